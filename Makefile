@@ -1,0 +1,96 @@
+# make         builds build/hibis and never installs a package
+# make run     installs what is missing, builds, and runs the reference problem
+# make test    installs what is missing, builds, and runs the tests
+# make ci      the tests with warnings as errors, again under sanitizers, and the linters
+# experiments/experiments.mk adds the studies and benchmarks.
+
+BUILD  ?= build
+CFLAGS ?= -O2 -g
+JOBS   := $(shell nproc)
+AGAIN  := $(MAKE) --no-print-directory -j$(JOBS)
+
+LIBRARIES := glib-2.0 libconfig muparser fftw3 lapacke openblas jansson netcdf stb
+INCLUDES   = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))) \
+             -isystem /usr/include/suitesparse
+# ISO C keeps the compiler from fusing multiply-adds on its own.
+LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES)
+WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+# GSL is named by hand: its pkg-config file would bring a slow BLAS.
+LDLIBS     = -lgsl -lcholmod $(shell pkg-config --libs $(LIBRARIES)) -lm
+LINK       = $(CC) -fopenmp -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
+
+SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c))
+SUPPORT := $(wildcard tests/support/*.c)
+TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
+C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch])
+
+.PHONY: all run test check sanitize lint tidy format ci clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(BUILD)/hibis
+
+$(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libhibis.a
+	$(LINK) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/libhibis.a: $(SOURCES:%.c=$(BUILD)/%.o)
+	@$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+run:
+	@tools/install-packages run
+	@$(AGAIN) all
+	$(BUILD)/hibis run configs/reference.cfg
+
+# Tests: each tests/FOLDER/test_NAME.c is a program; `make build/tests/FOLDER/test_NAME.run` runs one.
+
+test:
+	@tools/install-packages run test
+	@$(AGAIN) --output-sync check
+
+check: $(TESTS:=.run)
+
+$(BUILD)/tests/%.o: LANGUAGE += -Itests
+
+$(TESTS): %: %.o $(SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/libhibis.a
+	@$(LINK) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
+
+$(BUILD)/tests/%.run: $(BUILD)/tests/% $(if $(wildcard src/cli/main.c),$(BUILD)/hibis)
+	@HIBIS=$(abspath $(BUILD)/hibis) \
+	    LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0 $<
+
+sanitize:
+	@$(AGAIN) --output-sync check BUILD=$(BUILD)/sanitize \
+	    CFLAGS="-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
+
+lint:
+	@tools/install-packages run test lint
+	clang-format --dry-run --Werror $(C_FILES)
+	tools/check-layers
+	@$(AGAIN) --output-sync tidy
+
+tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
+	@echo "TIDY $<"
+	@clang-tidy --quiet $< -- $(LANGUAGE) -Itests $(CPPFLAGS) 2>/dev/null
+	@touch $@
+
+format:
+	clang-format -i $(C_FILES)
+
+ci:
+	@$(MAKE) --no-print-directory test CFLAGS="$(CFLAGS) -Werror"
+	@$(MAKE) --no-print-directory sanitize
+	@$(MAKE) --no-print-directory lint
+
+clean:
+	$(RM) -r $(BUILD)
+
+-include experiments/experiments.mk
+-include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES)))

@@ -1,0 +1,200 @@
+#include "base/matrix.h"
+
+#include <cblas.h>
+#include <string.h>
+
+hb_matrix *hb_matrix_dense(size_t rows, size_t columns)
+{
+    hb_matrix *a = g_new(hb_matrix, 1);
+    *a = (hb_matrix){rows, columns, .value = g_new0(double, MAX(rows * columns, 1))};
+    return a;
+}
+
+static hb_matrix *sparse_with_room(size_t rows, size_t columns, size_t room)
+{
+    hb_matrix *a = g_new(hb_matrix, 1);
+    *a = (hb_matrix){rows, columns, g_new0(size_t, rows + 1), g_new0(int, room + 1),
+                     g_new0(double, room + 1)};
+    return a;
+}
+
+/* Turns start[i + 1], the length of row i, into offsets, and returns a copy to fill rows by. */
+static size_t *lengths_to_offsets(hb_matrix *a)
+{
+    for (size_t i = 0; i < a->rows; i++)
+        a->start[i + 1] += a->start[i];
+    return g_memdup2(a->start, (a->rows + 1) * sizeof *a->start);
+}
+
+static hb_matrix *transposed_sparse(const hb_matrix *a)
+{
+    hb_matrix *t = sparse_with_room(a->columns, a->rows, a->start[a->rows]);
+    for (size_t k = 0; k < a->start[a->rows]; k++)
+        t->start[a->index[k] + 1]++;
+    g_autofree size_t *next = lengths_to_offsets(t);
+    for (size_t i = 0; i < a->rows; i++) {
+        for (size_t k = a->start[i]; k < a->start[i + 1]; k++) {
+            const size_t slot = next[a->index[k]]++;
+            t->index[slot] = (int)i;
+            t->value[slot] = a->value[k];
+        }
+    }
+    return t;
+}
+
+static void add_up_repeats(hb_matrix *a)
+{
+    size_t kept = 0;
+    for (size_t i = 0, k = 0; i < a->rows; i++) {
+        for (; k < a->start[i + 1]; k++) {
+            if (kept > a->start[i] && a->index[kept - 1] == a->index[k]) {
+                a->value[kept - 1] += a->value[k];
+            } else {
+                a->index[kept] = a->index[k];
+                a->value[kept++] = a->value[k];
+            }
+        }
+        a->start[i + 1] = kept;
+    }
+}
+
+hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_entry *entries)
+{
+    /* Bucket by column; transposing then leaves every row in order. */
+    g_autoptr(hb_matrix) by_column = sparse_with_room(columns, rows, count);
+    for (size_t k = 0; k < count; k++)
+        by_column->start[entries[k].column + 1]++;
+    g_autofree size_t *next = lengths_to_offsets(by_column);
+    for (size_t k = 0; k < count; k++) {
+        const size_t slot = next[entries[k].column]++;
+        by_column->index[slot] = entries[k].row;
+        by_column->value[slot] = entries[k].value;
+    }
+    hb_matrix *a = transposed_sparse(by_column);
+    add_up_repeats(a);
+    return a;
+}
+
+void hb_matrix_free(hb_matrix *a)
+{
+    if (!a)
+        return;
+    g_free(a->start);
+    g_free(a->index);
+    g_free(a->value);
+    g_free(a);
+}
+
+size_t hb_matrix_stored(const hb_matrix *a)
+{
+    return a->start ? a->start[a->rows] : a->rows * a->columns;
+}
+
+hb_matrix *hb_matrix_to_dense(const hb_matrix *a)
+{
+    hb_matrix *dense = hb_matrix_dense(a->rows, a->columns);
+    for (size_t i = 0; i < a->rows; i++) {
+        const hb_row row = hb_matrix_row(a, i);
+        for (size_t k = 0; k < row.count; k++)
+            dense->value[i * a->columns + hb_row_column(row, k)] = row.value[k];
+    }
+    return dense;
+}
+
+hb_matrix *hb_matrix_to_sparse(const hb_matrix *a)
+{
+    size_t count = 0;
+    for (size_t k = 0, stored = hb_matrix_stored(a); k < stored; k++)
+        count += a->value[k] != 0;
+    hb_matrix *sparse = sparse_with_room(a->rows, a->columns, count);
+    for (size_t i = 0, kept = 0; i < a->rows; i++) {
+        const hb_row row = hb_matrix_row(a, i);
+        for (size_t k = 0; k < row.count; k++) {
+            sparse->index[kept] = (int)hb_row_column(row, k);
+            sparse->value[kept] = row.value[k];
+            kept += row.value[k] != 0;
+        }
+        sparse->start[i + 1] = kept;
+    }
+    return sparse;
+}
+
+hb_matrix *hb_matrix_transposed(const hb_matrix *a)
+{
+    if (a->start)
+        return transposed_sparse(a);
+    hb_matrix *t = hb_matrix_dense(a->columns, a->rows);
+    cblas_domatcopy(CblasRowMajor, CblasTrans, a->rows, a->columns, 1, a->value, a->columns,
+                    t->value, a->rows);
+    return t;
+}
+
+hb_matrix *hb_matrix_select_rows(const hb_matrix *a, size_t count, const size_t *chosen)
+{
+    size_t stored = 0;
+    for (size_t i = 0; i < count; i++)
+        stored += hb_matrix_row(a, chosen[i]).count;
+    hb_matrix *part =
+        a->start ? sparse_with_room(count, a->columns, stored) : hb_matrix_dense(count, a->columns);
+    for (size_t i = 0, filled = 0; i < count; i++) {
+        const hb_row row = hb_matrix_row(a, chosen[i]);
+        memcpy(part->value + filled, row.value, row.count * sizeof *row.value);
+        if (row.index && part->start) {
+            memcpy(part->index + filled, row.index, row.count * sizeof *row.index);
+            part->start[i + 1] = filled + row.count;
+        }
+        filled += row.count;
+    }
+    return part;
+}
+
+static void apply_sparse(const hb_matrix *a, const double *in, double *out)
+{
+    for (size_t i = 0; i < a->rows; i++) {
+        double sum = 0;
+        for (size_t k = a->start[i]; k < a->start[i + 1]; k++)
+            sum += a->value[k] * in[a->index[k]];
+        out[i] = sum;
+    }
+}
+
+static void apply_sparse_transposed(const hb_matrix *a, const double *in, double *out)
+{
+    memset(out, 0, a->columns * sizeof *out);
+    for (size_t i = 0; i < a->rows; i++)
+        for (size_t k = a->start[i]; in[i] != 0 && k < a->start[i + 1]; k++)
+            out[a->index[k]] += a->value[k] * in[i];
+}
+
+/* Narrows [*first, *end) to the positions at which some vector of the block is not zero, which
+ * makes a product with columns of the identity cost no more than a copy. */
+static void support(size_t length, size_t count, const double *block, size_t *first, size_t *end)
+{
+    *first = length;
+    *end = 0;
+    for (const double *x = block; x < block + count * length; x += length) {
+        for (size_t i = 0; i < *first; i++)
+            if (x[i] != 0)
+                *first = i;
+        for (size_t i = length; i > *end; i--)
+            if (x[i - 1] != 0)
+                *end = i;
+    }
+    *first = MIN(*first, *end);
+}
+
+void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const double *in,
+                     double *out)
+{
+    const size_t from = transposed ? a->rows : a->columns, to = transposed ? a->columns : a->rows;
+    if (a->start) {
+        for (size_t j = 0; j < count; j++)
+            (transposed ? apply_sparse_transposed : apply_sparse)(a, in + j * from, out + j * to);
+        return;
+    }
+    size_t first, end;
+    support(from, count, in, &first, &end);
+    cblas_dgemm(CblasRowMajor, CblasNoTrans, transposed ? CblasNoTrans : CblasTrans, count, to,
+                end - first, 1, in + first, from, a->value + first * (transposed ? a->columns : 1),
+                a->columns, 0, out, to);
+}

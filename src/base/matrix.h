@@ -1,0 +1,57 @@
+/* A real matrix, stored dense or sparse, and its products with blocks of vectors.
+ * Throughout hibis a "block" is `count` vectors laid end to end. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef struct {
+    size_t rows, columns;
+    /* Sparse: row i holds value[k] in column index[k] for start[i] <= k < start[i + 1], columns
+     * ascending. Dense: start and index are NULL, and entry (i, j) is value[i * columns + j]. */
+    size_t *start;
+    int *index;
+    double *value;
+} hb_matrix;
+
+typedef struct {
+    int row, column;
+    double value;
+} hb_entry;
+
+/* A dense matrix of zeros. */
+hb_matrix *hb_matrix_dense(size_t rows, size_t columns);
+/* A sparse matrix from entries in any order; repeated positions add up, and zeros are kept. */
+hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_entry *entries);
+void hb_matrix_free(hb_matrix *a); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_matrix, hb_matrix_free)
+
+/* Row i as its stored values; hb_row_column gives the column of each. */
+typedef struct {
+    size_t count;
+    const int *index;
+    const double *value;
+} hb_row;
+
+static inline hb_row hb_matrix_row(const hb_matrix *a, size_t i)
+{
+    if (!a->start)
+        return (hb_row){a->columns, NULL, a->value + i * a->columns};
+    return (hb_row){a->start[i + 1] - a->start[i], a->index + a->start[i], a->value + a->start[i]};
+}
+
+static inline size_t hb_row_column(hb_row row, size_t k)
+{
+    return row.index ? (size_t)row.index[k] : k;
+}
+
+size_t hb_matrix_stored(const hb_matrix *a); /* How many values are stored. */
+hb_matrix *hb_matrix_to_dense(const hb_matrix *a);
+hb_matrix *hb_matrix_to_sparse(const hb_matrix *a); /* Drops zeros. */
+hb_matrix *hb_matrix_transposed(const hb_matrix *a);
+/* The rows chosen[0..count-1] of a, in that order. */
+hb_matrix *hb_matrix_select_rows(const hb_matrix *a, size_t count, const size_t *chosen);
+
+/* out = A in, or A^T in, for blocks that do not overlap. */
+void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const double *in,
+                     double *out);

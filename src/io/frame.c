@@ -1,0 +1,26 @@
+#include "io/frame.h"
+
+void hb_frame_add(hb_frame *frame, const char *name, double *values)
+{
+    frame->columns = g_renew(hb_column, frame->columns, frame->count + 1);
+    frame->columns[frame->count].name = g_strdup(name);
+    frame->columns[frame->count++].values = values;
+}
+
+const double *hb_frame_find(const hb_frame *frame, const char *name)
+{
+    for (size_t j = frame->count; j-- > 0;)
+        if (g_str_equal(frame->columns[j].name, name))
+            return frame->columns[j].values;
+    return NULL;
+}
+
+void hb_frame_clear(hb_frame *frame)
+{
+    for (size_t j = 0; j < frame->count; j++) {
+        g_free(frame->columns[j].name);
+        g_free(frame->columns[j].values);
+    }
+    g_free(frame->columns);
+    *frame = (hb_frame){0};
+}

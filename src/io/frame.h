@@ -1,0 +1,22 @@
+/* Named columns of numbers, of equal length: what a result's CSV file holds. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *name;
+    double *values;
+} hb_column;
+
+/* All zeros is an empty frame. */
+typedef struct {
+    size_t rows, count;
+    hb_column *columns;
+} hb_frame;
+
+/* Appends a column, taking ownership of values[0..rows-1], which came from g_new. */
+void hb_frame_add(hb_frame *frame, const char *name, double *values);
+/* The values of the last column of that name, or NULL. */
+const double *hb_frame_find(const hb_frame *frame, const char *name);
+void hb_frame_clear(hb_frame *frame);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_frame, hb_frame_clear)
