@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/hyperprior.h"
 #include "io/frame.h"
-#include "model/hyperprior.h"
 
 /* A sampled hyperparameter. Diagnostics are NaN where the chains are too short for them. */
 typedef struct {

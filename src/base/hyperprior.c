@@ -1,4 +1,4 @@
-#include "model/hyperprior.h"
+#include "base/hyperprior.h"
 
 #include <glib.h>
 #include <math.h>
