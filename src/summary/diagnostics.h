@@ -1,0 +1,26 @@
+/* Summaries and convergence diagnostics of one parameter's chains, after Vehtari, Gelman, Simpson,
+ * Carpenter and Buerkner (2021). `values` holds one chain after another, each `draws` long. Any
+ * number of threads may call these functions at once. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    double mean, sd, q05, q50, q95;
+    double mcse_mean;   /* Monte Carlo standard error of the mean. */
+    double ess_bulk;    /* Effective sample size of the rank-normalised split chains. */
+    double ess_tail;    /* The lesser of those of the indicators of q05 and q95. */
+    double rhat;        /* The greater of the bulk and the folded rank-normalised split R-hat. */
+    double lag1, lag20; /* As hb_autocorrelation gives them. */
+} hb_diagnostics;
+
+/* Equal to ArviZ's to rounding; ArviZ 1 needs prob=0.95 to take the same tails. Unlike ArviZ it
+ * gives one chain an R-hat, from its two halves, and does not depend on the scale of the values.
+ * MCSE, ESS and R-hat are NaN for fewer than 4 draws or if all are equal, and R-hat is infinite if
+ * each chain is stuck at its own value. Everything is NaN if some value is not finite. */
+hb_diagnostics hb_diagnose(size_t chains, size_t draws, const double *values);
+
+/* Sets out[0..lags] to the mean of the chains' own autocorrelations, which is NaN from lag `draws`
+ * on, and at every lag if some chain is constant. */
+void hb_autocorrelation(size_t chains, size_t draws, const double *values, size_t lags,
+                        double *out);
