@@ -198,3 +198,11 @@ void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const do
                 end - first, 1, in + first, from, a->value + first * (transposed ? a->columns : 1),
                 a->columns, 0, out, to);
 }
+
+double *hb_unit_vectors(size_t size, size_t first, size_t count)
+{
+    double *block = g_new0(double, size *count);
+    for (size_t j = 0; j < count; j++)
+        block[j * size + first + j] = 1;
+    return block;
+}

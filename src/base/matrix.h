@@ -55,3 +55,6 @@ hb_matrix *hb_matrix_select_rows(const hb_matrix *a, size_t count, const size_t 
 /* out = A in, or A^T in, for blocks that do not overlap. */
 void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const double *in,
                      double *out);
+
+/* A new block: `count` columns of the size x size identity, from column `first`. */
+double *hb_unit_vectors(size_t size, size_t first, size_t count);

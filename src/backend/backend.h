@@ -1,0 +1,69 @@
+/* What a back end does. It sees the whitened problem with a proper prior,
+ *
+ *     d = G w + N(0, I / sigma),    G = whiten H,    w ~ N(0, C0 / delta),    lambda = delta /
+ * sigma,
+ *
+ * for several right-hand sides d at once; solver.c builds the flat directions out of those. So a
+ * back end may give the prior's flat directions any finite variance that suits it. */
+#pragma once
+
+#include "backend/pass.h"
+#include "model/problem.h"
+
+typedef struct {
+    const hb_problem *problem;
+    size_t sides;       /* p + 1 */
+    const double *data; /* D: a block of `sides` whitened vectors. */
+    int threads;        /* The most that may be used; `thread` arguments are below it. */
+} hb_system;
+
+/* How many times each method will be called. */
+typedef struct {
+    double marginals, moments, sweeps, draws;
+    int threads;
+} hb_workload;
+
+typedef struct {
+    const char *obstacle; /* Why the back end does not apply ("the prior is not ..."), or NULL. */
+    double seconds;       /* Rough, for one thread. */
+    double bytes;         /* Rough, at the peak. */
+} hb_estimate;
+
+typedef struct {
+    size_t rank;    /* The degrees of freedom in hb_sums.prior. */
+    double typical; /* A lambda to start from, such as the mean eigenvalue of G C0 G^T. */
+    double lowest;  /* Below this lambda, rounding spoils the answers; may be 0. */
+} hb_traits;
+
+/* Methods with a `thread` may run at once under different numbers. No result depends on which
+ * number was given, on earlier calls, or on system->threads. */
+typedef struct {
+    const char *name;
+    /* Quick, and allocates little: it runs before the problem is known to fit in memory. */
+    hb_estimate (*estimate)(const hb_problem *problem, const hb_workload *workload);
+    /* The system outlives *self. */
+    hb_status (*create)(const hb_system *system, void **self, hb_traits *traits, hb_error *err);
+    void (*destroy)(void *self);
+
+    /* With S = I + G C0 G^T / lambda: the sides x sides matrix D^T S^-1 D, and log det S unless
+     * its pointer is NULL. */
+    hb_status (*marginal)(void *self, int thread, double lambda, double *gram,
+                          double *log_determinant, hb_error *err);
+    /* Let T stack the maps of all views. For each lambda in turn, `means` gets the block of
+     * T E[w | d] over the sides d, and `variances` the diagonal of T Cov[w | d] T^T at sigma = 1.
+     */
+    hb_status (*moments)(void *self, size_t count, const double *lambdas, double *means,
+                         double *variances, hb_error *err);
+    /* Draws w given d = D weights, and returns its sums: w^T C0^+ w, |d - G w|^2, |G w|^2 and
+     * (G w) . (d - G w). In the last two, G w leaves out w's part along flat directions. */
+    hb_status (*sweep)(void *self, int thread, double sigma, double delta, const double *weights,
+                       hb_rng *rng, hb_sums *sums, hb_error *err);
+    /* Draws w given d = D weights, and returns it. */
+    hb_status (*draw)(void *self, int thread, double sigma, double delta, const double *weights,
+                      hb_rng *rng, double *w, hb_error *err);
+} hb_backend;
+
+extern const hb_backend hb_backend_spectral, hb_backend_dense, hb_backend_sparse;
+
+/* Converts the units of hb_operator_cost to those of hb_estimate. */
+#define HB_OPERATIONS_A_SECOND 4e10

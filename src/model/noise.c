@@ -1,0 +1,91 @@
+#include "model/noise.h"
+
+#include <float.h>
+#include <lapacke.h>
+#include <math.h>
+
+static hb_operator *diagonal(size_t size, const double *sd, bool inverse)
+{
+    if (!sd)
+        return hb_operator_new(size, NULL, NULL, NULL);
+    g_autofree hb_entry *entries = g_new(hb_entry, size);
+    for (size_t i = 0; i < size; i++)
+        entries[i] = (hb_entry){(int)i, (int)i, inverse ? 1 / sd[i] : sd[i]};
+    return hb_operator_new(size, NULL, NULL, hb_matrix_sparse(size, size, size, entries));
+}
+
+hb_noise *hb_noise_independent(size_t size, const double *sd)
+{
+    hb_noise *noise = g_new(hb_noise, 1);
+    *noise =
+        (hb_noise){diagonal(size, sd, false), diagonal(size, sd, true), g_new(double, size), 0};
+    for (size_t i = 0; i < size; i++) {
+        noise->variances[i] = sd ? sd[i] * sd[i] : 1;
+        noise->log_determinant += sd ? 2 * log(sd[i]) : 0;
+    }
+    return noise;
+}
+
+hb_noise *hb_noise_from_modes(const hb_grid *grid, const double *variances)
+{
+    const size_t size = grid->size;
+    double *sd = g_new(double, size), *inverse = g_new(double, size);
+    hb_noise *noise = g_new(hb_noise, 1);
+    *noise = (hb_noise){hb_operator_new(size, grid, sd, NULL),
+                        hb_operator_new(size, grid, inverse, NULL), g_new(double, size), 0};
+    g_auto(hb_grid_entries) entries = hb_grid_entries_of(grid, variances);
+    for (size_t k = 0; k < size; k++) {
+        sd[k] = sqrt(variances[k]);
+        inverse[k] = 1 / sd[k];
+        noise->variances[k] = hb_grid_entry(&entries, k, k);
+        noise->log_determinant += log(variances[k]);
+    }
+    return noise;
+}
+
+hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, hb_noise **noise,
+                                   hb_error *err)
+{
+    const size_t size = covariance->rows;
+    g_autoptr(hb_matrix) factor = hb_matrix_to_dense(covariance);
+    double *L = factor->value;
+    g_autofree double *variances = g_new(double, size);
+    for (size_t i = 0; i < size; i++)
+        variances[i] = L[i * size + i];
+
+    /* LAPACK's upper triangle, by columns, is our lower one, by rows. */
+    size_t failed = LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', size, L, size);
+    double log_determinant = 0;
+    for (size_t i = 0; i < size && !failed; i++) {
+        const double pivot = L[i * size + i] * L[i * size + i];
+        failed = pivot <= 10 * size * DBL_EPSILON * variances[i] ? i + 1 : 0;
+        log_determinant += log(pivot);
+        for (size_t j = i + 1; j < size; j++)
+            L[i * size + j] = 0;
+    }
+    if (failed) {
+        hb_reject(err, place,
+                  "the noise covariance is not positive definite: given the data before it, "
+                  "datum %zu has no positive variance",
+                  failed);
+        return hb_hint(err, "check the entries, or add the variance of some independent noise to "
+                            "the diagonal");
+    }
+    hb_matrix *inverse = hb_matrix_to_dense(factor);
+    LAPACKE_dtrtri(LAPACK_COL_MAJOR, 'U', 'N', size, inverse->value, size);
+    *noise = g_new(hb_noise, 1);
+    **noise = (hb_noise){hb_operator_new(size, NULL, NULL, g_steal_pointer(&factor)),
+                         hb_operator_new(size, NULL, NULL, inverse), g_steal_pointer(&variances),
+                         log_determinant};
+    return HB_OK;
+}
+
+void hb_noise_free(hb_noise *noise)
+{
+    if (!noise)
+        return;
+    hb_operator_free(noise->colour);
+    hb_operator_free(noise->whiten);
+    g_free(noise->variances);
+    g_free(noise);
+}

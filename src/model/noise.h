@@ -1,0 +1,22 @@
+/* The noise's covariance C1 at sigma = 1. */
+#pragma once
+
+#include "base/error.h"
+#include "model/operator.h"
+
+typedef struct {
+    hb_operator *colour; /* L, with L L^T = C1. */
+    hb_operator *whiten; /* Its inverse. Independent noise has a sparse diagonal matrix, or none. */
+    double *variances;   /* The diagonal of C1. */
+    double log_determinant;
+} hb_noise;
+
+/* Independent noise with positive standard deviations sd[0..size-1]; NULL means all 1. */
+hb_noise *hb_noise_independent(size_t size, const double *sd);
+/* From the positive variance of each mode. */
+hb_noise *hb_noise_from_modes(const hb_grid *grid, const double *variances);
+/* From a symmetric matrix read at `place`, which must be positive definite. */
+hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, hb_noise **noise,
+                                   hb_error *err);
+void hb_noise_free(hb_noise *noise); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_noise, hb_noise_free)

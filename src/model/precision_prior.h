@@ -1,0 +1,16 @@
+/* The hyperprior of sigma or delta. It sits on the precision or on the scale, precision^(-1/2);
+ * samplers work in x = log precision either way. */
+#pragma once
+
+#include "base/hyperprior.h"
+
+typedef struct {
+    const char *name; /* Of the value that carries the prior: sigma, noise_sd, delta or tau. */
+    hb_hyperprior law;
+    double power; /* That value is precision^power: 1 or -1/2. */
+} hb_precision_prior;
+
+bool hb_precision_prior_known(const hb_precision_prior *prior);
+/* The normalised log density of x, within its extent; 0 for a known value. */
+double hb_precision_prior_log_density(const hb_precision_prior *prior, double x);
+hb_extent hb_precision_prior_extent(const hb_precision_prior *prior);

@@ -1,0 +1,46 @@
+/* A linear inverse problem, in numbers only:
+ *
+ *     y = offset + H w + X beta + eta,    w ~ N(0, C0 / delta),    eta ~ N(0, C1 / sigma).
+ *
+ * The p coefficients beta have a flat prior. They stand for unknown trends, the prior's flat
+ * directions and covariates, and X always spans H times the prior's flat directions. */
+#pragma once
+
+#include "model/noise.h"
+#include "model/precision_prior.h"
+#include "model/prior.h"
+
+/* Quantities that are observed or wanted: offset + map w + flat beta, plus noise if any. */
+typedef struct {
+    hb_operator *map;
+    double *offset; /* An entry a row. */
+    double *flat;   /* A block of p vectors. */
+    double *noise;  /* The variance of a new measurement's noise at sigma = 1, or NULL. */
+} hb_view;
+
+void hb_view_clear(hb_view *view);
+
+enum { HB_MAX_VIEWS = 3 };
+
+typedef struct {
+    hb_grid *grid; /* NULL without a domain. */
+    hb_prior *prior;
+    hb_noise *noise;
+    hb_precision_prior sigma, delta;
+
+    size_t flat_count;      /* p */
+    double flat_log_volume; /* log det F^T F, F holding the flat directions of the field. */
+
+    hb_view data;
+    double *values; /* y */
+
+    /* What the posterior is wanted of. The first view is the field at its nodes. */
+    size_t view_count;
+    hb_view views[HB_MAX_VIEWS];
+} hb_problem;
+
+void hb_problem_free(hb_problem *problem); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_problem, hb_problem_free)
+
+/* The rows of all views together. */
+size_t hb_problem_targets(const hb_problem *problem);
