@@ -42,10 +42,8 @@ $(BUILD)/%.o: %.c
 	@echo "CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-# The inner loops of sampling fuse multiply-adds. A sine and a cosine of one angle would be merged
-# into a call that has no vector version.
-$(BUILD)/src/base/random.o $(BUILD)/src/backend/pass.o: LANGUAGE += -ffp-contract=fast \
-    -fno-builtin-sin -fno-builtin-cos
+# The inner loops of sampling fuse multiply-adds.
+$(BUILD)/src/base/random.o $(BUILD)/src/backend/pass.o: LANGUAGE += -ffp-contract=fast
 
 run:
 	@tools/install-packages run

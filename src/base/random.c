@@ -49,11 +49,21 @@ typedef union {
     double real;
 } word;
 
+HB_INLINE uint64_t as_bits(double real)
+{
+    return (word){.real = real}.bits;
+}
+
+HB_INLINE double as_double(uint64_t bits)
+{
+    return (word){.bits = bits}.real;
+}
+
 /* The top 52 bits become the fraction of a number in [1, 2): AVX2 cannot convert 64-bit integers.
  */
 HB_INLINE double to_uniform(uint64_t bits)
 {
-    return (word){.bits = bits >> 12 | 0x3ff0000000000000}.real - (1 - 0x1p-53);
+    return as_double(as_bits(1) | bits >> 12) - (1 - 0x1p-53);
 }
 
 static unsigned long next_integer(void *state)
@@ -84,9 +94,51 @@ double hb_rng_gamma(hb_rng *rng, double shape, double rate)
     return gsl_ran_gamma(&(gsl_rng){&gsl_adapter, rng->single}, shape, 1) / rate;
 }
 
+/* The next two functions halve the cost of a normal against calls to a vector library, which must
+ * allow for any argument. Their loops unroll, and the coefficients become constants. */
+
+/* For u = 2^e m with m within a factor sqrt(2) of 1, and f = (m - 1) / (m + 1),
+ *     log u = e log 2 + 2 (f + f^3/3 + f^5/5 + ...), to full accuracy at degree 19. */
+HB_INLINE double log_of_uniform(double u)
+{
+    const uint64_t biased_e = (as_bits(u) + as_bits(1) - as_bits(M_SQRT1_2)) >> 52;
+    const double e = as_double(as_bits(0x1p52) | biased_e) - (0x1p52 + 1023);
+    const double m = as_double(as_bits(u) + as_bits(1) - (biased_e << 52));
+    const double f = (m - 1) / (m + 1);
+    double series = 2.0 / 19;
+#pragma GCC unroll 9
+    for (int degree = 17; degree > 0; degree -= 2)
+        series = 2.0 / degree + f * f * series;
+    return e * M_LN2 + f * series;
+}
+
+typedef struct {
+    double x, y;
+} point;
+
+/* A uniform point of the unit circle. The high bits give an angle within pi/4 of zero, where
+ * Taylor's series reach full accuracy at degree 16; two low bits reflect it into any quarter. */
+HB_INLINE point on_circle(uint64_t bits)
+{
+    const double angle = M_PI_2 * (to_uniform(bits) - 0.5), square = angle * angle;
+    double factorial = 87178291200; /* 14! */
+    double cosine = 1 / factorial - square * (1 / (15 * 16 * factorial));
+    double sinc = 1 / (15 * factorial);
+#pragma GCC unroll 7
+    for (int degree = 14; degree > 0; degree -= 2) {
+        factorial /= degree;
+        sinc = 1 / factorial - square * sinc;
+        factorial /= degree - 1;
+        cosine = 1 / factorial - square * cosine;
+    }
+    const uint64_t x = as_bits(cosine) ^ bits << 63, y = as_bits(angle * sinc);
+    const uint64_t swap = (x ^ y) & -(bits >> 1 & 1);
+    return (point){as_double(x ^ swap), as_double(y ^ swap)};
+}
+
 enum { BATCH = 2 * HB_RNG_LANES };
 
-/* Box and Muller (1958): for uniform u and v, sqrt(-2 log u) (cos 2 pi v, sin 2 pi v) is a pair of
+/* Box and Muller (1958): a uniform direction times sqrt(-2 log u), for a uniform u, is a pair of
  * independent normals. */
 HB_VECTORISED static void fill_batches(uint64_t *restrict lanes, size_t batches,
                                        double *restrict out)
@@ -94,10 +146,11 @@ HB_VECTORISED static void fill_batches(uint64_t *restrict lanes, size_t batches,
     for (; batches > 0; batches--, out += BATCH) {
 #pragma omp simd
         for (size_t l = 0; l < HB_RNG_LANES; l++) {
-            const double radius = sqrt(-2 * log(to_uniform(next_bits(lanes + l, HB_RNG_LANES))));
-            const double angle = 2 * M_PI * to_uniform(next_bits(lanes + l, HB_RNG_LANES));
-            out[l] = radius * cos(angle);
-            out[HB_RNG_LANES + l] = radius * sin(angle);
+            const double u = to_uniform(next_bits(lanes + l, HB_RNG_LANES));
+            const double radius = sqrt(-2 * log_of_uniform(u));
+            const point direction = on_circle(next_bits(lanes + l, HB_RNG_LANES));
+            out[l] = radius * direction.x;
+            out[HB_RNG_LANES + l] = radius * direction.y;
         }
     }
 }

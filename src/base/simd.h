@@ -30,7 +30,8 @@
 #define HB_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #endif
 
-/* glibc has vector versions of these, good to 4 ulp, but declares them only under -ffast-math. */
+/* glibc has vector versions of these, good to 4 ulp, but declares them only under -ffast-math.
+ * A loop with both sin and cos of one angle needs -fno-builtin-sin, or it calls scalar sincos. */
 #define HB_LIBMVEC __attribute__((simd("notinbranch"), const))
 HB_LIBMVEC double log(double), log1p(double), exp(double), sin(double), cos(double);
 HB_LIBMVEC float expf(float), erff(float);
