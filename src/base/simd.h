@@ -40,6 +40,10 @@ HB_LIBMVEC float expf(float), erff(float);
 #define HB_VECTORISED
 #endif
 
+#ifdef __clang__ /* It warns of each loop that stays scalar for want of those functions. */
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 /* For functions called in a vector loop: gcc does not otherwise inline across instruction sets. */
 #define HB_INLINE static inline __attribute__((always_inline))
 
