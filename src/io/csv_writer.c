@@ -1,0 +1,83 @@
+#include "io/csv_writer.h"
+
+#include <string.h>
+
+#include "io/decimal.h"
+
+/* A block's text stays in the cache between printing and writing. */
+enum { BLOCK_CELLS = 8192 };
+
+void hb_csv_append_text(GString *line, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(GString) cell = g_string_new(valid);
+    const char first = valid[strspn(valid, " \t\r\n")];
+    if (first && strchr("=+-@", first))
+        g_string_prepend_c(cell, '\'');
+    const bool plain = (g_ascii_isalpha(*valid) || *valid == '_') &&
+                       !valid[strspn(valid, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")];
+    g_string_replace(cell, "\"", "\"\"", 0);
+    g_string_append_printf(line, plain ? "%s" : "\"%s\"", cell->str);
+}
+
+static hb_status write_header(hb_file *file, const hb_frame *frame, hb_error *err)
+{
+    g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t j = 0; j < frame->count; j++) {
+        GString *name = g_string_new(frame->columns[j].name);
+        while (g_hash_table_contains(taken, name->str))
+            g_string_append_c(name, '_');
+        hb_csv_append_text(line, name->str);
+        g_string_append_c(line, j + 1 < frame->count ? ',' : '\n');
+        g_hash_table_add(taken, g_string_free(name, FALSE));
+    }
+    return hb_file_write(file, line->str, line->len, err);
+}
+
+static size_t print_rows(const hb_frame *frame, size_t first, size_t end, char *text)
+{
+    char *out = text;
+    for (size_t i = first; i < end; i++)
+        for (size_t j = 0; j < frame->count; j++) {
+            out = hb_decimal(out, frame->columns[j].values[i]);
+            *out++ = j + 1 < frame->count ? ',' : '\n';
+        }
+    return out - text;
+}
+
+/* Threads print blocks in rounds, since waiting for a turn after each block would spin. */
+static hb_status write_rows(hb_file *file, const hb_frame *frame, int threads, hb_error *err)
+{
+    enum { BLOCKS_A_THREAD = 16, MOST_THREADS = 8 };
+    const size_t block_rows = BLOCK_CELLS / MAX(frame->count, 1) + 1;
+    const size_t room = block_rows * frame->count * HB_DECIMAL_ROOM;
+    const size_t blocks = (frame->rows + block_rows - 1) / block_rows;
+    const int team = CLAMP((int)(blocks / BLOCKS_A_THREAD), 1, MIN(threads, MOST_THREADS));
+    const size_t round = team > 1 ? team * BLOCKS_A_THREAD : 1;
+    g_autofree char *text = g_malloc(round * room);
+    size_t lengths[MOST_THREADS * BLOCKS_A_THREAD];
+
+    for (size_t done = 0; done < blocks; done += round) {
+        const size_t count = MIN(round, blocks - done);
+#pragma omp parallel for num_threads(team) schedule(dynamic)
+        for (size_t b = 0; b < count; b++) {
+            const size_t first = (done + b) * block_rows;
+            lengths[b] =
+                print_rows(frame, first, MIN(first + block_rows, frame->rows), text + b * room);
+        }
+        for (size_t b = 0; b < count; b++)
+            HB_TRY(hb_file_write(file, text + b * room, lengths[b], err));
+    }
+    return HB_OK;
+}
+
+hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const hb_frame *frame,
+                       int threads, hb_error *err)
+{
+    g_autoptr(hb_file) file = NULL;
+    HB_TRY(hb_folder_open(folder, relative_name, &file, err));
+    HB_TRY(write_header(file, frame, err));
+    HB_TRY(write_rows(file, frame, MAX(threads, 1), err));
+    return hb_file_close(file, err);
+}

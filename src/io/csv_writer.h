@@ -1,0 +1,13 @@
+/* CSV files: one header row, commas, LF, UTF-8, numbers at full precision. */
+#pragma once
+
+#include "io/folder.h"
+#include "io/frame.h"
+
+/* Appends `text` as one cell that stays text: it is quoted unless plain, and gains an apostrophe
+ * where a spreadsheet would take it for a formula. */
+void hb_csv_append_text(GString *line, const char *text);
+
+/* Streams a frame into the folder. A name that an earlier column has gains underscores. */
+hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const hb_frame *frame,
+                       int threads, hb_error *err);

@@ -1,0 +1,26 @@
+/* Puts a finished staging folder's files into a folder that exists, sparing the user's files. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/error.h"
+
+typedef enum {
+    HB_REPLACE_NOTHING,  /* The folder must be empty. */
+    HB_REPLACE_RESULT,   /* It may hold an earlier result, which goes. */
+    HB_REPLACE_DRAWINGS, /* Only its figures and report go. */
+} hb_scope;
+
+typedef struct {
+    char *path;  /* Absolute and free of links, if the folder exists. */
+    char *shown; /* As the user knows it. */
+    hb_scope scope;
+} hb_target;
+
+/* Rejects an existing target that hb_replace would reject, whichever files were to go in. */
+hb_status hb_replace_check(const hb_target *target, hb_error *err);
+/* Whether the target must stay where it is, so that files have to be staged inside it. */
+bool hb_target_is_pinned(const hb_target *target);
+/* Gives the target the files of `staging`, which has its manifest and is left holding nothing of
+ * value. HB_BAD_INPUT means that neither folder was changed. */
+hb_status hb_replace(const hb_target *target, const char *staging, hb_error *err);

@@ -1,0 +1,248 @@
+#include "report/format.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/version.h"
+
+#define HINT_LEAD "\ntry: "
+#define MEMBER(type, name, kind)                    \
+    {                                               \
+#name, HB_JSON_##kind, offsetof(type, name) \
+    }
+#define TRY_KEY(call)                     \
+    do {                                  \
+        const char *const wrong = (call); \
+        if (wrong)                        \
+            return wrong;                 \
+    } while (0)
+
+const hb_frame_file hb_frame_files[] = {
+    {"field.csv", offsetof(hb_result, field), "mean"},
+    {"data.csv", offsetof(hb_result, data), "value"},
+    {"fit.csv", offsetof(hb_result, fit), NULL},
+    {"predictions.csv", offsetof(hb_result, predictions), "mean"},
+    {"field_draws.csv", offsetof(hb_result, field_draws), NULL},
+    {0},
+};
+
+static const hb_json_member run_members[] = {
+    MEMBER(hb_result, name, TEXT),
+    MEMBER(hb_result, seed, INTEGER),
+    MEMBER(hb_result, method, TEXT),
+    MEMBER(hb_result, backend, TEXT),
+    MEMBER(hb_result, backend_reason, OPTIONAL_TEXT),
+    MEMBER(hb_result, unknowns, COUNT),
+    MEMBER(hb_result, observations, COUNT),
+    MEMBER(hb_result, chains, COUNT),
+    MEMBER(hb_result, draws, COUNT),
+    MEMBER(hb_result, credibility, REAL),
+    MEMBER(hb_result, data_in_domain, FLAG),
+    MEMBER(hb_result, log_evidence, OPTIONAL_REAL),
+    MEMBER(hb_result, interpolation_error, OPTIONAL_REAL),
+    {0},
+};
+
+static const hb_json_member field_members[] = {
+    MEMBER(hb_result, rmse, OPTIONAL_REAL),
+    MEMBER(hb_result, coverage, OPTIONAL_REAL),
+    {0},
+};
+
+static const hb_json_member seconds_members[] = {
+    {"setup", HB_JSON_REAL, offsetof(hb_result, seconds.setup)},
+    {"sampling", HB_JSON_REAL, offsetof(hb_result, seconds.sampling)},
+    {"summaries", HB_JSON_REAL, offsetof(hb_result, seconds.summaries)},
+    {"output", HB_JSON_REAL, offsetof(hb_result, seconds.output)},
+    {0},
+};
+
+static const hb_json_member parameter_members[] = {
+    MEMBER(hb_parameter, mean, REAL),
+    MEMBER(hb_parameter, sd, REAL),
+    MEMBER(hb_parameter, q05, REAL),
+    MEMBER(hb_parameter, q50, REAL),
+    MEMBER(hb_parameter, q95, REAL),
+    MEMBER(hb_parameter, mcse_mean, REAL),
+    MEMBER(hb_parameter, ess_bulk, REAL),
+    MEMBER(hb_parameter, ess_tail, REAL),
+    MEMBER(hb_parameter, rhat, REAL),
+    MEMBER(hb_parameter, lag1, REAL),
+    MEMBER(hb_parameter, lag20, REAL),
+    MEMBER(hb_parameter, truth, OPTIONAL_REAL),
+    {0},
+};
+
+static const hb_json_member coefficient_members[] = {
+    MEMBER(hb_coefficient, mean, REAL),
+    MEMBER(hb_coefficient, sd, REAL),
+    MEMBER(hb_coefficient, lower, REAL),
+    MEMBER(hb_coefficient, upper, REAL),
+    {0},
+};
+
+/* A prior is spelt as in a config file. */
+static json_t *pack_prior(const hb_hyperprior *prior)
+{
+    const hb_family_words *words = &hb_families[prior->family];
+    return json_pack("{s:s, s:o, s:o}", "distribution", words->name, words->a,
+                     hb_json_real(prior->a), words->b, hb_json_real(prior->b));
+}
+
+static const char *unpack_prior(json_t *object, hb_hyperprior *prior)
+{
+    const char *name = json_string_value(json_object_get(object, "distribution"));
+    for (prior->family = HB_KNOWN + 1; prior->family < HB_FAMILY_COUNT; prior->family++) {
+        const hb_family_words *words = &hb_families[prior->family];
+        if (g_strcmp0(name, words->name) == 0 &&
+            json_unpack(object, "{s:F, s:F}", words->a, &prior->a, words->b, &prior->b) == 0)
+            return NULL;
+    }
+    return "prior";
+}
+
+static void pack_estimates(json_t *summary, const hb_result *result)
+{
+    json_t *parameters = hb_json_set(summary, "parameters", json_object());
+    for (size_t i = 0; i < result->parameter_count; i++) {
+        const hb_parameter *p = &result->parameters[i];
+        json_t *object = hb_json_set(parameters, p->name, json_object());
+        hb_json_set(hb_json_pack(object, parameter_members, p), "prior", pack_prior(&p->prior));
+    }
+    json_t *coefficients = hb_json_set(summary, "coefficients", json_object());
+    for (size_t i = 0; i < result->coefficient_count; i++) {
+        const hb_coefficient *c = &result->coefficients[i];
+        hb_json_pack(hb_json_set(coefficients, c->name, json_object()), coefficient_members, c);
+    }
+    g_autoptr(json_t) field = hb_json_pack(json_object(), field_members, result);
+    if (json_object_size(field) > 0)
+        json_object_set(summary, "field", field);
+}
+
+static const char *unpack_estimates(json_t *summary, hb_result *result)
+{
+    json_t *parameters = json_object_get(summary, "parameters"), *object;
+    json_t *coefficients = json_object_get(summary, "coefficients");
+    if (!json_is_object(parameters))
+        return "parameters";
+    const char *name;
+    result->parameters = g_new0(hb_parameter, json_object_size(parameters));
+    json_object_foreach(parameters, name, object)
+    {
+        hb_parameter *p = &result->parameters[result->parameter_count++];
+        p->name = g_strdup(name);
+        TRY_KEY(hb_json_unpack(object, parameter_members, p));
+        TRY_KEY(unpack_prior(json_object_get(object, "prior"), &p->prior));
+    }
+    result->coefficients = g_new0(hb_coefficient, json_object_size(coefficients));
+    json_object_foreach(coefficients, name, object)
+    {
+        hb_coefficient *c = &result->coefficients[result->coefficient_count++];
+        c->name = g_strdup(name);
+        TRY_KEY(hb_json_unpack(object, coefficient_members, c));
+    }
+    return hb_json_unpack(json_object_get(summary, "field"), field_members, result);
+}
+
+static void pack_remarks(json_t *summary, const hb_result *result)
+{
+    json_t *warnings = hb_json_set(summary, "warnings", json_array());
+    for (guint i = 0; i < result->warnings->len; i++) {
+        const hb_warning *w = &g_array_index(result->warnings, hb_warning, i);
+        g_autofree char *text = g_strconcat(w->cause, w->hint ? HINT_LEAD : NULL, w->hint, NULL);
+        json_array_append_new(warnings, hb_json_text(text));
+    }
+    json_t *notes = hb_json_set(summary, "notes", json_array());
+    for (guint i = 0; i < result->notes->len; i++)
+        json_array_append_new(notes, hb_json_text(result->notes->pdata[i]));
+}
+
+static bool is_list_of_text(const json_t *list)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!json_is_string(json_array_get(list, i)))
+            return false;
+    return json_is_array(list);
+}
+
+static const char *text_at(const json_t *list, size_t i)
+{
+    return json_string_value(json_array_get(list, i));
+}
+
+static const char *unpack_remarks(json_t *summary, hb_result *result)
+{
+    const json_t *warnings = json_object_get(summary, "warnings");
+    const json_t *notes = json_object_get(summary, "notes");
+    if (!is_list_of_text(warnings))
+        return "warnings";
+    if (!is_list_of_text(notes))
+        return "notes";
+    for (size_t i = 0; i < json_array_size(warnings); i++) {
+        g_auto(GStrv) parts = g_strsplit(text_at(warnings, i), HINT_LEAD, 2);
+        if (parts[0])
+            hb_result_warn(result, parts[1], "%s", parts[0]);
+    }
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        g_ptr_array_add(result->notes, g_strdup(text_at(notes, i)));
+    return NULL;
+}
+
+static void pack_shapes(json_t *summary, hb_result *result)
+{
+    json_t *points = hb_json_set(summary, "points", json_array());
+    for (size_t axis = 0; axis < result->dimension; axis++)
+        json_array_append_new(points, json_integer(result->points[axis]));
+    json_t *tables = hb_json_set(summary, "tables", json_object());
+    for (const hb_frame_file *file = hb_frame_files; file->file; file++) {
+        const hb_frame *frame = hb_frame_of(result, file);
+        if (frame->count == 0)
+            continue;
+        json_t *table = hb_json_set(tables, file->file, json_object());
+        hb_json_set(table, "rows", json_integer(frame->rows));
+        json_t *columns = hb_json_set(table, "columns", json_array());
+        for (size_t j = 0; j < frame->count; j++)
+            json_array_append_new(columns, hb_json_text(frame->columns[j].name));
+    }
+}
+
+static const char *unpack_shapes(json_t *summary, hb_result *result)
+{
+    const json_t *points = json_object_get(summary, "points");
+    result->dimension = json_array_size(points);
+    if (result->dimension < 1 || result->dimension > G_N_ELEMENTS(result->points))
+        return "points";
+    for (size_t axis = 0; axis < result->dimension; axis++)
+        result->points[axis] = json_integer_value(json_array_get(points, axis));
+    for (const hb_frame_file *file = hb_frame_files; file->file; file++) {
+        const json_t *table = json_object_get(json_object_get(summary, "tables"), file->file);
+        const json_t *columns = json_object_get(table, "columns");
+        if (table && !is_list_of_text(columns))
+            return "columns";
+        hb_frame *frame = hb_frame_of(result, file);
+        frame->rows = json_integer_value(json_object_get(table, "rows"));
+        for (size_t j = 0; j < json_array_size(columns); j++)
+            hb_frame_add(frame, text_at(columns, j), NULL);
+    }
+    return NULL;
+}
+
+json_t *hb_summary_pack(hb_result *result)
+{
+    json_t *summary = json_pack("{s:i, s:s}", "format", HB_RESULT_FORMAT, "version", HB_VERSION);
+    hb_json_pack(summary, run_members, result);
+    pack_estimates(summary, result);
+    pack_remarks(summary, result);
+    hb_json_set(summary, "seconds", hb_json_pack(json_object(), seconds_members, result));
+    pack_shapes(summary, result);
+    return summary;
+}
+
+const char *hb_summary_unpack(json_t *summary, hb_result *result)
+{
+    TRY_KEY(hb_json_unpack(summary, run_members, result));
+    TRY_KEY(unpack_estimates(summary, result));
+    TRY_KEY(unpack_remarks(summary, result));
+    TRY_KEY(hb_json_unpack(json_object_get(summary, "seconds"), seconds_members, result));
+    return unpack_shapes(summary, result);
+}
