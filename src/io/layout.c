@@ -1,0 +1,279 @@
+#include "io/layout.h"
+
+#include <string.h>
+
+#include "io/number.h"
+#include "io/sample.h"
+#include "io/text.h"
+
+typedef hb_sample_row row;
+
+/* What the rows of a sample that hold values have in common. */
+typedef struct {
+    const hb_sample *sample;
+    size_t width, filled; /* Fields, with and without the columns at the end that stay empty. */
+    bool *numeric;        /* For each column, whether it holds values rather than words. */
+    bool labelled;        /* Whether the first column could be R's row names. */
+    const row *data;      /* The first row that is data beyond doubt. */
+} shape;
+
+static void shape_clear(shape *s)
+{
+    g_free(s->numeric);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(shape, shape_clear)
+
+static bool fits(const shape *s, const row *r)
+{
+    return r->count >= s->filled && r->filled <= s->width;
+}
+
+/* The words of a row that stand above values. R's header starts `shift` columns in. */
+static size_t misplaced_words(const shape *s, const row *r, size_t shift)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < r->count && j + shift < s->width; j++)
+        count += r->kinds[j] > HB_CELL_VALUE && s->numeric[j + shift];
+    return count;
+}
+
+/* ",0,1,2": how pandas heads an index and columns that have no names. */
+static bool is_numbered_heading(const row *r)
+{
+    for (size_t j = 1; j < r->filled; j++)
+        if (!hb_number_spells(r->fields[j], j - 1))
+            return false;
+    return r->filled > 1 && r->kinds[0] == HB_CELL_EMPTY;
+}
+
+static bool is_heading(const shape *s, const row *r)
+{
+    return fits(s, r) &&
+           ((r->tally[HB_CELL_WORD] > 0 && misplaced_words(s, r, 0) > r->tally[HB_CELL_VALUE]) ||
+            (r == s->sample->rows && is_numbered_heading(r)));
+}
+
+/* "Station,12" and "A," are not: either may be a note above the header. */
+static bool is_surely_data(const shape *s, const row *r)
+{
+    if (!fits(s, r) || r->filled == 0 || is_heading(s, r))
+        return false;
+    return r->kinds[0] != HB_CELL_WORD ||
+           (r->tally[HB_CELL_VALUE] > 0 && misplaced_words(s, r, 0) == 0);
+}
+
+static shape shape_of(const hb_sample *sample)
+{
+    shape s = {sample, .width = sample->typical->count, .labelled = true};
+    g_autofree long *lead = g_new0(long, s.width); /* Of values over words. */
+    s.numeric = g_new0(bool, s.width);
+    size_t seen = 0;
+    for (const row *r = sample->typical; r < sample->rows + sample->count; r++) {
+        if (r->count != s.width || r->tally[HB_CELL_VALUE] == 0)
+            continue;
+        s.filled = MAX(s.filled, r->filled);
+        s.labelled &=
+            hb_number_spells(r->fields[0], ++seen) || r->quoted || r->kinds[0] == HB_CELL_WORD;
+        for (size_t j = 0; j < s.width; j++) {
+            lead[j] += (r->kinds[j] == HB_CELL_VALUE) - (r->kinds[j] == HB_CELL_WORD);
+            s.numeric[j] = lead[j] > 0 || (lead[j] == 0 && r->kinds[j] == HB_CELL_VALUE) ||
+                           (lead[j] == 0 && s.numeric[j]);
+        }
+    }
+    s.data = sample->rows;
+    while (s.data < sample->rows + sample->count && !is_surely_data(&s, s.data))
+        s.data++;
+    if (s.data == sample->rows + sample->count)
+        s.data = sample->typical;
+    return s;
+}
+
+static bool adjoin(const row *above, const row *below)
+{
+    return above->next_line == below->line;
+}
+
+static size_t named(const row *r)
+{
+    return r->count - r->tally[HB_CELL_EMPTY];
+}
+
+/* Under a lone name, a word is more likely a faulty datum than a unit unless it is in brackets. */
+static bool is_units(const shape *s, const row *r)
+{
+    return is_heading(s, r) && (s->width > 1 || strchr("([", *r->fields[0]));
+}
+
+/* Of the last run of headings, the first with most names; a phrase over one column is a title. */
+static const row *find_header(const shape *s)
+{
+    const row *header = NULL;
+    for (const row *r = s->sample->rows; r < s->data; r++) {
+        if (!is_heading(s, r))
+            continue;
+        const bool follows = header && adjoin(r - 1, r) && is_heading(s, r - 1);
+        const bool under_title =
+            follows && s->width == 1 && strchr(header->fields[0], ' ') && !is_units(s, r);
+        if (!header || under_title || named(r) > named(header) ||
+            (!follows && named(r) == named(header)))
+            header = r;
+    }
+    return header;
+}
+
+static bool is_title(const shape *s, const row *r)
+{
+    if (r->filled == 0)
+        return true;
+    if (fits(s, r))
+        return false;
+    return r->kinds[0] == HB_CELL_WORD ? s->numeric[0] || r->tally[HB_CELL_VALUE] == 0
+                                       : r->tally[HB_CELL_WORD] > r->tally[HB_CELL_VALUE];
+}
+
+static void set_names(hb_layout *layout, char *const *fields, size_t count, size_t shift)
+{
+    layout->names = g_new0(char *, layout->width + 1);
+    for (size_t j = 0; j < layout->width; j++)
+        layout->names[j] = g_strdup(j >= shift && j - shift < count ? fields[j - shift] : "");
+    layout->least = MAX(layout->least, count + shift);
+}
+
+static void set_header(hb_layout *layout, const row *header, const row *last, size_t shift)
+{
+    set_names(layout, header->fields, header->filled, shift);
+    layout->start = last->end;
+    layout->line = last->next_line;
+    if (shift == 0 && header->count == layout->width)
+        layout->width_line = header->line;
+}
+
+/* NumPy and gnuplot users write the names in a comment just above the data. */
+static void take_names_from_comment(hb_layout *layout, const char *text)
+{
+    if (layout->start == 0)
+        return;
+    const char *end = text + layout->start - 1, *before = memrchr(text, '\n', end - text);
+    const char *start = before ? before + 1 : text;
+    if (!hb_records_is_comment(start))
+        return;
+    start += strspn(start, "#% ");
+    g_autofree char *line = g_strndup(start, end - start);
+    g_autoptr(hb_sample) comment = hb_sample_new(NULL, line, layout->delimiter);
+    const row *r = comment->rows;
+    if (comment->count == 1 && r->filled == layout->least && r->tally[HB_CELL_VALUE] == 0 &&
+        r->tally[HB_CELL_WORD] > 0 && (r->filled > 1 || !strchr(r->fields[0], ' ')))
+        set_names(layout, r->fields, r->filled, 0);
+}
+
+/* Whether a row that is too short or too long for a header was meant as one all the same. */
+static bool is_broken_header(const shape *s, const row *r)
+{
+    if (s->sample->delimiter == HB_BLANKS || r->tally[HB_CELL_VALUE] > 0)
+        return false;
+    return named(r) > 1 || (named(r) == 1 && s->sample->delimiter == ',' && s->width == 2 &&
+                            !strchr(r->fields[0], ' '));
+}
+
+static hb_status lay_out(const shape *s, const char *path, const char *text, hb_layout *layout,
+                         hb_error *err)
+{
+    const hb_sample *sample = s->sample;
+    *layout = (hb_layout){sample->delimiter, .width = s->width, .least = s->filled,
+                          .width_line = sample->typical->line};
+    const row *first = sample->rows;
+    while (first < s->data && is_title(s, first))
+        first++;
+    const row *header = find_header(s), *above = first > sample->rows ? first - 1 : NULL;
+    if (header) {
+        const row *last = header;
+        while (last + 1 < s->data && is_units(s, last + 1))
+            last++;
+        set_header(layout, header, last, 0);
+    } else if (above && s->labelled && above->count + 1 == s->filled &&
+               (above->quoted || misplaced_words(s, above, 1) > above->tally[HB_CELL_VALUE])) {
+        set_header(layout, above, above, 1);
+    } else if (above && adjoin(above, first) && is_broken_header(s, above)) {
+        hb_reject(err, (hb_place){path, above->line},
+                  "this header has %zu name%s, but line %ld has %zu field%s", above->filled,
+                  above->filled == 1 ? "" : "s", sample->typical->line, s->width,
+                  s->width == 1 ? "" : "s");
+        return hb_hint(err, "name every column, and put numbers that hold commas in quotes; "
+                            "if this line is a title, start it with #");
+    } else {
+        layout->start = first->start;
+        layout->line = first->line;
+        take_names_from_comment(layout, text);
+    }
+    return HB_OK;
+}
+
+/* The first row such as "1,5", if the table could be one column of such numbers; else NULL. */
+static const row *find_split_number(const shape *s, const char *text)
+{
+    const row *found = NULL;
+    if (s->sample->delimiter != ',' || s->width != 2)
+        return NULL;
+    for (const row *r = s->data; r < s->sample->rows + s->sample->count; r++) {
+        if (r->count == 1)
+            continue;
+        g_autofree char *line = g_strstrip(g_strndup(text + r->start, r->end - r->start));
+        double value;
+        if (r->tally[HB_CELL_VALUE] != 2 || !hb_number_read(line, ',', &value))
+            return NULL;
+        found = found ? found : r;
+    }
+    return found;
+}
+
+static hb_status reject_split_number(hb_place place, const row *r, hb_error *err)
+{
+    g_autofree char *line = g_strjoin(",", r->fields[0], r->fields[1], NULL);
+    g_autofree char *shown = hb_text_excerpt(line);
+    hb_reject(err, place, "\"%s\" may be two columns, or one number with a decimal comma", shown);
+    return hb_hint(err, "add a header, or set data.decimal = \"point\" for two columns "
+                        "or \"comma\" for one");
+}
+
+static hb_status reject_barren(const char *path, const hb_sample *sample, hb_error *err)
+{
+    if (sample->fault.status != HB_OK) {
+        *err = sample->fault;
+        return err->status;
+    }
+    if (sample->count == 0)
+        return hb_reject(err, (hb_place){path, 0}, "this file is empty, or has only comments");
+    const row *last = &sample->rows[sample->count - 1];
+    g_autofree char *shown = hb_text_excerpt(last->fields[0]);
+    hb_reject(err, (hb_place){path, last->line}, "no row of numbers comes up to this line, \"%s\"",
+              shown);
+    return hb_hint(err, "give plain numbers, separated by commas, semicolons, tabs or blanks");
+}
+
+hb_status hb_layout_find(const char *path, const char *text, hb_decimal decimal, hb_layout *layout,
+                         hb_error *err)
+{
+    g_autoptr(hb_sample) sample = hb_sample_best(path, text);
+    if (!sample->typical)
+        return reject_barren(path, sample, err);
+    g_auto(shape) s = shape_of(sample);
+    const row *split = decimal == HB_DECIMAL_POINT ? NULL : find_split_number(&s, text);
+    const row *header = find_header(&s);
+    if (!split || (header && header->count > 1))
+        return lay_out(&s, path, text, layout, err);
+
+    g_autoptr(hb_sample) column = hb_sample_new(path, text, '\t');
+    if (!column->typical)
+        return reject_barren(path, column, err);
+    g_auto(shape) single = shape_of(column);
+    header = find_header(&single);
+    if (decimal == HB_DECIMAL_COMMA || (header && !strchr(header->fields[0], ' ')))
+        return lay_out(&single, path, text, layout, err);
+    HB_TRY(lay_out(&s, path, text, layout, err));
+    return layout->names ? HB_OK : reject_split_number((hb_place){path, split->line}, split, err);
+}
+
+void hb_layout_clear(hb_layout *layout)
+{
+    g_clear_pointer(&layout->names, g_strfreev);
+}

@@ -1,0 +1,20 @@
+/* How a table is laid out, judged from its first rows. docs/tables.md gives the rules. */
+#pragma once
+
+#include "io/table.h"
+
+typedef struct {
+    char delimiter;
+    size_t start;    /* The offset in the text at which the data begin, */
+    long line;       /* and their line. */
+    size_t width;    /* Fields in a row; */
+    size_t least;    /* a row may leave out those after this many, which a last delimiter makes. */
+    long width_line; /* A line that shows the width. */
+    char **names;    /* `width` of them, as written and perhaps empty; NULL without a header. */
+} hb_layout;
+
+/* `text` is the content of the file `path`, as hb_text_read gives it. */
+hb_status hb_layout_find(const char *path, const char *text, hb_decimal decimal, hb_layout *layout,
+                         hb_error *err);
+void hb_layout_clear(hb_layout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_layout, hb_layout_clear)

@@ -1,0 +1,68 @@
+#include "io/matrix_file.h"
+
+#include <math.h>
+
+#include "io/cells.h"
+#include "io/matrix_market.h"
+#include "io/sample.h"
+#include "io/text.h"
+
+static bool starts_with_words(const hb_table *table)
+{
+    for (size_t i = 0; i < table->rows; i++)
+        if (hb_cell_kind_of(hb_cells_text(table, i, 0)) != HB_CELL_WORD)
+            return false;
+    return true;
+}
+
+static hb_status table_to_matrix(const hb_table *t, hb_matrix **matrix, hb_error *err)
+{
+    /* No entry is missing, so an empty corner means labels, even if those are numbers. */
+    const bool corner = !t->has_header && t->rows > 1 && !*hb_cells_text(t, 0, 0);
+    const size_t top = corner || hb_cells_start_with_numbering(t);
+    const size_t left = t->columns > 1 && (corner || t->has_row_names || starts_with_words(t));
+    g_autoptr(hb_matrix) a = hb_matrix_dense(t->rows - top, t->columns - left);
+    double *entry = a->value;
+    for (size_t i = top; i < t->rows; i++) {
+        for (size_t j = left; j < t->columns; j++, entry++) {
+            HB_TRY(hb_cells_number(t, i, j, entry, err));
+            if (isnan(*entry)) {
+                hb_cells_reject(t, i, j, "is a missing entry, which a matrix cannot have", err);
+                return hb_hint(err, "write 0 if that is what it stands for");
+            }
+        }
+    }
+    *matrix = g_steal_pointer(&a);
+    return HB_OK;
+}
+
+static hb_status read_as_stored(const char *path, hb_decimal decimal, hb_matrix **matrix,
+                                hb_error *err)
+{
+    g_autofree char *text = NULL;
+    HB_TRY(hb_text_read(path, HB_LARGEST_TABLE, &text, err));
+    if (hb_market_has_banner(text))
+        return hb_market_parse(path, text, matrix, err);
+    if (g_str_has_suffix(path, ".mtx")) { /* As a table, its triplets would be three columns. */
+        hb_reject(err, (hb_place){path, 1}, "this .mtx file lacks the Matrix Market banner");
+        return hb_hint(err, "start it with a line such as "
+                            "%%%%MatrixMarket matrix coordinate real general");
+    }
+    g_autoptr(hb_table) table = NULL;
+    HB_TRY(hb_cells_parse(path, g_steal_pointer(&text), decimal, &table, err));
+    return table_to_matrix(table, matrix, err);
+}
+
+hb_status hb_matrix_read(const char *path, hb_decimal decimal, hb_matrix **matrix, hb_error *err)
+{
+    g_autoptr(hb_matrix) a = NULL;
+    HB_TRY(read_as_stored(path, decimal, &a, err));
+    size_t nonzero = 0;
+    for (size_t k = 0, stored = hb_matrix_stored(a); k < stored; k++)
+        nonzero += a->value[k] != 0;
+    if (10 * nonzero < a->rows * a->columns)
+        *matrix = hb_matrix_to_sparse(a);
+    else
+        *matrix = a->start ? hb_matrix_to_dense(a) : g_steal_pointer(&a);
+    return HB_OK;
+}

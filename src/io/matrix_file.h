@@ -1,0 +1,10 @@
+/* Matrices from files; docs/tables.md gives the rules. */
+#pragma once
+
+#include "base/matrix.h"
+#include "io/table.h"
+
+/* Reads a Matrix Market file or a table of finite numbers, leaving out its header and row names.
+ * The matrix is stored sparse if under a tenth of its entries are not zero, and else dense.
+ * `decimal` applies to a table. */
+hb_status hb_matrix_read(const char *path, hb_decimal decimal, hb_matrix **matrix, hb_error *err);

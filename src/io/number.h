@@ -1,0 +1,22 @@
+/* Numbers as data files spell them. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Whether the whole of `text` is a number with `mark` ('.' or ',') before its decimals; if so,
+ * *value is the nearest double, or an infinity past the largest. The sign may be a Unicode minus,
+ * and the exponent may start with Fortran's D. */
+bool hb_number_read(const char *text, char mark, double *value);
+
+/* The same, but thousands may be set off by the other mark, an apostrophe or a no-break space. */
+bool hb_number_read_grouped(const char *text, char mark, double *value);
+
+/* Whether `text` is empty or one of the usual ways to write "no value", such as NA. */
+bool hb_number_is_missing(const char *text);
+
+/* Whether `text` is a word for infinity, such as -Inf. */
+bool hb_number_is_infinity(const char *text);
+
+/* Whether `text` is exactly the digits of `count`. */
+bool hb_number_spells(const char *text, size_t count);

@@ -1,0 +1,140 @@
+#include "io/table.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "io/cells.h"
+#include "io/dates.h"
+#include "io/number.h"
+#include "io/text.h"
+
+enum { LONGEST_LIST = 600 }; /* Bytes of column names in a message. */
+
+hb_status hb_table_read(const char *path, hb_decimal decimal, hb_table **table, hb_error *err)
+{
+    char *text;
+    g_autoptr(hb_table) t = NULL;
+    HB_TRY(hb_text_read(path, HB_LARGEST_TABLE, &text, err));
+    HB_TRY(hb_cells_parse(path, text, decimal, &t, err));
+    if (hb_cells_start_with_numbering(t)) {
+        hb_reject(err, hb_table_place(t, 0),
+                  "this row, 0, 1, 2, ..., may be data or the column numbers that pandas writes");
+        return hb_hint(err, "put a row of names above it if it is data, or in its place if not");
+    }
+    *table = g_steal_pointer(&t);
+    return HB_OK;
+}
+
+void hb_table_free(hb_table *table)
+{
+    if (!table)
+        return;
+    g_free(table->path);
+    g_free(table->text);
+    g_free(table->index);
+    g_strfreev(table->names);
+    g_free(table);
+}
+
+size_t hb_table_rows(const hb_table *table)
+{
+    return table->rows;
+}
+
+size_t hb_table_columns(const hb_table *table)
+{
+    return table->columns;
+}
+
+bool hb_table_has_header(const hb_table *table)
+{
+    return table->has_header;
+}
+
+const char *const *hb_table_names(const hb_table *table)
+{
+    return (const char *const *)table->names;
+}
+
+hb_place hb_table_place(const hb_table *table, size_t row)
+{
+    return (hb_place){table->path, table->index[row * table->stride]};
+}
+
+/* Counts the columns whose names equal `name` once `fold` has copied both. */
+static size_t count_matches(const hb_table *table, const char *name,
+                            char *(*fold)(const char *, gssize), size_t *column)
+{
+    g_autofree char *valid = g_utf8_make_valid(name, -1), *wanted = fold(valid, -1);
+    size_t count = 0;
+    for (size_t j = 0; j < table->columns; j++) {
+        g_autofree char *have = fold(table->names[j], -1);
+        if (strcmp(have, wanted) == 0 && count++ == 0)
+            *column = j;
+    }
+    return count;
+}
+
+static char *list_columns(const hb_table *table)
+{
+    GString *list = g_string_new(NULL);
+    size_t j = 0;
+    for (; j < table->columns && list->len < LONGEST_LIST; j++) {
+        g_autofree char *name = hb_text_excerpt(table->names[j]);
+        g_string_append_printf(list, "%s\"%s\"", j > 0 ? ", " : "", name);
+    }
+    if (j < table->columns)
+        g_string_append_printf(list, " and %zu more", table->columns - j);
+    return g_string_free(list, FALSE);
+}
+
+hb_status hb_table_find(const hb_table *table, const char *name, hb_place asked_at, size_t *column,
+                        hb_error *err)
+{
+    size_t count = count_matches(table, name, g_utf8_make_valid, column);
+    if (count == 0)
+        count = count_matches(table, name, g_utf8_casefold, column);
+    if (count == 1)
+        return HB_OK;
+    g_autofree char *shown = hb_text_excerpt(name), *list = list_columns(table);
+    hb_reject(err, asked_at, "%s has %s column called \"%s\"; its columns are %s", table->path,
+              count ? "more than one" : "no", shown, list);
+    if (count > 0)
+        return hb_hint(err, "give each column a name of its own");
+    if (table->has_header)
+        return hb_hint(err, "use one of those names");
+    return hb_hint(err, "use one of those names, or add a header with one name for each column");
+}
+
+hb_status hb_table_numbers(const hb_table *table, size_t column, double *values, hb_error *err)
+{
+    for (size_t i = 0; i < table->rows; i++)
+        HB_TRY(hb_cells_number(table, i, column, &values[i], err));
+    return HB_OK;
+}
+
+bool hb_table_holds_dates(const hb_table *table, size_t column)
+{
+    for (size_t i = 0; i < table->rows; i++)
+        if (!hb_number_is_missing(hb_cells_text(table, i, column)))
+            return hb_date_looks_iso(hb_cells_text(table, i, column));
+    return false;
+}
+
+hb_status hb_table_dates(const hb_table *table, size_t column, const char *format, double *years,
+                         hb_error *err)
+{
+    for (size_t i = 0; i < table->rows; i++) {
+        const char *text = hb_cells_text(table, i, column);
+        if (hb_date_read(text, format, &years[i]))
+            continue;
+        years[i] = NAN;
+        if (hb_number_is_missing(text))
+            continue;
+        g_autofree char *shown = hb_text_excerpt(format ? format : "%Y-%m-%d");
+        g_autofree char *fault = g_strdup_printf("is not a real date of the form \"%s\"", shown);
+        hb_cells_reject(table, i, column, fault, err);
+        return hb_hint(err, "correct it, or give the format, such as data.dates = \"%%d/%%m/%%Y\"");
+    }
+    return HB_OK;
+}
