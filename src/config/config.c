@@ -1,0 +1,236 @@
+#include "config/store.h"
+
+#include <stdlib.h>
+
+#include "config/check.h"
+#include "config/syntax.h"
+
+/* Reads a value that the program wrote itself. */
+static hb_value *own_value(const char *text, const char *path)
+{
+    hb_error err;
+    hb_value *value = NULL;
+    if (hb_parse_value(text, (hb_place){path, 0}, &value, &err) != HB_OK)
+        g_error("%s", err.cause);
+    return value;
+}
+
+hb_config *hb_config_new(const char *path)
+{
+    hb_config *config = g_new(hb_config, 1);
+    *config = (hb_config){g_intern_string(path), hb_value_new(HB_GROUP, HB_NOWHERE),
+                          hb_value_new(HB_GROUP, HB_NOWHERE), hb_value_new(HB_GROUP, HB_NOWHERE),
+                          g_hash_table_new(NULL, NULL)};
+    for (const hb_setting *s = hb_settings; s < hb_settings + hb_setting_count; s++)
+        if (s->fallback)
+            hb_value_put(config->defaults, s->key, own_value(s->fallback, path));
+    return config;
+}
+
+hb_config *hb_config_copy(const hb_config *config)
+{
+    hb_config *copy = g_new(hb_config, 1);
+    *copy =
+        (hb_config){config->path, hb_value_copy(config->values), hb_value_copy(config->defaults),
+                    hb_value_copy(config->sections), g_hash_table_new(NULL, NULL)};
+    return copy;
+}
+
+void hb_config_free(hb_config *config)
+{
+    if (!config)
+        return;
+    hb_value_free(config->values);
+    hb_value_free(config->defaults);
+    hb_value_free(config->sections);
+    g_hash_table_unref(config->used);
+    g_free(config);
+}
+
+static const hb_setting *known_setting(const char *key)
+{
+    const hb_setting *setting = hb_setting_find(key);
+    if (!setting)
+        g_error("there is no setting %s", key);
+    return setting;
+}
+
+static void assign(hb_config *config, const hb_assignment *a)
+{
+    GPtrArray *values = config->values->items;
+    for (size_t i = values->len; a->setting->alternatives && i-- > 0;)
+        if (hb_settings_exclude(a->setting, known_setting(hb_value_item(config->values, i)->name)))
+            g_ptr_array_remove_index(values, i);
+
+    hb_value *old = hb_value_member(config->values, a->key);
+    if (a->member) {
+        if (!old || old->kind != HB_GROUP)
+            hb_value_put(config->values, a->key, old = hb_value_new(HB_GROUP, a->value->place));
+        hb_value_put(old, a->member, hb_value_copy(a->value));
+    } else if (a->value->kind == HB_LIST && hb_value_count(a->value) == 0) {
+        g_ptr_array_remove(values, old);
+    } else {
+        hb_value_put(config->values, a->key, hb_value_copy(a->value));
+    }
+}
+
+void hb_config_lay(hb_config *config, const GArray *layer)
+{
+    for (size_t i = 0; i < layer->len; i++)
+        assign(config, &g_array_index(layer, hb_assignment, i));
+}
+
+const char *hb_config_path(const hb_config *config)
+{
+    return config->path;
+}
+
+/* The first value given for a setting, or for any in a section. */
+static const hb_value *first_given(const hb_config *config, const char *key)
+{
+    if (!hb_is_section(key))
+        known_setting(key);
+    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+        const hb_value *v = hb_value_item(config->values, i);
+        if (g_str_equal(v->name, key) || hb_key_inside(v->name, key))
+            return v;
+    }
+    return NULL;
+}
+
+bool hb_config_has(const hb_config *config, const char *key)
+{
+    return first_given(config, key) != NULL;
+}
+
+hb_place hb_config_place(const hb_config *config, const char *key)
+{
+    const hb_value *v = hb_value_member(config->sections, key);
+    if (v || (v = first_given(config, key)))
+        return v->place;
+    const char *leaf = hb_key_leaf(key);
+    if (leaf == key)
+        return (hb_place){config->path, 0};
+    g_autofree char *section = g_strndup(key, leaf - key - 1);
+    return hb_config_place(config, section);
+}
+
+hb_value *hb_config_peek(const hb_config *config, const char *key)
+{
+    known_setting(key);
+    hb_value *given = hb_value_member(config->values, key);
+    return given ? given : hb_value_member(config->defaults, key);
+}
+
+const hb_value *hb_config_get(hb_config *config, const char *key)
+{
+    g_hash_table_add(config->used, (char *)g_intern_string(key));
+    return hb_config_peek(config, key);
+}
+
+const char *hb_config_text(hb_config *config, const char *key)
+{
+    const hb_value *v = hb_config_get(config, key);
+    return v ? v->text : NULL;
+}
+
+bool hb_config_is_path(hb_config *config, const char *key)
+{
+    const hb_value *v = hb_config_get(config, key);
+    return v && v->is_path;
+}
+
+static const hb_value *one_number(hb_config *config, const char *key)
+{
+    const hb_value *v = hb_config_get(config, key);
+    if (hb_value_count(v) != 1 || hb_value_item(v, 0)->kind != HB_NUMBER)
+        g_error("%s is not one number", key);
+    return hb_value_item(v, 0);
+}
+
+double hb_config_real(hb_config *config, const char *key)
+{
+    return one_number(config, key)->number;
+}
+
+int64_t hb_config_integer(hb_config *config, const char *key)
+{
+    return (int64_t)strtoull(one_number(config, key)->text, NULL, 10);
+}
+
+hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key)
+{
+    const hb_value *v = hb_config_get(config, key);
+    g_assert(v);
+    return hb_hyperprior_from_value(v);
+}
+
+hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
+                            const char *const *variables, hb_formula **formula, hb_error *err)
+{
+    hb_constant constants[HB_MOST_PARAMETERS + 1] = {0}, *next = constants;
+    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+        const hb_value *v = hb_value_item(config->values, i);
+        if (hb_key_inside(v->name, "parameters"))
+            *next++ = (hb_constant){.name = hb_key_leaf(v->name), .value = v->number};
+    }
+    HB_TRY(hb_formula_new(key, value, variables, constants, formula, err));
+    for (const hb_constant *c = constants; c->name; c++)
+        if (c->used)
+            hb_config_get(config, hb_key_join("parameters", c->name));
+    return HB_OK;
+}
+
+static void resolve(hb_config *config, const char *key, hb_value *value)
+{
+    value->place = hb_config_place(config, key);
+    assign(config, &(hb_assignment){known_setting(key), key, NULL, value});
+    hb_config_get(config, key);
+    hb_value_free(value);
+}
+
+void hb_config_resolve(hb_config *config, const char *key, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    resolve(config, key, own_value(text, config->path));
+}
+
+void hb_config_resolve_text(hb_config *config, const char *key, const char *text)
+{
+    resolve(config, key, hb_value_new_text(text, HB_NOWHERE));
+}
+
+void hb_config_resolve_hyperprior(hb_config *config, const char *key, const hb_hyperprior *prior)
+{
+    g_autofree char *text = hb_hyperprior_format(prior);
+    hb_config_resolve(config, key, "%s", text);
+}
+
+GPtrArray *hb_config_unused(const hb_config *config)
+{
+    GPtrArray *keys = g_ptr_array_new();
+    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+        const char *key = hb_value_item(config->values, i)->name;
+        if (!g_hash_table_contains(config->used, key))
+            g_ptr_array_add(keys, (char *)key);
+    }
+    return keys;
+}
+
+static void add_paths(GPtrArray *paths, const hb_value *v)
+{
+    if (v->is_path && !g_ptr_array_find(paths, v->text, NULL))
+        g_ptr_array_add(paths, (char *)v->text);
+    for (size_t i = 0; v->items && i < v->items->len; i++)
+        add_paths(paths, hb_value_item(v, i));
+}
+
+GPtrArray *hb_config_files(const hb_config *config)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    add_paths(paths, config->values);
+    return paths;
+}

@@ -1,0 +1,56 @@
+/* The checked settings of one run. Keys are dotted, as in "sampler.draws"; one that settings.c does
+ * not list is a programming error. One thread uses a config at a time. Strings that come from a
+ * config, those in places too, outlive it. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/hyperprior.h"
+#include "config/formula.h"
+#include "config/value.h"
+
+typedef struct hb_config hb_config;
+
+/* Reads a file and lays `sets` (NULL-terminated "key=value", or NULL) over it. Paths become
+ * absolute: from the file's folder, or in `sets` from the working directory. */
+hb_status hb_config_load(const char *path, const char *const *sets, hb_config **config,
+                         hb_error *err);
+void hb_config_free(hb_config *config); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_config, hb_config_free)
+
+/* The file, as named to hb_config_load. */
+const char *hb_config_path(const hb_config *config);
+/* Whether the setting, or any in the section, was given or resolved. Marks nothing used. */
+bool hb_config_has(const hb_config *config, const char *key);
+/* The setting's line; failing that its section's; failing that the file. */
+hb_place hb_config_place(const hb_config *config, const char *key);
+
+/* The value given or resolved, else the default, else NULL; valid until the key is resolved.
+ * This and the typed forms below mark the setting used. */
+const hb_value *hb_config_get(hb_config *config, const char *key);
+/* NULL if absent. A number has its text too. */
+const char *hb_config_text(hb_config *config, const char *key);
+bool hb_config_is_path(hb_config *config, const char *key);
+/* For these three the setting must have one value. A seed from 2^63 wraps, keeping its bits. */
+double hb_config_real(hb_config *config, const char *key);
+int64_t hb_config_integer(hb_config *config, const char *key);
+hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key);
+
+/* Compiles `value`, which is that of `key` or an item of it, in the NULL-terminated `variables`.
+ * The formula may use `parameters` too, and marks those it does. */
+hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
+                            const char *const *variables, hb_formula **formula, hb_error *err);
+
+/* Record a default that was worked out from the data, and mark it used. The first takes a value
+ * as --set would; print reals with %.17g. */
+void hb_config_resolve(hb_config *config, const char *key, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+void hb_config_resolve_text(hb_config *config, const char *key, const char *text);
+void hb_config_resolve_hyperprior(hb_config *config, const char *key, const hb_hyperprior *prior);
+
+/* The keys that the user gave and nothing read. The caller unrefs the array. */
+GPtrArray *hb_config_unused(const hb_config *config);
+/* Every input path, once each, those in a sweep too. The caller unrefs the array. */
+GPtrArray *hb_config_files(const hb_config *config);
+/* The text of config.cfg: every setting given, resolved or with a default. */
+char *hb_config_format(const hb_config *config);

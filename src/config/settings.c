@@ -1,0 +1,217 @@
+#include "config/settings.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/words.h"
+
+#define WHOLE(least, greatest) HB_SETTING_INTEGER, .low = (least), .high = (greatest)
+#define BETWEEN(below, above) HB_SETTING_REAL, .low = (below), .high = (above)
+#define ANY_NUMBER BETWEEN(-INFINITY, INFINITY)
+#define POSITIVE BETWEEN(0, INFINITY)
+#define ONE_OF(...) HB_SETTING_CHOICE, .choices = {__VA_ARGS__}
+
+const hb_setting hb_settings[] = {
+    {"seed", WHOLE(INT64_MIN, UINT64_MAX), .fallback = "1", .meaning = "Fixes all random numbers."},
+
+    {"domain.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "from the data",
+     .meaning = "Nodes along each axis of the grid."},
+    {"domain.boundary", ONE_OF("dirichlet", "neumann", "periodic"), .most = HB_MOST_AXES,
+     .fallback = "\"dirichlet\"",
+     .meaning = "Whether u is zero, level or wrapped at the ends, for all axes or for each."},
+    {"domain.lower", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "0, or from the sites",
+     .meaning = "Where all axes start, or each."},
+    {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
+     .meaning = "Where all axes end, or each."},
+
+    {"forward.operator", HB_SETTING_FORMULA, .alternatives = "K", .otherwise = "the identity",
+     .meaning = "K as a formula in `A`."},
+    {"forward.matrix", HB_SETTING_PATH, .alternatives = "K",
+     .meaning = "K as a matrix with a row for each datum."},
+    {"forward.integral", HB_SETTING_FORMULA, .alternatives = "K",
+     .meaning = "k in y(s) = ∫ k u dx, as a formula in `x` and the datum's coordinate `s`."},
+
+    {"prior.covariance", HB_SETTING_FORMULA, .alternatives = "C0",
+     .meaning = "C₀ as a formula in `A`."},
+    {"prior.precision", HB_SETTING_FORMULA, .alternatives = "C0",
+     .meaning = "The inverse of C₀ as a formula in `A`."},
+    {"prior.covariance_matrix", HB_SETTING_PATH, .alternatives = "C0",
+     .meaning = "C₀ as a matrix."},
+    {"prior.precision_matrix", HB_SETTING_PATH, .alternatives = "C0",
+     .meaning = "The inverse of C₀ as a matrix, which may be singular."},
+    {"prior.mean", HB_SETTING_FORMULA,
+     .otherwise = "`\"constant\"` with `data.coordinates` and no `forward`, else 0",
+     .meaning = "The mean of u, in `x`, `y`, `z`; or an unknown trend, `\"constant\"` or "
+                "`\"linear\"`."},
+    {"prior.delta", HB_SETTING_HYPERPRIOR, .alternatives = "delta",
+     .meaning = "The prior precision δ."},
+    {"prior.tau", HB_SETTING_HYPERPRIOR, .alternatives = "delta",
+     .otherwise = "exponential, scaled to the data", .meaning = "The prior scale τ = 1/√δ."},
+
+    {"noise.covariance", HB_SETTING_FORMULA, .alternatives = "C1", .otherwise = "independent noise",
+     .meaning = "C₁ as a formula in `A`, for data on a whole grid."},
+    {"noise.covariance_matrix", HB_SETTING_PATH, .alternatives = "C1",
+     .meaning = "C₁ as a matrix."},
+    {"noise.sigma", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
+     .meaning = "The noise precision σ."},
+    {"noise.sd", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
+     .otherwise = "exponential, scaled to the data", .meaning = "The noise scale 1/√σ."},
+
+    {"parameters.NAME", ANY_NUMBER, .meaning = "A number that formulas can use by name."},
+
+    {"data.file", HB_SETTING_PATH, .alternatives = "y", .meaning = "A table of measurements."},
+    {"data.truth", HB_SETTING_FORMULA_OR_PATH, .alternatives = "y",
+     .meaning = "Simulates data from this u: a formula in `x`, `y`, `z`, a table (by its ending, "
+                "such as `.csv`), or `\"prior\"` for a draw."},
+    {"data.value", HB_SETTING_FORMULA, .otherwise = "the last column",
+     .meaning = "The measurement: a column's name, or a formula in the columns."},
+    {"data.coordinates", HB_SETTING_FORMULA, .most = HB_MOST_AXES,
+     .otherwise = "rows in the order of the grid or of K",
+     .meaning = "The site of a measurement: a column or formula for each axis."},
+    {"data.error", HB_SETTING_FORMULA,
+     .meaning = "A column or formula for the relative sd: the variance is error²/σ."},
+    {"data.covariates", HB_SETTING_FORMULA, .most = 100,
+     .meaning = "Columns or formulas added to Ku with unknown coefficients; `\"1\"` is an offset."},
+    {"data.dates", HB_SETTING_TEXT, .otherwise = "ISO 8601",
+     .meaning = "The `strptime` format of dates, which are read as years."},
+    {"data.decimal", ONE_OF("point", "comma"), .otherwise = "from the table",
+     .meaning = "The decimal mark, for a table that could be read either way."},
+    {"data.sigma", POSITIVE, .meaning = "The true σ of simulated data."},
+    {"data.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "`domain.points`",
+     .meaning = "A multiple of `domain.points` to simulate on and subsample from, or a divisor "
+                "to observe on."},
+
+    {"sampler.method", ONE_OF("exact", "standard", "reparametrized"), .fallback = "\"exact\"",
+     .meaning = "Independent draws, or one of the two Gibbs samplers."},
+    {"sampler.backend", ONE_OF("spectral", "dense", "sparse"),
+     .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
+    {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
+    {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},
+    {"sampler.burn_in", WHOLE(0, 1e9), .fallback = "1000",
+     .meaning = "Gibbs iterations dropped before those."},
+    {"sampler.start.sigma", POSITIVE, .alternatives = "first sigma", .otherwise = "dispersed",
+     .meaning = "The σ at which Gibbs chains start."},
+    {"sampler.start.noise_sd", POSITIVE, .alternatives = "first sigma",
+     .meaning = "The same, as 1/√σ."},
+    {"sampler.start.delta", POSITIVE, .alternatives = "first delta", .otherwise = "dispersed",
+     .meaning = "The δ at which Gibbs chains start."},
+    {"sampler.start.tau", POSITIVE, .alternatives = "first delta", .meaning = "The same, as 1/√δ."},
+
+    {"output.credibility", BETWEEN(0, 1), .fallback = "0.9",
+     .meaning = "The probability within the equal-tailed bands."},
+    {"output.plots", ONE_OF("png", "svg", "pdf", "none"), .fallback = "\"png\"",
+     .meaning = "The format of the figures."},
+    {"output.field_draws", WHOLE(0, 1e6), .fallback = "0", .meaning = "Whole draws of u to keep."},
+    {"output.predict", HB_SETTING_PATH,
+     .meaning = "A table of sites to predict at, with the columns of `data.coordinates`."},
+
+    {"sweep", HB_SETTING_SWEEP,
+     .meaning = "Runs a case for each combination: see [Sweeps](#sweeps)."},
+};
+
+const size_t hb_setting_count = G_N_ELEMENTS(hb_settings);
+
+const char *hb_key_inside(const char *key, const char *outer)
+{
+    const size_t length = strlen(outer);
+    return strncmp(key, outer, length) == 0 && key[length] == '.' ? key + length + 1 : NULL;
+}
+
+const char *hb_key_leaf(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    return dot ? dot + 1 : key;
+}
+
+const hb_setting *hb_setting_find(const char *key)
+{
+    g_autofree char *any = g_strdup_printf("%.*sNAME", (int)(hb_key_leaf(key) - key), key);
+    for (size_t i = 0; i < hb_setting_count; i++)
+        if (g_str_equal(hb_settings[i].key, key) || g_str_equal(hb_settings[i].key, any))
+            return &hb_settings[i];
+    return NULL;
+}
+
+bool hb_is_section(const char *key)
+{
+    for (size_t i = 0; i < hb_setting_count; i++)
+        if (hb_key_inside(hb_settings[i].key, key))
+            return true;
+    return false;
+}
+
+bool hb_settings_exclude(const hb_setting *a, const hb_setting *b)
+{
+    return a != b && a->alternatives && g_strcmp0(a->alternatives, b->alternatives) == 0;
+}
+
+char *hb_setting_describe(const hb_setting *setting)
+{
+    static const char *const plain[] = {
+        [HB_SETTING_TEXT] = "text",
+        [HB_SETTING_FORMULA] = "a formula",
+        [HB_SETTING_PATH] = "a path",
+        [HB_SETTING_FORMULA_OR_PATH] = "a formula or a path",
+        [HB_SETTING_HYPERPRIOR] = "a positive number or a distribution",
+        [HB_SETTING_SWEEP] = "a list of axes",
+    };
+    const long double low = setting->low, high = setting->high;
+    if (setting->type == HB_SETTING_INTEGER)
+        return g_strdup_printf("a whole number from %.0Lf to %.0Lf", low, high);
+    if (setting->type == HB_SETTING_REAL && isfinite(high))
+        return g_strdup_printf("a number above %Lg and below %Lg", low, high);
+    if (setting->type == HB_SETTING_REAL)
+        return isfinite(low) ? g_strdup_printf("a number above %Lg", low) : g_strdup("a number");
+    if (setting->type != HB_SETTING_CHOICE)
+        return g_strdup(plain[setting->type]);
+    g_autofree char *choices = g_strjoinv("\", \"", (char **)setting->choices);
+    return g_strdup_printf("one of \"%s\"", choices);
+}
+
+static void add_once(GPtrArray *words, char *word)
+{
+    if (g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
+        g_free(word);
+    else
+        g_ptr_array_add(words, word);
+}
+
+/* A misspelt key, or failing that a key in the wrong section. */
+static const char *nearest_key(const char *key, const GPtrArray *known)
+{
+    const char *nearest = hb_nearest_word(key, (const char *const *)known->pdata, known->len);
+    if (nearest)
+        return nearest;
+    g_autofree const char **leaves = g_new(const char *, known->len);
+    for (size_t i = 0; i < known->len; i++)
+        leaves[i] = hb_key_leaf(known->pdata[i]);
+    nearest = hb_nearest_word(hb_key_leaf(key), leaves, known->len);
+    for (size_t i = 0; i < known->len; i++)
+        if (leaves[i] == nearest)
+            return known->pdata[i];
+    return NULL;
+}
+
+hb_status hb_reject_key(hb_error *err, hb_place place, const char *key)
+{
+    g_autofree char *section = g_strndup(key, MAX(hb_key_leaf(key) - key, 1) - 1);
+    const bool in_section = hb_is_section(section);
+    g_autoptr(GPtrArray) known = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) siblings = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    for (size_t i = 0; i < hb_setting_count; i++) {
+        const char *row = hb_settings[i].key, *leaf = hb_key_leaf(row);
+        add_once(known, g_strdup(row));
+        if (leaf > row)
+            add_once(known, g_strndup(row, leaf - row - 1));
+        const char *rest = in_section ? hb_key_inside(row, section) : row;
+        if (rest)
+            add_once(siblings, g_strndup(rest, strcspn(rest, ".")));
+    }
+    const char *nearest = nearest_key(key, known);
+    hb_reject(err, place, "there is no setting %.200s", key);
+    if (nearest)
+        return hb_hint(err, "%s, the nearest known key", nearest);
+    g_autofree char *names = g_strjoinv(", ", (char **)siblings->pdata);
+    return hb_hint(err, "%s takes %s", in_section ? section : "a config file", names);
+}
