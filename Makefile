@@ -45,6 +45,17 @@ $(BUILD)/%.o: %.c
 # The inner loops of sampling fuse multiply-adds.
 $(BUILD)/src/base/random.o $(BUILD)/src/backend/pass.o: LANGUAGE += -ffp-contract=fast
 
+# The gnuplot scripts are compiled in, as {"NAME", "TEXT"} pairs, so the program needs no files.
+$(BUILD)/src/report/plot.o: $(BUILD)/plots.inc
+
+$(BUILD)/plots.inc: $(wildcard plots/*.gp)
+	@mkdir -p $(@D)
+	@for script in $^; do \
+	    echo "{\"$$(basename $$script .gp)\","; \
+	    sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $$script; \
+	    echo "},"; \
+	done > $@
+
 run:
 	@tools/install-packages run
 	@$(AGAIN) all

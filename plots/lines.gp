@@ -1,0 +1,20 @@
+# For i from 1 to count: title<i>, and $line<i> (x, y) or $envelope<i> (x, least, greatest) or neither.
+# With marked set, each row gets a mark, so that shape tells lines apart as well as colour.
+
+colour(i) = word(line_colours, (i - 1) % words(line_colours) + 1)
+mark(i) = word("7 5 9 13 11 6 4", (i - 1) % 7 + 1)
+as_line(i) = marked ? "linespoints linewidth 1.5 pointsize 0.6 pointtype " . mark(i) : "lines"
+named(i) = sprintf(" linecolor rgb colour(%d) title title%d", i, i)
+unnamed(i) = sprintf(" linecolor rgb colour(%d) notitle", i)
+set style fill transparent solid (count == 1 ? 1 : 0.8 / count) noborder
+set xzeroaxis linetype 1 linecolor rgb "#BBBBBB"
+
+do for [i = 1:count] {
+    if (exists("$line" . i)) { layers = layers . ", $line" . i . " with " . as_line(i) . named(i) }
+    if (exists("$envelope" . i)) {
+        layers = layers . ", $envelope" . i . " using 1:2:3 with filledcurves" . unnamed(i)
+        layers = layers . ", '' using 1:2 with lines" . unnamed(i)
+        layers = layers . ", '' using 1:3 with lines" . named(i)
+    }
+}
+plot @layers

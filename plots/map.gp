@@ -1,0 +1,35 @@
+# Values over a plane, as a raster or as $dots (x, y, value), under a colour bar named cb_label;
+# and $sites (x, y), if present. colours names the palette.
+
+# Viridis and magma rise steadily in lightness; the signed palette is lightest at zero.
+if (colours eq "value") {
+    set palette defined (0 "#440154", 1 "#472D7B", 2 "#3B528B", 3 "#2C728E", 4 "#21918C", \
+                         5 "#28AE80", 6 "#5EC962", 7 "#ADDC30", 8 "#FDE725")
+}
+if (colours eq "spread") {
+    set palette defined (0 "#1C1044", 1 "#4F127B", 2 "#812581", 3 "#B5367A", 4 "#E55064", \
+                         5 "#FB8761", 6 "#FEC287", 7 "#FCEFB2")
+}
+if (colours eq "signed") {
+    set palette defined (0 "#053061", 1 "#4393C3", 2 "#E8E8E8", 3 "#D6604D", 4 "#67001F")
+}
+
+set border 15
+set colorbox horizontal user origin screen panel_left, panel_top + 0.2 * inch_up \
+    size screen panel_right - panel_left, 0.08 * inch_up
+set cbtics offset 0, 0.55 scale 0
+set label cb_label at screen panel_middle, panel_top + 0.38 * inch_up center
+
+if (exists("raster")) { layers = layers . ", " . raster . " with image notitle" }
+if (exists("$dots")) {
+    dot = |$dots| > 500 ? 0.55 : 0.9
+    # A rim keeps a pale dot from fading into the page.
+    if (|$dots| <= 500) {
+        layers = layers . ", $dots with points pointtype 7 pointsize 1.1 linecolor rgb '#777777' notitle"
+    }
+    layers = layers . ", $dots using 1:2:3 with points pointtype 7 pointsize dot palette notitle"
+}
+if (exists("$sites")) {
+    layers = layers . ", $sites with points pointtype 7 pointsize 0.25 linecolor rgb 'white' notitle"
+}
+plot @layers

@@ -1,0 +1,70 @@
+#include <math.h>
+
+#include "report/figures.h"
+#include "report/places.h"
+
+void hb_figures_predictions(const hb_result *result, hb_figures *figures)
+{
+    const hb_frame *frame = &result->predictions;
+    if (frame->rows == 0)
+        return;
+    const hb_places at = hb_places_of(frame, "mean");
+    hb_figure *figure = hb_figure_add(
+        figures, "predictions", "Predictions", "The unknown u at the sites in output.predict%s.",
+        at.count == 2 ? "" : ", with the band for u itself and that for a new measurement");
+    if (at.count == 2) {
+        const hb_map_panel plane = hb_places_plane(&at);
+        hb_figure_layout(figure, hb_plane_layout(&plane, 2));
+        hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"),
+                      hb_axis_over_column(frame, "mean"), "predicted mean", "value");
+        hb_plane_draw(figure, plane, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
+                      "predicted sd", "spread");
+        return;
+    }
+    g_autofree char *title = g_strdup_printf("%g%% band of u", 100 * result->credibility);
+    hb_curve_panel panel = hb_places_posterior(&at, title);
+    panel.outer_band = hb_places_series(&at, hb_frame_find(frame, "data_lower"),
+                                        hb_frame_find(frame, "data_upper"));
+    panel.outer_band_title = "new measurement";
+    panel.separate = frame->rows <= HB_MOST_BARS;
+    hb_panel_curve(figure, &panel);
+}
+
+static double standard_normal(double x, G_GNUC_UNUSED const void *context)
+{
+    return exp(-x * x / 2) / sqrt(2 * G_PI);
+}
+
+void hb_figures_residuals(const hb_result *result, hb_figures *figures)
+{
+    const double *residual = hb_frame_find(&result->fit, "residual");
+    if (!residual)
+        return;
+    hb_figure *figure = hb_figure_add(
+        figures, "residuals", "Residuals",
+        "The data minus the fit, in standard deviations of the noise. With independent noise and a "
+        "model that suits the data they show no pattern and few lie beyond ±3; a flexible fit "
+        "makes them narrower than the standard normal.");
+    const hb_places data = hb_places_of(&result->data, "value");
+    hb_axis scale = hb_axis_over("residual / noise sd", result->fit.rows, residual);
+    scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
+    scale.lower = -scale.upper;
+    if (data.count == 2) {
+        const hb_map_panel plane = hb_places_plane(&data);
+        hb_layout layout = hb_plane_layout(&plane, 2);
+        hb_figure_layout(figure, (hb_layout){2, CLAMP(layout.aspect, 0.4, 1.4), true});
+        hb_plane_draw(figure, plane, residual, scale, scale.label, "signed");
+    } else {
+        hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.65});
+        hb_figure_whole(figure, "zero_line", 1);
+        const hb_curve_panel panel = hb_places_data(result, &data, scale.label, residual);
+        hb_panel_curve(figure, &panel);
+    }
+    hb_panel_histogram(figure, &(hb_histogram_panel){.x = scale,
+                                                     .count = result->fit.rows,
+                                                     .values = residual,
+                                                     .title = "residuals",
+                                                     .density_title = "N(0, 1)",
+                                                     .density = standard_normal,
+                                                     .truth = NAN});
+}

@@ -1,0 +1,15 @@
+/* Names and numbers as a reader sees them, in figures and pages. The caller frees each string. */
+#pragma once
+
+#include <glib.h>
+
+/* "noise precision σ" for "sigma", and so on; a name of the user's stays as it is. */
+char *hb_label_parameter(const char *name);
+/* A number with the digits that its uncertainty warrants, or three if that is 0; "–" for NaN. */
+char *hb_label_number(double value, double uncertainty);
+/* "1 chain", "4,000 draws". */
+char *hb_label_count(size_t count, const char *noun);
+/* "10⁻¹²". */
+char *hb_label_power(int exponent);
+/* Any bytes as valid UTF-8 that XML allows, with spaces for control characters but newlines. */
+char *hb_label_printable(const char *text);

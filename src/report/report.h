@@ -1,0 +1,11 @@
+/* A run's figures and its page. */
+#pragma once
+
+#include "io/folder.h"
+#include "run/result.h"
+
+/* Writes figures/NAME.FORMAT, for the format "png", "svg" or "pdf", and report.html. If gnuplot is
+ * missing or fails, the result gains a warning and the page goes without those pictures; such a
+ * warning from an earlier call is dropped. Fails only if a file cannot be written. */
+hb_status hb_report_write(hb_result *result, const char *format, int threads, hb_folder *folder,
+                          hb_error *err);
