@@ -20,19 +20,19 @@ void hb_csv_append_text(GString *line, const char *text)
     g_string_append_printf(line, plain ? "%s" : "\"%s\"", cell->str);
 }
 
-static hb_status write_header(hb_file *file, const hb_frame *frame, hb_error *err)
+char *hb_csv_header(const char *const *names)
 {
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (size_t j = 0; j < frame->count; j++) {
-        GString *name = g_string_new(frame->columns[j].name);
+    GString *line = g_string_new(NULL);
+    for (; *names; names++) {
+        GString *name = g_string_new(*names);
         while (g_hash_table_contains(taken, name->str))
             g_string_append_c(name, '_');
         hb_csv_append_text(line, name->str);
-        g_string_append_c(line, j + 1 < frame->count ? ',' : '\n');
+        g_string_append_c(line, names[1] ? ',' : '\n');
         g_hash_table_add(taken, g_string_free(name, FALSE));
     }
-    return hb_file_write(file, line->str, line->len, err);
+    return g_string_free(line, FALSE);
 }
 
 static size_t print_rows(const hb_frame *frame, size_t first, size_t end, char *text)
@@ -40,7 +40,7 @@ static size_t print_rows(const hb_frame *frame, size_t first, size_t end, char *
     char *out = text;
     for (size_t i = first; i < end; i++)
         for (size_t j = 0; j < frame->count; j++) {
-            out = hb_decimal(out, frame->columns[j].values[i]);
+            out = hb_print_decimal(out, frame->columns[j].values[i]);
             *out++ = j + 1 < frame->count ? ',' : '\n';
         }
     return out - text;
@@ -72,12 +72,12 @@ static hb_status write_rows(hb_file *file, const hb_frame *frame, int threads, h
     return HB_OK;
 }
 
-hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const hb_frame *frame,
-                       int threads, hb_error *err)
+hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const char *header,
+                       const hb_frame *frame, int threads, hb_error *err)
 {
     g_autoptr(hb_file) file = NULL;
     HB_TRY(hb_folder_open(folder, relative_name, &file, err));
-    HB_TRY(write_header(file, frame, err));
+    HB_TRY(hb_file_write(file, header, strlen(header), err));
     HB_TRY(write_rows(file, frame, MAX(threads, 1), err));
     return hb_file_close(file, err);
 }

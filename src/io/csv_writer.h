@@ -8,6 +8,9 @@
  * where a spreadsheet would take it for a formula. */
 void hb_csv_append_text(GString *line, const char *text);
 
-/* Streams a frame into the folder. A name that an earlier column has gains underscores. */
-hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const hb_frame *frame,
-                       int threads, hb_error *err);
+/* The header line for NULL-terminated names. One that came before gains underscores. */
+char *hb_csv_header(const char *const *names);
+
+/* Streams a header line and a frame's rows into the folder. */
+hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const char *header,
+                       const hb_frame *frame, int threads, hb_error *err);

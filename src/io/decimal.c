@@ -67,22 +67,17 @@ static char *put_digits(char *end, uint64_t n)
     return end;
 }
 
-static char *put(char *out, const char *text, size_t length)
-{
-    return mempcpy(out, text, length);
-}
-
-char *hb_decimal(char *out, double x)
+char *hb_print_decimal(char *out, double x)
 {
     if (isnan(x))
-        return put(out, "NaN", 3);
+        return mempcpy(out, "NaN", 3);
     if (signbit(x))
         *out++ = '-';
     x = fabs(x);
     if (isinf(x))
-        return put(out, "Inf", 3);
+        return mempcpy(out, "Inf", 3);
     if (x == 0)
-        return put(out, "0", 1);
+        return mempcpy(out, "0", 1);
     if (x < 1e-10 || x >= 1e15)
         return out + stbsp_sprintf(out, "%.17g", x);
 
@@ -92,13 +87,13 @@ char *hb_decimal(char *out, double x)
     const char *digits = put_digits(end, d.digits);
     const int count = end - digits, point = count + d.exponent;
     if (point <= 0 && point > -4)
-        return put(put(out, "0.000", 2 - point), digits, count);
+        return mempcpy(mempcpy(out, "0.000", 2 - point), digits, count);
     const int leading = point > 0 ? point : 1;
-    out = put(out, digits, leading);
+    out = mempcpy(out, digits, leading);
     if (count > leading)
-        out = put(put(out, ".", 1), digits + leading, count - leading);
+        out = mempcpy(mempcpy(out, ".", 1), digits + leading, count - leading);
     if (point > 0)
         return out;
     const char power[] = {'e', '-', '0' + (1 - point) / 10, '0' + (1 - point) % 10};
-    return put(out, power, sizeof power);
+    return mempcpy(out, power, sizeof power);
 }

@@ -72,16 +72,21 @@ static bool is_within(const char *path, const char *folder)
     return g_str_has_prefix(path, folder) && strchr("/", path[strlen(folder)]);
 }
 
+/* A mount point cannot be renamed, and a swap would take a folder away from its owner, or from
+ * under the shell that is in it. */
 bool hb_target_is_pinned(const hb_target *target)
 {
     g_autofree char *parent = g_path_get_dirname(target->path);
     g_autofree char *current = realpath(".", NULL);
     struct statx own, above;
-    return target->scope == HB_REPLACE_DRAWINGS || (current && is_within(current, target->path)) ||
-           access(parent, W_OK) != 0 || statx(AT_FDCWD, target->path, 0, 0, &own) != 0 ||
-           statx(AT_FDCWD, parent, 0, 0, &above) != 0 ||
-           (own.stx_attributes & STATX_ATTR_MOUNT_ROOT) ||
-           own.stx_dev_major != above.stx_dev_major || own.stx_dev_minor != above.stx_dev_minor;
+    if (access(parent, W_OK) != 0 || statx(AT_FDCWD, target->path, 0, STATX_UID, &own) != 0 ||
+        statx(AT_FDCWD, parent, 0, 0, &above) != 0)
+        return true;
+    const bool mounted = (own.stx_attributes & STATX_ATTR_MOUNT_ROOT) ||
+                         own.stx_dev_major != above.stx_dev_major ||
+                         own.stx_dev_minor != above.stx_dev_minor;
+    return mounted || own.stx_uid != geteuid() || (current && is_within(current, target->path)) ||
+           target->scope == HB_REPLACE_DRAWINGS;
 }
 
 /* A folder of the user's may take our files beside theirs; nothing else may share a name. */
@@ -162,6 +167,7 @@ static bool set_manifest(const hb_target *target, const char *staging, const cha
 {
     g_autofree char *text = g_strconcat(first, second, NULL);
     g_autofree char *path = g_build_filename(staging, HB_MANIFEST, NULL);
+    unlink(path);
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL) &&
            carry(rename, staging, target->path, HB_MANIFEST);
 }
@@ -204,11 +210,13 @@ static hb_status replace(const hb_target *target, const char *staging, hb_error 
     const bool safe = amending || old.ours->len == 0 || reach_disk(staging, new.ours);
     if (safe && exchange(target, staging, &old))
         return HB_OK;
-    if (safe && set_manifest(target, staging, old_manifest, new_manifest) &&
-        move_in(target, staging, &old, &new) && set_manifest(target, staging, kept, new_manifest))
-        return HB_OK;
-    return hb_fail(err, (hb_place){target->shown, 0}, "cannot put the new files in place: %s",
-                   g_strerror(errno));
+    if (!safe || !set_manifest(target, staging, old_manifest, new_manifest) ||
+        !move_in(target, staging, &old, &new))
+        return hb_fail(err, (hb_place){target->shown, 0}, "cannot put the new files in place: %s",
+                       g_strerror(errno));
+    /* Should this fail, the manifest of both results is still true of the new one. */
+    set_manifest(target, staging, kept, new_manifest);
+    return HB_OK;
 }
 
 /* Runs take turns by a lock on the parent, which an exchange leaves in place. Another program may

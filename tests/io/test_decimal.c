@@ -8,7 +8,7 @@
 
 static const char *print(char text[HB_DECIMAL_ROOM], double x)
 {
-    *hb_decimal(text, x) = '\0';
+    *hb_print_decimal(text, x) = '\0';
     return text;
 }
 

@@ -1,9 +1,7 @@
-#include "report/format.h"
-
-#include <math.h>
-#include <string.h>
+#include "report/summary_json.h"
 
 #include "base/version.h"
+#include "report/frame_files.h"
 
 #define HINT_LEAD "\ntry: "
 #define MEMBER(type, name, kind)                    \
@@ -16,15 +14,6 @@
         if (wrong)                        \
             return wrong;                 \
     } while (0)
-
-const hb_frame_file hb_frame_files[] = {
-    {"field.csv", offsetof(hb_result, field), "mean"},
-    {"data.csv", offsetof(hb_result, data), "value"},
-    {"fit.csv", offsetof(hb_result, fit), NULL},
-    {"predictions.csv", offsetof(hb_result, predictions), "mean"},
-    {"field_draws.csv", offsetof(hb_result, field_draws), NULL},
-    {0},
-};
 
 static const hb_json_member run_members[] = {
     MEMBER(hb_result, name, TEXT),
@@ -194,11 +183,11 @@ static void pack_shapes(json_t *summary, hb_result *result)
     for (size_t axis = 0; axis < result->dimension; axis++)
         json_array_append_new(points, json_integer(result->points[axis]));
     json_t *tables = hb_json_set(summary, "tables", json_object());
-    for (const hb_frame_file *file = hb_frame_files; file->file; file++) {
+    for (const hb_frame_file *file = hb_frame_files; file->name; file++) {
         const hb_frame *frame = hb_frame_of(result, file);
         if (frame->count == 0)
             continue;
-        json_t *table = hb_json_set(tables, file->file, json_object());
+        json_t *table = hb_json_set(tables, file->name, json_object());
         hb_json_set(table, "rows", json_integer(frame->rows));
         json_t *columns = hb_json_set(table, "columns", json_array());
         for (size_t j = 0; j < frame->count; j++)
@@ -214,8 +203,8 @@ static const char *unpack_shapes(json_t *summary, hb_result *result)
         return "points";
     for (size_t axis = 0; axis < result->dimension; axis++)
         result->points[axis] = json_integer_value(json_array_get(points, axis));
-    for (const hb_frame_file *file = hb_frame_files; file->file; file++) {
-        const json_t *table = json_object_get(json_object_get(summary, "tables"), file->file);
+    for (const hb_frame_file *file = hb_frame_files; file->name; file++) {
+        const json_t *table = json_object_get(json_object_get(summary, "tables"), file->name);
         const json_t *columns = json_object_get(table, "columns");
         if (table && !is_list_of_text(columns))
             return "columns";

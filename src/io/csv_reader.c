@@ -1,0 +1,70 @@
+#include "io/csv_reader.h"
+
+#include <errno.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* Carriage returns count for nothing, as a copy from one system to another may add them. */
+static bool read_header(FILE *file, const char *header, hb_place *place)
+{
+    for (int c; *header; header++) {
+        if (*header == '\r')
+            continue;
+        while ((c = getc(file)) == '\r')
+            continue;
+        if (c != (unsigned char)*header)
+            return false;
+        place->line += c == '\n';
+    }
+    return true;
+}
+
+static hb_status read_row(const char *line, hb_place place, hb_frame *frame, size_t row,
+                          hb_error *err)
+{
+    for (size_t j = 0; j < frame->count; j++) {
+        char *end;
+        frame->columns[j].values[row] = strtod(line, &end);
+        const int length = strcspn(line, ",\r\n");
+        if (length == 0 || end != line + length)
+            return hb_reject(err, place, "\"%.*s\" is not a number", MIN(length, 40), line);
+        if ((*end == ',') != (j + 1 < frame->count))
+            return hb_reject(err, place, "the row should hold %zu numbers", frame->count);
+        line = end + 1;
+    }
+    return HB_OK;
+}
+
+hb_status hb_csv_read(const char *path, const char *header, hb_frame *frame, hb_error *err)
+{
+    hb_place place = {path, 0};
+    g_autoptr(FILE) file = fopen(path, "re");
+    struct stat status;
+    if (!file || fstat(fileno(file), &status) != 0)
+        return hb_reject(err, place, "cannot read this file: %s", g_strerror(errno));
+    /* A cell takes two bytes at least, which bounds the memory that a wrong count can claim. */
+    if (frame->rows > (size_t)status.st_size / 2 / frame->count)
+        return hb_reject(err, place, "the file is too short for its %zu rows", frame->rows);
+    for (size_t j = 0; j < frame->count; j++)
+        frame->columns[j].values = g_new(double, frame->rows);
+
+    place.line = 1;
+    if (!read_header(file, header, &place))
+        return hb_reject(err, place, "the header should be %.*s", (int)strlen(header) - 1, header);
+    g_autofree char *line = NULL;
+    size_t room = 0;
+    for (size_t row = 0; row < frame->rows; row++, place.line++) {
+        const ssize_t length = getline(&line, &room, file);
+        if (length <= 0 || line[length - 1] != '\n')
+            return hb_reject(err, place, "the file breaks off after %zu of its %zu rows", row,
+                             frame->rows);
+        HB_TRY(read_row(line, place, frame, row, err));
+    }
+    if (getc(file) != EOF)
+        return hb_reject(err, place, "the file goes on after its %zu rows", frame->rows);
+    return HB_OK;
+}
