@@ -1,9 +1,10 @@
-# For i from 1 to count: title<i>, and $line<i> (x, y) or $envelope<i> (x, least, greatest) or neither.
+# For i from 1 to count: title<i>, and perhaps $line<i> (x, y) or $envelope<i> (x, low, high).
 # With marked set, each row gets a mark, so that shape tells lines apart as well as colour.
 
 colour(i) = word(line_colours, (i - 1) % words(line_colours) + 1)
 mark(i) = word("7 5 9 13 11 6 4", (i - 1) % 7 + 1)
-as_line(i) = marked ? "linespoints linewidth 1.5 pointsize 0.6 pointtype " . mark(i) : "lines"
+as_line(i) = !marked ? "lines" \
+           : "linespoints linewidth 1.5 pointsize 0.6 * mark_size pointtype " . mark(i)
 named(i) = sprintf(" linecolor rgb colour(%d) title title%d", i, i)
 unnamed(i) = sprintf(" linecolor rgb colour(%d) notitle", i)
 set style fill transparent solid (count == 1 ? 1 : 0.8 / count) noborder

@@ -17,19 +17,17 @@ if (colours eq "signed") {
 set border 15
 set colorbox horizontal user origin screen panel_left, panel_top + 0.2 * inch_up \
     size screen panel_right - panel_left, 0.08 * inch_up
-set cbtics offset 0, 0.55 scale 0
+set cbtics offset 0, 0.45 scale 0
 set label cb_label at screen panel_middle, panel_top + 0.38 * inch_up center
 
 if (exists("raster")) { layers = layers . ", " . raster . " with image notitle" }
 if (exists("$dots")) {
-    dot = |$dots| > 500 ? 0.55 : 0.9
+    few = |$dots| <= 500
     # A rim keeps a pale dot from fading into the page.
-    if (|$dots| <= 500) {
-        layers = layers . ", $dots with points pointtype 7 pointsize 1.1 linecolor rgb '#777777' notitle"
-    }
-    layers = layers . ", $dots using 1:2:3 with points pointtype 7 pointsize dot palette notitle"
+    if (few) { layers = layers . ", $dots" . as_dots(1.1) . "linecolor rgb '#777777' notitle" }
+    layers = layers . ", $dots using 1:2:3" . as_dots(few ? 0.9 : 0.55) . "palette notitle"
 }
 if (exists("$sites")) {
-    layers = layers . ", $sites with points pointtype 7 pointsize 0.25 linecolor rgb 'white' notitle"
+    layers = layers . ", $sites" . as_dots(0.25) . "linecolor rgb 'white' notitle"
 }
 plot @layers

@@ -5,6 +5,8 @@
 
 #include "report/labels.h"
 
+static const double LARGEST = 1e280;
+
 hb_axis hb_axis_over(const char *label, size_t count, const double *values)
 {
     hb_axis axis = {.label = label, .lower = INFINITY, .upper = -INFINITY};
@@ -25,14 +27,24 @@ void hb_axis_cover(hb_axis *axis, size_t count, const double *values)
     axis->upper = upper;
 }
 
+/* Keeps an axis clear of overflow and underflow. */
+static hb_axis bounded(hb_axis axis)
+{
+    const double least = axis.log ? 1 / LARGEST : -LARGEST;
+    axis.lower = CLAMP(axis.lower, least, LARGEST);
+    axis.upper = CLAMP(axis.upper, least, LARGEST);
+    return axis;
+}
+
 hb_axis hb_axis_padded(hb_axis axis, double share)
 {
     if (axis.lower > axis.upper)
         axis.lower = axis.upper = axis.log ? 1 : 0;
+    axis = bounded(axis);
     const double size = fmax(fabs(axis.lower), fabs(axis.upper));
     /* Anything shorter is rounding error. */
-    if (axis.upper - axis.lower <= 1e-13 * size) {
-        const double half = size == 0 || (axis.whole && !axis.log) ? 1 : size / 10;
+    if (axis.upper - axis.lower <= 1e-13 * size || size < 1 / LARGEST) {
+        const double half = size < 1 / LARGEST || (axis.whole && !axis.log) ? 1 : size / 10;
         axis.lower -= half;
         axis.upper += half;
     } else if (share > 0) {

@@ -3,6 +3,39 @@
 #include "report/figures.h"
 #include "report/places.h"
 
+/* Whether each band for a measurement holds that for u, as it does if u is measured directly. */
+static bool nested(const hb_series *inner, const hb_series *outer)
+{
+    for (size_t i = 0; i < inner->count; i++) {
+        const double slack = (outer->z[i] - outer->y[i]) / 20;
+        if (inner->y[i] < outer->y[i] - slack || inner->z[i] > outer->z[i] + slack)
+            return false;
+    }
+    return true;
+}
+
+static void draw_predicted_curves(hb_figure *figure, const hb_result *result, const hb_places *at)
+{
+    const hb_frame *frame = at->frame;
+    g_autofree char *title = g_strdup_printf("%g%% band", 100 * result->credibility);
+    hb_curve_panel field = hb_places_posterior(at, title);
+    field.separate = at->count != 1 || frame->rows <= HB_MOST_BARS;
+    hb_curve_panel measured = field;
+    measured.y_label = "new measurement";
+    measured.mean.y = hb_frame_find(frame, "data_mean");
+    measured.band.y = hb_frame_find(frame, "data_lower");
+    measured.band.z = hb_frame_find(frame, "data_upper");
+    const bool known = measured.band.y && measured.band.z;
+    const bool together = known && nested(&field.band, &measured.band);
+    if (together) {
+        field.outer_band = measured.band;
+        field.outer_band_title = measured.y_label;
+    }
+    hb_panel_curve(figure, &field);
+    if (known && !together)
+        hb_panel_curve(figure, &measured);
+}
+
 void hb_figures_predictions(const hb_result *result, hb_figures *figures)
 {
     const hb_frame *frame = &result->predictions;
@@ -19,15 +52,9 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
                       hb_axis_over_column(frame, "mean"), "predicted mean", "value");
         hb_plane_draw(figure, plane, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
                       "predicted sd", "spread");
-        return;
+    } else {
+        draw_predicted_curves(figure, result, &at);
     }
-    g_autofree char *title = g_strdup_printf("%g%% band of u", 100 * result->credibility);
-    hb_curve_panel panel = hb_places_posterior(&at, title);
-    panel.outer_band = hb_places_series(&at, hb_frame_find(frame, "data_lower"),
-                                        hb_frame_find(frame, "data_upper"));
-    panel.outer_band_title = "new measurement";
-    panel.separate = frame->rows <= HB_MOST_BARS;
-    hb_panel_curve(figure, &panel);
 }
 
 static double standard_normal(double x, G_GNUC_UNUSED const void *context)

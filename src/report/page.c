@@ -12,7 +12,7 @@ static const char STYLE[] =
     ".sound { border-color: #0072b2; background: #edf5fa }\n"
     ".doubtful { border-color: #d55e00; background: #fdf2e9 }\n"
     ".wide { overflow-x: auto } figure { margin: 0 }\n"
-    "img { display: block; width: 100%; min-width: 32rem }\n"
+    "img { display: block; width: 100%}\n"
     "figcaption, .aside, footer { color: #555; font-size: .9rem } footer { margin-top: 2rem }\n"
     "table { border-collapse: collapse; min-width: 100%; font-size: .9rem;\n"
     "  font-variant-numeric: tabular-nums; white-space: nowrap }\n"
@@ -51,12 +51,10 @@ void hb_page_figures(GString *page, const hb_figures *figures)
             continue;
         g_autofree char *encoded = g_base64_encode(g_bytes_get_data(figure->preview, NULL),
                                                    g_bytes_get_size(figure->preview));
-        hb_page_add(
-            page,
-            "<h2>%s</h2>\n<figure>\n<div class=\"wide\"><img alt=\"%s\" src=\"data:%s;base64,",
-            figure->title, figure->title, figure->preview_type);
+        hb_page_add(page, "<h2>%s</h2>\n<figure>\n<img alt=\"%s\" src=\"data:%s;base64,",
+                    figure->title, figure->title, figure->preview_type);
         g_string_append(page, encoded);
-        hb_page_add(page, "\"></div>\n<figcaption>%s</figcaption>\n</figure>\n", figure->caption);
+        hb_page_add(page, "\">\n<figcaption>%s</figcaption>\n</figure>\n", figure->caption);
     }
 }
 

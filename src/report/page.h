@@ -6,7 +6,8 @@
 
 /* Begins a page under a heading. */
 GString *hb_page_new(const char *title);
-/* Appends markup. The format is the program's own; every argument is escaped, and stays text. */
+/* Appends markup. The format is the program's own; every argument is escaped, and stays text.
+ * GLib cannot take a precision of "*" here. */
 void hb_page_add(GString *page, const char *markup, ...) G_GNUC_PRINTF(2, 3);
 /* Appends each figure that was drawn, with its title and caption. */
 void hb_page_figures(GString *page, const hb_figures *figures);

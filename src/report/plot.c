@@ -97,12 +97,12 @@ hb_point hb_figure_panel_size(const hb_figure *figure)
 }
 
 /* Quotes a text with every byte in octal, so that gnuplot can take none of it for a command. */
-static void append_quoted(GString *commands, const char *text, const char *ending)
+static void append_quoted(GString *commands, const char *text, long longest, const char *ending)
 {
     g_autofree char *printable = g_strdelimit(hb_label_printable(text), "\n", ' ');
     g_autoptr(GString) shown = g_string_new(printable);
-    if (g_utf8_strlen(printable, -1) > LONGEST_TEXT) {
-        g_string_truncate(shown, g_utf8_offset_to_pointer(printable, LONGEST_TEXT) - printable);
+    if (g_utf8_strlen(printable, -1) > longest) {
+        g_string_truncate(shown, g_utf8_offset_to_pointer(printable, longest) - printable);
         g_string_append(shown, "…");
     }
     /* The SVG terminal passes "&#x" through as markup; an invisible joiner breaks it up. */
@@ -118,13 +118,14 @@ void hb_figure_axis(hb_figure *figure, const char *name, const hb_axis *axis)
 {
     GString *commands = figure->canvas->commands;
     const hb_point size = hb_figure_panel_size(figure);
-    const hb_ticks ticks = g_str_equal(name, "y") ? hb_axis_ticks(axis, size.y / LINE, false)
-                                                  : hb_axis_ticks(axis, size.x / CHARACTER, true);
+    const bool along = !g_str_equal(name, "y");
+    const hb_ticks ticks = hb_axis_ticks(axis, along ? size.x / CHARACTER : size.y / LINE, along);
     g_string_append_printf(commands, "set %srange [%.17e:%.17e]\n", name, axis->lower, axis->upper);
     if (axis->log)
         g_string_append_printf(commands, "set logscale %s\n", name);
     g_string_append_printf(commands, "%s_label = ", name);
-    append_quoted(commands, axis->label, ticks.scale);
+    const double label_room = along ? size.x + LEFT + RIGHT : size.y + ABOVE + BELOW;
+    append_quoted(commands, axis->label, lround(label_room / CHARACTER), ticks.scale);
     g_string_append_printf(commands, "\nset %stics (", name);
     long longest = 0;
     for (int i = 0; i < ticks.count; i++) {
@@ -149,7 +150,7 @@ void hb_figure_text(hb_figure *figure, const char *name, const char *text)
 {
     GString *commands = figure->canvas->commands;
     g_string_append_printf(commands, "%s = ", name);
-    append_quoted(commands, text, "");
+    append_quoted(commands, text, LONGEST_TEXT, "");
     g_string_append_c(commands, '\n');
 }
 

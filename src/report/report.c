@@ -32,13 +32,14 @@ static void add_answer(GString *page, const hb_result *result)
     double typical = 0;
     for (size_t i = 0; i < rows; i++)
         typical += sd[i] / rows;
-    add_count(page, "", result->observations, "observation");
-    hb_page_add(page, " put%s the field ", result->observations == 1 ? "s" : "");
-    add_number(page, mean.lower < mean.upper ? "between " : "at ", mean.lower, 10 * typical);
-    if (mean.lower < mean.upper)
-        add_number(page, " and ", mean.upper, 10 * typical);
-    add_number(page, ", with a standard deviation of ", typical, 0);
-    hb_page_add(page, "%s.", rows > 1 ? " at an average point" : "");
+    const bool varies = mean.lower < mean.upper;
+    add_count(page, "Given ", result->observations, "observation");
+    add_number(page, varies ? ", the estimated field ranges from " : ", the estimated field is ",
+               mean.lower, 10 * typical);
+    if (varies)
+        add_number(page, " to ", mean.upper, 10 * typical);
+    add_number(page, ", give or take ", typical, 0);
+    hb_page_add(page, " (one standard deviation%s).", rows > 1 ? ", averaged over its points" : "");
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_autofree char *name = hb_label_parameter(p->name);
@@ -112,10 +113,9 @@ static void add_verdict(GString *page, const hb_result *result)
 
 static void add_diagnostic(GString *page, double value, int decimals)
 {
-    if (isfinite(value))
-        hb_page_add(page, "<td>%.*f</td>", decimals, value);
-    else
-        hb_page_number(page, value, 0);
+    g_autofree char *text =
+        isfinite(value) ? g_strdup_printf("%.*f", decimals, value) : hb_label_number(value, 0);
+    hb_page_add(page, "<td>%s</td>", text);
 }
 
 static void add_parameters(GString *page, const hb_result *result)

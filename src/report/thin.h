@@ -1,4 +1,4 @@
-/* Reduces any amount of data to what a picture can show, in one pass and with no extreme lost.
+/* Reduces any amount of data to what a picture can show, in one pass and skipping no row.
  * Rows may come in any order; those that are not finite or lie off an axis are left out. */
 #pragma once
 

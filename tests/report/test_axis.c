@@ -30,9 +30,10 @@ START_TEST(any_range_gets_distinct_ticks_that_fit_the_margin)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     for (int trial = 0; trial < 2000; trial++) {
-        const double start = pow(10, g_rand_double_range(random, -100, 100)) * (trial % 3 ? 1 : -1);
-        const double ends[] = {start,
-                               start + fabs(start) * pow(10, g_rand_double_range(random, -17, 9))};
+        const double start = pow(10, g_rand_double_range(random, -323, 299)) * (trial % 3 ? 1 : -1);
+        const double ends[] = {
+            start,
+            start + fabs(start) * pow(10, g_rand_double_range(random, -17, trial % 7 ? 9 : 308))};
         hb_axis axis = hb_axis_over("", 2, ends);
         axis.log = trial % 3 == 1;
         axis = hb_axis_padded(axis, 0.04);

@@ -62,6 +62,7 @@ static const struct {
     {{.points = {50}, .chains = 64, .draws = 200, .unit = 1e-12, .no_truth = true}, 5, ">data<"},
     {{.points = {20, 10}, .sites = 40, .predictions = 9, .offset = 5e6}, 3, ">x − 5000000<"},
     {{.points = {600, 2}, .constant = true}, 2, ">posterior sd<"},
+    {{.points = {9}, .chains = 2, .draws = 9, .unit = 1e-153}, 5, ">field u (×10⁻¹⁵³)<"},
     {{.points = {30, 1}, .sites = 9}, 2, ">field u<"},
     {{.points = {8, 8}, .sites = 3000, .unit = 1e-12}, 2, ">data (×10⁻¹²)<"},
     {{.points = {4, 5, 3}, .sites = 9, .predictions = 50}, 3, ">sd at y = 0.625<"},
@@ -80,6 +81,17 @@ START_TEST(every_shape_is_drawn_without_complaint)
     ck_assert_int_eq(occurrences(page, "src=\"data:image/svg+xml;base64,"), SHAPES[_i].figures);
     g_autofree char *field = read_file(folder, "figures/field.svg", NULL);
     ck_assert_msg(strstr(field, SHAPES[_i].label), "no %s", SHAPES[_i].label);
+}
+END_TEST
+
+START_TEST(measurements_on_another_scale_get_their_own_panel)
+{
+    g_autoptr(hb_result) result = make_example(&(example){.points = {9}, .predictions = 3});
+    for (size_t j = result->predictions.count - 2; j < result->predictions.count; j++)
+        result->predictions.columns[j].values[1] += 1000 * _i;
+    g_autoptr(hb_folder) folder = report(result, "svg", 1);
+    g_autofree char *svg = read_file(folder, "figures/predictions.svg", NULL);
+    ck_assert_int_eq(occurrences(svg, ">x<"), 1 + _i);
 }
 END_TEST
 
@@ -195,14 +207,30 @@ START_TEST(the_page_says_whether_to_trust_the_answer)
     g_autoptr(hb_result) result = make_example(&VERDICTS[_i].shape);
     if (VERDICTS[_i].warning)
         hb_result_warn(result, NULL, "%s", VERDICTS[_i].warning);
+    g_autoptr(hb_folder) folder = report(result, "png", 1);
+    g_autofree char *page = read_file(folder, "report.html", NULL);
+    ck_assert(strstr(page, VERDICTS[_i].verdict));
+    ck_assert(strstr(page, VERDICTS[_i].reason));
+}
+END_TEST
+
+START_TEST(the_page_holds_the_numbers)
+{
+    g_setenv("PATH", scratch_path(""), TRUE);
+    g_autoptr(hb_result) result = make_example(&PLAIN);
+    hb_parameter *p = result->parameters;
+    *p = (hb_parameter){p->name, p->prior, NAN,    p->draws, 256.04, 8, 243, 256,
+                        269.5,   0.13,     3999.7, NAN,      1.0012, 0, 0};
+    result->coverage = 0.8751;
     result->coefficient_count = 1;
     result->coefficients = g_new(hb_coefficient, 1);
     *result->coefficients = (hb_coefficient){g_strdup("slope"), 1234.5678, 0.25, 1234.1, 1235};
     g_autoptr(hb_folder) folder = report(result, "png", 1);
     g_autofree char *page = read_file(folder, "report.html", NULL);
-    ck_assert(strstr(page, VERDICTS[_i].verdict));
-    ck_assert(strstr(page, VERDICTS[_i].reason));
+    ck_assert(strstr(page, "noise precision σ is 256.0 (90% interval 243.0 to 269.5)"));
+    ck_assert(strstr(page, "<td>0.130</td><td>4000</td><td>–</td><td>1.001</td>"));
     ck_assert(strstr(page, "<th>slope</th><td>1234.57</td><td>0.250</td>"));
+    ck_assert(strstr(page, "the 90% band holds the truth at 87.5% of"));
 }
 END_TEST
 
@@ -227,5 +255,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_figure_that_fails_loses_no_other);
     tcase_add_loop_test(tests, the_page_says_whether_to_trust_the_answer, 0,
                         G_N_ELEMENTS(VERDICTS));
+    tcase_add_test(tests, the_page_holds_the_numbers);
+    tcase_add_loop_test(tests, measurements_on_another_scale_get_their_own_panel, 0, 2);
     tcase_add_test(tests, a_failed_write_is_an_error);
 }
