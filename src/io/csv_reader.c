@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "io/number.h"
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* Carriage returns count for nothing, as a copy from one system to another may add them. */
@@ -23,16 +25,23 @@ static bool read_header(FILE *file, const char *header, hb_place *place)
     return true;
 }
 
-static hb_status read_row(const char *line, hb_place place, hb_frame *frame, size_t row,
-                          hb_error *err)
+static bool read_number(const char *cell, double *value)
+{
+    if (hb_number_read(cell, '.', value))
+        return true;
+    *value = strtod(cell, NULL);
+    return g_str_equal(cell, "NaN") || hb_number_is_infinity(cell);
+}
+
+static hb_status read_row(char *line, hb_place place, hb_frame *frame, size_t row, hb_error *err)
 {
     for (size_t j = 0; j < frame->count; j++) {
-        char *end;
-        frame->columns[j].values[row] = strtod(line, &end);
-        const int length = strcspn(line, ",\r\n");
-        if (length == 0 || end != line + length)
-            return hb_reject(err, place, "\"%.*s\" is not a number", MIN(length, 40), line);
-        if ((*end == ',') != (j + 1 < frame->count))
+        char *end = line + strcspn(line, ",\r\n");
+        const bool last = *end != ',';
+        *end = '\0';
+        if (!read_number(line, &frame->columns[j].values[row]))
+            return hb_reject(err, place, "\"%.40s\" is not a number", line);
+        if (last != (j + 1 == frame->count))
             return hb_reject(err, place, "the row should hold %zu numbers", frame->count);
         line = end + 1;
     }

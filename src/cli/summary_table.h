@@ -1,0 +1,9 @@
+/* A result as a table for people to read. */
+#pragma once
+
+#include <stdio.h>
+
+#include "run/result.h"
+
+/* Prints the problem's size and the estimates, but no warnings or notes. */
+void hb_print_result(const hb_result *result, FILE *out);

@@ -1,0 +1,101 @@
+#include "cli/summary_table.h"
+#include "support/test.h"
+
+static hb_result *example(void)
+{
+    hb_result *r = hb_result_new();
+    r->name = g_strdup("reference");
+    r->method = g_strdup("exact");
+    r->backend = g_strdup("spectral");
+    r->unknowns = r->observations = 8192;
+    r->chains = 4;
+    r->draws = 1000;
+    r->credibility = 0.875;
+    r->parameters = g_new(hb_parameter, 2);
+    return r;
+}
+
+static void add_parameter(hb_result *r, const char *name, double mean, double sd, double truth)
+{
+    r->parameters[r->parameter_count++] = (hb_parameter){.name = g_strdup(name),
+                                                         .truth = truth,
+                                                         .mean = mean,
+                                                         .sd = sd,
+                                                         .q05 = mean - 1.6 * sd,
+                                                         .q50 = mean,
+                                                         .q95 = mean + 1.6 * sd,
+                                                         .ess_bulk = 3950.4,
+                                                         .ess_tail = 3871.2,
+                                                         .rhat = 1.0004};
+}
+
+static char *printed(const hb_result *result)
+{
+    char text[2048];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    hb_print_result(result, out);
+    fclose(out);
+    return g_strdup(text);
+}
+
+START_TEST(everything_known_is_shown_in_columns)
+{
+    g_autoptr(hb_result) r = example();
+    add_parameter(r, "sigma", 257.123, 4.0321, 256);
+    add_parameter(r, "tau", 2.34567e-7, 1.1e-9, NAN);
+    r->coefficient_count = 1;
+    r->coefficients = g_new(hb_coefficient, 1);
+    r->coefficients[0] = (hb_coefficient){g_strdup("Höhe\n(m)"), -0.5, 0.012, -0.52, -0.48};
+    r->log_evidence = -12345.678;
+    r->rmse = 0.04321;
+    r->coverage = 0.8812;
+    g_autofree char *text = printed(r);
+    ck_assert_str_eq(
+        text, "reference: 8,192 unknowns, 8,192 observations\n"
+              "exact sampler, spectral back end, 4 chains of 1,000 draws\n"
+              "\n"
+              "parameter      mean       sd        5%       50%       95%   ESS  R-hat  truth\n"
+              "sigma         257.1     4.03     250.7     257.1     263.6  3871  1.000  256.0\n"
+              "tau        2.346e-7  1.10e-9  2.328e-7  2.346e-7  2.363e-7  3871  1.000      -\n"
+              "\n"
+              "coefficient    mean      sd   6.25%  93.75%\n"
+              "Höhe (m)     -0.500  0.0120  -0.520  -0.480\n"
+              "\n"
+              "log evidence: -12345.68\n"
+              "field: RMSE 0.0432; the 87.5% band holds the truth at 88.1% of the points\n");
+}
+END_TEST
+
+START_TEST(what_is_unknown_is_left_out)
+{
+    g_autoptr(hb_result) r = example();
+    g_autofree char *bare = printed(r);
+    ck_assert(g_str_has_suffix(bare, "back end, every hyperparameter known\n"));
+    add_parameter(r, "sigma", 257.123, 4.0321, NAN);
+    r->parameters[0].ess_bulk = r->parameters[0].ess_tail = r->parameters[0].rhat = NAN;
+    g_autofree char *text = printed(r);
+    ck_assert(g_str_has_suffix(text, "263.6    -      -\n"));
+    ck_assert(!strstr(text, "truth"));
+}
+END_TEST
+
+START_TEST(any_magnitude_fits_and_reads_back_within_a_twentieth_of_the_sd)
+{
+    for (int exponent = -200; exponent <= 200; exponent++) {
+        const double mean = 9.87654321 * pow(10, exponent), sd = mean * pow(10, -abs(exponent) % 4);
+        g_autoptr(hb_result) r = example();
+        add_parameter(r, "noise_sd", mean, sd, mean);
+        g_autofree char *text = printed(r);
+        const char *row = strstr(text, "noise_sd");
+        ck_assert_int_le(strlen(row), 100);
+        ck_assert_double_eq_tol(g_ascii_strtod(row + strlen("noise_sd"), NULL), mean, sd / 20);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, everything_known_is_shown_in_columns);
+    tcase_add_test(tests, what_is_unknown_is_left_out);
+    tcase_add_test(tests, any_magnitude_fits_and_reads_back_within_a_twentieth_of_the_sd);
+}
