@@ -50,7 +50,8 @@ static hb_status parse(const char *text, hb_place start, hb_value **group, hb_er
     }
     const int above = config_error_line(&parsed) - 1;
     g_autofree char *line = line_of(text, above);
-    hb_reject(err, hb_place_below(start, above), "%s in: %s", config_error_text(&parsed), line);
+    hb_reject(err, hb_place_below(start, above), "%s%s%s", config_error_text(&parsed),
+              start.line > 0 ? " in: " : "", start.line > 0 ? line : "");
     if (strstr(config_error_text(&parsed), "duplicate"))
         return hb_hint(err, "give each section, and each setting in it, once");
     return hb_hint(err, "write name = value; with formulas and paths in double quotes, lists as "
@@ -94,20 +95,27 @@ hb_status hb_parse_file(const char *path, hb_value **group, hb_error *err)
     return parse(text->str, (hb_place){path, 1}, group, err);
 }
 
+/* Whether text starts as a string, list or group does. A round bracket can start a formula too. */
+static bool has_syntax(const char *text)
+{
+    if (*text != '(')
+        return *text && strchr("\"[{", *text);
+    return strpbrk(text, "\"[{") || g_str_equal(text, "()") ||
+           (strchr(text, ',') && !strchr(text + 1, '('));
+}
+
 hb_status hb_parse_value(const char *text, hb_place place, hb_value **value, hb_error *err)
 {
-    if (*text && strchr("\"[{(", *text)) {
-        g_autofree char *setting = g_strconcat("value = ", text, NULL);
-        g_autoptr(hb_value) group = NULL;
-        hb_status status = parse(setting, place, &group, err);
-        if (status == HB_OK && hb_value_count(group) > 1)
-            status = hb_reject(err, place, "there is more than one value");
-        if (status == HB_OK)
-            *value = g_ptr_array_steal_index(group->items, 0);
-        /* A formula can start with a round bracket too. */
-        if (status == HB_OK || *text != '(' || strchr(text, '{'))
-            return status;
+    if (!has_syntax(text)) {
+        *value = hb_value_new_word(text, place);
+        return HB_OK;
     }
-    *value = hb_value_new_word(text, place);
+    g_autofree char *setting = g_strconcat("value = ", text, NULL);
+    g_autoptr(hb_value) group = NULL;
+    HB_TRY(parse(setting, place, &group, err));
+    if (hb_value_count(group) > 1)
+        return hb_reject(err, place, "there is more than one value");
+    *value = hb_value_copy(hb_value_item(group, 0));
+    (*value)->name = NULL;
     return HB_OK;
 }
