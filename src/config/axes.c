@@ -46,7 +46,7 @@ static hb_status note_varied(hb_axis *axis, const GArray *layer, hb_error *err)
             known = a->key == b->key && a->member == b->member;
         }
         if (!known)
-            g_array_append_val(axis->varied, *a);
+            HB_TRY(hb_layer_append(axis->varied, a, err));
     }
     return HB_OK;
 }

@@ -60,6 +60,8 @@ static hb_status check_scalar(const hb_setting *setting, const char *key, hb_val
     g_autoptr(hb_value) bare = hb_value_new_word(v->kind == HB_TEXT ? v->text : "", v->place);
     if (suits(setting, bare))
         return hb_hint(err, "leave out the quotes");
+    if (setting->most > 0 && v->kind == HB_TEXT)
+        return hb_hint(err, "one value, or several in brackets with commas between: [a, b]");
     if (setting->type == HB_SETTING_HYPERPRIOR)
         return hb_hint(err, "a known value, or a prior such as "
                             "{ distribution = \"gamma\"; shape = 1; rate = 1e-4; }");

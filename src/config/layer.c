@@ -29,6 +29,14 @@ const hb_assignment *hb_layer_clash(const GArray *layer, const hb_assignment *a)
     return NULL;
 }
 
+hb_status hb_layer_append(GArray *layer, const hb_assignment *a, hb_error *err)
+{
+    if (layer->len == HB_MOST_KEYS)
+        return hb_reject(err, a->value->place, "over %d different keys are set", HB_MOST_KEYS);
+    g_array_append_val(layer, *a);
+    return HB_OK;
+}
+
 static bool names_a_file(const hb_setting *setting, const hb_value *v)
 {
     if (v->kind != HB_TEXT || !*v->text)
@@ -60,8 +68,7 @@ static hb_status add_assignment(GArray *layer, hb_assignment a, const char *fold
     }
     if (names_a_file(a.setting, a.value))
         make_absolute(a.value, folder);
-    g_array_append_val(layer, a);
-    return HB_OK;
+    return hb_layer_append(layer, &a, err);
 }
 
 static hb_status add_section(GArray *layer, const char *key, hb_value *value, const char *folder,

@@ -5,6 +5,8 @@
 #include "config/settings.h"
 #include "config/value.h"
 
+enum { HB_MOST_KEYS = 200 };
+
 typedef struct {
     const hb_setting *setting;
     const char *key;    /* Of the setting; interned. */
@@ -17,6 +19,8 @@ GArray *hb_layer_new(void);
  * and clashes, and makes the paths in `value` absolute from `folder`. Checks no other value. */
 hb_status hb_layer_add(GArray *layer, const char *key, hb_value *value, const char *folder,
                        hb_error *err);
+/* Appends one assignment as it is, unless the layer is full. */
+hb_status hb_layer_append(GArray *layer, const hb_assignment *a, hb_error *err);
 /* The first assignment in `layer` that `a` would undo or exclude, or NULL. */
 const hb_assignment *hb_layer_clash(const GArray *layer, const hb_assignment *a);
 /* The key with its member; interned. */

@@ -135,6 +135,7 @@ static void append_limits(GString *page)
         {"names in a config file", HB_CONFIG_NAMES},
         {"brackets inside one another, outside formulas", HB_CONFIG_DEPTH},
         {"characters in a formula", HB_FORMULA_LENGTH},
+        {"different keys in a file, or in an axis of a sweep", HB_MOST_KEYS},
         {"parameters", HB_MOST_PARAMETERS},
         {"nodes in a grid", HB_MOST_NODES},
         {"cases in a sweep", HB_MOST_CASES},

@@ -30,6 +30,7 @@ static const refusal refusals[] = {
     {"domain.boundary = \"neuman\";", NULL, ":1", "\"neumann\", the nearest"},
     {"seed = 18446744073709551616;", NULL, ":1", "whole number"},
     {"seed = -9223372036854775809;", NULL, ":1", "whole number"},
+    {"", "domain.points=64x64", "64x64", "in brackets with commas"},
     {"seed = [1];", NULL, ":1", "whole number"},
     {"data.sigma = 1e999;", NULL, ":1", "is 1e999"},
     {"data.sigma = nan;", NULL, ":1", "a number above 0"},
@@ -68,6 +69,11 @@ START_TEST(parameters_are_limited)
 {
     g_autofree char *text = repeat("", "parameters.a# = 1;", HB_MOST_PARAMETERS + 1, "");
     assert_refused(&(refusal){text, NULL, ":1", "over 100 parameters"});
+    g_autofree char *more = repeat("", "parameters.a# = 1;", 1000, "");
+    assert_refused(&(refusal){more, NULL, ":1", "different keys"});
+    g_autofree char *cases =
+        repeat("sweep = { cases = (", "{ name = #; parameters.a# = 1; },", 1000, "); };");
+    assert_refused(&(refusal){cases, NULL, ":1", "different keys"});
 }
 END_TEST
 
