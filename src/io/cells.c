@@ -45,12 +45,10 @@ static hb_status index_rows(hb_table *t, const hb_layout *layout, hb_error *err)
         row[0] = r.place.line;
         for (size_t j = 0; j < width; j++)
             row[j + 1] = j < filled ? r.fields[j] - t->text : empty;
-        t->columns = MAX(t->columns, filled);
+        t->columns = MIN(MAX(t->columns, filled), width);
         if (filled > 0 || (width == 1 && r.quoted))
             t->rows = rows;
     }
-    if (t->rows == 0)
-        return hb_reject(err, (hb_place){t->path, 0}, "this table has no rows of data");
     return HB_OK;
 }
 
@@ -103,6 +101,9 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
     HB_TRY(hb_layout_find(path, text, decimal, &layout, err));
     const bool may_hold_commas = strchr(text + layout.start, layout.delimiter == ',' ? '"' : ',');
     HB_TRY(index_rows(t, &layout, err));
+
+    if (t->rows == 0)
+        return hb_reject(err, (hb_place){path, 0}, "this table has no rows of data");
     name_columns(t, layout.names);
     HB_TRY(check_last_row(t, err));
 

@@ -46,11 +46,25 @@ static bool is_numbered_heading(const row *r)
     return r->filled > 1 && r->kinds[0] == HB_CELL_EMPTY;
 }
 
+/* "about 1.5" at the top of a single column is a faulty datum, not its name. */
+static bool ends_in_decimals(const char *text)
+{
+    const char *blank = strrchr(text, ' ');
+    return blank && strpbrk(blank, ".,") && hb_cell_kind_of(blank + 1) == HB_CELL_VALUE;
+}
+
+/* A spreadsheet pads a title to the table's width: "Rainfall,,". */
+static bool is_padded_title(const shape *s, const row *r)
+{
+    return s->filled > 1 && s->numeric[0] && r->filled == 1 && r->kinds[0] == HB_CELL_WORD;
+}
+
 static bool is_heading(const shape *s, const row *r)
 {
-    return fits(s, r) &&
-           ((r->tally[HB_CELL_WORD] > 0 && misplaced_words(s, r, 0) > r->tally[HB_CELL_VALUE]) ||
-            (r == s->sample->rows && is_numbered_heading(r)));
+    if (!fits(s, r) || (s->filled == 1 && ends_in_decimals(r->fields[0])))
+        return false;
+    return (r->tally[HB_CELL_WORD] > 0 && misplaced_words(s, r, 0) > r->tally[HB_CELL_VALUE]) ||
+           (r == s->sample->rows && is_numbered_heading(r));
 }
 
 /* "Station,12" and "A," are not: either may be a note above the header. */
@@ -76,8 +90,7 @@ static shape shape_of(const hb_sample *sample)
             hb_number_spells(r->fields[0], ++seen) || r->quoted || r->kinds[0] == HB_CELL_WORD;
         for (size_t j = 0; j < s.width; j++) {
             lead[j] += (r->kinds[j] == HB_CELL_VALUE) - (r->kinds[j] == HB_CELL_WORD);
-            s.numeric[j] = lead[j] > 0 || (lead[j] == 0 && r->kinds[j] == HB_CELL_VALUE) ||
-                           (lead[j] == 0 && s.numeric[j]);
+            s.numeric[j] = lead[j] >= 0 && (s.numeric[j] || r->kinds[j] == HB_CELL_VALUE);
         }
     }
     s.data = sample->rows;
@@ -101,7 +114,7 @@ static size_t named(const row *r)
 /* Under a lone name, a word is more likely a faulty datum than a unit unless it is in brackets. */
 static bool is_units(const shape *s, const row *r)
 {
-    return is_heading(s, r) && (s->width > 1 || strchr("([", *r->fields[0]));
+    return is_heading(s, r) && (s->filled > 1 || strpbrk(r->fields[0], "(["));
 }
 
 /* Of the last run of headings, the first with most names; a phrase over one column is a title. */
@@ -109,11 +122,11 @@ static const row *find_header(const shape *s)
 {
     const row *header = NULL;
     for (const row *r = s->sample->rows; r < s->data; r++) {
-        if (!is_heading(s, r))
+        if (!is_heading(s, r) || is_padded_title(s, r))
             continue;
         const bool follows = header && adjoin(r - 1, r) && is_heading(s, r - 1);
         const bool under_title =
-            follows && s->width == 1 && strchr(header->fields[0], ' ') && !is_units(s, r);
+            follows && s->filled == 1 && strchr(header->fields[0], ' ') && !is_units(s, r);
         if (!header || under_title || named(r) > named(header) ||
             (!follows && named(r) == named(header)))
             header = r;
@@ -123,7 +136,7 @@ static const row *find_header(const shape *s)
 
 static bool is_title(const shape *s, const row *r)
 {
-    if (r->filled == 0)
+    if ((r->filled == 0 && s->filled > 1) || is_padded_title(s, r))
         return true;
     if (fits(s, r))
         return false;
@@ -175,6 +188,22 @@ static bool is_broken_header(const shape *s, const row *r)
                             !strchr(r->fields[0], ' '));
 }
 
+/* At the very top of a single column, or under a phrase, an empty line may be either. */
+static hb_status check_top_of_column(const hb_layout *layout, const char *path, const char *text,
+                                     hb_error *err)
+{
+    const bool at_top = !layout->names && layout->start > 0 && strspn(text, " \n") >= layout->start;
+    const char *first = text + layout->start;
+    const bool under_phrase = layout->names && layout->names[0] && strchr(layout->names[0], ' ') &&
+                              first[strspn(first, " \t,;\"")] == '\n';
+    if (layout->least > 1 || !(at_top || under_phrase))
+        return HB_OK;
+    hb_reject(
+        err, (hb_place){path, at_top ? 1 : layout->line},
+        "this empty line above a single column may be a missing first value, or only spacing");
+    return hb_hint(err, "write NA on it, or delete it");
+}
+
 static hb_status lay_out(const shape *s, const char *path, const char *text, hb_layout *layout,
                          hb_error *err)
 {
@@ -187,7 +216,8 @@ static hb_status lay_out(const shape *s, const char *path, const char *text, hb_
     const row *header = find_header(s), *above = first > sample->rows ? first - 1 : NULL;
     if (header) {
         const row *last = header;
-        while (last + 1 < s->data && is_units(s, last + 1))
+        while (last + 1 < s->data &&
+               (is_units(s, last + 1) || (s->filled > 1 && last[1].filled == 0)))
             last++;
         set_header(layout, header, last, 0);
     } else if (above && s->labelled && above->count + 1 == s->filled &&
@@ -205,7 +235,7 @@ static hb_status lay_out(const shape *s, const char *path, const char *text, hb_
         layout->line = first->line;
         take_names_from_comment(layout, text);
     }
-    return HB_OK;
+    return check_top_of_column(layout, path, text, err);
 }
 
 /* The first row such as "1,5", if the table could be one column of such numbers; else NULL. */
@@ -219,7 +249,7 @@ static const row *find_split_number(const shape *s, const char *text)
             continue;
         g_autofree char *line = g_strstrip(g_strndup(text + r->start, r->end - r->start));
         double value;
-        if (r->tally[HB_CELL_VALUE] != 2 || !hb_number_read(line, ',', &value))
+        if (r->tally[HB_CELL_VALUE] != 2 || !hb_number_read_grouped(line, ',', &value))
             return NULL;
         found = found ? found : r;
     }

@@ -4,6 +4,7 @@
 
 #include "io/cells.h"
 #include "io/matrix_market.h"
+#include "io/number.h"
 #include "io/sample.h"
 #include "io/text.h"
 
@@ -15,10 +16,25 @@ static bool starts_with_words(const hb_table *table)
     return true;
 }
 
+/* An empty corner, and numbers that rise along the first row and down the first column: how
+ * pandas writes a matrix whose labels are coordinates. */
+static bool has_rising_labels(const hb_table *t)
+{
+    if (t->has_header || t->rows < 2 || t->columns < 2 || *hb_cells_text(t, 0, 0))
+        return false;
+    for (int down = 0; down < 2; down++) {
+        double last = -INFINITY, label;
+        for (size_t k = 1; k < (down ? t->rows : t->columns); k++, last = label)
+            if (!hb_number_read(hb_cells_text(t, down ? k : 0, down ? 0 : k), t->mark, &label) ||
+                label <= last)
+                return false;
+    }
+    return true;
+}
+
 static hb_status table_to_matrix(const hb_table *t, hb_matrix **matrix, hb_error *err)
 {
-    /* No entry is missing, so an empty corner means labels, even if those are numbers. */
-    const bool corner = !t->has_header && t->rows > 1 && !*hb_cells_text(t, 0, 0);
+    const bool corner = has_rising_labels(t);
     const size_t top = corner || hb_cells_start_with_numbering(t);
     const size_t left = t->columns > 1 && (corner || t->has_row_names || starts_with_words(t));
     g_autoptr(hb_matrix) a = hb_matrix_dense(t->rows - top, t->columns - left);
@@ -43,7 +59,8 @@ static hb_status read_as_stored(const char *path, hb_decimal decimal, hb_matrix 
     HB_TRY(hb_text_read(path, HB_LARGEST_TABLE, &text, err));
     if (hb_market_has_banner(text))
         return hb_market_parse(path, text, matrix, err);
-    if (g_str_has_suffix(path, ".mtx")) { /* As a table, its triplets would be three columns. */
+    /* As a table, its triplets would be three columns. */
+    if (*text && g_str_has_suffix(path, ".mtx")) {
         hb_reject(err, (hb_place){path, 1}, "this .mtx file lacks the Matrix Market banner");
         return hb_hint(err, "start it with a line such as "
                             "%%%%MatrixMarket matrix coordinate real general");
@@ -57,6 +74,7 @@ hb_status hb_matrix_read(const char *path, hb_decimal decimal, hb_matrix **matri
 {
     g_autoptr(hb_matrix) a = NULL;
     HB_TRY(read_as_stored(path, decimal, &a, err));
+    g_assert(a);
     size_t nonzero = 0;
     for (size_t k = 0, stored = hb_matrix_stored(a); k < stored; k++)
         nonzero += a->value[k] != 0;

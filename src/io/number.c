@@ -49,6 +49,12 @@ static bool scale_quickly(uint64_t whole, long exponent, double *value)
     const unsigned long size = labs(exponent);
     if (size > MOST_EXPONENT)
         return false;
+    if (size < 16 && whole < 1ULL << DBL_MANT_DIG && FLT_EVAL_METHOD == 0) {
+        /* Both are exact as doubles, so there is only one rounding. */
+        const double x = (int64_t)whole, power = (double)low[size];
+        *value = exponent < 0 ? x / power : x * power;
+        return true;
+    }
     const long double power = low[size % 16] * high[size / 16];
     const long double x = exponent < 0 ? whole / power : whole * power;
     *value = (double)(x * (1 - 4 * LDBL_EPSILON));
@@ -75,6 +81,8 @@ bool hb_number_read(const char *text, char mark, double *value)
     if (*end == mark) {
         const char *decimals = end + 1;
         end = take_digits(decimals, &whole);
+        if (mark == ',' && (digits == 0 || end == decimals))
+            return false; /* "1," is an item of a list. */
         digits += end - decimals;
         exponent = decimals - end;
     }

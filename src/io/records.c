@@ -4,7 +4,10 @@
 
 hb_records hb_records_start(char *text, hb_place place, char delimiter)
 {
-    return (hb_records){.delimiter = delimiter, .next = text, .ahead = place};
+    return (hb_records){.delimiter = delimiter,
+                        .stops = {delimiter, '\n', delimiter == HB_BLANKS ? '\t' : '\0'},
+                        .next = text,
+                        .ahead = place};
 }
 
 void hb_records_clear(hb_records *records)
@@ -48,11 +51,6 @@ static char *skip_padding(char *c, char delimiter)
     return c;
 }
 
-static char *field_end(char *c, char delimiter)
-{
-    return c + strcspn(c, (char[]){delimiter, '\n', delimiter == HB_BLANKS ? '\t' : '\0', '\0'});
-}
-
 /* The quote that closes the one at `open`, or NULL; two in a row stand for one. */
 static char *closing_quote(char *open)
 {
@@ -79,7 +77,7 @@ static hb_status take_quoted(hb_records *r, char *start, char **end, char **stop
 {
     char *close = closing_quote(start);
     if (close) {
-        *end = *stop = field_end(close, r->delimiter);
+        *end = *stop = close + strcspn(close, r->stops);
         if (skip_padding(close + 1, r->delimiter) >= *stop) {
             *end = unquote(start, close, &r->ahead.line);
             return HB_OK;
@@ -129,7 +127,7 @@ hb_status hb_records_next(hb_records *r, hb_error *err)
         if (*start == '"')
             HB_TRY(take_quoted(r, start, &end, &stop, err));
         else
-            end = stop = field_end(start, r->delimiter);
+            end = stop = start + strcspn(start, r->stops);
         const char found = *stop;
         add_field(r, start, end);
         if (found == '\n' || !found)

@@ -10,6 +10,7 @@
 
 typedef struct {
     char delimiter;
+    char stops[4];  /* What ends a field. */
     char *next;     /* The text still to read, which is at its end when *next is 0. */
     hb_place ahead; /* Where that text starts. */
 

@@ -8,6 +8,19 @@
 /* A sample ends after MOST_LINES, or sooner if it has both ENOUGH_LINES and ENOUGH_BYTES. */
 enum { MOST_LINES = 500, ENOUGH_LINES = 12, ENOUGH_BYTES = 1 << 16, LETTERS_IN_A_WORD = 4 };
 
+/* A digit before any letter, and few letters. */
+static bool is_nearly_a_number(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    bool digit = false;
+    int letters = 0;
+    for (const char *c = valid; *c && letters < LETTERS_IN_A_WORD; c = g_utf8_next_char(c)) {
+        digit |= letters == 0 && g_unichar_isdigit(g_utf8_get_char(c));
+        letters += g_unichar_isalpha(g_utf8_get_char(c));
+    }
+    return digit && letters < LETTERS_IN_A_WORD;
+}
+
 hb_cell_kind hb_cell_kind_of(const char *text)
 {
     double value;
@@ -16,14 +29,8 @@ hb_cell_kind hb_cell_kind_of(const char *text)
     if (hb_number_read_grouped(text, '.', &value) || hb_number_read_grouped(text, ',', &value) ||
         hb_number_is_missing(text) || hb_number_is_infinity(text) || hb_date_looks_likely(text))
         return HB_CELL_VALUE;
-    if (*text == '#' && !hb_records_is_comment(text))
-        return HB_CELL_GARBLED;
-    if (!g_ascii_isdigit(text[strspn(text, "+-.,<>~($ ")]))
-        return HB_CELL_WORD;
-    int letters = 0;
-    for (const char *c = text; *c && letters < LETTERS_IN_A_WORD; c++)
-        letters += g_ascii_isalpha(*c);
-    return letters < LETTERS_IN_A_WORD ? HB_CELL_GARBLED : HB_CELL_WORD;
+    const bool error_value = *text == '#' && !hb_records_is_comment(text);
+    return error_value || is_nearly_a_number(text) ? HB_CELL_GARBLED : HB_CELL_WORD;
 }
 
 static size_t sample_length(const char *text)
@@ -96,7 +103,8 @@ hb_sample *hb_sample_new(const char *path, const char *text, char delimiter)
         const size_t start = records.next - s->text;
         if (hb_records_next(&records, &s->fault) != HB_OK)
             break;
-        if (records.count > 0)
+        const bool note_to_excel = start == 0 && g_str_has_prefix(text, "sep=");
+        if (records.count > 0 && !note_to_excel)
             s->rows[s->count++] = describe(&records, start, records.next - s->text);
     }
     find_typical_row(s, text);

@@ -102,7 +102,8 @@ hb_status hb_table_find(const hb_table *table, const char *name, hb_place asked_
     if (count > 0)
         return hb_hint(err, "give each column a name of its own");
     if (table->has_header)
-        return hb_hint(err, "use one of those names");
+        return hb_hint(err,
+                       "use one of those names; if they come from a title, start its line with #");
     return hb_hint(err, "use one of those names, or add a header with one name for each column");
 }
 
