@@ -132,7 +132,7 @@ static void append_limits(GString *page)
         int most;
     } limits[] = {
         {"bytes in a config file", HB_CONFIG_BYTES},
-        {"names in a config file", HB_CONFIG_NAMES},
+        {"names in one group", HB_CONFIG_NAMES},
         {"brackets inside one another, outside formulas", HB_CONFIG_DEPTH},
         {"characters in a formula", HB_FORMULA_LENGTH},
         {"different keys in a file, or in an axis of a sweep", HB_MOST_KEYS},

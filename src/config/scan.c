@@ -12,10 +12,11 @@ typedef struct {
     hb_scanned *out;
     char last;      /* The last punctuation mark, the quote of a string, or 'w' after a word. */
     size_t last_at; /* Its position in the output. */
-    size_t names, depth;
+    size_t depth;
     struct {
         char bracket;
         hb_place place;
+        size_t names;            /* libconfig takes time quadratic in these. */
     } open[HB_CONFIG_DEPTH + 1]; /* The file itself is open[0]. */
 } scanner;
 
@@ -97,8 +98,8 @@ static hb_status scan_word(scanner *s, hb_error *err)
     s->last = 'w';
     if (!is_value) {
         g_string_append(s->out->text, g_strdelimit(word, ".", '*'));
-        if (++s->names > HB_CONFIG_NAMES)
-            return hb_reject(err, s->place, "there are over %d names", HB_CONFIG_NAMES);
+        if (++s->open[s->depth].names > HB_CONFIG_NAMES)
+            return hb_reject(err, s->place, "a group has over %d names", HB_CONFIG_NAMES);
         return HB_OK;
     }
     if (!in_list(s) && s->at[0] == ',' && g_ascii_isdigit(s->at[1])) {
@@ -118,6 +119,7 @@ static hb_status open_bracket(scanner *s, char bracket, hb_error *err)
     s->depth++;
     s->open[s->depth].bracket = bracket;
     s->open[s->depth].place = s->place;
+    s->open[s->depth].names = 0;
     return HB_OK;
 }
 

@@ -3,7 +3,7 @@
 
 #include "config/value.h"
 
-enum { HB_CONFIG_BYTES = 1 << 20, HB_CONFIG_NAMES = 20000, HB_CONFIG_DEPTH = 32 };
+enum { HB_CONFIG_BYTES = 1 << 20, HB_CONFIG_NAMES = 200, HB_CONFIG_DEPTH = 32 };
 
 /* Reads a config file as one group. A member's name may be a dotted key. */
 hb_status hb_parse_file(const char *path, hb_value **group, hb_error *err);

@@ -69,8 +69,6 @@ START_TEST(parameters_are_limited)
 {
     g_autofree char *text = repeat("", "parameters.a# = 1;", HB_MOST_PARAMETERS + 1, "");
     assert_refused(&(refusal){text, NULL, ":1", "over 100 parameters"});
-    g_autofree char *more = repeat("", "parameters.a# = 1;", 1000, "");
-    assert_refused(&(refusal){more, NULL, ":1", "different keys"});
     g_autofree char *cases =
         repeat("sweep = { cases = (", "{ name = #; parameters.a# = 1; },", 1000, "); };");
     assert_refused(&(refusal){cases, NULL, ":1", "different keys"});
