@@ -241,16 +241,16 @@ void hb_cholesky_solve(const hb_cholesky *factor, size_t count, double *x)
 }
 
 /* (A^-1)_jj = E x_j^2 for x ~ N(0, A^-1). */
-double hb_cholesky_rough_trace(const hb_cholesky *factor, const double *weights)
+double *hb_cholesky_rough_diagonal(const hb_cholesky *factor)
 {
     const size_t size = factor->L->n;
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
     g_autofree double *draws = g_new(double, PROBES *size);
     hb_rng_normals(&rng, PROBES * size, draws);
     hb_cholesky_backward(factor, PROBES, draws);
-    double sum = 0;
+    double *diagonal = g_new0(double, size);
     for (const double *x = draws; x < draws + PROBES * size; x += size)
         for (size_t j = 0; j < size; j++)
-            sum += weights[j] * x[j] * x[j];
-    return sum / PROBES;
+            diagonal[j] += x[j] * x[j] / PROBES;
+    return diagonal;
 }

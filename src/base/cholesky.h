@@ -34,8 +34,8 @@ double hb_cholesky_log_determinant(const hb_cholesky *factor); /* Of A. */
 void hb_cholesky_forward(const hb_cholesky *factor, size_t count, double *x);
 void hb_cholesky_backward(const hb_cholesky *factor, size_t count, double *x);
 void hb_cholesky_solve(const hb_cholesky *factor, size_t count, double *x);
-/* The sum of weights[j] (A^-1)_jj, to within a factor of about 2, from fixed random probes. */
-double hb_cholesky_rough_trace(const hb_cholesky *factor, const double *weights);
+/* A new array: the diagonal of A^-1, to within a factor of about 2, from fixed random probes. */
+double *hb_cholesky_rough_diagonal(const hb_cholesky *factor);
 
 /* Adjacent columns of L that share a pattern, as a dense block. */
 typedef struct {

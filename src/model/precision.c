@@ -76,7 +76,8 @@ hb_status hb_precision_new(const hb_matrix *Q, hb_place place, hb_precision **pr
     if (!definite)
         return hb_reject_blurred_rank(place, err);
     g_autofree double *diagonal = hb_sparse_diagonal_of(p->pinned);
-    p->sensitivity = hb_cholesky_rough_trace(p->factor, diagonal);
+    g_autofree double *variances = hb_cholesky_rough_diagonal(p->factor);
+    p->sensitivity = cblas_ddot(Q->rows, diagonal, 1, variances, 1);
     p->fill = hb_analysis_fill(analysis);
     *precision = g_steal_pointer(&p);
     return HB_OK;

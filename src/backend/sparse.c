@@ -1,0 +1,286 @@
+/* The sparse back end. With Q the prior's precision, made definite, and P = G^T G + lambda Q:
+ *
+ *     w | d ~ N(P^-1 G^T d, P^-1 / sigma),    log det S = log det P - log det (lambda Q).
+ *
+ * So one Cholesky factor of P answers every question about one lambda. */
+#include <cblas.h>
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "backend/sparse_terms.h"
+#include "base/selected_inverse.h"
+#include "base/sparse_algebra.h"
+
+enum { PROBES = 4, ROWS_A_SOLVE = 16 };
+
+/* What one thread works in. */
+typedef struct {
+    hb_cholesky *factor;
+    double lambda;  /* That of the factor, or 0. */
+    double *values; /* P's */
+} workspace;
+
+typedef struct {
+    const hb_system *system;
+    size_t size, rows; /* N and M. */
+    hb_sparse_terms terms;
+    hb_analysis *analysis;
+    double *pulled_back; /* G^T D */
+    workspace *threads;
+} sparse;
+
+static void destroy(void *self)
+{
+    sparse *s = self;
+    for (int t = 0; t < s->system->threads; t++) {
+        hb_cholesky_free(s->threads[t].factor);
+        g_free(s->threads[t].values);
+    }
+    g_free(s->threads);
+    g_free(s->pulled_back);
+    hb_analysis_free(s->analysis);
+    hb_sparse_terms_clear(&s->terms);
+    g_free(s);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sparse, destroy)
+
+static hb_status factor_at(const sparse *s, workspace *work, double lambda, hb_error *err)
+{
+    if (work->lambda == lambda && lambda > 0)
+        return HB_OK;
+    hb_matrix P = *s->terms.data_term;
+    const size_t stored = hb_matrix_stored(&P);
+    const double *data_term = P.value, *prior_term = s->terms.prior_term;
+    P.value = work->values = work->values ? work->values : g_new(double, stored);
+#pragma omp simd
+    for (size_t k = 0; k < stored; k++)
+        P.value[k] = data_term[k] + lambda * prior_term[k];
+    bool definite = false;
+    work->lambda = 0;
+    HB_TRY(hb_cholesky_factor(s->analysis, &P, &work->factor, &definite, err));
+    if (!definite) {
+        hb_fail(err, HB_NOWHERE,
+                "rounding left the posterior precision without a sparse Cholesky factor at "
+                "delta / sigma = %.3g",
+                lambda);
+        return hb_hint(err, "set sampler.backend = \"dense\", or keep the noise away from zero "
+                            "with its hyperprior");
+    }
+    work->lambda = lambda;
+    return HB_OK;
+}
+
+/* From a few draws of the prior, sets each node's variance and returns the mean of G C0 G^T's
+ * diagonal. */
+static double probe_prior(const sparse *s, double *variances)
+{
+    const hb_prior *prior = s->system->problem->prior;
+    g_autofree double *white = g_new(double, prior->columns), *w = g_new(double, s->size);
+    g_autofree double *image = g_new(double, s->rows);
+    const hb_operator identity = {.rows = s->size, .columns = s->size};
+    hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
+    double signal = 0;
+    for (int probe = 0; probe < PROBES; probe++) {
+        hb_rng_normals(&rng, prior->columns, white);
+        hb_prior_root(prior, &identity, false, 1, white, w);
+        hb_matrix_apply(s->terms.G, false, 1, w, image);
+        signal += cblas_ddot(s->rows, image, 1, image, 1) / PROBES;
+        for (size_t j = 0; j < s->size; j++)
+            variances[j] += w[j] * w[j] / PROBES;
+    }
+    return signal / s->rows;
+}
+
+/* Let b be the diagonal of G^T G. Rounding it moves log det P by about
+ *     epsilon sum b_j (P^-1)_jj,
+ * and for data that the prior could have made, it moves sigma d^T S^-1 d by about
+ *     epsilon^2 sum b_j^2 (C0)_jj (P^-1)_jj / lambda.
+ * Putting C0 / lambda for P^-1 overstates both, and so gives a lambda that is safe to factor at.
+ * There the sums are measured; below it, P^-1 grows no faster than 1 / lambda. */
+static hb_status find_traits(const sparse *s, hb_traits *traits, hb_error *err)
+{
+    g_autofree double *b = hb_sparse_diagonal_of(s->terms.data_term), *c = g_new0(double, s->size);
+    const double signal = probe_prior(s, c), bound = cblas_ddot(s->size, b, 1, c, 1);
+    const double unit = DBL_EPSILON / HB_SPARSE_TOLERANCE;
+    const double safe = 100 * unit * (bound > 0 ? bound : 1);
+    HB_TRY(factor_at(s, s->threads, safe, err));
+    g_autofree double *inverse = hb_cholesky_rough_diagonal(s->threads->factor);
+    double first = 0, second = 0;
+    for (size_t j = 0; j < s->size; j++) {
+        first += safe * b[j] * inverse[j];
+        second += safe * b[j] * inverse[j] * b[j] * c[j];
+    }
+    *traits = (hb_traits){.rank = s->system->problem->prior->rank,
+                          .typical = signal > 0 ? signal : 1,
+                          .lowest = fmax(unit * first, 3 * sqrt(unit * DBL_EPSILON * second))};
+    return HB_OK;
+}
+
+static hb_status create(const hb_system *system, void **self, hb_traits *traits, hb_error *err)
+{
+    const hb_operator *H = system->problem->data.map;
+    g_autoptr(sparse) s = g_new(sparse, 1);
+    *s = (sparse){system,
+                  H->columns,
+                  H->rows,
+                  hb_sparse_terms_of(system->problem),
+                  .pulled_back = g_new(double, system->sides * H->columns),
+                  .threads = g_new0(workspace, system->threads)};
+    hb_matrix_apply(s->terms.G, true, system->sides, system->data, s->pulled_back);
+    HB_TRY(hb_analysis_new(s->terms.data_term, &s->analysis, err));
+    HB_TRY(find_traits(s, traits, err));
+    *self = g_steal_pointer(&s);
+    return HB_OK;
+}
+
+/* A new block: E[w | d] for each side d. */
+static double *posterior_means(const sparse *s, const workspace *work)
+{
+    double *W = g_memdup2(s->pulled_back, s->system->sides * s->size * sizeof *W);
+    hb_cholesky_solve(work->factor, s->system->sides, W);
+    return W;
+}
+
+/* d_i^T S^-1 d_j = r_i . r_j + lambda w_i^T Q w_j, with w the mean and r = d - G w. Nothing cancels
+ * in this form, and an error in w enters only squared. */
+static hb_status marginal(void *self, int thread, double lambda, double *gram,
+                          double *log_determinant, hb_error *err)
+{
+    const sparse *s = self;
+    const size_t sides = s->system->sides, size = s->size, rows = s->rows;
+    workspace *work = &s->threads[thread];
+    HB_TRY(factor_at(s, work, lambda, err));
+    g_autofree double *W = posterior_means(s, work), *R = g_new(double, sides *rows);
+    g_autofree double *Qw = g_new(double, size);
+    hb_matrix_apply(s->terms.G, false, sides, W, R);
+    cblas_daxpy(sides * rows, -1, s->system->data, 1, R, 1);
+    for (size_t i = 0; i < sides; i++) {
+        hb_matrix_apply(s->terms.pinned, false, 1, W + i * size, Qw);
+        for (size_t j = 0; j <= i; j++)
+            gram[i * sides + j] = gram[j * sides + i] =
+                cblas_ddot(rows, R + i * rows, 1, R + j * rows, 1) +
+                lambda * cblas_ddot(size, Qw, 1, W + j * size, 1);
+    }
+    if (log_determinant)
+        *log_determinant = hb_cholesky_log_determinant(work->factor) - size * log(lambda) -
+                           s->terms.log_determinant;
+    return HB_OK;
+}
+
+/* t^T P^-1 t = |L^-1 t|^2 for each row t of the map. */
+static void variances_by_solves(const hb_cholesky *factor, const hb_operator *map,
+                                double *variances)
+{
+    const size_t size = map->columns;
+    g_autofree double *T = g_new(double, ROWS_A_SOLVE *size);
+    for (size_t first = 0; first < map->rows; first += ROWS_A_SOLVE) {
+        const size_t count = MIN(ROWS_A_SOLVE, map->rows - first);
+        g_autofree double *units = hb_unit_vectors(map->rows, first, count);
+        hb_operator_apply(map, true, count, units, T);
+        hb_cholesky_forward(factor, count, T);
+        for (size_t j = 0; j < count; j++)
+            variances[first + j] = cblas_ddot(size, T + j * size, 1, T + j * size, 1);
+    }
+}
+
+static hb_status moments_at(const sparse *s, workspace *work, double lambda, double *means,
+                            double *variances, hb_error *err)
+{
+    const hb_problem *problem = s->system->problem;
+    const size_t targets = hb_problem_targets(problem);
+    HB_TRY(factor_at(s, work, lambda, err));
+    g_autofree double *W = posterior_means(s, work);
+    for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
+        const hb_operator *map = problem->views[v].map;
+        for (size_t j = 0; j < s->system->sides; j++)
+            hb_operator_apply(map, false, 1, W + j * s->size, means + j * targets + first);
+        if (!s->terms.views[v])
+            variances_by_solves(work->factor, map, variances + first);
+    }
+    work->lambda = 0;
+    g_autoptr(hb_selected_inverse) inverse = hb_selected_inverse_new(work->factor);
+    for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
+        const hb_matrix *T = s->terms.views[v];
+        for (size_t i = 0; T && i < T->rows; i++)
+            variances[first + i] = fmax(0, hb_selected_inverse_form(inverse, hb_matrix_row(T, i)));
+    }
+    return HB_OK;
+}
+
+static hb_status moments(void *self, size_t count, const double *lambdas, double *means,
+                         double *variances, hb_error *err)
+{
+    const sparse *s = self;
+    const size_t targets = hb_problem_targets(s->system->problem), sides = s->system->sides;
+    const size_t threads = CLAMP(count, 1, (size_t)s->system->threads);
+    g_autofree hb_error *errors = g_new0(hb_error, count);
+#pragma omp parallel for num_threads(threads)
+    for (size_t t = 0; t < threads; t++)
+        for (size_t k = t; k < count; k += threads)
+            moments_at(s, &s->threads[t], lambdas[k], means + k * sides * targets,
+                       variances + k * targets, &errors[k]);
+    for (size_t k = 0; k < count; k++)
+        if (errors[k].status != HB_OK)
+            return (*err = errors[k]).status;
+    return HB_OK;
+}
+
+/* Adds to `out` a combination of a block's vectors, one for each side. */
+static void add_sides(const sparse *s, const double *weights, size_t length, const double *block,
+                      double *out)
+{
+    for (size_t j = 0; j < s->system->sides; j++)
+        cblas_daxpy(length, weights[j], block + j * length, 1, out, 1);
+}
+
+/* w = L^-T (L^-1 G^T d + xi / sqrt(sigma)) for white xi, leaving out the permutation. */
+static hb_status draw(void *self, int thread, double sigma, double delta, const double *weights,
+                      hb_rng *rng, double *w, hb_error *err)
+{
+    const sparse *s = self;
+    workspace *work = &s->threads[thread];
+    HB_TRY(factor_at(s, work, delta / sigma, err));
+    g_autofree double *white = g_new(double, s->size);
+    hb_rng_normals(rng, s->size, white);
+    memset(w, 0, s->size * sizeof *w);
+    add_sides(s, weights, s->size, s->pulled_back, w);
+    hb_cholesky_forward(work->factor, 1, w);
+    cblas_daxpy(s->size, 1 / sqrt(sigma), white, 1, w, 1);
+    hb_cholesky_backward(work->factor, 1, w);
+    return HB_OK;
+}
+
+static hb_status sweep(void *self, int thread, double sigma, double delta, const double *weights,
+                       hb_rng *rng, hb_sums *sums, hb_error *err)
+{
+    const sparse *s = self;
+    const hb_prior *prior = s->system->problem->prior;
+    const size_t size = s->size, rows = s->rows;
+    g_autofree double *w = g_new(double, 2 * size + 2 * rows);
+    double *Qw = w + size, *Gw = Qw + size, *r = Gw + rows;
+    HB_TRY(draw(self, thread, sigma, delta, weights, rng, w, err));
+    hb_matrix_apply(s->terms.G, false, 1, w, Gw);
+    for (size_t i = 0; i < rows; i++)
+        r[i] = -Gw[i];
+    add_sides(s, weights, rows, s->system->data, r);
+    if (prior->flat_count > 0) {
+        hb_project_out(size, prior->flat_count, prior->flat, 1, w);
+        hb_matrix_apply(s->terms.G, false, 1, w, Gw);
+    }
+    hb_matrix_apply(s->terms.Q, false, 1, w, Qw);
+    *sums = (hb_sums){.prior = cblas_ddot(size, w, 1, Qw, 1),
+                      .residual = cblas_ddot(rows, r, 1, r, 1),
+                      .signal = cblas_ddot(rows, Gw, 1, Gw, 1),
+                      .cross = cblas_ddot(rows, Gw, 1, r, 1)};
+    return HB_OK;
+}
+
+const hb_backend hb_backend_sparse = {.name = "sparse",
+                                      .estimate = hb_sparse_estimate,
+                                      .create = create,
+                                      .destroy = destroy,
+                                      .marginal = marginal,
+                                      .moments = moments,
+                                      .sweep = sweep,
+                                      .draw = draw};

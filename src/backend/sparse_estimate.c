@@ -1,0 +1,163 @@
+/* The time and memory that the sparse back end would take. */
+#include <math.h>
+
+#include "backend/sparse_terms.h"
+#include "base/cholesky.h"
+
+/* The posterior precision, seen as a stencil on a box of nodes. Without a grid it is a band. */
+typedef struct {
+    hb_grid box;
+    double reach[HB_MAX_DIMENSION]; /* How many steps apart two linked nodes can be. */
+    double entries;                 /* Of the matrices that are kept. */
+    double products;                /* The multiplications that form G^T G. */
+    double pattern;                 /* A bound on the entries of the posterior precision. */
+} outline;
+
+/* Widens `reach` to the extent of a row's entries, and returns how many are not zero. */
+static size_t cover_row(const hb_grid *box, hb_row row, double *reach)
+{
+    size_t count = 0, first[HB_MAX_DIMENSION], position[HB_MAX_DIMENSION];
+    for (size_t k = 0; k < row.count; k++)
+        count += row.value[k] != 0;
+    long low[HB_MAX_DIMENSION] = {0}, high[HB_MAX_DIMENSION] = {0};
+    const bool full = 2 * count > box->size;
+    for (size_t k = 0, seen = 0; k < row.count && !full; k++) {
+        if (row.value[k] == 0)
+            continue;
+        hb_grid_position(box, hb_row_column(row, k), seen++ ? position : first);
+        for (size_t d = 0; d < HB_MAX_DIMENSION && seen > 1; d++) {
+            const long n = (long)box->axes[d].points;
+            long step = (long)position[d] - (long)first[d];
+            if (box->axes[d].boundary == HB_PERIODIC && 2 * labs(step) > n)
+                step += step > 0 ? -n : n;
+            low[d] = MIN(low[d], step);
+            high[d] = MAX(high[d], step);
+        }
+    }
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
+        reach[d] = MAX(reach[d], full ? (double)box->axes[d].points : high[d] - low[d]);
+    return count;
+}
+
+/* The nodes within some steps of one node. */
+static double neighbourhood(size_t dimension, int steps)
+{
+    double count = 1;
+    for (int s = 0; s < steps; s++)
+        count += dimension == 1 ? 2 : dimension == 2 ? 4 * (s + 1) : 4 * (s + 1) * (s + 1) + 2;
+    return count;
+}
+
+static outline outline_of(const hb_problem *problem, int steps, int filter_steps)
+{
+    const hb_operator *H = problem->data.map;
+    const size_t size = H->columns;
+    /* A line that wraps, since a band may have corners. */
+    const hb_grid line = {1, size,
+                          .axes = {{HB_PERIODIC, size, 0, 1}, {.points = 1}, {.points = 1}}};
+    outline o = {.box = problem->grid && problem->grid->size == size ? *problem->grid : line};
+    const double spread = neighbourhood(o.box.dimension, filter_steps);
+    for (size_t i = 0; i < H->rows; i++) {
+        const double length =
+            spread * (H->matrix ? cover_row(&o.box, hb_matrix_row(H->matrix, i), o.reach) : 1);
+        o.entries += length;
+        o.products += length * length;
+    }
+    const hb_precision *precision = problem->prior->precision;
+    const hb_matrix *Q = precision ? hb_precision_matrix(precision) : NULL;
+    double widths[HB_MAX_DIMENSION] = {0}, stencil = 1;
+    for (size_t i = 0; Q && i < size; i++)
+        cover_row(&o.box, hb_matrix_row(Q, i), widths);
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+        o.reach[d] = fmax(o.reach[d] + 2 * filter_steps, fmax(steps, ceil(widths[d] / 2)));
+        stencil *= fmin(2 * o.reach[d] + 1, o.box.axes[d].points);
+    }
+    const double prior = Q ? hb_matrix_stored(Q) : size * neighbourhood(o.box.dimension, steps);
+    o.entries += 2 * prior;
+    o.pattern = fmin(size * stencil, prior + o.products);
+    return o;
+}
+
+/* Nested dissection (George, 1973): a slab as thick as the reach cuts each box in two, and becomes
+ * a dense block of the factor, linked to the slabs around its box. The orderings that CHOLMOD finds
+ * do better than these straight cuts, by about the factor `shrink` in the size of a block. */
+static hb_fill dissected(const outline *o)
+{
+    const double shrink = 0.7, size = o->box.size;
+    double sides[HB_MAX_DIMENSION], faces[HB_MAX_DIMENSION];
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+        sides[d] = o->box.axes[d].points;
+        faces[d] = o->box.axes[d].boundary == HB_PERIODIC && sides[d] > 2 * o->reach[d];
+    }
+    hb_fill fill = {0};
+    for (int level = 0;; level++) {
+        const double volume = sides[0] * sides[1] * sides[2];
+        double border = 0;
+        size_t cut = 0;
+        for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+            border += faces[d] * o->reach[d] * volume / sides[d];
+            if (sides[d] / fmax(o->reach[d], 0.5) > sides[cut] / fmax(o->reach[cut], 0.5))
+                cut = d;
+        }
+        const bool last = sides[cut] <= fmax(2 * o->reach[cut], 1);
+        const double scale = level == 0 && last ? 1 : shrink;
+        const double s = scale * (last ? volume : volume * o->reach[cut] / sides[cut]);
+        const double b = scale * fmin(border, size - volume);
+        fill.entries += ldexp(s * (s + b), level);
+        fill.operations += ldexp(s * (s * s / 3 + s * b + b * b), level);
+        if (last)
+            return fill;
+        sides[cut] = (sides[cut] - o->reach[cut]) / 2;
+        faces[cut] = faces[cut] / 2 + 1;
+    }
+}
+
+/* Replaces *fill by the true one, if the analysis succeeds. */
+static void analyse(const hb_problem *problem, hb_fill *fill)
+{
+    g_auto(hb_sparse_terms) terms = hb_sparse_terms_of(problem);
+    g_autoptr(hb_analysis) analysis = NULL;
+    hb_error unused;
+    if (hb_analysis_new(terms.data_term, &analysis, &unused) == HB_OK)
+        *fill = hb_analysis_fill(analysis);
+}
+
+/* The constants here and below are measured seconds, on a machine that does
+ * HB_OPERATIONS_A_SECOND. */
+static double factor_seconds(const outline *o, hb_fill fill)
+{
+    return fill.operations / HB_OPERATIONS_A_SECOND + 5e-9 * (fill.entries + o->pattern);
+}
+
+hb_estimate hb_sparse_estimate(const hb_problem *problem, const hb_workload *workload)
+{
+    int steps, filter_steps;
+    const char *obstacle = hb_sparse_obstacle(problem, &steps, &filter_steps);
+    if (obstacle)
+        return (hb_estimate){.obstacle = obstacle};
+    const outline o = outline_of(problem, steps, filter_steps);
+    const double setup = 3e-9 * o.products + 1e-7 * o.pattern;
+    /* A matrix from a file may look nothing like a stencil, and then the formula is far too high.
+     */
+    hb_fill fill = dissected(&o);
+    if (problem->prior->precision && setup < factor_seconds(&o, fill) && o.pattern < 1e8)
+        analyse(problem, &fill);
+
+    const double size = o.box.size, rows = problem->data.map->rows, sides = problem->flat_count + 1;
+    const double factor = factor_seconds(&o, fill);
+    const double solve = 1e-9 * (fill.entries + o.entries) + 1e-8 * size;
+    double variances = 2.5 * factor;
+    for (size_t v = 0; v < problem->view_count; v++)
+        variances +=
+            problem->views[v].map->rows * (hb_sparse_view_is_short(problem, v) ? 1e-7 : solve / 4);
+    /* A marginal that prepares a sweep or a draw shares its factor. */
+    const double draws = workload->sweeps + workload->draws;
+    const double factors = 1 + fmax(workload->marginals, draws) + workload->moments;
+    const double solves = sides * (workload->marginals + workload->moments) + draws;
+    const double copies = fmin(workload->threads, factors);
+    return (hb_estimate){
+        .seconds = setup + factors * factor + solves * solve + workload->moments * variances,
+        .bytes =
+            12 * o.entries + 32 * o.pattern + 200 * size +
+            copies * (12 * fill.entries + 16 * o.pattern + 8 * (sides + 1) * (3 * size + rows))};
+}

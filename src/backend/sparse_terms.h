@@ -1,0 +1,32 @@
+/* A problem as the sparse matrices in its posterior precision G^T G + lambda Q. */
+#pragma once
+
+#include "backend/backend.h"
+
+/* The error allowed in log det S, and in sigma times D^T S^-1 D. */
+#define HB_SPARSE_TOLERANCE 1e-3
+
+typedef struct {
+    hb_matrix *G;
+    hb_matrix *Q;           /* The prior's precision. */
+    hb_matrix *pinned;      /* The same made definite, which is what the back end uses for it. */
+    double log_determinant; /* Of `pinned`. */
+    /* The map of each view whose rows are short enough for selected inversion, or NULL. */
+    hb_matrix *views[HB_MAX_VIEWS];
+    /* G^T G and `pinned` on one pattern, which also links the columns in each row of `views`. */
+    hb_matrix *data_term;
+    double *prior_term;
+} hb_sparse_terms;
+
+/* Why the problem has no such form, or NULL. Then sets *steps to how far apart, on the grid, two
+ * nodes can be that the prior links, and *filter_steps to the same for the data's filter. */
+const char *hb_sparse_obstacle(const hb_problem *problem, int *steps, int *filter_steps);
+/* Whether a view will be among `views`. */
+bool hb_sparse_view_is_short(const hb_problem *problem, size_t view);
+
+/* The problem must have no obstacle. */
+hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem);
+void hb_sparse_terms_clear(hb_sparse_terms *terms);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_sparse_terms, hb_sparse_terms_clear)
+
+hb_estimate hb_sparse_estimate(const hb_problem *problem, const hb_workload *workload);
