@@ -78,16 +78,17 @@ static outline outline_of(const hb_problem *problem, int steps, int filter_steps
     return o;
 }
 
-/* Nested dissection (George, 1973): a slab as thick as the reach cuts each box in two, and becomes
- * a dense block of the factor, linked to the slabs around its box. The orderings that CHOLMOD finds
- * do better than these straight cuts, by about the factor `shrink` in the size of a block. */
+/* Nested dissection (George, 1973): a slab as thick as the reach cuts each box in two (a ring takes
+ * two slabs), and becomes a dense block of the factor, linked to the slabs around its box. Wide
+ * stencils lack their corners, which lets CHOLMOD find cuts about a quarter smaller than these
+ * straight ones. */
 static hb_fill dissected(const outline *o)
 {
-    const double shrink = 0.7, size = o->box.size;
+    const double size = o->box.size;
     double sides[HB_MAX_DIMENSION], faces[HB_MAX_DIMENSION];
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         sides[d] = o->box.axes[d].points;
-        faces[d] = o->box.axes[d].boundary == HB_PERIODIC && sides[d] > 2 * o->reach[d];
+        faces[d] = 0;
     }
     hb_fill fill = {0};
     for (int level = 0;; level++) {
@@ -100,15 +101,16 @@ static hb_fill dissected(const outline *o)
                 cut = d;
         }
         const bool last = sides[cut] <= fmax(2 * o->reach[cut], 1);
-        const double scale = level == 0 && last ? 1 : shrink;
-        const double s = scale * (last ? volume : volume * o->reach[cut] / sides[cut]);
+        const double scale = (level == 0 && last) || o->reach[cut] < 2 ? 1 : 0.75;
+        const int slabs = o->box.axes[cut].boundary == HB_PERIODIC && faces[cut] == 0 ? 2 : 1;
+        const double s = scale * (last ? volume : slabs * volume * o->reach[cut] / sides[cut]);
         const double b = scale * fmin(border, size - volume);
         fill.entries += ldexp(s * (s + b), level);
         fill.operations += ldexp(s * (s * s / 3 + s * b + b * b), level);
         if (last)
             return fill;
-        sides[cut] = (sides[cut] - o->reach[cut]) / 2;
-        faces[cut] = faces[cut] / 2 + 1;
+        sides[cut] = (sides[cut] - slabs * o->reach[cut]) / 2;
+        faces[cut] = faces[cut] / 2 + slabs;
     }
 }
 

@@ -6,14 +6,14 @@
 #include "base/sparse_algebra.h"
 #include "domain/polynomial.h"
 
-/* The precision of each mode: 0 if it is flat, and infinite if it has no variance. */
+/* The precision of each mode, 0 for a flat one. Some are infinite if a mode has no variance. */
 static double *mode_precisions(const hb_prior *prior)
 {
-    const bool all_flat = prior->rank + prior->flat_count == prior->size;
+    const bool zeros_are_flat = prior->rank + prior->flat_count == prior->size;
     double *precisions = g_new(double, prior->size);
     for (size_t k = 0; k < prior->size; k++) {
         const double sd = prior->mode_sd[k];
-        precisions[k] = sd == 0 && all_flat ? 0 : 1 / (sd * sd);
+        precisions[k] = sd == 0 && zeros_are_flat ? 0 : 1 / (sd * sd);
     }
     return precisions;
 }

@@ -13,33 +13,16 @@
 #include "base/cholesky.h"
 #include "base/random.h"
 #include "base/sparse_algebra.h"
+#include "model/rounding.h"
 
 enum { MAX_NULLITY = 500, MAX_BASIS_ENTRIES = 100000000, FIRST_BLOCK = 8, STEPS = 6, GAP = 100 };
-
-/* The relative error of a number written with six digits, and the most that is forgiven. */
-#define SIX_DIGITS 5e-6
-
-/* How far rounding may have moved x, relative to x: half a unit in its last decimal digit. Short
- * numbers, and whole ones that run to the units digit, are taken to be exact. */
-static double doubt_of_entry(double x)
-{
-    const double exponent = floor(log10(fabs(x))) - 12, scaled = fabs(x) / pow(10, exponent);
-    if (!(fabs(scaled - round(scaled)) <= 4 * DBL_EPSILON * scaled))
-        return DBL_EPSILON;
-    int64_t digits = llround(scaled);
-    int zeros = 0;
-    for (; digits % 10 == 0; digits /= 10)
-        zeros++;
-    const bool exact = digits < 10000 || exponent + zeros == 0;
-    return exact ? DBL_EPSILON : fmin(0.5 / digits, SIX_DIGITS);
-}
 
 /* S = D Q D over some of the nodes. D holds powers of two, so it adds no rounding. */
 typedef struct {
     hb_matrix *S;
     double *scale;
     double *doubts; /* Rounding moves v^T S v by at most the sum of doubts[i] v_i^2. */
-    double worst_doubt, norm;
+    double worst_doubt, finest_error, norm;
     hb_analysis *analysis;
     hb_cholesky *factor;
 } part;
@@ -58,14 +41,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(part, part_clear)
 static hb_status part_init(part *p, hb_matrix *Q, hb_error *err)
 {
     *p = (part){Q, .scale = hb_sparse_diagonal_of(Q), g_new0(double, Q->rows)};
+    g_autofree double *errors = hb_rounding_errors(Q, &p->finest_error);
     for (size_t i = 0; i < Q->rows; i++)
         p->scale[i] = exp2(-round(log2(p->scale[i]) / 2));
     for (size_t i = 0; i < Q->rows; i++) {
         double norm = 0;
         for (size_t k = Q->start[i]; k < Q->start[i + 1]; k++) {
-            const double relative = doubt_of_entry(Q->value[k]);
             Q->value[k] *= p->scale[i] * p->scale[Q->index[k]];
-            p->doubts[i] += 1.5 * relative * fabs(Q->value[k]);
+            p->doubts[i] += 1.5 * errors[k] * fabs(Q->value[k]);
             norm += fabs(Q->value[k]);
         }
         p->worst_doubt = fmax(p->worst_doubt, p->doubts[i]);
@@ -175,15 +158,19 @@ typedef struct {
     double *vectors;
 } findings;
 
-/* Makes room for `count` more vectors of zeros, and points to them. */
-static hb_status extend(findings *found, size_t count, double **added, hb_error *err)
+/* Adds the vectors D V, V being a block that covers only `length` nodes. */
+static hb_status record(findings *found, size_t length, const size_t *nodes, const double *D,
+                        size_t count, const double *V, hb_error *err)
 {
     if (found->count + count > found->most)
         return reject_nullity(found->most, found->place, err);
     found->vectors = g_renew(double, found->vectors, (found->count + count) * found->size);
-    *added = memset(found->vectors + found->count * found->size, 0,
-                    count * found->size * sizeof(double));
-    found->count += count;
+    for (size_t j = 0; j < count; j++) {
+        double *vector = found->vectors + found->count++ * found->size;
+        memset(vector, 0, found->size * sizeof *vector);
+        for (size_t i = 0; i < length; i++)
+            vector[nodes[i]] = D[i] * V[j * length + i];
+    }
     return HB_OK;
 }
 
@@ -194,7 +181,7 @@ static hb_status search_part(part *p, const size_t *nodes, findings *found, hb_e
     bool definite = false;
     for (int power = 0; !definite; power++) {
         const double shift = pow(10, power) * DBL_EPSILON * p->norm;
-        if (!(shift <= 10 * SIX_DIGITS * p->norm && isfinite(shift)))
+        if (!(shift <= 10 * HB_SIX_DIGITS * p->norm && isfinite(shift)))
             return reject_indefinite(nodes[0], "and those linked to it have a negative eigenvalue",
                                      found->place, err);
         HB_TRY(factor_shifted(p, shift, &definite, err));
@@ -207,14 +194,13 @@ static hb_status search_part(part *p, const size_t *nodes, findings *found, hb_e
             return HB_OK;
         const size_t zeros = count_before_gap(MIN(doubtful + 1, count), values);
         if (zeros > 0) {
-            double *added = NULL;
-            HB_TRY(extend(found, zeros, &added, err));
             polish(p, zeros, V);
-            for (size_t j = 0; j < zeros; j++)
-                for (size_t i = 0; i < size; i++)
-                    added[j * found->size + nodes[i]] = p->scale[i] * V[j * size + i];
-            return HB_OK;
+            return record(found, size, nodes, p->scale, zeros, V, err);
         }
+        /* Without a gap, long entries that make a definite matrix are taken as they stand. */
+        if (doubtful < count && p->finest_error <= HB_NINE_DIGITS &&
+            values[0] > GAP * DBL_EPSILON * p->norm)
+            return HB_OK;
         if (count == size || doubtful < count)
             return hb_reject_blurred_rank(found->place, err);
         if (count > found->most)
@@ -253,9 +239,8 @@ static hb_status search_components(const hb_matrix *Q, findings *found, hb_error
     for (size_t first = 0; first < Q->rows; first++) {
         const size_t count = local[first] < 0 ? component(Q, first, nodes, local) : 0;
         if (hb_matrix_row(Q, first).count == 0) {
-            double *added = NULL;
-            HB_TRY(extend(found, 1, &added, err));
-            added[first] = 1;
+            const double one = 1;
+            HB_TRY(record(found, 1, &first, &one, 1, &one, err));
         } else if (count > 1) {
             hb_matrix *block = hb_matrix_select_rows(Q, count, nodes);
             block->columns = count;
@@ -282,7 +267,7 @@ hb_status hb_null_space(const hb_matrix *Q, hb_place place, size_t *count, doubl
                                      diagonal[i] < 0 ? "has a negative diagonal entry"
                                                      : "has entries, but none on the diagonal",
                                      place, err);
-    findings found = {place, Q->rows, .most = MIN(MAX_NULLITY, MAX_BASIS_ENTRIES / Q->rows)};
+    findings found = {place, Q->rows, .most = MIN(MAX_NULLITY, MAX_BASIS_ENTRIES / (Q->rows + 1))};
     const hb_status status = search_components(Q, &found, err);
     g_autofree double *vectors = found.vectors;
     HB_TRY(status);

@@ -1,7 +1,8 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#include "backend/backend.h"
+#include "backend/sparse_terms.h"
+#include "base/cholesky.h"
 #include "base/sparse_algebra.h"
 #include "domain/polynomial.h"
 #include "support/test.h"
@@ -76,7 +77,7 @@ static hb_problem *random_problem(int c, bool tiny, GRand *random)
     hb_matrix *matrix = c % 7 == 5   ? NULL
                         : c % 7 == 6 ? full(random, rows, size)
                                      : scattered(grid, random, rows);
-    hb_problem *problem = plain_problem(grid, c % 4 == 1 ? 0.3 : 0, 1 + c / 12, matrix);
+    hb_problem *problem = plain_problem(grid, c % 4 == 1 ? 0.3 : 0, c < CASES / 2 ? 1 : 2, matrix);
     if (c % 5 == 2) {
         /* Fewer rows than columns leave a null space. */
         g_autoptr(hb_matrix) differences = full(random, size - c % 4, size);
@@ -263,7 +264,7 @@ START_TEST(moments_match_the_dense_inverse)
 }
 END_TEST
 
-/* Five standard errors: the 4,000 comparisons of all cases pass together with probability 0.997. */
+/* Five standard errors: the 1,800 comparisons of all cases pass together with probability 0.999. */
 START_TEST(draws_have_the_posterior_mean_and_covariance)
 {
     enum { DRAWS = 10000 };
@@ -359,7 +360,8 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     const hb_axis axes[] = {{HB_DIRICHLET, _i % 2 ? 40 : 1000, 0, 1}, {HB_NEUMANN, 40, 0, 1}};
     hb_grid *grid = hb_grid_new(1 + _i % 2, axes);
-    g_autoptr(hb_problem) problem = plain_problem(grid, 10, 1 + _i / 2, scattered(grid, random, M));
+    g_autoptr(hb_problem) problem =
+        plain_problem(grid, 10, _i < 2 ? 1 : 2, scattered(grid, random, M));
     g_autofree double *units = hb_unit_vectors(M, 0, M), *root = g_new(double, M * grid->size);
     g_autofree double *white = uniforms(random, grid->size, -1.7, 1.7);
     hb_prior_root(problem->prior, problem->data.map, true, M, units, root);
@@ -386,6 +388,56 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
 }
 END_TEST
 
+/* The bound behind the obstacle above, just inside its limit. Data on every node make S diagonal in
+ * the modes; the bound is a typical error, and measured ones reach three times it. */
+START_TEST(an_ill_conditioned_prior_that_is_accepted_is_accurate)
+{
+    enum { N = 2500 };
+    hb_error err;
+    hb_grid *grid = hb_grid_new(1, &(hb_axis){_i, N, 0, 1.1});
+    g_autoptr(hb_problem) problem = plain_problem(grid, 10, 2, NULL);
+    ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
+    g_autofree double *d = g_new0(double, N);
+    const hb_system system = {problem, 1, d, 1};
+    void *self = NULL;
+    hb_traits traits;
+    assert_ok(backend->create(&system, &self, &traits, &err));
+    for (int decade = -12; decade <= 4; decade++) {
+        const double lambda = pow(10, decade);
+        double gram, log_determinant;
+        assert_ok(backend->marginal(self, 0, lambda, &gram, &log_determinant, &err));
+        ck_assert_double_eq_tol(log_determinant,
+                                hb_modes_log_determinant(N, problem->prior->mode_sd, lambda), 3e-3);
+    }
+    backend->destroy(self);
+}
+END_TEST
+
+/* Memory decides whether a problem is refused, so its estimate must follow the true factor. */
+START_TEST(the_estimate_covers_the_factor)
+{
+    hb_error err;
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    const size_t dimension = 1 + _i % 3, points = (size_t[]){1000, 60, 12}[_i % 3];
+    const hb_axis axis = {_i / 3 % HB_BOUNDARY_COUNT, points, 0, 1};
+    hb_grid *grid = hb_grid_new(dimension, (hb_axis[]){axis, axis, axis});
+    g_autoptr(hb_problem) problem =
+        plain_problem(grid, 10, 1 + _i % 2, scattered(grid, random, 999));
+    g_auto(hb_sparse_terms) terms = hb_sparse_terms_of(problem);
+    if (_i >= 9) {
+        give_prior_as_matrix(problem, terms.Q);
+        g_clear_pointer(&problem->grid, hb_grid_release);
+    }
+    g_autoptr(hb_analysis) analysis = NULL;
+    assert_ok(hb_analysis_new(terms.data_term, &analysis, &err));
+    const double least =
+        8 * hb_analysis_fill(analysis).entries + 28.0 * hb_matrix_stored(terms.data_term);
+    const double bytes = backend->estimate(problem, &workload).bytes;
+    ck_assert_double_gt(bytes, least);
+    ck_assert_double_lt(bytes, 8 * least);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_marginal_matches_data_space_algebra, 0, CASES);
@@ -394,4 +446,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_sweep_returns_the_sums_of_a_draw, 0, CASES);
     tcase_add_test(tests, obstacles_are_named);
     tcase_add_loop_test(tests, answers_hold_down_to_the_lowest_lambda, 0, 4);
+    tcase_add_loop_test(tests, an_ill_conditioned_prior_that_is_accepted_is_accurate, 0,
+                        HB_BOUNDARY_COUNT);
+    tcase_add_loop_test(tests, the_estimate_covers_the_factor, 0, 12);
 }

@@ -35,8 +35,7 @@ static void round_to_digits(hb_matrix *Q, int digits)
 static const struct {
     int size, order, piece;
     double weight, spread;
-    int digits;
-    size_t nullity;
+    int digits, nullity;
     double tolerance; /* On the distance of a constant from the null space. */
 } cases[] = {
     {1, 0, 1, 3, 1, 17, 0, 0},
@@ -56,6 +55,8 @@ static const struct {
     {100, 1, 100, 2.0 / 3, 1, 6, 1, 1e-3},
     {1000, 1, 1000, 1, 10, 8, 1, 1e-2},
     {40, 2, 40, 1, 10, 8, 2, 1e-3},
+    {100, 1, 100, 2.0 / 3, 1, 10, 1, 1e-7},
+    {300, 2, 300, 1, 10, 12, 2, 1e-3},
 };
 
 static hb_matrix *matrix_of_case(int c)
@@ -106,17 +107,32 @@ START_TEST(the_root_gives_the_pseudo_inverse)
 }
 END_TEST
 
-START_TEST(a_small_nugget_makes_a_proper_prior)
+static void assert_definite(const hb_matrix *Q)
 {
     hb_error err;
-    g_autoptr(hb_matrix) walk = differences(50, 1, 50, 1, 1),
-                         identity = hb_sparse_diagonal(50, NULL);
-    g_autoptr(hb_matrix) Q = hb_sparse_sum(1, walk, pow(10, -_i), identity);
     g_autoptr(hb_precision) precision = NULL;
     assert_ok(hb_precision_new(Q, place, &precision, &err));
     size_t nullity;
     hb_precision_null_space(precision, &nullity);
     ck_assert_uint_eq(nullity, 0);
+}
+
+START_TEST(a_small_nugget_makes_a_proper_prior)
+{
+    g_autoptr(hb_matrix) walk = differences(50, 1, 50, 1, 1),
+                         identity = hb_sparse_diagonal(50, NULL);
+    g_autoptr(hb_matrix) Q = hb_sparse_sum(1, walk, pow(10, -_i), identity);
+    assert_definite(Q);
+}
+END_TEST
+
+/* The entries of (10 + A)^2 on 1000 points end in zeros, as if some had been cut to six digits. */
+START_TEST(round_numbers_are_not_mistaken_for_rounded_ones)
+{
+    g_autoptr(hb_matrix) A = differences(1000, 1, 1000, 1e6, 1),
+                         identity = hb_sparse_diagonal(1000, NULL);
+    g_autoptr(hb_matrix) root = hb_sparse_sum(1, A, 10, identity), Q = hb_sparse_gram(root);
+    assert_definite(Q);
 }
 END_TEST
 
@@ -156,6 +172,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, null_spaces_are_found, 0, G_N_ELEMENTS(cases));
     tcase_add_loop_test(tests, the_root_gives_the_pseudo_inverse, 0, 8);
     tcase_add_loop_test(tests, a_small_nugget_makes_a_proper_prior, 2, 13);
+    tcase_add_test(tests, round_numbers_are_not_mistaken_for_rounded_ones);
     tcase_add_test(tests, bad_matrices_are_rejected);
     tcase_add_loop_test(tests, a_rank_lost_to_rounding_is_reported, 0, 4);
 }
