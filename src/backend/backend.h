@@ -55,7 +55,8 @@ typedef struct {
     hb_status (*moments)(void *self, size_t count, const double *lambdas, double *means,
                          double *variances, hb_error *err);
     /* Draws w given d = D weights, and returns its sums: w^T C0^+ w, |d - G w|^2, |G w|^2 and
-     * (G w) . (d - G w). In the last two, G w leaves out w's part along flat directions. */
+     * (G w) . (d - G w). In the last two, the factors G w, but not the residual, leave out w's
+     * part along flat directions. */
     hb_status (*sweep)(void *self, int thread, double sigma, double delta, const double *weights,
                        hb_rng *rng, hb_sums *sums, hb_error *err);
     /* Draws w given d = D weights, and returns it. */

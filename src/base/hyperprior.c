@@ -11,29 +11,46 @@ const hb_family_words hb_families[HB_FAMILY_COUNT] = {
     [HB_UNIFORM] = {"uniform", "lower", "upper"},
 };
 
-static double log_normal(double x, double mean, double sd)
+/* Each case is log p(x) + log x at x = e^l, less the constant below. */
+double hb_hyperprior_log_shape(const hb_hyperprior *prior, double l)
 {
-    const double z = (x - mean) / sd;
-    return -z * z / 2 - log(sd * sqrt(2 * G_PI));
+    const double a = prior->a, b = prior->b;
+    switch (prior->family) {
+    case HB_GAMMA:
+        return a * l - b * exp(l);
+    case HB_NORMAL: {
+        const double x = exp(l) / b, mean = fabs(a) / b;
+        return l - (x - mean) * (x - mean) / 2 + log1p(exp(-2 * mean * x));
+    }
+    case HB_EXPONENTIAL:
+        return l - (exp(l) - b) / a;
+    case HB_LOGNORMAL:
+        return -(l - a) * (l - a) / (2 * b * b);
+    default:
+        return l;
+    }
 }
 
-/* Each case is log p(x) + log x at x = e^l. */
-double hb_hyperprior_log_density(const hb_hyperprior *prior, double l)
+double hb_hyperprior_log_constant(const hb_hyperprior *prior)
 {
-    const double a = prior->a, b = prior->b, x = exp(l);
+    const double a = prior->a, b = prior->b;
     int sign;
     switch (prior->family) {
     case HB_GAMMA:
-        return a * (l + log(b)) - b * x - lgamma_r(a, &sign);
+        return a * log(b) - lgamma_r(a, &sign);
     case HB_NORMAL:
-        return l + log_normal(x, fabs(a), b) + log1p(exp(-2 * fabs(a) / b * x / b));
-    case HB_EXPONENTIAL:
-        return l - (x - b) / a - log(a);
     case HB_LOGNORMAL:
-        return log_normal(l, a, b);
+        return -log(b * sqrt(2 * G_PI));
+    case HB_EXPONENTIAL:
+        return -log(a);
     default:
-        return l - log(b - a);
+        return -log(b - a);
     }
+}
+
+double hb_hyperprior_log_density(const hb_hyperprior *prior, double l)
+{
+    return hb_hyperprior_log_shape(prior, l) + hb_hyperprior_log_constant(prior);
 }
 
 hb_extent hb_hyperprior_extent(const hb_hyperprior *prior)

@@ -28,6 +28,9 @@ typedef struct {
 
 /* The normalised log density of l = log(value), for l within the extent; not for HB_KNOWN. */
 double hb_hyperprior_log_density(const hb_hyperprior *prior, double l);
+/* Its two terms: the one that varies is the cheap one. */
+double hb_hyperprior_log_shape(const hb_hyperprior *prior, double l);
+double hb_hyperprior_log_constant(const hb_hyperprior *prior);
 
 /* Where l = log(value) lies: its support, and roughly the centre and width of its mass. */
 typedef struct {

@@ -206,3 +206,38 @@ double *hb_unit_vectors(size_t size, size_t first, size_t count)
         block[j * size + first + j] = 1;
     return block;
 }
+
+/* Classical Gram-Schmidt, applied twice. */
+void hb_orthonormalise(size_t size, size_t count, double *block, double tolerance, double *R)
+{
+    g_autofree double *along = g_new0(double, count);
+    memset(R, 0, count * count * sizeof *R);
+    for (size_t j = 0; j < count; j++) {
+        double *x = block + j * size;
+        const double before = cblas_dnrm2(size, x, 1);
+        for (int pass = 0; pass < 2 && j > 0; pass++) {
+            cblas_dgemv(CblasColMajor, CblasTrans, size, j, 1, block, size, x, 1, 0, along, 1);
+            cblas_dgemv(CblasColMajor, CblasNoTrans, size, j, -1, block, size, along, 1, 1, x, 1);
+            cblas_daxpy(j, 1, along, 1, R + j * count, 1);
+        }
+        const double after = cblas_dnrm2(size, x, 1);
+        R[j * count + j] = after > tolerance * before ? after : 0;
+        cblas_dscal(size, after > tolerance * before ? 1 / after : 0, x, 1);
+    }
+}
+
+double hb_matrix_entry(const hb_matrix *a, size_t i, size_t j)
+{
+    const hb_row row = hb_matrix_row(a, i);
+    if (!row.index)
+        return row.value[j];
+    size_t low = 0, high = row.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if ((size_t)row.index[middle] < j)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < row.count && (size_t)row.index[low] == j ? row.value[low] : 0;
+}

@@ -45,6 +45,7 @@ static inline size_t hb_row_column(hb_row row, size_t k)
     return row.index ? (size_t)row.index[k] : k;
 }
 
+double hb_matrix_entry(const hb_matrix *a, size_t i, size_t j);
 size_t hb_matrix_stored(const hb_matrix *a); /* How many values are stored. */
 hb_matrix *hb_matrix_to_dense(const hb_matrix *a);
 hb_matrix *hb_matrix_to_sparse(const hb_matrix *a); /* Drops zeros. */
@@ -58,3 +59,8 @@ void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const do
 
 /* A new block: `count` columns of the size x size identity, from column `first`. */
 double *hb_unit_vectors(size_t size, size_t first, size_t count);
+
+/* Makes a block orthonormal in place, so that before = after R, and fills the count x count upper
+ * triangle R by columns. A vector that the earlier ones span to within `tolerance` of its length
+ * becomes zero, as does its diagonal entry. */
+void hb_orthonormalise(size_t size, size_t count, double *block, double tolerance, double *R);

@@ -34,7 +34,7 @@
  * A loop with both sin and cos of one angle needs -fno-builtin-sin, or it calls scalar sincos. */
 #define HB_LIBMVEC __attribute__((simd("notinbranch"), const))
 HB_LIBMVEC double log(double), log1p(double), exp(double), sin(double), cos(double);
-HB_LIBMVEC float expf(float), erff(float);
+HB_LIBMVEC float expf(float), erfcf(float);
 
 #else
 #define HB_VECTORISED

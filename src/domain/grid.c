@@ -9,14 +9,14 @@ const char *const hb_boundary_names[HB_BOUNDARY_COUNT] = {"dirichlet", "neumann"
 /* How many steps above `lower` the first node lies. */
 static const double first_node[HB_BOUNDARY_COUNT] = {1, 0.5, 0};
 
-hb_grid *hb_grid_new(size_t dimension, const hb_axis *axes)
+hb_grid *hb_grid_new(size_t dimension, const hb_grid_axis *axes)
 {
     hb_grid *grid = g_atomic_rc_box_new(hb_grid);
     *grid = (hb_grid){.dimension = dimension, .size = 1, .volume = 1, .plans = hb_plans_new()};
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
-        grid->axes[d] = d < dimension ? axes[d] : (hb_axis){HB_PERIODIC, 1, 0, 1};
+        grid->axes[d] = d < dimension ? axes[d] : (hb_grid_axis){HB_PERIODIC, 1, 0, 1};
         grid->size *= grid->axes[d].points;
-        grid->volume *= hb_axis_step(&grid->axes[d]);
+        grid->volume *= hb_grid_step(&grid->axes[d]);
     }
     return grid;
 }
@@ -37,25 +37,25 @@ void hb_grid_release(hb_grid *grid)
         g_atomic_rc_box_release_full(grid, clear_grid);
 }
 
-double hb_axis_step(const hb_axis *axis)
+double hb_grid_step(const hb_grid_axis *axis)
 {
     return (axis->upper - axis->lower) / axis->points;
 }
 
 /* Dividing last puts a node such as 35/100 exactly where a formula's `x >= 0.35` expects it. */
-double hb_axis_node(const hb_axis *axis, size_t j)
+double hb_grid_node(const hb_grid_axis *axis, size_t j)
 {
     return axis->lower +
            (axis->upper - axis->lower) * (j + first_node[axis->boundary]) / axis->points;
 }
 
-static double eigenvalue(const hb_axis *axis, size_t k)
+static double eigenvalue(const hb_grid_axis *axis, size_t k)
 {
     const double n = axis->points;
     const double angle = axis->boundary == HB_DIRICHLET ? (k + 1) / (2 * n + 2)
                          : axis->boundary == HB_NEUMANN ? k / (2 * n)
                                                         : fmin(k, n - k) / n;
-    const double root = 2 * sin(G_PI * angle) / hb_axis_step(axis);
+    const double root = 2 * sin(G_PI * angle) / hb_grid_step(axis);
     return root * root;
 }
 
@@ -69,10 +69,10 @@ void hb_grid_position(const hb_grid *grid, size_t node, size_t position[HB_MAX_D
 }
 
 /* Adds to each node the value that `along` gives for its position on one axis. */
-static void add_along(const hb_grid *grid, size_t d, double (*along)(const hb_axis *, size_t),
+static void add_along(const hb_grid *grid, size_t d, double (*along)(const hb_grid_axis *, size_t),
                       double *values)
 {
-    const hb_axis *axis = &grid->axes[d];
+    const hb_grid_axis *axis = &grid->axes[d];
     g_autofree double *line = g_new(double, axis->points);
     for (size_t j = 0; j < axis->points; j++)
         line[j] = along(axis, j);
@@ -88,7 +88,7 @@ static void add_along(const hb_grid *grid, size_t d, double (*along)(const hb_ax
 double *hb_grid_coordinates(const hb_grid *grid, size_t axis)
 {
     double *coordinates = g_new0(double, grid->size);
-    add_along(grid, axis, hb_axis_node, coordinates);
+    add_along(grid, axis, hb_grid_node, coordinates);
     return coordinates;
 }
 
@@ -101,10 +101,10 @@ double *hb_grid_spectrum(const hb_grid *grid)
 }
 
 /* The two nodes on either side of x, and their weights. */
-static void bracket(const hb_axis *axis, double x, size_t node[2], double weight[2])
+static void bracket(const hb_grid_axis *axis, double x, size_t node[2], double weight[2])
 {
     const long n = (long)axis->points;
-    double steps = (x - axis->lower) / hb_axis_step(axis) - first_node[axis->boundary];
+    double steps = (x - axis->lower) / hb_grid_step(axis) - first_node[axis->boundary];
     if (fabs(steps - round(steps)) < 1e-9)
         steps = round(steps);
     for (int side = 0; side < 2; side++) {

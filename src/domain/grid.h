@@ -21,23 +21,23 @@ typedef struct {
     hb_boundary boundary;
     size_t points;
     double lower, upper;
-} hb_axis;
+} hb_grid_axis;
 
 typedef struct {
     size_t dimension, size;
-    hb_axis axes[HB_MAX_DIMENSION]; /* Those past `dimension` have one point. */
-    double volume;                  /* Of a cell. */
+    hb_grid_axis axes[HB_MAX_DIMENSION]; /* Those past `dimension` have one point. */
+    double volume;                       /* Of a cell. */
     struct hb_plans *plans;
 } hb_grid;
 
 /* Grids are reference-counted, so that whatever needs one can keep it. */
-hb_grid *hb_grid_new(size_t dimension, const hb_axis *axes);
+hb_grid *hb_grid_new(size_t dimension, const hb_grid_axis *axes);
 hb_grid *hb_grid_keep(const hb_grid *grid); /* Accepts NULL. */
 void hb_grid_release(hb_grid *grid);        /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_grid, hb_grid_release)
 
-double hb_axis_step(const hb_axis *axis);
-double hb_axis_node(const hb_axis *axis, size_t j);
+double hb_grid_step(const hb_grid_axis *axis);
+double hb_grid_node(const hb_grid_axis *axis, size_t j);
 
 /* Splits a node's number into its position along each of the three axes. */
 void hb_grid_position(const hb_grid *grid, size_t node, size_t position[HB_MAX_DIMENSION]);

@@ -51,9 +51,9 @@ static hb_matrix *negative_laplacian(const hb_grid *grid)
     g_autofree hb_entry *entries = g_new(hb_entry, 4 * grid->dimension * grid->size);
     size_t count = 0;
     for (int d = 0, stride = 1; d < (int)grid->dimension; stride *= (int)grid->axes[d++].points) {
-        const hb_axis *axis = &grid->axes[d];
+        const hb_grid_axis *axis = &grid->axes[d];
         const int n = (int)axis->points;
-        const double step = hb_axis_step(axis), weight = 1 / (step * step);
+        const double step = hb_grid_step(axis), weight = 1 / (step * step);
         for (int node = 0; node < (int)grid->size; node++) {
             const int j = node / stride % n;
             for (int next = j - 1; next <= j + 1; next += 2) {

@@ -34,13 +34,13 @@ void hb_plans_free(struct hb_plans *plans)
     g_free(plans);
 }
 
-static size_t length(const hb_axis *axis, direction way)
+static size_t length(const hb_grid_axis *axis, direction way)
 {
     return axis->points + (way == TO_LAGS ? transforms[axis->boundary].extra_lags : 0);
 }
 
 /* The period of the axis once it is mirrored; a transform there and back multiplies by it. */
-static size_t period(const hb_axis *axis)
+static size_t period(const hb_grid_axis *axis)
 {
     return axis->boundary == HB_PERIODIC ? axis->points : 2 * length(axis, TO_LAGS) - 2;
 }
@@ -59,7 +59,7 @@ static void execute(const hb_grid *grid, direction way, double *x)
         int lengths[HB_MAX_DIMENSION];
         fftw_r2r_kind kinds[HB_MAX_DIMENSION];
         for (size_t d = 0; d < grid->dimension; d++) {
-            const hb_axis *axis = &grid->axes[grid->dimension - 1 - d];
+            const hb_grid_axis *axis = &grid->axes[grid->dimension - 1 - d];
             lengths[d] = (int)length(axis, way);
             kinds[d] = transforms[axis->boundary].kind[way];
         }
@@ -137,7 +137,7 @@ static double sum_images(const hb_grid_entries *entries, size_t axes, const size
     if (axes == 0)
         return entries->by_lag[lag];
     const size_t d = axes - 1, stride = entries->stride[d];
-    const hb_axis *axis = &entries->grid->axes[d];
+    const hb_grid_axis *axis = &entries->grid->axes[d];
     const double direct =
         sum_images(entries, d, i, j, lag + stride * (MAX(i[d], j[d]) - MIN(i[d], j[d])));
     if (axis->boundary == HB_PERIODIC)

@@ -7,12 +7,17 @@ bool hb_precision_prior_known(const hb_precision_prior *prior)
     return prior->law.family == HB_KNOWN;
 }
 
-double hb_precision_prior_log_density(const hb_precision_prior *prior, double x)
+double hb_precision_prior_log_shape(const hb_precision_prior *prior, double x)
 {
-    if (hb_precision_prior_known(prior))
-        return 0;
-    return hb_hyperprior_log_density(&prior->law, prior->power * x) -
-           (prior->power == 1 ? 0 : M_LN2);
+    return hb_precision_prior_known(prior) ? 0
+                                           : hb_hyperprior_log_shape(&prior->law, prior->power * x);
+}
+
+double hb_precision_prior_log_constant(const hb_precision_prior *prior)
+{
+    return hb_precision_prior_known(prior)
+               ? 0
+               : hb_hyperprior_log_constant(&prior->law) + log(fabs(prior->power));
 }
 
 hb_extent hb_precision_prior_extent(const hb_precision_prior *prior)

@@ -11,6 +11,7 @@ typedef struct {
 } hb_precision_prior;
 
 bool hb_precision_prior_known(const hb_precision_prior *prior);
-/* The normalised log density of x, within its extent; 0 for a known value. */
-double hb_precision_prior_log_density(const hb_precision_prior *prior, double x);
+/* The log density of x, within its extent, is their sum. Both are 0 for a known value. */
+double hb_precision_prior_log_shape(const hb_precision_prior *prior, double x);
+double hb_precision_prior_log_constant(const hb_precision_prior *prior);
 hb_extent hb_precision_prior_extent(const hb_precision_prior *prior);

@@ -1,5 +1,8 @@
 #include "model/problem.h"
 
+#include <cblas.h>
+#include <string.h>
+
 void hb_view_clear(hb_view *view)
 {
     hb_operator_free(view->map);
@@ -7,6 +10,16 @@ void hb_view_clear(hb_view *view)
     g_free(view->flat);
     g_free(view->noise);
     *view = (hb_view){0};
+}
+
+void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
+                      double *out)
+{
+    const size_t rows = view->map->rows;
+    hb_operator_apply(view->map, false, 1, w, out);
+    cblas_daxpy(rows, 1, view->offset, 1, out, 1);
+    for (size_t j = 0; j < p; j++)
+        cblas_daxpy(rows, beta[j], view->flat + j * rows, 1, out, 1);
 }
 
 void hb_problem_free(hb_problem *problem)
@@ -29,4 +42,15 @@ size_t hb_problem_targets(const hb_problem *problem)
     for (size_t v = 0; v < problem->view_count; v++)
         rows += problem->views[v].map->rows;
     return rows;
+}
+
+double *hb_problem_sides(const hb_problem *problem)
+{
+    const size_t rows = problem->data.map->rows, p = problem->flat_count;
+    double *sides = g_new(double, (p + 1) * rows);
+    if (p > 0)
+        memcpy(sides, problem->data.flat, p * rows * sizeof *sides);
+    for (size_t i = 0; i < rows; i++)
+        sides[p * rows + i] = problem->values[i] - problem->data.offset[i];
+    return sides;
 }

@@ -19,8 +19,11 @@ typedef struct {
 } hb_view;
 
 void hb_view_clear(hb_view *view);
+/* out = offset + map w + flat beta */
+void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
+                      double *out);
 
-enum { HB_MAX_VIEWS = 3 };
+enum { HB_MAX_VIEWS = 3, HB_MAX_FLAT = 1024 };
 
 typedef struct {
     hb_grid *grid; /* NULL without a domain. */
@@ -44,3 +47,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_problem, hb_problem_free)
 
 /* The rows of all views together. */
 size_t hb_problem_targets(const hb_problem *problem);
+/* A new block of p + 1 vectors: the columns of X, then y - offset. */
+double *hb_problem_sides(const hb_problem *problem);

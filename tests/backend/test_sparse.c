@@ -69,9 +69,10 @@ static hb_problem *random_problem(int c, bool tiny, GRand *random)
 {
     const size_t dimension = 1 + c % 3, rows = tiny ? 9 : 40;
     const size_t points = (size_t[][3]){{30, 11, 5}, {7, 3, 2}}[tiny][dimension - 1];
-    hb_axis axes[HB_MAX_DIMENSION];
+    hb_grid_axis axes[HB_MAX_DIMENSION];
     for (size_t d = 0; d < dimension; d++)
-        axes[d] = (hb_axis){(c / 3 + (c % 2 ? d : 0)) % HB_BOUNDARY_COUNT, points + d, 0, points};
+        axes[d] =
+            (hb_grid_axis){(c / 3 + (c % 2 ? d : 0)) % HB_BOUNDARY_COUNT, points + d, 0, points};
     hb_grid *grid = hb_grid_new(dimension, axes);
     const size_t size = grid->size;
     hb_matrix *matrix = c % 7 == 5   ? NULL
@@ -318,7 +319,7 @@ END_TEST
 
 static hb_grid *line(size_t points)
 {
-    return hb_grid_new(1, &(hb_axis){HB_DIRICHLET, points, 0, 1});
+    return hb_grid_new(1, &(hb_grid_axis){HB_DIRICHLET, points, 0, 1});
 }
 
 static void assert_obstacle(hb_problem *problem, const char *cause)
@@ -358,7 +359,7 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
     enum { M = 30 };
     hb_error err;
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    const hb_axis axes[] = {{HB_DIRICHLET, _i % 2 ? 40 : 1000, 0, 1}, {HB_NEUMANN, 40, 0, 1}};
+    const hb_grid_axis axes[] = {{HB_DIRICHLET, _i % 2 ? 40 : 1000, 0, 1}, {HB_NEUMANN, 40, 0, 1}};
     hb_grid *grid = hb_grid_new(1 + _i % 2, axes);
     g_autoptr(hb_problem) problem =
         plain_problem(grid, 10, _i < 2 ? 1 : 2, scattered(grid, random, M));
@@ -394,7 +395,7 @@ START_TEST(an_ill_conditioned_prior_that_is_accepted_is_accurate)
 {
     enum { N = 2500 };
     hb_error err;
-    hb_grid *grid = hb_grid_new(1, &(hb_axis){_i, N, 0, 1.1});
+    hb_grid *grid = hb_grid_new(1, &(hb_grid_axis){_i, N, 0, 1.1});
     g_autoptr(hb_problem) problem = plain_problem(grid, 10, 2, NULL);
     ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
     g_autofree double *d = g_new0(double, N);
@@ -419,8 +420,8 @@ START_TEST(the_estimate_covers_the_factor)
     hb_error err;
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     const size_t dimension = 1 + _i % 3, points = (size_t[]){1000, 60, 12}[_i % 3];
-    const hb_axis axis = {_i / 3 % HB_BOUNDARY_COUNT, points, 0, 1};
-    hb_grid *grid = hb_grid_new(dimension, (hb_axis[]){axis, axis, axis});
+    const hb_grid_axis axis = {_i / 3 % HB_BOUNDARY_COUNT, points, 0, 1};
+    hb_grid *grid = hb_grid_new(dimension, (hb_grid_axis[]){axis, axis, axis});
     g_autoptr(hb_problem) problem =
         plain_problem(grid, 10, 1 + _i % 2, scattered(grid, random, 999));
     g_auto(hb_sparse_terms) terms = hb_sparse_terms_of(problem);

@@ -4,11 +4,11 @@
 /* Random grids of every dimension and boundary, with axes as short as one point. */
 static hb_grid *random_grid(GRand *random)
 {
-    hb_axis axes[HB_MAX_DIMENSION];
+    hb_grid_axis axes[HB_MAX_DIMENSION];
     const size_t dimension = g_rand_int_range(random, 1, 4);
     for (size_t d = 0; d < dimension; d++)
-        axes[d] = (hb_axis){g_rand_int_range(random, 0, HB_BOUNDARY_COUNT),
-                            g_rand_int_range(random, 1, 7), -1, g_rand_double(random)};
+        axes[d] = (hb_grid_axis){g_rand_int_range(random, 0, HB_BOUNDARY_COUNT),
+                                 g_rand_int_range(random, 1, 7), -1, g_rand_double(random)};
     return hb_grid_new(dimension, axes);
 }
 
@@ -19,9 +19,9 @@ static double *stencil_column(const hb_grid *grid, size_t j)
     size_t at[HB_MAX_DIMENSION];
     hb_grid_position(grid, j, at);
     for (size_t d = 0, stride = 1; d < grid->dimension; stride *= grid->axes[d++].points) {
-        const hb_axis *axis = &grid->axes[d];
+        const hb_grid_axis *axis = &grid->axes[d];
         const long n = (long)axis->points, here = (long)at[d];
-        const double weight = pow(hb_axis_step(axis), -2);
+        const double weight = pow(hb_grid_step(axis), -2);
         for (long next = here - 1; next <= here + 1; next += 2) {
             const bool outside = next < 0 || next >= n;
             if (!outside || axis->boundary != HB_NEUMANN)
@@ -75,7 +75,7 @@ START_TEST(interpolation_follows_the_boundary_past_the_outer_nodes)
     const double want[HB_BOUNDARY_COUNT][5] = {[HB_DIRICHLET] = {0, 2.5, 17.5, 45, 50},
                                                [HB_NEUMANN] = {10, 10, 22.5, 50, 50},
                                                [HB_PERIODIC] = {10, 12.5, 27.5, 20, 10}};
-    g_autoptr(hb_grid) grid = hb_grid_new(1, &(hb_axis){_i, 4, 0, 4});
+    g_autoptr(hb_grid) grid = hb_grid_new(1, &(hb_grid_axis){_i, 4, 0, 4});
     g_autoptr(hb_matrix) at = hb_grid_interpolation(grid, 5, (const double *[]){sites});
     double got[5];
     hb_matrix_apply(at, false, 1, field, got);

@@ -12,10 +12,11 @@ static double *on_spectrum(const hb_grid *grid, double shift, double power)
 START_TEST(the_matrix_acts_like_the_filter)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
-    hb_axis axes[HB_MAX_DIMENSION];
+    hb_grid_axis axes[HB_MAX_DIMENSION];
     for (int d = 0; d < HB_MAX_DIMENSION; d++)
-        axes[d] = (hb_axis){g_rand_int_range(random, 0, HB_BOUNDARY_COUNT),
-                            g_rand_int_range(random, 1, 8), 0, g_rand_double_range(random, 0.5, 3)};
+        axes[d] =
+            (hb_grid_axis){g_rand_int_range(random, 0, HB_BOUNDARY_COUNT),
+                           g_rand_int_range(random, 1, 8), 0, g_rand_double_range(random, 0.5, 3)};
     g_autoptr(hb_grid) grid = hb_grid_new(1 + _i % 3, axes);
     g_autofree double *f = on_spectrum(grid, 10 * g_rand_int_range(random, -1, 2), _i % 5);
     hb_polynomial polynomial;
@@ -41,7 +42,8 @@ END_TEST
 START_TEST(degrees_are_told_over_a_wide_spectrum)
 {
     const double extent = _i < HB_BOUNDARY_COUNT ? 1 : 5e6;
-    g_autoptr(hb_grid) grid = hb_grid_new(1, &(hb_axis){_i % HB_BOUNDARY_COUNT, 50000, 0, extent});
+    g_autoptr(hb_grid) grid =
+        hb_grid_new(1, &(hb_grid_axis){_i % HB_BOUNDARY_COUNT, 50000, 0, extent});
     hb_polynomial polynomial;
     for (int halves = -2; halves <= 10; halves++) {
         for (int shift = 0; shift <= 10; shift += 10) {

@@ -1,0 +1,55 @@
+#include "backend/choice.h"
+
+const hb_backend *const hb_backends[] = {&hb_backend_spectral, &hb_backend_dense,
+                                         &hb_backend_sparse, NULL};
+
+static void describe(GString *text, const hb_backend *backend, const hb_estimate *estimate,
+                     double memory)
+{
+    g_string_append_printf(text, "%s%s", text->len ? "; " : "", backend->name);
+    if (estimate->obstacle)
+        g_string_append_printf(text, " does not apply, as %s", estimate->obstacle);
+    else if (estimate->bytes > memory)
+        g_string_append_printf(text, " needs %.3g GB of memory, and %.3g GB are left",
+                               estimate->bytes / 1e9, MAX(memory, 0) / 1e9);
+    else
+        g_string_append_printf(text, " takes about %.2g s", estimate->seconds);
+}
+
+hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *workload,
+                            const char *wanted, hb_place place, double memory, hb_choice *choice,
+                            hb_error *err)
+{
+    g_autoptr(GString) survey = g_string_new("");
+    *choice = (hb_choice){0};
+    for (const hb_backend *const *backend = hb_backends; *backend; backend++) {
+        if (wanted && !g_str_equal(wanted, (*backend)->name))
+            continue;
+        const hb_estimate estimate = (*backend)->estimate(problem, workload);
+        describe(survey, *backend, &estimate, memory);
+        if (!estimate.obstacle && estimate.bytes <= memory &&
+            (!choice->backend || estimate.seconds < choice->estimate.seconds))
+            *choice = (hb_choice){*backend, estimate, ""};
+        /* Nothing beats a transform that diagonalises the whole problem. */
+        if (choice->backend == &hb_backend_spectral)
+            break;
+    }
+    if (!choice->backend) {
+        hb_reject(err, place, "%s: %s",
+                  wanted ? "sampler.backend cannot be honoured"
+                         : "no back end can run this problem",
+                  survey->str);
+        return hb_hint(
+            err, "%s",
+            wanted ? "leave sampler.backend out, or use fewer domain.points or fewer data"
+                   : "use fewer domain.points or fewer data, or a prior whose precision is a "
+                     "polynomial in A, such as \"(10 + A)^2\", which is sparse");
+    }
+    g_strlcpy(choice->reason,
+              wanted ? "sampler.backend names it"
+              : choice->backend == &hb_backend_spectral
+                  ? "one fast transform diagonalises K, C0 and C1"
+                  : survey->str,
+              sizeof choice->reason);
+    return HB_OK;
+}

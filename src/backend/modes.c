@@ -1,0 +1,83 @@
+#include "backend/modes.h"
+
+#include <cblas.h>
+#include <math.h>
+
+void hb_modes_init(hb_modes *modes, const hb_system *system, size_t size, double *s, double *z,
+                   hb_traits *traits)
+{
+    const size_t sides = system->sides, rank = system->problem->prior->rank;
+    *modes = (hb_modes){.sides = sides, .s = s, .z = z, .rest = g_new0(double, sides *sides)};
+    for (size_t k = 0; k < size; k++)
+        if (s[k] == 0)
+            cblas_dger(CblasColMajor, sides, sides, 1, z + k, size, z + k, size, modes->rest,
+                       sides);
+    for (size_t from = 0, to = 0; from < sides * size; from += size)
+        for (size_t k = 0; k < size; k++)
+            if (s[k] != 0)
+                z[to++] = z[from + k];
+    for (size_t k = 0; k < size; k++)
+        if (s[k] != 0)
+            s[modes->count++] = s[k];
+    modes->unseen = rank - MIN(rank, modes->count);
+    modes->scratch = sides > 1 ? g_new(double, system->threads * modes->count) : NULL;
+
+    traits->rank = modes->count + modes->unseen;
+    traits->typical = modes->count ? cblas_ddot(modes->count, s, 1, s, 1) / modes->count : 1;
+}
+
+void hb_modes_clear(hb_modes *modes)
+{
+    g_free(modes->s);
+    g_free(modes->z);
+    g_free(modes->rest);
+    g_free(modes->scratch);
+}
+
+const double *hb_modes_side(const hb_modes *modes, int thread, const double *weights)
+{
+    if (!modes->scratch)
+        return modes->z;
+    double *z = modes->scratch + thread * modes->count;
+    cblas_dgemv(CblasColMajor, CblasNoTrans, modes->count, modes->sides, 1, modes->z, modes->count,
+                weights, 1, 0, z, 1);
+    return z;
+}
+
+hb_status hb_modes_marginal(void *self, G_GNUC_UNUSED int thread, double lambda, double *gram,
+                            double *log_determinant, G_GNUC_UNUSED hb_error *err)
+{
+    const hb_modes *modes = self;
+    const size_t n = modes->count, sides = modes->sides;
+    for (size_t i = 0; i < sides; i++)
+        for (size_t j = 0; j <= i; j++)
+            gram[i * sides + j] = gram[j * sides + i] =
+                modes->rest[i * sides + j] +
+                hb_modes_product(n, modes->s, lambda, modes->z + i * n, modes->z + j * n);
+    if (log_determinant)
+        *log_determinant = hb_modes_log_determinant(n, modes->s, lambda);
+    return HB_OK;
+}
+
+hb_status hb_modes_sweep(void *self, int thread, double sigma, double delta, const double *weights,
+                         hb_rng *rng, hb_sums *sums, G_GNUC_UNUSED hb_error *err)
+{
+    const hb_modes *modes = self;
+    *sums = hb_gibbs_pass(modes->count, modes->s, hb_modes_side(modes, thread, weights), sigma,
+                          delta, rng);
+    /* Unseen directions follow the prior, so their squares add up to chi^2 / delta. */
+    if (modes->unseen)
+        sums->prior += hb_rng_gamma(rng, modes->unseen / 2.0, delta / 2);
+    double rest = 0;
+    for (size_t i = 0; i < modes->sides; i++)
+        for (size_t j = 0; j < modes->sides; j++)
+            rest += weights[i] * modes->rest[i * modes->sides + j] * weights[j];
+    sums->residual += fmax(rest, 0);
+    return HB_OK;
+}
+
+double hb_modes_seconds(const hb_problem *problem, const hb_workload *workload, size_t count)
+{
+    const double sides = problem->flat_count + 1;
+    return 1e-9 * count * (workload->marginals * sides * sides / 4 + workload->sweeps * 1.5);
+}

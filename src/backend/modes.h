@@ -1,0 +1,32 @@
+/* The diagonal form that the spectral and dense back ends both reach. With G R = U diag(s) V^T,
+ * w = R xi and z = U^T d, the modes are independent: z_k = s_k (V^T xi)_k + noise. */
+#pragma once
+
+#include "backend/backend.h"
+
+typedef struct {
+    size_t count, sides;
+    double *s;       /* None is zero. */
+    double *z;       /* A block of `sides` vectors. */
+    double *rest;    /* The gram matrix of the part of the sides that no mode explains. */
+    size_t unseen;   /* Directions of the prior that the data do not see. */
+    double *scratch; /* A vector a thread. */
+} hb_modes;
+
+/* Takes ownership of s[0..size-1] and the block z. Modes with s = 0 are dropped, their z going
+ * into `rest`; the others keep their order. */
+void hb_modes_init(hb_modes *modes, const hb_system *system, size_t size, double *s, double *z,
+                   hb_traits *traits);
+void hb_modes_clear(hb_modes *modes);
+
+/* z for the side D weights, valid until that thread's next call. */
+const double *hb_modes_side(const hb_modes *modes, int thread, const double *weights);
+
+/* The methods of a back end whose state begins with its hb_modes. */
+hb_status hb_modes_marginal(void *self, int thread, double lambda, double *gram,
+                            double *log_determinant, hb_error *err);
+hb_status hb_modes_sweep(void *self, int thread, double sigma, double delta, const double *weights,
+                         hb_rng *rng, hb_sums *sums, hb_error *err);
+
+/* Seconds that the marginals and sweeps of a workload take on that many modes. */
+double hb_modes_seconds(const hb_problem *problem, const hb_workload *workload, size_t count);

@@ -1,0 +1,204 @@
+/* Flat directions by generalised least squares. Write the flat part of the whitened data as
+ * Q (c + gamma), and the back end's gram matrix of the sides (Q, y) as [A b; b^T e]. Then
+ *
+ *     gamma | y ~ N(A^-1 b, A^-1 / sigma),    f = e - b^T A^-1 b,    g = log det S + log det A,
+ *
+ * and given gamma, w has the posterior of the side y - Q gamma. */
+#include "backend/solver.h"
+
+#include <cblas.h>
+#include <float.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, int threads,
+                        hb_solver **created, hb_error *err)
+{
+    const size_t rows = problem->data.map->rows, p = problem->flat_count, sides = p + 1;
+    g_autoptr(hb_solver) solver = g_new(hb_solver, 1);
+    *solver = (hb_solver){problem,
+                          threads,
+                          rows,
+                          rows - p,
+                          hb_problem_targets(problem) + p,
+                          .backend = backend,
+                          .sides = g_new(double, sides *rows),
+                          .R = g_new(double, sides *sides)};
+    double *y = solver->sides + p * rows;
+    {
+        g_autofree double *raw = hb_problem_sides(problem);
+        hb_operator_apply(problem->noise->whiten, false, sides, raw, solver->sides);
+    }
+    hb_orthonormalise(rows, sides, solver->sides, 0, solver->R);
+    cblas_dscal(rows, solver->R[sides * sides - 1], y, 1);
+    solver->f_limit = pow(solver->R[sides * sides - 1], 2);
+
+    solver->log_constant = (problem->flat_log_volume - problem->noise->log_determinant -
+                            solver->freedom * log(2 * G_PI)) /
+                           2;
+    for (size_t j = 0; j < p; j++)
+        solver->log_constant -= log(solver->R[j * sides + j]);
+
+    solver->system = (hb_system){problem, sides, solver->sides, threads};
+    HB_TRY(backend->create(&solver->system, &solver->state, &solver->traits, err));
+    *created = g_steal_pointer(&solver);
+    return HB_OK;
+}
+
+void hb_solver_free(hb_solver *solver)
+{
+    if (!solver)
+        return;
+    if (solver->state)
+        solver->backend->destroy(solver->state);
+    g_free(solver->sides);
+    g_free(solver->R);
+    g_free(solver);
+}
+
+/* Leaves in `gram` the upper Cholesky factor U of A, beside it U^-T b, and in the corner f. */
+static hb_status factor_gram(const hb_solver *solver, int thread, double lambda, double *gram,
+                             double *g, hb_error *err)
+{
+    const size_t sides = solver->system.sides, p = sides - 1;
+    HB_TRY(solver->backend->marginal(solver->state, thread, lambda, gram, g, err));
+    if (p == 0)
+        return HB_OK;
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', p, gram, sides) != 0) {
+        hb_fail(err, HB_NOWHERE, "at delta/sigma = %.3g, rounding hides a trend or covariate",
+                lambda);
+        return hb_hint(err, "drop a covariate that is nearly a combination of the others, or give "
+                            "the noise a larger lower limit");
+    }
+    double *b = gram + p * sides;
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, p, gram, sides, b, 1);
+    b[p] = fmax(b[p] - cblas_ddot(p, b, 1, b, 1), DBL_EPSILON * b[p]);
+    for (size_t j = 0; g && j < p; j++)
+        *g += 2 * log(gram[j * sides + j]);
+    return HB_OK;
+}
+
+hb_status hb_solver_marginal(const hb_solver *solver, int thread, double lambda, double *f,
+                             double *g, hb_error *err)
+{
+    const size_t entries = solver->system.sides * solver->system.sides;
+    g_autofree double *gram = g_new(double, entries);
+    HB_TRY(factor_gram(solver, thread, lambda, gram, g, err));
+    *f = gram[entries - 1];
+    return HB_OK;
+}
+
+/* E: how each target moves with gamma while w stands still; a block of p vectors. */
+static double *flat_responses(const hb_solver *solver)
+{
+    const hb_problem *problem = solver->problem;
+    const size_t p = problem->flat_count;
+    double *responses = g_new0(double, p * solver->targets);
+    for (size_t j = 0; j < p; j++) {
+        double *next = responses + j * solver->targets;
+        for (size_t v = 0; v < problem->view_count; v++) {
+            const size_t rows = problem->views[v].map->rows;
+            next = mempcpy(next, problem->views[v].flat + j * rows, rows * sizeof *next);
+        }
+        next[j] = 1;
+    }
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, solver->targets,
+                p, 1, solver->R, p + 1, responses, solver->targets);
+    return responses;
+}
+
+/* With m_Q and m_y the back end's means for the sides, and Z = (E - m_Q) U^-1:
+ *     mean = m_y + E c + Z U^-T b,    variance += the squared length of each row of Z. */
+static hb_status add_flat_part(const hb_solver *solver, double lambda, const double *side_means,
+                               double *mean, double *variance, hb_error *err)
+{
+    const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets;
+    g_autofree double *gram = g_new(double, sides *sides), *Z = flat_responses(solver);
+    HB_TRY(factor_gram(solver, 0, lambda, gram, NULL, err));
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->R + p * sides, 1, 1, mean, 1);
+    for (size_t j = 0; j < p; j++)
+        cblas_daxpy(n - p, -1, side_means + j * (n - p), 1, Z + j * n, 1);
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, n, p, 1, gram,
+                sides, Z, n);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, gram + p * sides, 1, 1, mean, 1);
+    for (size_t j = 0; j < p; j++)
+        for (size_t i = 0; i < n; i++)
+            variance[i] += Z[j * n + i] * Z[j * n + i];
+    return HB_OK;
+}
+
+static void add_offsets_and_noise(const hb_problem *problem, double *mean, double *variance)
+{
+    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
+         view++) {
+        for (size_t i = 0; i < view->map->rows; i++, mean++, variance++) {
+            *mean += view->offset[i];
+            *variance = MAX(*variance, 0) + (view->noise ? view->noise[i] : 0);
+        }
+    }
+}
+
+hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double *lambdas,
+                            double *means, double *variances, hb_error *err)
+{
+    const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets, rows = n - p;
+    /* Without flat directions, the back end's layout is already ours. */
+    g_autofree double *side_means = p ? g_new(double, count *sides *rows) : NULL;
+    g_autofree double *side_variances = p ? g_new(double, count *rows) : NULL;
+    HB_TRY(solver->backend->moments(solver->state, count, lambdas, p ? side_means : means,
+                                    p ? side_variances : variances, err));
+    for (size_t j = 0; j < count; j++) {
+        double *mean = means + j * n, *variance = variances + j * n;
+        if (p) {
+            const double *of_sides = side_means + j * sides * rows;
+            memset(mempcpy(mean, of_sides + p * rows, rows * sizeof *mean), 0, p * sizeof *mean);
+            memset(mempcpy(variance, side_variances + j * rows, rows * sizeof *mean), 0,
+                   p * sizeof *mean);
+            HB_TRY(add_flat_part(solver, lambdas[j], of_sides, mean, variance, err));
+        }
+        add_offsets_and_noise(solver->problem, mean, variance);
+    }
+    return HB_OK;
+}
+
+/* Draws gamma, and returns the weights (-gamma, 1) of the sides. */
+static hb_status draw_weights(const hb_solver *solver, int thread, double sigma, double delta,
+                              hb_rng *rng, double *weights, hb_error *err)
+{
+    const size_t sides = solver->system.sides, p = sides - 1;
+    weights[p] = 1;
+    if (p == 0)
+        return HB_OK;
+    g_autofree double *gram = g_new(double, sides *sides);
+    HB_TRY(factor_gram(solver, thread, delta / sigma, gram, NULL, err));
+    for (size_t j = 0; j < p; j++)
+        weights[j] = hb_rng_normal(rng) / sqrt(sigma) - gram[p * sides + j];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, gram, sides, weights, 1);
+    return HB_OK;
+}
+
+hb_status hb_solver_sweep(const hb_solver *solver, int thread, double sigma, double delta,
+                          hb_rng *rng, hb_sums *sums, hb_error *err)
+{
+    double weights[HB_MAX_FLAT + 1];
+    HB_TRY(draw_weights(solver, thread, sigma, delta, rng, weights, err));
+    return solver->backend->sweep(solver->state, thread, sigma, delta, weights, rng, sums, err);
+}
+
+hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, double delta,
+                         hb_rng *rng, double *field, hb_error *err)
+{
+    const hb_problem *problem = solver->problem;
+    const size_t p = problem->flat_count;
+    double weights[HB_MAX_FLAT + 1], beta[HB_MAX_FLAT + 1];
+    g_autofree double *w = g_new(double, problem->prior->size);
+    HB_TRY(draw_weights(solver, thread, sigma, delta, rng, weights, err));
+    HB_TRY(solver->backend->draw(solver->state, thread, sigma, delta, weights, rng, w, err));
+    for (size_t j = 0; j < p; j++)
+        beta[j] = solver->R[p * (p + 1) + j] - weights[j];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, solver->R, p + 1, beta,
+                1);
+    hb_view_evaluate(&problem->views[0], w, p, beta, field);
+    return HB_OK;
+}

@@ -1,0 +1,134 @@
+/* K, C0 and C1 are all functions of A and the data cover the grid: one transform diagonalises all.
+ */
+#include <math.h>
+
+#include "backend/modes.h"
+
+typedef struct {
+    hb_modes modes;
+    const hb_system *system;
+    double negligible; /* A smaller gain counts as zero, which also keeps s^2 from underflowing. */
+} spectral;
+
+static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
+{
+    if (!problem->prior->mode_sd)
+        return (hb_estimate){.obstacle = "the prior is not a formula in A"};
+    if (problem->data.map->matrix)
+        return (hb_estimate){.obstacle = "the data are not a function of A applied to the field "
+                                         "and observed at every node"};
+    if (problem->noise->whiten->matrix)
+        return (hb_estimate){.obstacle = "the noise covariance is not a formula in A"};
+    const double size = problem->prior->size, sides = problem->flat_count + 1;
+    const double transforms = sides + workload->moments * (sides + 1) + workload->draws;
+    return (hb_estimate){
+        .seconds = transforms * hb_transform_cost(size) / HB_OPERATIONS_A_SECOND +
+                   hb_modes_seconds(problem, workload, size),
+        .bytes = sizeof(double) * size * (1 + sides + 5 * workload->threads),
+    };
+}
+
+/* s_k = kappa_k sqrt(c0_k / c1_k) */
+static double gain(const spectral *self, size_t k)
+{
+    const hb_problem *problem = self->system->problem;
+    const double *forward = problem->data.map->filter, *whiten = problem->noise->whiten->filter;
+    const double s =
+        problem->prior->mode_sd[k] * (forward ? forward[k] : 1) * (whiten ? whiten[k] : 1);
+    return fabs(s) > self->negligible ? s : 0;
+}
+
+static hb_status create(const hb_system *system, void **created, hb_traits *traits,
+                        G_GNUC_UNUSED hb_error *err)
+{
+    const hb_grid *grid = system->problem->prior->grid;
+    spectral *self = *created = g_new0(spectral, 1);
+    self->system = system;
+    double largest = 0;
+    for (size_t k = 0; k < grid->size; k++)
+        largest = MAX(largest, fabs(gain(self, k)));
+    self->negligible = 1e-40 * largest;
+
+    double *s = g_new(double, grid->size);
+    for (size_t k = 0; k < grid->size; k++)
+        s[k] = gain(self, k);
+    double *z = g_memdup2(system->data, system->sides * grid->size * sizeof *z);
+    hb_grid_to_modes(grid, system->sides, z);
+    hb_modes_init(&self->modes, system, grid->size, s, z, traits);
+    return HB_OK;
+}
+
+static void destroy(void *self)
+{
+    hb_modes_clear(self);
+    g_free(self);
+}
+
+/* E[xi_k | z] = s_k z_k / (s_k^2 + lambda) */
+static void mean_coefficients(const spectral *self, double lambda, const double *z, double *xi)
+{
+    for (size_t k = 0; k < self->system->problem->prior->size; k++) {
+        const double s = gain(self, k);
+        xi[k] = s == 0 ? 0 : s * *z++ / (s * s + lambda);
+    }
+}
+
+/* Var[xi_k | z] = 1 / (s_k^2 + lambda), so the posterior has the form of a prior in A. */
+static void moments_at(const spectral *self, double lambda, double *means, double *variances)
+{
+    const hb_problem *problem = self->system->problem;
+    const hb_view *end = problem->views + problem->view_count;
+    g_autofree double *modal = g_new(double, problem->prior->size);
+    for (size_t side = 0; side < self->modes.sides; side++) {
+        mean_coefficients(self, lambda, self->modes.z + side * self->modes.count, modal);
+        for (const hb_view *view = problem->views; view < end; means += view++->map->rows)
+            hb_prior_root(problem->prior, view->map, false, 1, modal, means);
+    }
+    hb_prior posterior = *problem->prior;
+    for (size_t k = 0; k < posterior.size; k++) {
+        const double s = gain(self, k);
+        modal[k] = posterior.mode_sd[k] / sqrt(s * s + lambda);
+    }
+    posterior.mode_sd = modal;
+    for (const hb_view *view = problem->views; view < end; variances += view++->map->rows)
+        hb_prior_variances(&posterior, view->map, variances);
+}
+
+static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,
+                         double *variances, G_GNUC_UNUSED hb_error *err)
+{
+    const spectral *self = backend;
+    const size_t targets = hb_problem_targets(self->system->problem);
+#pragma omp parallel for num_threads(self->system->threads)
+    for (size_t j = 0; j < count; j++)
+        moments_at(self, lambdas[j], means + j * self->modes.sides * targets,
+                   variances + j * targets);
+    return HB_OK;
+}
+
+static hb_status draw(void *backend, int thread, double sigma, double delta, const double *weights,
+                      hb_rng *rng, double *w, G_GNUC_UNUSED hb_error *err)
+{
+    const spectral *self = backend;
+    const hb_problem *problem = self->system->problem;
+    g_autofree double *xi = g_new(double, problem->prior->size);
+    mean_coefficients(self, delta / sigma, hb_modes_side(&self->modes, thread, weights), xi);
+    hb_rng_normals(rng, problem->prior->size, w);
+    for (size_t k = 0; k < problem->prior->size; k++) {
+        const double s = gain(self, k);
+        w[k] = problem->prior->mode_sd[k] * (xi[k] + w[k] / sqrt(sigma * s * s + delta));
+    }
+    hb_grid_to_nodes(problem->prior->grid, 1, w);
+    return HB_OK;
+}
+
+const hb_backend hb_backend_spectral = {
+    .name = "spectral",
+    .estimate = estimate,
+    .create = create,
+    .destroy = destroy,
+    .marginal = hb_modes_marginal,
+    .moments = moments,
+    .sweep = hb_modes_sweep,
+    .draw = draw,
+};
