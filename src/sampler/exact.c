@@ -1,0 +1,177 @@
+/* Independent draws from the posterior of (sigma, delta), with u integrated out. The only costly
+ * step is to evaluate f and g. So each round asks where mass could still hide, or the density
+ * still be wrong, given the nodes so far, and adds nodes there. Draws then cost O(1) each. */
+#include <math.h>
+#include <omp.h>
+
+#include "sampler/joint.h"
+
+enum { MOST_NODES = 200, MOST_A_ROUND = 4 };
+
+static const double tolerance = 1e-4;
+
+/* t may lie this far from the back end's typical value: a factor of 10^130 either way. */
+static const double span = 300;
+
+typedef struct {
+    const hb_solver *solver;
+    hb_surrogate *surrogate;
+    double lower, upper; /* Of t. */
+} search;
+
+static hb_status add_nodes(search *s, size_t count, const double *t, hb_error *err)
+{
+    double f[MOST_A_ROUND], g[MOST_A_ROUND];
+    hb_error errors[MOST_A_ROUND];
+    hb_status statuses[MOST_A_ROUND];
+#pragma omp parallel for num_threads(MIN(s->solver->threads, (int)count))
+    for (size_t i = 0; i < count; i++)
+        statuses[i] = hb_solver_marginal(s->solver, omp_get_thread_num(), exp(t[i]), &f[i], &g[i],
+                                         &errors[i]);
+    for (size_t i = 0; i < count; i++) {
+        if (statuses[i] != HB_OK)
+            return (*err = errors[i]).status;
+        if (!isfinite(f[i]) || !isfinite(g[i])) {
+            hb_fail(err, HB_NOWHERE, "the likelihood overflows at delta/sigma = %.3g", exp(t[i]));
+            return hb_hint(err, "rescale the data or the covariances towards 1");
+        }
+        hb_surrogate_add(s->surrogate, t[i], f[i], g[i]);
+    }
+    return HB_OK;
+}
+
+/* What is in doubt in one gap between nodes, as a share of the posterior, and its centre. */
+typedef struct {
+    double share, centre;
+} doubt;
+
+static double find_doubts(const search *s, doubt *doubts)
+{
+    g_auto(hb_joint) joint =
+        hb_joint_tabulate(s->solver->problem, s->surrogate, s->lower, s->upper, HB_JOINT_HOPEFUL);
+    double total = 0;
+    for (size_t i = 0; i < joint.law.count; i++) {
+        double weight = 0;
+        for (int c = 0; c < HB_CHANNELS; c++)
+            weight = fmax(weight, hb_law_weight(&joint.law, i, c));
+        const double t = joint.law.knots[i].x;
+        const double share = weight * fmin(1, hb_joint_slice(&joint, i)->error);
+        doubt *gap = &doubts[hb_surrogate_gap(s->surrogate, t)];
+        gap->share += share;
+        gap->centre += share > 0 ? (t - gap->centre) * share / gap->share : 0;
+        total += share;
+    }
+    return total;
+}
+
+/* Where to put a node in a gap, or NaN if none would help. Open gaps grow by doubling. */
+static double next_node(const search *s, size_t gap, double centre)
+{
+    const hb_node *nodes = (const hb_node *)s->surrogate->nodes->data;
+    const size_t count = s->surrogate->nodes->len;
+    if (gap == 0 || gap == count) {
+        const double stride = fmax(2, (nodes[count - 1].t - nodes[0].t) / 2);
+        const double end = gap ? nodes[count - 1].t : nodes[0].t;
+        const double t = gap ? fmin(end + stride, s->upper) : fmax(end - stride, s->lower);
+        return fabs(t - end) > 1e-9 ? t : NAN;
+    }
+    const double from = nodes[gap - 1].t, width = nodes[gap].t - from;
+    return width > 1e-6 ? CLAMP(centre, from + width / 4, from + 3 * width / 4) : NAN;
+}
+
+/* Picks nodes for the gaps most in doubt. */
+static size_t choose_nodes(const search *s, doubt *doubts, double t[MOST_A_ROUND])
+{
+    size_t count = 0;
+    for (double worst = 0; count < MOST_A_ROUND;) {
+        size_t gap = 0;
+        for (size_t i = 1; i <= s->surrogate->nodes->len; i++)
+            gap = doubts[i].share > doubts[gap].share ? i : gap;
+        worst = fmax(worst, doubts[gap].share);
+        if (doubts[gap].share <= worst / 8)
+            break;
+        doubts[gap].share = 0;
+        t[count] = next_node(s, gap, doubts[gap].centre);
+        count += !isnan(t[count]);
+    }
+    return count;
+}
+
+static hb_status find_nodes(search *s, const hb_progress *progress, double *error, hb_error *err)
+{
+    double t[MOST_A_ROUND] = {CLAMP(log(s->solver->traits.typical), s->lower, s->upper)};
+    t[1] = fmax(t[0] - 4, s->lower);
+    for (size_t count = t[0] - t[1] > 1 ? 2 : 1; count > 0;) {
+        HB_TRY(add_nodes(s, count, t, err));
+        const size_t nodes = s->surrogate->nodes->len;
+        hb_progress_report(progress, "integrating", nodes / fmax(25, nodes + 4));
+        g_autofree doubt *doubts = g_new0(doubt, nodes + 1);
+        *error = find_doubts(s, doubts);
+        count = *error > tolerance && nodes < MOST_NODES ? choose_nodes(s, doubts, t) : 0;
+    }
+    return HB_OK;
+}
+
+static hb_status find_range(search *s, hb_error *err)
+{
+    const hb_extent sigma = hb_precision_prior_extent(&s->solver->problem->sigma);
+    const hb_extent delta = hb_precision_prior_extent(&s->solver->problem->delta);
+    const hb_traits *traits = &s->solver->traits;
+    const double lowest = fmax(log(traits->lowest), log(traits->typical) - span);
+    s->lower = fmax(delta.lower - sigma.upper, lowest);
+    s->upper = fmin(delta.upper - sigma.lower, log(traits->typical) + span);
+    if (s->lower <= s->upper)
+        return HB_OK;
+    hb_reject(err, HB_NOWHERE,
+              "the hyperpriors put delta/sigma where this problem cannot be solved in double "
+              "precision, outside %.3g to %.3g",
+              exp(lowest), traits->typical * exp(span));
+    return hb_hint(
+        err, "allow more noise, or leave the hyperpriors out for defaults that suit the data");
+}
+
+static void draw_chains(const hb_joint *joint, const hb_sampling *sampling, int threads,
+                        hb_posterior *posterior)
+{
+#pragma omp parallel for num_threads(threads) if (sampling->draws > 20000)
+    for (size_t chain = 0; chain < sampling->chains; chain++) {
+        hb_rng rng = hb_rng_stream(sampling->seed, HB_STREAM_CHAIN, chain);
+        for (size_t i = chain * sampling->draws; i < (chain + 1) * sampling->draws; i++) {
+            double x[HB_PRECISIONS];
+            const double first = hb_rng_uniform(&rng);
+            hb_joint_draw(joint, first, hb_rng_uniform(&rng), x);
+            posterior->draws[HB_SIGMA][i] = x[HB_SIGMA];
+            posterior->draws[HB_DELTA][i] = x[HB_DELTA];
+        }
+    }
+}
+
+static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_posterior *posterior,
+                      hb_error *err)
+{
+    g_auto(hb_surrogate) surrogate = hb_surrogate_new(solver->freedom, solver->f_limit);
+    search s = {solver, .surrogate = &surrogate};
+    HB_TRY(find_range(&s, err));
+    HB_TRY(find_nodes(&s, sampling->progress, &posterior->error, err));
+    posterior->evaluations = surrogate.nodes->len;
+
+    const hb_problem *problem = solver->problem;
+    g_auto(hb_joint) joint =
+        hb_joint_tabulate(problem, &surrogate, s.lower, s.upper, HB_JOINT_BEST);
+    hb_joint_points(&joint, posterior->points);
+    if (!(fabs(joint.law.log_masses[0]) < 1e13)) {
+        hb_reject(err, HB_NOWHERE, "the data are all but impossible under the hyperpriors");
+        return hb_hint(err, "check their units, or leave them out for defaults that suit the data");
+    }
+    posterior->log_evidence = joint.law.log_masses[0] + solver->log_constant;
+    for (int which = 0; which < HB_PRECISIONS; which++) {
+        const hb_precision_prior *prior = hb_hyperprior_of(problem, which);
+        posterior->log_evidence += hb_precision_prior_log_constant(prior);
+        if (!hb_precision_prior_known(prior))
+            posterior->marginals[which] = hb_joint_marginal(&joint, posterior->points, which);
+    }
+    draw_chains(&joint, sampling, solver->threads, posterior);
+    return HB_OK;
+}
+
+const hb_sampler hb_sampler_exact = {.name = "exact", .independent = true, .fill = fill};

@@ -1,0 +1,13 @@
+/* Draws of one hyperparameter given everything else: from the conditional where the hyperprior is
+ * conjugate, and otherwise by a slice-sampling step that leaves the conditional unchanged. */
+#pragma once
+
+#include "base/random.h"
+#include "model/precision_prior.h"
+
+/* A precision whose likelihood is precision^(count/2) exp(-precision squares/2). */
+double hb_update_precision(const hb_precision_prior *prior, double precision, double count,
+                           double squares, hb_rng *rng);
+/* A scale tau, of either sign, whose likelihood is exp(pull tau - stiffness tau^2 / 2). */
+double hb_update_scale(const hb_precision_prior *prior, double tau, double pull, double stiffness,
+                       hb_rng *rng);
