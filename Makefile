@@ -74,7 +74,7 @@ $(BUILD)/tests/%.o: LANGUAGE += -Itests
 $(TESTS): %: %.o $(SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/libhibis.a
 	@$(LINK) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
 
-$(BUILD)/tests/%.run: $(BUILD)/tests/% $(if $(wildcard src/cli/main.c),$(BUILD)/hibis)
+$(BUILD)/tests/%.run: $(BUILD)/tests/% $(BUILD)/hibis
 	@HIBIS=$(abspath $(BUILD)/hibis) \
 	    LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0 $<
 

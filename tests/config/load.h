@@ -15,7 +15,6 @@ typedef struct {
 
 static inline const char *write_config(const char *text)
 {
-    remove(scratch_path("test.cfg"));
     return scratch_file("test.cfg", text);
 }
 

@@ -299,12 +299,6 @@ START_TEST(threads_change_no_byte)
 }
 END_TEST
 
-static void rewrite(const char *name, const char *text)
-{
-    remove(scratch_path(name));
-    scratch_file(name, text);
-}
-
 static hb_status try_load(void)
 {
     g_autoptr(hb_result) result = NULL;
@@ -339,10 +333,10 @@ START_TEST(damage_is_named)
         g_autofree char *sound = contents(damages[i][0]);
         g_autoptr(GString) text = g_string_new(sound);
         ck_assert_int_eq(g_string_replace(text, damages[i][1], damages[i][2], 1), 1);
-        rewrite(damages[i][0], text->str);
+        scratch_file(damages[i][0], text->str);
         ck_assert_int_eq(try_load(), HB_BAD_INPUT);
         assert_contains(err.cause, damages[i][3]);
-        rewrite(damages[i][0], sound);
+        scratch_file(damages[i][0], sound);
     }
     ck_assert_int_eq(remove(scratch_path("out/summary.json")), 0);
     ck_assert_int_eq(try_load(), HB_BAD_INPUT);
@@ -362,13 +356,13 @@ START_TEST(a_cut_file_is_refused_and_a_garbled_one_does_no_harm)
         g_autofree char *sound = contents(name), *text = g_strdup(sound);
         const int at = g_rand_int_range(rng, 0, strlen(text) - 1);
         text[at] = "09-,\"\n[}e"[g_rand_int_range(rng, 0, 9)];
-        rewrite(name, text);
+        scratch_file(name, text);
         ck_assert_int_ne(try_load(), HB_FAILED);
         text[at] = '\0';
-        rewrite(name, text);
+        scratch_file(name, text);
         ck_assert_int_eq(try_load(), HB_BAD_INPUT);
         assert_contains(err.where, name);
-        rewrite(name, sound);
+        scratch_file(name, sound);
     }
 }
 END_TEST

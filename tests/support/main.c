@@ -18,6 +18,7 @@ const char *scratch_path(const char *name)
 const char *scratch_file(const char *name, const char *text)
 {
     const char *path = scratch_path(name);
+    remove(path);
     ck_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL));
     return path;
 }

@@ -1,0 +1,59 @@
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/terminal.h"
+#include "run/job.h"
+
+static void print_domain(const hb_job *job)
+{
+    const hb_grid *grid = job->setup.problem->grid;
+    printf("unknowns   %zu\n", job->setup.unknowns);
+    for (size_t d = 0; grid && d < grid->dimension; d++) {
+        const hb_grid_axis *axis = &grid->axes[d];
+        printf("           %zu points from %.9g to %.9g, %s\n", axis->points, axis->lower,
+               axis->upper, hb_boundary_names[axis->boundary]);
+    }
+}
+
+static void print_hyperprior(const hb_precision_prior *prior)
+{
+    const hb_hyperprior *law = &prior->law;
+    const hb_family_words *words = &hb_families[law->family];
+    if (law->family == HB_KNOWN)
+        printf("%-10s known, %.6g\n", prior->name, law->a);
+    else
+        printf("%-10s %s, %s %.6g, %s %.6g\n", prior->name, words->name, words->a, law->a, words->b,
+               law->b);
+}
+
+static void print_job(const hb_job *job)
+{
+    const hb_problem *problem = job->setup.problem;
+    print_domain(job);
+    printf("data       %zu, %s\n", job->setup.data.count,
+           job->setup.data.table ? "measured" : "simulated");
+    if (problem->flat_count)
+        printf("flat       %zu trends, covariates and directions of the prior\n",
+               problem->flat_count);
+    print_hyperprior(&problem->sigma);
+    print_hyperprior(&problem->delta);
+    printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
+           job->sampling.draws);
+    printf("back end   %s: %s\n", job->choice.backend->name, job->choice.reason);
+    printf("memory     about %.0f MB\n", job->bytes / 1e6);
+    g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
+    for (size_t i = 0; i < unused->len; i++)
+        printf("%-10s %s\n", i ? "" : "not used", (const char *)unused->pdata[i]);
+}
+
+hb_status hb_command_check(const hb_options *options, hb_error *err)
+{
+    g_autoptr(hb_config) config = NULL;
+    HB_TRY(hb_config_load(options->argument, (const char *const *)options->sets, &config, err));
+    g_autoptr(hb_job) job = NULL;
+    HB_TRY(hb_job_prepare(config, options->threads, &job, err));
+    if (!options->quiet)
+        print_job(job);
+    hb_print_remarks(job->result, options->quiet);
+    return HB_OK;
+}

@@ -1,0 +1,42 @@
+#include <cblas.h>
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/libraries.h"
+#include "base/simd.h"
+#include "base/version.h"
+#include "cli/commands.h"
+#include "cli/stopping.h"
+#include "cli/terminal.h"
+
+static const hb_command commands[] = {
+    {"run", "CONFIG", "Infer the unknown and the hyperparameters, or run a sweep", hb_command_run},
+    {"check", "CONFIG", "Validate all input, and show what a run would do", hb_command_check},
+    {"plot", "DIR", "Draw a result's figures and report again", hb_command_plot},
+    {0},
+};
+
+static hb_status carry_out(char **argv, hb_error *err)
+{
+    g_auto(hb_options) options = {0};
+    HB_TRY(hb_options_parse(argv, commands, &options, err));
+    if (options.command)
+        HB_TRY(options.command->carry_out(&options, err));
+    else
+        printf("hibis %s\nvectors: %s\nOpenBLAS kernel: %s\n", HB_VERSION, hb_vector_width(),
+               openblas_get_corename());
+    if (fflush(stdout) != 0)
+        return hb_fail(err, HB_NOWHERE, "cannot write to standard output: %s", g_strerror(errno));
+    return HB_OK;
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    hb_libraries_start();
+    hb_stopping_install();
+    hb_error err;
+    const hb_status status = carry_out(argv, &err);
+    if (status != HB_OK)
+        hb_print_error(&err);
+    return (int)status;
+}

@@ -1,0 +1,36 @@
+/* Settings that name a table's columns, or give formulas in them. */
+#pragma once
+
+#include "config/config.h"
+#include "io/table.h"
+
+extern const char *const hb_coordinate_names[]; /* x, y, z, NULL. */
+
+typedef struct {
+    hb_config *config;
+    const hb_table *table;
+    double **loaded; /* Each column, once a term has used it. */
+    bool found_dates;
+} hb_columns;
+
+/* The table that a setting names, under data.decimal. */
+hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err);
+hb_decimal hb_decimal_of(hb_config *config);
+
+hb_columns hb_columns_new(hb_config *config, const hb_table *table);
+void hb_columns_clear(hb_columns *columns);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_columns, hb_columns_clear)
+
+/* Evaluates `term`, which is the value of `key` or an item of it, into a new array with an entry a
+ * row, NaN where a column that it uses is missing. Columns first used by data.coordinates may hold
+ * dates. The caller frees *values, even after a failure. */
+hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_value *term,
+                              double **values, hb_error *err);
+/* Whether the table has every column that the term needs. */
+bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term);
+
+/* Whether a table is laid out like the plane grid of `points`: a row for each y, a column for each
+ * x. */
+bool hb_table_is_plane(const hb_table *table, const hb_value *points);
+/* A new array of all its cells, row by row. The caller frees *values, even after a failure. */
+hb_status hb_table_cells(const hb_table *table, double **values, hb_error *err);

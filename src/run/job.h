@@ -1,0 +1,28 @@
+/* One run: prepared and checked in full, then carried out. */
+#pragma once
+
+#include "backend/choice.h"
+#include "run/setup.h"
+#include "sampler/sampler.h"
+
+typedef struct {
+    hb_setup setup;
+    hb_result *result; /* Until the job has run, only its description of the problem is filled. */
+    const hb_sampler *sampler;
+    hb_sampling sampling;
+    hb_choice choice;
+    size_t field_draws;
+    int threads;
+    double bytes; /* Roughly the most memory that it will use. */
+} hb_job;
+
+/* Reads all input and refuses whatever cannot run. The config must outlive the job; afterwards it
+ * holds every default. */
+hb_status hb_job_prepare(hb_config *config, int threads, hb_job **job, hb_error *err);
+/* Fills job->result and frees the problem; call it once. `progress` may be NULL. */
+hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err);
+void hb_job_free(hb_job *job); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_job, hb_job_free)
+
+/* The config file's name without its folder or ending. */
+char *hb_job_name(const hb_config *config);

@@ -1,0 +1,28 @@
+/* Rows of a table, as the data settings read them: measurements, or places to predict at. */
+#pragma once
+
+#include "config/config.h"
+#include "io/frame.h"
+#include "io/table.h"
+
+typedef struct {
+    hb_table *table; /* NULL for simulated data. */
+    size_t listed;   /* Rows before any was left out. */
+    size_t count;
+    size_t *rows; /* Which of the listed rows each is; NULL if all are kept in order. */
+    hb_frame coordinates, covariates;
+    double *values, *errors; /* Either may be NULL. */
+} hb_sites;
+
+/* Reads data.file, leaving out rows that are incomplete or mere copies; `notes` says how many. */
+hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err);
+/* Reads output.predict. Its coordinates are those of data.coordinates, or else the first
+ * `dimension` of x, y and z. It has covariates and errors only if the table has their columns. */
+hb_status hb_sites_read_targets(hb_config *config, size_t dimension, hb_sites *sites,
+                                hb_error *err);
+
+/* Keeps only the sites chosen[0..count-1], in that order. */
+void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen);
+hb_place hb_sites_place(const hb_sites *sites, size_t i);
+void hb_sites_clear(hb_sites *sites);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_sites, hb_sites_clear)

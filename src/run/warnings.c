@@ -1,0 +1,119 @@
+#include <math.h>
+
+#include "run/findings.h"
+
+/* Vehtari et al. (2021) ask for these. */
+static const double most_rhat = 1.01, least_ess = 400;
+
+static void check_mixing(const hb_job *job, const hb_parameter *p)
+{
+    const double ess = fmin(p->ess_bulk, p->ess_tail);
+    if (job->sampler->independent || (ess >= least_ess && p->rhat <= most_rhat))
+        return;
+    const char *hint = job->sampler == &hb_sampler_standard
+                           ? "sampler.method = \"exact\" draws independently, and "
+                             "\"reparametrized\" mixes better on fine grids; or raise sampler.draws"
+                           : "sampler.method = \"exact\" draws independently, and \"standard\" "
+                             "mixes better in small noise; or raise sampler.draws";
+    if (isnan(ess))
+        hb_result_warn(job->result, hint, "the chains in %s are too short or too still to judge",
+                       p->name);
+    else
+        hb_result_warn(
+            job->result, hint,
+            "the chains mix poorly in %s: ESS %.0f and R-hat %.3f, where %.0f and %.2f are wanted",
+            p->name, ess, p->rhat, least_ess, most_rhat);
+}
+
+static const char *setting_of(const hb_precision_prior *prior, int which)
+{
+    if (which == HB_SIGMA)
+        return prior->power == 1 ? "noise.sigma" : "noise.sd";
+    return prior->power == 1 ? "prior.delta" : "prior.tau";
+}
+
+/* How much the log hyperprior varies over the posterior. It is near 0 where the data decide, and
+ * from 0.7 up where the hyperprior shapes the posterior or fights the data. */
+static double prior_influence(const hb_precision_prior *prior, const double *draws, size_t total)
+{
+    const size_t stride = 1 + total / 4000;
+    double count = 0, mean = 0, squares = 0;
+    for (size_t i = 0; i < total; i += stride) {
+        const double value = hb_precision_prior_log_shape(prior, draws[i]), before = value - mean;
+        mean += before / ++count;
+        squares += before * (value - mean);
+    }
+    return count >= 100 ? sqrt(squares / count) : 0;
+}
+
+static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, int which,
+                             const hb_parameter *p)
+{
+    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.problem, which);
+    const hb_extent limits = hb_hyperprior_extent(&prior->law);
+    const char *key = setting_of(prior, which);
+    const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
+    const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
+    if (low && prior->law.family == HB_EXPONENTIAL && which == HB_SIGMA && prior->power != 1) {
+        hb_result_warn(job->result, "nothing, if they are; or give the noise's size in noise.sd",
+                       "noise_sd gathers at its lower limit, %.3g: the data look free of noise",
+                       prior->law.b);
+    } else if (low || high) {
+        g_autofree char *hint =
+            g_strdup_printf("widen the limits of %s, unless they are certain", key);
+        hb_result_warn(job->result, hint,
+                       "%s presses against its hyperprior's limit, %.4g, which decides it more "
+                       "than the data do",
+                       p->name, exp(low ? limits.lower : limits.upper));
+    } else if (prior_influence(prior, posterior->draws[which],
+                               job->sampling.chains * job->sampling.draws) > 0.65) {
+        g_autofree char *hint = g_strdup_printf(
+            "say what you know in %s, and see how the answer moves with it; or add data", key);
+        hb_result_warn(
+            job->result, hint,
+            "the hyperprior, as much as the data, decides %s (90%% between %.3g and %.3g)", p->name,
+            p->q05, p->q95);
+    }
+}
+
+/* Mass beside the least lambda that the back end resolves would have gone further. That is one more
+ * floor under an unknown noise, but it would bend delta if the noise is fixed. */
+static hb_status check_rounding(const hb_job *job, const hb_solver *solver, const GArray *points,
+                                hb_error *err)
+{
+    double mass = 0;
+    for (const hb_hyperpoint *p = (hb_hyperpoint *)points->data;
+         p < (hb_hyperpoint *)points->data + points->len; p++)
+        mass += p->log_lambda < log(solver->traits.lowest) + 2 ? p->weight : 0;
+    if (mass < 0.01)
+        return HB_OK;
+    if (hb_precision_prior_extent(&solver->problem->sigma).lower > -INFINITY) {
+        hb_reject(err,
+                  hb_config_place(job->setup.config, setting_of(&solver->problem->sigma, HB_SIGMA)),
+                  "noise this small beside the signal is lost in the %s back end's rounding",
+                  job->choice.backend->name);
+        return hb_hint(err, "allow more noise, or leave its hyperprior out");
+    }
+    hb_result_warn(job->result,
+                   "nothing, if the data are free of noise; or give its size in noise.sd",
+                   "the noise is as small as the %s back end can resolve, and may be smaller",
+                   job->choice.backend->name);
+    return HB_OK;
+}
+
+hb_status hb_find_warnings(hb_job *job, const hb_solver *solver, const hb_posterior *posterior,
+                           hb_error *err)
+{
+    const hb_parameter *parameter = job->result->parameters;
+    for (int which = 0; which < HB_PRECISIONS; which++) {
+        if (hb_precision_prior_known(hb_hyperprior_of(solver->problem, which)))
+            continue;
+        check_mixing(job, parameter);
+        check_hyperprior(job, posterior, which, parameter++);
+    }
+    if (posterior->error > 1e-3)
+        hb_result_warn(job->result, "another sampler.backend, or fewer domain.points",
+                       "rounding leaves an error of about %.1g in the hyperparameters' log density",
+                       posterior->error);
+    return check_rounding(job, solver, posterior->points, err);
+}
