@@ -3,18 +3,22 @@
 # With separate set, rows are points with bars.
 
 as_band = separate ? " using 1:2:(0):($3 - $2) with vectors nohead linewidth 6 " \
-                   : " using 1:2:3 with filledcurves fillstyle solid noborder "
+                   : " using 1:2:3 with filledcurves "
 as_mean = separate ? as_dots(0.9) : " with lines linewidth 2.2 "
 as_truth = separate ? " with points pointtype 2 pointsize 0.9 * mark_size linewidth 1.5 " \
                     : " with lines linewidth 1.5 dashtype dashed "
 # Data alone need no key.
 data_title = exists("$mean") || exists("$truth") ? "data" : ""
 of_data = "linecolor rgb data_colour title data_title"
+set style fill solid noborder
 
 if (exists("raster")) {
     # A cell with no datum is white, and one with a single datum still shows.
     set palette defined (0 "white", 1e-9 "#9CC8E3", 1 data_colour)
     set cbrange [0:2<*]
+    # These data lie under the band, and must show through it.
+    set style fill transparent solid 0.3 noborder
+    band_colour = mean_colour
     layers = layers . ", " . raster . " with image notitle, keyentry" . as_dots(0.5) . of_data
 }
 if (exists("$outer_band")) {

@@ -91,7 +91,7 @@ static hb_ticks linear_ticks(const hb_axis *axis, double step)
     const bool shifted = digits > (step >= 1 && size < 1e7 ? 7 : 5);
     const double origin = shifted ? first : 0;
     const int top = decade_of(shifted ? fmax(last - first, 1) * step : size);
-    const bool scaled = top >= 7 || top < -3 || step >= 1e5 || step < 0.9e-4;
+    const bool scaled = top >= 7 || top < -3 || (top >= 5 && digits <= 2) || step < 0.9e-4;
     const int exponent = scaled && top != 0 ? top : 0;
 
     g_autofree char *power = hb_label_power(exponent);

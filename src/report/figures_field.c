@@ -13,6 +13,15 @@ static bool share_axes(const hb_result *result, const hb_places *field, const hb
     return same;
 }
 
+/* Whether the fit has much the range of the mean, as it does if the data measure u directly. */
+static bool fit_follows_mean(const hb_result *result)
+{
+    const hb_axis mean = hb_axis_over_column(&result->field, "mean");
+    const hb_axis fit = hb_axis_over_column(&result->fit, "fitted");
+    const double apart = fmax(fabs(fit.lower - mean.lower), fabs(fit.upper - mean.upper));
+    return apart <= (mean.upper - mean.lower) / 5;
+}
+
 /* Whether one scale shows both the data and the field well. */
 static bool share_scale(const hb_result *result)
 {
@@ -22,7 +31,8 @@ static bool share_scale(const hb_result *result)
     const hb_axis data =
         hb_axis_over(NULL, result->data.rows, hb_frame_find(&result->data, "value"));
     const double both = fmax(field.upper, data.upper) - fmin(field.lower, data.lower);
-    return 3 * fmin(field.upper - field.lower, data.upper - data.lower) >= both;
+    return 3 * fmin(field.upper - field.lower, data.upper - data.lower) >= both &&
+           fit_follows_mean(result);
 }
 
 /* The truth is the last column, where there is one; a coordinate could have its name. */
@@ -105,7 +115,7 @@ static void add_maps(const hb_result *result, const hb_places *field, const hb_p
         if (share_scale(result) && both.upper - both.lower < 1.5 * (scale.upper - scale.lower))
             scale = data_scale = both;
     }
-    hb_figure_layout(figure, hb_plane_layout(&plane, 2));
+    hb_figure_layout(figure, hb_plane_layout(&plane));
     hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale, "posterior mean", "value");
     hb_plane_draw(figure, with_sites, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
                   "posterior sd", "spread");
@@ -151,7 +161,8 @@ static void add_slices(const hb_result *result, const hb_places *data, hb_figure
         g_auto(hb_frame) slice = slice_of(result, axis, &level);
         const hb_places at = hb_places_of(&slice, "mean");
         const hb_map_panel plane = hb_places_plane(&at);
-        hb_figure_layout(figure, hb_plane_layout(&plane, truth ? 3 : 2));
+        const double aspect = hb_plane_layout(&plane).aspect;
+        hb_figure_layout(figure, (hb_layout){truth ? 3 : 2, aspect, true});
         static const char *const names[] = {"mean", "sd", "truth"};
         for (int i = 0; i < (truth ? 3 : 2); i++) {
             g_autofree char *label =

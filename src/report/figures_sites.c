@@ -47,7 +47,7 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
         at.count == 2 ? "" : ", with the band for u itself and that for a new measurement");
     if (at.count == 2) {
         const hb_map_panel plane = hb_places_plane(&at);
-        hb_figure_layout(figure, hb_plane_layout(&plane, 2));
+        hb_figure_layout(figure, hb_plane_layout(&plane));
         hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"),
                       hb_axis_over_column(frame, "mean"), "predicted mean", "value");
         hb_plane_draw(figure, plane, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
@@ -78,9 +78,11 @@ void hb_figures_residuals(const hb_result *result, hb_figures *figures)
     scale.lower = -scale.upper;
     if (data.count == 2) {
         const hb_map_panel plane = hb_places_plane(&data);
-        hb_layout layout = hb_plane_layout(&plane, 2);
-        hb_figure_layout(figure, (hb_layout){2, CLAMP(layout.aspect, 0.4, 1.4), true});
+        const hb_layout layout = hb_plane_layout(&plane);
+        hb_figure_layout(figure, layout);
         hb_plane_draw(figure, plane, residual, scale, scale.label, "signed");
+        if (layout.columns == 1)
+            hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.25});
     } else {
         hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.65});
         hb_figure_whole(figure, "zero_line", 1);

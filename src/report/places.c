@@ -63,12 +63,12 @@ hb_map_panel hb_places_plane(const hb_places *at)
                           .values = {.count = rows, .x = x->values, .y = y->values}};
 }
 
-hb_layout hb_plane_layout(const hb_map_panel *plane, int columns)
+hb_layout hb_plane_layout(const hb_map_panel *plane)
 {
     const double aspect = (plane->y.upper - plane->y.lower) / (plane->x.upper - plane->x.lower);
     if (aspect < 0.1 || aspect > 4)
-        return (hb_layout){columns, aspect < 1 ? 0.5 : 1.5, true};
-    return (hb_layout){aspect < 0.3 ? 1 : columns, aspect, true};
+        return (hb_layout){2, aspect < 1 ? 0.5 : 1.5, true};
+    return (hb_layout){aspect < 0.55 ? 1 : 2, aspect, true};
 }
 
 void hb_plane_draw(hb_figure *figure, hb_map_panel plane, const double *values, hb_axis scale,

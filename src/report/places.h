@@ -29,7 +29,7 @@ hb_curve_panel hb_places_data(const hb_result *result, const hb_places *data, co
 
 /* The first two coordinates, as a map that has no values yet. */
 hb_map_panel hb_places_plane(const hb_places *at);
-/* True to the plane's shape, unless that would leave a sliver. */
-hb_layout hb_plane_layout(const hb_map_panel *plane, int columns);
+/* True to the plane's shape, unless that would leave a sliver; two to a row, unless it is wide. */
+hb_layout hb_plane_layout(const hb_map_panel *plane);
 void hb_plane_draw(hb_figure *figure, hb_map_panel plane, const double *values, hb_axis scale,
                    const char *label, const char *palette);

@@ -59,6 +59,8 @@ static const struct {
     {{.points = {1}, .sites = 5, .chains = 2, .draws = 4, .constant = true}, 5, ">truth<"},
     {{.points = {20}, .no_domain = true, .unit = 1e12}, 2, ">field u (×10¹²)<"},
     {{.points = {50}, .sites = 30, .predictions = 5, .data_gain = 100}, 3, ">fit<"},
+    {{.points = {50}, .data_gain = 0.6}, 2, ">fit<"},
+    {{.points = {5000}}, 2, "fill-opacity = '0.3"},
     {{.points = {50}, .chains = 64, .draws = 200, .unit = 1e-12, .no_truth = true}, 5, ">data<"},
     {{.points = {20, 10}, .sites = 40, .predictions = 9, .offset = 5e6}, 3, ">x − 5000000<"},
     {{.points = {600, 2}, .constant = true}, 2, ">posterior sd<"},
