@@ -1,6 +1,8 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/ranks.h"
+#include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "run/job.h"
 
@@ -49,7 +51,11 @@ static void print_job(const hb_job *job)
 hb_status hb_command_check(const hb_options *options, hb_error *err)
 {
     g_autoptr(hb_config) config = NULL;
-    HB_TRY(hb_config_load(options->argument, (const char *const *)options->sets, &config, err));
+    if (hb_rank() > 0)
+        return HB_OK;
+    HB_TRY(hb_load_config(options, &config, err));
+    if (hb_config_has(config, "sweep"))
+        return hb_sweep_check(&hb_task_run, config, options, err);
     g_autoptr(hb_job) job = NULL;
     HB_TRY(hb_job_prepare(config, options->threads, &job, err));
     if (!options->quiet)

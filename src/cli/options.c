@@ -1,6 +1,6 @@
 #include "cli/options.h"
 
-#include <omp.h>
+#include "cli/ranks.h"
 
 enum { MOST_THREADS = 1024 };
 
@@ -49,7 +49,7 @@ static hb_status find_command(char **words, const hb_command *commands, hb_optio
 hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *options,
                            hb_error *err)
 {
-    *options = (hb_options){.threads = omp_get_num_procs()};
+    *options = (hb_options){.threads = hb_ranks_threads()};
     gboolean version = FALSE;
     g_auto(GStrv) words = NULL;
     /* Taken as file names, texts stay the bytes that were typed, whatever the locale. */

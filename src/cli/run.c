@@ -1,10 +1,14 @@
 #include "base/machine.h"
 #include "cli/commands.h"
+#include "cli/ranks.h"
 #include "cli/stopping.h"
 #include "cli/summary_table.h"
+#include "cli/sweep.h"
+#include "cli/sweep_table.h"
 #include "cli/terminal.h"
 #include "report/report.h"
 #include "report/save.h"
+#include "report/sweep_csv.h"
 #include "run/job.h"
 
 /* The report goes first, as it may add a warning. */
@@ -21,14 +25,69 @@ static hb_status write_result(hb_result *result, const char *plots, int threads,
     return hb_folder_commit(folder, err);
 }
 
-hb_status hb_command_run(const hb_options *options, hb_error *err)
+static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
 {
-    g_autoptr(hb_config) config = NULL;
-    HB_TRY(hb_config_load(options->argument, (const char *const *)options->sets, &config, err));
+    hb_job *job = NULL;
+    HB_TRY(hb_job_prepare(c->config, 1, &job, err));
+    *work = job;
+    *plan = (hb_plan){.seconds = job->choice.estimate.seconds, .bytes = job->bytes};
+    const hb_result *r = job->result;
+    g_snprintf(plan->outline, sizeof plan->outline, "%zu\t%zu\t%s\t%zu x %zu\t%s", r->unknowns,
+               r->observations, r->method, r->chains, r->draws, r->backend);
+    return HB_OK;
+}
+
+/* A case's own figures would cost more than most cases do, so they are left to `hibis plot`
+ * unless the sweep itself sets their format. */
+static const char *plots_of(const hb_case *c)
+{
+    for (const hb_label *label = c->labels; label->key; label++)
+        if (g_str_equal(label->key, "output.plots"))
+            return label->text;
+    return "none";
+}
+
+static hb_status run_case(const hb_case *c, void *work, int threads, const char *dir, hb_error *err)
+{
+    hb_job *job = work;
+    job->threads = threads;
+    HB_TRY(hb_job_run(job, NULL, err));
+    g_autoptr(hb_folder) folder = NULL;
+    HB_TRY(hb_folder_begin(dir, NULL, true, &folder, err));
+    return write_result(job->result, plots_of(c), threads, folder, err);
+}
+
+static hb_status gather_cases(const hb_sweep *sweep, const char *dir, const char *plots,
+                              const hb_options *options, hb_folder *folder, hb_error *err)
+{
+    g_autoptr(hb_sweep_results) results = NULL;
+    HB_TRY(hb_sweep_results_load(sweep, dir, &results, err));
+    HB_TRY(hb_sweep_csv_write(results, folder, err));
+    (void)plots;
+    HB_TRY(hb_stopping_check(err));
+    HB_TRY(hb_folder_commit(folder, err));
+    if (!options->quiet)
+        hb_print_sweep(results, stdout);
+    hb_print_sweep_remarks(results, options->quiet);
+    return HB_OK;
+}
+
+const hb_task hb_task_run = {.command = "run",
+                             .seal = "summary.json",
+                             .headings = "unknowns\tdata\tsampler\tdraws\tback end",
+                             .prepare = prepare_case,
+                             .carry_out = run_case,
+                             .gather = gather_cases};
+
+static hb_status run_one(hb_config *config, const hb_options *options, hb_error *err)
+{
     g_autofree char *name = hb_job_name(config);
     HB_TRY(hb_folder_check(options->out, name, options->force, err));
     g_autoptr(hb_job) job = NULL;
     HB_TRY(hb_job_prepare(config, options->threads, &job, err));
+    g_autoptr(GPtrArray) unused = hb_config_unused(config);
+    g_ptr_array_add(unused, NULL);
+    hb_print_unused((const char *const *)unused->pdata, options->quiet);
 
     hb_bar bar;
     const hb_status status = hb_job_run(job, hb_bar_start(&bar, options->quiet), err);
@@ -46,4 +105,19 @@ hb_status hb_command_run(const hb_options *options, hb_error *err)
     }
     hb_print_remarks(job->result, options->quiet);
     return HB_OK;
+}
+
+hb_status hb_command_run(const hb_options *options, hb_error *err)
+{
+    g_autoptr(hb_config) config = NULL;
+    HB_TRY(hb_load_config(options, &config, err));
+    if (hb_config_has(config, "sweep"))
+        return hb_sweep_run(&hb_task_run, config, options, err);
+    if (hb_rank() > 0)
+        return HB_OK;
+    if (hb_ranks() > 1)
+        hb_print_note(options->quiet, "this is no sweep, so only rank 0 works");
+    if (options->resume)
+        hb_print_note(options->quiet, "only a sweep can be resumed, so this run starts afresh");
+    return run_one(config, options, err);
 }

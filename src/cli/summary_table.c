@@ -2,54 +2,8 @@
 
 #include <math.h>
 
+#include "cli/text_table.h"
 #include "report/labels.h"
-
-enum { MOST_COLUMNS = 9, LONGEST_NAME = 24 };
-
-/* The report's rounding, in ASCII that can be pasted into a config file. */
-static char *number(double value, double uncertainty)
-{
-    g_autofree char *typeset = hb_label_number(value, uncertainty);
-    g_autofree char *unraised = g_utf8_normalize(typeset, -1, G_NORMALIZE_NFKC);
-    GString *text = g_string_new(unraised);
-    static const char *const plain[][2] = {{"×10", "e"}, {"−", "-"}, {"–", "-"}, {"∞", "inf"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
-        g_string_replace(text, plain[i][0], plain[i][1], 0);
-    return g_string_free(text, FALSE);
-}
-
-static char *diagnostic(double value, int decimals)
-{
-    if (isfinite(value) && value < 1e9)
-        return g_strdup_printf("%.*f", decimals, value);
-    return number(value, 0);
-}
-
-static char *label(const char *name)
-{
-    g_autofree char *text = g_strdelimit(hb_label_printable(name), "\n", ' ');
-    if (g_utf8_strlen(text, -1) <= LONGEST_NAME)
-        return g_steal_pointer(&text);
-    *g_utf8_offset_to_pointer(text, LONGEST_NAME - 3) = '\0';
-    return g_strconcat(text, "...", NULL);
-}
-
-/* The first column is set to the left, the others to the right. */
-static void print_cells(const GPtrArray *cells, size_t columns, FILE *out)
-{
-    long widths[MOST_COLUMNS] = {0};
-    for (guint i = 0; i < cells->len; i++)
-        widths[i % columns] = MAX(widths[i % columns], g_utf8_strlen(cells->pdata[i], -1));
-    for (guint i = 0; i < cells->len; i++) {
-        const char *cell = cells->pdata[i];
-        const int padding = widths[i % columns] - g_utf8_strlen(cell, -1);
-        if (i % columns == 0)
-            fprintf(out, "\n%s%*s", cell, padding, "");
-        else
-            fprintf(out, "  %*s%s", padding, "", cell);
-    }
-    fputc('\n', out);
-}
 
 static GPtrArray *start_table(const char *const *headings, size_t columns)
 {
@@ -70,18 +24,18 @@ static void print_parameters(const hb_result *result, FILE *out)
     g_autoptr(GPtrArray) cells = start_table(headings, columns);
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
-        g_ptr_array_add(cells, label(p->name));
-        g_ptr_array_add(cells, number(p->mean, p->sd));
-        g_ptr_array_add(cells, number(p->sd, 0));
-        g_ptr_array_add(cells, number(p->q05, p->sd));
-        g_ptr_array_add(cells, number(p->q50, p->sd));
-        g_ptr_array_add(cells, number(p->q95, p->sd));
-        g_ptr_array_add(cells, diagnostic(fmin(p->ess_bulk, p->ess_tail), 0));
-        g_ptr_array_add(cells, diagnostic(p->rhat, 3));
+        g_ptr_array_add(cells, hb_cell_text(p->name));
+        g_ptr_array_add(cells, hb_cell_number(p->mean, p->sd));
+        g_ptr_array_add(cells, hb_cell_number(p->sd, 0));
+        g_ptr_array_add(cells, hb_cell_number(p->q05, p->sd));
+        g_ptr_array_add(cells, hb_cell_number(p->q50, p->sd));
+        g_ptr_array_add(cells, hb_cell_number(p->q95, p->sd));
+        g_ptr_array_add(cells, hb_cell_fixed(fmin(p->ess_bulk, p->ess_tail), 0));
+        g_ptr_array_add(cells, hb_cell_fixed(p->rhat, 3));
         if (truth)
-            g_ptr_array_add(cells, number(p->truth, p->sd));
+            g_ptr_array_add(cells, hb_cell_number(p->truth, p->sd));
     }
-    print_cells(cells, columns, out);
+    hb_print_cells(cells, columns, 1, out);
 }
 
 static void print_coefficients(const hb_result *result, FILE *out)
@@ -92,13 +46,13 @@ static void print_coefficients(const hb_result *result, FILE *out)
     g_autoptr(GPtrArray) cells = start_table(headings, G_N_ELEMENTS(headings));
     for (size_t i = 0; i < result->coefficient_count; i++) {
         const hb_coefficient *c = &result->coefficients[i];
-        g_ptr_array_add(cells, label(c->name));
-        g_ptr_array_add(cells, number(c->mean, c->sd));
-        g_ptr_array_add(cells, number(c->sd, 0));
-        g_ptr_array_add(cells, number(c->lower, c->sd));
-        g_ptr_array_add(cells, number(c->upper, c->sd));
+        g_ptr_array_add(cells, hb_cell_text(c->name));
+        g_ptr_array_add(cells, hb_cell_number(c->mean, c->sd));
+        g_ptr_array_add(cells, hb_cell_number(c->sd, 0));
+        g_ptr_array_add(cells, hb_cell_number(c->lower, c->sd));
+        g_ptr_array_add(cells, hb_cell_number(c->upper, c->sd));
     }
-    print_cells(cells, G_N_ELEMENTS(headings), out);
+    hb_print_cells(cells, G_N_ELEMENTS(headings), 1, out);
 }
 
 static void print_heading(const hb_result *result, FILE *out)
@@ -126,11 +80,11 @@ void hb_print_result(const hb_result *result, FILE *out)
     if (!isnan(result->log_evidence) || !isnan(result->rmse))
         fputc('\n', out);
     if (!isnan(result->log_evidence)) {
-        g_autofree char *evidence = number(result->log_evidence, 0.1);
+        g_autofree char *evidence = hb_cell_number(result->log_evidence, 0.1);
         fprintf(out, "log evidence: %s\n", evidence);
     }
     if (!isnan(result->rmse)) {
-        g_autofree char *rmse = number(result->rmse, 0);
+        g_autofree char *rmse = hb_cell_number(result->rmse, 0);
         fprintf(out, "field: RMSE %s; the %g%% band holds the truth at %.1f%% of the points\n",
                 rmse, 100 * result->credibility, 100 * result->coverage);
     }

@@ -24,15 +24,38 @@ void hb_print_error(const hb_error *err)
         print_line("", "  try", err->hint);
 }
 
+void hb_print_note(bool quiet, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *text = g_strdup_vprintf(format, values);
+    va_end(values);
+    if (!quiet)
+        print_line("", "note", text);
+}
+
+void hb_print_warning(const char *where, const char *cause, const char *hint)
+{
+    print_line(where, "warning", cause);
+    if (hint)
+        print_line("", "  try", hint);
+}
+
 void hb_print_remarks(const hb_result *result, bool quiet)
 {
-    for (size_t i = 0; !quiet && i < result->notes->len; i++)
-        print_line("", "note", result->notes->pdata[i]);
+    for (size_t i = 0; i < result->notes->len; i++)
+        hb_print_note(quiet, "%s", (const char *)result->notes->pdata[i]);
     for (size_t i = 0; i < result->warnings->len; i++) {
         const hb_warning *warning = &g_array_index(result->warnings, hb_warning, i);
-        print_line("", "warning", warning->cause);
-        print_line("", "  try", warning->hint);
+        hb_print_warning("", warning->cause, warning->hint);
     }
+}
+
+void hb_print_unused(const char *const *keys, bool quiet)
+{
+    g_autofree char *list = g_strjoinv(", ", (char **)keys);
+    if (*list)
+        hb_print_note(quiet, "given but not used: %s", list);
 }
 
 static void draw_bar(void *context, const char *stage, double done)

@@ -6,8 +6,13 @@
 #include "run/result.h"
 
 void hb_print_error(const hb_error *err);
+void hb_print_note(bool quiet, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* `where` may be empty, and `hint` NULL. */
+void hb_print_warning(const char *where, const char *cause, const char *hint);
 /* The result's warnings and, unless `quiet`, its notes. */
 void hb_print_remarks(const hb_result *result, bool quiet);
+/* Notes the settings, if there are any, as given but not used. */
+void hb_print_unused(const char *const *keys, bool quiet);
 
 typedef struct {
     hb_progress progress;

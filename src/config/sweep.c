@@ -78,7 +78,7 @@ static void name_case(hb_sweep *sweep, size_t index, const GPtrArray *axes, GHas
 {
     hb_case *c = &sweep->cases[index];
     g_autoptr(GString) folder = g_string_new(NULL);
-    GArray *labels = g_array_new(FALSE, FALSE, sizeof(hb_label));
+    GArray *labels = g_array_new(TRUE, FALSE, sizeof(hb_label));
     int named_axes = 0;
     for (size_t a = 0; a < axes->len; a++) {
         const hb_grid_axis *axis = axes->pdata[a];

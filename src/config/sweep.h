@@ -15,7 +15,7 @@ typedef struct {
      * and never "figures". */
     char *folder;
     hb_config *config; /* Checked, with no sweep in it; it shares nothing with other cases. */
-    hb_label *labels;
+    hb_label *labels;  /* Followed by one whose key is NULL. */
 } hb_case;
 
 /* Every case has the same labels in the same order. An axis with a key gives one. An axis of named

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -18,6 +19,7 @@ struct hb_folder {
     char *stem; /* results/NAME if the first free name is wanted, else NULL. */
     char *staging;
     char *seal;
+    GString *expected; /* Lines for the manifest. */
 };
 
 struct hb_file {
@@ -95,6 +97,7 @@ static hb_status stage(const char *out, const char *name, hb_scope scope, bool t
     if (out && !*out)
         return hb_reject(err, HB_NOWHERE, "the name of the result folder is empty");
     g_autoptr(hb_folder) folder = g_new0(hb_folder, 1);
+    folder->expected = g_string_new(NULL);
     hb_target *target = &folder->target;
     folder->stem = out ? NULL : g_strconcat("results/", name, NULL);
     target->shown = out ? without_trailing_slash(out) : first_free_name(folder->stem);
@@ -133,6 +136,28 @@ hb_status hb_folder_begin(const char *out, const char *name, bool force, hb_fold
 hb_status hb_folder_amend(const char *dir, hb_folder **folder, hb_error *err)
 {
     return stage(dir, NULL, HB_REPLACE_DRAWINGS, false, folder, err);
+}
+
+void hb_folder_expect(hb_folder *folder, const char *name)
+{
+    g_string_append_printf(folder->expected, "list %s/" HB_MANIFEST "\n", name);
+}
+
+static int remove_if_empty(const char *path, G_GNUC_UNUSED const struct stat *status,
+                           G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
+{
+    rmdir(path);
+    return 0;
+}
+
+hb_status hb_folder_promote(const char *dir, const char *name, hb_error *err)
+{
+    g_autoptr(hb_folder) trial = NULL;
+    HB_TRY(stage(dir, NULL, HB_REPLACE_RESULT, true, &trial, err));
+    g_autofree char *inner = g_build_filename(trial->target.path, name, NULL);
+    HB_TRY(hb_replace(&trial->target, inner, err));
+    nftw(inner, remove_if_empty, 16, FTW_DEPTH | FTW_PHYS);
+    return HB_OK;
 }
 
 /* rename() never replaces a folder that holds anything, on any file system. */
@@ -178,7 +203,8 @@ static hb_status finish_staging(hb_folder *folder, hb_error *err)
     g_autofree char *manifest = hb_manifest_describe(staging, folder->seal);
     if (!manifest)
         return cannot_write(folder->target.shown, err);
-    return hb_folder_write(folder, HB_MANIFEST, manifest, strlen(manifest), err);
+    const GString *all = g_string_append(folder->expected, manifest);
+    return hb_folder_write(folder, HB_MANIFEST, all->str, all->len, err);
 }
 
 hb_status hb_folder_commit(hb_folder *folder, hb_error *err)
@@ -207,6 +233,7 @@ void hb_folder_free(hb_folder *folder)
     g_free(folder->target.shown);
     g_free(folder->stem);
     g_free(folder->seal);
+    g_string_free(folder->expected, TRUE);
     g_free(folder);
 }
 

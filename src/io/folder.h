@@ -19,8 +19,14 @@ hb_status hb_folder_check(const char *out, const char *name, bool force, hb_erro
 hb_status hb_folder_begin(const char *out, const char *name, bool force, hb_folder **folder,
                           hb_error *err);
 /* Begins new drawings for the result in `dir`. The commit replaces report.html and hibis's files
- * in figures/, each whole or not at all, and removes those that were not written again. */
+ * in figures/, each whole or not at all, and removes those that were not written again. Any
+ * other file that is written joins the result. */
 hb_status hb_folder_amend(const char *dir, hb_folder **folder, hb_error *err);
+
+/* Says that a result will be committed as the subfolder `name` once this folder is in place. */
+void hb_folder_expect(hb_folder *folder, const char *name);
+/* Replaces the result in `dir` by the one in its subfolder `name`, sparing the user's files. */
+hb_status hb_folder_promote(const char *dir, const char *name, hb_error *err);
 
 /* Puts everything in the staging folder in place; call it once. If the place was taken meanwhile,
  * or a file of the user's is in the way, it fails, and the hint says where the result was kept. */

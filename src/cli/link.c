@@ -1,0 +1,94 @@
+#include "cli/link.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cli/stopping.h"
+
+static hb_status cannot_start(hb_error *err)
+{
+    hb_fail(err, HB_NOWHERE, "cannot start a process: %s", g_strerror(errno));
+    return hb_hint(err, "fewer --threads, or higher limits in ulimit -n and -u");
+}
+
+hb_status hb_link_fork(hb_link *link, hb_error *err)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return cannot_start(err);
+    const pid_t parent = getpid(), child = fork();
+    if (child < 0) {
+        close(ends[0]);
+        close(ends[1]);
+        return cannot_start(err);
+    }
+    if (child == 0)
+        hb_stopping_follow(parent);
+    close(ends[child != 0]);
+    *link = (hb_link){.socket = ends[child == 0], .process = child};
+    return HB_OK;
+}
+
+static bool read_message(const hb_link *link, hb_message *message)
+{
+    ssize_t size;
+    do
+        size = recv(link->socket, message, sizeof *message, 0);
+    while (size < 0 && errno == EINTR);
+    return size > 0;
+}
+
+/* It reads while it waits for room, or two ends that both send could wait for ever. */
+void hb_link_send(hb_link *link, const hb_message *message)
+{
+    const size_t tail =
+        message->kind == HB_NEWS_FAILED ? sizeof message->error : strlen(message->text) + 1;
+    while (send(link->socket, message, offsetof(hb_message, text) + tail,
+                MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
+           errno == EAGAIN) {
+        struct pollfd watch = {link->socket, POLLIN | POLLOUT, 0};
+        hb_message early;
+        if (poll(&watch, 1, -1) > 0 && (watch.revents & POLLIN) && read_message(link, &early))
+            g_queue_push_tail(&link->early, g_memdup2(&early, sizeof early));
+    }
+}
+
+bool hb_link_receive(hb_link *link, hb_message *message)
+{
+    g_autofree hb_message *early = g_queue_pop_head(&link->early);
+    if (early)
+        *message = *early;
+    return early || read_message(link, message);
+}
+
+hb_link *hb_link_wait(hb_link *const *links, size_t count, int milliseconds)
+{
+    g_autofree struct pollfd *watches = g_new(struct pollfd, count);
+    for (size_t i = 0; i < count; i++) {
+        if (links[i]->early.length > 0)
+            return links[i];
+        watches[i] = (struct pollfd){links[i]->socket, POLLIN, 0};
+    }
+    poll(watches, count, milliseconds);
+    for (size_t i = 0; i < count; i++)
+        if (watches[i].revents)
+            return links[i];
+    return NULL;
+}
+
+int hb_link_close(hb_link *link)
+{
+    int status = 0;
+    if (link->process > 0) {
+        shutdown(link->socket, SHUT_RDWR); /* Later children hold copies of the socket. */
+        close(link->socket);
+        waitpid(link->process, &status, 0);
+    }
+    g_queue_clear_full(&link->early, g_free);
+    *link = (hb_link){0};
+    return status;
+}

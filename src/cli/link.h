@@ -1,0 +1,54 @@
+/* The messages between a sweep's scheduler and the pools that run its cases, and the local sockets
+ * that carry them. */
+#pragma once
+
+#include <limits.h>
+
+#include "cli/task.h"
+
+typedef enum {
+    /* To a pool. */
+    HB_ORDER_HOLD,  /* Prepare the case, and keep it ready. */
+    HB_ORDER_DROP,  /* Forget a case that is held. */
+    HB_ORDER_START, /* Carry it out on `threads`, in the sweep's folder `text`. */
+    /* From a pool. */
+    HB_NEWS_OPEN,  /* The pool has `threads` and `bytes`; `text` identifies its sweep. */
+    HB_NEWS_READY, /* The case is held, in `bytes`; `text` lists the settings that it left unused.
+                    */
+    HB_NEWS_DONE,
+    HB_NEWS_FAILED,
+} hb_message_kind;
+
+typedef struct {
+    int rank; /* To a relay, whom it is for; from a relay, who sent it. It must come first. */
+    hb_message_kind kind;
+    size_t index; /* Of the case. */
+    int threads;
+    double bytes;
+    hb_plan plan;
+    union {
+        char text[PATH_MAX];
+        hb_error error; /* Of HB_NEWS_FAILED. */
+    };
+} hb_message;
+
+/* One end of a socket, and the process at the other. */
+typedef struct {
+    int socket;
+    pid_t process;
+    GQueue early; /* Messages that came while one was being sent. */
+} hb_link;
+
+/* Forks, and returns in both processes with their own end; link->process is 0 in the child, which
+ * does not outlive its parent. OpenMP hangs in a child once the parent has used its threads. */
+hb_status hb_link_fork(hb_link *link, hb_error *err);
+/* If the other end has gone, the message is lost; receiving tells. */
+void hb_link_send(hb_link *link, const hb_message *message);
+/* Waits for a message; false if the other end has gone. */
+bool hb_link_receive(hb_link *link, hb_message *message);
+/* The first of the links on which hb_link_receive would not wait, or NULL after a signal or so
+ * many milliseconds. */
+hb_link *hb_link_wait(hb_link *const *links, size_t count, int milliseconds);
+/* Hangs up, waits for the child to end, and returns its status as waitpid does. Does nothing to a
+ * link that is all zeros, as it is afterwards. */
+int hb_link_close(hb_link *link);

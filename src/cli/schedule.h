@@ -1,0 +1,38 @@
+/* Hands a sweep's cases to the pools: one on this machine, and one for each further MPI rank. */
+#pragma once
+
+#include "cli/pool.h"
+
+typedef enum { HB_CASE_NEW, HB_CASE_VALID, HB_CASE_DONE, HB_CASE_FAILED } hb_case_state;
+
+typedef struct {
+    hb_case_state state; /* The caller marks as done those that it wants left alone. */
+    hb_plan plan;        /* Once valid. */
+    int holder;          /* The rank that keeps it prepared, or -1. */
+    int threads;         /* These and the bytes are what it takes up at present. */
+    double bytes;
+} hb_booking;
+
+typedef struct {
+    const hb_pool *pool;
+    hb_booking *cases;
+    char **unused; /* The settings that no case has used; NULL until one is valid. */
+    size_t failures;
+    bool quiet;
+    int ranks;
+    struct hb_host *hosts;
+    hb_link local, relay;
+} hb_schedule;
+
+/* Starts the pools, on `ranks` ranks. Call it before OpenMP has started any thread. The caller
+ * clears *schedule, even after a failure, which ends whatever still runs. */
+hb_status hb_schedule_open(hb_schedule *schedule, const hb_pool *pool, int ranks, bool quiet,
+                           hb_error *err);
+void hb_schedule_clear(hb_schedule *schedule);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_schedule, hb_schedule_clear)
+
+/* Validates the new cases, and fails as the first does that is bad input. In this and the next, a
+ * case that fails in any other way is reported at once, and counted. */
+hb_status hb_schedule_validate(hb_schedule *schedule, hb_error *err);
+/* Carries out the valid cases in the folder `dir`, the longest first, as memory allows. */
+hb_status hb_schedule_run(hb_schedule *schedule, const char *dir, hb_error *err);

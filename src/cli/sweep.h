@@ -1,0 +1,15 @@
+/* Running and checking a sweep of any task. */
+#pragma once
+
+#include "cli/task.h"
+
+/* Loads the config that the options name. Under mpirun, a fault that all ranks find is told once.
+ */
+hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error *err);
+
+/* Every rank calls this. It fails if any case did, after the others have been gathered. */
+hb_status hb_sweep_run(const hb_task *task, hb_config *config, const hb_options *options,
+                       hb_error *err);
+/* Validates and lists the cases. */
+hb_status hb_sweep_check(const hb_task *task, hb_config *config, const hb_options *options,
+                         hb_error *err);

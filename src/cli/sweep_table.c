@@ -1,0 +1,46 @@
+#include "cli/sweep_table.h"
+
+#include "cli/terminal.h"
+#include "cli/text_table.h"
+#include "report/labels.h"
+#include "report/sweep_columns.h"
+
+static void add_row(GPtrArray *cells, const GPtrArray *columns, const hb_sweep_row *row)
+{
+    g_ptr_array_add(cells, g_strdup(row->first ? row->of->folder : ""));
+    g_ptr_array_add(cells, hb_cell_text(hb_sweep_row_name(row)));
+    for (guint j = 0; j < columns->len; j++) {
+        const hb_sweep_column *column = columns->pdata[j];
+        g_autofree char *text = hb_sweep_cell(column, row);
+        g_ptr_array_add(cells, hb_cell_plain(text));
+    }
+}
+
+void hb_print_sweep(const hb_sweep_results *results, FILE *out)
+{
+    g_autofree char *name = hb_label_printable(results->name);
+    g_autofree char *count = hb_label_count(results->sweep->count, "case");
+    fprintf(out, "%s: a sweep of %s\n", name, count);
+    g_autoptr(GPtrArray) columns = hb_sweep_shown_columns(results);
+    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
+    g_ptr_array_add(cells, g_strdup("case"));
+    g_ptr_array_add(cells, g_strdup("parameter"));
+    for (guint j = 0; j < columns->len; j++)
+        g_ptr_array_add(cells, g_strdup(((const hb_sweep_column *)columns->pdata[j])->heading));
+    for (size_t i = 0; i < results->row_count; i++)
+        add_row(cells, columns, &results->rows[i]);
+    hb_print_cells(cells, columns->len + 2, 2, out);
+}
+
+void hb_print_sweep_remarks(const hb_sweep_results *results, bool quiet)
+{
+    g_autoptr(GPtrArray) remarks = hb_sweep_remarks(results);
+    for (guint i = 0; i < remarks->len; i++) {
+        const hb_sweep_remark *remark = remarks->pdata[i];
+        g_autofree char *text = g_strconcat(remark->cases, ": ", remark->text, NULL);
+        if (remark->warns)
+            hb_print_warning("", text, remark->hint);
+        else
+            hb_print_note(quiet, "%s", text);
+    }
+}
