@@ -9,7 +9,7 @@ CFLAGS ?= -O2 -g
 JOBS   := $(shell nproc)
 AGAIN  := $(MAKE) --no-print-directory -j$(JOBS)
 
-LIBRARIES := glib-2.0 libconfig muparser fftw3 lapacke openblas jansson netcdf stb
+LIBRARIES := glib-2.0 libconfig muparser fftw3 lapacke openblas jansson netcdf stb libpng
 INCLUDES   = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))) \
              -isystem /usr/include/suitesparse
 # ISO C keeps the compiler from fusing multiply-adds on its own.
