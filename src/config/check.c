@@ -34,12 +34,21 @@ static bool suits(const hb_setting *setting, const hb_value *v)
         return choice && g_ascii_strcasecmp(choice, v->text) == 0;
     case HB_SETTING_HYPERPRIOR:
         return v->number > 0 && isfinite(v->number);
+    case HB_SETTING_PARAMETER:
+        return isfinite(v->number);
+    case HB_SETTING_KERNEL:
+        return v->kind == HB_GROUP || (v->kind == HB_TEXT && *v->text);
     case HB_SETTING_PATH:
         return v->is_path;
     default:
         return (v->kind == HB_TEXT && *v->text) ||
                (setting->type != HB_SETTING_TEXT && isfinite(v->number));
     }
+}
+
+static bool takes_a_distribution(const hb_setting *setting)
+{
+    return setting->type == HB_SETTING_HYPERPRIOR || setting->type == HB_SETTING_PARAMETER;
 }
 
 static hb_status check_scalar(const hb_setting *setting, const char *key, hb_value *v,
@@ -62,7 +71,9 @@ static hb_status check_scalar(const hb_setting *setting, const char *key, hb_val
         return hb_hint(err, "leave out the quotes");
     if (setting->most > 0 && v->kind == HB_TEXT)
         return hb_hint(err, "one value, or several in brackets with commas between: [a, b]");
-    if (setting->type == HB_SETTING_HYPERPRIOR)
+    if (setting->type == HB_SETTING_KERNEL)
+        return hb_hint(err, "{ type = \"matern\"; nu = 1.5; }, or { sum = ({ ... }, { ... }); }");
+    if (takes_a_distribution(setting))
         return hb_hint(err, "a known value, or a prior such as "
                             "{ distribution = \"gamma\"; shape = 1; rate = 1e-4; }");
     return HB_BAD_INPUT;
@@ -122,17 +133,17 @@ static hb_status check_number(const char *key, hb_value *prior, const char *name
     return check_scalar(&range, inner, number, err);
 }
 
-static hb_status check_lower(const char *key, hb_value *prior, hb_error *err)
+static hb_status check_lower(const char *key, hb_value *prior, bool positive, hb_error *err)
 {
     HB_TRY(check_number(key, prior, "lower", -INFINITY, err));
     const hb_value *lower = hb_value_member(prior, "lower");
-    if (lower->number < 0)
+    if (positive && lower->number < 0)
         return hb_reject(err, lower->place, "%s.lower is %s, but %s cannot be negative", key,
                          lower->text, key);
     return HB_OK;
 }
 
-static hb_status check_hyperprior(const char *key, hb_value *prior, hb_error *err)
+static hb_status check_hyperprior(const char *key, hb_value *prior, bool positive, hb_error *err)
 {
     HB_TRY(check_distribution(key, prior, err));
     const hb_family family = family_of(prior);
@@ -151,13 +162,13 @@ static hb_status check_hyperprior(const char *key, hb_value *prior, hb_error *er
         return HB_BAD_INPUT;
     }
     if (family == HB_UNIFORM) {
-        HB_TRY(check_lower(key, prior, err));
+        HB_TRY(check_lower(key, prior, positive, err));
         return check_number(key, prior, words->b, hb_value_member(prior, words->a)->number, err);
     }
     const bool any_sign = family == HB_NORMAL || family == HB_LOGNORMAL;
     HB_TRY(check_number(key, prior, words->a, any_sign ? -INFINITY : 0, err));
     if (family == HB_EXPONENTIAL)
-        return hb_value_member(prior, words->b) ? check_lower(key, prior, err) : HB_OK;
+        return hb_value_member(prior, words->b) ? check_lower(key, prior, positive, err) : HB_OK;
     return check_number(key, prior, words->b, 0, err);
 }
 
@@ -184,8 +195,8 @@ hb_status hb_check_setting(const hb_setting *setting, const char *key, hb_value 
         HB_TRY(check_name(key, value->place, err));
     if (setting->type == HB_SETTING_SWEEP) /* hb_axes_read checks it. */
         return HB_OK;
-    if (setting->type == HB_SETTING_HYPERPRIOR && value->kind == HB_GROUP)
-        return check_hyperprior(key, value, err);
+    if (takes_a_distribution(setting) && value->kind == HB_GROUP)
+        return check_hyperprior(key, value, setting->type == HB_SETTING_HYPERPRIOR, err);
     if (value->kind != HB_LIST || setting->most == 0)
         return check_scalar(setting, key, value, err);
     if (value->items->len > setting->most)

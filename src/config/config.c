@@ -15,12 +15,26 @@ static hb_value *own_value(const char *text, const char *path)
     return value;
 }
 
-hb_config *hb_config_new(const char *path)
+static hb_config *assemble(const char *path, hb_value *values, hb_value *defaults,
+                           hb_value *sections)
 {
     hb_config *config = g_new(hb_config, 1);
-    *config = (hb_config){g_intern_string(path), hb_value_new(HB_GROUP, HB_NOWHERE),
-                          hb_value_new(HB_GROUP, HB_NOWHERE), hb_value_new(HB_GROUP, HB_NOWHERE),
-                          g_hash_table_new(NULL, NULL)};
+    *config = (hb_config){
+        .path = g_intern_string(path),
+        .values = values,
+        .defaults = defaults,
+        .sections = sections,
+        .used = g_hash_table_new(NULL, NULL),
+        .present = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .matrices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hb_matrix_free)};
+    return config;
+}
+
+hb_config *hb_config_new(const char *path)
+{
+    hb_config *config =
+        assemble(path, hb_value_new(HB_GROUP, HB_NOWHERE), hb_value_new(HB_GROUP, HB_NOWHERE),
+                 hb_value_new(HB_GROUP, HB_NOWHERE));
     for (const hb_setting *s = hb_settings; s < hb_settings + hb_setting_count; s++)
         if (s->fallback)
             hb_value_put(config->defaults, s->key, own_value(s->fallback, path));
@@ -29,11 +43,8 @@ hb_config *hb_config_new(const char *path)
 
 hb_config *hb_config_copy(const hb_config *config)
 {
-    hb_config *copy = g_new(hb_config, 1);
-    *copy =
-        (hb_config){config->path, hb_value_copy(config->values), hb_value_copy(config->defaults),
-                    hb_value_copy(config->sections), g_hash_table_new(NULL, NULL)};
-    return copy;
+    return assemble(config->path, hb_value_copy(config->values), hb_value_copy(config->defaults),
+                    hb_value_copy(config->sections));
 }
 
 void hb_config_free(hb_config *config)
@@ -44,6 +55,8 @@ void hb_config_free(hb_config *config)
     hb_value_free(config->defaults);
     hb_value_free(config->sections);
     g_hash_table_unref(config->used);
+    g_hash_table_unref(config->present);
+    g_hash_table_unref(config->matrices);
     g_free(config);
 }
 
@@ -55,6 +68,19 @@ static const hb_setting *known_setting(const char *key)
     return setting;
 }
 
+/* The group that takes an assignment to a member. A kernel given by name keeps its type. */
+static hb_value *group_for_member(hb_config *config, const hb_assignment *a)
+{
+    hb_value *old = hb_value_member(config->values, a->key);
+    if (old && old->kind == HB_GROUP)
+        return old;
+    hb_value *group = hb_value_new(HB_GROUP, a->value->place);
+    if (old && a->setting->type == HB_SETTING_KERNEL)
+        hb_value_put(group, "type", hb_value_copy(old));
+    hb_value_put(config->values, a->key, group);
+    return group;
+}
+
 static void assign(hb_config *config, const hb_assignment *a)
 {
     GPtrArray *values = config->values->items;
@@ -62,16 +88,12 @@ static void assign(hb_config *config, const hb_assignment *a)
         if (hb_settings_exclude(a->setting, known_setting(hb_value_item(config->values, i)->name)))
             g_ptr_array_remove_index(values, i);
 
-    hb_value *old = hb_value_member(config->values, a->key);
-    if (a->member) {
-        if (!old || old->kind != HB_GROUP)
-            hb_value_put(config->values, a->key, old = hb_value_new(HB_GROUP, a->value->place));
-        hb_value_put(old, a->member, hb_value_copy(a->value));
-    } else if (a->value->kind == HB_LIST && hb_value_count(a->value) == 0) {
-        g_ptr_array_remove(values, old);
-    } else {
-        hb_value_put(config->values, a->key, hb_value_copy(a->value));
-    }
+    hb_value *group = a->member ? group_for_member(config, a) : config->values;
+    const char *name = a->member ? a->member : a->key;
+    if (a->value->kind == HB_LIST && hb_value_count(a->value) == 0)
+        g_ptr_array_remove(group->items, hb_value_member(group, name));
+    else
+        hb_value_put(group, name, hb_value_copy(a->value));
 }
 
 void hb_config_lay(hb_config *config, const GArray *layer)
@@ -165,19 +187,23 @@ hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key)
     return hb_hyperprior_from_value(v);
 }
 
-hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
-                            const char *const *variables, hb_formula **formula, hb_error *err)
+hb_decimal hb_config_decimal(hb_config *config)
 {
-    hb_constant constants[HB_MOST_PARAMETERS + 1] = {0}, *next = constants;
-    for (size_t i = 0; i < hb_value_count(config->values); i++) {
-        const hb_value *v = hb_value_item(config->values, i);
-        if (hb_key_inside(v->name, "parameters"))
-            *next++ = (hb_constant){.name = hb_key_leaf(v->name), .value = v->number};
+    const char *mark = hb_config_text(config, "data.decimal");
+    return !mark                        ? HB_DECIMAL_AUTO
+           : g_str_equal(mark, "comma") ? HB_DECIMAL_COMMA
+                                        : HB_DECIMAL_POINT;
+}
+
+hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_matrix **matrix,
+                           hb_error *err)
+{
+    hb_matrix *read = g_hash_table_lookup(config->matrices, path->text);
+    if (!read) {
+        HB_TRY(hb_matrix_read(path->text, hb_config_decimal(config), &read, err));
+        g_hash_table_insert(config->matrices, (char *)path->text, read);
     }
-    HB_TRY(hb_formula_new(key, value, variables, constants, formula, err));
-    for (const hb_constant *c = constants; c->name; c++)
-        if (c->used)
-            hb_config_get(config, hb_key_join("parameters", c->name));
+    *matrix = read;
     return HB_OK;
 }
 

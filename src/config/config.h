@@ -8,6 +8,7 @@
 #include "base/hyperprior.h"
 #include "config/formula.h"
 #include "config/value.h"
+#include "io/matrix_file.h"
 
 typedef struct hb_config hb_config;
 
@@ -35,6 +36,24 @@ bool hb_config_is_path(hb_config *config, const char *key);
 double hb_config_real(hb_config *config, const char *key);
 int64_t hb_config_integer(hb_config *config, const char *key);
 hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key);
+
+/* The decimal mark that the user's tables are read with. */
+hb_decimal hb_config_decimal(hb_config *config);
+/* The matrix in the file that `path` names. It is read once, and belongs to the config. */
+hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_matrix **matrix,
+                           hb_error *err);
+
+/* How many `parameters` have a distribution, and a new NULL-terminated array of their names in the
+ * order given. The caller frees the array, but not the names. Marks nothing used. */
+size_t hb_config_learned(const hb_config *config, const char ***names);
+/* Sets the value of a learned parameter for formulas and kernels compiled from now on. It is not a
+ * setting, so config.cfg never shows it. */
+void hb_config_set_parameter(hb_config *config, const char *name, double value);
+/* A parameter's number; if it is learned, the value last set, or else its prior's median. */
+double hb_config_parameter(hb_config *config, const char *name);
+/* Rejects the first of the `parameters` that nothing has used. Reading one's hyperprior or value
+ * counts as a use, so call this first. */
+hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err);
 
 /* Compiles `value`, which is that of `key` or an item of it, in the NULL-terminated `variables`.
  * The formula may use `parameters` too, and marks those it does. */

@@ -12,6 +12,11 @@ struct hb_formula {
     double *values; /* One for each variable, where the parser reads it. */
     size_t *used;   /* The variables that appear. */
     size_t used_count;
+    /* What it was compiled from. */
+    const char *text;
+    char **variables;
+    hb_constant *constants;
+    size_t constant_count;
 };
 
 /* The remainder with the sign of b, so that mod(x, 1) is periodic through 0. */
@@ -202,11 +207,19 @@ static hb_status check_operators(const compiler *c, char *text)
     return HB_OK;
 }
 
-static hb_formula *new_formula(size_t variable_count)
+static hb_formula *new_formula(const char *text, const char *const *variables,
+                               const hb_constant *constants)
 {
+    const size_t variable_count = g_strv_length((char **)variables);
     hb_formula *f = g_new(hb_formula, 1);
-    *f = (hb_formula){mupCreate(muBASETYPE_FLOAT), g_new0(double, variable_count),
-                      g_new(size_t, variable_count), 0};
+    *f = (hb_formula){.parser = mupCreate(muBASETYPE_FLOAT),
+                      .values = g_new0(double, variable_count),
+                      .used = g_new(size_t, variable_count),
+                      .text = text,
+                      .variables = g_strdupv((char **)variables)};
+    while (constants[f->constant_count].name)
+        f->constant_count++;
+    f->constants = g_memdup2(constants, (f->constant_count + 1) * sizeof *constants);
     char letters[256] = {0}, *next = letters;
     for (int c = 1; c < 256; c++)
         if (is_in_name((char)c))
@@ -238,13 +251,26 @@ hb_status hb_formula_new(const char *key, const hb_value *value, const char *con
         return hb_value_reject(err, key, value, "a formula can have at most %d characters",
                                HB_FORMULA_LENGTH);
     g_autofree char *text = g_strdelimit(g_strdup(value->text), "\t\r\n", ' ');
-    g_autoptr(hb_formula) f = new_formula(g_strv_length((char **)variables));
+    g_autoptr(hb_formula) f = new_formula(value->text, variables, constants);
     const compiler c = {key, value, variables, constants, f, err};
     HB_TRY(check_operators(&c, text));
     HB_TRY(bind_names(&c, text));
     HB_TRY(parse(&c, text));
     *formula = g_steal_pointer(&f);
     return HB_OK;
+}
+
+hb_formula *hb_formula_copy(const hb_formula *formula)
+{
+    hb_error err;
+    hb_formula *copy = NULL;
+    g_autofree hb_constant *constants =
+        g_memdup2(formula->constants, (formula->constant_count + 1) * sizeof(hb_constant));
+    const hb_value value = {.kind = HB_TEXT, .text = formula->text};
+    if (hb_formula_new("", &value, (const char *const *)formula->variables, constants, &copy,
+                       &err) != HB_OK)
+        g_error("%s", err.cause);
+    return copy;
 }
 
 void hb_formula_free(hb_formula *formula)
@@ -254,6 +280,8 @@ void hb_formula_free(hb_formula *formula)
     mupRelease(formula->parser);
     g_free(formula->values);
     g_free(formula->used);
+    g_strfreev(formula->variables);
+    g_free(formula->constants);
     g_free(formula);
 }
 

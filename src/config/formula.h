@@ -17,6 +17,8 @@ typedef struct {
  * name that no formula can spell does no harm. Sets `used` on the constants that appear. */
 hb_status hb_formula_new(const char *key, const hb_value *value, const char *const *variables,
                          hb_constant *constants, hb_formula **formula, hb_error *err);
+/* A copy for another thread; the original may be in use meanwhile. */
+hb_formula *hb_formula_copy(const hb_formula *formula);
 void hb_formula_free(hb_formula *formula); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_formula, hb_formula_free)
 

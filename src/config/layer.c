@@ -57,6 +57,21 @@ static void make_absolute(hb_value *path, const char *folder)
     path->is_path = true;
 }
 
+/* Finds the files of a kernel: `name` is what `v` is called within it, if anything. */
+static void locate_matrices(const char *name, hb_value *v, const char *folder)
+{
+    if (g_strcmp0(name, "matrix") == 0 && v->kind == HB_TEXT && *v->text)
+        make_absolute(v, folder);
+    for (size_t i = 0; v->items && i < v->items->len; i++)
+        locate_matrices(hb_value_item(v, i)->name, v->items->pdata[i], folder);
+}
+
+static bool has_members(const hb_setting *setting)
+{
+    return setting->type == HB_SETTING_HYPERPRIOR || setting->type == HB_SETTING_PARAMETER ||
+           setting->type == HB_SETTING_KERNEL;
+}
+
 static hb_status add_assignment(GArray *layer, hb_assignment a, const char *folder, hb_error *err)
 {
     const hb_assignment *earlier = hb_layer_clash(layer, &a);
@@ -68,6 +83,8 @@ static hb_status add_assignment(GArray *layer, hb_assignment a, const char *fold
     }
     if (names_a_file(a.setting, a.value))
         make_absolute(a.value, folder);
+    if (a.setting->type == HB_SETTING_KERNEL)
+        locate_matrices(a.member, a.value, folder);
     return hb_layer_append(layer, &a, err);
 }
 
@@ -97,7 +114,7 @@ hb_status hb_layer_add(GArray *layer, const char *key, hb_value *value, const ch
         a = (hb_assignment){hb_setting_find(outer), g_intern_string(outer), g_intern_string(leaf),
                             value};
     }
-    if (!a.setting || (a.member && a.setting->type != HB_SETTING_HYPERPRIOR))
+    if (!a.setting || (a.member && !has_members(a.setting)))
         return hb_reject_key(err, value->place, key);
     return add_assignment(layer, a, folder, err);
 }

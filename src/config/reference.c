@@ -38,6 +38,7 @@ static const char introduction[] =
     "| `--set 'domain.points=[64, 64]'` | a list |\n"
     "| `--set data.file=new.csv` | a path, from the working directory; replaces `data.truth` |\n"
     "| `--set prior.delta.rate=2` | changes one number of a hyperprior |\n"
+    "| `--set prior.kernel.nu=2.5` | changes one key of a kernel |\n"
     "| `--set 'data.error=[]'` | an empty list removes the setting |\n"
     "\n"
     "## All settings\n"
@@ -53,7 +54,8 @@ static const char hyperpriors[] =
     "## Hyperpriors\n"
     "\n"
     "A positive number is a known value, which is not sampled. A distribution is written as\n"
-    "`{ distribution = \"gamma\"; shape = 1; rate = 1e-4; }`.\n"
+    "`{ distribution = \"gamma\"; shape = 1; rate = 1e-4; }`. Under `parameters`, a number, a\n"
+    "normal's values and the limits `lower` and `upper` can be negative too.\n"
     "\n"
     "| distribution | takes | notes |\n"
     "|---|---|---|\n";

@@ -40,6 +40,8 @@ const hb_setting hb_settings[] = {
      .meaning = "C₀ as a matrix."},
     {"prior.precision_matrix", HB_SETTING_PATH, .alternatives = "C0",
      .meaning = "The inverse of C₀ as a matrix, which may be singular."},
+    {"prior.kernel", HB_SETTING_KERNEL, .alternatives = "C0", .otherwise = "Matérn 3/2",
+     .meaning = "C₀ as a covariance function: see [Kernels](kernels.md)."},
     {"prior.mean", HB_SETTING_FORMULA,
      .otherwise = "`\"constant\"` with `data.coordinates` and no `forward`, else 0",
      .meaning = "The mean of u, in `x`, `y`, `z`; or an unknown trend, `\"constant\"` or "
@@ -58,7 +60,9 @@ const hb_setting hb_settings[] = {
     {"noise.sd", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
      .otherwise = "exponential, scaled to the data", .meaning = "The noise scale 1/√σ."},
 
-    {"parameters.NAME", ANY_NUMBER, .meaning = "A number that formulas can use by name."},
+    {"parameters.NAME", HB_SETTING_PARAMETER,
+     .meaning = "A number that formulas and kernels can use by name. Given a distribution, it is "
+                "learned."},
 
     {"data.file", HB_SETTING_PATH, .alternatives = "y", .meaning = "A table of measurements."},
     {"data.truth", HB_SETTING_FORMULA_OR_PATH, .alternatives = "y",
@@ -82,8 +86,10 @@ const hb_setting hb_settings[] = {
      .meaning = "A multiple of `domain.points` to simulate on and subsample from, or a divisor "
                 "to observe on."},
 
-    {"sampler.method", ONE_OF("exact", "standard", "reparametrized"), .fallback = "\"exact\"",
-     .meaning = "Independent draws, or one of the two Gibbs samplers."},
+    {"sampler.method", ONE_OF("exact", "standard", "reparametrized", "marginal"),
+     .fallback = "\"exact\"", .otherwise = "the best that applies",
+     .meaning = "Independent draws, one of the two Gibbs samplers, or a chain on the "
+                "hyperparameters alone."},
     {"sampler.backend", ONE_OF("spectral", "dense", "sparse"),
      .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
@@ -154,6 +160,8 @@ char *hb_setting_describe(const hb_setting *setting)
         [HB_SETTING_PATH] = "a path",
         [HB_SETTING_FORMULA_OR_PATH] = "a formula or a path",
         [HB_SETTING_HYPERPRIOR] = "a positive number or a distribution",
+        [HB_SETTING_PARAMETER] = "a number or a distribution",
+        [HB_SETTING_KERNEL] = "a kernel",
         [HB_SETTING_SWEEP] = "a list of axes",
     };
     const long double low = setting->low, high = setting->high;

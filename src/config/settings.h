@@ -17,6 +17,8 @@ typedef enum {
     HB_SETTING_PATH,
     HB_SETTING_FORMULA_OR_PATH,
     HB_SETTING_HYPERPRIOR,
+    HB_SETTING_PARAMETER, /* A hyperprior of either sign. */
+    HB_SETTING_KERNEL,    /* src/kernel checks what is inside. */
     HB_SETTING_SWEEP
 } hb_setting_type;
 

@@ -6,10 +6,12 @@
 
 struct hb_config {
     const char *path;
-    hb_value *values;   /* A group of the settings given or resolved, named by their whole keys. */
-    hb_value *defaults; /* The same for the table's defaults. */
-    hb_value *sections; /* The same, with an empty group at the place of each section. */
-    GHashTable *used;   /* Interned keys. */
+    hb_value *values;    /* A group of the settings given or resolved, named by their whole keys. */
+    hb_value *defaults;  /* The same for the table's defaults. */
+    hb_value *sections;  /* The same, with an empty group at the place of each section. */
+    GHashTable *used;    /* Interned keys. */
+    GHashTable *present; /* The values set for learned parameters, by interned key. */
+    GHashTable *matrices; /* Those read so far, by interned path. */
 };
 
 /* A config with nothing but defaults. */

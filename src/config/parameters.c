@@ -1,0 +1,95 @@
+/* The `parameters` section, and the formulas that use it. */
+#include <gsl/gsl_cdf.h>
+#include <math.h>
+
+#include "config/check.h"
+#include "config/store.h"
+
+/* By bisection on the logarithm, since GSL's quantile fails at small and large shapes. */
+static double gamma_median(double shape)
+{
+    double low = -700, high = log(shape);
+    for (int step = 0; step < 64; step++) {
+        const double middle = (low + high) / 2;
+        *(gsl_cdf_gamma_P(exp(middle), shape, 1) < 0.5 ? &low : &high) = middle;
+    }
+    return exp(high);
+}
+
+static double median(hb_hyperprior prior)
+{
+    switch (prior.family) {
+    case HB_GAMMA:
+        return gamma_median(prior.a) / prior.b;
+    case HB_EXPONENTIAL:
+        return prior.b + prior.a * G_LN2;
+    case HB_LOGNORMAL:
+        return exp(prior.a);
+    case HB_UNIFORM:
+        return (prior.a + prior.b) / 2;
+    default:
+        return prior.a;
+    }
+}
+
+static double present_value(const hb_config *config, const hb_value *parameter)
+{
+    const double *set = g_hash_table_lookup(config->present, parameter->name);
+    return set ? *set : median(hb_hyperprior_from_value(parameter));
+}
+
+size_t hb_config_learned(const hb_config *config, const char ***names)
+{
+    size_t count = 0;
+    *names = g_new0(const char *, hb_value_count(config->values) + 1);
+    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+        const hb_value *v = hb_value_item(config->values, i);
+        if (hb_key_inside(v->name, "parameters") && v->kind == HB_GROUP)
+            (*names)[count++] = hb_key_leaf(v->name);
+    }
+    return count;
+}
+
+void hb_config_set_parameter(hb_config *config, const char *name, double value)
+{
+    g_hash_table_insert(config->present, (char *)hb_key_join("parameters", name),
+                        g_memdup2(&value, sizeof value));
+}
+
+double hb_config_parameter(hb_config *config, const char *name)
+{
+    const hb_value *parameter = hb_config_get(config, hb_key_join("parameters", name));
+    g_assert(parameter);
+    return present_value(config, parameter);
+}
+
+hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err)
+{
+    g_autoptr(GPtrArray) unused = hb_config_unused(config);
+    for (size_t i = 0; i < unused->len; i++) {
+        const char *key = unused->pdata[i], *name = hb_key_inside(key, "parameters");
+        if (name) {
+            hb_reject(err, hb_config_place(config, key), "nothing uses %s", key);
+            return hb_hint(
+                err, "write \"%s\" in a formula or for a number of a kernel, or remove it", name);
+        }
+    }
+    return HB_OK;
+}
+
+hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
+                            const char *const *variables, hb_formula **formula, hb_error *err)
+{
+    hb_constant constants[HB_MOST_PARAMETERS + 2] = {0}, *next = constants; /* And `length`. */
+    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+        const hb_value *v = hb_value_item(config->values, i);
+        if (hb_key_inside(v->name, "parameters"))
+            *next++ =
+                (hb_constant){.name = hb_key_leaf(v->name), .value = present_value(config, v)};
+    }
+    HB_TRY(hb_formula_new(key, value, variables, constants, formula, err));
+    for (const hb_constant *c = constants; c->name; c++)
+        if (c->used)
+            hb_config_get(config, hb_key_join("parameters", c->name));
+    return HB_OK;
+}
