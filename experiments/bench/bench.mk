@@ -1,0 +1,11 @@
+# make bench [ONLY="gibbs exact"] [PYTHON=...] [CMDSTAN=...] [WRITE=docs/speed.md]
+
+PYTHON ?= python3
+
+.PHONY: bench
+
+bench:
+	@tools/install-packages run bench
+	@$(AGAIN) -s all >&2
+	@$(PYTHON) -B experiments/bench/bench.py --build "$(BUILD)" --cmdstan "$(CMDSTAN)" \
+	    $(if $(WRITE),--write "$(WRITE)") $(ONLY)
