@@ -33,6 +33,15 @@ all: $(BUILD)/hibis
 $(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libhibis.a
 	$(LINK) -o $@ $^ $(LDLIBS)
 
+# Where Open MPI is installed, hibis gets a helper that lets sweeps run under mpirun.
+ifeq ($(shell pkg-config --exists ompi-c 2>/dev/null && echo found),found)
+C_FILES += src/cli/mpi/relay.c
+$(BUILD)/hibis: | $(BUILD)/hibis-mpi
+$(BUILD)/src/cli/mpi/%: INCLUDES += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+$(BUILD)/hibis-mpi: $(BUILD)/src/cli/mpi/relay.o
+	$(LINK) -o $@ $^ $(shell pkg-config --libs ompi-c)
+endif
+
 $(BUILD)/libhibis.a: $(SOURCES:%.c=$(BUILD)/%.o)
 	@$(RM) $@
 	$(AR) rcs $@ $^

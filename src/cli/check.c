@@ -50,9 +50,9 @@ static void print_job(const hb_job *job)
 
 hb_status hb_command_check(const hb_options *options, hb_error *err)
 {
-    g_autoptr(hb_config) config = NULL;
     if (hb_rank() > 0)
         return HB_OK;
+    g_autoptr(hb_config) config = NULL;
     HB_TRY(hb_load_config(options, &config, err));
     if (hb_config_has(config, "sweep"))
         return hb_sweep_check(&hb_task_run, config, options, err);

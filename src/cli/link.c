@@ -84,7 +84,7 @@ int hb_link_close(hb_link *link)
 {
     int status = 0;
     if (link->process > 0) {
-        shutdown(link->socket, SHUT_RDWR); /* Later children hold copies of the socket. */
+        shutdown(link->socket, SHUT_RDWR); /* Later children may hold copies of it. */
         close(link->socket);
         waitpid(link->process, &status, 0);
     }

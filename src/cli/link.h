@@ -20,7 +20,7 @@ typedef enum {
 } hb_message_kind;
 
 typedef struct {
-    int rank; /* To a relay, whom it is for; from a relay, who sent it. It must come first. */
+    int rank; /* To a relay, whom it is for; from a relay, who sent it. */
     hb_message_kind kind;
     size_t index; /* Of the case. */
     int threads;

@@ -49,13 +49,36 @@ static hb_status work_on(const hb_pool *pool, hb_link *link, hb_message order, h
     return pool->task->carry_out(c, work, order.threads, dir, err);
 }
 
+static void end_case(hb_link *link)
+{
+    if (link->process)
+        kill(link->process, SIGKILL);
+    hb_link_close(link);
+}
+
+/* Where processes or sockets run out, the cases that are held make way, to be prepared again. */
+static hb_status fork_case(server *s, hb_link *link, hb_error *err)
+{
+    hb_link *const end = s->cases + s->pool->sweep->count;
+    if (hb_link_fork(link, err) != HB_OK) {
+        for (hb_link *other = s->cases; other < end; other++)
+            if (!g_ptr_array_find(s->watched, other, NULL))
+                end_case(other);
+        HB_TRY(hb_link_fork(link, err));
+    }
+    for (const hb_link *other = s->cases; link->process == 0 && other < end; other++)
+        if (other->process)
+            close(other->socket);
+    return HB_OK;
+}
+
 static void begin_case(server *s, const hb_message *order)
 {
     hb_link *link = &s->cases[order->index];
     hb_message news = {.kind = HB_NEWS_FAILED, .index = order->index};
     if (link->process) {
         hb_link_send(link, order);
-    } else if (hb_link_fork(link, &news.error) != HB_OK) {
+    } else if (fork_case(s, link, &news.error) != HB_OK) {
         hb_link_send(s->scheduler, &news);
         return;
     } else if (link->process == 0) {
@@ -65,13 +88,6 @@ static void begin_case(server *s, const hb_message *order)
         _exit(0);
     }
     g_ptr_array_add(s->watched, link);
-}
-
-static void end_case(hb_link *link)
-{
-    if (link->process)
-        kill(link->process, SIGKILL);
-    hb_link_close(link);
 }
 
 static void explain_death(int status, hb_error *err)
@@ -101,18 +117,8 @@ static void pass_on_news(server *s, hb_link *link)
         hb_link_close(link);
 }
 
-/* A case that is held takes a socket. */
-static void allow_many_files(void)
-{
-    struct rlimit files;
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = MAX(files.rlim_cur, MIN(files.rlim_max, 4096));
-    setrlimit(RLIMIT_NOFILE, &files);
-}
-
 void hb_pool_serve(const hb_pool *pool, hb_link *scheduler)
 {
-    allow_many_files();
     g_autofree hb_link *cases = g_new0(hb_link, pool->sweep->count);
     g_autoptr(GPtrArray) watched = g_ptr_array_new();
     g_ptr_array_add(watched, scheduler);

@@ -4,7 +4,7 @@
 #include "cli/stopping.h"
 #include "cli/summary_table.h"
 #include "cli/sweep.h"
-#include "cli/sweep_table.h"
+#include "cli/sweep_output.h"
 #include "cli/terminal.h"
 #include "report/report.h"
 #include "report/save.h"
@@ -63,9 +63,7 @@ static hb_status gather_cases(const hb_sweep *sweep, const char *dir, const char
     g_autoptr(hb_sweep_results) results = NULL;
     HB_TRY(hb_sweep_results_load(sweep, dir, &results, err));
     HB_TRY(hb_sweep_csv_write(results, folder, err));
-    (void)plots;
-    HB_TRY(hb_stopping_check(err));
-    HB_TRY(hb_folder_commit(folder, err));
+    HB_TRY(hb_commit_sweep(results, plots, options->threads, folder, err));
     if (!options->quiet)
         hb_print_sweep(results, stdout);
     hb_print_sweep_remarks(results, options->quiet);
@@ -113,8 +111,6 @@ hb_status hb_command_run(const hb_options *options, hb_error *err)
     HB_TRY(hb_load_config(options, &config, err));
     if (hb_config_has(config, "sweep"))
         return hb_sweep_run(&hb_task_run, config, options, err);
-    if (hb_rank() > 0)
-        return HB_OK;
     if (hb_ranks() > 1)
         hb_print_note(options->quiet, "this is no sweep, so only rank 0 works");
     if (options->resume)

@@ -8,7 +8,7 @@
 
 /* Cases that wait prepared may take this many processes and this share of a pool's memory. The
  * rest are prepared a second time when their turn comes. */
-enum { MOST_HELD = 1000 };
+enum { MOST_HELD = 500 };
 #define HELD_SHARE 0.25
 /* What any case costs beside its back end's estimate. */
 #define LEAST_SECONDS 0.01
@@ -223,7 +223,8 @@ static void start(hb_schedule *s, int rank, hb_booking *c, size_t waiting, const
     const double spare = MIN((host->threads - host->busy + rivals - 1) / rivals,
                              room_for(s, rank, c) / c->plan.bytes);
     hb_message message = {.kind = HB_ORDER_START, .index = c - s->cases, .threads = MAX(spare, 1)};
-    g_strlcpy(message.text, dir, sizeof message.text);
+    g_autofree char *path = rank ? g_canonicalize_filename(dir, NULL) : g_strdup(dir);
+    g_strlcpy(message.text, path, sizeof message.text);
     release(s, message.index, c->holder != rank);
     book(host, c, message.threads, message.threads * c->plan.bytes);
     order(s, rank, message);

@@ -1,5 +1,7 @@
 #include "cli/sweep.h"
 
+#include <unistd.h>
+
 #include "cli/ranks.h"
 #include "cli/schedule.h"
 #include "cli/stopping.h"
@@ -21,8 +23,11 @@ hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error
 {
     if (hb_rank() > 0)
         hb_stopping_follow(0);
-    return after_rank_zero(
-        hb_config_load(options->argument, (const char *const *)options->sets, config, err));
+    HB_TRY(after_rank_zero(
+        hb_config_load(options->argument, (const char *const *)options->sets, config, err)));
+    if (hb_rank() > 0 && !hb_config_has(*config, "sweep"))
+        _exit(HB_OK);
+    return HB_OK;
 }
 
 static hb_status serve_rank_zero(const hb_pool *pool, hb_error *err)
@@ -48,12 +53,9 @@ static size_t find_done(hb_schedule *schedule, const char *dir)
     return done;
 }
 
-static hb_status unfinished(const hb_sweep_folder *folder, const hb_schedule *schedule,
-                            hb_error *err)
+static hb_status unfinished(const hb_sweep_folder *folder, hb_schedule *schedule, hb_error *err)
 {
-    size_t done = 0;
-    for (size_t i = 0; i < schedule->pool->sweep->count; i++)
-        done += schedule->cases[i].state == HB_CASE_DONE;
+    const size_t done = find_done(schedule, folder->dir);
     hb_error ignored;
     if (hb_stopping_check(&ignored) != HB_OK)
         hb_fail(err, HB_NOWHERE, "interrupted");
@@ -71,6 +73,10 @@ static hb_status complete(hb_schedule *schedule, hb_sweep_folder *folder, const 
     hb_link_close(&schedule->local);
     hb_sweep_folder_tidy(folder);
     HB_TRY(status);
+    if (find_done(schedule, folder->dir) + schedule->failures < pool->sweep->count) {
+        hb_fail(err, HB_NOWHERE, "cases that were run are not in the sweep's folder");
+        return hb_hint(err, "give --out a folder that every rank shares");
+    }
 
     g_autoptr(hb_folder) gathered = NULL;
     HB_TRY(hb_folder_amend(folder->dir, &gathered, err));

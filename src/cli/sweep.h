@@ -3,8 +3,8 @@
 
 #include "cli/task.h"
 
-/* Loads the config that the options name. Under mpirun, a fault that all ranks find is told once.
- */
+/* Loads the config that the options name. Under mpirun, a fault that all ranks find is told once,
+ * and the ranks after the first exit here unless there is a sweep. */
 hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error *err);
 
 /* Every rank calls this. It fails if any case did, after the others have been gathered. */

@@ -23,6 +23,7 @@ hb_status hb_sweep_results_load(const hb_sweep *sweep, const char *dir, hb_sweep
 {
     g_autoptr(hb_sweep_results) all = g_new(hb_sweep_results, 1);
     *all = (hb_sweep_results){sweep, dir, "sweep", .cases = g_new0(hb_result *, sweep->count)};
+    all->parameters = g_ptr_array_new();
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(hb_sweep_row));
     for (size_t i = 0; i < sweep->count; i++) {
         HB_TRY(load_case(dir, &sweep->cases[i], &all->cases[i], err));
@@ -34,6 +35,9 @@ hb_status hb_sweep_results_load(const hb_sweep *sweep, const char *dir, hb_sweep
             const hb_sweep_row row = {&sweep->cases[i], result,
                                       count ? &result->parameters[j] : NULL, j == 0};
             g_array_append_val(rows, row);
+            if (count && !g_ptr_array_find_with_equal_func(all->parameters, row.parameter->name,
+                                                           g_str_equal, NULL))
+                g_ptr_array_add(all->parameters, row.parameter->name);
         }
     }
     all->rows = g_array_steal(rows, &all->row_count);
@@ -48,6 +52,7 @@ void hb_sweep_results_free(hb_sweep_results *results)
     for (size_t i = 0; i < results->sweep->count; i++)
         hb_result_free(results->cases[i]);
     g_free(results->cases);
+    g_ptr_array_unref(results->parameters);
     g_free(results->rows);
     g_free(results);
 }
@@ -111,8 +116,11 @@ GPtrArray *hb_sweep_remarks(const hb_sweep_results *results)
                          (hb_sweep_remark){true, w->cause, w->hint, NULL});
         }
     }
+    g_autoptr(GHashTable) hints = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < tallies->len; i++) {
         tally *t = tallies->pdata[i];
+        if (t->remark.hint && !g_hash_table_add(hints, (char *)t->remark.hint))
+            t->remark.hint = NULL;
         t->remark.cases = name_cases(t, results->sweep->count);
     }
     return tallies;

@@ -15,7 +15,8 @@ typedef struct {
 typedef struct {
     const hb_sweep *sweep; /* Borrowed, as is `dir`. */
     const char *dir, *name;
-    hb_result **cases; /* What summary.json holds, so no draws or frames; NULL if it failed. */
+    hb_result **cases;     /* What summary.json holds, so no draws or frames; NULL if it failed. */
+    GPtrArray *parameters; /* The names of all their hyperparameters, once each. */
     size_t row_count;
     hb_sweep_row *rows;
 } hb_sweep_results;
@@ -31,8 +32,9 @@ const char *hb_sweep_row_name(const hb_sweep_row *row);
 /* A warning or note, and the cases that have it in the same words. */
 typedef struct {
     bool warns;
-    const char *text, *hint;
-    char *cases; /* "case a", "cases a, b, c and 7 more", "all cases". */
+    const char *text;
+    const char *hint; /* NULL if there is none, or if an earlier remark has the same. */
+    char *cases;      /* "case a", "cases a, b, c and 7 more", "all cases". */
 } hb_sweep_remark;
 
 /* Pointers to them, in the cases' order. The caller unrefs the array. */

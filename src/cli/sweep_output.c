@@ -1,9 +1,28 @@
-#include "cli/sweep_table.h"
+#include "cli/sweep_output.h"
 
+#include "cli/stopping.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
 #include "report/labels.h"
 #include "report/sweep_columns.h"
+#include "report/sweep_report.h"
+
+hb_status hb_commit_sweep(const hb_sweep_results *results, const char *plots, int threads,
+                          hb_folder *folder, hb_error *err)
+{
+    hb_error missing = {.status = HB_OK};
+    if (!g_str_equal(plots, "none"))
+        HB_TRY(hb_sweep_report_write(results, plots, threads, folder, &missing, err));
+    HB_TRY(hb_stopping_check(err));
+    HB_TRY(hb_folder_commit(folder, err));
+    if (missing.status != HB_OK) {
+        g_autofree char *cause = g_strconcat("figures are missing: ", missing.cause, NULL);
+        g_autofree char *hint = g_strconcat(missing.hint, *missing.hint ? ", then " : "",
+                                            "run hibis plot on the sweep's folder", NULL);
+        hb_print_warning("", cause, hint);
+    }
+    return HB_OK;
+}
 
 static void add_row(GPtrArray *cells, const GPtrArray *columns, const hb_sweep_row *row)
 {
