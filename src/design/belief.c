@@ -1,0 +1,272 @@
+#include "design/belief.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/machine.h"
+
+enum { BLOCK = 64 };
+
+hb_status hb_design_afford(double numbers, const char *what, hb_place place, hb_error *err)
+{
+    const double bytes = numbers * sizeof(double);
+    const double allowed = bytes < 1e7 ? bytes : hb_memory_limit() / 2; /* Asking takes time. */
+    if (bytes <= allowed)
+        return HB_OK;
+    hb_reject(err, place, "%s would take %.3g GB of memory, and at most %.3g GB can be spared",
+              what, bytes / 1e9, allowed / 1e9);
+    return hb_hint(err, "use fewer candidates, nodes or points");
+}
+
+hb_status hb_design_check_count(const hb_belief *belief, double count, hb_place place,
+                                hb_error *err)
+{
+    if (count > 0 && count <= belief->candidates)
+        return HB_OK;
+    hb_reject(err, place, "%.10g points cannot be chosen among %zu candidates", count,
+              belief->candidates);
+    return hb_hint(err, "ask for at least 1 and at most %zu", belief->candidates);
+}
+
+hb_status hb_design_reject_indefinite(hb_place place, hb_error *err)
+{
+    hb_reject(err, place,
+              "the covariance is not positive semidefinite: given some of the points, "
+              "another has a negative variance");
+    return hb_hint(err, "check the kernel with `hibis kernel`; if it is valid, the noise is too "
+                        "small to tell from rounding");
+}
+
+void hb_belief_free(hb_belief *belief)
+{
+    if (!belief)
+        return;
+    belief->type->destroy(belief->source);
+    g_free(belief->noise);
+    hb_spread_clear(&belief->spread);
+    g_free(belief->loadings);
+    g_free(belief);
+}
+
+static void source_range(const hb_belief *belief, size_t first, size_t count, size_t rows,
+                         void (*columns)(const hb_belief *, size_t, const size_t *, size_t,
+                                         double *),
+                         double *out)
+{
+    size_t chosen[BLOCK];
+    for (size_t done = 0; done < count; done += BLOCK) {
+        for (size_t j = 0; j < BLOCK; j++)
+            chosen[j] = first + done + j;
+        columns(belief, MIN(BLOCK, count - done), chosen, rows, out + done * rows);
+    }
+}
+
+/* out -= (the first rows of G) weights. One vector is not worth the copy that dgemm makes. */
+static void remove_explained(const hb_belief *belief, size_t rows, size_t count,
+                             const double *weights, double *out)
+{
+    const size_t m = belief->measured, stride = belief->size + m;
+    if (count == 1)
+        cblas_dgemv(CblasColMajor, CblasNoTrans, rows, m, -1, belief->loadings, stride, weights, 1,
+                    1, out, 1);
+    else
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, count, m, -1, belief->loadings,
+                    stride, weights, m, 1, out, rows);
+}
+
+void hb_belief_columns(const hb_belief *belief, size_t count, const size_t *chosen, size_t rows,
+                       double *out)
+{
+    const size_t m = belief->measured;
+    belief->type->columns(belief, count, chosen, rows, out);
+    if (m == 0)
+        return;
+    g_autofree double *weights = g_new(double, m *count);
+    for (size_t j = 0; j < count; j++)
+        cblas_dcopy(m, belief->loadings + chosen[j], belief->size + m, weights + j * m, 1);
+    remove_explained(belief, rows, count, weights, out);
+}
+
+void hb_belief_column_range(const hb_belief *belief, size_t first, size_t count, size_t rows,
+                            double *out)
+{
+    source_range(belief, first, count, rows, hb_belief_columns, out);
+}
+
+/* out -= share G G_u^T in, where G_u is the nodes' rows of G. */
+static void correct_product(const hb_belief *belief, double share, size_t count, const double *in,
+                            double *out)
+{
+    const size_t m = belief->measured, stride = belief->size + m, nodes = belief->nodes;
+    if (m == 0)
+        return;
+    const double *at_nodes = belief->loadings + belief->first_node;
+    g_autofree double *weights = g_new0(double, m *count);
+    if (count == 1)
+        cblas_dgemv(CblasColMajor, CblasTrans, nodes, m, share, at_nodes, stride, in, 1, 0, weights,
+                    1);
+    else
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, m, count, nodes, share, at_nodes,
+                    stride, in, nodes, 0, weights, m);
+    remove_explained(belief, belief->candidates, count, weights, out);
+}
+
+void hb_belief_product(const hb_belief *belief, size_t count, const double *in, double *out)
+{
+    belief->type->product(belief, count, in, out);
+    correct_product(belief, 1, count, in, out);
+}
+
+/* |f_i - G_u g_i|^2 = |f_i|^2 - 2 g_i . (row i of F^T G_u - G G_u^T G_u / 2). */
+double hb_belief_squared_lengths(const hb_belief *belief, double *out)
+{
+    const size_t n = belief->candidates, m = belief->measured, stride = belief->size + m;
+    belief->type->squared_lengths(belief, out);
+    const double largest = out[cblas_idamax(n, out, 1)];
+    g_autofree double *in = g_new(double, BLOCK * belief->nodes), *image = g_new(double, BLOCK *n);
+    for (size_t first = 0; first < m; first += BLOCK) {
+        const size_t count = MIN(BLOCK, m - first);
+        const double *G = belief->loadings + first * stride;
+        cblas_domatcopy(CblasColMajor, CblasNoTrans, belief->nodes, count, 1,
+                        G + belief->first_node, stride, in, belief->nodes);
+        belief->type->product(belief, count, in, image);
+        correct_product(belief, 0.5, count, in, image);
+        for (size_t j = 0; j < count; j++)
+            for (size_t i = 0; i < n; i++)
+                out[i] -= 2 * G[j * stride + i] * image[j * n + i];
+    }
+    return largest;
+}
+
+static void table_columns(const hb_belief *belief, size_t count, const size_t *chosen, size_t rows,
+                          double *out)
+{
+    const double *table = belief->source;
+    for (size_t j = 0; j < count; j++)
+        memcpy(out + j * rows, table + chosen[j] * belief->size, rows * sizeof *out);
+}
+
+static void table_product(const hb_belief *belief, size_t count, const double *in, double *out)
+{
+    const double *F = (const double *)belief->source + belief->first_node;
+    for (size_t j = 0; j < count; j++)
+        cblas_dgemv(CblasColMajor, CblasTrans, belief->nodes, belief->candidates, 1, F,
+                    belief->size, in + j * belief->nodes, 1, 0, out + j * belief->candidates, 1);
+}
+
+hb_belief *hb_belief_tabulated(const hb_belief *belief)
+{
+    static const hb_source_type table = {table_columns, table_product, NULL, g_free};
+    hb_belief *copy = g_memdup2(belief, sizeof *belief);
+    copy->measured = 0;
+    copy->loadings = NULL;
+    copy->noise = g_memdup2(belief->noise, belief->candidates * sizeof(double));
+    copy->spread = hb_spread_leading(&belief->spread, belief->size);
+    copy->type = &table;
+    copy->source = g_new(double, belief->size * belief->candidates);
+    hb_belief_column_range(belief, 0, belief->candidates, belief->size, copy->source);
+    return copy;
+}
+
+/* Recombines the flat directions to be orthonormal at the nodes, and returns how many are left. */
+static size_t normalise_flat(const hb_belief *belief, size_t count, double *flat)
+{
+    const size_t stride = belief->size + belief->measured, nodes = belief->nodes;
+    if (count == 0)
+        return 0;
+    g_autofree double *at_nodes = g_new(double, count *nodes), *R = g_new(double, count *count);
+    cblas_domatcopy(CblasColMajor, CblasNoTrans, nodes, count, 1, flat + belief->first_node, stride,
+                    at_nodes, nodes);
+    hb_orthonormalise(nodes, count, at_nodes, 1e-10, R);
+    size_t kept = 0;
+    for (size_t a = 0; a < count; a++) {
+        const double length = R[a * count + a];
+        if (length == 0)
+            continue;
+        double *x = memmove(flat + kept++ * stride, flat + a * stride, stride * sizeof *flat);
+        for (size_t b = 0, earlier = 0; b < a; b++)
+            if (R[b * count + b] != 0)
+                cblas_daxpy(stride, -R[a * count + b], flat + earlier++ * stride, 1, x, 1);
+        cblas_dscal(stride, 1 / length, x, 1);
+    }
+    return kept;
+}
+
+static void set_spread(hb_belief *belief, const double *variances, size_t p, const double *flat)
+{
+    const size_t n = belief->candidates, size = belief->size, stride = size + belief->measured;
+    hb_spread *spread = &belief->spread;
+    *spread = hb_spread_new(size, p);
+    memcpy(spread->variances, variances, size * sizeof *variances);
+    belief->largest = fabs(variances[cblas_idamax(n, variances, 1)]);
+    const double observed = cblas_dasum(n, variances, 1);
+    const double total = cblas_dasum(belief->nodes, variances + belief->first_node, 1);
+    for (size_t a = 0; a < p; a++) {
+        double *x = memcpy(spread->flat + a * size, flat + a * stride, size * sizeof *flat);
+        /* An operator that annihilates a direction leaves rounding, small beside its usual gain. */
+        if (cblas_ddot(n, x, 1, x, 1) * total < 1e-24 * observed)
+            memset(x, 0, n * sizeof *x);
+        for (size_t i = 0; i < n; i++)
+            spread->typical =
+                fmax(spread->typical, x[i] * x[i] / (variances[i] + belief->noise[i]));
+    }
+    hb_spread_resolve(spread);
+}
+
+static void add_noise(const hb_sensors *sensors, size_t m, size_t stride, double *Y)
+{
+    g_autofree double *between = g_new(double, BLOCK *m);
+    for (size_t first = 0; first < m; first += BLOCK) {
+        const size_t count = MIN(BLOCK, m - first);
+        g_autofree double *block = hb_unit_vectors(m, first, count);
+        hb_operator_apply(sensors->data_noise->colour, true, count, block, between);
+        hb_operator_apply(sensors->data_noise->colour, false, count, between, block);
+        for (size_t j = 0; j < count; j++)
+            cblas_daxpy(m, sensors->data_scale, block + j * m, 1, Y + (first + j) * stride, 1);
+    }
+}
+
+static hb_status condition(hb_belief *belief, const double *flat, const hb_sensors *sensors,
+                           hb_place place, hb_error *err)
+{
+    const size_t m = belief->measured, size = belief->size, p = belief->spread.flat_count;
+    if (m > HB_MAX_MEASURED) {
+        hb_reject(err, place, "a design can build on at most %d measurements, and there are %zu",
+                  HB_MAX_MEASURED, m);
+        return hb_hint(err, "average neighbouring measurements, or keep those near the candidates");
+    }
+    HB_TRY(hb_design_afford((double)(size + m) * m, "conditioning on the data", place, err));
+    belief->loadings = g_new(double, (size + m) * m);
+    source_range(belief, size, m, size + m, belief->type->columns, belief->loadings);
+    add_noise(sensors, m, size + m, belief->loadings + size);
+    g_autofree double *seen = g_new(double, m *p);
+    for (size_t a = 0; a < p; a++)
+        memcpy(seen + a * m, flat + a * (size + m) + size, m * sizeof *seen);
+    return hb_spread_observe(&belief->spread, m, belief->loadings, seen)
+               ? HB_OK
+               : hb_design_reject_indefinite(place, err);
+}
+
+hb_status hb_belief_complete(hb_belief *belief, const double *variances, size_t flat_count,
+                             double *flat, const hb_sensors *sensors, hb_place place,
+                             hb_belief **result, hb_error *err)
+{
+    g_autoptr(hb_belief) owned = belief;
+    belief->noise = g_new(double, belief->candidates);
+    for (size_t i = 0; i < belief->candidates; i++) {
+        belief->noise[i] = sensors->variances ? sensors->variances[i] : 1;
+        if (!(belief->noise[i] > 0 && isfinite(belief->noise[i])))
+            return hb_reject(err, place,
+                             "candidate %zu has the noise variance %g, which must be "
+                             "positive and finite",
+                             i + 1, belief->noise[i]);
+        if (!isfinite(variances[i]))
+            return hb_reject(err, place, "the variance at candidate %zu is not finite", i + 1);
+    }
+    set_spread(belief, variances, normalise_flat(belief, flat_count, flat), flat);
+    if (belief->measured > 0)
+        HB_TRY(condition(belief, flat, sensors, place, err));
+    *result = g_steal_pointer(&owned);
+    return HB_OK;
+}

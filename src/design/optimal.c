@@ -1,0 +1,187 @@
+#include "design/optimal.h"
+
+#include <cblas.h>
+#include <string.h>
+
+#include "base/simd.h"
+#include "design/criterion.h"
+
+/* Observing candidate i gives the information log(1 + S_ii / s_i) / 2. */
+HB_VECTORISED static void halve_logs(size_t count, double *x)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        x[i] = log1p(x[i]) / 2;
+}
+
+static void information_gains(hb_search *search, G_GNUC_UNUSED size_t position, double *gains)
+{
+    const hb_spread *spread = &search->spread;
+    const double *noise = search->belief->noise;
+    for (size_t i = 0; i < spread->size; i++)
+        gains[i] = spread->open ? log(hb_spread_openness(spread, i) / noise[i]) / 2
+                                : hb_spread_finite(spread, i) / noise[i];
+    if (!spread->open)
+        halve_logs(spread->size, gains);
+}
+
+static const hb_criterion_type criterion_d = {.gains = information_gains};
+
+typedef struct {
+    hb_search search;
+    const hb_criterion_type *type;
+    double *gains;
+    double unseen; /* Openness up to this is rounding. */
+    hb_place place;
+} searcher;
+
+static void clear_searcher(searcher *s)
+{
+    if (s->search.work)
+        s->type->destroy(s->search.work);
+    hb_spread_clear(&s->search.spread);
+    hb_picks_clear(&s->search.picks);
+    g_free(s->gains);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(searcher, clear_searcher)
+
+/* Makes the latest pick stop counting (sign = 1), or count (sign = -1). J is summed afresh, since
+ * a subtraction would hide that a direction has opened. */
+static void shift(searcher *s, size_t position, double sign)
+{
+    hb_spread *spread = &s->search.spread;
+    const hb_picks *picks = &s->search.picks;
+    const size_t size = spread->size, p = spread->flat_count;
+    const double *g = hb_picks_column(picks, position);
+#pragma omp simd
+    for (size_t i = 0; i < size; i++)
+        spread->variances[i] += sign * g[i] * g[i];
+    if (s->type->shift)
+        s->type->shift(&s->search, position, sign);
+    if (p == 0)
+        return;
+    cblas_dger(CblasColMajor, size, p, sign, g, 1, g + size, 1, spread->flat, size);
+    memcpy(spread->precision, s->search.belief->spread.precision, p * p * sizeof *g);
+    for (size_t t = 0; t < picks->filled; t++)
+        if (t != position || sign < 0)
+            cblas_dsyr(CblasColMajor, CblasLower, p, 1, hb_picks_column(picks, t) + size, 1,
+                       spread->precision, p);
+}
+
+static void pick(searcher *s, size_t position, size_t site)
+{
+    hb_search *search = &s->search;
+    const hb_belief *belief = search->belief;
+    const size_t size = search->spread.size;
+    double *column = hb_picks_column(&search->picks, position);
+    search->chosen[position] = site;
+    hb_belief_columns(belief, 1, &site, size, column);
+    for (size_t a = 0; a < belief->spread.flat_count; a++)
+        column[size + a] = belief->spread.flat[a * belief->size + site];
+    hb_picks_set(&search->picks, position, site, belief->noise[site]);
+    if (s->type->study)
+        s->type->study(search, position, true);
+    shift(s, position, -1);
+}
+
+/* Fills s->gains, and finds the best candidate for `position` that no other position holds. */
+static hb_status find_best(searcher *s, size_t position, size_t *best, hb_error *err)
+{
+    hb_search *search = &s->search;
+    const hb_spread *spread = &search->spread;
+    hb_spread_resolve(&search->spread);
+    s->type->gains(search, position, s->gains);
+    for (size_t t = 0; t < search->picks.filled; t++)
+        if (t != position)
+            s->gains[search->chosen[t]] = -INFINITY;
+    const double lowest = -1e-6 * search->belief->largest;
+    double most = -INFINITY;
+    for (size_t i = 0; i < search->belief->candidates; i++) {
+        if (!(spread->variances[i] >= lowest))
+            return hb_design_reject_indefinite(s->place, err);
+        if (spread->open && hb_spread_openness(spread, i) <= s->unseen)
+            s->gains[i] = -INFINITY;
+        most = MAX(s->gains[i], most);
+    }
+    if (!isfinite(most) && !spread->open)
+        return hb_design_reject_indefinite(s->place, err);
+    if (!isfinite(most)) {
+        hb_reject(err, s->place,
+                  "no choice of candidates determines the trend: %zu of the prior's "
+                  "flat directions would stay unmeasured",
+                  spread->open);
+        return hb_hint(err, "add candidates that respond to them, or use a proper prior");
+    }
+    for (*best = 0; !(s->gains[*best] >= most - HB_TIE * fabs(most));)
+        ++*best;
+    return HB_OK;
+}
+
+/* Stops once every position has been visited since the last change. */
+static hb_status refine(searcher *s, const hb_progress *progress, hb_error *err)
+{
+    hb_search *search = &s->search;
+    const size_t k = search->picks.room;
+    for (size_t visit = 0, settled = 0; settled < k && visit < HB_MAX_SWEEPS * k; visit++) {
+        const size_t position = visit % k;
+        hb_picks_lift(&search->picks, position);
+        if (s->type->study)
+            s->type->study(search, position, false);
+        shift(s, position, 1);
+        size_t best = 0;
+        HB_TRY(find_best(s, position, &best, err));
+        const double held = s->gains[search->chosen[position]];
+        if (s->gains[best] > held + HB_TIE * fabs(held)) {
+            pick(s, position, best);
+            settled = 1;
+        } else {
+            shift(s, position, -1);
+            settled++;
+        }
+        hb_progress_report(progress, "exchanging points", visit / (visit + 10.0 * k));
+    }
+    hb_progress_report(progress, "exchanging points", 1);
+    return HB_OK;
+}
+
+hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
+                            bool exchange, const hb_progress *progress, hb_place place,
+                            GArray **design, hb_error *err)
+{
+    static const hb_criterion_type *const types[] = {&criterion_d, &hb_criterion_a,
+                                                     &hb_criterion_mutual};
+    const hb_criterion_type *type = types[criterion];
+    const size_t sites = type->needs_field ? belief->size : belief->candidates;
+    HB_TRY(hb_design_check_count(belief, count, place, err));
+    if (count < belief->spread.open) {
+        hb_reject(err, place,
+                  "the prior has %zu flat directions to measure, so a design of %zu "
+                  "leaves an infinite variance",
+                  belief->spread.open, count);
+        return hb_hint(err, "ask for at least %zu points", belief->spread.open);
+    }
+    HB_TRY(hb_design_afford((double)(sites + count) * count, "this design", place, err));
+
+    g_autoptr(GArray) chosen = g_array_set_size(g_array_new(false, true, sizeof(size_t)), count);
+    g_auto(searcher) s = {{belief, hb_spread_leading(&belief->spread, sites),
+                           hb_picks_new(sites + belief->spread.flat_count, count),
+                           &g_array_index(chosen, size_t, 0), NULL},
+                          type,
+                          g_new(double, belief->candidates),
+                          0,
+                          place};
+    for (size_t i = 0; i < belief->candidates; i++)
+        s.unseen =
+            fmax(s.unseen, 1e-12 * hb_spread_squares(&belief->spread, i, 0, belief->spread.open));
+    if (type->create)
+        HB_TRY(type->create(&s.search, place, err));
+    for (size_t position = 0, best = 0; position < count; position++) {
+        HB_TRY(find_best(&s, position, &best, err));
+        pick(&s, position, best);
+        hb_progress_report(progress, "picking points", (position + 1.0) / count);
+    }
+    if (exchange)
+        HB_TRY(refine(&s, progress, err));
+    *design = g_steal_pointer(&chosen);
+    return HB_OK;
+}

@@ -1,0 +1,33 @@
+/* Designs that optimise a criterion: greedy picks, then exchanges. For k points among n candidates:
+ *
+ *   D       most information about u           n k numbers; a column a pick
+ *   A       least total variance at the nodes  (n + nodes) k numbers; also a product with F^T a
+ *                                              pick; a kernel's F is stored whole
+ *   mutual  most information about the other   n^2 numbers and n^3 operations
+ *           candidates' observations
+ *
+ * A sweep of exchanges costs about as much as the greedy picks, and tens of sweeps are usual.
+ *
+ * Flat directions are the limit of an ever wider prior. While p of them are open (the data may
+ * have closed some), the gain from measuring one is infinite, so the first p picks close one each;
+ * among the candidates that do, the criterion's next, finite term decides. */
+#pragma once
+
+#include "base/progress.h"
+#include "design/belief.h"
+
+enum { HB_MAX_MUTUAL_CANDIDATES = 10000, HB_MAX_SWEEPS = 200 };
+
+typedef enum { HB_D_OPTIMAL, HB_A_OPTIMAL, HB_MUTUAL_INFORMATION } hb_criterion;
+
+/* Gains within this fraction of the best are ties, and go to the lowest index. */
+#define HB_TIE 1e-10
+
+/* Sets *design to a new array of `count` distinct candidates (size_t, from 0), in the order picked.
+ * With `exchange`, each in turn is then replaced by the best candidate given the others, until a
+ * whole sweep changes nothing (a local optimum) or HB_MAX_SWEEPS have passed. `progress` may be
+ * NULL. Refuses at `place` a count that is above the candidates or below the open directions,
+ * a direction that no candidate measures, a negative variance, and too large a problem. */
+hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
+                            bool exchange, const hb_progress *progress, hb_place place,
+                            GArray **design, hb_error *err);

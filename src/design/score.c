@@ -1,0 +1,93 @@
+#include "design/score.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MOST_TABULATED = 1 << 25 };
+
+/* r measurements of a candidate are worth one with 1 / r of the noise. Returns how many differ. */
+static size_t merge_repeats(const hb_belief *belief, const GArray *design, size_t *sites,
+                            double *noise)
+{
+    g_autofree guint *repeats = g_new0(guint, belief->candidates);
+    size_t count = 0;
+    for (size_t j = 0; design && j < design->len; j++)
+        if (repeats[g_array_index(design, size_t, j)]++ == 0)
+            sites[count++] = g_array_index(design, size_t, j);
+    for (size_t j = 0; j < count; j++)
+        noise[j] = belief->noise[sites[j]] / repeats[sites[j]];
+    return count;
+}
+
+/* The information is (log det Y - sum log s + log det J - log det J_before) / 2. */
+static hb_status observe(const hb_belief *belief, size_t k, const size_t *sites,
+                         const double *noise, hb_spread *spread, double *information,
+                         hb_place place, hb_error *err)
+{
+    const size_t size = belief->size, stride = size + k, p = spread->flat_count;
+    HB_TRY(hb_design_afford((double)stride * k, "scoring this design", place, err));
+    g_autofree double *columns = g_new(double, stride *k + 1), *seen = g_new(double, k *p);
+    if (k > 0)
+        hb_belief_columns(belief, k, sites, size, columns);
+    for (size_t j = k; j-- > 0;) {
+        double *column = memmove(columns + j * stride, columns + j * size, size * sizeof *columns);
+        for (size_t t = 0; t < k; t++)
+            column[size + t] = column[sites[t]] + (t == j ? noise[j] : 0);
+        for (size_t a = 0; a < p; a++)
+            seen[a * k + j] = spread->flat[a * size + sites[j]];
+    }
+    if (!hb_spread_observe(spread, k, columns, seen))
+        return hb_design_reject_indefinite(place, err);
+    *information = (spread->log_determinant - belief->spread.log_determinant) / 2;
+    for (size_t j = 0; j < k; j++)
+        *information += log(columns[j * stride + size + j] / sqrt(noise[j]));
+    return HB_OK;
+}
+
+hb_status hb_score_design(const hb_belief *belief, const GArray *design, hb_place place,
+                          hb_design_score *score, double *map, hb_error *err)
+{
+    const size_t room = design ? design->len : 0, nodes = belief->nodes;
+    g_autofree size_t *sites = g_new(size_t, room + 1);
+    g_autofree double *noise = g_new(double, room + 1);
+    g_auto(hb_spread) spread = hb_spread_leading(&belief->spread, belief->size);
+    *score = (hb_design_score){0};
+    HB_TRY(observe(belief, merge_repeats(belief, design, sites, noise), sites, noise, &spread,
+                   &score->information_gain, place, err));
+    for (size_t i = 0; i < belief->candidates; i++)
+        if (!(spread.variances[i] >= -1e-6 * belief->largest))
+            return hb_design_reject_indefinite(place, err);
+    for (size_t i = 0, site = belief->first_node; i < nodes; i++, site++) {
+        const bool open = hb_spread_openness(&spread, site) > 1e-12 / nodes;
+        const double variance = open ? INFINITY : hb_spread_finite(&spread, site);
+        score->mean_variance += variance / nodes;
+        if (map)
+            map[i] = variance;
+    }
+    if (spread.open)
+        score->information_gain = -INFINITY;
+    return HB_OK;
+}
+
+hb_status hb_score_designs(const hb_belief *belief, size_t count, GArray *const *designs,
+                           int threads, hb_place place, hb_design_score *scores, hb_error *err)
+{
+    size_t points = 0, first_failure = count;
+    for (size_t d = 0; d < count; d++)
+        points += designs[d]->len;
+    g_autoptr(hb_belief) table = NULL;
+    if (points > belief->candidates && belief->size * belief->candidates <= MOST_TABULATED)
+        belief = table = hb_belief_tabulated(belief);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t d = 0; d < count; d++) {
+        hb_error fault;
+        if (hb_score_design(belief, designs[d], place, scores + d, NULL, &fault) == HB_OK)
+            continue;
+#pragma omp critical(score_failure)
+        if (d < first_failure) {
+            first_failure = d;
+            *err = fault;
+        }
+    }
+    return first_failure < count ? err->status : HB_OK;
+}

@@ -1,0 +1,39 @@
+#include "design/sources.h"
+
+static void columns(const hb_belief *belief, size_t count, const size_t *chosen, size_t rows,
+                    double *out)
+{
+    const hb_column_sites *sites = belief->source;
+    for (size_t j = 0; j < count; j++)
+        sites->column(sites->context, chosen[j], 0, rows, out + j * rows);
+}
+
+static void destroy(void *source)
+{
+    hb_column_sites *sites = source;
+    if (sites->release)
+        sites->release((void *)sites->context);
+    g_free(sites);
+}
+
+hb_status hb_belief_from_columns(const hb_column_sites *sites, const hb_sensors *sensors,
+                                 hb_place place, hb_belief **result, hb_error *err)
+{
+    static const hb_source_type type = {columns, NULL, NULL, destroy};
+    const size_t n = sites->candidates, size = n + sites->nodes;
+    hb_belief *belief = g_new(hb_belief, 1);
+    *belief = (hb_belief){n,
+                          sites->nodes ? sites->nodes : n,
+                          sites->measured,
+                          sites->nodes ? n : 0,
+                          size,
+                          .type = &type,
+                          .source = g_memdup2(sites, sizeof *sites)};
+    g_autofree double *variances = g_new(double, size);
+    for (size_t i = 0; i < size; i++)
+        sites->column(sites->context, i, i, 1, variances + i);
+    g_autofree double *flat =
+        g_memdup2(sites->trend, sites->trend_count * (size + sites->measured) * sizeof(double));
+    return hb_belief_complete(belief, variances, sites->trend_count, flat, sensors, place, result,
+                              err);
+}

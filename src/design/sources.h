@@ -1,0 +1,59 @@
+/* The ways to make a belief, for at least one candidate. Each refuses at `place` a noise variance
+ * that is not positive, more than HB_MAX_MEASURED data, and data whose covariance is indefinite.
+ * Conditioning on m data takes (candidates + nodes + m) m numbers, and m times as many operations.
+ * The caller frees *result. */
+#pragma once
+
+#include "design/belief.h"
+#include "kernel/kernel.h"
+#include "model/prior.h"
+
+typedef struct {
+    const hb_prior *prior;
+    double scale;                  /* C = scale C0, so 1 / delta. */
+    const hb_operator *candidates; /* K, a row a candidate; the identity has no filter or matrix. */
+    const hb_operator *measured;   /* A row a datum, not whitened; NULL if there are no data. */
+    size_t trend_count;
+    const double *trend; /* A block of flat directions at the nodes, beside the prior's own. */
+} hb_prior_sites;
+
+/* The prior and the operators must outlive the belief. */
+hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *sensors,
+                               hb_place place, hb_belief **result, hb_error *err);
+
+typedef enum { HB_ZERO_MEAN, HB_FLAT_LEVEL, HB_FLAT_PLANE } hb_kernel_mean;
+
+/* A field with the covariance scale k(x, y), observed at points. For a forward operator, make an
+ * hb_prior of the kernel instead. A white part of the kernel is independent at every site. */
+typedef struct {
+    const hb_kernel *kernel;
+    double scale;
+    hb_points candidates;
+    hb_points nodes;    /* None (a count of 0) if the candidates are the nodes. */
+    hb_points measured; /* Where the data are; may be none. */
+    hb_kernel_mean mean;
+} hb_kernel_sites;
+
+/* The kernel and the coordinates must outlive the belief. Refuses points that the kernel does not
+ * admit, and a complex kernel. One that is not valid by construction is checked whole, and repaired
+ * if it asks to be; past HB_MOST_CHECKED sites, one that needs no repair is refused only when a
+ * design meets a negative variance. */
+enum { HB_MOST_CHECKED = 2000 };
+hb_status hb_belief_from_kernel(const hb_kernel_sites *sites, const hb_sensors *sensors,
+                                hb_place place, hb_belief **result, hb_error *err);
+
+/* Any covariance between sites numbered as in belief.h. */
+typedef struct {
+    size_t candidates;
+    size_t nodes; /* 0 if the candidates are the nodes. */
+    size_t measured;
+    /* out[i] = Cov(site first + i, site), for i < count. Called from any thread. */
+    void (*column)(const void *context, size_t site, size_t first, size_t count, double *out);
+    const void *context;
+    size_t trend_count;
+    const double *trend;    /* A block of flat directions at all the sites, the data's included. */
+    GDestroyNotify release; /* Frees the context with the belief, or on failure; may be NULL. */
+} hb_column_sites;
+
+hb_status hb_belief_from_columns(const hb_column_sites *sites, const hb_sensors *sensors,
+                                 hb_place place, hb_belief **result, hb_error *err);

@@ -1,0 +1,145 @@
+#include "design/beliefs.h"
+#include "design/optimal.h"
+#include "design/process.h"
+#include "design/score.h"
+#include "kernel/kernels.h"
+
+enum { NODES = 24, CANDIDATES = 15, MEASURED = 4 };
+
+static hb_operator *selection(size_t first, size_t count)
+{
+    hb_matrix *matrix = hb_matrix_dense(count, NODES);
+    for (size_t i = 0; i < count; i++)
+        matrix->value[i * NODES + first + i] = 1;
+    return hb_operator_new(NODES, NULL, NULL, matrix);
+}
+
+static void assert_alike(const hb_belief *a, const hb_belief *b, hb_criterion criterion)
+{
+    hb_error err;
+    g_autoptr(GArray) design = NULL, other = NULL;
+    assert_ok(hb_optimal_design(a, criterion, 5, true, NULL, HB_NOWHERE, &design, &err));
+    assert_ok(hb_optimal_design(b, criterion, 5, true, NULL, HB_NOWHERE, &other, &err));
+    ck_assert_mem_eq(design->data, other->data, 5 * sizeof(size_t));
+    hb_design_score got, want;
+    double got_map[NODES], want_map[NODES];
+    assert_ok(hb_score_design(a, design, HB_NOWHERE, &got, got_map, &err));
+    assert_ok(hb_score_design(b, design, HB_NOWHERE, &want, want_map, &err));
+    assert_relative(got.information_gain, want.information_gain, 1e-9);
+    for (size_t i = 0; i < NODES; i++)
+        assert_relative(got_map[i], want_map[i], 1e-9);
+}
+
+/* The candidates are the first nodes, or all of them; the data, with correlated noise, are at the
+ * last. The kernel's coordinates have a large offset, as on a map. */
+START_TEST(a_kernel_gives_the_designs_of_its_matrix)
+{
+    const bool direct = _i % 2;
+    const hb_kernel_mean mean = _i / 2;
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    double x[NODES], y[NODES], trend[3][NODES];
+    for (size_t i = 0; i < NODES; i++) {
+        trend[0][i] = 1;
+        x[i] = 1e4 + (trend[1][i] = g_rand_double(random));
+        y[i] = trend[2][i] = g_rand_double(random);
+    }
+    const size_t last = NODES - MEASURED;
+    const hb_points nodes = {NODES, 2, (const double *[]){x, y}, 0};
+    const hb_points measured = {MEASURED, 2, (const double *[]){x + last, y + last}, 0};
+    g_auto(specimen) s = make_kernel("type = \"exponential\"; length = 0.4;", 2);
+    hb_kernel_sites by_kernel = {s.kernel, 2.5, nodes, .measured = measured, .mean = mean};
+    if (!direct) {
+        by_kernel.candidates.count = CANDIDATES;
+        by_kernel.nodes = nodes;
+    }
+
+    hb_error err;
+    g_autoptr(hb_matrix) G = hb_matrix_dense(NODES, NODES),
+                         C1 = hb_matrix_dense(MEASURED, MEASURED);
+    hb_kernel_gram(s.kernel, &nodes, G->value);
+    hb_kernel_gram(s.kernel, &measured, C1->value);
+    g_autoptr(hb_prior) prior = NULL;
+    g_autoptr(hb_noise) noise = NULL;
+    assert_ok(hb_prior_from_covariance(G, HB_NOWHERE, &prior, &err));
+    assert_ok(hb_noise_from_covariance(C1, HB_NOWHERE, &noise, &err));
+    g_autoptr(hb_operator) K =
+        direct ? hb_operator_new(NODES, NULL, NULL, NULL) : selection(0, CANDIDATES);
+    g_autoptr(hb_operator) H = selection(last, MEASURED);
+    const hb_prior_sites by_matrix = {prior, 2.5, K, H, mean == HB_FLAT_PLANE ? 3 : mean, trend[0]};
+
+    const hb_sensors sensors = {NULL, noise, 0.1};
+    g_autoptr(hb_belief) a = NULL, b = NULL;
+    assert_ok(hb_belief_from_kernel(&by_kernel, &sensors, HB_NOWHERE, &a, &err));
+    assert_ok(hb_belief_from_prior(&by_matrix, &sensors, HB_NOWHERE, &b, &err));
+    for (int criterion = 0; criterion < 3; criterion++)
+        assert_alike(a, b, criterion);
+}
+END_TEST
+
+static hb_status on_two_points(const specimen *s, const double *noise, hb_belief **belief,
+                               hb_error *err)
+{
+    static const double x[] = {1, 2}, *const axes[] = {x};
+    return hb_belief_from_kernel(&(hb_kernel_sites){s->kernel, 1, .candidates = {2, 1, axes, 0}},
+                                 &(hb_sensors){.variances = noise}, HB_NOWHERE, belief, err);
+}
+
+START_TEST(white_parts_and_repairs_reach_the_belief)
+{
+    hb_error err;
+    g_auto(specimen) s = make_kernel(
+        _i ? "formula = \"tanh(s * t)\"; repair = \"clip\";" : "type = \"white\"; weight = 3;", 1);
+    g_autoptr(hb_belief) belief = NULL;
+    assert_ok(on_two_points(&s, NULL, &belief, &err));
+    double column[2];
+    hb_belief_column_range(belief, 0, 1, 2, column);
+    assert_relative(column[0], _i ? 0.8125874023 : 3, 1e-9);
+    ck_assert_double_eq(belief->spread.variances[0], column[0]);
+}
+END_TEST
+
+START_TEST(unfit_kernels_and_noise_are_refused)
+{
+    static const char *const cases[][2] = {
+        {"formula = \"tanh(s * t)\";", "not positive semidefinite"},
+        {"type = \"complex_rbf\"; length = 1; omega = 3;", "complex"},
+        {"type = \"rbf\"; length = 1;", "candidate 2 has the noise variance 0"}};
+    hb_error err;
+    g_auto(specimen) s = make_kernel(cases[_i][0], 1);
+    hb_belief *belief = NULL;
+    ck_assert_int_eq(on_two_points(&s, (double[]){1, 0}, &belief, &err), HB_BAD_INPUT);
+    assert_contains(err.cause, cases[_i][1]);
+}
+END_TEST
+
+/* A Laplacian-like operator annihilates the flat constant, and leaves rounding in its place. */
+START_TEST(a_direction_that_no_candidate_sees_stays_open)
+{
+    g_autoptr(hb_grid) grid = hb_grid_new(1, &(hb_grid_axis){HB_NEUMANN, 23, 0, 1});
+    g_autofree double *variances = hb_grid_spectrum(grid);
+    for (size_t k = 0; k < 23; k++)
+        variances[k] = k ? 1 / variances[k] : INFINITY;
+    g_autoptr(hb_prior) prior = hb_prior_from_modes(grid, variances);
+    g_autoptr(hb_operator) K = hb_operator_new(23, grid, hb_grid_spectrum(grid), NULL);
+    hb_error err;
+    g_autoptr(hb_belief) belief = NULL;
+    assert_ok(hb_belief_from_prior(&(hb_prior_sites){prior, 1, .candidates = K}, &(hb_sensors){0},
+                                   HB_NOWHERE, &belief, &err));
+    GArray *design = NULL;
+    ck_assert_int_eq(
+        hb_optimal_design(belief, HB_D_OPTIMAL, 3, true, NULL, HB_NOWHERE, &design, &err),
+        HB_BAD_INPUT);
+    assert_contains(err.cause, "unmeasured");
+    g_autoptr(hb_process) process = NULL;
+    assert_ok(hb_process_new(belief, HB_K_DPP, 3, HB_NOWHERE, &process, &err));
+    ck_assert_uint_eq(process->spectrum.rank, 22);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_kernel_gives_the_designs_of_its_matrix, 0, 6);
+    tcase_add_loop_test(tests, white_parts_and_repairs_reach_the_belief, 0, 2);
+    tcase_add_loop_test(tests, unfit_kernels_and_noise_are_refused, 0, 3);
+    tcase_add_test(tests, a_direction_that_no_candidate_sees_stays_open);
+}
