@@ -6,7 +6,10 @@
  *   mutual  most information about the other   n^2 numbers and n^3 operations
  *           candidates' observations
  *
- * A sweep of exchanges costs about as much as the greedy picks, and tens of sweeps are usual.
+ * A also goes through all n columns, a block at a time: at the start, unless the prior is given by
+ * its modes, and whenever the variances have fallen by about 1e5. A sweep of exchanges costs two or
+ * three times the greedy picks, and 3 to 20 sweeps are usual. Noise variances under about 1e-13 of
+ * the prior's are lost in rounding.
  *
  * Flat directions are the limit of an ever wider prior. While p of them are open (the data may
  * have closed some), the gain from measuring one is infinite, so the first p picks close one each;
