@@ -5,7 +5,7 @@
 
 #include "sampler/sampler.h"
 
-enum { HB_MOST_SCALES = 8 };
+enum { HB_MOST_SCALES = 64 };
 
 typedef struct {
     double lambda;
@@ -14,5 +14,10 @@ typedef struct {
     double weights[HB_MOST_SCALES]; /* They add up to 1 over all components. */
 } hb_component;
 
-/* Returns an array of hb_component, the heaviest first. Reorders `points`. */
-GArray *hb_mixture_reduce(GArray *points);
+/* Returns an array of hb_component; the first adds the most to a typical variance. */
+GArray *hb_mixture_reduce(const GArray *points);
+/* Where the data pull hard against the prior, a mean can move by several sds across even a narrow
+ * law of lambda, and a few components give lumpy bands. Given the `separation`, the largest
+ * ratio at any target of the variance between components to that within them, this returns a finer
+ * mixture, or NULL if the first was fine enough. */
+GArray *hb_mixture_refine(const GArray *points, double separation);
