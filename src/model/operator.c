@@ -18,6 +18,7 @@ void hb_operator_free(hb_operator *op)
         return;
     hb_grid_release(op->grid);
     g_free(op->filter);
+    hb_convolution_free(op->convolution);
     hb_matrix_free(op->matrix);
     g_free(op);
 }
@@ -50,12 +51,16 @@ static void apply(const hb_operator *op, const hb_grid *grid, const double *scal
         apply_matrix(op, true, count, in, x);
     else
         memcpy(x, in, count * size * sizeof *x);
-    if (transposed || !scale)
+    if (transposed && op->convolution)
+        hb_convolution_apply(op->convolution, true, count, x);
+    if (grid && (transposed || !scale))
         hb_grid_to_modes(grid, count, x);
     scale_block(op->filter, size, count, x);
     scale_block(scale, size, count, x);
-    if (!transposed || !scale)
+    if (grid && (!transposed || !scale))
         hb_grid_to_nodes(grid, count, x);
+    if (!transposed && op->convolution)
+        hb_convolution_apply(op->convolution, false, count, x);
     if (between)
         apply_matrix(op, false, count, between, out);
 }
@@ -63,7 +68,7 @@ static void apply(const hb_operator *op, const hb_grid *grid, const double *scal
 void hb_operator_apply(const hb_operator *op, bool transposed, size_t count, const double *in,
                        double *out)
 {
-    if (op->filter)
+    if (op->filter || op->convolution)
         apply(op, op->grid, NULL, transposed, count, in, out);
     else
         apply_matrix(op, transposed, count, in, out);
@@ -84,5 +89,6 @@ double hb_operator_cost(const hb_operator *op)
 {
     const double per_entry = op->matrix && op->matrix->start ? 40 : 2;
     return (op->filter ? 2 * hb_transform_cost(op->columns) : 0) +
+           (op->convolution ? hb_transform_cost(hb_convolution_size(op->convolution)) : 0) +
            per_entry * (op->matrix ? hb_matrix_stored(op->matrix) : op->columns);
 }

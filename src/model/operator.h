@@ -1,14 +1,16 @@
-/* A linear map that filters by a function of A, then multiplies by a matrix. With neither it is the
- * identity. Forward operators, observation at sites and noise whitening all take this form. */
+/* A linear map that filters by a function of A or convolves, then multiplies by a matrix. With none
+ * of them it is the identity. Forward operators, observation at sites and noise whitening all take
+ * this form. */
 #pragma once
 
-#include "domain/grid.h"
+#include "model/convolution.h"
 
 typedef struct {
     size_t rows, columns;
-    hb_grid *grid;     /* Set with `filter`. */
-    double *filter;    /* The eigenvalue of each mode, or NULL. */
-    hb_matrix *matrix; /* rows x columns, or NULL. */
+    hb_grid *grid;               /* Set with `filter`. */
+    double *filter;              /* The eigenvalue of each mode, or NULL. */
+    hb_matrix *matrix;           /* rows x columns, or NULL. */
+    hb_convolution *convolution; /* Or NULL; never set with `filter`. */
 } hb_operator;
 
 /* Takes ownership of `filter` and `matrix`; either may be NULL. */

@@ -1,0 +1,165 @@
+#include "model/convolution.h"
+
+#include <fftw3.h>
+#include <string.h>
+
+/* The field is continued into a periodic box so large that nothing wraps onto the grid. The grid
+ * lies at the box's origin, and what comes before it at the far end. */
+struct hb_convolution {
+    size_t points[HB_MAX_DIMENSION], box[HB_MAX_DIMENSION];
+    long *source[HB_MAX_DIMENSION]; /* The node at each position of the box, or -1. */
+    size_t size, frequencies;       /* Of the box. */
+    fftw_complex *spectrum;
+    fftw_plan forward, backward;
+};
+
+size_t hb_psf_size(const hb_psf *psf)
+{
+    return psf->points[0] * psf->points[1] * psf->points[2];
+}
+
+static long wrapped(long j, long period)
+{
+    return (j % period + period) % period;
+}
+
+long hb_continued_node(const hb_grid_axis *axis, long j)
+{
+    const long n = (long)axis->points;
+    if (axis->boundary == HB_DIRICHLET)
+        return j >= 0 && j < n ? j : -1;
+    if (axis->boundary == HB_PERIODIC)
+        return wrapped(j, n);
+    j = wrapped(j, 2 * n);
+    return MIN(j, 2 * n - 1 - j);
+}
+
+/* The next of 1, 3, 5, 9 and 15 times a power of two: FFTW's quickest lengths. */
+static size_t quick_length(size_t least)
+{
+    static const size_t odd[] = {1, 3, 5, 9, 15};
+    size_t best = G_MAXSIZE;
+    for (size_t i = 0; i < G_N_ELEMENTS(odd); i++) {
+        size_t length = odd[i];
+        while (length < least)
+            length *= 2;
+        best = MIN(best, length);
+    }
+    return best;
+}
+
+/* Like GLib's allocators, this does not return without the memory. */
+static void *aligned(size_t doubles)
+{
+    return g_aligned_alloc0(doubles, sizeof(double), 64);
+}
+
+static void set_spectrum(hb_convolution *c, const hb_psf *psf)
+{
+    double *box = aligned(c->size);
+    c->spectrum = aligned(2 * c->frequencies);
+    const int lengths[] = {(int)c->box[2], (int)c->box[1], (int)c->box[0]};
+#pragma omp critical(fftw_planner)
+    {
+        c->forward = fftw_plan_dft_r2c(3, lengths, box, c->spectrum, FFTW_ESTIMATE);
+        c->backward = fftw_plan_dft_c2r(3, lengths, c->spectrum, box, FFTW_ESTIMATE);
+    }
+    for (size_t j = 0; j < hb_psf_size(psf); j++) {
+        size_t at = 0;
+        for (size_t d = 0, rest = j, stride = 1; d < HB_MAX_DIMENSION; d++) {
+            const size_t n = psf->points[d];
+            at += stride * wrapped((long)(rest % n) - (long)(n / 2), (long)c->box[d]);
+            rest /= n;
+            stride *= c->box[d];
+        }
+        box[at] = psf->values[j] / c->size;
+    }
+    fftw_execute(c->forward);
+    g_aligned_free(box);
+}
+
+hb_convolution *hb_convolution_new(const hb_psf *psf, const hb_grid *grid)
+{
+    hb_convolution *c = g_new(hb_convolution, 1);
+    c->size = 1;
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+        const size_t n = c->points[d] = grid->axes[d].points;
+        const size_t length = c->box[d] = quick_length(n + psf->points[d] - 1);
+        c->source[d] = g_new(long, length);
+        for (size_t j = 0; j < length; j++)
+            c->source[d][j] = hb_continued_node(
+                &grid->axes[d], j < n + psf->points[d] / 2 ? (long)j : (long)j - (long)length);
+        c->size *= length;
+    }
+    c->frequencies = c->size / c->box[0] * (c->box[0] / 2 + 1);
+    set_spectrum(c, psf);
+    return c;
+}
+
+void hb_convolution_free(hb_convolution *convolution)
+{
+    if (!convolution)
+        return;
+#pragma omp critical(fftw_planner)
+    {
+        fftw_destroy_plan(convolution->forward);
+        fftw_destroy_plan(convolution->backward);
+    }
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
+        g_free(convolution->source[d]);
+    g_aligned_free(convolution->spectrum);
+    g_free(convolution);
+}
+
+/* Copies the field into a box of zeros, or adds the box onto a field of zeros, as far as `reach`
+ * goes on each axis: over the grid alone, or over its continuation too. */
+static void transfer(const hb_convolution *c, const size_t *reach, bool into_box, double *field,
+                     double *box)
+{
+    for (size_t z = 0; z < reach[2]; z++) {
+        for (size_t y = 0; y < reach[1]; y++) {
+            if (c->source[2][z] < 0 || c->source[1][y] < 0)
+                continue;
+            double *line =
+                field + (c->source[2][z] * c->points[1] + c->source[1][y]) * c->points[0];
+            double *row = box + (z * c->box[1] + y) * c->box[0];
+            for (size_t x = 0; x < reach[0]; x++) {
+                const long node = c->source[0][x];
+                if (node >= 0 && into_box)
+                    row[x] = line[node];
+                else if (node >= 0)
+                    line[node] += row[x];
+            }
+        }
+    }
+}
+
+void hb_convolution_apply(const hb_convolution *convolution, bool transposed, size_t count,
+                          double *block)
+{
+    const hb_convolution *c = convolution;
+    const size_t size = c->points[0] * c->points[1] * c->points[2];
+    const double sign = transposed ? -1 : 1;
+    double *box = g_aligned_alloc(c->size, sizeof *box, 64);
+    fftw_complex *waves = g_aligned_alloc(c->frequencies, sizeof *waves, 64);
+    for (double *x = block; x < block + count * size; x += size) {
+        memset(box, 0, c->size * sizeof *box);
+        transfer(c, transposed ? c->points : c->box, true, x, box);
+        fftw_execute_dft_r2c(c->forward, box, waves);
+        for (size_t k = 0; k < c->frequencies; k++) {
+            const double re = c->spectrum[k][0], im = sign * c->spectrum[k][1], old = waves[k][0];
+            waves[k][0] = re * old - im * waves[k][1];
+            waves[k][1] = re * waves[k][1] + im * old;
+        }
+        fftw_execute_dft_c2r(c->backward, waves, box);
+        memset(x, 0, size * sizeof *x);
+        transfer(c, transposed ? c->box : c->points, false, x, box);
+    }
+    g_aligned_free(box);
+    g_aligned_free(waves);
+}
+
+size_t hb_convolution_size(const hb_convolution *convolution)
+{
+    return convolution->size;
+}

@@ -1,0 +1,39 @@
+#include "model/differences.h"
+
+const char *const hb_edge_law_names[HB_EDGE_LAW_COUNT] = {"laplace", "cauchy", "horseshoe"};
+
+hb_matrix *hb_differences(const hb_grid *grid)
+{
+    g_autofree hb_entry *entries = g_new(hb_entry, 2 * grid->dimension * grid->size);
+    size_t filled = 0;
+    int edges = 0;
+    for (size_t d = 0, stride = 1; d < grid->dimension; stride *= grid->axes[d++].points) {
+        const hb_grid_axis *axis = &grid->axes[d];
+        for (size_t node = 0; node < grid->size; node++) {
+            const size_t j = node / stride % axis->points;
+            if (j == 0 && axis->boundary == HB_DIRICHLET)
+                entries[filled++] = (hb_entry){edges++, (int)node, 1};
+            const long next = hb_continued_node(axis, (long)j + 1);
+            if (next == (long)j)
+                continue;
+            if (next >= 0)
+                entries[filled++] = (hb_entry){edges, (int)(node + (next - j) * stride), 1};
+            entries[filled++] = (hb_entry){edges++, (int)node, -1};
+        }
+    }
+    return hb_matrix_sparse(edges, grid->size, filled, entries);
+}
+
+/* D^T D is A on a grid of unit steps. */
+hb_prior *hb_differences_stand_in(const hb_grid *grid)
+{
+    hb_grid_axis axes[HB_MAX_DIMENSION];
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
+        axes[d] =
+            (hb_grid_axis){grid->axes[d].boundary, grid->axes[d].points, 0, grid->axes[d].points};
+    g_autoptr(hb_grid) unit = hb_grid_new(grid->dimension, axes);
+    g_autofree double *variances = hb_grid_spectrum(unit);
+    for (size_t k = 0; k < grid->size; k++)
+        variances[k] = 2 / variances[k];
+    return hb_prior_from_modes(grid, variances);
+}

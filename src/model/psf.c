@@ -1,0 +1,128 @@
+#include "model/psf.h"
+
+#include <math.h>
+
+#include "base/sparse_algebra.h"
+
+/* A matrix is kept for a function with this few values, or if it has this few entries in all. */
+enum { FEW_VALUES = 25, FEW_ENTRIES = 1 << 18 };
+
+static size_t count_nonzero(const hb_psf *psf)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < hb_psf_size(psf); j++)
+        count += psf->values[j] != 0;
+    return count;
+}
+
+/* How far value j lies from the centre along axis d. */
+static long offset(const hb_psf *psf, size_t j, size_t d)
+{
+    for (size_t e = 0; e < d; e++)
+        j /= psf->points[e];
+    return (long)(j % psf->points[d]) - (long)(psf->points[d] / 2);
+}
+
+hb_status hb_psf_check(const hb_psf *psf, const hb_grid *grid, hb_place place, hb_error *err)
+{
+    for (size_t d = grid->dimension; d < HB_MAX_DIMENSION; d++) {
+        if (psf->points[d] > 1) {
+            hb_reject(err, place, "the point-spread function has %zu axes, but the domain has %zu",
+                      d + 1, grid->dimension);
+            return hb_hint(err, "give domain.points a number for each axis");
+        }
+    }
+    for (size_t j = 0; j < hb_psf_size(psf); j++) {
+        if (!isfinite(psf->values[j])) {
+            hb_reject(err, place, "the point-spread function lacks a value in column %zu",
+                      j % psf->points[0] + 1);
+            return hb_hint(err, "write 0 where it vanishes; in an image, use black");
+        }
+    }
+    if (count_nonzero(psf) > 0)
+        return HB_OK;
+    hb_reject(err, place, "the point-spread function is zero everywhere");
+    return hb_hint(err, "check that it was not rounded to whole numbers when it was saved");
+}
+
+bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid)
+{
+    for (size_t j = 0; j < hb_psf_size(psf); j++) {
+        const double value = psf->values[j];
+        for (size_t d = 0, stride = 1; value != 0 && d < HB_MAX_DIMENSION;
+             stride *= psf->points[d++]) {
+            const long away = offset(psf, j, d), n = (long)psf->points[d];
+            if (n / 2 - away >= n || (grid->axes[d].boundary == HB_DIRICHLET && labs(away) > 1))
+                return false;
+            if (fabs(psf->values[(long)j - 2 * away * (long)stride] - value) > 1e-12 * fabs(value))
+                return false;
+        }
+    }
+    return true;
+}
+
+hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool everywhere)
+{
+    const size_t values = count_nonzero(psf);
+    const bool small = values <= FEW_VALUES || values * grid->size <= FEW_ENTRIES;
+    if (hb_psf_is_diagonal(psf, grid) && (everywhere || !small))
+        return HB_PSF_FILTER;
+    return small ? HB_PSF_MATRIX : HB_PSF_CONVOLUTION;
+}
+
+/* Blurring the sum of all modes scales each by its eigenvalue. */
+static double *eigenvalues(const hb_psf *psf, const hb_grid *grid)
+{
+    g_autoptr(hb_convolution) convolution = hb_convolution_new(psf, grid);
+    double *x = g_new(double, grid->size);
+    for (size_t k = 0; k < grid->size; k++)
+        x[k] = 1;
+    hb_grid_to_nodes(grid, 1, x);
+    hb_convolution_apply(convolution, false, 1, x);
+    hb_grid_to_modes(grid, 1, x);
+    return x;
+}
+
+/* The node that value j carries to node i, or -1. */
+static long source_of(const hb_psf *psf, const hb_grid *grid, size_t i, size_t j)
+{
+    size_t position[HB_MAX_DIMENSION];
+    hb_grid_position(grid, i, position);
+    long node = 0;
+    for (size_t d = grid->dimension; d-- > 0;) {
+        const long along = hb_continued_node(&grid->axes[d], (long)position[d] - offset(psf, j, d));
+        if (along < 0)
+            return -1;
+        node = node * (long)grid->axes[d].points + along;
+    }
+    return node;
+}
+
+static hb_matrix *matrix_of(const hb_psf *psf, const hb_grid *grid)
+{
+    g_autofree hb_entry *entries = g_new(hb_entry, count_nonzero(psf) * grid->size);
+    size_t filled = 0;
+    for (size_t j = 0; j < hb_psf_size(psf); j++) {
+        for (size_t i = 0; psf->values[j] != 0 && i < grid->size; i++) {
+            const long node = source_of(psf, grid, i, j);
+            if (node >= 0)
+                entries[filled++] = (hb_entry){(int)i, (int)node, psf->values[j]};
+        }
+    }
+    return hb_matrix_sparse(grid->size, grid->size, filled, entries);
+}
+
+hb_operator *hb_psf_operator(const hb_psf *psf, const hb_grid *grid, hb_psf_form form,
+                             hb_matrix *sampling)
+{
+    if (form == HB_PSF_MATRIX) {
+        g_autoptr(hb_matrix) blur = matrix_of(psf, grid), rows = sampling;
+        return hb_operator_new(grid->size, NULL, NULL,
+                               rows ? hb_sparse_product(rows, blur) : g_steal_pointer(&blur));
+    }
+    if (form == HB_PSF_FILTER)
+        return hb_operator_new(grid->size, grid, eigenvalues(psf, grid), sampling);
+    hb_operator *op = hb_operator_new(grid->size, NULL, NULL, sampling);
+    op->convolution = hb_convolution_new(psf, grid);
+    return op;
+}

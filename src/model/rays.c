@@ -1,0 +1,116 @@
+#include "model/rays.h"
+
+#include <math.h>
+
+enum { MOST_CROSSINGS = 1 << 28 };
+
+/* In units of cells, from the grid's first corner: the points start + t step, enter <= t <= leave.
+ */
+typedef struct {
+    double start[HB_MAX_DIMENSION], step[HB_MAX_DIMENSION];
+    double enter, leave, length;
+} ray;
+
+static ray clipped(const hb_grid *grid, const double *const *from, const double *const *to,
+                   size_t i)
+{
+    ray r = {.enter = 0, .leave = 1};
+    for (size_t d = 0; d < grid->dimension; d++) {
+        const hb_grid_axis *axis = &grid->axes[d];
+        const double h = hb_grid_step(axis), n = axis->points;
+        r.start[d] = (from[d][i] - hb_grid_node(axis, 0)) / h + 0.5;
+        r.step[d] = (to[d][i] - from[d][i]) / h;
+        r.length = hypot(r.length, to[d][i] - from[d][i]);
+        if (r.step[d] != 0) {
+            const double first = -r.start[d] / r.step[d], last = (n - r.start[d]) / r.step[d];
+            r.enter = fmax(r.enter, fmin(first, last));
+            r.leave = fmin(r.leave, fmax(first, last));
+        } else if (r.start[d] < 0 || r.start[d] > n) {
+            r.leave = 0;
+        }
+    }
+    if (!(r.enter < r.leave && r.length > 0 && isfinite(r.length)))
+        r.enter = r.leave = 0;
+    return r;
+}
+
+/* Walks from face to face: Amanatides and Woo (1987). */
+static void trace(const hb_grid *grid, const ray *r, size_t row, GArray *entries)
+{
+    long cell[HB_MAX_DIMENSION] = {0};
+    for (size_t d = 0; d < grid->dimension; d++)
+        cell[d] =
+            (long)fmin(fmax(r->start[d] + r->enter * r->step[d], 0), grid->axes[d].points - 1.0);
+    for (double t = r->enter; t < r->leave;) {
+        double next = r->leave;
+        size_t across = 0, node = 0;
+        for (size_t d = grid->dimension; d-- > 0;) {
+            node = node * grid->axes[d].points + cell[d];
+            const double face = (cell[d] + (r->step[d] > 0) - r->start[d]) / r->step[d];
+            if (r->step[d] != 0 && face < next) {
+                next = face;
+                across = d;
+            }
+        }
+        const hb_entry entry = {(int)row, (int)node, (next - t) * r->length};
+        if (next > t)
+            g_array_append_val(entries, entry);
+        t = fmax(t, next);
+        cell[across] += r->step[across] > 0 ? 1 : -1;
+        if (cell[across] < 0 || cell[across] >= (long)grid->axes[across].points)
+            return;
+    }
+}
+
+hb_status hb_rays_matrix(const hb_grid *grid, size_t count, const double *const *from,
+                         const double *const *to, hb_place place, hb_matrix **matrix,
+                         size_t *missed, hb_error *err)
+{
+    double crossings = 0;
+    *missed = 0;
+    for (size_t i = 0; i < count; i++) {
+        const ray r = clipped(grid, from, to, i);
+        *missed += r.enter == r.leave;
+        crossings +=
+            1 + (r.leave - r.enter) * (fabs(r.step[0]) + fabs(r.step[1]) + fabs(r.step[2]));
+    }
+    if (*missed == count) {
+        hb_reject(err, place, "all %zu rays miss the domain, whose x runs from %g to %g", count,
+                  grid->axes[0].lower, grid->axes[0].upper);
+        return hb_hint(err, "set domain.lower and domain.upper around the object, in the rays' "
+                            "units, and check the order of the columns in forward.rays");
+    }
+    if (!(crossings <= MOST_CROSSINGS)) {
+        hb_reject(err, place, "the rays cross %.3g cells in all, and the most is %.3g", crossings,
+                  (double)MOST_CROSSINGS);
+        return hb_hint(err, "use fewer rays, or lower domain.points");
+    }
+    g_autoptr(GArray) entries = g_array_sized_new(FALSE, FALSE, sizeof(hb_entry), (guint)crossings);
+    for (size_t i = 0; i < count; i++) {
+        const ray r = clipped(grid, from, to, i);
+        trace(grid, &r, i, entries);
+    }
+    *matrix = hb_matrix_sparse(count, grid->size, entries->len, (hb_entry *)entries->data);
+    return HB_OK;
+}
+
+double *hb_parallel_beams(const hb_grid *grid, size_t angles, const double *degrees,
+                          size_t detectors)
+{
+    const hb_grid_axis *x = &grid->axes[0], *y = &grid->axes[1];
+    const double span = hypot(x->upper - x->lower, y->upper - y->lower);
+    const size_t count = angles * detectors;
+    double *block = g_new(double, HB_BEAM_PARTS *count);
+    for (size_t i = 0; i < count; i++) {
+        const double angle = degrees[i / detectors];
+        const double c = cos(angle * G_PI / 180), s = sin(angle * G_PI / 180);
+        const double offset = span * ((i % detectors + 0.5) / detectors - 0.5);
+        const double mid_x = (x->lower + x->upper) / 2 + offset * c;
+        const double mid_y = (y->lower + y->upper) / 2 + offset * s;
+        const double parts[HB_BEAM_PARTS] = {
+            mid_x + span * s, mid_y - span * c, mid_x - span * s, mid_y + span * c, angle, offset};
+        for (size_t part = 0; part < HB_BEAM_PARTS; part++)
+            block[part * count + i] = parts[part];
+    }
+    return block;
+}
