@@ -5,18 +5,18 @@
 enum { MOST_STEPS = 1000 };
 
 /* A conditional density of x = log precision. */
-typedef struct conditional {
+typedef struct {
     const hb_precision_prior *prior;
-    double (*log_likelihood)(const struct conditional *self, double x);
-    double first, second; /* The likelihood's two numbers. */
-    double width;         /* Roughly its sd in x. */
+    hb_log_likelihood *log_likelihood;
+    const void *context;
+    double width; /* Roughly its sd in x. */
 } conditional;
 
 static double log_density(const conditional *c, const hb_extent *extent, double x)
 {
     if (x < extent->lower || x > extent->upper)
         return -INFINITY;
-    return c->log_likelihood(c, x) + hb_precision_prior_log_shape(c->prior, x);
+    return c->log_likelihood(c->context, x) + hb_precision_prior_log_shape(c->prior, x);
 }
 
 /* Stepping out and shrinking: Neal (2003), Ann. Statist. 31(3), 705-767. */
@@ -42,43 +42,58 @@ static double slice_step(const conditional *c, double x, hb_rng *rng)
     return x;
 }
 
-static double precision_likelihood(const conditional *c, double x)
+double hb_update_by_slice(const hb_precision_prior *prior, double precision,
+                          hb_log_likelihood *log_likelihood, const void *context, double width,
+                          hb_rng *rng)
 {
-    return (c->first * x - c->second * exp(x)) / 2;
+    if (hb_precision_prior_known(prior))
+        return precision;
+    const conditional c = {prior, log_likelihood, context, width};
+    return exp(slice_step(&c, log(precision), rng));
+}
+
+static double precision_likelihood(const void *context, double x)
+{
+    const double *count_and_squares = context;
+    return (count_and_squares[0] * x - count_and_squares[1] * exp(x)) / 2;
 }
 
 double hb_update_precision(const hb_precision_prior *prior, double precision, double count,
                            double squares, hb_rng *rng)
 {
     const hb_hyperprior *law = &prior->law;
-    if (law->family == HB_KNOWN)
-        return precision;
     /* precision ~ Gamma(shape + count/2, rate + squares/2) */
     if (law->family == HB_GAMMA && prior->power == 1)
         return hb_rng_gamma(rng, law->a + count / 2, law->b + squares / 2);
-    const conditional c = {prior, precision_likelihood, count, squares, sqrt(2 / count)};
-    return exp(slice_step(&c, log(precision), rng));
+    return hb_update_by_slice(prior, precision, precision_likelihood, (double[]){count, squares},
+                              sqrt(2 / count), rng);
 }
 
-static double scale_likelihood(const conditional *c, double x)
+static double scale_likelihood(const void *context, double x)
 {
-    const double tau = exp(-x / 2);
-    return tau * (c->first - c->second * tau / 2);
+    const double tau = exp(-x / 2), *terms = context;
+    return tau * (terms[0] - terms[1] * tau / 2) - terms[2] * x / 2;
+}
+
+double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double pull,
+                                double stiffness, double power, hb_rng *rng)
+{
+    if (hb_precision_prior_known(prior))
+        return tau;
+    const conditional c = {prior, scale_likelihood, (double[]){pull, stiffness, power},
+                           2 / fmax(1, pull / sqrt(stiffness))};
+    return exp(-slice_step(&c, -2 * log(tau), rng) / 2);
 }
 
 double hb_update_scale(const hb_precision_prior *prior, double tau, double pull, double stiffness,
                        hb_rng *rng)
 {
     const hb_hyperprior *law = &prior->law;
-    if (law->family == HB_KNOWN)
-        return tau;
     /* tau ~ N(r, q^2) on the whole line: 1/q^2 = 1/sd^2 + stiffness, r/q^2 = mean/sd^2 + pull */
     if (law->family == HB_NORMAL && prior->power != 1) {
         const double precision = 1 / (law->b * law->b) + stiffness;
         return (law->a / (law->b * law->b) + pull) / precision +
                hb_rng_normal(rng) / sqrt(precision);
     }
-    const conditional c = {prior, scale_likelihood, pull, stiffness,
-                           2 / fmax(1, pull / sqrt(stiffness))};
-    return exp(-slice_step(&c, -2 * log(tau), rng) / 2);
+    return hb_update_positive_scale(prior, tau, pull, stiffness, 0, rng);
 }

@@ -11,3 +11,14 @@ double hb_update_precision(const hb_precision_prior *prior, double precision, do
 /* A scale tau, of either sign, whose likelihood is exp(pull tau - stiffness tau^2 / 2). */
 double hb_update_scale(const hb_precision_prior *prior, double tau, double pull, double stiffness,
                        hb_rng *rng);
+/* A positive scale tau whose likelihood is that times tau^power. */
+double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double pull,
+                                double stiffness, double power, hb_rng *rng);
+
+typedef double hb_log_likelihood(const void *context, double log_precision);
+
+/* A precision with any likelihood. `width`, roughly that likelihood's sd in the log of the
+ * precision, must not depend on the present value. */
+double hb_update_by_slice(const hb_precision_prior *prior, double precision,
+                          hb_log_likelihood *log_likelihood, const void *context, double width,
+                          hb_rng *rng);

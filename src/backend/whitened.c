@@ -1,0 +1,121 @@
+#include "backend/whitened.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+enum { PROBES = 128 };
+
+hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
+{
+    const size_t rows = problem->data.map->rows, p = problem->flat_count - held, sides = p + 1;
+    hb_whitened data = {problem, rows, rows - p, .held = held, .flat_count = p};
+    data.Q = g_new(double, sides *rows);
+    data.R = g_new(double, sides *sides);
+    data.d = data.Q + p * rows;
+    g_autofree double *raw = hb_problem_sides(problem);
+    hb_operator_apply(problem->noise->whiten, false, sides, raw + held * rows, data.Q);
+    hb_orthonormalise(rows, sides, data.Q, 0, data.R);
+    cblas_dscal(rows, data.R[sides * sides - 1], data.d, 1);
+    return data;
+}
+
+void hb_whitened_clear(hb_whitened *data)
+{
+    g_free(data->Q);
+    g_free(data->R);
+}
+
+static size_t columns_of(const hb_whitened *data, const hb_prior *prior)
+{
+    return prior ? prior->columns : data->problem->data.map->columns;
+}
+
+static void apply_map(const hb_whitened *data, const hb_prior *prior, bool transposed,
+                      const double *in, double *out)
+{
+    if (prior)
+        hb_prior_root(prior, data->problem->data.map, transposed, 1, in, out);
+    else
+        hb_operator_apply(data->problem->data.map, transposed, 1, in, out);
+}
+
+static void apply_unprojected(const hb_whitened *data, const hb_prior *prior, const double *in,
+                              double *out)
+{
+    g_autofree double *image = g_new(double, data->rows);
+    apply_map(data, prior, false, in, image);
+    hb_operator_apply(data->problem->noise->whiten, false, 1, image, out);
+}
+
+void hb_whitened_apply(const hb_whitened *data, const hb_prior *prior, bool transposed,
+                       const double *in, double *out)
+{
+    if (!transposed) {
+        apply_unprojected(data, prior, in, out);
+        hb_project_out(data->rows, data->flat_count, data->Q, 1, out);
+        return;
+    }
+    g_autofree double *projected = g_memdup2(in, data->rows * sizeof *in);
+    g_autofree double *image = g_new(double, data->rows);
+    hb_project_out(data->rows, data->flat_count, data->Q, 1, projected);
+    hb_operator_apply(data->problem->noise->whiten, true, 1, projected, image);
+    apply_map(data, prior, true, image, out);
+}
+
+void hb_whitened_normal(const hb_whitened *data, const hb_prior *prior, double weight,
+                        const double *in, double *out)
+{
+    g_autofree double *image = g_new(double, data->rows);
+    apply_unprojected(data, prior, in, image);
+    cblas_dscal(data->rows, weight, image, 1);
+    hb_whitened_apply(data, prior, true, image, out);
+}
+
+/* Papandreou and Yuille (2010); Orieux, Feron and Giovannelli (2012). */
+void hb_whitened_perturbed(const hb_whitened *data, const hb_prior *prior, double sigma,
+                           const double *x, hb_rng *rng, double *out)
+{
+    g_autofree double *image = g_new(double, data->rows), *z = g_new(double, data->rows);
+    apply_unprojected(data, prior, x, image);
+    hb_rng_normals(rng, data->rows, z);
+    const double root = sqrt(sigma);
+    for (size_t i = 0; i < data->rows; i++)
+        z[i] = sigma * (data->d[i] - image[i]) + root * z[i];
+    hb_whitened_apply(data, prior, true, z, out);
+}
+
+/* (J^T J)_kk = E (J^T z)_k^2 for white z; with few data, the sum over all unit vectors z. */
+double *hb_whitened_diagonal(const hb_whitened *data, const hb_prior *prior)
+{
+    const size_t n = columns_of(data, prior), count = MIN(data->rows, PROBES);
+    hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
+    g_autofree double *z = g_new(double, data->rows), *image = g_new(double, n);
+    double *diagonal = g_new0(double, n);
+    for (size_t j = 0; j < count; j++) {
+        for (size_t i = 0; i < data->rows; i++)
+            z[i] = count == data->rows ? i == j
+                                       : copysign(1 / sqrt(PROBES), hb_rng_uniform(&rng) - 0.5);
+        hb_whitened_apply(data, prior, true, z, image);
+        for (size_t k = 0; k < n; k++)
+            diagonal[k] += image[k] * image[k];
+    }
+    return diagonal;
+}
+
+/* R beta | w ~ N(c - Q^T whiten H w, I / sigma) */
+void hb_whitened_draw_flat(const hb_whitened *data, const double *w, double sigma, hb_rng *rng,
+                           double *beta)
+{
+    const size_t p = data->flat_count, rows = data->rows;
+    for (size_t j = 0; j < data->held; j++)
+        *beta++ = 0;
+    if (p == 0)
+        return;
+    g_autofree double *image = g_new(double, rows);
+    apply_unprojected(data, NULL, w, image);
+    for (size_t j = 0; j < p; j++)
+        beta[j] = data->R[p * (p + 1) + j] - cblas_ddot(rows, data->Q + j * rows, 1, image, 1) +
+                  hb_rng_normal(rng) / sqrt(sigma);
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, data->R, p + 1, beta, 1);
+}

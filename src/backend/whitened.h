@@ -1,0 +1,40 @@
+/* The likelihood of w, matrix-free, with the flat coefficients integrated out:
+ *
+ *     sigma^(freedom / 2) exp(-sigma |d - J w|^2 / 2),    J = P whiten H,    d = P whiten (y -
+ * offset),
+ *
+ * P projecting out the whitened X. All calls are thread-safe. */
+#pragma once
+
+#include "base/random.h"
+#include "model/problem.h"
+
+typedef struct {
+    const hb_problem *problem;
+    size_t rows, freedom;
+    double *d;
+
+    /* Private. The whitened X, less its first `held` columns, is Q R; c ends R, as in hb_solver. */
+    size_t held, flat_count;
+    double *Q, *R;
+} hb_whitened;
+
+/* The first `held` flat coefficients are not integrated out but held at 0. */
+hb_whitened hb_whitened_of(const hb_problem *problem, size_t held);
+void hb_whitened_clear(hb_whitened *data);
+
+/* out = J in, or J^T in; given a prior, J R stands for J, R being the prior's root. */
+void hb_whitened_apply(const hb_whitened *data, const hb_prior *prior, bool transposed,
+                       const double *in, double *out);
+/* out = weight J^T J in, likewise. */
+void hb_whitened_normal(const hb_whitened *data, const hb_prior *prior, double weight,
+                        const double *in, double *out);
+/* out = J^T (sigma (d - J x) + sqrt(sigma) z), likewise, z being white noise: the data's share of
+ * the residual at x of the perturbed equations whose solution is a posterior draw. */
+void hb_whitened_perturbed(const hb_whitened *data, const hb_prior *prior, double sigma,
+                           const double *x, hb_rng *rng, double *out);
+/* A new array: the diagonal of J^T J, likewise, to about a tenth, from fixed random probes. */
+double *hb_whitened_diagonal(const hb_whitened *data, const hb_prior *prior);
+/* Draws all the problem's flat coefficients given w. */
+void hb_whitened_draw_flat(const hb_whitened *data, const double *w, double sigma, hb_rng *rng,
+                           double *beta);

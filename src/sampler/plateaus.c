@@ -1,0 +1,110 @@
+#include "sampler/plateaus.h"
+
+#include <cblas.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+#include "sampler/update.h"
+
+static size_t find_root(size_t *parent, size_t node)
+{
+    while (parent[node] != node)
+        node = parent[node] = parent[parent[node]];
+    return node;
+}
+
+/* Joins nodes along edges of weight `least` or more, and fills `ripple` with w less the mean of its
+ * piece. The boundary is one more node, whose piece has level 0. Returns the ripples' dimension. */
+static size_t find_ripples(const hb_matrix *D, const double *weights, double least, const double *w,
+                           double *ripple)
+{
+    const size_t n = D->columns;
+    g_autofree size_t *parent = g_new(size_t, n + 1);
+    for (size_t i = 0; i <= n; i++)
+        parent[i] = i;
+    size_t joins = 0;
+    for (size_t e = 0; e < D->rows; e++) {
+        if (weights[e] < least)
+            continue;
+        const hb_row row = hb_matrix_row(D, e);
+        const size_t a = find_root(parent, row.index[0]);
+        const size_t b = find_root(parent, row.count > 1 ? (size_t)row.index[1] : n);
+        parent[MIN(a, b)] = MAX(a, b);
+        joins += a != b;
+    }
+    g_autofree double *sums = g_new0(double, n + 1), *sizes = g_new0(double, n + 1);
+    for (size_t i = 0; i < n; i++) {
+        parent[i] = find_root(parent, i);
+        sums[parent[i]] += w[i];
+        sizes[parent[i]]++;
+    }
+    for (size_t i = 0; i < n; i++)
+        ripple[i] = w[i] - (parent[i] == n ? 0 : sums[parent[i]] / sizes[parent[i]]);
+    return joins;
+}
+
+/* With tau' = c tau and w' = level + c ripple, the log density of c is
+ *
+ *     (dimension - rank) log c - sum W (D level / c + D ripple)^2 / 2 - sigma |d - J w'|^2 / 2,
+ *
+ * whose second and third terms are quadratics in 1/c - 1 and in c - 1. */
+typedef struct {
+    double log_delta, power;
+    double prior_pull, prior_stiffness, data_pull, data_stiffness;
+} stretch;
+
+static double stretch_likelihood(const void *context, double log_delta)
+{
+    const stretch *s = context;
+    const double log_c = (s->log_delta - log_delta) / 2, more = expm1(log_c),
+                 less = -more / (1 + more);
+    return s->power * log_c + less * (s->prior_pull - s->prior_stiffness * less / 2) +
+           more * (s->data_pull - s->data_stiffness * more / 2);
+}
+
+static void add_prior_terms(const hb_matrix *D, const double *weights, const double *w,
+                            const double *ripple, stretch *s)
+{
+    g_autofree double *whole = g_new(double, D->rows), *small = g_new(double, D->rows);
+    hb_matrix_apply(D, false, 1, w, whole);
+    hb_matrix_apply(D, false, 1, ripple, small);
+    for (size_t e = 0; e < D->rows; e++) {
+        const double jump = whole[e] - small[e];
+        s->prior_pull -= weights[e] * jump * whole[e];
+        s->prior_stiffness += weights[e] * jump * jump;
+    }
+}
+
+static void add_data_terms(const hb_whitened *data, const hb_walker *walker, const double *ripple,
+                           stretch *s)
+{
+    g_autofree double *whole = g_new(double, data->rows), *small = g_new(double, data->rows);
+    hb_whitened_apply(data, NULL, false, walker->w, whole);
+    hb_whitened_apply(data, NULL, false, ripple, small);
+    for (size_t i = 0; i < data->rows; i++) {
+        s->data_pull += walker->sigma * small[i] * (data->d[i] - whole[i]);
+        s->data_stiffness += walker->sigma * small[i] * small[i];
+    }
+}
+
+/* The pieces depend only on the order of the weights, which the move keeps. How many edges are best
+ * cut is not known, so that is drawn evenly on a log scale. */
+void hb_rescale_plateaus(const hb_walk *walk, const hb_matrix *D, double *weights,
+                         hb_walker *walker)
+{
+    const size_t cuts = (size_t)pow(D->rows, hb_rng_uniform(&walker->rng)) % D->rows;
+    g_autofree double *shuffled = g_memdup2(weights, D->rows * sizeof *weights);
+    g_autofree double *ripple = g_new(double, D->columns);
+    const double dimension =
+        find_ripples(D, weights, gsl_stats_select(shuffled, 1, D->rows, cuts), walker->w, ripple);
+    const double delta = hb_walker_delta(walker);
+    stretch s = {log(delta), .power = dimension - walk->problem->prior->rank};
+    add_prior_terms(D, weights, walker->w, ripple, &s);
+    add_data_terms(&walk->data, walker, ripple, &s);
+    const double c =
+        sqrt(delta / hb_update_by_slice(&walk->problem->delta, delta, stretch_likelihood, &s,
+                                        1 / sqrt(cuts + 1.0), &walker->rng));
+    walker->tau *= c;
+    cblas_daxpy(D->columns, c - 1, ripple, 1, walker->w, 1);
+    cblas_dscal(D->rows, 1 / (c * c), weights, 1);
+}

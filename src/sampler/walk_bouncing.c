@@ -1,0 +1,238 @@
+/* A Gaussian prior given u >= 0, by Hamiltonian motion that is solved exactly and bounces off the
+ * walls: Pakman and Paninski (2014), J. Comput. Graph. Statist. 23(2), 518-542.
+ *
+ * The latent variables are x, with u = B x and B = [R F]: the prior's root and flat directions. */
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/simd.h"
+#include "sampler/walk.h"
+
+/* Flights are tuned to about BOUNCES for each node; one that takes PATIENCE times as many is
+ * rejected, which keeps the law, as its reverse would take as many. */
+enum { MOST_UNKNOWNS = 4096, BOUNCES = 100, PATIENCE = 20 };
+
+typedef struct {
+    size_t nodes, size; /* B is nodes x size. Matrices are by columns. */
+    double *B;
+    double *gram, *pull; /* (J B)^T J B and (J B)^T d */
+    double *inside;      /* An x whose u is positive, and near 1. */
+} cone;
+
+/* The motion u(t) = centre + (u - centre) cos t + velocity sin t. */
+typedef struct {
+    size_t nodes;
+    const double *centre, *covariance;
+    double *u, *velocity;
+    double *kicks; /* By each wall, times the sine of the time that was left. */
+} flight;
+
+static void multiply(const cone *self, const double *matrix, bool transposed, const double *in,
+                     double *out)
+{
+    cblas_dgemv(CblasColMajor, transposed ? CblasTrans : CblasNoTrans, self->nodes, self->size, 1,
+                matrix, self->nodes, in, 1, 0, out, 1);
+}
+
+/* Fits u = 1 by least squares, with as large a ridge as leaves u positive. */
+static hb_status find_inside(const hb_walk *walk, cone *self, hb_error *err)
+{
+    const size_t n = self->size;
+    g_autofree double *normal = g_new(double, n *n), *u = g_new(double, self->nodes);
+    for (int digits = 0; digits <= 14; digits += 2) {
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, n, self->nodes, 1, self->B, self->nodes,
+                    0, normal, n);
+        const double ridge = pow(10, -digits) * cblas_dasum(n, normal, n + 1);
+        for (size_t k = 0; k < n; k++)
+            normal[k * n + k] += ridge;
+        for (size_t i = 0; i < self->nodes; i++)
+            u[i] = 1;
+        multiply(self, self->B, true, u, self->inside);
+        if (LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, 1, normal, n, self->inside, n) != 0)
+            break;
+        multiply(self, self->B, false, self->inside, u);
+        size_t positive = 0;
+        for (size_t i = 0; i < self->nodes; i++)
+            positive += u[i] > 0;
+        if (positive == self->nodes) {
+            cblas_dscal(n, self->nodes / cblas_dasum(self->nodes, u, 1), self->inside, 1);
+            return HB_OK;
+        }
+    }
+    hb_reject(err, walk->options.place, "found no positive field that the prior allows");
+    return hb_hint(err, "add a little to the diagonal of the prior's covariance");
+}
+
+static hb_status create(hb_walk *walk, hb_error *err)
+{
+    const hb_prior *prior = walk->problem->prior;
+    const size_t nodes = prior->size, n = prior->columns + prior->flat_count;
+    HB_TRY(hb_walk_claim_backend(walk, "dense", err));
+    if (nodes > MOST_UNKNOWNS) {
+        hb_reject(err, walk->options.place,
+                  "on the dense back end prior.nonnegative takes at most %d unknowns, not %zu",
+                  MOST_UNKNOWNS, nodes);
+        return hb_hint(err, "give the prior by its precision, and leave sampler.backend out");
+    }
+    cone *self = walk->self = g_new(cone, 1);
+    *self = (cone){
+        nodes, n, g_new(double, nodes *n), g_new(double, n *n), g_new(double, n), g_new(double, n)};
+    walk->latent_count = n;
+    walk->latent_scales = true;
+
+    g_autofree double *units = hb_unit_vectors(prior->columns, 0, prior->columns);
+    hb_walk_root(walk, prior->columns, units, self->B);
+    cblas_dcopy(prior->flat_count * nodes, prior->flat, 1, self->B + prior->columns * nodes, 1);
+    g_autofree double *u = g_new(double, nodes);
+    for (size_t k = 0; k < n; k++) {
+        hb_whitened_normal(&walk->data, NULL, 1, self->B + k * nodes, u);
+        multiply(self, self->B, true, u, self->gram + k * n);
+    }
+    hb_whitened_apply(&walk->data, NULL, true, walk->data.d, u);
+    multiply(self, self->B, true, u, self->pull);
+    return find_inside(walk, self, err);
+}
+
+static void destroy(void *state)
+{
+    cone *self = state;
+    g_free(self->B);
+    g_free(self->gram);
+    g_free(self->pull);
+    g_free(self->inside);
+    g_free(self);
+}
+
+/* Starts at about the prior's own size. */
+static void start(const hb_walk *walk, hb_walker *walker)
+{
+    const cone *self = walk->self;
+    const size_t entries = self->nodes * walk->problem->prior->columns;
+    const double level = walker->tau * cblas_dnrm2(entries, self->B, 1) / sqrt(self->nodes);
+    cblas_daxpy(self->size, level, self->inside, 1, hb_walker_latent(walk, walker), 1);
+    walker->reach = G_PI_2;
+}
+
+/* With s = tan(t/2), a node is at 0 when (2 centre - u) s^2 + 2 velocity s + u = 0. Fills `haste`
+ * with 1/s at each node's first such time, or with no more than 0, and returns the greatest. */
+HB_VECTORISED static double find_haste(const flight *f, double *haste)
+{
+    const double *u = f->u, *velocity = f->velocity, *centre = f->centre;
+    double greatest = 0;
+#pragma omp simd reduction(max : greatest)
+    for (size_t i = 0; i < f->nodes; i++) {
+        const double v = velocity[i], fall = u[i] - 2 * centre[i], square = v * v + fall * u[i];
+        const double sum = fabs(v) + sqrt(fabs(square)), height = fabs(u[i]);
+        const double above = v < 0 ? sum : fall, below = v < 0 ? height : sum;
+        haste[i] = (square > 0 ? above : 0) / (below + 1e-300);
+        greatest = haste[i] > greatest ? haste[i] : greatest;
+    }
+    return greatest;
+}
+
+/* Moves on by a time with that cosine and sine, then adds a multiple of `push` to the velocity. */
+HB_VECTORISED static void advance(const flight *f, double cosine, double sine, double kick,
+                                  const double *push)
+{
+    double *u = f->u, *velocity = f->velocity;
+    const double *centre = f->centre;
+#pragma omp simd
+    for (size_t i = 0; i < f->nodes; i++) {
+        const double away = u[i] - centre[i];
+        u[i] = centre[i] + away * cosine + velocity[i] * sine;
+        velocity[i] = velocity[i] * cosine - away * sine + kick * push[i];
+    }
+}
+
+/* Returns the number of bounces in a time of at most pi/2, giving up at `most`. */
+static size_t fly(const flight *f, double time, size_t most)
+{
+    g_autofree double *haste = g_new(double, f->nodes);
+    double left = tan(time / 2);
+    for (size_t bounces = 0; bounces < most; bounces++) {
+        const double greatest = find_haste(f, haste), s = 1 / greatest;
+        if (!(s < left))
+            return bounces;
+        size_t wall = 0;
+        while (haste[wall] != greatest)
+            wall++;
+        const double cosine = (1 - s * s) / (1 + s * s), sine = 2 * s / (1 + s * s);
+        const double *push = f->covariance + wall * f->nodes;
+        const double arrival = f->velocity[wall] * cosine - (f->u[wall] - f->centre[wall]) * sine;
+        const double kick = -2 * arrival / push[wall];
+        advance(f, cosine, sine, kick, push);
+        f->u[wall] = 0;
+        left = (left - s) / (1 + left * s);
+        f->kicks[wall] += kick * 2 * left / (1 + left * left);
+    }
+    return most;
+}
+
+/* In z = L^T x, L L^T being the precision of x, the untruncated law is N(mean, I) and u = T z. The
+ * motion is linear, so z(t) is the free motion plus T^T kicks. Returns whether z moved. */
+static bool try_flight(const cone *self, const double *T, const double *covariance,
+                       const double *mean, bool tuning, hb_walker *walker, double *z)
+{
+    const size_t n = self->size, nodes = self->nodes, aim = BOUNCES * nodes;
+    g_autofree double *room = g_new0(double, 4 * nodes), *speed = g_new(double, n);
+    const flight f = {nodes, room, covariance, room + nodes, room + 2 * nodes, room + 3 * nodes};
+    hb_rng_normals(&walker->rng, n, speed);
+    multiply(self, T, false, mean, room);
+    multiply(self, T, false, z, f.u);
+    multiply(self, T, false, speed, f.velocity);
+    const double time = walker->reach * (1 + hb_rng_uniform(&walker->rng)) / 2;
+    const size_t bounces = fly(&f, time, PATIENCE * aim);
+    walker->effort += bounces;
+    if (tuning)
+        walker->reach = fmin(G_PI_2, walker->reach * pow(aim / (bounces + 1.0), 0.25));
+    if (bounces == PATIENCE * aim)
+        return false;
+    for (size_t k = 0; k < n; k++)
+        z[k] = mean[k] + (z[k] - mean[k]) * cos(time) + speed[k] * sin(time);
+    cblas_dgemv(CblasColMajor, CblasTrans, nodes, n, 1, T, nodes, f.kicks, 1, 1, z, 1);
+    return true;
+}
+
+static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_error *err)
+{
+    const cone *self = walk->self;
+    const size_t n = self->size, nodes = self->nodes;
+    g_autofree double *L = g_memdup2(self->gram, n * n * sizeof *L);
+    cblas_dscal(n * n, walker->sigma, L, 1);
+    for (size_t k = 0; k < walk->problem->prior->columns; k++)
+        L[k * n + k] += hb_walker_delta(walker);
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) != 0) {
+        hb_fail(err, HB_NOWHERE, "at sigma = %.3g, rounding hides the prior", walker->sigma);
+        return hb_hint(err, "give noise.sd a number or a larger lower limit");
+    }
+    g_autofree double *T = g_memdup2(self->B, nodes * n * sizeof *T);
+    g_autofree double *covariance = g_new(double, nodes *nodes), *mean = g_new0(double, n);
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, nodes, n, 1, L, n,
+                T, nodes);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, nodes, nodes, n, 1, T, nodes, T, nodes, 0,
+                covariance, nodes);
+    cblas_daxpy(n, walker->sigma, self->pull, 1, mean, 1);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, L, n, mean, 1);
+
+    double *x = hb_walker_latent(walk, walker);
+    cblas_dtrmv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, L, n, x, 1);
+    for (int tries = tuning ? PATIENCE : 1; tries > 0; tries--)
+        if (try_flight(self, T, covariance, mean, tuning, walker, x))
+            break;
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, L, n, x, 1);
+    multiply(self, self->B, false, x, walker->w);
+    for (size_t i = 0; i < nodes; i++)
+        walker->w[i] = fabs(walker->w[i]); /* Only rounding can have made it negative. */
+    return HB_OK;
+}
+
+static void update_tau(const hb_walk *walk, hb_walker *walker)
+{
+    const size_t count = walk->problem->prior->columns;
+    const double *x = hb_walker_latent(walk, walker);
+    hb_walker_update_tau(walk, walker, count, cblas_ddot(count, x, 1, x, 1));
+}
+
+const hb_walk_methods hb_walk_bouncing = {create, destroy, start, move, update_tau};

@@ -1,0 +1,124 @@
+/* A Gaussian prior, matrix-free. The latent variables are xi ~ N(0, I / delta), with w = R xi, so
+ * that the posterior precision is delta I + sigma (J R)^T J R. The walk's own state is b, the
+ * diagonal of (J R)^T J R, which is nearly all of it when xi are the modes of a blurred image. */
+#include <cblas.h>
+#include <math.h>
+
+#include "backend/cg.h"
+#include "sampler/update.h"
+#include "sampler/walk.h"
+
+typedef struct {
+    const hb_walk *walk;
+    size_t size;
+    double sigma, delta;
+    const double *b, *xi;
+    double *moved, *image; /* Room for shift_likelihood. */
+} conditional;
+
+static hb_status create(hb_walk *walk, hb_error *err)
+{
+    const hb_prior *prior = walk->problem->prior;
+    HB_TRY(hb_walk_claim_backend(walk, "iterative", err));
+    /* In any other basis the diagonal would only spoil the cluster of eigenvalues at delta. */
+    walk->self =
+        prior->mode_sd ? hb_whitened_diagonal(&walk->data, prior) : g_new0(double, prior->columns);
+    walk->latent_count = prior->columns;
+    walk->latent_scales = true;
+    return HB_OK;
+}
+
+static conditional conditional_at(const hb_walk *walk, hb_walker *walker)
+{
+    return (conditional){walk,          walk->latent_count,
+                         walker->sigma, hb_walker_delta(walker),
+                         walk->self,    .xi = hb_walker_latent(walk, walker)};
+}
+
+static void multiply(const void *context, const double *in, double *out)
+{
+    const conditional *c = context;
+    hb_whitened_normal(&c->walk->data, c->walk->problem->prior, c->sigma, in, out);
+    cblas_daxpy(c->size, c->delta, in, 1, out, 1);
+}
+
+static void precondition(const void *context, double *x)
+{
+    const conditional *c = context;
+#pragma omp simd
+    for (size_t k = 0; k < c->size; k++)
+        x[k] /= c->delta + c->sigma * c->b[k];
+}
+
+/* No eigenvalue of the precision is below delta. */
+static double bound(const void *context, const double *r)
+{
+    const conditional *c = context;
+    return cblas_ddot(c->size, r, 1, r, 1) / c->delta;
+}
+
+static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning G_GNUC_UNUSED,
+                      hb_error *err)
+{
+    const conditional c = conditional_at(walk, walker);
+    double *xi = hb_walker_latent(walk, walker);
+    g_autofree double *residual = g_new(double, c.size), *z = g_new(double, c.size);
+    hb_whitened_perturbed(&walk->data, walk->problem->prior, c.sigma, xi, &walker->rng, residual);
+    hb_rng_normals(&walker->rng, c.size, z);
+    cblas_daxpy(c.size, sqrt(c.delta), z, 1, residual, 1);
+    cblas_daxpy(c.size, -c.delta, xi, 1, residual, 1);
+    HB_TRY(hb_cg_solve(&(hb_cg_system){c.size, &c, multiply, precondition, bound}, residual, xi,
+                       &walker->effort, err));
+    hb_walk_root(walk, 1, xi, walker->w);
+    return HB_OK;
+}
+
+/* Moves to a new delta with xi_k sqrt(delta + sigma b_k) held fixed. Returns the log of the prior
+ * density of the moved xi, times the Jacobian. */
+static double shift(const conditional *c, double delta, double *moved)
+{
+    double sum = c->size * log(delta);
+    for (size_t k = 0; k < c->size; k++) {
+        const double ratio = (c->delta + c->sigma * c->b[k]) / (delta + c->sigma * c->b[k]);
+        moved[k] = c->xi[k] * sqrt(ratio);
+        sum += log(ratio) - delta * moved[k] * moved[k];
+    }
+    return sum / 2;
+}
+
+static double shift_likelihood(const void *context, double log_delta)
+{
+    const conditional *c = context;
+    const hb_whitened *data = &c->walk->data;
+    const double log_prior = shift(c, exp(log_delta), c->moved);
+    hb_whitened_apply(data, c->walk->problem->prior, false, c->moved, c->image);
+    cblas_daxpy(data->rows, -1, data->d, 1, c->image, 1);
+    return log_prior - c->sigma * cblas_ddot(data->rows, c->image, 1, c->image, 1) / 2;
+}
+
+/* Where many modes are fixed by the data and many more by the prior, the first kind stall the
+ * non-centred update and the second the centred. Shifting treats each mode as suits it: partial
+ * non-centring, after Papaspiliopoulos, Roberts and Skold (2007). */
+static void update_by_shifting(const hb_walk *walk, hb_walker *walker)
+{
+    conditional c = conditional_at(walk, walker);
+    g_autofree double *moved = g_new(double, c.size), *image = g_new(double, walk->data.rows);
+    c.moved = moved;
+    c.image = image;
+    const double delta = hb_update_by_slice(&walk->problem->delta, c.delta, shift_likelihood, &c,
+                                            pow(c.size, -0.25) / 2, &walker->rng);
+    shift(&c, delta, hb_walker_latent(walk, walker));
+    hb_walk_root(walk, 1, c.xi, walker->w);
+    walker->tau = 1 / sqrt(delta);
+}
+
+static void update_tau(const hb_walk *walk, hb_walker *walker)
+{
+    const double *xi = hb_walker_latent(walk, walker);
+    hb_walker_update_tau(walk, walker, walk->latent_count,
+                         cblas_ddot(walk->latent_count, xi, 1, xi, 1));
+    if (walk->options.update == HB_INTERWOVEN && walk->problem->prior->mode_sd)
+        update_by_shifting(walk, walker);
+}
+
+const hb_walk_methods hb_walk_gaussian = {create, g_free, NULL, move, update_tau};

@@ -1,0 +1,288 @@
+#include "summary/chains.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "summary/diagnostics.h"
+#include "summary/sketch.h"
+
+/* Traces are kept of log sigma, log delta and WATCHED nodes. A round of iterations gives each chain
+ * about ROUND_VALUES values to summarise. */
+enum { WATCHED = 16, TRACES = 2 + WATCHED, ROUND_VALUES = 1 << 12, DIGEST = 32 };
+
+struct hb_chains {
+    const hb_walk *walk;
+    hb_chain_plan plan;
+    size_t nodes, targets, round;
+    double *fresh; /* The targets at each iteration of a round, chain by chain. */
+
+    /* The state: all that is saved. */
+    GArray *parts;      /* Of `part`; they own what follows. */
+    size_t *iterations; /* Done by each chain. */
+    hb_walker **walkers;
+    double *sums;   /* Of w, a vector a chain. */
+    double *traces; /* TRACES x chains x draws. */
+    double *kept;
+    hb_sketch *sketches;
+};
+
+typedef struct {
+    void *bytes;
+    size_t size;
+} part;
+
+double hb_chains_bytes(const hb_problem *problem, const hb_chain_plan *plan, int threads)
+{
+    const double nodes = problem->prior->size, rows = problem->data.map->rows;
+    const double targets = hb_problem_targets(problem) + problem->flat_count;
+    const double vectors = plan->chains * (5 * nodes + targets + plan->draws * (TRACES + 12.0)) +
+                           fmin(threads, plan->chains) * (10 * nodes + 4 * rows) +
+                           2 * nodes * plan->field_draws + rows * (problem->flat_count + 2) +
+                           HB_STATISTICS * targets;
+    return sizeof(double) * vectors + sizeof(hb_sketch) * targets;
+}
+
+static void *adopt(hb_chains *chains, void *bytes, size_t size)
+{
+    const part adopted = {bytes, size};
+    g_array_append_val(chains->parts, adopted);
+    return bytes;
+}
+
+static void *new_part(hb_chains *chains, size_t count, size_t size)
+{
+    return adopt(chains, g_malloc0_n(count, size), count * size);
+}
+
+hb_chains *hb_chains_new(const hb_walk *walk, const hb_chain_plan *plan)
+{
+    const hb_problem *problem = walk->problem;
+    hb_chains *c = g_new(hb_chains, 1);
+    *c = (hb_chains){walk, *plan, problem->prior->size,
+                     hb_problem_targets(problem) + problem->flat_count,
+                     .parts = g_array_new(FALSE, FALSE, sizeof(part))};
+    c->round = 1 + ROUND_VALUES / c->targets;
+    c->fresh = g_new(double, plan->chains * c->round * c->targets);
+    c->iterations = new_part(c, 1, sizeof(size_t));
+    c->walkers = g_new(hb_walker *, plan->chains);
+    for (size_t chain = 0; chain < plan->chains; chain++)
+        c->walkers[chain] = adopt(
+            c, hb_walker_new(walk, hb_rng_stream(plan->seed, HB_STREAM_CHAIN, chain), plan->start),
+            hb_walk_state_size(walk));
+    c->sums = new_part(c, plan->chains * c->nodes, sizeof(double));
+    c->traces = new_part(c, TRACES * plan->chains * plan->draws, sizeof(double));
+    c->kept = new_part(c, plan->field_draws * c->nodes, sizeof(double));
+    c->sketches = new_part(c, c->targets, sizeof(hb_sketch));
+    return c;
+}
+
+void hb_chains_free(hb_chains *chains)
+{
+    if (!chains)
+        return;
+    for (size_t i = 0; i < chains->parts->len; i++)
+        g_free(g_array_index(chains->parts, part, i).bytes);
+    g_array_unref(chains->parts);
+    g_free(chains->walkers);
+    g_free(chains->fresh);
+    g_free(chains);
+}
+
+bool hb_chains_done(const hb_chains *chains)
+{
+    return *chains->iterations == chains->plan.burn_in + chains->plan.draws;
+}
+
+static void draw_targets(const hb_chains *c, hb_walker *walker, double *targets)
+{
+    const hb_problem *problem = c->walk->problem;
+    double *beta = targets + c->targets - problem->flat_count;
+    hb_whitened_draw_flat(&c->walk->data, walker->w, walker->sigma, &walker->rng, beta);
+    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
+         view++) {
+        hb_view_evaluate(view, walker->w, problem->flat_count, beta, targets);
+        for (size_t i = 0; view->noise && i < view->map->rows; i++)
+            targets[i] += sqrt(view->noise[i] / walker->sigma) * hb_rng_normal(&walker->rng);
+        targets += view->map->rows;
+    }
+}
+
+/* Steps of the golden ratio fall in line with no axis of a grid. */
+static size_t watched_node(size_t nodes, size_t j)
+{
+    return nodes <= WATCHED ? j % nodes : (size_t)(nodes * fmod(0.5 + j * 0.618033988749895, 1));
+}
+
+static void record(const hb_chains *c, size_t chain, size_t draw, const double *field)
+{
+    const hb_walker *walker = c->walkers[chain];
+    const size_t total = c->plan.chains * c->plan.draws, at = chain * c->plan.draws + draw;
+    c->traces[at] = log(walker->sigma);
+    c->traces[total + at] = log(hb_walker_delta(walker));
+    for (size_t j = 0; j < WATCHED; j++)
+        c->traces[(2 + j) * total + at] = field[watched_node(c->nodes, j)];
+    cblas_daxpy(c->nodes, 1, walker->w, 1, c->sums + chain * c->nodes, 1);
+    const size_t slot = at * c->plan.field_draws / total;
+    if ((at + 1) * c->plan.field_draws / total > slot)
+        memcpy(c->kept + slot * c->nodes, field, c->nodes * sizeof *field);
+}
+
+static hb_status run_round(const hb_chains *c, size_t chain, size_t count, hb_error *err)
+{
+    const bool burning = *c->iterations < c->plan.burn_in;
+    for (size_t i = 0; i < count; i++) {
+        HB_TRY(hb_walk_step(c->walk, c->walkers[chain], burning, err));
+        if (burning)
+            continue;
+        double *targets = c->fresh + (chain * count + i) * c->targets;
+        draw_targets(c, c->walkers[chain], targets);
+        record(c, chain, *c->iterations - c->plan.burn_in + i, targets);
+    }
+    return HB_OK;
+}
+
+/* Each sketch takes its draws in one order, whichever thread has it. */
+static void summarise_round(const hb_chains *c, size_t count, int threads)
+{
+    const size_t chains = c->plan.chains, before = (*c->iterations - c->plan.burn_in) * chains;
+#pragma omp parallel for num_threads(threads) if (c->targets > ROUND_VALUES)
+    for (size_t t = 0; t < c->targets; t++)
+        for (size_t i = 0; i < count; i++)
+            for (size_t chain = 0; chain < chains; chain++)
+                hb_sketch_add(&c->sketches[t], before + i * chains + chain, c->plan.credibility,
+                              c->fresh[(chain * count + i) * c->targets + t]);
+}
+
+hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err)
+{
+    const hb_chain_plan *plan = &chains->plan;
+    const size_t done = *chains->iterations, total = plan->burn_in + plan->draws;
+    const size_t count = MIN(chains->round, (done < plan->burn_in ? plan->burn_in : total) - done);
+    g_autofree hb_error *errors = g_new0(hb_error, plan->chains);
+#pragma omp parallel for schedule(dynamic) num_threads(MIN((size_t)threads, plan->chains))
+    for (size_t chain = 0; chain < plan->chains; chain++)
+        run_round(chains, chain, count, &errors[chain]);
+    for (size_t chain = 0; chain < plan->chains; chain++)
+        if (errors[chain].status != HB_OK)
+            return (*err = errors[chain]).status;
+    if (done >= plan->burn_in)
+        summarise_round(chains, count, threads);
+    *chains->iterations += count;
+    hb_progress_report(plan->progress, "sampling", (double)*chains->iterations / total);
+    return HB_OK;
+}
+
+static size_t state_size(const hb_chains *c)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < c->parts->len; i++)
+        size += g_array_index(c->parts, part, i).size;
+    return size;
+}
+
+/* Of a saved state, and of the settings that give it its meaning. */
+static void find_digest(const hb_chains *c, const guint8 *state, guint8 digest[DIGEST])
+{
+    const hb_chain_plan *plan = &c->plan;
+    const hb_walk_options *options = &c->walk->options;
+    g_autofree char *settings = g_strdup_printf(
+        "%" G_GINT64_FORMAT " %zu %zu %zu %a %zu %d %d %d %s", plan->seed, plan->chains,
+        plan->draws, plan->burn_in, plan->credibility, plan->field_draws, options->kind,
+        options->update, options->law, options->backend);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)settings, -1);
+    g_checksum_update(checksum, state, (gssize)state_size(c));
+    g_checksum_get_digest(checksum, digest, &(gsize){DIGEST});
+}
+
+GBytes *hb_chains_save(const hb_chains *chains)
+{
+    const size_t size = state_size(chains);
+    guint8 *bytes = g_malloc(size + DIGEST), *next = bytes;
+    for (size_t i = 0; i < chains->parts->len; i++) {
+        const part *p = &g_array_index(chains->parts, part, i);
+        next = p->size ? mempcpy(next, p->bytes, p->size) : next;
+    }
+    find_digest(chains, bytes, next);
+    return g_bytes_new_take(bytes, size + DIGEST);
+}
+
+hb_status hb_chains_restore(hb_chains *chains, GBytes *saved, hb_place place, hb_error *err)
+{
+    const size_t size = state_size(chains);
+    const guint8 *next = g_bytes_get_data(saved, NULL);
+    const bool fits = g_bytes_get_size(saved) == size + DIGEST;
+    guint8 digest[DIGEST];
+    if (fits)
+        find_digest(chains, next, digest);
+    if (!fits || memcmp(digest, next + size, DIGEST) != 0) {
+        hb_reject(err, place, "the saved chains are damaged, or belong to other settings");
+        return hb_hint(err, "restore the settings, or run again without --resume");
+    }
+    for (size_t i = 0; i < chains->parts->len; i++) {
+        const part *p = &g_array_index(chains->parts, part, i);
+        if (p->size)
+            memcpy(p->bytes, next, p->size);
+        next += p->size;
+    }
+    return HB_OK;
+}
+
+static hb_field_summary read_sketches(const hb_chains *c)
+{
+    hb_field_summary summary = {0};
+    for (int s = 0; s < HB_STATISTICS; s++)
+        summary.columns[s] = g_new(double, c->targets);
+    for (size_t t = 0; t < c->targets; t++) {
+        double statistics[HB_STATISTICS];
+        hb_sketch_read(&c->sketches[t], c->plan.chains * c->plan.draws, c->plan.credibility,
+                       statistics);
+        for (int s = 0; s < HB_STATISTICS; s++)
+            summary.columns[s][t] = statistics[s];
+    }
+    return summary;
+}
+
+static double *find_fitted(const hb_chains *c, const double *means)
+{
+    const hb_problem *problem = c->walk->problem;
+    g_autofree double *w = g_new0(double, c->nodes);
+    for (size_t chain = 0; chain < c->plan.chains; chain++)
+        cblas_daxpy(c->nodes, 1.0 / c->plan.chains / c->plan.draws, c->sums + chain * c->nodes, 1,
+                    w, 1);
+    double *fitted = g_new(double, problem->data.map->rows);
+    hb_view_evaluate(&problem->data, w, problem->flat_count, means + hb_problem_targets(problem),
+                     fitted);
+    return fitted;
+}
+
+hb_chain_findings hb_chains_findings(const hb_chains *chains)
+{
+    const hb_chain_plan *plan = &chains->plan;
+    const size_t total = plan->chains * plan->draws;
+    hb_chain_findings found = {.summary = read_sketches(chains), .rhat = NAN, .ess = NAN};
+    for (size_t which = 0; which < 2; which++)
+        found.draws[which] = g_memdup2(chains->traces + which * total, total * sizeof(double));
+    found.fitted = find_fitted(chains, found.summary.columns[HB_MEAN]);
+    found.field_draws = g_memdup2(chains->kept, plan->field_draws * chains->nodes * sizeof(double));
+    for (size_t j = 0; j < MIN(WATCHED, chains->nodes); j++) {
+        const hb_diagnostics node =
+            hb_diagnose(plan->chains, plan->draws, chains->traces + (2 + j) * total);
+        found.rhat = fmax(found.rhat, node.rhat);
+        found.ess = fmin(found.ess, fmin(node.ess_bulk, node.ess_tail));
+    }
+    for (size_t chain = 0; chain < plan->chains; chain++)
+        found.effort += chains->walkers[chain]->effort / plan->chains / *chains->iterations;
+    return found;
+}
+
+void hb_chain_findings_clear(hb_chain_findings *findings)
+{
+    g_free(findings->draws[0]);
+    g_free(findings->draws[1]);
+    hb_field_summary_clear(&findings->summary);
+    g_free(findings->fitted);
+    g_free(findings->field_draws);
+    *findings = (hb_chain_findings){0};
+}

@@ -1,0 +1,280 @@
+/* Every walk on a blurred 2 x 2 image, whose four edges form a loop, against importance sampling
+ * of the posterior density as the headers write it. */
+#include <gsl/gsl_sf_expint.h>
+
+#include "backend/cg.h"
+#include "model/psf.h"
+#include "summary/chains.h"
+#include "summary/diagnostics.h"
+#include "support/test.h"
+
+/* The unknowns: u, a covariate's coefficient, log sigma and log delta. */
+enum { N = 4, M = 8, SLOPE = N, LOG_SIGMA, LOG_DELTA, UNKNOWNS };
+
+static const double values[M] = {0.1, -0.2, 1.3, 0.9, 0.4, 0.1, 0.8, 1.5};
+static const double errors[M] = {1, 1, 2, 1, 0.7, 1, 1, 1.5};
+static const double covariate[M] = {1, -1, 0.5, 0, -1, 1, 0, 2};
+
+typedef struct {
+    hb_walk_options options;
+    hb_boundary boundary;
+    hb_psf_form form;
+    enum { BY_MODES, BY_PRECISION, BY_COVARIANCE } prior;
+} example;
+
+static const example examples[] = {
+    {{HB_WALK_GAUSSIAN, .update = HB_INTERWOVEN}, HB_NEUMANN, HB_PSF_CONVOLUTION, BY_MODES},
+    {{HB_WALK_GAUSSIAN, .update = HB_CENTRED}, HB_DIRICHLET, HB_PSF_MATRIX, BY_MODES},
+    {{HB_WALK_GAUSSIAN, .update = HB_NONCENTRED}, HB_NEUMANN, HB_PSF_MATRIX, BY_PRECISION},
+    {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "dense"},
+     HB_NEUMANN,
+     HB_PSF_MATRIX,
+     BY_MODES},
+    {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "iterative"},
+     HB_DIRICHLET,
+     HB_PSF_MATRIX,
+     BY_MODES},
+    {{HB_WALK_DIFFERENCES, .law = HB_CAUCHY, .backend = "sparse"},
+     HB_NEUMANN,
+     HB_PSF_MATRIX,
+     BY_MODES},
+    {{HB_WALK_DIFFERENCES, .law = HB_HORSESHOE}, HB_NEUMANN, HB_PSF_MATRIX, BY_MODES},
+    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_NEUMANN, HB_PSF_MATRIX, BY_MODES},
+    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_DIRICHLET, HB_PSF_MATRIX, BY_COVARIANCE},
+    {{HB_WALK_NONNEGATIVE, .backend = "iterative"}, HB_NEUMANN, HB_PSF_MATRIX, BY_PRECISION},
+};
+
+/* Gaussian priors have the precision D^T D / 2. Each pixel is measured twice. */
+static hb_problem *problem_of(const example *e)
+{
+    hb_error err = {0};
+    hb_problem *problem = g_new0(hb_problem, 1);
+    const hb_grid_axis axis = {e->boundary, 2, 0, 1};
+    problem->grid = hb_grid_new(2, (hb_grid_axis[]){axis, axis});
+    if (e->prior == BY_MODES) {
+        problem->prior = hb_differences_stand_in(problem->grid);
+    } else if (e->prior == BY_COVARIANCE) { /* Under Dirichlet. */
+        const double by_place[N] = {7.0 / 12, 2.0 / 12, 2.0 / 12, 1.0 / 12};
+        g_autoptr(hb_matrix) C = hb_matrix_dense(N, N);
+        for (int k = 0; k < N * N; k++)
+            C->value[k] = by_place[(k / N) ^ (k % N)];
+        assert_ok(hb_prior_from_covariance(C, HB_NOWHERE, &problem->prior, &err));
+    } else { /* Under Neumann. */
+        g_autoptr(hb_matrix) Q = hb_matrix_dense(N, N);
+        for (int i = 0; i < N; i++) {
+            Q->value[i * N + i] = 1;
+            Q->value[i * N + (i ^ 1)] = Q->value[i * N + (i ^ 2)] = -0.5;
+        }
+        assert_ok(hb_prior_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
+    }
+    problem->noise = hb_noise_independent(M, errors);
+    problem->sigma = (hb_precision_prior){"sigma", {HB_GAMMA, 9, 1}, 1};
+    problem->delta = (hb_precision_prior){"tau", {HB_LOGNORMAL, -0.7, 0.5}, -0.5};
+    problem->values = g_memdup2(values, sizeof values);
+
+    hb_entry twice[M];
+    for (int i = 0; i < M; i++)
+        twice[i] = (hb_entry){i, i % N, 1};
+    const hb_psf psf = {{2, 2, 1}, (double[]){0.05, 0.2, 0.1, 0.8}};
+    const size_t flats = problem->prior->flat_count, p = problem->flat_count = flats + 1;
+    problem->data =
+        (hb_view){hb_psf_operator(&psf, problem->grid, e->form, hb_matrix_sparse(M, N, M, twice)),
+                  g_new0(double, M), g_new0(double, p *M), NULL};
+    problem->views[problem->view_count++] = (hb_view){
+        hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, p *N), NULL};
+    if (flats) {
+        memcpy(problem->views[0].flat, problem->prior->flat, N * sizeof(double));
+        hb_operator_apply(problem->data.map, false, 1, problem->prior->flat, problem->data.flat);
+    }
+    memcpy(problem->data.flat + flats * M, covariate, sizeof covariate);
+    return problem;
+}
+
+static double log_phi(const hb_walk_options *options, double a)
+{
+    if (options->kind != HB_WALK_DIFFERENCES)
+        return -a * a / 4;
+    return options->law == HB_LAPLACE  ? -fabs(a)
+           : options->law == HB_CAUCHY ? -log1p(a * a)
+                                       : log(gsl_sf_expint_E1_scaled(a * a / 2));
+}
+
+/* H is a block of N columns. */
+static double log_posterior(const example *e, const double *H, const double *x)
+{
+    const double sigma = exp(x[LOG_SIGMA]), log_tau = -x[LOG_DELTA] / 2, tau = exp(log_tau);
+    const bool walled = e->boundary == HB_DIRICHLET;
+    double sum = (9 + M / 2.0) * x[LOG_SIGMA] - sigma - pow((log_tau + 0.7) / 0.5, 2) / 2 -
+                 (walled ? N : N - 1) * log_tau;
+    for (int j = 0; j < N; j++) {
+        if (e->options.kind == HB_WALK_NONNEGATIVE && x[j] < 0)
+            return -INFINITY;
+        const int round_the_loop[N] = {1, 3, 0, 2};
+        sum += log_phi(&e->options, (x[j] - x[round_the_loop[j]]) / tau) +
+               (walled ? 2 * log_phi(&e->options, x[j] / tau) : 0);
+    }
+    for (int i = 0; i < M; i++) {
+        double residual = values[i] - x[SLOPE] * covariate[i];
+        for (int j = 0; j < N; j++)
+            residual -= H[j * M + i] * x[j];
+        sum -= sigma * residual * residual / (2 * errors[i] * errors[i]);
+    }
+    return sum;
+}
+
+/* Improves the moments, by logistic proposals a little wider than they are. Returns the ESS. */
+static double weigh(const example *e, const double *H, size_t count, double *mean, double *sd)
+{
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_TRUTH, count);
+    double total = 0, squares = 0, first[UNKNOWNS] = {0}, second[UNKNOWNS] = {0};
+    for (size_t i = 0; i < count; i++) {
+        double x[UNKNOWNS], density = 1;
+        for (int k = 0; k < UNKNOWNS; k++) {
+            const double v = hb_rng_uniform(&rng);
+            x[k] = mean[k] + 0.7 * sd[k] * log(v / (1 - v));
+            density *= v * (1 - v);
+        }
+        const double weight = exp(log_posterior(e, H, x)) / density;
+        total += weight;
+        squares += weight * weight;
+        for (int k = 0; k < UNKNOWNS; k++) {
+            first[k] += weight * x[k];
+            second[k] += weight * x[k] * x[k];
+        }
+    }
+    for (int k = 0; k < UNKNOWNS; k++) {
+        mean[k] = first[k] / total;
+        sd[k] = sqrt(second[k] / total - mean[k] * mean[k]);
+    }
+    return total * total / squares;
+}
+
+static hb_chain_findings finish(hb_chains *chains, int threads)
+{
+    hb_error err = {0};
+    while (!hb_chains_done(chains))
+        assert_ok(hb_chains_advance(chains, threads, &err));
+    return hb_chains_findings(chains);
+}
+
+START_TEST(chains_follow_the_posterior)
+{
+    hb_error err = {0};
+    const example *e = &examples[_i];
+    g_autoptr(hb_problem) problem = problem_of(e);
+    g_autofree double *units = hb_unit_vectors(N, 0, N);
+    double H[N * M], mean[UNKNOWNS] = {0.5, 0.5, 0.5, 0.5, 0, 2, 2},
+                     sd[UNKNOWNS] = {0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1};
+    hb_operator_apply(problem->data.map, false, N, units, H);
+    for (size_t count = 10000; count <= 30000; count += 10000)
+        weigh(e, H, count, mean, sd);
+    const double weighed = weigh(e, H, 150000, mean, sd);
+
+    g_autoptr(hb_walk) walk = NULL;
+    assert_ok(hb_walk_new(problem, &e->options, &walk, &err));
+    const hb_chain_plan plan = {1, 2, 10000, 200, {NAN, NAN}, .credibility = 0.9};
+    g_autoptr(hb_chains) chains = hb_chains_new(walk, &plan);
+    g_auto(hb_chain_findings) found = finish(chains, 1);
+    ck_assert_double_lt(found.rhat, 1.01);
+    for (int k = 0; k < UNKNOWNS; k++) {
+        hb_diagnostics got = {.ess_bulk = found.ess};
+        if (k >= LOG_SIGMA) {
+            got = hb_diagnose(plan.chains, plan.draws, found.draws[k - LOG_SIGMA]);
+        } else {
+            const size_t target = k == SLOPE ? N + problem->flat_count - 1 : (size_t)k;
+            got.mean = found.summary.columns[HB_MEAN][target];
+            got.sd = found.summary.columns[HB_SD][target];
+        }
+        /* Four standard errors of the difference, which must come to under 0.15 sd. */
+        const double tolerance = 4 * sqrt(1 / got.ess_bulk + 1 / weighed);
+        ck_assert_msg(tolerance < 0.15, "ESS %g and %g", got.ess_bulk, weighed);
+        ck_assert_double_eq_tol(got.mean, mean[k], tolerance * sd[k]);
+        ck_assert_double_eq_tol(got.sd, sd[k], tolerance * sd[k]);
+    }
+    double fitted = covariate[0] * found.summary.columns[HB_MEAN][N + problem->flat_count - 1];
+    for (size_t j = 0; j < N; j++)
+        fitted += H[j * M] * found.summary.columns[HB_MEAN][j];
+    ck_assert_double_eq_tol(found.fitted[0], fitted, 1e-10);
+}
+END_TEST
+
+START_TEST(threads_and_stops_change_no_bit)
+{
+    hb_error err = {0};
+    g_autoptr(hb_problem) problem = problem_of(&examples[_i]);
+    g_autoptr(hb_walk) walk = NULL;
+    assert_ok(hb_walk_new(problem, &examples[_i].options, &walk, &err));
+    hb_chain_plan plan = {7, 3, 30, 10, {NAN, NAN}, 0.9, .field_draws = 4};
+    g_autoptr(hb_chains) whole = hb_chains_new(walk, &plan), stopped = hb_chains_new(walk, &plan),
+                         resumed = hb_chains_new(walk, &plan);
+    assert_ok(hb_chains_advance(stopped, 1, &err));
+    ck_assert(!hb_chains_done(stopped));
+    g_autoptr(GBytes) saved = hb_chains_save(stopped);
+    assert_ok(hb_chains_restore(resumed, saved, HB_NOWHERE, &err));
+    g_auto(hb_chain_findings) want = finish(whole, 1), got = finish(resumed, 2);
+    g_autoptr(GBytes) first = hb_chains_save(whole), second = hb_chains_save(resumed);
+    ck_assert(g_bytes_equal(first, second));
+    for (size_t i = 0; i < plan.field_draws * N; i++)
+        ck_assert(got.field_draws[i] != 0 && got.field_draws[i] == want.field_draws[i]);
+
+    plan.seed++;
+    g_autoptr(hb_chains) other = hb_chains_new(walk, &plan);
+    ck_assert_int_eq(hb_chains_restore(other, saved, HB_NOWHERE, &err), HB_BAD_INPUT);
+    g_autoptr(GBytes) cut = g_bytes_new_from_bytes(saved, 0, 100);
+    ck_assert_int_eq(hb_chains_restore(resumed, cut, HB_NOWHERE, &err), HB_BAD_INPUT);
+}
+END_TEST
+
+/* The two views differ by noise of variance 3 / sigma. */
+START_TEST(a_new_measurement_has_its_noise)
+{
+    hb_error err = {0};
+    g_autoptr(hb_problem) problem = problem_of(&examples[1]);
+    problem->sigma.law = (hb_hyperprior){HB_KNOWN, 4, 0};
+    problem->views[problem->view_count++] =
+        (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, N),
+                  g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
+    g_autoptr(hb_walk) walk = NULL;
+    assert_ok(hb_walk_new(problem, &examples[1].options, &walk, &err));
+    g_autoptr(hb_chains) chains =
+        hb_chains_new(walk, &(hb_chain_plan){1, 1, 4000, 10, {NAN, NAN}, .credibility = 0.9});
+    g_auto(hb_chain_findings) found = finish(chains, 1);
+    const double *sd = found.summary.columns[HB_SD];
+    for (int j = 0; j < N; j++) /* To four standard errors. */
+        assert_relative(sd[N + j], sqrt(sd[j] * sd[j] + 0.75), 4 / sqrt(2 * 4000));
+}
+END_TEST
+
+static void identity(const void *context G_GNUC_UNUSED, const double *in, double *out)
+{
+    *out = *in;
+}
+
+static void halve(const void *context G_GNUC_UNUSED, double *x)
+{
+    *x /= 2;
+}
+
+static double never_small(const void *context G_GNUC_UNUSED, const double *r)
+{
+    return 1 + *r * *r;
+}
+
+START_TEST(a_solve_that_misses_its_tolerance_is_an_error)
+{
+    hb_error err = {0};
+    double residual = 1, x = 0, steps = 0;
+    ck_assert_int_eq(hb_cg_solve(&(hb_cg_system){1, NULL, identity, halve, never_small}, &residual,
+                                 &x, &steps, &err),
+                     HB_FAILED);
+    assert_contains(err.cause, "did not converge");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, chains_follow_the_posterior, 0, G_N_ELEMENTS(examples));
+    tcase_add_loop_test(tests, threads_and_stops_change_no_bit, 0, G_N_ELEMENTS(examples));
+    tcase_add_test(tests, a_new_measurement_has_its_noise);
+    tcase_add_test(tests, a_solve_that_misses_its_tolerance_is_an_error);
+}
