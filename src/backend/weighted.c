@@ -158,7 +158,7 @@ static hb_status factorise(equations *e, hb_error *err)
         const hb_row row = hb_matrix_row(self->D, edge);
         for (size_t a = 0; a < row.count; a++)
             for (size_t b = 0; b < row.count; b++)
-                *entry_at(&e->matrix, row.index[a], row.index[b]) +=
+                *entry_at(&e->matrix, hb_row_column(row, a), (int)hb_row_column(row, b)) +=
                     e->weights[edge] * (a == b ? 1 + 1e-14 : -1);
     }
     bool definite;

@@ -83,7 +83,7 @@ static void read_pixels(codec *c, hb_image *image)
     const int passes = png_set_interlace_handling(c->png);
     png_read_update_info(c->png, c->info);
     const size_t stride = png_get_rowbytes(c->png, c->info);
-    c->pixels = g_malloc(stride * image->height);
+    c->pixels = g_malloc0(stride * image->height);
     for (int pass = 0; pass < passes; pass++)
         for (size_t y = image->height; y-- > 0;)
             png_read_row(c->png, c->pixels + y * stride, NULL);

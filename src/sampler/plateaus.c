@@ -27,8 +27,8 @@ static size_t find_ripples(const hb_matrix *D, const double *weights, double lea
         if (weights[e] < least)
             continue;
         const hb_row row = hb_matrix_row(D, e);
-        const size_t a = find_root(parent, row.index[0]);
-        const size_t b = find_root(parent, row.count > 1 ? (size_t)row.index[1] : n);
+        const size_t a = find_root(parent, hb_row_column(row, 0));
+        const size_t b = find_root(parent, row.count > 1 ? hb_row_column(row, 1) : n);
         parent[MIN(a, b)] = MAX(a, b);
         joins += a != b;
     }

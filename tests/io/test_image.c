@@ -71,7 +71,8 @@ START_TEST(a_stated_gamma_changes_no_value)
     g_auto(hb_image) image = {0};
     assert_ok(hb_image_read(
         written(PNG_FORMAT_LINEAR_Y, (png_uint_16[]){1, 258, 30000, 65535}, NULL), &image, &err));
-    ck_assert_mem_eq(image.values, ((double[]){30000, 65535, 1, 258}), 4 * sizeof(double));
+    const double *got = image.values;
+    ck_assert(got[0] == 30000 && got[1] == 65535 && got[2] == 1 && got[3] == 258);
 }
 END_TEST
 
@@ -94,7 +95,7 @@ END_TEST
 START_TEST(a_false_size_is_refused)
 {
     hb_error err = {0};
-    size_t size;
+    size_t size = 0;
     g_autofree guint8 *bytes = g_bytes_unref_to_data(ramp(8), &size);
     png_save_uint_32(bytes + 16, _i ? 2000000 : 5000);
     png_save_uint_32(bytes + 20, 5000);
