@@ -1,0 +1,175 @@
+/* Every back end and sampler against the oracle. */
+#include "run/recipes.h"
+#include "support/test.h"
+
+static const double levels[] = {0.05, 0.5, 0.95};
+
+/* Monte Carlo checks allow this many standard errors; there are a few thousand of them. */
+static const double standard_errors = 5.5;
+
+typedef struct {
+    double mean, sd, lower, upper;
+} band;
+
+static size_t read_bands(const hb_frame *frame, const char *prefix, band *bands)
+{
+    const char *names[] = {"mean", "sd", "lower", "upper"};
+    const double *columns[4];
+    for (int s = 0; s < 4; s++) {
+        g_autofree char *name = g_strconcat(prefix, names[s], NULL);
+        columns[s] = hb_frame_find(frame, name);
+    }
+    if (!columns[0])
+        return 0;
+    for (size_t i = 0; i < frame->rows; i++)
+        bands[i] = (band){columns[0][i], columns[1][i], columns[2][i], columns[3][i]};
+    return frame->rows;
+}
+
+#define assert_close(result, what, got, want, tolerance)                                       \
+    ck_assert_msg(fabs((got) - (want)) <= (tolerance), "%s, %s: %s is %.7g, not %.7g +- %.2g", \
+                  (result)->backend, (result)->method, what, got, want, tolerance)
+
+/* The oracle's distribution function reaches `level` between two probabilities. */
+#define assert_between(result, what, low, level, high) \
+    assert_close(result, what, level, ((low) + (high)) / 2, ((high) - (low)) / 2)
+
+/* Means and sds must be right to `tolerance` sds, and if asked, band edges to four times that. */
+static void check_targets(const oracle *truth, const hb_result *result, double tolerance,
+                          bool edges)
+{
+    band bands[ORACLE_SIZE];
+    size_t count = read_bands(&result->field, "", bands);
+    count += read_bands(&result->predictions, "", bands + count);
+    count += read_bands(&result->predictions, "data_", bands + count);
+    /* The oracle leaves out the first, the level, where the prior is flat in the constant. */
+    for (size_t j = 0; j < result->coefficient_count; j++) {
+        const hb_coefficient *c = &result->coefficients[j];
+        if (count + result->coefficient_count - j <= truth->model->targets)
+            bands[count++] = (band){c->mean, c->sd, c->lower, c->upper};
+    }
+    ck_assert_uint_eq(count, truth->model->targets);
+    for (size_t i = 0; i < count; i++) {
+        const double sd = sqrt(truth->target_covariance[i][i]), margin = tolerance * sd;
+        g_autofree char *name = g_strdup_printf("target %zu of %zu", i, count);
+        assert_close(result, name, bands[i].mean, truth->target_mean[i], margin);
+        assert_close(result, name, bands[i].sd, sd, margin);
+        for (int side = -1; edges && side <= 1; side += 2) {
+            const double edge = side < 0 ? bands[i].lower : bands[i].upper;
+            const double low = oracle_target_below(truth, i, edge - 4 * margin);
+            const double high = oracle_target_below(truth, i, edge + 4 * margin);
+            assert_between(result, name, low, (1 + side * result->credibility) / 2, high);
+        }
+    }
+}
+
+static int which_is(const hb_parameter *p)
+{
+    return g_str_equal(p->name, "delta") || g_str_equal(p->name, "tau");
+}
+
+static double quantile(const hb_parameter *p, int i)
+{
+    return (double[]){p->q05, p->q50, p->q95}[i];
+}
+
+static void check_quantiles(const oracle *truth, const hb_result *result)
+{
+    for (size_t j = 0; j < result->parameter_count; j++) {
+        const hb_parameter *p = &result->parameters[j];
+        for (int i = 0; i < 3; i++) {
+            const double low =
+                oracle_hyperparameter_below(truth, which_is(p), quantile(p, i) / 1.003);
+            const double high =
+                oracle_hyperparameter_below(truth, which_is(p), quantile(p, i) * 1.003);
+            assert_between(result, p->name, low, levels[i], high);
+        }
+    }
+}
+
+/* `checked` has the quantiles that check_quantiles passed. Returns the least effective size. */
+static double check_draws(const hb_result *checked, const hb_result *result)
+{
+    const size_t total = result->chains * result->draws;
+    double least = INFINITY;
+    for (size_t j = 0; j < result->parameter_count; j++) {
+        const hb_parameter *p = &result->parameters[j];
+        const double ess = fmin(p->ess_bulk, p->ess_tail);
+        least = fmin(least, ess);
+        for (int i = 0; i < 3; i++) {
+            double share = 0;
+            for (size_t k = 0; k < total; k++)
+                share += (p->draws[k] <= quantile(&checked->parameters[j], i)) / (double)total;
+            assert_close(result, p->name, share, levels[i],
+                         standard_errors * sqrt(levels[i] * (1 - levels[i]) / ess));
+        }
+    }
+    return least;
+}
+
+/* Every first and second moment of the draws, the standard errors coming from the draws too. */
+static void check_field_draws(const oracle *truth, const hb_result *result)
+{
+    const hb_frame *draws = &result->field_draws;
+    const double *mean = truth->target_mean, count = draws->count;
+    for (size_t i = 0; i < draws->rows; i++) {
+        for (size_t j = 0; j <= i + 1; j++) {
+            double sum = 0, squares = 0;
+            for (const hb_column *c = draws->columns; c < draws->columns + draws->count; c++) {
+                const double term = (c->values[i] - mean[i]) * (j > i ? 1 : c->values[j] - mean[j]);
+                sum += term;
+                squares += term * term;
+            }
+            assert_close(result, "a moment of the field's draws", sum / count,
+                         j > i ? 0 : truth->target_covariance[i][j],
+                         standard_errors * sqrt(squares - sum * sum / count) / count);
+        }
+    }
+}
+
+static void check_exact(const oracle *truth, const hb_result *first, const hb_result *result)
+{
+    assert_close(result, "the log evidence", result->log_evidence, truth->log_evidence, 0.003);
+    for (size_t j = 0; j < result->parameter_count; j++) {
+        const hb_parameter *p = &result->parameters[j];
+        assert_close(result, p->name, p->mean, truth->mean[which_is(p)], 0.003 * p->mean);
+        assert_close(result, p->name, p->sd, truth->sd[which_is(p)], 0.003 * p->sd);
+        for (int i = 0; i < 3; i++)
+            assert_relative(quantile(p, i), quantile(&first->parameters[j], i), 0.001);
+    }
+    check_targets(truth, result, 0.005, result == first);
+    ck_assert_double_gt(check_draws(first, result), 0.6 * result->chains * result->draws);
+    check_field_draws(truth, result);
+}
+
+START_TEST(the_posterior_is_the_oracles)
+{
+    g_autofree trial *t = trial_new(&recipes[_i]);
+    g_autoptr(oracle) truth = oracle_new(&t->model);
+    g_auto(GStrv) backends = g_strsplit(recipes[_i].backends, " ", 0);
+    g_autoptr(hb_result) first = NULL;
+    for (char **backend = backends; *backend; backend++) {
+        g_autoptr(hb_result) exact =
+            run_config(t->path, "sampler.backend=%s output.field_draws=1000", *backend);
+        check_exact(truth, first ? first : exact, exact);
+        if (!first)
+            check_quantiles(truth, first = g_steal_pointer(&exact));
+
+        for (int centred = 0; centred < 2; centred++) {
+            g_autoptr(hb_result) gibbs =
+                run_config(t->path,
+                           "sampler.backend=%s sampler.method=%s sampler.chains=2 sampler.draws=%d "
+                           "sampler.burn_in=200",
+                           *backend, centred ? "standard" : "reparametrized",
+                           g_str_equal(*backend, "sparse") ? 2000 : 12000);
+            const double ess = check_draws(first, gibbs);
+            check_targets(truth, gibbs, 0.005 + 2 / sqrt(ess), false);
+        }
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_posterior_is_the_oracles, 0, G_N_ELEMENTS(recipes));
+}
