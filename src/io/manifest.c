@@ -98,13 +98,14 @@ bool hb_is_drawing(const char *relative_name)
     return g_str_has_prefix(relative_name, "figures/") || g_str_equal(relative_name, "report.html");
 }
 
-char *hb_manifest_without_drawings(const char *manifest)
+char *hb_manifest_remainder(const char *manifest, const char *amendment)
 {
+    g_auto(GStrv) again = g_strsplit(amendment, "\n", -1);
     GString *kept = g_string_new(NULL);
     g_auto(GStrv) lines = g_strsplit_set(manifest, "\r\n", -1);
     for (char **line = lines; *line; line++) {
         const char *space = strchr(*line, ' ');
-        if (space && !hb_is_drawing(space + 1))
+        if (space && !hb_is_drawing(space + 1) && !g_strv_contains((const char **)again, *line))
             g_string_append_printf(kept, "%s\n", *line);
     }
     return g_string_free(kept, FALSE);

@@ -15,8 +15,9 @@
 char *hb_manifest_describe(const char *dir, const char *seal);
 /* The manifest that `dir` keeps; empty if there is none. */
 char *hb_manifest_read(const char *dir);
-/* The lines of a manifest but those for report.html and figures/. */
-char *hb_manifest_without_drawings(const char *manifest);
+/* The lines of a manifest but those for report.html and figures/, and those that the amendment
+ * has too. */
+char *hb_manifest_remainder(const char *manifest, const char *amendment);
 
 /* What is in a folder, by relative names; staging folders and its manifest are left out. */
 typedef struct {

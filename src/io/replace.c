@@ -205,7 +205,8 @@ static hb_status replace(const hb_target *target, const char *staging, hb_error 
     HB_TRY(check_clashes(target, &old, &new, err));
 
     const bool amending = target->scope == HB_REPLACE_DRAWINGS;
-    g_autofree char *kept = amending ? hb_manifest_without_drawings(old_manifest) : g_strdup("");
+    g_autofree char *kept =
+        amending ? hb_manifest_remainder(old_manifest, new_manifest) : g_strdup("");
     /* Waiting for the disk is worth its cost only where a power cut could take both results. */
     const bool safe = amending || old.ours->len == 0 || reach_disk(staging, new.ours);
     if (safe && exchange(target, staging, &old))
