@@ -220,8 +220,8 @@ static void start(hb_schedule *s, int rank, hb_booking *c, size_t waiting, const
             release(s, i, true);
     /* The last cases share out the threads, each of which may need the memory over again. */
     const size_t rivals = (waiting + s->ranks - 1) / s->ranks;
-    const double spare = MIN((host->threads - host->busy + rivals - 1) / rivals,
-                             room_for(s, rank, c) / c->plan.bytes);
+    const size_t share = (host->threads - host->busy + rivals - 1) / rivals;
+    const double spare = MIN((double)share, room_for(s, rank, c) / c->plan.bytes);
     hb_message message = {.kind = HB_ORDER_START, .index = c - s->cases, .threads = MAX(spare, 1)};
     g_autofree char *path = rank ? g_canonicalize_filename(dir, NULL) : g_strdup(dir);
     g_strlcpy(message.text, path, sizeof message.text);

@@ -152,10 +152,13 @@ static int remove_if_empty(const char *path, G_GNUC_UNUSED const struct stat *st
 
 hb_status hb_folder_promote(const char *dir, const char *name, hb_error *err)
 {
-    g_autoptr(hb_folder) trial = NULL;
-    HB_TRY(stage(dir, NULL, HB_REPLACE_RESULT, true, &trial, err));
-    g_autofree char *inner = g_build_filename(trial->target.path, name, NULL);
-    HB_TRY(hb_replace(&trial->target, inner, err));
+    g_autofree char *shown = without_trailing_slash(dir);
+    hb_target target = {.shown = shown, .scope = HB_REPLACE_RESULT};
+    const hb_status status = locate(&target, err);
+    g_autofree char *path = target.path;
+    HB_TRY(status);
+    g_autofree char *inner = g_build_filename(path, name, NULL);
+    HB_TRY(hb_replace(&target, inner, err));
     nftw(inner, remove_if_empty, 16, FTW_DEPTH | FTW_PHYS);
     return HB_OK;
 }

@@ -58,7 +58,7 @@ const hb_sweep_column hb_sweep_columns[] = {
     {PARAMETER(lag1)},
     {PARAMETER(lag20)},
     {PARAMETER(truth)},
-    {"ess_per_draw", true, .derive = ess_per_draw},
+    {"ess_per_draw", .of_parameter = true, .derive = ess_per_draw},
     {CASE(log_evidence), .heading = "log evidence", HB_ONE_DECIMAL},
     {CASE(rmse), .heading = "RMSE", HB_THREE_DIGITS},
     {CASE(coverage)},
@@ -67,7 +67,7 @@ const hb_sweep_column hb_sweep_columns[] = {
     {"warnings", .derive = warnings},
     {"seconds", .derive = seconds, .heading = "seconds", HB_THREE_DIGITS},
     {"seconds_sampling", .derive = sampling_seconds},
-    {"ess_per_second", true, .derive = ess_per_second},
+    {"ess_per_second", .of_parameter = true, .derive = ess_per_second},
     {0},
 };
 

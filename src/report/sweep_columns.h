@@ -13,12 +13,12 @@ typedef enum {
 } hb_rounding_rule;
 
 typedef struct {
-    const char *name;  /* In sweep.csv. */
-    bool of_parameter; /* Or else of the case. */
-    size_t offset;     /* Of a double in hb_parameter or hb_result, unless there is a function. */
+    const char *name; /* In sweep.csv. */
+    size_t offset;    /* Of a double in hb_parameter or hb_result, unless there is a function. */
     double (*derive)(const hb_sweep_row *row);
     const char *heading; /* In tables for people; NULL to leave it out of them. */
     hb_rounding_rule rounding;
+    bool of_parameter; /* Or else of the case. */
 } hb_sweep_column;
 
 extern const hb_sweep_column hb_sweep_columns[]; /* Ends with {0}. */

@@ -203,7 +203,8 @@ static void add_trend(const sheet *s, const struct trend *trend, hb_figures *fig
         for (size_t j = 0; j < (each ? names->len : 1) && count < MOST_PANELS; j++) {
             panels[count].q = q;
             panels[count].parameter = each ? names->pdata[j] : NULL;
-            count += has_values(s, q, panels[count].parameter);
+            if (has_values(s, q, panels[count].parameter))
+                count++;
         }
     }
     if (count == 0)
