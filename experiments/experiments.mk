@@ -2,6 +2,9 @@
 # experiments/FOLDER/NAME.c becomes the program $(BUILD)/experiments/FOLDER/NAME, on libhibis;
 # the files in experiments/common are linked into each.
 
+RESULTS  ?= results
+SEED     ?= 1
+
 COMMON   := $(wildcard experiments/common/*.c)
 PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(COMMON),$(wildcard experiments/*/*.c)))
 
