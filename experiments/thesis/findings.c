@@ -39,8 +39,9 @@ static int check_standard(const thesis *runs)
     return failures;
 }
 
-/* Given v, log tau has variance 1 / (sigma |Ku|^2) at any N. With |Ku|^2 near 1.5 in the noise's
- * norm, the same reasoning gives at most 0.7 at lag 20, and over 0.98 where sigma is 256^2. */
+/* Given u / tau, log tau has variance 1 / (sigma |Ku|^2) at any N. With |Ku|^2 near 1.5 in the
+ * noise's norm, the same reasoning gives at most 0.7 at lag 20, and over 0.98 where sigma is 256^2.
+ */
 static int check_reparametrized(const thesis *runs)
 {
     int failures = 0;
