@@ -2,24 +2,26 @@
 
 #include <fftw3.h>
 #include <math.h>
-#include <string.h>
+#include <stddef.h>
 
 #include "domain/grid.h"
 
 typedef enum { TO_MODES, TO_NODES, TO_LAGS, DIRECTION_COUNT } direction;
 
+/* FFTW's own DST-I and DCT-I take up to 25 times as long to plan, and three times as long to run,
+ * as the complex transform from which both follow. So a mirrored axis of period 2 L has one of
+ * those. */
+typedef struct {
+    fftw_plan direct[DIRECTION_COUNT], mirrored;
+    double *sines; /* sin(pi j / 2 L), for j = 0..L. */
+} axis_plans;
+
 struct hb_plans {
-    fftw_plan plan[DIRECTION_COUNT];
+    axis_plans axes[HB_MAX_DIMENSION];
 };
 
-static const struct {
-    fftw_r2r_kind kind[DIRECTION_COUNT];
-    size_t extra_lags; /* The cosine transform to lags is this much longer than the axis. */
-} transforms[HB_BOUNDARY_COUNT] = {
-    [HB_DIRICHLET] = {{FFTW_RODFT00, FFTW_RODFT00, FFTW_REDFT00}, 2},
-    [HB_NEUMANN] = {{FFTW_REDFT10, FFTW_REDFT01, FFTW_REDFT00}, 1},
-    [HB_PERIODIC] = {{FFTW_DHT, FFTW_DHT, FFTW_DHT}, 0},
-};
+/* The cosine transform to lags is this much longer than the axis. */
+static const size_t extra_lags[HB_BOUNDARY_COUNT] = {[HB_DIRICHLET] = 2, [HB_NEUMANN] = 1};
 
 struct hb_plans *hb_plans_new(void)
 {
@@ -29,14 +31,18 @@ struct hb_plans *hb_plans_new(void)
 void hb_plans_free(struct hb_plans *plans)
 {
 #pragma omp critical(fftw_planner)
-    for (int way = 0; way < DIRECTION_COUNT; way++)
-        fftw_destroy_plan(plans->plan[way]);
+    for (axis_plans *axis = plans->axes; axis < plans->axes + HB_MAX_DIMENSION; axis++) {
+        for (int way = 0; way < DIRECTION_COUNT; way++)
+            fftw_destroy_plan(axis->direct[way]);
+        fftw_destroy_plan(axis->mirrored);
+        g_free(axis->sines);
+    }
     g_free(plans);
 }
 
 static size_t length(const hb_grid_axis *axis, direction way)
 {
-    return axis->points + (way == TO_LAGS ? transforms[axis->boundary].extra_lags : 0);
+    return axis->points + (way == TO_LAGS ? extra_lags[axis->boundary] : 0);
 }
 
 /* The period of the axis once it is mirrored; a transform there and back multiplies by it. */
@@ -50,24 +56,91 @@ static double total_period(const hb_grid *grid)
     return (double)period(&grid->axes[0]) * period(&grid->axes[1]) * period(&grid->axes[2]);
 }
 
+/* The lines of an array along one axis: entry j of a line is j * stride after its first. */
+typedef struct {
+    size_t length, stride, size;
+} lines;
+
 /* FFTW_ESTIMATE gives the same bits on every run, and does not touch the array. */
+static void transform_directly(axis_plans *plans, hb_boundary boundary, direction way, lines along,
+                               double *x)
+{
+#pragma omp critical(fftw_planner)
+    if (!plans->direct[way]) {
+        const ptrdiff_t n = along.length, stride = along.stride, slab = n * stride;
+        const fftw_iodim64 line = {n, stride, stride};
+        const fftw_iodim64 loops[] = {{along.size / slab, slab, slab}, {stride, 1, 1}};
+        const fftw_r2r_kind kind = boundary == HB_PERIODIC ? FFTW_DHT
+                                   : way == TO_MODES       ? FFTW_REDFT10
+                                                           : FFTW_REDFT01;
+        plans->direct[way] =
+            fftw_plan_guru64_r2r(1, &line, 2, loops, x, x, &kind, FFTW_ESTIMATE | FFTW_UNALIGNED);
+        g_assert(plans->direct[way]);
+    }
+    fftw_execute_r2r(plans->direct[way], x, x);
+}
+
+/* Mirrors a line to 2 L values, evenly if it has L + 1 entries and oddly if it has L - 1, and reads
+ * them as L complex ones with transform Z. Then the real sequence has the transform
+ *     2 X_k = (Z_k + conj Z_(L-k)) - i e^(-i pi k / L) (Z_k - conj Z_(L-k)). */
+static void transform_mirrored_line(const axis_plans *plans, size_t L, lines along, double *line,
+                                    double *in, fftw_complex *Z)
+{
+    const size_t odd = along.length < L, stride = along.stride;
+    in[0] = odd ? 0 : line[0];
+    in[L] = odd ? 0 : line[L * stride];
+    for (size_t j = 1; j < L; j++) {
+        in[j] = line[(j - odd) * stride];
+        in[2 * L - j] = odd ? -in[j] : in[j];
+    }
+    fftw_execute_dft(plans->mirrored, (fftw_complex *)in, Z);
+    for (size_t k = odd; 2 * k <= L; k++) {
+        const double *z = Z[k], *opposite = Z[k ? L - k : 0];
+        const double sine = plans->sines[2 * k], cosine = plans->sines[L - 2 * k];
+        const double real = z[0] - opposite[0], imaginary = z[1] + opposite[1];
+        const double plain = odd ? opposite[1] - z[1] : z[0] + opposite[0];
+        const double turned =
+            odd ? sine * imaginary + cosine * real : cosine * imaginary - sine * real;
+        line[(k - odd) * stride] = (plain + turned) / 2;
+        line[(L - k - odd) * stride] = (odd ? turned - plain : plain - turned) / 2;
+    }
+}
+
+static void transform_mirrored(axis_plans *plans, size_t L, lines along, double *x)
+{
+    /* FFTW uses vector instructions only on arrays that it has aligned. */
+    double *in = fftw_alloc_real(2 * L);
+    fftw_complex *out = fftw_alloc_complex(L);
+#pragma omp critical(fftw_planner)
+    if (!plans->mirrored) {
+        plans->mirrored = fftw_plan_dft_1d((int)L, (fftw_complex *)in, out, FFTW_FORWARD,
+                                           FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
+        g_assert(plans->mirrored);
+        plans->sines = g_new(double, L + 1);
+        for (size_t j = 0; j <= L; j++)
+            plans->sines[j] = sin(G_PI_2 * j / L);
+    }
+    for (size_t first = 0; first < along.size; first += along.length * along.stride)
+        for (size_t i = 0; i < along.stride; i++)
+            transform_mirrored_line(plans, L, along, x + first + i, in, out);
+    fftw_free(in);
+    fftw_free(out);
+}
+
+/* The unnormalised transforms, as FFTW defines them, along every axis. */
 static void execute(const hb_grid *grid, direction way, double *x)
 {
-    fftw_plan *plan = &grid->plans->plan[way];
-#pragma omp critical(fftw_planner)
-    if (!*plan) {
-        int lengths[HB_MAX_DIMENSION];
-        fftw_r2r_kind kinds[HB_MAX_DIMENSION];
-        for (size_t d = 0; d < grid->dimension; d++) {
-            const hb_grid_axis *axis = &grid->axes[grid->dimension - 1 - d];
-            lengths[d] = (int)length(axis, way);
-            kinds[d] = transforms[axis->boundary].kind[way];
-        }
-        *plan = fftw_plan_r2r((int)grid->dimension, lengths, x, x, kinds,
-                              FFTW_ESTIMATE | FFTW_UNALIGNED);
-        g_assert(*plan);
+    lines along = {.stride = 1, .size = 1};
+    for (size_t d = 0; d < grid->dimension; d++)
+        along.size *= length(&grid->axes[d], way);
+    for (size_t d = 0; d < grid->dimension; d++, along.stride *= along.length) {
+        const hb_grid_axis *axis = &grid->axes[d];
+        along.length = length(axis, way);
+        if (axis->boundary == HB_DIRICHLET || (axis->boundary == HB_NEUMANN && way == TO_LAGS))
+            transform_mirrored(&grid->plans->axes[d], period(axis) / 2, along, x);
+        else
+            transform_directly(&grid->plans->axes[d], axis->boundary, way, along, x);
     }
-    fftw_execute_r2r(*plan, x, x);
 }
 
 /* FFTW's constant cosine is sqrt(2) away from orthonormal; scales it on every Neumann axis. */
@@ -142,7 +215,7 @@ static double sum_images(const hb_grid_entries *entries, size_t axes, const size
         sum_images(entries, d, i, j, lag + stride * (MAX(i[d], j[d]) - MIN(i[d], j[d])));
     if (axis->boundary == HB_PERIODIC)
         return direct;
-    const size_t across = i[d] + j[d] + transforms[axis->boundary].extra_lags;
+    const size_t across = i[d] + j[d] + extra_lags[axis->boundary];
     const double mirrored =
         sum_images(entries, d, i, j, lag + stride * MIN(across, period(axis) - across));
     return axis->boundary == HB_DIRICHLET ? direct - mirrored : direct + mirrored;
