@@ -11,7 +11,6 @@ typedef struct {
     hb_joint *joint;
     hb_joint_kind kind;
     hb_extent sigma, delta;
-    double tolerance;
     double t, log_f; /* Of the slice under way. */
 } tabulation;
 
@@ -26,6 +25,13 @@ static void slice_integrand(void *context, double a, double logs[HB_CHANNELS])
     logs[2] = logs[0] + 2 * problem->delta.power * (a + work->t);
 }
 
+/* The range of a that both priors allow. */
+static hb_extent limits_of_slice(const tabulation *work)
+{
+    return (hb_extent){.lower = MAX(work->sigma.lower, work->delta.lower - work->t),
+                       .upper = MIN(work->sigma.upper, work->delta.upper - work->t)};
+}
+
 /* The likelihood and both priors each have one mode in a, so theirs are the seeds. */
 static hb_law tabulate_slice(tabulation *work)
 {
@@ -37,16 +43,47 @@ static hb_law tabulate_slice(tabulation *work)
         mode + 7 * width};
     double lower = fmax(fmin(mode, fmin(sigma, delta)) - 80, -farthest);
     double upper = fmin(fmax(mode, fmax(sigma, delta)) + 80, farthest);
-    lower = fmax(lower, fmax(work->sigma.lower, work->delta.lower - t));
-    upper = fmin(upper, fmin(work->sigma.upper, work->delta.upper - t));
+    lower = fmax(lower, limits_of_slice(work).lower);
+    upper = fmin(upper, limits_of_slice(work).upper);
     const bool known = work->sigma.width == 0 || work->delta.width == 0;
     if (known)
         lower = upper = work->sigma.width == 0 ? sigma : delta;
-    hb_law law = hb_law_tabulate(slice_integrand, work, lower, upper, G_N_ELEMENTS(seeds), seeds,
-                                 work->tolerance);
+    hb_law law =
+        work->kind == HB_JOINT_BEST
+            ? hb_law_tabulate(slice_integrand, work, lower, upper, G_N_ELEMENTS(seeds), seeds, 5e-3)
+            : hb_law_sketch(slice_integrand, work, lower, upper, G_N_ELEMENTS(seeds), seeds, 3);
     for (int c = 0; !known && law.count == 1 && c < HB_CHANNELS; c++)
         law.log_masses[c] = -INFINITY; /* The priors' limits leave no room at this t. */
     return law;
+}
+
+/* Laplace's approximation, from parabolas that close in on the mode. Returns whether the slice is
+ * near enough to a normal density for that to be right to about a tenth. */
+static bool approximate_slice(tabulation *work, double *mean, double log_masses[HB_CHANNELS])
+{
+    const hb_extent limits = limits_of_slice(work);
+    double a = log(work->surrogate->freedom) - work->log_f,
+           step = sqrt(2 / work->surrogate->freedom);
+    for (int attempt = 0; attempt < 4 && limits.lower < limits.upper; attempt++) {
+        double logs[3][HB_CHANNELS];
+        for (int i = 0; i < 3; i++)
+            slice_integrand(work, a + (i - 1) * step, logs[i]);
+        const double variance = step * step / (2 * logs[1][0] - logs[0][0] - logs[2][0]);
+        const double sd = sqrt(variance), shift = variance * (logs[2][0] - logs[0][0]) / (2 * step);
+        *mean = a += shift;
+        if (!(sd < 0.5 && fabs(shift) < 0.8 && a - 3 * sd > limits.lower &&
+              a + 3 * sd < limits.upper))
+            return false;
+        if (fabs(shift) < sd && step < 2 * sd) {
+            const double log_width = log(sd * sqrt(2 * G_PI));
+            for (int c = 0; c < HB_CHANNELS; c++)
+                log_masses[c] = logs[1][c] +
+                                variance * pow((logs[2][c] - logs[0][c]) / step, 2) / 8 + log_width;
+            return true;
+        }
+        step = sd;
+    }
+    return false;
 }
 
 static void joint_integrand(void *context, double t, double logs[HB_CHANNELS])
@@ -56,14 +93,12 @@ static void joint_integrand(void *context, double t, double logs[HB_CHANNELS])
     const bool hopeful = work->kind == HB_JOINT_HOPEFUL;
     work->t = t;
     work->log_f = hopeful ? guess.log_f_low : guess.log_f;
-    hb_slice slice = {.law = tabulate_slice(work)};
-    double total = 0;
-    for (size_t i = 0; i < slice.law.count; i++) {
-        const double weight = slice.law.count > 1 ? hb_law_weight(&slice.law, i, 0) : 1;
-        total += weight;
-        slice.mean += weight * slice.law.knots[i].x;
+    hb_slice slice = {0};
+    if (!hopeful || !approximate_slice(work, &slice.mean, slice.law.log_masses)) {
+        slice = (hb_slice){.law = tabulate_slice(work)};
+        for (size_t i = 0; i < slice.law.count; i++)
+            slice.mean += hb_law_weight(&slice.law, i, 0) * slice.law.knots[i].x;
     }
-    slice.mean = total > 0 ? slice.mean / total : slice.law.knots[0].x;
     slice.error = (guess.g_error + exp(slice.mean + work->log_f) * guess.log_f_error) / 2;
     g_array_append_val(work->joint->slices, slice);
     for (int c = 0; c < HB_CHANNELS; c++)
@@ -98,16 +133,18 @@ hb_joint hb_joint_tabulate(const hb_problem *problem, const hb_surrogate *surrog
 {
     hb_joint joint = {problem, .slices = g_array_new(FALSE, FALSE, sizeof(hb_slice))};
     g_array_set_clear_func(joint.slices, clear_slice);
-    const bool best = kind == HB_JOINT_BEST;
     tabulation work = {surrogate,
                        &joint,
                        kind,
                        hb_precision_prior_extent(&problem->sigma),
                        hb_precision_prior_extent(&problem->delta),
-                       .tolerance = best ? 3e-4 : 3};
+                       .t = 0};
     g_autoptr(GArray) seeds = seeds_in_t(surrogate);
-    joint.law = hb_law_tabulate(joint_integrand, &work, lower, upper, seeds->len,
-                                (double *)seeds->data, best ? 2e-5 : 0.3);
+    double *starts = (double *)seeds->data;
+    joint.law =
+        kind == HB_JOINT_BEST
+            ? hb_law_tabulate(joint_integrand, &work, lower, upper, seeds->len, starts, 2e-4)
+            : hb_law_sketch(joint_integrand, &work, lower, upper, seeds->len, starts, 1e-4);
     return joint;
 }
 
@@ -190,7 +227,7 @@ static double excess_probability(double x, void *context)
     double sum = 0;
     for (size_t cell = 0; cell + 1 < law->count; cell++) {
         const double mass = law->knots[cell + 1].below - law->knots[cell].below;
-        sum += mass > 1e-10 ? mass * cell_probability(search, cell, x) : 0;
+        sum += mass > 1e-8 ? mass * cell_probability(search, cell, x) : 0;
     }
     return sum - search->level;
 }

@@ -12,7 +12,7 @@
 
 /* The law of a at one t. */
 typedef struct {
-    hb_law law;
+    hb_law law; /* In a hopeful table it may have no knots. */
     double mean;
     double error; /* How far the surrogate may have moved the log density. */
 } hb_slice;

@@ -7,11 +7,17 @@
 /* Both are far above what a smooth density needs; they stop one that is rounding noise. */
 enum { MOST_KNOTS = 20000, MOST_ROUNDS = 64 };
 
+/* A segment whose log density departs further than `sharpest` from a line is not resolved, and may
+ * hold the share `unresolved` of the mass; the others may err by `tolerance`. */
+typedef struct {
+    double tolerance, sharpest, unresolved;
+} accuracy;
+
 typedef struct {
     hb_integrand *integrand;
     void *context;
     unsigned calls;
-    double tolerance;
+    accuracy wanted;
     double least[HB_CHANNELS]; /* Lower bounds on the log masses. */
 } tabulation;
 
@@ -56,11 +62,16 @@ static bool is_rough(const tabulation *work, const hb_law *law, size_t i, int c)
     const double bend = fabs(middle - (left + right) / 2), rise = fabs(right - left);
     if (bend + rise < 1e-12 * fabs(top))
         return false;
-    if (is_peak(law, i, c) || is_peak(law, i + 1, c) || is_peak(law, i + 2, c))
-        top = MAX(top, 2 * middle - MIN(left, right));
-    const double departure = MIN(1, bend + rise * rise / 16);
-    return top - work->least[c] > -50 &&
-           (k[2].x - k[0].x) * exp(top - work->least[c]) * departure * departure > work->tolerance;
+    const double hidden = 2 * middle - MIN(left, right);
+    if (MAX(top, hidden) - work->least[c] < -50)
+        return false;
+    if (hidden > top && (is_peak(law, i, c) || is_peak(law, i + 1, c) || is_peak(law, i + 2, c)))
+        top = hidden;
+    const double departure = bend + rise * rise / 16;
+    const double share = (k[2].x - k[0].x) * exp(top - work->least[c]);
+    return departure > work->wanted.sharpest
+               ? share > work->wanted.unresolved
+               : share * departure * departure > work->wanted.tolerance;
 }
 
 static bool needs_splitting(const tabulation *work, const hb_law *law, size_t i)
@@ -115,25 +126,29 @@ static void integrate(hb_law *law)
         double top = -INFINITY, sum = 0;
         for (size_t i = 0; i < law->count; i++)
             top = MAX(top, k[i].logs[c]);
+        for (size_t i = 0; i < law->count; i++) {
+            k[i].densities[c] = k[i].logs[c] > top - 100 ? exp(k[i].logs[c] - top) : 0;
+            sum += k[i].rule * k[i].densities[c];
+        }
         for (size_t i = 0; i < law->count; i++)
-            sum += k[i].logs[c] > top - 100 ? k[i].rule * exp(k[i].logs[c] - top) : 0;
+            k[i].densities[c] /= sum;
         law->log_masses[c] = top + log(sum);
     }
     /* The parabola through a segment's densities gives its halves (5, 8, -1) / 24 of the width. */
     for (size_t i = 0; i + 2 < law->count; i += 2) {
         double p[3];
         for (int j = 0; j < 3; j++)
-            p[j] = exp(MAX(k[i + j].logs[0] - law->log_masses[0], -100)) * (k[i + 2].x - k[i].x);
+            p[j] = k[i + j].densities[0] * (k[i + 2].x - k[i].x);
         const double whole = (p[0] + 4 * p[1] + p[2]) / 6, half = (5 * p[0] + 8 * p[1] - p[2]) / 24;
         k[i + 1].below = k[i].below + CLAMP(half, 0, whole);
         k[i + 2].below = k[i].below + whole;
     }
 }
 
-hb_law hb_law_tabulate(hb_integrand *integrand, void *context, double lower, double upper,
-                       size_t seed_count, double *seeds, double tolerance)
+static hb_law tabulate(hb_integrand *integrand, void *context, double lower, double upper,
+                       size_t seed_count, double *seeds, accuracy wanted)
 {
-    tabulation work = {integrand, context, 0, tolerance, {-INFINITY, -INFINITY, -INFINITY}};
+    tabulation work = {integrand, context, 0, wanted, {-INFINITY, -INFINITY, -INFINITY}};
     hb_law law = {.count = 1, .knots = g_new(hb_knot, 2 * seed_count + 3)};
     law.knots[0] = evaluate(&work, lower);
     gsl_sort(seeds, 1, seed_count);
@@ -149,6 +164,22 @@ hb_law hb_law_tabulate(hb_integrand *integrand, void *context, double lower, dou
     return law;
 }
 
+/* Unresolved segments lie in the tails, where their whole mass may be error and counts many times
+ * over in a variance. */
+hb_law hb_law_tabulate(hb_integrand *integrand, void *context, double lower, double upper,
+                       size_t seed_count, double *seeds, double tolerance)
+{
+    return tabulate(integrand, context, lower, upper, seed_count, seeds,
+                    (accuracy){tolerance, 1, tolerance / 50});
+}
+
+hb_law hb_law_sketch(hb_integrand *integrand, void *context, double lower, double upper,
+                     size_t seed_count, double *seeds, double share)
+{
+    return tabulate(integrand, context, lower, upper, seed_count, seeds,
+                    (accuracy){INFINITY, 3, share});
+}
+
 void hb_law_clear(hb_law *law)
 {
     g_clear_pointer(&law->knots, g_free);
@@ -156,8 +187,7 @@ void hb_law_clear(hb_law *law)
 
 double hb_law_weight(const hb_law *law, size_t i, int channel)
 {
-    const double log_share = law->knots[i].logs[channel] - law->log_masses[channel];
-    return log_share > -100 ? law->knots[i].rule * exp(log_share) : 0;
+    return law->knots[i].rule * law->knots[i].densities[channel];
 }
 
 /* The last cell whose first knot has at most `value` in the field at `offset`. */
@@ -176,6 +206,8 @@ double hb_law_probability(const hb_law *law, double x)
         return x >= law->knots[0].x;
     const size_t cell = find_cell(law, offsetof(hb_knot, x), x);
     const hb_knot *k = law->knots + cell;
+    if (k[1].below - k[0].below < 1e-9)
+        return k[0].below;
     const double rise = cell_rise(law, cell), along = (x - k[0].x) / (k[1].x - k[0].x);
     return k[0].below + (k[1].below - k[0].below) * expm1(rise * along) / expm1(rise);
 }

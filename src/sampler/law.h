@@ -14,10 +14,11 @@ typedef void hb_integrand(void *context, double x, double logs[HB_CHANNELS]);
 typedef struct {
     double x;
     double logs[HB_CHANNELS];
-    double rule;    /* Its weight in Simpson's rule. */
-    double below;   /* The probability of a smaller x. */
-    unsigned call;  /* Which call of the integrand gave it, from 0. */
-    gboolean final; /* For the middle of a segment: that it needs no splitting. */
+    double densities[HB_CHANNELS]; /* Each channel over its integral. */
+    double rule;                   /* Its weight in Simpson's rule. */
+    double below;                  /* The probability of a smaller x. */
+    unsigned call;                 /* Which call of the integrand gave it, from 0. */
+    gboolean final;                /* For the middle of a segment: that it needs no splitting. */
 } hb_knot;
 
 typedef struct {
@@ -31,6 +32,10 @@ typedef struct {
  * seeds and their midpoints, however narrow it is. lower >= upper gives a point mass at lower. */
 hb_law hb_law_tabulate(hb_integrand *integrand, void *context, double lower, double upper,
                        size_t seed_count, double *seeds, double tolerance);
+/* Likewise, but only so finely that no bump with more than `share` of the mass falls between knots.
+ */
+hb_law hb_law_sketch(hb_integrand *integrand, void *context, double lower, double upper,
+                     size_t seed_count, double *seeds, double share);
 void hb_law_clear(hb_law *law);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_law, hb_law_clear)
 

@@ -108,7 +108,7 @@ static size_t pick_stencil(const hb_surrogate *surrogate, size_t gap, hb_node st
 static double interpolate(size_t size, const hb_node *stencil, bool of_f, double t, range *bounds)
 {
     if (size < LEAST_STENCIL)
-        return bounds->low;
+        return (bounds->low + bounds->high) / 2;
     double c[STENCIL], value = 0, product = 1, error = 0;
     for (size_t i = 0; i < size; i++) {
         c[i] = of_f ? stencil[i].log_f : stencil[i].g;

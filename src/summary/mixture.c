@@ -239,13 +239,15 @@ static atom *atoms_of(const GArray *points, masses *whole)
     return atoms;
 }
 
-/* A mean moves by one conditional sd when t moves by its own sd over sqrt(separation). */
+/* A mean moves by one conditional sd when t moves by its own sd over sqrt(separation). A wide
+ * law makes most of that move in one stretch, of about 0.6, or else between far modes. */
 static GArray *components_of(const GArray *points, double separation)
 {
     reduction work = {0};
     g_autofree atom *atoms = atoms_of(points, &work.whole);
     const double stride = sqrt(measure(points->len, atoms).variance / separation);
-    work.reach = stride > 0 ? fmin(radius, 3 * stride) : radius;
+    work.reach =
+        stride > 0 ? fmin(radius, 3 * fmin(stride, fmax(0.6 / sqrt(separation), 0.3))) : radius;
     if (separation > 0 && work.reach == radius)
         return NULL;
     work.components = g_array_new(FALSE, FALSE, sizeof(hb_component));
@@ -269,7 +271,7 @@ GArray *hb_mixture_reduce(const GArray *points)
 }
 
 /* Up to the lower limit, three nodes put band edges within 0.01 sd. A separation past the upper one
- * comes from far modes, which have panels of their own. */
+ * comes only from far modes, which have panels of their own. */
 GArray *hb_mixture_refine(const GArray *points, double separation)
 {
     return separation > 0.6 ? components_of(points, fmin(separation, 20)) : NULL;
