@@ -10,11 +10,15 @@
 #include "backend/pass.h"
 #include "model/problem.h"
 
+/* What will be asked of a back end; the first two call only `marginal`. */
+typedef enum { HB_ONE_LAMBDA, HB_MANY_LAMBDAS, HB_EVERYTHING } hb_use;
+
 typedef struct {
     const hb_problem *problem;
     size_t sides;       /* p + 1 */
     const double *data; /* D: a block of `sides` whitened vectors. */
     int threads;        /* The most that may be used; `thread` arguments are below it. */
+    hb_use use;
 } hb_system;
 
 /* How many times each method will be called. */
@@ -64,7 +68,8 @@ typedef struct {
                       hb_rng *rng, double *w, hb_error *err);
 } hb_backend;
 
-extern const hb_backend hb_backend_spectral, hb_backend_dense, hb_backend_sparse;
+extern const hb_backend hb_backend_spectral, hb_backend_dense, hb_backend_dense_kernel,
+    hb_backend_sparse;
 
 /* Converts the units of hb_operator_cost to those of hb_estimate. */
 #define HB_OPERATIONS_A_SECOND 4e10

@@ -1,7 +1,30 @@
 #include "backend/choice.h"
 
-const hb_backend *const hb_backends[] = {&hb_backend_spectral, &hb_backend_dense,
-                                         &hb_backend_sparse, NULL};
+#include "kernel/validity.h"
+
+static const hb_backend *const backends[] = {&hb_backend_spectral, &hb_backend_dense,
+                                             &hb_backend_sparse, NULL};
+static const hb_backend *const kernel_backends[] = {&hb_backend_dense_kernel, NULL};
+
+static hb_status refuse(const hb_problem *problem, bool wanted, hb_place place, const char *survey,
+                        hb_error *err)
+{
+    const hb_kernel *kernel = problem->prior->kernel;
+    hb_reject(err, place, "%s: %s",
+              wanted ? "sampler.backend cannot be honoured" : "no back end can run this problem",
+              *survey ? survey : "a kernel prior runs only on the dense back end");
+    g_autofree char *like =
+        kernel ? hb_kernel_sparse_hint(kernel, problem->data.sites.count) : NULL;
+    if (like)
+        return hb_hint(
+            err, "in place of the kernel, prior.precision = \"%s\", which is its sparse match",
+            like);
+    return hb_hint(err, "%s",
+                   wanted
+                       ? "leave sampler.backend out, or use fewer domain.points or fewer data"
+                       : "use fewer domain.points or fewer data, or a prior whose precision is a "
+                         "polynomial in A, such as \"(10 + A)^2\", which is sparse");
+}
 
 static void describe(GString *text, const hb_backend *backend, const hb_estimate *estimate,
                      double memory)
@@ -22,7 +45,8 @@ hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *worklo
 {
     g_autoptr(GString) survey = g_string_new("");
     *choice = (hb_choice){0};
-    for (const hb_backend *const *backend = hb_backends; *backend; backend++) {
+    for (const hb_backend *const *backend = problem->prior->kernel ? kernel_backends : backends;
+         *backend; backend++) {
         if (wanted && !g_str_equal(wanted, (*backend)->name))
             continue;
         const hb_estimate estimate = (*backend)->estimate(problem, workload);
@@ -34,22 +58,14 @@ hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *worklo
         if (choice->backend == &hb_backend_spectral)
             break;
     }
-    if (!choice->backend) {
-        hb_reject(err, place, "%s: %s",
-                  wanted ? "sampler.backend cannot be honoured"
-                         : "no back end can run this problem",
-                  survey->str);
-        return hb_hint(
-            err, "%s",
-            wanted ? "leave sampler.backend out, or use fewer domain.points or fewer data"
-                   : "use fewer domain.points or fewer data, or a prior whose precision is a "
-                     "polynomial in A, such as \"(10 + A)^2\", which is sparse");
-    }
+    if (!choice->backend)
+        return refuse(problem, wanted, place, survey->str, err);
     g_strlcpy(choice->reason,
               wanted ? "sampler.backend names it"
               : choice->backend == &hb_backend_spectral
                   ? "one fast transform diagonalises K, C0 and C1"
-                  : survey->str,
+              : problem->prior->kernel ? "the prior is a kernel"
+                                       : survey->str,
               sizeof choice->reason);
     return HB_OK;
 }

@@ -3,8 +3,6 @@
 
 #include "backend/backend.h"
 
-extern const hb_backend *const hb_backends[]; /* NULL-terminated. */
-
 typedef struct {
     const hb_backend *backend;
     hb_estimate estimate;

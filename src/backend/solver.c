@@ -12,8 +12,8 @@
 #include <math.h>
 #include <string.h>
 
-hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, int threads,
-                        hb_solver **created, hb_error *err)
+hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, hb_use use,
+                        int threads, hb_solver **created, hb_error *err)
 {
     const size_t rows = problem->data.map->rows, p = problem->flat_count, sides = p + 1;
     g_autoptr(hb_solver) solver = g_new(hb_solver, 1);
@@ -40,7 +40,7 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, in
     for (size_t j = 0; j < p; j++)
         solver->log_constant -= log(solver->R[j * sides + j]);
 
-    solver->system = (hb_system){problem, sides, solver->sides, threads};
+    solver->system = (hb_system){problem, sides, solver->sides, threads, use};
     HB_TRY(backend->create(&solver->system, &solver->state, &solver->traits, err));
     *created = g_steal_pointer(&solver);
     return HB_OK;
@@ -54,6 +54,7 @@ void hb_solver_free(hb_solver *solver)
         solver->backend->destroy(solver->state);
     g_free(solver->sides);
     g_free(solver->R);
+    hb_problem_free(solver->owned);
     g_free(solver);
 }
 
@@ -192,7 +193,7 @@ hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, doub
     const hb_problem *problem = solver->problem;
     const size_t p = problem->flat_count;
     double weights[HB_MAX_FLAT + 1], beta[HB_MAX_FLAT + 1];
-    g_autofree double *w = g_new(double, problem->prior->size);
+    g_autofree double *w = g_new(double, problem->views[0].map->columns);
     HB_TRY(draw_weights(solver, thread, sigma, delta, rng, weights, err));
     HB_TRY(solver->backend->draw(solver->state, thread, sigma, delta, weights, rng, w, err));
     for (size_t j = 0; j < p; j++)

@@ -17,6 +17,7 @@ typedef struct {
     double log_constant;
     double f_limit; /* f as lambda grows; g falls to 0. */
     hb_traits traits;
+    hb_problem *owned; /* If the caller sets it, it is freed with the solver. */
 
     /* Private. The whitened X is Q R, and the whitened y - offset is Q c plus the last side. */
     const hb_backend *backend;
@@ -26,8 +27,8 @@ typedef struct {
 } hb_solver;
 
 /* The problem must outlive the solver, and its X must have full rank. */
-hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, int threads,
-                        hb_solver **solver, hb_error *err);
+hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, hb_use use,
+                        int threads, hb_solver **solver, hb_error *err);
 void hb_solver_free(hb_solver *solver); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_solver, hb_solver_free)
 

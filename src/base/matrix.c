@@ -1,6 +1,7 @@
 #include "base/matrix.h"
 
 #include <cblas.h>
+#include <lapacke.h>
 #include <string.h>
 
 hb_matrix *hb_matrix_dense(size_t rows, size_t columns)
@@ -72,6 +73,17 @@ hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_
     }
     hb_matrix *a = transposed_sparse(by_column);
     add_up_repeats(a);
+    return a;
+}
+
+hb_matrix *hb_matrix_diagonal(size_t size, const double *values)
+{
+    hb_matrix *a = sparse_with_room(size, size, size);
+    for (size_t i = 0; i < size; i++) {
+        a->start[i + 1] = i + 1;
+        a->index[i] = (int)i;
+        a->value[i] = values[i];
+    }
     return a;
 }
 
@@ -240,4 +252,17 @@ double hb_matrix_entry(const hb_matrix *a, size_t i, size_t j)
             high = middle;
     }
     return low < row.count && (size_t)row.index[low] == j ? row.value[low] : 0;
+}
+
+hb_matrix *hb_matrix_pivoted_root(size_t size, double *C)
+{
+    g_autofree int *order = g_new(int, size);
+    g_autofree double *work = g_new(double, 2 * size);
+    int rank = 0;
+    LAPACKE_dpstrf_work(LAPACK_COL_MAJOR, 'L', size, C, size, order, &rank, -1, work);
+    hb_matrix *root = hb_matrix_dense(size, rank);
+    for (size_t i = 0; i < size; i++)
+        cblas_dcopy(MIN(i + 1, (size_t)rank), C + i, size,
+                    root->value + (size_t)(order[i] - 1) * rank, 1);
+    return root;
 }

@@ -23,7 +23,8 @@ typedef struct {
 hb_matrix *hb_matrix_dense(size_t rows, size_t columns);
 /* A sparse matrix from entries in any order; repeated positions add up, and zeros are kept. */
 hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_entry *entries);
-void hb_matrix_free(hb_matrix *a); /* Accepts NULL. */
+hb_matrix *hb_matrix_diagonal(size_t size, const double *values); /* Stored sparse. */
+void hb_matrix_free(hb_matrix *a);                                /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_matrix, hb_matrix_free)
 
 /* Row i as its stored values; hb_row_column gives the column of each. */
@@ -64,3 +65,7 @@ double *hb_unit_vectors(size_t size, size_t first, size_t count);
  * triangle R by columns. A vector that the earlier ones span to within `tolerance` of its length
  * becomes zero, as does its diagonal entry. */
 void hb_orthonormalise(size_t size, size_t count, double *block, double tolerance, double *R);
+
+/* A dense R with as few columns as give R R^T = C to rounding. C is positive semidefinite, with its
+ * lower triangle stored by columns, and is overwritten. */
+hb_matrix *hb_matrix_pivoted_root(size_t size, double *C);

@@ -2,19 +2,19 @@
 
 static void free_axis(void *data)
 {
-    hb_grid_axis *axis = data;
+    hb_sweep_axis *axis = data;
     g_ptr_array_unref(axis->steps);
     g_ptr_array_unref(axis->layers);
     g_array_unref(axis->varied);
     g_free(axis);
 }
 
-static hb_grid_axis *add_axis(GPtrArray *axes, hb_value *source)
+static hb_sweep_axis *add_axis(GPtrArray *axes, hb_value *source)
 {
-    hb_grid_axis *axis = g_new(hb_grid_axis, 1);
-    *axis = (hb_grid_axis){source, NULL, g_ptr_array_new(),
-                           g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-                           hb_layer_new()};
+    hb_sweep_axis *axis = g_new(hb_sweep_axis, 1);
+    *axis = (hb_sweep_axis){source, NULL, g_ptr_array_new(),
+                            g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+                            hb_layer_new()};
     g_ptr_array_add(axes, axis);
     return axis;
 }
@@ -34,7 +34,7 @@ static hb_status read_case(hb_value *settings, const char *folder, GArray *layer
     return HB_OK;
 }
 
-static hb_status note_varied(hb_grid_axis *axis, const GArray *layer, hb_error *err)
+static hb_status note_varied(hb_sweep_axis *axis, const GArray *layer, hb_error *err)
 {
     for (size_t i = 0; i < layer->len; i++) {
         const hb_assignment *a = &g_array_index(layer, hb_assignment, i);
@@ -51,7 +51,7 @@ static hb_status note_varied(hb_grid_axis *axis, const GArray *layer, hb_error *
     return HB_OK;
 }
 
-static hb_status read_steps(hb_grid_axis *axis, hb_value *list, const char *folder, hb_error *err)
+static hb_status read_steps(hb_sweep_axis *axis, hb_value *list, const char *folder, hb_error *err)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < list->items->len; i++) {
@@ -70,7 +70,7 @@ static hb_status read_steps(hb_grid_axis *axis, hb_value *list, const char *fold
     return HB_OK;
 }
 
-static hb_status read_axis(hb_grid_axis *axis, const char *folder, hb_error *err)
+static hb_status read_axis(hb_sweep_axis *axis, const char *folder, hb_error *err)
 {
     const hb_value *key = hb_value_member(axis->source, "key");
     hb_value *list = hb_value_member(axis->source, key ? "values" : "cases");
@@ -86,7 +86,7 @@ static hb_status read_axis(hb_grid_axis *axis, const char *folder, hb_error *err
     return read_steps(axis, list, folder, err);
 }
 
-static hb_status check_apart(const hb_grid_axis *earlier, const hb_grid_axis *axis, hb_error *err)
+static hb_status check_apart(const hb_sweep_axis *earlier, const hb_sweep_axis *axis, hb_error *err)
 {
     for (size_t i = 0; i < axis->varied->len; i++) {
         const hb_assignment *a = &g_array_index(axis->varied, hb_assignment, i);
@@ -107,7 +107,7 @@ hb_status hb_axes_read(hb_value *sweep, const char *folder, GPtrArray **axes, hb
     /* A lone axis needs no list around it. */
     const bool lone = sweep->kind != HB_LIST;
     for (size_t i = 0; i < (lone ? 1 : sweep->items->len); i++) {
-        hb_grid_axis *axis = add_axis(*axes, lone ? sweep : sweep->items->pdata[i]);
+        hb_sweep_axis *axis = add_axis(*axes, lone ? sweep : sweep->items->pdata[i]);
         HB_TRY(read_axis(axis, folder, err));
         for (size_t j = 0; j < i; j++)
             HB_TRY(check_apart((*axes)->pdata[j], axis, err));
@@ -125,7 +125,7 @@ hb_status hb_axes_pin(hb_value *sweep, const hb_assignment *set, hb_error *err)
     g_autoptr(GPtrArray) axes = NULL;
     HB_TRY(hb_axes_read(sweep, NULL, &axes, err));
     for (size_t i = 0; i < axes->len; i++) {
-        const hb_grid_axis *axis = axes->pdata[i];
+        const hb_sweep_axis *axis = axes->pdata[i];
         const hb_assignment *varied = hb_layer_clash(axis->varied, set);
         if (!varied)
             continue;

@@ -15,6 +15,10 @@
 const hb_setting hb_settings[] = {
     {"seed", WHOLE(INT64_MIN, UINT64_MAX), .fallback = "1", .meaning = "Fixes all random numbers."},
 
+    {"domain.shape", ONE_OF("grid", "sphere"), .fallback = "\"grid\"",
+     .meaning = "A box with a regular grid, or the sphere, in degrees of longitude and latitude."},
+    {"domain.degree", WHOLE(0, 200), .otherwise = "32",
+     .meaning = "The sphere's highest harmonic degree, under a prior in `A`."},
     {"domain.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "from the data",
      .meaning = "Nodes along each axis of the grid."},
     {"domain.boundary", ONE_OF("dirichlet", "neumann", "periodic"), .most = HB_MOST_AXES,
@@ -87,7 +91,7 @@ const hb_setting hb_settings[] = {
                 "to observe on."},
 
     {"sampler.method", ONE_OF("exact", "standard", "reparametrized", "marginal"),
-     .fallback = "\"exact\"", .otherwise = "the best that applies",
+     .otherwise = "the best that applies",
      .meaning = "Independent draws, one of the two Gibbs samplers, or a chain on the "
                 "hyperparameters alone."},
     {"sampler.backend", ONE_OF("spectral", "dense", "sparse"),

@@ -16,7 +16,7 @@ static void add_label(GArray *labels, const char *key, const hb_value *v)
 }
 
 /* The labels of the `ordinal`-th axis of named cases. */
-static void add_case_labels(GArray *labels, const hb_grid_axis *axis, int ordinal,
+static void add_case_labels(GArray *labels, const hb_sweep_axis *axis, int ordinal,
                             const hb_value *name, const hb_config *config)
 {
     g_autofree char *key = ordinal > 1 ? g_strdup_printf("name%d", ordinal) : g_strdup("name");
@@ -47,7 +47,7 @@ static void append_words(GString *part, const hb_value *v)
     }
 }
 
-static void append_part(GString *folder, const hb_grid_axis *axis, const hb_value *step)
+static void append_part(GString *folder, const hb_sweep_axis *axis, const hb_value *step)
 {
     g_autoptr(GString) part = g_string_new(axis->key ? hb_key_leaf(axis->key) : NULL);
     append_words(part, step);
@@ -70,8 +70,8 @@ static char *claim_folder(const char *wish, size_t number, GHashTable *taken)
 static size_t step_of(const GPtrArray *axes, size_t axis, size_t index)
 {
     for (size_t later = axis + 1; later < axes->len; later++)
-        index /= ((const hb_grid_axis *)axes->pdata[later])->steps->len;
-    return index % ((const hb_grid_axis *)axes->pdata[axis])->steps->len;
+        index /= ((const hb_sweep_axis *)axes->pdata[later])->steps->len;
+    return index % ((const hb_sweep_axis *)axes->pdata[axis])->steps->len;
 }
 
 static void name_case(hb_sweep *sweep, size_t index, const GPtrArray *axes, GHashTable *taken)
@@ -81,7 +81,7 @@ static void name_case(hb_sweep *sweep, size_t index, const GPtrArray *axes, GHas
     GArray *labels = g_array_new(TRUE, FALSE, sizeof(hb_label));
     int named_axes = 0;
     for (size_t a = 0; a < axes->len; a++) {
-        const hb_grid_axis *axis = axes->pdata[a];
+        const hb_sweep_axis *axis = axes->pdata[a];
         const hb_value *step = axis->steps->pdata[step_of(axes, a, index)];
         append_part(folder, axis, step);
         if (axis->key)
@@ -106,7 +106,7 @@ hb_status hb_sweep_expand(const hb_config *config, hb_sweep **sweep, hb_error *e
     g_autoptr(hb_sweep) all = g_new0(hb_sweep, 1);
     all->count = 1;
     for (size_t a = 0; a < axes->len; a++)
-        all->count *= ((const hb_grid_axis *)axes->pdata[a])->steps->len;
+        all->count *= ((const hb_sweep_axis *)axes->pdata[a])->steps->len;
     all->cases = g_new0(hb_case, all->count);
     g_autoptr(GHashTable) taken = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_hash_table_add(taken, g_strdup("figures"));
@@ -114,7 +114,7 @@ hb_status hb_sweep_expand(const hb_config *config, hb_sweep **sweep, hb_error *e
     for (size_t i = 0; i < all->count; i++) {
         hb_config *own = all->cases[i].config = hb_config_copy(base);
         for (size_t a = 0; a < axes->len; a++) {
-            const hb_grid_axis *axis = axes->pdata[a];
+            const hb_sweep_axis *axis = axes->pdata[a];
             hb_config_lay(own, axis->layers->pdata[step_of(axes, a, i)]);
         }
         HB_TRY(hb_config_check(own, err));

@@ -9,7 +9,7 @@
 #include "io/records.h"
 #include "io/text.h"
 
-static hb_status reject_ragged(const hb_records *r, const hb_layout *layout, hb_error *err)
+static hb_status reject_ragged(const hb_records *r, const hb_table_layout *layout, hb_error *err)
 {
     g_autofree char *shown = hb_text_excerpt(r->fields[0]);
     hb_reject(err, r->place,
@@ -21,7 +21,7 @@ static hb_status reject_ragged(const hb_records *r, const hb_layout *layout, hb_
 }
 
 /* Fills the index, and counts the rows and columns up to the last that hold anything. */
-static hb_status index_rows(hb_table *t, const hb_layout *layout, hb_error *err)
+static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error *err)
 {
     g_auto(hb_records) r = hb_records_start(t->text + layout->start,
                                             (hb_place){t->path, layout->line}, layout->delimiter);
@@ -97,8 +97,8 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
     g_autoptr(hb_table) t = g_new0(hb_table, 1);
     t->path = g_strdup(path);
     t->text = text;
-    g_auto(hb_layout) layout = {0};
-    HB_TRY(hb_layout_find(path, text, decimal, &layout, err));
+    g_auto(hb_table_layout) layout = {0};
+    HB_TRY(hb_table_layout_find(path, text, decimal, &layout, err));
     const bool may_hold_commas = strchr(text + layout.start, layout.delimiter == ',' ? '"' : ',');
     HB_TRY(index_rows(t, &layout, err));
 

@@ -15,6 +15,14 @@ const double *hb_frame_find(const hb_frame *frame, const char *name)
     return NULL;
 }
 
+hb_frame hb_frame_copy(const hb_frame *frame)
+{
+    hb_frame copy = {.rows = frame->rows};
+    for (const hb_column *c = frame->columns; c < frame->columns + frame->count; c++)
+        hb_frame_add(&copy, c->name, g_memdup2(c->values, frame->rows * sizeof *c->values));
+    return copy;
+}
+
 void hb_frame_clear(hb_frame *frame)
 {
     for (size_t j = 0; j < frame->count; j++) {

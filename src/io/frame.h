@@ -18,5 +18,6 @@ typedef struct {
 void hb_frame_add(hb_frame *frame, const char *name, double *values);
 /* The values of the last column of that name, or NULL. */
 const double *hb_frame_find(const hb_frame *frame, const char *name);
+hb_frame hb_frame_copy(const hb_frame *frame);
 void hb_frame_clear(hb_frame *frame);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_frame, hb_frame_clear)

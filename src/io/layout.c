@@ -10,7 +10,7 @@ typedef hb_sample_row row;
 
 /* What the rows of a sample that hold values have in common. */
 typedef struct {
-    const hb_sample *sample;
+    const hb_table_sample *sample;
     size_t width, filled; /* Fields, with and without the columns at the end that stay empty. */
     bool *numeric;        /* For each column, whether it holds values rather than words. */
     bool labelled;        /* Whether the first column could be R's row names. */
@@ -76,7 +76,7 @@ static bool is_surely_data(const shape *s, const row *r)
            (r->tally[HB_CELL_VALUE] > 0 && misplaced_words(s, r, 0) == 0);
 }
 
-static shape shape_of(const hb_sample *sample)
+static shape shape_of(const hb_table_sample *sample)
 {
     shape s = {sample, .width = sample->typical->count, .labelled = true};
     g_autofree long *lead = g_new0(long, s.width); /* Of values over words. */
@@ -144,7 +144,7 @@ static bool is_title(const shape *s, const row *r)
                                        : r->tally[HB_CELL_WORD] > r->tally[HB_CELL_VALUE];
 }
 
-static void set_names(hb_layout *layout, char *const *fields, size_t count, size_t shift)
+static void set_names(hb_table_layout *layout, char *const *fields, size_t count, size_t shift)
 {
     layout->names = g_new0(char *, layout->width + 1);
     for (size_t j = 0; j < layout->width; j++)
@@ -152,7 +152,7 @@ static void set_names(hb_layout *layout, char *const *fields, size_t count, size
     layout->least = MAX(layout->least, count + shift);
 }
 
-static void set_header(hb_layout *layout, const row *header, const row *last, size_t shift)
+static void set_header(hb_table_layout *layout, const row *header, const row *last, size_t shift)
 {
     set_names(layout, header->fields, header->filled, shift);
     layout->start = last->end;
@@ -162,7 +162,7 @@ static void set_header(hb_layout *layout, const row *header, const row *last, si
 }
 
 /* NumPy and gnuplot users write the names in a comment just above the data. */
-static void take_names_from_comment(hb_layout *layout, const char *text)
+static void take_names_from_comment(hb_table_layout *layout, const char *text)
 {
     if (layout->start == 0)
         return;
@@ -172,7 +172,7 @@ static void take_names_from_comment(hb_layout *layout, const char *text)
         return;
     start += strspn(start, "#% ");
     g_autofree char *line = g_strndup(start, end - start);
-    g_autoptr(hb_sample) comment = hb_sample_new(NULL, line, layout->delimiter);
+    g_autoptr(hb_table_sample) comment = hb_table_sample_new(NULL, line, layout->delimiter);
     const row *r = comment->rows;
     if (comment->count == 1 && r->filled == layout->least && r->tally[HB_CELL_VALUE] == 0 &&
         r->tally[HB_CELL_WORD] > 0 && (r->filled > 1 || !strchr(r->fields[0], ' ')))
@@ -189,8 +189,8 @@ static bool is_broken_header(const shape *s, const row *r)
 }
 
 /* At the very top of a single column, or under a phrase, an empty line may be either. */
-static hb_status check_top_of_column(const hb_layout *layout, const char *path, const char *text,
-                                     hb_error *err)
+static hb_status check_top_of_column(const hb_table_layout *layout, const char *path,
+                                     const char *text, hb_error *err)
 {
     const bool at_top = !layout->names && layout->start > 0 && strspn(text, " \n") >= layout->start;
     const char *first = text + layout->start;
@@ -204,12 +204,12 @@ static hb_status check_top_of_column(const hb_layout *layout, const char *path, 
     return hb_hint(err, "write NA on it, or delete it");
 }
 
-static hb_status lay_out(const shape *s, const char *path, const char *text, hb_layout *layout,
-                         hb_error *err)
+static hb_status lay_out(const shape *s, const char *path, const char *text,
+                         hb_table_layout *layout, hb_error *err)
 {
-    const hb_sample *sample = s->sample;
-    *layout = (hb_layout){sample->delimiter, .width = s->width, .least = s->filled,
-                          .width_line = sample->typical->line};
+    const hb_table_sample *sample = s->sample;
+    *layout = (hb_table_layout){sample->delimiter, .width = s->width, .least = s->filled,
+                                .width_line = sample->typical->line};
     const row *first = sample->rows;
     while (first < s->data && is_title(s, first))
         first++;
@@ -265,7 +265,7 @@ static hb_status reject_split_number(hb_place place, const row *r, hb_error *err
                         "or \"comma\" for one");
 }
 
-static hb_status reject_barren(const char *path, const hb_sample *sample, hb_error *err)
+static hb_status reject_barren(const char *path, const hb_table_sample *sample, hb_error *err)
 {
     if (sample->fault.status != HB_OK) {
         *err = sample->fault;
@@ -280,10 +280,10 @@ static hb_status reject_barren(const char *path, const hb_sample *sample, hb_err
     return hb_hint(err, "give plain numbers, separated by commas, semicolons, tabs or blanks");
 }
 
-hb_status hb_layout_find(const char *path, const char *text, hb_decimal decimal, hb_layout *layout,
-                         hb_error *err)
+hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal decimal,
+                               hb_table_layout *layout, hb_error *err)
 {
-    g_autoptr(hb_sample) sample = hb_sample_best(path, text);
+    g_autoptr(hb_table_sample) sample = hb_table_sample_best(path, text);
     if (!sample->typical)
         return reject_barren(path, sample, err);
     g_auto(shape) s = shape_of(sample);
@@ -292,7 +292,7 @@ hb_status hb_layout_find(const char *path, const char *text, hb_decimal decimal,
     if (!split || (header && header->count > 1))
         return lay_out(&s, path, text, layout, err);
 
-    g_autoptr(hb_sample) column = hb_sample_new(path, text, '\t');
+    g_autoptr(hb_table_sample) column = hb_table_sample_new(path, text, '\t');
     if (!column->typical)
         return reject_barren(path, column, err);
     g_auto(shape) single = shape_of(column);
@@ -303,7 +303,7 @@ hb_status hb_layout_find(const char *path, const char *text, hb_decimal decimal,
     return layout->names ? HB_OK : reject_split_number((hb_place){path, split->line}, split, err);
 }
 
-void hb_layout_clear(hb_layout *layout)
+void hb_table_layout_clear(hb_table_layout *layout)
 {
     g_clear_pointer(&layout->names, g_strfreev);
 }

@@ -11,10 +11,10 @@ typedef struct {
     size_t least;    /* a row may leave out those after this many, which a last delimiter makes. */
     long width_line; /* A line that shows the width. */
     char **names;    /* `width` of them, as written and perhaps empty; NULL without a header. */
-} hb_layout;
+} hb_table_layout;
 
 /* `text` is the content of the file `path`, as hb_text_read gives it. */
-hb_status hb_layout_find(const char *path, const char *text, hb_decimal decimal, hb_layout *layout,
-                         hb_error *err);
-void hb_layout_clear(hb_layout *layout);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_layout, hb_layout_clear)
+hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal decimal,
+                               hb_table_layout *layout, hb_error *err);
+void hb_table_layout_clear(hb_table_layout *layout);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_table_layout, hb_table_layout_clear)

@@ -73,7 +73,7 @@ static bool is_cut_by_chance(const hb_sample_row *row, const char *text)
     return row->tally[HB_CELL_WORD] > 0 && memchr(text + row->start, '\t', row->end - row->start);
 }
 
-static void find_typical_row(hb_sample *s, const char *text)
+static void find_typical_row(hb_table_sample *s, const char *text)
 {
     size_t values[MOST_LINES] = {0}; /* Credited to the first row of each length. */
     for (size_t i = 0; i < s->count; i++) {
@@ -92,9 +92,9 @@ static void find_typical_row(hb_sample *s, const char *text)
     }
 }
 
-hb_sample *hb_sample_new(const char *path, const char *text, char delimiter)
+hb_table_sample *hb_table_sample_new(const char *path, const char *text, char delimiter)
 {
-    hb_sample *s = g_new0(hb_sample, 1);
+    hb_table_sample *s = g_new0(hb_table_sample, 1);
     s->delimiter = delimiter;
     s->text = g_strndup(text, sample_length(text));
     s->rows = g_new(hb_sample_row, MOST_LINES);
@@ -111,23 +111,23 @@ hb_sample *hb_sample_new(const char *path, const char *text, char delimiter)
     return s;
 }
 
-hb_sample *hb_sample_best(const char *path, const char *text)
+hb_table_sample *hb_table_sample_best(const char *path, const char *text)
 {
     /* Tabs come first, so a single column has them for its delimiter. A later one must do better
      * by a quarter, which a year in a title does not. */
     const char later[] = {';', '|', HB_BLANKS, ','};
-    hb_sample *best = hb_sample_new(path, text, '\t');
+    hb_table_sample *best = hb_table_sample_new(path, text, '\t');
     for (size_t i = 0; i < sizeof later; i++) {
-        hb_sample *other = hb_sample_new(path, text, later[i]);
+        hb_table_sample *other = hb_table_sample_new(path, text, later[i]);
         const bool better =
             4 * other->values > 5 * best->values || (!best->values && other->fault.status != HB_OK);
-        hb_sample_free(better ? best : other);
+        hb_table_sample_free(better ? best : other);
         best = better ? other : best;
     }
     return best;
 }
 
-void hb_sample_free(hb_sample *sample)
+void hb_table_sample_free(hb_table_sample *sample)
 {
     for (size_t i = 0; i < sample->count; i++) {
         g_free(sample->rows[i].fields);

@@ -32,10 +32,10 @@ typedef struct {
     const hb_sample_row *typical; /* The first of the length that holds most values, or NULL. */
     size_t values;                /* How many values the rows of that length hold. */
     hb_error fault;               /* What cut the sample short, if its status is not HB_OK. */
-} hb_sample;
+} hb_table_sample;
 
-hb_sample *hb_sample_new(const char *path, const char *text, char delimiter);
+hb_table_sample *hb_table_sample_new(const char *path, const char *text, char delimiter);
 /* The sample under the delimiter that yields most values. */
-hb_sample *hb_sample_best(const char *path, const char *text);
-void hb_sample_free(hb_sample *sample);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_sample, hb_sample_free)
+hb_table_sample *hb_table_sample_best(const char *path, const char *text);
+void hb_table_sample_free(hb_table_sample *sample);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_table_sample, hb_table_sample_free)

@@ -23,6 +23,11 @@ void hb_operator_free(hb_operator *op)
     g_free(op);
 }
 
+bool hb_operator_is_identity(const hb_operator *op)
+{
+    return !op->filter && !op->convolution && !op->matrix;
+}
+
 static void apply_matrix(const hb_operator *op, bool transposed, size_t count, const double *in,
                          double *out)
 {

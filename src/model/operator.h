@@ -19,6 +19,8 @@ hb_operator *hb_operator_new(size_t columns, const hb_grid *grid, double *filter
 void hb_operator_free(hb_operator *op); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_operator, hb_operator_free)
 
+bool hb_operator_is_identity(const hb_operator *op);
+
 /* out = H in, or H^T in, for blocks that do not overlap. Thread-safe. */
 void hb_operator_apply(const hb_operator *op, bool transposed, size_t count, const double *in,
                        double *out);

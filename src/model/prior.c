@@ -10,11 +10,11 @@
 
 enum { BLOCK = 64, PROBES = 64 };
 
-hb_prior *hb_prior_from_modes(const hb_grid *grid, const double *variances)
+/* Sets mode_sd, and the flat directions as unit vectors. */
+static hb_prior *from_variances(size_t size, const double *variances)
 {
-    const size_t size = grid->size;
     hb_prior *prior = g_new(hb_prior, 1);
-    *prior = (hb_prior){size, size, .grid = hb_grid_keep(grid), .mode_sd = g_new(double, size)};
+    *prior = (hb_prior){size, size, .mode_sd = g_new(double, size)};
     for (size_t k = 0; k < size; k++) {
         prior->mode_sd[k] = isinf(variances[k]) ? 0 : sqrt(variances[k]);
         prior->rank += prior->mode_sd[k] > 0;
@@ -24,7 +24,36 @@ hb_prior *hb_prior_from_modes(const hb_grid *grid, const double *variances)
     for (size_t k = 0, found = 0; found < prior->flat_count; k++)
         if (isinf(variances[k]))
             prior->flat[found++ * size + k] = 1;
+    return prior;
+}
+
+hb_prior *hb_prior_from_modes(const hb_grid *grid, const double *variances)
+{
+    hb_prior *prior = from_variances(grid->size, variances);
+    prior->grid = hb_grid_keep(grid);
     hb_grid_to_nodes(grid, prior->flat_count, prior->flat);
+    return prior;
+}
+
+hb_prior *hb_prior_independent(size_t size, const double *variances)
+{
+    hb_prior *prior = from_variances(size, variances);
+    prior->root = hb_matrix_diagonal(size, prior->mode_sd);
+    g_clear_pointer(&prior->mode_sd, g_free);
+    return prior;
+}
+
+hb_prior *hb_prior_from_root(hb_matrix *root)
+{
+    hb_prior *prior = g_new(hb_prior, 1);
+    *prior = (hb_prior){root->rows, root->columns, root->columns, .root = root};
+    return prior;
+}
+
+hb_prior *hb_prior_from_kernel(hb_kernel *kernel, size_t observations)
+{
+    hb_prior *prior = g_new(hb_prior, 1);
+    *prior = (hb_prior){observations, observations, observations, .kernel = kernel};
     return prior;
 }
 
@@ -66,8 +95,7 @@ hb_status hb_prior_from_covariance(const hb_matrix *covariance, hb_place place, 
         g_clear_pointer(&root, hb_matrix_free);
         HB_TRY(root_from_eigenvectors(covariance, place, &root, err));
     }
-    *prior = g_new(hb_prior, 1);
-    **prior = (hb_prior){size, root->columns, root->columns, .root = root};
+    *prior = hb_prior_from_root(root);
     return HB_OK;
 }
 
@@ -98,6 +126,7 @@ void hb_prior_free(hb_prior *prior)
     g_free(prior->mode_sd);
     hb_precision_free(prior->precision);
     hb_matrix_free(prior->root);
+    hb_kernel_free(prior->kernel);
     g_free(prior);
 }
 
@@ -132,7 +161,7 @@ double hb_prior_root_cost(const hb_prior *prior, const hb_operator *op)
     if (prior->mode_sd)
         return hb_operator_cost(op) + (op->filter ? -1 : 1) * hb_transform_cost(prior->size);
     return hb_operator_cost(op) + (prior->precision ? hb_precision_root_cost(prior->precision)
-                                                    : 2.0 * prior->size * prior->columns);
+                                                    : 2.0 * hb_matrix_stored(prior->root));
 }
 
 /* Whether each row of H's matrix touches so few nodes that looking up entries is the quick way. */

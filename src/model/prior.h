@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "kernel/kernel.h"
 #include "model/operator.h"
 #include "model/precision.h"
 
@@ -12,20 +13,26 @@ typedef struct {
     size_t flat_count;
     double *flat; /* A block of orthonormal vectors. */
 
-    /* Exactly one of the three forms is set. */
+    /* Exactly one of the four forms is set. */
     hb_grid *grid;
     double *mode_sd;         /* R = Phi^T diag(mode_sd), Phi being the grid's transform. */
     hb_precision *precision; /* R R^T = Q^+. */
     hb_matrix *root;         /* R itself. */
+    hb_kernel *kernel;       /* No R: see covariance.h, in place of the calls below. */
 } hb_prior;
 
 /* From the variance of each mode: not negative, and infinite for a flat one. */
 hb_prior *hb_prior_from_modes(const hb_grid *grid, const double *variances);
+/* Likewise for independent unknowns, which need no transform. */
+hb_prior *hb_prior_independent(size_t size, const double *variances);
 /* From a matrix read at `place`, which must be symmetric and positive semidefinite. */
 hb_status hb_prior_from_covariance(const hb_matrix *covariance, hb_place place, hb_prior **prior,
                                    hb_error *err);
 hb_status hb_prior_from_precision(const hb_matrix *precision, hb_place place, hb_prior **prior,
                                   hb_error *err);
+/* These two take ownership. The root's columns are independent. */
+hb_prior *hb_prior_from_root(hb_matrix *root);
+hb_prior *hb_prior_from_kernel(hb_kernel *kernel, size_t observations);
 void hb_prior_free(hb_prior *prior); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_prior, hb_prior_free)
 

@@ -9,6 +9,7 @@ void hb_view_clear(hb_view *view)
     g_free(view->offset);
     g_free(view->flat);
     g_free(view->noise);
+    hb_frame_clear(&view->sites);
     *view = (hb_view){0};
 }
 

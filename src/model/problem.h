@@ -6,6 +6,7 @@
  * directions and covariates, and X always spans H times the prior's flat directions. */
 #pragma once
 
+#include "io/frame.h"
 #include "model/noise.h"
 #include "model/precision_prior.h"
 #include "model/prior.h"
@@ -16,6 +17,11 @@ typedef struct {
     double *offset; /* An entry a row. */
     double *flat;   /* A block of p vectors. */
     double *noise;  /* The variance of a new measurement's noise at sigma = 1, or NULL. */
+    bool is_data;   /* Whether it is the noiseless data, wanted for the fit. */
+
+    /* Under a kernel prior, `map` takes w at these sites. */
+    hb_frame sites;
+    bool on_nodes;
 } hb_view;
 
 void hb_view_clear(hb_view *view);
@@ -23,7 +29,7 @@ void hb_view_clear(hb_view *view);
 void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
                       double *out);
 
-enum { HB_MAX_VIEWS = 3, HB_MAX_FLAT = 1024 };
+enum { HB_MAX_VIEWS = 4, HB_MAX_FLAT = 1024 };
 
 typedef struct {
     hb_grid *grid; /* NULL without a domain. */

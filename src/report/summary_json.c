@@ -27,6 +27,7 @@ static const hb_json_member run_members[] = {
     MEMBER(hb_result, draws, COUNT),
     MEMBER(hb_result, credibility, REAL),
     MEMBER(hb_result, data_in_domain, FLAG),
+    MEMBER(hb_result, on_sphere, FLAG),
     MEMBER(hb_result, log_evidence, OPTIONAL_REAL),
     MEMBER(hb_result, interpolation_error, OPTIONAL_REAL),
     {0},
@@ -35,6 +36,12 @@ static const hb_json_member run_members[] = {
 static const hb_json_member field_members[] = {
     MEMBER(hb_result, rmse, OPTIONAL_REAL),
     MEMBER(hb_result, coverage, OPTIONAL_REAL),
+    {0},
+};
+
+static const hb_json_member held_out_members[] = {
+    {"rmse", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, held_out_rmse)},
+    {"coverage", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, held_out_coverage)},
     {0},
 };
 
@@ -47,19 +54,13 @@ static const hb_json_member seconds_members[] = {
 };
 
 static const hb_json_member parameter_members[] = {
-    MEMBER(hb_parameter, mean, REAL),
-    MEMBER(hb_parameter, sd, REAL),
-    MEMBER(hb_parameter, q05, REAL),
-    MEMBER(hb_parameter, q50, REAL),
-    MEMBER(hb_parameter, q95, REAL),
-    MEMBER(hb_parameter, mcse_mean, REAL),
-    MEMBER(hb_parameter, ess_bulk, REAL),
-    MEMBER(hb_parameter, ess_tail, REAL),
-    MEMBER(hb_parameter, rhat, REAL),
-    MEMBER(hb_parameter, lag1, REAL),
-    MEMBER(hb_parameter, lag20, REAL),
-    MEMBER(hb_parameter, truth, OPTIONAL_REAL),
-    {0},
+    MEMBER(hb_parameter, mean, REAL),     MEMBER(hb_parameter, sd, REAL),
+    MEMBER(hb_parameter, q05, REAL),      MEMBER(hb_parameter, q50, REAL),
+    MEMBER(hb_parameter, q95, REAL),      MEMBER(hb_parameter, mcse_mean, REAL),
+    MEMBER(hb_parameter, ess_bulk, REAL), MEMBER(hb_parameter, ess_tail, REAL),
+    MEMBER(hb_parameter, rhat, REAL),     MEMBER(hb_parameter, lag1, REAL),
+    MEMBER(hb_parameter, lag20, REAL),    MEMBER(hb_parameter, truth, OPTIONAL_REAL),
+    MEMBER(hb_parameter, learned, FLAG),  {0},
 };
 
 static const hb_json_member coefficient_members[] = {
@@ -90,6 +91,14 @@ static const char *unpack_prior(json_t *object, hb_hyperprior *prior)
     return "prior";
 }
 
+static void pack_scores(json_t *summary, const char *key, const hb_json_member *members,
+                        const hb_result *result)
+{
+    g_autoptr(json_t) scores = hb_json_pack(json_object(), members, result);
+    if (json_object_size(scores) > 0)
+        json_object_set(summary, key, scores);
+}
+
 static void pack_estimates(json_t *summary, const hb_result *result)
 {
     json_t *parameters = hb_json_set(summary, "parameters", json_object());
@@ -103,9 +112,8 @@ static void pack_estimates(json_t *summary, const hb_result *result)
         const hb_coefficient *c = &result->coefficients[i];
         hb_json_pack(hb_json_set(coefficients, c->name, json_object()), coefficient_members, c);
     }
-    g_autoptr(json_t) field = hb_json_pack(json_object(), field_members, result);
-    if (json_object_size(field) > 0)
-        json_object_set(summary, "field", field);
+    pack_scores(summary, "field", field_members, result);
+    pack_scores(summary, "leave_one_out", held_out_members, result);
 }
 
 static const char *unpack_estimates(json_t *summary, hb_result *result)
@@ -130,6 +138,7 @@ static const char *unpack_estimates(json_t *summary, hb_result *result)
         c->name = g_strdup(name);
         TRY_KEY(hb_json_unpack(object, coefficient_members, c));
     }
+    TRY_KEY(hb_json_unpack(json_object_get(summary, "leave_one_out"), held_out_members, result));
     return hb_json_unpack(json_object_get(summary, "field"), field_members, result);
 }
 

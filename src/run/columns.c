@@ -5,17 +5,9 @@
 
 const char *const hb_coordinate_names[] = {"x", "y", "z", NULL};
 
-hb_decimal hb_decimal_of(hb_config *config)
-{
-    const char *mark = hb_config_text(config, "data.decimal");
-    return !mark                        ? HB_DECIMAL_AUTO
-           : g_str_equal(mark, "point") ? HB_DECIMAL_POINT
-                                        : HB_DECIMAL_COMMA;
-}
-
 hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
 {
-    return hb_table_read(hb_config_text(config, key), hb_decimal_of(config), table, err);
+    return hb_table_read(hb_config_text(config, key), hb_config_decimal(config), table, err);
 }
 
 hb_columns hb_columns_new(hb_config *config, const hb_table *table)

@@ -15,7 +15,6 @@ typedef struct {
 
 /* The table that a setting names, under data.decimal. */
 hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err);
-hb_decimal hb_decimal_of(hb_config *config);
 
 hb_columns hb_columns_new(hb_config *config, const hb_table *table);
 void hb_columns_clear(hb_columns *columns);

@@ -3,8 +3,9 @@
 #include "run/columns.h"
 #include "run/setup.h"
 
-/* Scattered sites get about this many nodes, and this share of their extent as a margin. */
-static const double default_nodes = 1e4, margin = 0.2;
+/* Scattered sites get about this many nodes, fewer on a line, and this share of their extent as a
+ * margin. */
+static const double default_nodes = 1e4, default_line = 2000, margin = 0.2;
 
 hb_frame hb_node_frame(const hb_grid *grid, size_t count)
 {
@@ -36,6 +37,14 @@ static bool sites_in_domain(const hb_setup *setup)
 static bool is_scattered(const hb_setup *setup)
 {
     return setup->data.coordinates.count > 0 && sites_in_domain(setup);
+}
+
+/* Whether the prior is taken at the sites themselves, so that no boundary bends the field. */
+static bool at_sites(const hb_setup *setup)
+{
+    return setup->on_sphere ||
+           (hb_prior_is_kernel(setup->config) && !hb_config_has(setup->config, "forward") &&
+            !hb_kernel_needs_nodes(setup->config));
 }
 
 static bool needs_grid(const hb_setup *setup)
@@ -81,7 +90,8 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
             *upper = MAX(*upper, frames[f]->columns[d].values[i]);
         }
     }
-    const double pad = margin * (*upper > *lower ? *upper - *lower : fmax(fabs(*upper), 1));
+    const double pad = *upper > *lower ? (at_sites(setup) ? 0 : margin) * (*upper - *lower)
+                                       : margin * fmax(fabs(*upper), 1);
     *lower -= pad;
     *upper += pad;
 }
@@ -130,7 +140,7 @@ static size_t quick_count(hb_boundary boundary, size_t least)
 /* Cells as near square as leaves every axis 12 points. */
 static void default_points(size_t dimension, hb_grid_axis *axes)
 {
-    double nodes = default_nodes;
+    double nodes = dimension > 1 ? default_nodes : default_line;
     for (size_t left = dimension; left > 0; left--) {
         hb_grid_axis *shortest = NULL;
         double volume = 1;
@@ -299,7 +309,7 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
                                  ? setup->data.coordinates.count
                                  : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
     if (hb_config_has(config, "output.predict"))
-        HB_TRY(hb_sites_read_targets(config, dimension, &setup->targets, err));
+        HB_TRY(hb_sites_read_targets(config, hb_coordinate_names, dimension, &setup->targets, err));
     hb_grid_axis axes[HB_MAX_DIMENSION];
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));
@@ -315,10 +325,30 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
+/* The nodes and the data share the names that the user gave, or those of the domain. */
+static void name_nodes(hb_setup *setup, bool located)
+{
+    hb_result *result = setup->result;
+    result->field = hb_node_frame(setup->problem->grid, setup->unknowns);
+    result->data_in_domain = sites_in_domain(setup);
+    for (size_t d = 0; result->data_in_domain && d < result->field.count; d++) {
+        char **name = &setup->data.coordinates.columns[d].name;
+        if (setup->on_sphere && !located) {
+            g_free(*name);
+            *name = g_strdup(d ? "lat" : "lon");
+        }
+        g_free(result->field.columns[d].name);
+        result->field.columns[d].name = g_strdup(*name);
+    }
+}
+
 hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
 {
     const bool scattered = is_scattered(setup), located = setup->data.coordinates.count > 0;
-    if (needs_grid(setup)) {
+    setup->result->on_sphere = setup->on_sphere = hb_wants_sphere(setup->config);
+    if (setup->on_sphere) {
+        HB_TRY(hb_setup_sphere(setup, err));
+    } else if (needs_grid(setup)) {
         HB_TRY(make_grid(setup, err));
     } else if (hb_config_has(setup->config, "output.predict")) {
         hb_reject(err, hb_config_place(setup->config, "output.predict"),
@@ -337,12 +367,14 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
         HB_TRY(find_data_grids(setup, err));
     if (!located || setup->forward_matrix)
         HB_TRY(place_listed_data(setup, err));
-    if (scattered) {
+    if (scattered && !at_sites(setup)) {
         HB_TRY(check_inside(grid, &setup->data, err));
         recognise_grid(setup);
     }
-    setup->result->data_in_domain = sites_in_domain(setup);
-    return grid && hb_targets_in_domain(setup) ? check_inside(grid, &setup->targets, err) : HB_OK;
+    if (grid && hb_targets_in_domain(setup) && !at_sites(setup))
+        HB_TRY(check_inside(grid, &setup->targets, err));
+    name_nodes(setup, located);
+    return HB_OK;
 }
 
 bool hb_targets_in_domain(const hb_setup *setup)

@@ -5,23 +5,27 @@
 #include <omp.h>
 
 #include "summary/diagnostics.h"
-#include "summary/field.h"
 
-static void summarise_parameter(const hb_job *job, const hb_posterior *posterior, int which,
+static void summarise_parameter(const hb_job *job, const hb_posterior *posterior, size_t which,
                                 hb_parameter *parameter)
 {
-    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.problem, which);
+    const hb_setup *setup = &job->setup;
+    const hb_learned *learned =
+        which < HB_PRECISIONS ? NULL : &setup->learned[which - HB_PRECISIONS];
+    const hb_precision_prior *prior = hb_hyperprior_of(setup->problem, (int)which);
     const size_t total = job->sampling.chains * job->sampling.draws;
     double *draws = g_new(double, total);
     for (size_t i = 0; i < total; i++)
-        draws[i] = exp(prior->power * posterior->draws[which][i]);
+        draws[i] =
+            learned ? posterior->draws[which][i] : exp(prior->power * posterior->draws[which][i]);
     const hb_diagnostics d = hb_diagnose(job->sampling.chains, job->sampling.draws, draws);
     const hb_marginal m = job->sampler->independent
                               ? posterior->marginals[which]
                               : (hb_marginal){d.mean, d.sd, d.q05, d.q50, d.q95};
-    *parameter = (hb_parameter){.name = g_strdup(prior->name),
-                                .prior = prior->law,
-                                .truth = pow(job->setup.true_value[which], prior->power),
+    *parameter = (hb_parameter){.name = g_strdup(learned ? learned->name : prior->name),
+                                .prior = learned ? learned->law : prior->law,
+                                .learned = learned != NULL,
+                                .truth = pow(setup->true_values[which], learned ? 1 : prior->power),
                                 .draws = draws,
                                 .mean = m.mean,
                                 .sd = m.sd,
@@ -39,9 +43,10 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
 void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
 {
     hb_result *result = job->result;
-    int sampled[HB_PRECISIONS] = {0};
-    for (int which = 0; which < HB_PRECISIONS; which++)
-        if (!hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, which)))
+    size_t sampled[HB_MAX_HYPERPARAMETERS] = {0};
+    for (size_t which = 0; which < HB_PRECISIONS + job->setup.learned_count; which++)
+        if (which >= HB_PRECISIONS ||
+            !hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, (int)which)))
             sampled[result->parameter_count++] = which;
     result->parameters = g_new(hb_parameter, result->parameter_count);
 #pragma omp parallel for num_threads(MIN(job->threads, HB_PRECISIONS))
@@ -51,8 +56,22 @@ void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
     result->interpolation_error = posterior->error;
 }
 
+static hb_status draw_field(const hb_models *models, const hb_posterior *posterior, size_t i,
+                            hb_rng *rng, double *field, hb_error *err)
+{
+    double values[HB_MAX_LEARNED];
+    for (size_t d = 0; d < models->count; d++)
+        values[d] = posterior->draws[HB_PRECISIONS + d][i];
+    g_autoptr(hb_solver) own = NULL;
+    if (!models->fixed)
+        HB_TRY(models->build(models, values, HB_EVERYTHING, 1, &own, err));
+    return hb_solver_draw(own ? own : models->fixed, own ? 0 : omp_get_thread_num(),
+                          exp(posterior->draws[HB_SIGMA][i]), exp(posterior->draws[HB_DELTA][i]),
+                          rng, field, err);
+}
+
 /* Each goes with one of the hyperparameter draws, spread evenly over the chains. */
-hb_status hb_find_field_draws(hb_job *job, const hb_solver *solver, const hb_posterior *posterior,
+hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err)
 {
     hb_frame *frame = &job->result->field_draws;
@@ -65,12 +84,10 @@ hb_status hb_find_field_draws(hb_job *job, const hb_solver *solver, const hb_pos
     hb_status status = HB_OK;
 #pragma omp parallel for schedule(dynamic) num_threads(job->threads) if (count > 1)
     for (size_t j = 0; j < count; j++) {
-        const size_t i = (size_t)((j + 0.5) * total / count);
         hb_rng rng = hb_rng_stream(job->sampling.seed, HB_STREAM_FIELD, j);
         hb_error failure;
-        if (hb_solver_draw(solver, omp_get_thread_num(), exp(posterior->draws[HB_SIGMA][i]),
-                           exp(posterior->draws[HB_DELTA][i]), &rng, frame->columns[j].values,
-                           &failure) != HB_OK) {
+        if (draw_field(models, posterior, (size_t)((j + 0.5) * total / count), &rng,
+                       frame->columns[j].values, &failure) != HB_OK) {
 #pragma omp critical(failure)
             status = (*err = failure).status;
         }
@@ -100,80 +117,96 @@ static void find_predictions(hb_job *job, const hb_field_summary *summary)
     const hb_problem *problem = job->setup.problem;
     hb_frame *frame = &job->result->predictions;
     *frame = take_frame(&job->setup.targets.coordinates);
-    for (size_t v = 1; v < problem->view_count; v++)
+    for (size_t v = 1; v < problem->view_count && !problem->views[v].is_data; v++)
         add_statistics(frame, problem->views[v].noise ? "data_" : "", summary,
                        job->setup.unknowns + (v - 1) * frame->rows);
 }
 
-/* The prior's own flat directions, between the trend and the covariates, are not reported. */
 static void find_coefficients(hb_job *job, const hb_field_summary *summary, size_t targets)
 {
     const hb_result *result = job->result;
     for (size_t j = 0; j < result->coefficient_count; j++) {
-        const size_t at = j + targets -
-                          (j < job->setup.trend_terms ? job->setup.problem->flat_count
-                                                      : result->coefficient_count);
+        const size_t at =
+            targets - job->setup.problem->flat_count + job->setup.coefficient_columns[j];
         hb_coefficient *c = &result->coefficients[j];
         *c = (hb_coefficient){c->name, summary->columns[HB_MEAN][at], summary->columns[HB_SD][at],
                               summary->columns[HB_LOWER][at], summary->columns[HB_UPPER][at]};
     }
 }
 
-/* The data's view of the posterior mean, and what is left, whitened at the mean log sigma. */
-static void find_fit(hb_job *job, const double *means, size_t targets, const GArray *points)
+/* The mean of the noiseless data: from their own view, or else from the field's. */
+static double *fitted_values(const hb_problem *problem, const double *means, size_t targets)
 {
-    const hb_problem *problem = job->setup.problem;
-    const size_t rows = problem->data.map->rows, size = job->setup.unknowns,
+    const size_t rows = problem->data.map->rows, size = problem->views[0].map->rows,
                  p = problem->flat_count;
     const double *beta = means + targets - p;
-    g_autofree double *w = g_memdup2(means, size * sizeof *w), *misfit = g_new(double, rows);
+    if (problem->views[problem->view_count - 1].is_data)
+        return g_memdup2(beta - rows, rows * sizeof *beta);
+    g_autofree double *w = g_memdup2(means, size * sizeof *w);
     cblas_daxpy(size, -1, problem->views[0].offset, 1, w, 1);
     cblas_dgemv(CblasColMajor, CblasNoTrans, size, p, -1, problem->views[0].flat, size, beta, 1, 1,
                 w, 1);
-    double *fitted = g_new(double, rows), *residuals = g_new(double, rows), log_sigma = 0;
+    double *fitted = g_new(double, rows);
     hb_view_evaluate(&problem->data, w, p, beta, fitted);
-    for (const hb_hyperpoint *point = (hb_hyperpoint *)points->data;
-         point < (hb_hyperpoint *)points->data + points->len; point++)
-        log_sigma += point->weight * point->log_sigma;
-    const double scale = exp(log_sigma / 2);
-    for (size_t i = 0; i < rows; i++)
-        misfit[i] = scale * (problem->values[i] - fitted[i]);
-    hb_operator_apply(problem->noise->whiten, false, 1, misfit, residuals);
-    job->result->fit.rows = rows;
-    hb_frame_add(&job->result->fit, "fitted", fitted);
-    hb_frame_add(&job->result->fit, "residual", residuals);
+    return fitted;
 }
 
-static void compare_with_truth(hb_result *result, const hb_field_summary *summary,
-                               const double *truth)
+/* Residuals are whitened at the mean log sigma and the learned parameters' medians. */
+static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const double *means,
+                          size_t targets, hb_error *err)
+{
+    hb_result *result = job->result;
+    const hb_problem *problem = job->setup.problem;
+    const size_t rows = result->observations, learned = job->setup.learned_count,
+                 total = result->chains * result->draws;
+    double medians[HB_MAX_LEARNED], log_sigma = 0;
+    for (size_t d = 0; d < learned; d++)
+        medians[d] = result->parameters[result->parameter_count - learned + d].q50;
+    g_autoptr(hb_problem) typical = NULL;
+    if (learned)
+        HB_TRY(hb_setup_again(&job->setup, medians, false, &typical, err));
+    for (size_t i = 0; i < total; i++)
+        log_sigma += posterior->draws[HB_SIGMA][i] / total;
+
+    double *fitted = fitted_values(problem, means, targets), *residuals = g_new(double, rows);
+    g_autofree double *misfit = g_new(double, rows);
+    for (size_t i = 0; i < rows; i++)
+        misfit[i] = problem->values[i] - fitted[i];
+    hb_operator_apply((typical ? typical : problem)->noise->whiten, false, 1, misfit, residuals);
+    cblas_dscal(rows, exp(log_sigma / 2), residuals, 1);
+    result->fit.rows = rows;
+    hb_frame_add(&result->fit, "fitted", fitted);
+    hb_frame_add(&result->fit, "residual", residuals);
+    return HB_OK;
+}
+
+void hb_compare(const hb_field_summary *summary, const double *truth, size_t count, double *rmse,
+                double *coverage)
 {
     double squares = 0, covered = 0;
-    for (size_t i = 0; i < result->unknowns; i++) {
+    for (size_t i = 0; i < count; i++) {
         squares += pow(summary->columns[HB_MEAN][i] - truth[i], 2);
         covered +=
             summary->columns[HB_LOWER][i] <= truth[i] && truth[i] <= summary->columns[HB_UPPER][i];
     }
-    result->rmse = sqrt(squares / result->unknowns);
-    result->coverage = covered / result->unknowns;
+    *rmse = sqrt(squares / count);
+    *coverage = covered / count;
 }
 
-hb_status hb_find_field(hb_job *job, const hb_solver *solver, hb_posterior *posterior,
-                        hb_error *err)
+hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
+                         hb_error *err)
 {
     hb_result *result = job->result;
     hb_setup *setup = &job->setup;
-    g_autoptr(GArray) components = hb_mixture_reduce(posterior->points);
-    g_auto(hb_field_summary) summary = {0};
-    HB_TRY(hb_summarise_field(solver, components, result->credibility, job->sampling.progress,
-                              &summary, err));
-    find_predictions(job, &summary);
-    find_coefficients(job, &summary, solver->targets);
-    find_fit(job, summary.columns[HB_MEAN], solver->targets, posterior->points);
+    const size_t targets = hb_problem_targets(setup->problem) + setup->problem->flat_count;
+    HB_TRY(find_fit(job, posterior, summary->columns[HB_MEAN], targets, err));
+    find_predictions(job, summary);
+    find_coefficients(job, summary, targets);
     if (setup->truth)
-        compare_with_truth(result, &summary, setup->truth);
+        hb_compare(summary, setup->truth, result->unknowns, &result->rmse, &result->coverage);
 
     for (int s = 0; s < HB_STATISTICS; s++) /* The field's rows come first. */
-        hb_frame_add(&result->field, hb_statistic_names[s], g_steal_pointer(&summary.columns[s]));
+        hb_frame_add(&result->field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
     if (setup->truth)
         hb_frame_add(&result->field, "truth", g_steal_pointer(&setup->truth));
     result->data = take_frame(&setup->data.coordinates);

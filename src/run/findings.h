@@ -2,16 +2,27 @@
 #pragma once
 
 #include "run/job.h"
+#include "summary/field.h"
 
+/* findings.c */
 void hb_find_parameters(hb_job *job, const hb_posterior *posterior);
-hb_status hb_find_field_draws(hb_job *job, const hb_solver *solver, const hb_posterior *posterior,
+hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err);
-/* The field, predictions, coefficients, data and fit. Takes the setup's coordinates and truth, and
- * reorders the posterior's points. */
-hb_status hb_find_field(hb_job *job, const hb_solver *solver, hb_posterior *posterior,
+/* The field, predictions, coefficients, data and fit, from a summary of the problem's views and
+ * then its flat coefficients. Takes that summary's columns, and the setup's coordinates and truth.
+ */
+hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
+                         hb_error *err);
+/* The error of the first `count` means, and the share of bands that hold the truth. */
+void hb_compare(const hb_field_summary *summary, const double *truth, size_t count, double *rmse,
+                double *coverage);
+
+/* summaries.c: makes that summary, and ends with hb_find_frames. Reorders the posterior's points.
+ */
+hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *posterior,
                         hb_error *err);
 
-/* warnings.c: says where the answer should not be trusted, and fails where it would be wrong.
- * Needs the parameters. */
-hb_status hb_find_warnings(hb_job *job, const hb_solver *solver, const hb_posterior *posterior,
-                           hb_error *err);
+/* warnings.c: says where the answer should not be trusted. Needs the parameters. */
+void hb_find_warnings(hb_job *job, const hb_posterior *posterior);
+/* Given the mass beside the least lambda that the back end resolves, warns or fails. */
+hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err);

@@ -51,8 +51,7 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
     g_autofree double *filter = NULL;
     hb_matrix *matrix = NULL;
     if (hb_config_has(setup->config, "forward.operator"))
-        HB_TRY(hb_evaluate_spectrum(setup->config, "forward.operator", grid, HB_ANY_FINITE, &filter,
-                                    err));
+        HB_TRY(hb_evaluate_spectrum(setup, "forward.operator", grid, HB_ANY_FINITE, &filter, err));
     const bool everywhere =
         sites == &setup->data && grid == setup->data_grid && sites->count == size;
     if (setup->forward_matrix) {

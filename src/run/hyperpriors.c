@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "model/covariance.h"
 #include "run/setup.h"
 
 /* The default noise scale stops at this share of its prior mean, so that noise-free data still
@@ -53,6 +54,16 @@ static double spread_of_data(const hb_setup *setup)
     return s;
 }
 
+/* tr K C0 K^T */
+static double signal_trace(const hb_problem *problem)
+{
+    if (!problem->prior->kernel)
+        return hb_prior_trace(problem->prior, problem->data.map);
+    g_autofree double *variances = g_new(double, problem->data.map->rows);
+    hb_covariance_diagonal(problem->prior->kernel, &problem->data, variances);
+    return cblas_dasum(problem->data.map->rows, variances, 1);
+}
+
 /* Each scale is exponential, with the mean at which it alone would explain the data: penalised
  * complexity priors (Simpson et al. 2017), which a change of units leaves alone. */
 hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
@@ -79,7 +90,7 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
         hb_config_resolve_hyperprior(setup->config, "noise.sd", &problem->sigma.law);
     }
     if (is_unset(&problem->delta)) {
-        const double trace = hb_prior_trace(problem->prior, problem->data.map);
+        const double trace = signal_trace(problem);
         if (!(trace > 0 && isfinite(trace))) {
             hb_reject(err, hb_config_place(setup->config, "prior.tau"),
                       "the prior gives the data a variance of %g", trace / rows);

@@ -38,13 +38,34 @@ static hb_status read_start(hb_job *job, int which, hb_error *err)
     return hb_hint(err, "start within its limits, or leave the start out");
 }
 
+static hb_status choose_sampler(hb_job *job, hb_error *err)
+{
+    hb_config *config = job->setup.config;
+    const size_t learned = job->setup.learned_count;
+    const hb_value *wanted = hb_config_get(config, "sampler.method");
+    for (const hb_sampler *const *sampler = hb_samplers; !job->sampler; sampler++)
+        if (wanted ? g_str_equal((*sampler)->name, wanted->text)
+                   : learned <= (*sampler)->most_learned)
+            job->sampler = *sampler;
+    if (!wanted)
+        hb_config_resolve_text(config, "sampler.method", job->sampler->name);
+    if (learned <= job->sampler->most_learned)
+        return HB_OK;
+    const char *name = job->setup.learned[learned - 1].name;
+    if (job->sampler->most_learned)
+        hb_value_reject(err, "sampler.method", wanted,
+                        "that learns at most %zu parameters, and there are %zu",
+                        job->sampler->most_learned, learned);
+    else
+        hb_value_reject(err, "sampler.method", wanted,
+                        "the Gibbs samplers need known parameters, and %s is learned", name);
+    return hb_hint(err, "leave sampler.method out, or give parameters.%s a number", name);
+}
+
 static hb_status read_sampling(hb_job *job, hb_error *err)
 {
     hb_config *config = job->setup.config;
-    for (const hb_sampler *const *sampler = hb_samplers; *sampler; sampler++)
-        if (g_str_equal((*sampler)->name, hb_config_text(config, "sampler.method")))
-            job->sampler = *sampler;
-    g_assert(job->sampler);
+    HB_TRY(choose_sampler(job, err));
     job->sampling = (hb_sampling){.seed = hb_config_integer(config, "seed"),
                                   .chains = hb_config_integer(config, "sampler.chains"),
                                   .draws = hb_config_integer(config, "sampler.draws"),
@@ -53,6 +74,8 @@ static hb_status read_sampling(hb_job *job, hb_error *err)
     if (job->sampler->independent)
         return HB_OK;
     job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
+    if (job->sampler == &hb_sampler_marginal)
+        return HB_OK;
     HB_TRY(read_start(job, HB_SIGMA, err));
     return read_start(job, HB_DELTA, err);
 }
@@ -74,12 +97,13 @@ static hb_status choose_backend(hb_job *job, hb_error *err)
                                                      : "domain.points",
                            job->bytes, "this run", err));
 
-    const double sweeps = job->sampler->independent
-                              ? 0
-                              : (double)sampling->chains * (sampling->burn_in + sampling->draws);
-    const hb_workload workload = {.marginals = job->sampler->independent ? 25 : 1,
+    const bool gibbs = !job->sampler->learn;
+    const double steps = (double)sampling->chains * (sampling->burn_in + sampling->draws);
+    const hb_workload workload = {.marginals = job->sampler->independent       ? 25
+                                               : gibbs || setup->learned_count ? 1
+                                                                               : steps,
                                   .moments = 5,
-                                  .sweeps = sweeps,
+                                  .sweeps = gibbs ? steps : 0,
                                   .draws = job->field_draws,
                                   .threads = job->threads};
     const char *key = "sampler.backend";
@@ -87,6 +111,16 @@ static hb_status choose_backend(hb_job *job, hb_error *err)
         problem, &workload, hb_config_text(setup->config, key),
         hb_config_place(setup->config, hb_config_has(setup->config, key) ? key : "domain.points"),
         hb_memory_limit() - job->bytes, &job->choice, err));
+    job->solver_seconds =
+        job->choice.backend->estimate(problem, &(hb_workload){.marginals = 25, .threads = 1})
+            .seconds;
+    if (setup->learned_count) { /* Then there are many solvers, one a thread at a time. */
+        job->choice.estimate.seconds *=
+            job->sampler->independent ? pow(8, setup->learned_count) : 128;
+        job->choice.estimate.seconds +=
+            job->sampler->independent ? 0 : steps * job->solver_seconds / 4;
+        job->choice.estimate.bytes *= job->threads;
+    }
     job->bytes += job->choice.estimate.bytes;
     if (!hb_config_has(setup->config, key))
         hb_config_resolve_text(setup->config, key, job->choice.backend->name);
@@ -136,24 +170,44 @@ static double lap(double *clock)
     return (*clock = hb_seconds()) - before;
 }
 
+static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
+                              int threads, hb_solver **solver, hb_error *err)
+{
+    hb_job *job = models->context;
+    g_autoptr(hb_problem) problem = NULL;
+    hb_status status;
+#pragma omp critical(setup)
+    status = hb_setup_again(&job->setup, values, use == HB_EVERYTHING, &problem, err);
+    HB_TRY(status);
+    HB_TRY(hb_solver_new(problem, job->choice.backend, use, threads, solver, err));
+    (*solver)->owned = g_steal_pointer(&problem);
+    return HB_OK;
+}
+
 static hb_status infer(hb_job *job, const hb_progress *progress, hb_error *err)
 {
     hb_result *result = job->result;
+    const hb_setup *setup = &job->setup;
     double clock = hb_seconds();
     hb_progress_report(progress, "factorising", 0);
     g_autoptr(hb_solver) solver = NULL;
-    HB_TRY(hb_solver_new(job->setup.problem, job->choice.backend, job->threads, &solver, err));
+    if (setup->learned_count == 0)
+        HB_TRY(hb_solver_new(setup->problem, job->choice.backend, HB_EVERYTHING, job->threads,
+                             &solver, err));
+    const hb_models models = {setup->problem, solver,       setup->learned_count,
+                              setup->learned, job->threads, job->solver_seconds,
+                              build_solver,   job};
     result->seconds.setup += lap(&clock);
 
     job->sampling.progress = progress;
     g_auto(hb_posterior) posterior = {0};
-    HB_TRY(hb_sample(job->sampler, solver, &job->sampling, &posterior, err));
+    HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     result->seconds.sampling = lap(&clock);
 
     hb_find_parameters(job, &posterior);
-    HB_TRY(hb_find_warnings(job, solver, &posterior, err));
-    HB_TRY(hb_find_field_draws(job, solver, &posterior, err));
-    HB_TRY(hb_find_field(job, solver, &posterior, err));
+    hb_find_warnings(job, &posterior);
+    HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
+    HB_TRY(hb_find_field(job, &models, &posterior, err));
     result->seconds.summaries = lap(&clock);
     return HB_OK;
 }

@@ -11,6 +11,7 @@ typedef struct {
     const hb_sampler *sampler;
     hb_sampling sampling;
     hb_choice choice;
+    double solver_seconds; /* Roughly what the marginals of one solver cost. */
     size_t field_draws;
     int threads;
     double bytes; /* Roughly the most memory that it will use. */

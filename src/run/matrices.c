@@ -1,12 +1,11 @@
 #include <math.h>
 
-#include "io/matrix_file.h"
-#include "run/columns.h"
 #include "run/setup.h"
 
-static hb_status read_matrix(hb_config *config, const char *key, hb_matrix **matrix, hb_error *err)
+static hb_status read_matrix(hb_config *config, const char *key, const hb_matrix **matrix,
+                             hb_error *err)
 {
-    return hb_matrix_read(hb_config_text(config, key), hb_decimal_of(config), matrix, err);
+    return hb_config_matrix(config, hb_config_get(config, key), matrix, err);
 }
 
 hb_place hb_file_of(hb_config *config, const char *key)
@@ -14,7 +13,8 @@ hb_place hb_file_of(hb_config *config, const char *key)
     return (hb_place){hb_config_text(config, key), 0};
 }
 
-hb_status hb_read_symmetric(hb_config *config, const char *key, hb_matrix **matrix, hb_error *err)
+hb_status hb_read_symmetric(hb_config *config, const char *key, const hb_matrix **matrix,
+                            hb_error *err)
 {
     HB_TRY(read_matrix(config, key, matrix, err));
     const hb_matrix *a = *matrix;

@@ -5,7 +5,7 @@
 static hb_status noise_from_matrix(const hb_setup *setup, hb_noise **noise, hb_error *err)
 {
     const char *key = "noise.covariance_matrix";
-    g_autoptr(hb_matrix) all = NULL;
+    const hb_matrix *all = NULL;
     HB_TRY(hb_read_symmetric(setup->config, key, &all, err));
     if (all->rows != setup->data.listed) {
         hb_reject(err, hb_config_place(setup->config, key),
@@ -47,7 +47,7 @@ hb_status hb_setup_noise(const hb_setup *setup, const hb_grid *grid, hb_noise **
             "leave noise.covariance out for independent noise, or give noise.covariance_matrix");
     }
     g_autofree double *variances = NULL;
-    HB_TRY(hb_evaluate_variances(config, "noise.covariance", grid, HB_POSITIVE, &variances, err));
+    HB_TRY(hb_evaluate_variances(setup, "noise.covariance", grid, HB_POSITIVE, &variances, err));
     *noise = hb_noise_from_modes(grid, variances);
     return HB_OK;
 }

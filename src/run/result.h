@@ -14,6 +14,7 @@ typedef struct {
     double *draws; /* chains x draws, one chain after another. */
     double mean, sd, q05, q50, q95;
     double mcse_mean, ess_bulk, ess_tail, rhat, lag1, lag20;
+    bool learned; /* Whether it is one of `parameters`, whose normal prior keeps its sign. */
 } hb_parameter;
 
 /* The posterior of a trend's or a covariate's coefficient. */
@@ -38,6 +39,7 @@ typedef struct {
     /* The field's grid: its first `dimension` columns are coordinates, the first varying fastest.
      * Without a domain there is one, `index`. */
     size_t dimension, points[3];
+    bool on_sphere;       /* The coordinates are then longitude and latitude, in degrees. */
     hb_frame field;       /* Coordinates, mean, sd, lower, upper, and truth where known. */
     hb_frame field_draws; /* draw_1, draw_2, ..., rows as in `field`; may be empty. */
     hb_frame data;        /* Coordinates, value. */
@@ -50,7 +52,9 @@ typedef struct {
     hb_coefficient *coefficients;
 
     /* Each is NaN where it is not known. */
-    double log_evidence, interpolation_error, rmse, coverage;
+    double log_evidence, interpolation_error;
+    double rmse, coverage;                   /* Of the field, against the truth. */
+    double held_out_rmse, held_out_coverage; /* Of each datum, predicted from the others. */
 
     GArray *warnings; /* Of hb_warning. */
     GPtrArray *notes; /* Of strings: facts that the user should know, such as rows left out. */

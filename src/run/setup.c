@@ -27,24 +27,59 @@ static hb_status read_data(hb_setup *setup, hb_error *err)
     return hb_hint(err, "name a table in data.file, or simulate from a formula in data.truth");
 }
 
+/* Fills in a problem that has its grid, prior and count of flat directions. */
+static hb_status complete(const hb_setup *setup, bool whole, hb_problem *problem, hb_error *err)
+{
+    HB_TRY(hb_setup_noise(setup, setup->data_grid, &problem->noise, err));
+    HB_TRY(hb_setup_data_view(setup, problem, err));
+    return whole ? hb_setup_wanted_views(setup, problem, err) : HB_OK;
+}
+
 hb_status hb_setup_problem(hb_setup *setup, hb_error *err)
 {
     hb_problem *problem = setup->problem = g_new0(hb_problem, 1);
-    setup->true_value[0] = setup->true_value[1] = NAN;
+    for (size_t k = 0; k < G_N_ELEMENTS(setup->true_values); k++)
+        setup->true_values[k] = NAN;
     hb_setup_given_hyperpriors(setup);
     HB_TRY(read_data(setup, err));
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
-    HB_TRY(hb_setup_forward(setup, problem->grid, &setup->data, &problem->data.map, err));
-    HB_TRY(hb_setup_prior(setup, problem->grid, &problem->prior, err));
-    HB_TRY(hb_setup_noise(setup, setup->data_grid, &problem->noise, err));
-    HB_TRY(hb_setup_views(setup, err));
+    hb_setup_trend(setup);
+    HB_TRY(hb_setup_default_length(setup, err));
+    HB_TRY(hb_setup_prior(setup, problem->grid, false, &problem->prior, err));
+    HB_TRY(hb_setup_flats(setup, err));
+    HB_TRY(complete(setup, true, problem, err));
     if (!setup->data.table)
         HB_TRY(hb_setup_simulation(setup, err));
     problem->values = g_steal_pointer(&setup->data.values);
-    g_clear_pointer(&setup->forward_matrix, hb_matrix_free);
-    g_clear_pointer(&setup->prior_matrix, hb_matrix_free);
+    HB_TRY(hb_setup_learned(setup, err));
     return hb_setup_default_hyperpriors(setup, err);
+}
+
+hb_status hb_setup_again(hb_setup *setup, const double *values, bool whole, hb_problem **problem,
+                         hb_error *err)
+{
+    const hb_problem *first = setup->problem;
+    for (size_t d = 0; d < setup->learned_count; d++)
+        hb_config_set_parameter(setup->config, setup->learned[d].name, values[d]);
+    *problem = g_new(hb_problem, 1);
+    **problem =
+        (hb_problem){hb_grid_keep(first->grid),
+                     .sigma = first->sigma,
+                     .delta = first->delta,
+                     .flat_count = first->flat_count,
+                     .flat_log_volume = first->flat_log_volume,
+                     .values = g_memdup2(first->values, setup->data.count * sizeof(double))};
+    HB_TRY(hb_sites_refresh(setup->config, &setup->data, err));
+    if (whole)
+        HB_TRY(hb_sites_refresh(setup->config, &setup->targets, err));
+    HB_TRY(hb_setup_prior(setup, first->grid, false, &(*problem)->prior, err));
+    if ((*problem)->prior->flat_count != first->prior->flat_count) {
+        hb_reject(err, hb_config_place(setup->config, "prior.precision"),
+                  "whether the prior is flat at A = 0 depends on a learned parameter");
+        return hb_hint(err, "narrow that parameter's hyperprior");
+    }
+    return complete(setup, whole, *problem, err);
 }
 
 void hb_setup_clear(hb_setup *setup)
@@ -54,8 +89,8 @@ void hb_setup_clear(hb_setup *setup)
     hb_sites_clear(&setup->targets);
     hb_grid_release(setup->data_grid);
     hb_grid_release(setup->source_grid);
-    hb_matrix_free(setup->forward_matrix);
-    hb_matrix_free(setup->prior_matrix);
+    g_free(setup->directions);
+    g_free(setup->coefficient_columns);
     g_free(setup->truth);
     *setup = (hb_setup){0};
 }

@@ -2,27 +2,42 @@
  * each read one section of the config, and record there any default that they work out. */
 #pragma once
 
+#include "model/learned.h"
 #include "model/problem.h"
 #include "run/result.h"
 #include "run/sites.h"
 
 typedef struct {
     hb_config *config;
-    hb_result *result; /* Gains the notes, warnings, coordinates and names. */
-    hb_problem *problem;
+    hb_result *result;   /* Gains the notes, warnings, nodes and names. */
+    hb_problem *problem; /* With learned parameters at their priors' medians. */
 
     hb_sites data, targets;
+    bool on_sphere;       /* The grid is then only that of the output, in longitude and latitude. */
     hb_grid *data_grid;   /* The grid that the data lie on in order, gaps aside; else NULL. */
     hb_grid *source_grid; /* The grid that they are simulated on: the field's, or a finer one. */
-    hb_matrix *forward_matrix, *prior_matrix; /* As read; else NULL. */
-    size_t unknowns, trend_terms;
-    double *truth;        /* At the nodes; else NULL. */
-    double true_value[2]; /* The sigma and delta of a simulation; else NaN. */
+    const hb_matrix *forward_matrix, *prior_matrix; /* The config's; else NULL. */
+    size_t unknowns;
+
+    /* The flat directions of the field: the trend's terms, then the prior's own. */
+    size_t trend_terms, direction_count;
+    double *directions;          /* A block. */
+    size_t *coefficient_columns; /* Which flat coefficient each of the result's is. */
+
+    size_t learned_count;
+    hb_learned learned[HB_MAX_LEARNED];
+
+    /* Of a simulation: u at the nodes, else NULL; sigma, delta and the learned values, else NaN. */
+    double *truth, true_values[2 + HB_MAX_LEARNED];
 } hb_setup;
 
 /* Fills a setup of which only `config` and `result` are set. The caller clears it, even after a
  * failure. */
 hb_status hb_setup_problem(hb_setup *setup, hb_error *err);
+/* A new problem at other values of the learned parameters; without `whole` it has no views but the
+ * data's. One thread at a time. The caller frees *problem, even after a failure. */
+hb_status hb_setup_again(hb_setup *setup, const double *values, bool whole, hb_problem **problem,
+                         hb_error *err);
 void hb_setup_clear(hb_setup *setup);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_setup, hb_setup_clear)
 
@@ -42,46 +57,76 @@ hb_frame hb_node_frame(const hb_grid *grid, size_t count);
 /* Interpolation from a grid to the coordinates in a frame. */
 hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *coordinates);
 
-/* formulas.c: settings that are formulas in A, or in the coordinates. */
+/* sphere.c: what differs on the sphere, where w holds the coefficients of harmonics. */
+bool hb_wants_sphere(hb_config *config);
+hb_status hb_setup_sphere(hb_setup *setup, hb_error *err);
+/* The harmonics at places in longitude and latitude, after forward.operator if `forward`. */
+hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forward,
+                        hb_operator **map, hb_error *err);
+/* The places as unit vectors x, y and z. */
+hb_frame hb_sphere_vectors(const hb_frame *places);
+/* The coefficients of a field given at the nodes. */
+hb_status hb_sphere_analyse(const hb_setup *setup, const double *field, double **coefficients,
+                            hb_error *err);
+
+/* formulas.c: settings that are formulas in A, or in the coordinates. The caller frees *values,
+ * even after a failure. */
 typedef enum { HB_ANY_FINITE, HB_VARIANCE, HB_PRECISION, HB_POSITIVE } hb_spectrum_rule;
 
-/* The caller frees *values, even after a failure. */
-hb_status hb_evaluate_spectrum(hb_config *config, const char *key, const hb_grid *grid,
+/* A value for each mode of the grid or, on the sphere, for each harmonic. */
+hb_status hb_evaluate_spectrum(const hb_setup *setup, const char *key, const hb_grid *grid,
                                hb_spectrum_rule rule, double **values, hb_error *err);
-hb_status hb_evaluate_variances(hb_config *config, const char *key, const hb_grid *grid,
-                                hb_spectrum_rule rule, double **variances, hb_error *err);
-hb_status hb_evaluate_field(hb_config *config, const char *key, const hb_grid *grid,
-                            const hb_frame *coordinates, double **values, hb_error *err);
+hb_status hb_evaluate_variances(const hb_setup *setup, const char *key, const hb_grid *grid,
+                                hb_spectrum_rule rule, double **values, hb_error *err);
+hb_status hb_evaluate_field(const hb_setup *setup, const char *key, const hb_frame *places,
+                            double **values, hb_error *err);
 
 /* matrices.c: settings that name a matrix file. */
 hb_status hb_setup_matrices(hb_setup *setup, hb_error *err);
 const char *hb_prior_matrix_key(const hb_config *config); /* NULL if the prior is no matrix. */
 hb_place hb_file_of(hb_config *config, const char *key);
-/* Symmetric to the six digits that files are often saved with. The caller frees *matrix. */
-hb_status hb_read_symmetric(hb_config *config, const char *key, hb_matrix **matrix, hb_error *err);
+/* Symmetric to the six digits that files are often saved with. The config owns *matrix. */
+hb_status hb_read_symmetric(hb_config *config, const char *key, const hb_matrix **matrix,
+                            hb_error *err);
 /* The rows that belong to the sites that were kept. */
 hb_matrix *hb_rows_of_sites(const hb_matrix *a, const hb_sites *sites);
 
-/* forward.c, prior.c and noise.c: those parts, on any grid. */
-/* K followed by observation at `sites`, which are the data or the targets. */
+/* forward.c: K on any grid, followed by observation at `sites`, which are the data or the targets.
+ */
 hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_sites *sites,
                            hb_operator **map, hb_error *err);
-hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, hb_prior **prior,
+
+/* prior.c: the prior on any grid. A kernel is left as one if it can be and `as_root` is false. */
+bool hb_prior_is_kernel(const hb_config *config);
+bool hb_kernel_needs_nodes(hb_config *config); /* It holds a matrix, or names a repair. */
+hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root, hb_prior **prior,
                          hb_error *err);
-/* For the data or, if `grid` is finer than theirs, for all its nodes. */
+/* The known part of its mean at some places. The caller frees *values. */
+hb_status hb_setup_mean(const hb_setup *setup, const hb_frame *places, double **values,
+                        hb_error *err);
+
+/* noise.c: for the data or, if `grid` is finer than theirs, for all its nodes. */
 hb_status hb_setup_noise(const hb_setup *setup, const hb_grid *grid, hb_noise **noise,
                          hb_error *err);
+
+/* flats.c: the trend, and the flat directions of the field. */
+void hb_setup_trend(hb_setup *setup);
+hb_status hb_setup_flats(hb_setup *setup, hb_error *err);
+void hb_fill_trend(const hb_setup *setup, const hb_frame *places, double *block);
+/* Refuses flat directions that the data cannot tell apart, or cannot see. */
+hb_status hb_check_identified(const hb_setup *setup, const hb_problem *problem, hb_error *err);
+
+/* views.c: how the data, and what is wanted, depend on the unknowns of a problem with a prior. */
+hb_status hb_setup_data_view(const hb_setup *setup, hb_problem *problem, hb_error *err);
+hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_error *err);
 
 /* simulate.c: the truth, and the data's values. */
 hb_status hb_setup_simulation(hb_setup *setup, hb_error *err);
 
-/* views.c: the mean and the flat directions, as the data, the field and the predictions see them.
- */
-hb_status hb_setup_views(hb_setup *setup, hb_error *err);
-/* The known part of the prior's mean at some places. The caller frees *values. */
-hb_status hb_setup_mean(const hb_setup *setup, const hb_frame *coordinates, double **values,
-                        hb_error *err);
-
 /* hyperpriors.c: those given, and those that the data's size suggests. */
 void hb_setup_given_hyperpriors(hb_setup *setup);
 hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err);
+
+/* parameters.c: a kernel's default length, before the prior; and the learned list, at the end. */
+hb_status hb_setup_default_length(hb_setup *setup, hb_error *err);
+hb_status hb_setup_learned(hb_setup *setup, hb_error *err);

@@ -203,11 +203,28 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
     return read_values(&columns, sites, err);
 }
 
+/* Gives every place one spelling: a longitude in [-180, 180), and 0 at the poles. */
+static void wrap_longitudes(const hb_frame *places)
+{
+    double *lon = places->columns[0].values;
+    for (size_t i = 0; i < places->rows; i++)
+        lon[i] = fabs(places->columns[1].values[i]) == 90
+                     ? 0
+                     : lon[i] - 360 * floor((lon[i] + 180) / 360);
+}
+
 hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
 {
     HB_TRY(hb_read_table(config, "data.file", &sites->table, err));
     sites->count = sites->listed = hb_table_rows(sites->table);
+    const bool on_sphere = g_str_equal(hb_config_text(config, "domain.shape"), "sphere");
+    size_t column;
+    if (on_sphere && !hb_config_has(config, "data.coordinates") &&
+        hb_table_find(sites->table, "lon", HB_NOWHERE, &column, err) == HB_OK)
+        hb_config_resolve(config, "data.coordinates", "[\"lon\", \"lat\"]");
     HB_TRY(read_columns(config, sites, err));
+    if (on_sphere && sites->coordinates.count == 2)
+        wrap_longitudes(&sites->coordinates);
     drop_incomplete_rows(sites, notes);
     if (sites->count == 0) {
         hb_reject(err, (hb_place){hb_config_text(config, "data.file"), 0},
@@ -228,7 +245,8 @@ static bool offers_all(hb_columns *columns, const char *key, const hb_value *ter
     return terms != NULL;
 }
 
-hb_status hb_sites_read_targets(hb_config *config, size_t dimension, hb_sites *sites, hb_error *err)
+hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
+                                hb_sites *sites, hb_error *err)
 {
     HB_TRY(hb_read_table(config, "output.predict", &sites->table, err));
     sites->count = sites->listed = hb_table_rows(sites->table);
@@ -236,9 +254,9 @@ hb_status hb_sites_read_targets(hb_config *config, size_t dimension, hb_sites *s
     g_autoptr(hb_value) axes = hb_value_new(HB_LIST, place);
     for (size_t d = 0; d < dimension; d++) {
         const bool named = hb_table_has_header(sites->table) || d >= hb_table_columns(sites->table);
-        g_ptr_array_add(axes->items, hb_value_new_text(named ? hb_coordinate_names[d]
-                                                             : hb_table_names(sites->table)[d],
-                                                       place));
+        g_ptr_array_add(
+            axes->items,
+            hb_value_new_text(named ? names[d] : hb_table_names(sites->table)[d], place));
     }
     const hb_value *coordinates = hb_config_get(config, "data.coordinates");
     const hb_value *covariates = hb_config_get(config, "data.covariates");
@@ -257,5 +275,54 @@ hb_status hb_sites_read_targets(hb_config *config, size_t dimension, hb_sites *s
             return hb_hint(err, "fill it in, or remove the row");
         }
     }
+    return check_errors(sites, err);
+}
+
+static bool names_parameter(const hb_table *table, const hb_value *term, const char *parameter)
+{
+    size_t column;
+    hb_error no_column;
+    g_autofree char *pattern = g_strdup_printf("(?<![\\w.])%s(?![\\w.])", parameter);
+    return hb_table_find(table, term->text, HB_NOWHERE, &column, &no_column) != HB_OK &&
+           hb_table_find(table, parameter, HB_NOWHERE, &column, &no_column) != HB_OK &&
+           g_regex_match_simple(pattern, term->text, G_REGEX_RAW, 0);
+}
+
+const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter)
+{
+    static const char *const keys[] = {"data.value", "data.coordinates"};
+    for (size_t k = 0; sites->table && k < G_N_ELEMENTS(keys); k++) {
+        const hb_value *terms = hb_config_get(config, keys[k]);
+        for (size_t i = 0; i < hb_value_count(terms); i++)
+            if (names_parameter(sites->table, hb_value_item(terms, i), parameter))
+                return keys[k];
+    }
+    return NULL;
+}
+
+static hb_status refresh_term(hb_columns *columns, const char *key, size_t item,
+                              const hb_sites *sites, double *values, hb_error *err)
+{
+    g_autofree double *all = NULL;
+    HB_TRY(hb_columns_evaluate(
+        columns, key, hb_value_item(hb_config_get(columns->config, key), item), &all, err));
+    for (size_t i = 0; i < sites->count; i++)
+        values[i] = all[sites->rows ? sites->rows[i] : i];
+    return HB_OK;
+}
+
+hb_status hb_sites_refresh(hb_config *config, hb_sites *sites, hb_error *err)
+{
+    if (!sites->errors && sites->covariates.count == 0)
+        return HB_OK;
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    g_auto(hb_frame) dates = {0}; /* Only the coordinates know which columns hold dates. */
+    HB_TRY(add_terms(&columns, "data.coordinates", hb_config_get(config, "data.coordinates"),
+                     &dates, err));
+    for (size_t j = 0; j < sites->covariates.count; j++)
+        HB_TRY(refresh_term(&columns, "data.covariates", j, sites,
+                            sites->covariates.columns[j].values, err));
+    if (sites->errors)
+        HB_TRY(refresh_term(&columns, "data.error", 0, sites, sites->errors, err));
     return check_errors(sites, err);
 }

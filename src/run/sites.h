@@ -17,9 +17,14 @@ typedef struct {
 /* Reads data.file, leaving out rows that are incomplete or mere copies; `notes` says how many. */
 hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err);
 /* Reads output.predict. Its coordinates are those of data.coordinates, or else the first
- * `dimension` of x, y and z. It has covariates and errors only if the table has their columns. */
-hb_status hb_sites_read_targets(hb_config *config, size_t dimension, hb_sites *sites,
-                                hb_error *err);
+ * `dimension` of `names`. It has covariates and errors only if the table has their columns. */
+hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
+                                hb_sites *sites, hb_error *err);
+
+/* Evaluates the covariates and errors again, at the parameters' present values. */
+hb_status hb_sites_refresh(hb_config *config, hb_sites *sites, hb_error *err);
+/* data.value or data.coordinates, if its formula names that parameter; else NULL. */
+const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter);
 
 /* Keeps only the sites chosen[0..count-1], in that order. */
 void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen);

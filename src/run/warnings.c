@@ -13,8 +13,11 @@ static void check_mixing(const hb_job *job, const hb_parameter *p)
     const char *hint = job->sampler == &hb_sampler_standard
                            ? "sampler.method = \"exact\" draws independently, and "
                              "\"reparametrized\" mixes better on fine grids; or raise sampler.draws"
-                           : "sampler.method = \"exact\" draws independently, and \"standard\" "
-                             "mixes better in small noise; or raise sampler.draws";
+                       : job->sampler == &hb_sampler_reparametrized
+                           ? "sampler.method = \"exact\" draws independently, and \"standard\" "
+                             "mixes better in small noise; or raise sampler.draws"
+                           : "raise sampler.draws and sampler.burn_in; if the traces stay apart, "
+                             "narrow the hyperpriors to one mode";
     if (isnan(ess))
         hb_result_warn(job->result, hint, "the chains in %s are too short or too still to judge",
                        p->name);
@@ -46,50 +49,66 @@ static double prior_influence(const hb_precision_prior *prior, const double *dra
     return count >= 100 ? sqrt(squares / count) : 0;
 }
 
+static void warn_of_limit(const hb_job *job, const char *key, const hb_parameter *p, double limit)
+{
+    g_autofree char *hint = g_strdup_printf("widen the limits of %s, unless they are certain", key);
+    hb_result_warn(
+        job->result, hint,
+        "%s presses against its hyperprior's limit, %.4g, which decides it more than the data do",
+        p->name, limit);
+}
+
+static void warn_of_influence(const hb_job *job, const char *key, const hb_parameter *p,
+                              bool narrow)
+{
+    g_autofree char *hint =
+        g_strdup_printf("say what you know in %s, and see how the answer moves with it", key);
+    hb_result_warn(job->result, hint, "the hyperprior %s %s (90%% between %.3g and %.3g)%s",
+                   narrow ? "has a large say in" : "as much as the data decides", p->name, p->q05,
+                   p->q95, narrow ? ": it is tight, or at odds with the data" : "");
+}
+
 static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, int which,
                              const hb_parameter *p)
 {
     const hb_precision_prior *prior = hb_hyperprior_of(job->setup.problem, which);
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
-    const char *key = setting_of(prior, which);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
-    if (low && prior->law.family == HB_EXPONENTIAL && which == HB_SIGMA && prior->power != 1) {
+    if (low && prior->law.family == HB_EXPONENTIAL && which == HB_SIGMA && prior->power != 1)
         hb_result_warn(job->result, "nothing, if they are; or give the noise's size in noise.sd",
                        "noise_sd gathers at its lower limit, %.3g: the data look free of noise",
                        prior->law.b);
-    } else if (low || high) {
-        g_autofree char *hint =
-            g_strdup_printf("widen the limits of %s, unless they are certain", key);
-        hb_result_warn(job->result, hint,
-                       "%s presses against its hyperprior's limit, %.4g, which decides it more "
-                       "than the data do",
-                       p->name, exp(low ? limits.lower : limits.upper));
-    } else if (prior_influence(prior, posterior->draws[which],
-                               job->sampling.chains * job->sampling.draws) > 0.65) {
-        g_autofree char *hint = g_strdup_printf(
-            "say what you know in %s, and see how the answer moves with it; or add data", key);
-        hb_result_warn(
-            job->result, hint,
-            "the hyperprior, as much as the data, decides %s (90%% between %.3g and %.3g)", p->name,
-            p->q05, p->q95);
-    }
+    else if (low || high)
+        warn_of_limit(job, setting_of(prior, which), p, exp(low ? limits.lower : limits.upper));
+    else if (prior_influence(prior, posterior->draws[which],
+                             job->sampling.chains * job->sampling.draws) > 0.65)
+        warn_of_influence(job, setting_of(prior, which), p, p->q95 < 2 * p->q05);
+}
+
+/* The prior's own 90% interval is some 3.3 of its widths long. */
+static void check_learned(const hb_job *job, const hb_learned *learned, const hb_parameter *p)
+{
+    g_autofree char *key = g_strconcat("parameters.", p->name, NULL);
+    const hb_hyperprior *law = &learned->law;
+    const bool low = p->q05 - law->a < (p->q50 - p->q05) / 5,
+               high = law->b - p->q95 < (p->q95 - p->q50) / 5;
+    if (hb_learned_coordinate(learned, p->q95) - hb_learned_coordinate(learned, p->q05) >
+        2.6 * hb_learned_extent(learned).width)
+        warn_of_influence(job, key, p, false);
+    else if (law->family == HB_UNIFORM && (low || high))
+        warn_of_limit(job, key, p, low ? law->a : law->b);
 }
 
 /* Mass beside the least lambda that the back end resolves would have gone further. That is one more
  * floor under an unknown noise, but it would bend delta if the noise is fixed. */
-static hb_status check_rounding(const hb_job *job, const hb_solver *solver, const GArray *points,
-                                hb_error *err)
+hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
 {
-    double mass = 0;
-    for (const hb_hyperpoint *p = (hb_hyperpoint *)points->data;
-         p < (hb_hyperpoint *)points->data + points->len; p++)
-        mass += p->log_lambda < log(solver->traits.lowest) + 2 ? p->weight : 0;
+    const hb_precision_prior *sigma = &job->setup.problem->sigma;
     if (mass < 0.01)
         return HB_OK;
-    if (hb_precision_prior_extent(&solver->problem->sigma).lower > -INFINITY) {
-        hb_reject(err,
-                  hb_config_place(job->setup.config, setting_of(&solver->problem->sigma, HB_SIGMA)),
+    if (hb_precision_prior_extent(sigma).lower > -INFINITY) {
+        hb_reject(err, hb_config_place(job->setup.config, setting_of(sigma, HB_SIGMA)),
                   "noise this small beside the signal is lost in the %s back end's rounding",
                   job->choice.backend->name);
         return hb_hint(err, "allow more noise, or leave its hyperprior out");
@@ -101,19 +120,27 @@ static hb_status check_rounding(const hb_job *job, const hb_solver *solver, cons
     return HB_OK;
 }
 
-hb_status hb_find_warnings(hb_job *job, const hb_solver *solver, const hb_posterior *posterior,
-                           hb_error *err)
+void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
 {
     const hb_parameter *parameter = job->result->parameters;
     for (int which = 0; which < HB_PRECISIONS; which++) {
-        if (hb_precision_prior_known(hb_hyperprior_of(solver->problem, which)))
+        if (hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, which)))
             continue;
         check_mixing(job, parameter);
         check_hyperprior(job, posterior, which, parameter++);
     }
-    if (posterior->error > 1e-3)
-        hb_result_warn(job->result, "another sampler.backend, or fewer domain.points",
-                       "rounding leaves an error of about %.1g in the hyperparameters' log density",
-                       posterior->error);
-    return check_rounding(job, solver, posterior->points, err);
+    for (size_t d = 0; d < job->setup.learned_count; d++, parameter++) {
+        check_mixing(job, parameter);
+        check_learned(job, &job->setup.learned[d], parameter);
+    }
+    if (posterior->obstacle.status != HB_OK)
+        hb_result_warn(job->result,
+                       "narrow the hyperpriors under `parameters` to where the model holds",
+                       "the posterior is cut off near where %s", posterior->obstacle.cause);
+    if (posterior->error > 3e-3)
+        hb_result_warn(
+            job->result,
+            job->setup.learned_count ? "sampler.method = \"marginal\", or narrower hyperpriors"
+                                     : "another sampler.backend, or fewer domain.points",
+            "the hyperparameters' log density may be off by about %.1g", posterior->error);
 }

@@ -1,10 +1,10 @@
 /* Independent draws from the posterior of (sigma, delta), with u integrated out. The only costly
  * step is to evaluate f and g. So each round asks where mass could still hide, or the density
  * still be wrong, given the nodes so far, and adds nodes there. Draws then cost O(1) each. */
+#include "sampler/exact.h"
+
 #include <math.h>
 #include <omp.h>
-
-#include "sampler/joint.h"
 
 enum { MOST_NODES = 200, MOST_A_ROUND = 4 };
 
@@ -40,12 +40,13 @@ static hb_status add_nodes(search *s, size_t count, const double *t, hb_error *e
     return HB_OK;
 }
 
-/* What is in doubt in one gap between nodes, as a share of the posterior, and its centre. */
-typedef struct {
-    double share, centre;
-} doubt;
+void hb_doubt_add(hb_doubt *doubt, double at, double share)
+{
+    doubt->share += share;
+    doubt->centre += share > 0 ? (at - doubt->centre) * share / doubt->share : 0;
+}
 
-static double find_doubts(const search *s, doubt *doubts)
+static double find_doubts(const search *s, hb_doubt *doubts)
 {
     g_auto(hb_joint) joint =
         hb_joint_tabulate(s->solver->problem, s->surrogate, s->lower, s->upper, HB_JOINT_HOPEFUL);
@@ -56,9 +57,7 @@ static double find_doubts(const search *s, doubt *doubts)
             weight = fmax(weight, hb_law_weight(&joint.law, i, c));
         const double t = joint.law.knots[i].x;
         const double share = weight * fmin(1, hb_joint_slice(&joint, i)->error);
-        doubt *gap = &doubts[hb_surrogate_gap(s->surrogate, t)];
-        gap->share += share;
-        gap->centre += share > 0 ? (t - gap->centre) * share / gap->share : 0;
+        hb_doubt_add(&doubts[hb_surrogate_gap(s->surrogate, t)], t, share);
         total += share;
     }
     return total;
@@ -80,7 +79,7 @@ static double next_node(const search *s, size_t gap, double centre)
 }
 
 /* Picks nodes for the gaps most in doubt. */
-static size_t choose_nodes(const search *s, doubt *doubts, double t[MOST_A_ROUND])
+static size_t choose_nodes(const search *s, hb_doubt *doubts, double t[MOST_A_ROUND])
 {
     size_t count = 0;
     for (double worst = 0; count < MOST_A_ROUND;) {
@@ -105,22 +104,22 @@ static hb_status find_nodes(search *s, const hb_progress *progress, double *erro
         HB_TRY(add_nodes(s, count, t, err));
         const size_t nodes = s->surrogate->nodes->len;
         hb_progress_report(progress, "integrating", nodes / fmax(25, nodes + 4));
-        g_autofree doubt *doubts = g_new0(doubt, nodes + 1);
+        g_autofree hb_doubt *doubts = g_new0(hb_doubt, nodes + 1);
         *error = find_doubts(s, doubts);
         count = *error > tolerance && nodes < MOST_NODES ? choose_nodes(s, doubts, t) : 0;
     }
     return HB_OK;
 }
 
-static hb_status find_range(search *s, hb_error *err)
+hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, hb_error *err)
 {
-    const hb_extent sigma = hb_precision_prior_extent(&s->solver->problem->sigma);
-    const hb_extent delta = hb_precision_prior_extent(&s->solver->problem->delta);
-    const hb_traits *traits = &s->solver->traits;
+    const hb_extent sigma = hb_precision_prior_extent(&solver->problem->sigma);
+    const hb_extent delta = hb_precision_prior_extent(&solver->problem->delta);
+    const hb_traits *traits = &solver->traits;
     const double lowest = fmax(log(traits->lowest), log(traits->typical) - span);
-    s->lower = fmax(delta.lower - sigma.upper, lowest);
-    s->upper = fmin(delta.upper - sigma.lower, log(traits->typical) + span);
-    if (s->lower <= s->upper)
+    *lower = fmax(delta.lower - sigma.upper, lowest);
+    *upper = fmin(delta.upper - sigma.lower, log(traits->typical) + span);
+    if (*lower <= *upper)
         return HB_OK;
     hb_reject(err, HB_NOWHERE,
               "the hyperpriors put delta/sigma where this problem cannot be solved in double "
@@ -128,6 +127,30 @@ static hb_status find_range(search *s, hb_error *err)
               exp(lowest), traits->typical * exp(span));
     return hb_hint(
         err, "allow more noise, or leave the hyperpriors out for defaults that suit the data");
+}
+
+hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, hb_exact *exact,
+                         hb_error *err)
+{
+    const hb_problem *problem = solver->problem;
+    *exact = (hb_exact){.surrogate = hb_surrogate_new(solver->freedom, solver->f_limit)};
+    search s = {solver, .surrogate = &exact->surrogate};
+    HB_TRY(hb_exact_range(solver, &s.lower, &s.upper, err));
+    HB_TRY(find_nodes(&s, progress, &exact->error, err));
+    exact->joint = hb_joint_tabulate(problem, s.surrogate, s.lower, s.upper, HB_JOINT_BEST);
+    exact->log_evidence = exact->joint.law.log_masses[0] + solver->log_constant +
+                          hb_precision_prior_log_constant(&problem->sigma) +
+                          hb_precision_prior_log_constant(&problem->delta);
+    if (fabs(exact->log_evidence) < 1e13)
+        return HB_OK;
+    hb_reject(err, HB_NOWHERE, "the data are all but impossible under the hyperpriors");
+    return hb_hint(err, "check their units, or leave them out for defaults that suit the data");
+}
+
+void hb_exact_clear(hb_exact *exact)
+{
+    hb_joint_clear(&exact->joint);
+    hb_surrogate_clear(&exact->surrogate);
 }
 
 static void draw_chains(const hb_joint *joint, const hb_sampling *sampling, int threads,
@@ -149,29 +172,18 @@ static void draw_chains(const hb_joint *joint, const hb_sampling *sampling, int 
 static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_posterior *posterior,
                       hb_error *err)
 {
-    g_auto(hb_surrogate) surrogate = hb_surrogate_new(solver->freedom, solver->f_limit);
-    search s = {solver, .surrogate = &surrogate};
-    HB_TRY(find_range(&s, err));
-    HB_TRY(find_nodes(&s, sampling->progress, &posterior->error, err));
-    posterior->evaluations = surrogate.nodes->len;
-
-    const hb_problem *problem = solver->problem;
-    g_auto(hb_joint) joint =
-        hb_joint_tabulate(problem, &surrogate, s.lower, s.upper, HB_JOINT_BEST);
-    hb_joint_points(&joint, posterior->points);
-    if (!(fabs(joint.law.log_masses[0]) < 1e13)) {
-        hb_reject(err, HB_NOWHERE, "the data are all but impossible under the hyperpriors");
-        return hb_hint(err, "check their units, or leave them out for defaults that suit the data");
-    }
-    posterior->log_evidence = joint.law.log_masses[0] + solver->log_constant;
-    for (int which = 0; which < HB_PRECISIONS; which++) {
-        const hb_precision_prior *prior = hb_hyperprior_of(problem, which);
-        posterior->log_evidence += hb_precision_prior_log_constant(prior);
-        if (!hb_precision_prior_known(prior))
-            posterior->marginals[which] = hb_joint_marginal(&joint, posterior->points, which);
-    }
-    draw_chains(&joint, sampling, solver->threads, posterior);
+    g_auto(hb_exact) exact = {0};
+    HB_TRY(hb_exact_solve(solver, sampling->progress, &exact, err));
+    posterior->log_evidence = exact.log_evidence;
+    posterior->error = exact.error;
+    posterior->evaluations = exact.surrogate.nodes->len;
+    hb_joint_points(&exact.joint, posterior->points);
+    for (int which = 0; which < HB_PRECISIONS; which++)
+        if (!hb_precision_prior_known(hb_hyperprior_of(solver->problem, which)))
+            posterior->marginals[which] = hb_joint_marginal(&exact.joint, posterior->points, which);
+    draw_chains(&exact.joint, sampling, solver->threads, posterior);
     return HB_OK;
 }
 
-const hb_sampler hb_sampler_exact = {.name = "exact", .independent = true, .fill = fill};
+const hb_sampler hb_sampler_exact = {
+    .name = "exact", .independent = true, .fill = fill, .most_learned = 2, .learn = hb_exact_learn};

@@ -2,25 +2,59 @@
 
 #include <math.h>
 
-const hb_sampler *const hb_samplers[] = {&hb_sampler_exact, &hb_sampler_standard,
-                                         &hb_sampler_reparametrized, NULL};
+const hb_sampler *const hb_samplers[] = {&hb_sampler_exact, &hb_sampler_marginal,
+                                         &hb_sampler_standard, &hb_sampler_reparametrized, NULL};
 
-hb_status hb_sample(const hb_sampler *sampler, const hb_solver *solver, const hb_sampling *sampling,
+hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,
                     hb_posterior *posterior, hb_error *err)
 {
-    const size_t total = sampling->chains * sampling->draws;
-    *posterior = (hb_posterior){.draws = {g_new(double, total), g_new(double, total)},
-                                .points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint)),
+    *posterior = (hb_posterior){.points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint)),
+                                .branches = g_array_new(FALSE, FALSE, sizeof(hb_branch)),
+                                .finer_branches = g_array_new(FALSE, FALSE, sizeof(hb_branch)),
                                 .log_evidence = NAN,
                                 .error = NAN};
-    return sampler->fill(solver, sampling, posterior, err);
+    for (size_t k = 0; k < HB_PRECISIONS + models->count; k++)
+        posterior->draws[k] = g_new(double, sampling->chains * sampling->draws);
+    if (models->fixed && sampler->fill)
+        return sampler->fill(models->fixed, sampling, posterior, err);
+    return sampler->learn(models, sampling, posterior, err);
 }
 
 void hb_posterior_clear(hb_posterior *posterior)
 {
-    g_clear_pointer(&posterior->draws[HB_SIGMA], g_free);
-    g_clear_pointer(&posterior->draws[HB_DELTA], g_free);
+    for (size_t k = 0; k < HB_MAX_HYPERPARAMETERS; k++)
+        g_clear_pointer(&posterior->draws[k], g_free);
     g_clear_pointer(&posterior->points, g_array_unref);
+    g_clear_pointer(&posterior->branches, g_array_unref);
+    g_clear_pointer(&posterior->finer_branches, g_array_unref);
+}
+
+hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
+                           hb_solver **solver, hb_error *err)
+{
+    double values[HB_MAX_LEARNED];
+    for (size_t d = 0; d < models->count; d++)
+        values[d] = hb_learned_value(&models->learned[d], z[d]);
+    return models->build(models, values, use, threads, solver, err);
+}
+
+void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more)
+{
+    size_t total;
+#pragma omp atomic capture
+    total = *done += more;
+    hb_progress_report(sampling->progress, "sampling",
+                       (double)total / sampling->chains / (sampling->burn_in + sampling->draws));
+}
+
+void hb_points_from_draws(const hb_sampling *sampling, hb_posterior *posterior)
+{
+    const size_t total = sampling->chains * sampling->draws;
+    const double *sigma = posterior->draws[HB_SIGMA], *delta = posterior->draws[HB_DELTA];
+    g_array_set_size(posterior->points, total);
+    for (size_t i = 0; i < total; i++)
+        g_array_index(posterior->points, hb_hyperpoint, i) =
+            (hb_hyperpoint){delta[i] - sigma[i], sigma[i], 1.0 / total};
 }
 
 const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which)

@@ -1,10 +1,11 @@
-/* Samplers of the two hyperparameters. They know the problem only through its solver. */
+/* Samplers of the hyperparameters: sigma, delta, and then any learned parameters. They know the
+ * problem only through its solvers. */
 #pragma once
 
-#include "backend/solver.h"
 #include "base/progress.h"
+#include "sampler/models.h"
 
-enum { HB_SIGMA, HB_DELTA, HB_PRECISIONS };
+enum { HB_SIGMA, HB_DELTA, HB_PRECISIONS, HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
 
 typedef struct {
     int64_t seed;
@@ -23,15 +24,26 @@ typedef struct {
     double mean, sd, q05, q50, q95;
 } hb_marginal;
 
+/* Values of the learned parameters at which the field is summarised. */
 typedef struct {
-    double *draws[HB_PRECISIONS]; /* Log precisions, one chain after another. */
-    GArray *points;               /* Of hb_hyperpoint: a quadrature rule, or else the draws. */
+    double weight;
+    double log_sigma, log_delta; /* Or, if log_sigma is NaN, their whole posterior there. */
+    double values[HB_MAX_LEARNED];
+} hb_branch;
+
+typedef struct {
+    /* Log precisions, then learned parameters' values; one chain after another. */
+    double *draws[HB_MAX_HYPERPARAMETERS];
+    GArray *points; /* Of hb_hyperpoint, if nothing is learned: a quadrature rule, or the draws. */
+    GArray *branches;       /* Of hb_branch, if something is. */
+    GArray *finer_branches; /* More of them, for a field that moves much; perhaps none. */
+    hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
 
     /* Only where the sampler is independent. */
-    hb_marginal marginals[HB_PRECISIONS];
+    hb_marginal marginals[HB_MAX_HYPERPARAMETERS];
     double log_evidence;
     double error;       /* The estimated error of the log density, averaged over the posterior. */
-    size_t evaluations; /* Of f and g. */
+    size_t evaluations; /* Of f and g or, if parameters are learned, of solvers. */
 } hb_posterior;
 
 void hb_posterior_clear(hb_posterior *posterior);
@@ -42,13 +54,21 @@ typedef struct {
     bool independent; /* Its draws are, so it has no use for a start or a burn-in. */
     hb_status (*fill)(const hb_solver *solver, const hb_sampling *sampling, hb_posterior *posterior,
                       hb_error *err);
+    /* For up to `most_learned` parameters; and for none, if there is no `fill`. */
+    size_t most_learned;
+    hb_status (*learn)(const hb_models *models, const hb_sampling *sampling,
+                       hb_posterior *posterior, hb_error *err);
 } hb_sampler;
 
-extern const hb_sampler hb_sampler_exact, hb_sampler_standard, hb_sampler_reparametrized;
-extern const hb_sampler *const hb_samplers[]; /* NULL-terminated. */
+extern const hb_sampler hb_sampler_exact, hb_sampler_standard, hb_sampler_reparametrized,
+    hb_sampler_marginal;
+extern const hb_sampler *const hb_samplers[]; /* NULL-terminated; the best first. */
 
 /* The caller clears *posterior, even after a failure. */
-hb_status hb_sample(const hb_sampler *sampler, const hb_solver *solver, const hb_sampling *sampling,
+hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,
                     hb_posterior *posterior, hb_error *err);
 
 const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which);
+/* Counts `more` iterations of some chain into *done, and reports the progress. Thread-safe. */
+void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more);
+void hb_points_from_draws(const hb_sampling *sampling, hb_posterior *posterior);

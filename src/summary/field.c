@@ -4,95 +4,109 @@
 
 #include "base/simd.h"
 
-enum { BLOCK = 256, BATCH_BYTES = 1 << 25, MOST_STEPS = 60 };
+enum { BLOCK = 256, MOST_STEPS = 60 };
 
 const char *const hb_statistic_names[HB_STATISTICS] = {"mean", "sd", "lower", "upper"};
 
-/* Every component's mean and sd at every target. They are kept in single precision, which is ample
- * once they are measured from the first component's mean and in units of its sd. */
+/* Single precision is ample for means measured from the first component's, in units of its sd. */
 typedef struct {
-    size_t targets, count;
-    const hb_component *components;
-    double *origin, *unit;
-    float *means, *sds; /* Blocks with a vector a component; sds are at its first scale. */
-} mixture;
+    hb_component component;
+    float *means, *sds; /* The sds are at the component's first scale. */
+} term;
 
-static void store(mixture *m, size_t j, const double *mean, const double *variance)
+struct hb_field_mixture {
+    size_t targets, count;
+    term *terms;
+    double *origin, *unit;
+    double mass;
+};
+
+hb_field_mixture *hb_field_mixture_new(size_t targets)
 {
-    const double scale = m->components[j].scales[0];
-    for (size_t i = 0; i < m->targets; i++) {
-        const double sd = scale * sqrt(variance[i]);
-        if (j == 0) {
-            m->origin[i] = mean[i];
-            m->unit[i] = sd > 0 ? sd : 1;
-        }
-        m->means[j * m->targets + i] = (float)((mean[i] - m->origin[i]) / m->unit[i]);
-        m->sds[j * m->targets + i] = (float)(sd / m->unit[i]);
-    }
+    hb_field_mixture *m = g_new(hb_field_mixture, 1);
+    *m = (hb_field_mixture){targets, .origin = g_new(double, targets),
+                            .unit = g_new(double, targets)};
+    return m;
 }
 
-static hb_status collect(const hb_solver *solver, mixture *m, const hb_progress *progress,
-                         hb_error *err)
+void hb_field_mixture_free(hb_field_mixture *mixture)
 {
-    const size_t each = sizeof(double) * m->targets * (solver->problem->flat_count + 2);
-    const size_t batch = MIN(m->count, MAX(BATCH_BYTES / each, 1));
-    g_autofree double *lambdas = g_new(double, batch), *means = g_new(double, batch * m->targets);
-    g_autofree double *variances = g_new(double, batch * m->targets);
-    for (size_t first = 0; first < m->count; first += batch) {
-        hb_progress_report(progress, "summarising", (double)first / m->count);
-        const size_t count = MIN(batch, m->count - first);
-        for (size_t j = 0; j < count; j++)
-            lambdas[j] = m->components[first + j].lambda;
-        HB_TRY(hb_solver_moments(solver, count, lambdas, means, variances, err));
-        for (size_t j = 0; j < count; j++)
-            store(m, first + j, means + j * m->targets, variances + j * m->targets);
+    if (!mixture)
+        return;
+    for (size_t j = 0; j < mixture->count; j++) {
+        g_free(mixture->terms[j].means);
+        g_free(mixture->terms[j].sds);
     }
-    return HB_OK;
+    g_free(mixture->terms);
+    g_free(mixture->origin);
+    g_free(mixture->unit);
+    g_free(mixture);
+}
+
+void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *component,
+                          const double *means, const double *variances)
+{
+    const term added = {*component, g_new(float, mixture->targets), g_new(float, mixture->targets)};
+    for (size_t i = 0; i < mixture->targets; i++) {
+        const double sd = component->scales[0] * sqrt(variances[i]);
+        if (mixture->count == 0) {
+            mixture->origin[i] = means[i];
+            mixture->unit[i] = sd > 0 ? sd : 1;
+        }
+        added.means[i] = (float)((means[i] - mixture->origin[i]) / mixture->unit[i]);
+        added.sds[i] = (float)(sd / mixture->unit[i]);
+    }
+    for (size_t k = 0; k < component->count; k++)
+        mixture->mass += component->weights[k];
+    mixture->terms = g_renew(term, mixture->terms, mixture->count + 1);
+    mixture->terms[mixture->count++] = added;
 }
 
 /* The targets from `first` on: the mixture's mean and sd, in the stored units. */
 typedef struct {
     size_t first, count;
     float mean[BLOCK], sd[BLOCK];
+    double separation;
 } block;
 
-HB_VECTORISED static void find_moments(const mixture *m, block *b)
+HB_VECTORISED static void find_moments(const hb_field_mixture *m, block *b)
 {
-    double sum[BLOCK] = {0}, squares[BLOCK] = {0};
+    double sum[BLOCK] = {0}, squares[BLOCK] = {0}, within[BLOCK] = {0};
     for (size_t j = 0; j < m->count; j++) {
-        const hb_component *c = &m->components[j];
-        const float *mean = m->means + j * m->targets + b->first,
-                    *sd = m->sds + j * m->targets + b->first;
+        const hb_component *c = &m->terms[j].component;
+        const float *mean = m->terms[j].means + b->first, *sd = m->terms[j].sds + b->first;
         double mass = 0, spread = 0;
         for (size_t k = 0; k < c->count; k++) {
-            mass += c->weights[k];
-            spread += c->weights[k] * pow(c->scales[k] / c->scales[0], 2);
+            mass += c->weights[k] / m->mass;
+            spread += c->weights[k] / m->mass * pow(c->scales[k] / c->scales[0], 2);
         }
 #pragma omp simd
         for (size_t i = 0; i < b->count; i++) {
             sum[i] += mass * mean[i];
-            squares[i] += mass * mean[i] * mean[i] + spread * sd[i] * sd[i];
+            squares[i] += mass * mean[i] * mean[i];
+            within[i] += spread * sd[i] * sd[i];
         }
     }
     for (size_t i = 0; i < b->count; i++) {
         b->mean[i] = (float)sum[i];
-        b->sd[i] = (float)sqrt(MAX(squares[i] - sum[i] * sum[i], 0));
+        const double between = MAX(squares[i] - sum[i] * sum[i], 0);
+        b->sd[i] = (float)sqrt(between + within[i]);
+        b->separation = MAX(b->separation, within[i] > 0 ? between / within[i] : 0);
     }
 }
 
 /* The probability of lying more than x[i] sds from the mean, on the side `sign`, and its density.
  */
-HB_VECTORISED static void find_tails(const mixture *m, const block *b, float sign, const float *x,
-                                     float *tail, float *density)
+HB_VECTORISED static void find_tails(const hb_field_mixture *m, const block *b, float sign,
+                                     const float *x, float *tail, float *density)
 {
     for (size_t i = 0; i < b->count; i++)
         tail[i] = density[i] = 0;
     for (size_t j = 0; j < m->count; j++) {
-        const hb_component *c = &m->components[j];
-        const float *mean = m->means + j * m->targets + b->first,
-                    *sd = m->sds + j * m->targets + b->first;
+        const hb_component *c = &m->terms[j].component;
+        const float *mean = m->terms[j].means + b->first, *sd = m->terms[j].sds + b->first;
         for (size_t k = 0; k < c->count; k++) {
-            const float weight = (float)c->weights[k],
+            const float weight = (float)(c->weights[k] / m->mass),
                         width = (float)(M_SQRT2 * c->scales[k] / c->scales[0]);
 #pragma omp simd
             for (size_t i = 0; i < b->count; i++) {
@@ -107,7 +121,7 @@ HB_VECTORISED static void find_tails(const mixture *m, const block *b, float sig
 }
 
 /* Newton's method from the normal quantile, kept inside a bracket from Cantelli's inequality. */
-static void find_edge(const mixture *m, const block *b, float sign, double level, float *x)
+static void find_edge(const hb_field_mixture *m, const block *b, float sign, double level, float *x)
 {
     float low[BLOCK], high[BLOCK], tail[BLOCK], density[BLOCK];
     const float start = (float)gsl_cdf_ugaussian_Qinv(level);
@@ -130,9 +144,9 @@ static void find_edge(const mixture *m, const block *b, float sign, double level
     }
 }
 
-/* Overwrites the block's origin and unit with its mean and sd. */
-static void summarise_block(const mixture *m, size_t first, double credibility,
-                            hb_field_summary *summary)
+/* Overwrites the block's origin and unit with its mean and sd, and returns its separation. */
+static double summarise_block(const hb_field_mixture *m, size_t first, double credibility,
+                              hb_field_summary *summary)
 {
     block b = {.first = first, .count = MIN(BLOCK, m->targets - first)};
     float below[BLOCK], above[BLOCK];
@@ -146,27 +160,22 @@ static void summarise_block(const mixture *m, size_t first, double credibility,
         summary->columns[HB_LOWER][at] = mean - sd * below[i];
         summary->columns[HB_UPPER][at] = mean + sd * above[i];
     }
+    return b.separation;
 }
 
-hb_status hb_summarise_field(const hb_solver *solver, const GArray *components, double credibility,
-                             const hb_progress *progress, hb_field_summary *summary, hb_error *err)
+hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double credibility,
+                                            int threads)
 {
-    const size_t targets = solver->targets, count = components->len;
-    for (int s = 0; s < HB_STATISTICS; s++)
-        summary->columns[s] = g_new(double, targets);
-    g_autofree float *means = g_new(float, count *targets), *sds = g_new(float, count *targets);
-    mixture m = {targets,
-                 count,
-                 (const hb_component *)components->data,
-                 summary->columns[HB_MEAN],
-                 summary->columns[HB_SD],
-                 means,
-                 sds};
-    HB_TRY(collect(solver, &m, progress, err));
-#pragma omp parallel for schedule(dynamic, 8) num_threads(solver->threads)
+    const size_t targets = mixture->targets;
+    hb_field_summary summary = {
+        {mixture->origin, mixture->unit, g_new(double, targets), g_new(double, targets)}, 0};
+    double separation = 0;
+#pragma omp parallel for schedule(dynamic, 8) reduction(max : separation) num_threads(threads)
     for (size_t first = 0; first < targets; first += BLOCK)
-        summarise_block(&m, first, credibility, summary);
-    return HB_OK;
+        separation = fmax(separation, summarise_block(mixture, first, credibility, &summary));
+    summary.separation = separation;
+    mixture->origin = mixture->unit = NULL;
+    return summary;
 }
 
 void hb_field_summary_clear(hb_field_summary *summary)

@@ -1,4 +1,4 @@
-/* Posterior summaries of a solver's targets: each is a mixture of normals over the hyperparameters,
+/* Posterior summaries of many targets: each is a mixture of normals over the hyperparameters,
  * so no draw of the field is made, and there is no Monte Carlo error beyond the mixture's own. */
 #pragma once
 
@@ -10,10 +10,22 @@ extern const char *const hb_statistic_names[HB_STATISTICS];
 
 typedef struct {
     double *columns[HB_STATISTICS]; /* An entry a target. */
+    /* The most, over the targets, of the variance between components over that within them. */
+    double separation;
 } hb_field_summary;
 
-/* The band is equal-tailed and holds the mass `credibility`. */
-hb_status hb_summarise_field(const hb_solver *solver, const GArray *components, double credibility,
-                             const hb_progress *progress, hb_field_summary *summary, hb_error *err);
+/* Every component's mean and sd at every target. */
+typedef struct hb_field_mixture hb_field_mixture;
+
+hb_field_mixture *hb_field_mixture_new(size_t targets);
+void hb_field_mixture_free(hb_field_mixture *mixture); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_field_mixture, hb_field_mixture_free)
+
+/* The variances are at sigma = 1. The weights of all components add up to about 1. */
+void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *component,
+                          const double *means, const double *variances);
+/* Call it once. The band is equal-tailed and holds the mass `credibility`. */
+hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double credibility,
+                                            int threads);
 void hb_field_summary_clear(hb_field_summary *summary);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_field_summary, hb_field_summary_clear)

@@ -3,58 +3,15 @@
  * own. */
 #include "summary/mixture.h"
 
-#include <lapacke.h>
 #include <math.h>
+
+#include "sampler/gauss_rule.h"
 
 enum { MOST_LAMBDAS = 6, SCALES_A_PIECE = 8 };
 
 /* The field's moments are analytic within about this distance of real t and a. */
 static const double radius = 2;
 static const double tolerance = 2e-4;
-
-typedef struct {
-    size_t count;
-    double nodes[HB_MOST_SCALES], weights[HB_MOST_SCALES];
-} rule;
-
-/* Stieltjes' recurrence for the polynomials orthogonal under the weights w, which add up to 1, and
- * then Golub and Welsch's eigenproblem. A rule of n nodes errs by about the squared norm of the nth
- * monic polynomial over radius^2n. Returns whether one of up to `most` nodes errs by under
- * `allowed`. */
-static bool gauss_rule(size_t count, const double *x, const double *w, size_t least, size_t most,
-                       double allowed, rule *result)
-{
-    g_autofree double *previous = g_new0(double, count), *current = g_new(double, count);
-    double alpha[HB_MOST_SCALES], beta[HB_MOST_SCALES], norm = 1, ratio = 0, error = 1;
-    for (size_t i = 0; i < count; i++)
-        current[i] = 1;
-    size_t n = 0;
-    do {
-        double moment = 0, next_norm = 0;
-        for (size_t i = 0; i < count; i++)
-            moment += w[i] * x[i] * current[i] * current[i];
-        alpha[n] = moment / norm;
-        for (size_t i = 0; i < count; i++) {
-            const double next = (x[i] - alpha[n]) * current[i] - ratio * previous[i];
-            previous[i] = current[i];
-            current[i] = next;
-            next_norm += w[i] * next * next;
-        }
-        ratio = next_norm / norm;
-        norm = next_norm;
-        error *= ratio / (radius * radius);
-        beta[n++] = sqrt(ratio);
-    } while (n < most && ratio > 1e-16 && (n < least || error > allowed));
-
-    double vectors[HB_MOST_SCALES * HB_MOST_SCALES];
-    LAPACKE_dstev(LAPACK_COL_MAJOR, 'V', n, alpha, beta, vectors, n);
-    result->count = n;
-    for (size_t k = 0; k < n; k++) {
-        result->nodes[k] = alpha[k];
-        result->weights[k] = vectors[k * n] * vectors[k * n];
-    }
-    return error <= allowed || ratio <= 1e-16;
-}
 
 /* The mass, and the masses weighted by 1/sigma and by 1/delta, as variances are. */
 typedef struct {
@@ -128,14 +85,14 @@ static double along(direction way, const panel *part, const atom *p)
 }
 
 static bool rule_along(direction way, const panel *part, size_t count, const atom *atoms,
-                       size_t least, size_t most, rule *result)
+                       size_t least, size_t most, hb_rule *result)
 {
     g_autofree double *x = g_new(double, count), *w = g_new(double, count);
     for (size_t i = 0; i < count; i++) {
         x[i] = along(way, part, &atoms[i]);
         w[i] = atoms[i].shares.mass / part->shares.mass;
     }
-    return gauss_rule(count, x, w, least, most, tolerance / part->largest, result);
+    return hb_gauss_rule(count, x, w, least, most, tolerance / part->largest, result);
 }
 
 /* Moves the atoms below the mean to the front, and returns how many they are. */
@@ -157,7 +114,7 @@ static void add_scales(const panel *line, size_t count, atom *atoms, size_t room
 {
     const panel part = measure(count, atoms);
     const direction residual = {-line->slope, 1};
-    rule in_a;
+    hb_rule in_a;
     const bool fits = rule_along(residual, &part, count, atoms, 1, SCALES_A_PIECE, &in_a);
     const size_t below =
         fits || room == SCALES_A_PIECE ? 0 : split_along(residual, &part, count, atoms);
@@ -174,7 +131,7 @@ static void add_scales(const panel *line, size_t count, atom *atoms, size_t room
 
 /* Appends a panel's components. Returns whether they keep its share of both variances, as they do
  * unless the residual's law changes across the panel. */
-static bool add_panel(reduction *work, const panel *part, const rule *in_t, size_t count,
+static bool add_panel(reduction *work, const panel *part, const hb_rule *in_t, size_t count,
                       atom *atoms)
 {
     hb_component centre = {0};
@@ -203,7 +160,7 @@ static void reduce(reduction *work, size_t count, atom *atoms)
     /* However narrow the law of t, the mean may move by a posterior sd across it: three nodes. */
     const direction in_lambda = {radius / work->reach, 0};
     const size_t before = work->components->len, least = part.shares.mass > 0.01 ? 3 : 1;
-    rule in_t;
+    hb_rule in_t;
     if (rule_along(in_lambda, &part, count, atoms, least, MOST_LAMBDAS, &in_t) &&
         (add_panel(work, &part, &in_t, count, atoms) || part.variance < 1e-4))
         return;

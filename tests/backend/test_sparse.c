@@ -173,7 +173,7 @@ static pair *pair_new(int c, bool tiny)
     const int N = p->N = (int)problem->prior->size, M = p->M = (int)problem->data.map->rows;
     p->targets = (int)hb_problem_targets(problem);
     p->D = uniforms(random, SIDES * M, -1, 1);
-    p->system = (hb_system){problem, SIDES, p->D, THREADS};
+    p->system = (hb_system){problem, SIDES, p->D, THREADS, HB_EVERYTHING};
     ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
     assert_ok(backend->create(&p->system, &p->self, &p->traits, &err));
 
@@ -367,7 +367,7 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
     g_autofree double *white = uniforms(random, grid->size, -1.7, 1.7);
     hb_prior_root(problem->prior, problem->data.map, true, M, units, root);
     g_autofree double *d = product(true, M, 1, (int)grid->size, root, white);
-    const hb_system system = {problem, 1, d, 1};
+    const hb_system system = {problem, 1, d, 1, HB_EVERYTHING};
     void *self = NULL;
     hb_traits traits;
     assert_ok(backend->create(&system, &self, &traits, &err));
@@ -399,7 +399,7 @@ START_TEST(an_ill_conditioned_prior_that_is_accepted_is_accurate)
     g_autoptr(hb_problem) problem = plain_problem(grid, 10, 2, NULL);
     ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
     g_autofree double *d = g_new0(double, N);
-    const hb_system system = {problem, 1, d, 1};
+    const hb_system system = {problem, 1, d, 1, HB_EVERYTHING};
     void *self = NULL;
     hb_traits traits;
     assert_ok(backend->create(&system, &self, &traits, &err));

@@ -63,8 +63,8 @@ START_TEST(quiet_keeps_only_warnings)
 START_TEST(settings_that_go_unused_are_noted)
 {
     ck_assert(!strstr(run_hibis(0, "run small.cfg").err, "not used"));
-    assert_contains(run_hibis(0, "run small.cfg --set parameters.idle=7").err,
-                    "note: given but not used: parameters.idle");
+    assert_contains(run_hibis(0, "run small.cfg --set sampler.start.sigma=7").err,
+                    "note: given but not used: sampler.start.sigma");
 }
 
 START_TEST(force_replaces_a_result_and_spares_other_files)

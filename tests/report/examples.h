@@ -98,7 +98,8 @@ static inline void add_parameters(hb_result *r, const example *e, GRand *random)
                                           d.ess_tail,
                                           d.rhat,
                                           d.lag1,
-                                          d.lag20};
+                                          d.lag20,
+                                          false};
     }
 }
 

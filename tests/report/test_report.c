@@ -222,7 +222,7 @@ START_TEST(the_page_holds_the_numbers)
     g_autoptr(hb_result) result = make_example(&PLAIN);
     hb_parameter *p = result->parameters;
     *p = (hb_parameter){p->name, p->prior, NAN,    p->draws, 256.04, 8, 243, 256,
-                        269.5,   0.13,     3999.7, NAN,      1.0012, 0, 0};
+                        269.5,   0.13,     3999.7, NAN,      1.0012, 0, 0,   false};
     result->coverage = 0.8751;
     result->coefficient_count = 1;
     result->coefficients = g_new(hb_coefficient, 1);

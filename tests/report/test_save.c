@@ -79,7 +79,8 @@ static hb_result *full(GRand *rng, const char *const coordinates[2], size_t nx)
                                       8,
                                       9,
                                       10,
-                                      11};
+                                      11,
+                                      true};
     r->parameters[1] = (hb_parameter){
         g_strdup("draw"), {HB_EXPONENTIAL, 0.3, 1e-7}, NAN, numbers(rng, 6), .mean = 1e-300,
         .rhat = NAN};

@@ -79,9 +79,10 @@ static hb_problem *problem_of(const example *e)
     const size_t flats = problem->prior->flat_count, p = problem->flat_count = flats + 1;
     problem->data =
         (hb_view){hb_psf_operator(&psf, problem->grid, e->form, hb_matrix_sparse(M, N, M, twice)),
-                  g_new0(double, M), g_new0(double, p *M), NULL};
-    problem->views[problem->view_count++] = (hb_view){
-        hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, p *N), NULL};
+                  g_new0(double, M), g_new0(double, p *M), .noise = NULL};
+    problem->views[problem->view_count++] =
+        (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, p *N),
+                  .noise = NULL};
     if (flats) {
         memcpy(problem->views[0].flat, problem->prior->flat, N * sizeof(double));
         hb_operator_apply(problem->data.map, false, 1, problem->prior->flat, problem->data.flat);
@@ -233,7 +234,7 @@ START_TEST(a_new_measurement_has_its_noise)
     problem->sigma.law = (hb_hyperprior){HB_KNOWN, 4, 0};
     problem->views[problem->view_count++] =
         (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, N),
-                  g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
+                  .noise = g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &examples[1].options, &walk, &err));
     g_autoptr(hb_chains) chains =

@@ -1,0 +1,326 @@
+/* The dense back end under a kernel prior. It works with G = whiten Cov(data, data) whiten^T and
+ * never inverts the kernel, so one that is singular to rounding needs no jitter. It factorises no
+ * further than its use calls for: Cholesky for one lambda, tridiagonal for many, and eigenvectors
+ * for the field. Covariances with the targets are made a block at a time. */
+#include <cblas.h>
+#include <float.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "backend/modes.h"
+#include "backend/tridiagonal.h"
+#include "model/covariance.h"
+
+enum { LARGEST = 12000, BLOCK = 256 };
+
+typedef struct {
+    hb_modes modes;
+    const hb_system *system;
+    const hb_kernel *kernel;
+    size_t size;
+    double *matrix; /* G, or U for HB_EVERYTHING: its last modes.count vectors are the modes. */
+    hb_tridiagonal tridiagonal;
+    hb_matrix *root; /* Of the joint prior of the nodes and the data's sites, once it is needed. */
+} dense_kernel;
+
+static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
+{
+    const double size = problem->data.map->rows, sites = problem->data.sites.rows;
+    const double targets = hb_problem_targets(problem),
+                 joint = workload->draws ? size + problem->views[0].sites.rows : 0;
+    if (size > LARGEST)
+        return (hb_estimate){.obstacle = "a kernel prior takes at most 12000 data"};
+    const double mapping =
+        hb_operator_is_identity(problem->data.map) ? 0 : sites * sites * (2 * size + 80);
+    const double operations =
+        1.6 * pow(size, 3) + mapping + pow(joint, 3) / 3 +
+        (workload->moments > 0) * (2.5 * pow(size, 3) + (2 * size + 80) * size * targets + mapping);
+    return (hb_estimate){
+        .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),
+        .bytes = sizeof(double) *
+                 (3 * size * size + 2 * joint * joint + workload->threads * 3.0 * BLOCK * sites),
+    };
+}
+
+static void whiten_block(const dense_kernel *self, bool transposed, size_t count, double *block)
+{
+    const hb_operator *whiten = self->system->problem->noise->whiten;
+    if (hb_operator_is_identity(whiten))
+        return;
+    g_autofree double *raw = g_memdup2(block, count * self->size * sizeof *block);
+    hb_operator_apply(whiten, transposed, count, raw, block);
+}
+
+static hb_status not_definite(hb_error *err)
+{
+    hb_reject(err, HB_NOWHERE,
+              "the kernel is not positive definite at the data's sites, given the noise");
+    return hb_hint(err, "see what hibis kernel says of it, and name a repair; or allow more noise");
+}
+
+/* Eigenvalues within rounding of zero are zero. */
+static hb_status find_modes(dense_kernel *self, double rounding, hb_traits *traits, hb_error *err)
+{
+    const size_t n = self->size, sides = self->system->sides;
+    g_autofree double *reflectors = self->matrix, *s = g_new(double, n);
+    self->matrix = g_new0(double, n *n);
+    HB_TRY(hb_tridiagonal_diagonalise(&self->tridiagonal, reflectors, s, self->matrix, err));
+    for (size_t k = 0; k < n; k++)
+        s[k] = s[k] > rounding ? sqrt(s[k]) : 0;
+    double *z = g_new(double, sides *n);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, sides, n, 1, self->matrix, n,
+                self->system->data, n, 0, z, n);
+    hb_modes_init(&self->modes, self->system, n, g_steal_pointer(&s), z, traits);
+    return HB_OK;
+}
+
+static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
+{
+    const hb_system *system = self->system;
+    const size_t n = self->size;
+    hb_covariance_matrix(self->kernel, &system->problem->data, self->matrix);
+    if (!hb_operator_is_identity(system->problem->noise->whiten)) {
+        whiten_block(self, false, n, self->matrix);
+        cblas_dimatcopy(CblasColMajor, CblasTrans, n, n, 1, self->matrix, n, n);
+        whiten_block(self, false, n, self->matrix);
+    }
+    *traits = (hb_traits){.rank = n, .typical = cblas_dasum(n, self->matrix, n + 1) / n};
+    if (!(traits->typical > 0 && isfinite(traits->typical)))
+        return not_definite(err);
+    if (system->use == HB_ONE_LAMBDA)
+        return HB_OK;
+    self->tridiagonal = hb_tridiagonal_of(n, self->matrix, system->sides, system->data);
+    const double rounding = DBL_EPSILON * hb_tridiagonal_norm(&self->tridiagonal);
+    traits->lowest = hb_tridiagonal_exceeds(&self->tridiagonal, 16 * rounding) ? 0 : 16 * rounding;
+    while (!hb_tridiagonal_exceeds(&self->tridiagonal, -traits->lowest / 2))
+        if ((traits->lowest *= 2) > 1e6 * rounding)
+            return not_definite(err);
+    return system->use == HB_EVERYTHING ? find_modes(self, rounding, traits, err) : HB_OK;
+}
+
+static void destroy(void *backend)
+{
+    dense_kernel *self = backend;
+    hb_modes_clear(&self->modes);
+    hb_tridiagonal_clear(&self->tridiagonal);
+    hb_matrix_free(self->root);
+    g_free(self->matrix);
+    g_free(self);
+}
+
+static hb_status create(const hb_system *system, void **created, hb_traits *traits, hb_error *err)
+{
+    const size_t n = system->problem->data.map->rows;
+    dense_kernel *self = *created = g_new(dense_kernel, 1);
+    *self = (dense_kernel){.system = system,
+                           .kernel = system->problem->prior->kernel,
+                           .size = n,
+                           .matrix = g_new(double, n *n)};
+    return factorise(self, traits, err);
+}
+
+static bool cholesky_marginal(const dense_kernel *self, double lambda, double *gram,
+                              double *log_determinant)
+{
+    const size_t n = self->size, sides = self->system->sides;
+    g_autofree double *L = g_memdup2(self->matrix, n * n * sizeof *L);
+    g_autofree double *solved = g_memdup2(self->system->data, sides * n * sizeof *solved);
+    cblas_daxpy(n, 1, &lambda, 0, L, n + 1);
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) != 0)
+        return false;
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, sides, 1, L, n,
+                solved, n);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, n, lambda, solved, n, solved,
+                n, 0, gram, sides);
+    double sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += log(L[i * n + i] * L[i * n + i] / lambda);
+    if (log_determinant)
+        *log_determinant = sum;
+    return true;
+}
+
+static hb_status marginal(void *backend, int thread, double lambda, double *gram,
+                          double *log_determinant, hb_error *err)
+{
+    dense_kernel *self = backend;
+    if (self->system->use == HB_EVERYTHING)
+        return hb_modes_marginal(self, thread, lambda, gram, log_determinant, err);
+    const bool definite =
+        self->system->use == HB_ONE_LAMBDA
+            ? cholesky_marginal(self, lambda, gram, log_determinant)
+            : hb_tridiagonal_marginal(&self->tridiagonal, lambda, gram, log_determinant);
+    return definite ? HB_OK : not_definite(err);
+}
+
+static const double *mode_vectors(const dense_kernel *self)
+{
+    return self->matrix + (self->size - self->modes.count) * self->size;
+}
+
+/* For some rows of a view, a block of their covariances with the modes: U^T whiten Cov(data, view).
+ */
+static void mode_covariances(const dense_kernel *self, const hb_view *view, size_t first,
+                             size_t count, double *out)
+{
+    g_autofree double *cross = g_new(double, count * self->size);
+    hb_covariance_block(self->kernel, &self->system->problem->data, view, first, count, cross);
+    whiten_block(self, false, count, cross);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, self->modes.count, count, self->size, 1,
+                mode_vectors(self), self->size, cross, self->size, 0, out, self->modes.count);
+}
+
+/* Where the results for some lambdas go, and their weights on the modes, a vector each. */
+typedef struct {
+    size_t count, targets;
+    const double *lambdas;
+    double *means, *variances;
+    double *mean_weights, *variance_weights;
+} request;
+
+/* mean = a . mean_weights and variance += a^2 . variance_weights, for a block of vectors a. */
+static void weigh(const dense_kernel *self, const request *r, size_t first, size_t count, double *a)
+{
+    const size_t n = self->modes.count;
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, r->count * self->modes.sides, n, 1,
+                a, n, r->mean_weights, n, 0, r->means + first, r->targets);
+#pragma omp simd
+    for (size_t i = 0; i < count * n; i++)
+        a[i] *= a[i];
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, r->count, n, 1, a, n,
+                r->variance_weights, n, 1, r->variances + first, r->targets);
+}
+
+/* With a the covariances with the modes:
+ *     mean = sum a z / (s^2 + lambda),    variance = (prior - sum a^2 / (s^2 + lambda)) / lambda.
+ * At the data that difference cancels, so there a is the row of colour U, and
+ *     mean = sum a z s^2 / (s^2 + lambda),    variance = sum a^2 s^2 / (s^2 + lambda). */
+static void set_weights(const dense_kernel *self, bool at_data, const request *r)
+{
+    const hb_modes *modes = &self->modes;
+    for (size_t j = 0; j < r->count; j++) {
+        for (size_t k = 0; k < modes->count; k++) {
+            const double s2 = modes->s[k] * modes->s[k],
+                         weight = (at_data ? s2 : 1) / (s2 + r->lambdas[j]);
+            r->variance_weights[j * modes->count + k] = at_data ? weight : -weight / r->lambdas[j];
+            for (size_t side = 0; side < modes->sides; side++)
+                r->mean_weights[(j * modes->sides + side) * modes->count + k] =
+                    weight * modes->z[side * modes->count + k];
+        }
+    }
+}
+
+static void moments_at_data(const dense_kernel *self, const request *r, size_t first)
+{
+    const size_t n = self->modes.count;
+    g_autofree double *coloured = g_new(double, n * self->size), *a = g_new(double, n * self->size);
+    hb_operator_apply(self->system->problem->noise->colour, false, n, mode_vectors(self), coloured);
+    cblas_domatcopy(CblasColMajor, CblasTrans, self->size, n, 1, coloured, self->size, a, n);
+    weigh(self, r, first, self->size, a);
+}
+
+static void moments_elsewhere(const dense_kernel *self, const request *r, const hb_view *view,
+                              size_t first)
+{
+    const size_t rows = view->map->rows;
+    g_autofree double *prior = g_new(double, rows);
+    hb_covariance_diagonal(self->kernel, view, prior);
+    for (size_t j = 0; j < r->count; j++)
+        cblas_daxpy(rows, 1 / r->lambdas[j], prior, 1, r->variances + j * r->targets + first, 1);
+#pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
+    for (size_t row = 0; row < rows; row += BLOCK) {
+        const size_t count = MIN(BLOCK, rows - row);
+        g_autofree double *a = g_new(double, count * self->modes.count);
+        mode_covariances(self, view, row, count, a);
+        weigh(self, r, first + row, count, a);
+    }
+}
+
+static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,
+                         double *variances, G_GNUC_UNUSED hb_error *err)
+{
+    const dense_kernel *self = backend;
+    const hb_problem *problem = self->system->problem;
+    g_autofree double *weights = g_new(double, count *(self->modes.sides + 1) * self->modes.count);
+    request r = {count, hb_problem_targets(problem), lambdas, .variance_weights = weights,
+                 .mean_weights = weights + count * self->modes.count};
+    r.means = means;
+    r.variances = memset(variances, 0, count * r.targets * sizeof *variances);
+    for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
+        set_weights(self, problem->views[v].is_data, &r);
+        if (problem->views[v].is_data)
+            moments_at_data(self, &r, first);
+        else
+            moments_elsewhere(self, &r, &problem->views[v], first);
+    }
+    return HB_OK;
+}
+
+/* A pivoted Cholesky factor of the covariance of the nodes followed by the data. */
+static hb_matrix *joint_root(const dense_kernel *self)
+{
+    const hb_view *views[] = {&self->system->problem->views[0], &self->system->problem->data};
+    const size_t starts[] = {0, views[0]->map->rows}, n = starts[1] + self->size;
+    g_autofree double *C = g_new0(double, n *n), *block = g_new(double, BLOCK *n);
+    for (int right = 0; right < 2; right++) {
+        for (int left = right; left < 2; left++) {
+            const size_t rows = views[left]->map->rows, columns = views[right]->map->rows;
+            for (size_t first = 0; first < columns; first += BLOCK) {
+                const size_t count = MIN(BLOCK, columns - first);
+                hb_covariance_block(self->kernel, views[left], views[right], first, count, block);
+                LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, count, block, rows,
+                                    C + (starts[right] + first) * n + starts[left], n);
+            }
+        }
+    }
+    return hb_matrix_pivoted_root(n, C);
+}
+
+/* Corrects a joint prior draw by the misfit of its own noisy data (Matheron's rule). */
+static hb_status draw(void *backend, int thread, double sigma, double delta, const double *weights,
+                      hb_rng *rng, double *w, G_GNUC_UNUSED hb_error *err)
+{
+    dense_kernel *self = backend;
+    const hb_problem *problem = self->system->problem;
+    if (g_once_init_enter(&self->root))
+        g_once_init_leave(&self->root, joint_root(self));
+    const size_t n = self->modes.count, nodes = problem->views[0].map->rows;
+    g_autofree double *xi = g_new(double, self->root->columns),
+                      *prior = g_new(double, self->root->rows);
+    hb_rng_normals(rng, self->root->columns, xi);
+    cblas_dscal(self->root->columns, 1 / sqrt(delta), xi, 1);
+    hb_matrix_apply(self->root, false, 1, xi, prior);
+    double *data = prior + nodes;
+    whiten_block(self, false, 1, data);
+
+    g_autofree double *c = g_new(double, n), *block = g_new(double, BLOCK * self->size);
+    hb_rng_normals(rng, n, c);
+    cblas_dgemv(CblasColMajor, CblasTrans, self->size, n, 1, mode_vectors(self), self->size, data,
+                1, 1 / sqrt(sigma), c, 1);
+    const double *z = hb_modes_side(&self->modes, thread, weights), *s = self->modes.s;
+    for (size_t k = 0; k < n; k++)
+        c[k] = (z[k] - c[k]) / (s[k] * s[k] + delta / sigma);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, self->size, n, 1, mode_vectors(self), self->size, c, 1,
+                0, data, 1);
+    whiten_block(self, true, 1, data);
+    for (size_t first = 0; first < nodes; first += BLOCK) {
+        const size_t count = MIN(BLOCK, nodes - first);
+        hb_covariance_block(self->kernel, &problem->data, &problem->views[0], first, count, block);
+        cblas_dgemv(CblasColMajor, CblasTrans, self->size, count, 1, block, self->size, data, 1, 1,
+                    prior + first, 1);
+    }
+    memcpy(w, prior, nodes * sizeof *w);
+    return HB_OK;
+}
+
+const hb_backend hb_backend_dense_kernel = {
+    .name = "dense",
+    .estimate = estimate,
+    .create = create,
+    .destroy = destroy,
+    .marginal = marginal,
+    .moments = moments,
+    .sweep = hb_modes_sweep,
+    .draw = draw,
+};

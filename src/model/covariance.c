@@ -1,0 +1,87 @@
+#include "model/covariance.h"
+
+#include <cblas.h>
+
+enum { BLOCK = 256 };
+
+hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count,
+                       const double *axes[HB_MAX_DIMENSION])
+{
+    for (size_t d = 0; d < sites->count; d++)
+        axes[d] = sites->columns[d].values + first;
+    return (hb_points){.count = count, .dimension = sites->count, .axes = axes, .first = first};
+}
+
+/* Some columns of the kernel between two views' sites. A site meets itself, which matters to a
+ * white kernel, only within one view or among the nodes. */
+static void kernel_columns(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
+                           size_t first, size_t count, double *out)
+{
+    const double *row_axes[HB_MAX_DIMENSION], *column_axes[HB_MAX_DIMENSION];
+    const hb_points rows = hb_points_of(&left->sites, 0, left->sites.rows, row_axes);
+    const hb_points columns = hb_points_of(&right->sites, first, count, column_axes);
+    hb_kernel_cross(kernel, &rows, &columns, out);
+    if (left == right || (left->on_nodes && right->on_nodes)) {
+        g_autofree double *diagonal = g_new(double, count);
+        hb_kernel_diagonal(kernel, &columns, diagonal);
+        cblas_dcopy(count, diagonal, 1, out + first, rows.count + 1);
+    }
+}
+
+/* The kernel between the views' sites, times some rows of the right view's map. */
+static void kernel_product(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
+                           size_t first, size_t count, double *out)
+{
+    const size_t rows = left->sites.rows, inner = right->sites.rows;
+    g_autofree double *units = hb_unit_vectors(right->map->rows, first, count);
+    g_autofree double *weights = g_new(double, count *inner), *part = g_new(double, BLOCK *rows);
+    hb_operator_apply(right->map, true, count, units, weights);
+    for (size_t from = 0; from < inner; from += BLOCK) {
+        const size_t width = MIN(BLOCK, inner - from);
+        kernel_columns(kernel, left, right, from, width, part);
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, rows, count, width, 1, part, rows,
+                    weights + from, inner, from > 0, out, rows);
+    }
+}
+
+void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
+                         size_t first, size_t count, double *out)
+{
+    g_autofree double *at_sites =
+        hb_operator_is_identity(left->map) ? NULL : g_new(double, count * left->sites.rows);
+    (hb_operator_is_identity(right->map) ? kernel_columns : kernel_product)(
+        kernel, left, right, first, count, at_sites ? at_sites : out);
+    if (at_sites)
+        hb_operator_apply(left->map, false, count, at_sites, out);
+}
+
+void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *out)
+{
+    const size_t rows = view->map->rows;
+    const double *axes[HB_MAX_DIMENSION];
+    const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
+    if (hb_operator_is_identity(view->map)) {
+        hb_kernel_gram(kernel, &sites, out);
+        return;
+    }
+    for (size_t first = 0; first < rows; first += BLOCK)
+        hb_covariance_block(kernel, view, view, first, MIN(BLOCK, rows - first),
+                            out + first * rows);
+}
+
+void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double *out)
+{
+    const size_t rows = view->map->rows;
+    const double *axes[HB_MAX_DIMENSION];
+    const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
+    if (hb_operator_is_identity(view->map)) {
+        hb_kernel_diagonal(kernel, &sites, out);
+        return;
+    }
+    g_autofree double *block = g_new(double, BLOCK *rows);
+    for (size_t first = 0; first < rows; first += BLOCK) {
+        const size_t count = MIN(BLOCK, rows - first);
+        hb_covariance_block(kernel, view, view, first, count, block);
+        cblas_dcopy(count, block + first, rows + 1, out + first, 1);
+    }
+}

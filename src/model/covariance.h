@@ -1,0 +1,16 @@
+/* Covariances under a kernel prior, between views that each map the field's values at their own
+ * sites. Thread-safe; memory is that of the block asked for, plus the sites times its width. */
+#pragma once
+
+#include "model/problem.h"
+
+/* Columns first .. first + count - 1 of Cov(left, right), as a block. */
+void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
+                         size_t first, size_t count, double *out);
+/* All of Cov(view, view), and its diagonal. */
+void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *out);
+void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double *out);
+
+/* Rows first .. first + count - 1 of a frame of coordinates; `axes` is their storage. */
+hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count,
+                       const double *axes[HB_MAX_DIMENSION]);

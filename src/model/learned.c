@@ -1,0 +1,61 @@
+#include "model/learned.h"
+
+#include <math.h>
+
+bool hb_learned_is_logarithmic(const hb_learned *parameter)
+{
+    return parameter->law.family != HB_NORMAL && parameter->law.family != HB_UNIFORM;
+}
+
+/* An exponential's z is the logarithm of the excess over its lower limit. */
+static hb_hyperprior unshifted(const hb_hyperprior *law)
+{
+    return (hb_hyperprior){law->family, law->a, law->family == HB_EXPONENTIAL ? 0 : law->b};
+}
+
+double hb_learned_value(const hb_learned *parameter, double z)
+{
+    const hb_hyperprior *law = &parameter->law;
+    switch (law->family) {
+    case HB_NORMAL:
+        return law->a + law->b * z;
+    case HB_UNIFORM:
+        return law->a + (law->b - law->a) / (1 + exp(-z));
+    default:
+        return exp(z) + (law->family == HB_EXPONENTIAL ? law->b : 0);
+    }
+}
+
+double hb_learned_coordinate(const hb_learned *parameter, double value)
+{
+    const hb_hyperprior *law = &parameter->law;
+    switch (law->family) {
+    case HB_NORMAL:
+        return (value - law->a) / law->b;
+    case HB_UNIFORM:
+        return log((value - law->a) / (law->b - value));
+    default:
+        return log(value - (law->family == HB_EXPONENTIAL ? law->b : 0));
+    }
+}
+
+double hb_learned_log_density(const hb_learned *parameter, double z)
+{
+    const hb_hyperprior law = unshifted(&parameter->law);
+    switch (law.family) {
+    case HB_NORMAL:
+        return -(z * z + log(2 * M_PI)) / 2;
+    case HB_UNIFORM:
+        return -fabs(z) - 2 * log1p(exp(-fabs(z)));
+    default:
+        return hb_hyperprior_log_density(&law, z);
+    }
+}
+
+hb_extent hb_learned_extent(const hb_learned *parameter)
+{
+    const hb_hyperprior law = unshifted(&parameter->law);
+    if (hb_learned_is_logarithmic(parameter))
+        return hb_hyperprior_extent(&law);
+    return (hb_extent){.width = law.family == HB_UNIFORM ? 1.5 : 1};
+}

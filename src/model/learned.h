@@ -1,0 +1,21 @@
+/* A parameter of a kernel or formula that is learned. Samplers work in a coordinate z that ranges
+ * over the whole line: a logarithm if it is positive, a logit between uniform limits, and a
+ * standard score under a normal prior, which here keeps its sign. */
+#pragma once
+
+#include "base/hyperprior.h"
+
+enum { HB_MAX_LEARNED = 16 };
+
+typedef struct {
+    const char *name;
+    hb_hyperprior law;
+} hb_learned;
+
+double hb_learned_value(const hb_learned *parameter, double z);
+double hb_learned_coordinate(const hb_learned *parameter, double value); /* The inverse. */
+double hb_learned_log_density(const hb_learned *parameter, double z);    /* Of z; normalised. */
+/* Only the centre and width are set. */
+hb_extent hb_learned_extent(const hb_learned *parameter);
+/* Whether the value grows as e^z, so that its tail weighs on its moments. */
+bool hb_learned_is_logarithmic(const hb_learned *parameter);

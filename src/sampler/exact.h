@@ -1,0 +1,31 @@
+/* The parts of the exact sampler that serve learned parameters too. */
+#pragma once
+
+#include "sampler/joint.h"
+
+/* The posterior of sigma and delta under one solver, whose problem must outlive it. */
+typedef struct {
+    hb_surrogate surrogate;
+    hb_joint joint;
+    double log_evidence;
+    double error; /* Of the log density, averaged over the posterior. */
+} hb_exact;
+
+/* The caller clears *exact, even after a failure. */
+hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, hb_exact *exact,
+                         hb_error *err);
+void hb_exact_clear(hb_exact *exact);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_exact, hb_exact_clear)
+
+/* The log lambdas that the hyperpriors and the back end allow. */
+hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, hb_error *err);
+
+hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
+                         hb_posterior *posterior, hb_error *err);
+
+/* What is in doubt in one gap between nodes, as a share of the posterior, and its centre. */
+typedef struct {
+    double share, centre;
+} hb_doubt;
+
+void hb_doubt_add(hb_doubt *doubt, double at, double share);

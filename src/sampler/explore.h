@@ -1,0 +1,10 @@
+/* Builds the lattice over one or two learned parameters: solves the problem at a spread of their
+ * prior, then adds lines of nodes wherever the posterior is still in doubt. */
+#pragma once
+
+#include "sampler/surface.h"
+
+/* Sets the posterior's error, evaluations and obstacle. The caller frees *lattice, even after a
+ * failure. */
+hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_lattice **lattice,
+                     hb_posterior *posterior, hb_error *err);

@@ -1,0 +1,44 @@
+/* Interpolation over one or two learned parameters, from solutions on a product of uneven axes.
+ * Each node holds the log evidence there, and the law of (log sigma, log delta) as a map from two
+ * standard normals. Both are interpolated by polynomials through the nearest nodes, and the error
+ * along an axis is gauged by leaving out its farthest. */
+#pragma once
+
+#include "sampler/joint.h"
+
+enum { HB_LATTICE_AXES = 2, HB_LATTICE_SIDE = 64, HB_FIRST_SCORES = 97, HB_SECOND_SCORES = 17 };
+
+typedef struct {
+    double log_evidence; /* -infinity where the model is not valid. */
+    double spread[HB_PRECISIONS];
+    double quantiles[HB_FIRST_SCORES][HB_SECOND_SCORES][HB_PRECISIONS];
+} hb_lattice_node;
+
+/* An unused axis has one node. */
+typedef struct {
+    size_t count[HB_LATTICE_AXES];
+    double z[HB_LATTICE_AXES][HB_LATTICE_SIDE];
+    hb_lattice_node *nodes[HB_LATTICE_SIDE][HB_LATTICE_SIDE]; /* NULL until solved. */
+} hb_lattice;
+
+void hb_lattice_free(hb_lattice *lattice);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_lattice, hb_lattice_free)
+
+/* The number of an axis's nodes at or below z, which numbers the gaps between them. */
+size_t hb_lattice_gap(const hb_lattice *lattice, int axis, double z);
+/* Adds a line of unsolved nodes. */
+void hb_lattice_insert(hb_lattice *lattice, int axis, double z);
+void hb_lattice_record(hb_lattice_node *node, const hb_joint *joint);
+
+typedef struct {
+    double value;
+    double errors[HB_LATTICE_AXES];
+    bool blocked; /* Whether a node nearby is not valid. */
+} hb_interpolated;
+
+/* These need every node solved, and z within the lattice. */
+hb_interpolated hb_lattice_log_evidence(const hb_lattice *lattice, const double *z);
+/* The errors of the law of the precisions, in its own standard deviations. */
+void hb_lattice_draw_errors(const hb_lattice *lattice, const double *z, double *errors);
+void hb_lattice_draw(const hb_lattice *lattice, const double *z, double first, double second,
+                     double x[HB_PRECISIONS]);

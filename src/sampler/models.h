@@ -1,0 +1,23 @@
+/* The problem as a function of its learned parameters. */
+#pragma once
+
+#include "backend/solver.h"
+#include "model/learned.h"
+
+typedef struct hb_models {
+    const hb_problem *problem; /* At the priors' medians; all share its hyperpriors. */
+    const hb_solver *fixed;    /* Its solver, if nothing is learned; else NULL. */
+    size_t count;
+    const hb_learned *learned;
+    int threads;
+    double seconds; /* Roughly what one solver costs. */
+
+    /* A solver that owns the problem at these values. Thread-safe. */
+    hb_status (*build)(const struct hb_models *models, const double *values, hb_use use,
+                       int threads, hb_solver **solver, hb_error *err);
+    void *context;
+} hb_models;
+
+/* `build` at the parameters' coordinates z. */
+hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
+                           hb_solver **solver, hb_error *err);
