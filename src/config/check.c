@@ -32,6 +32,8 @@ static bool suits(const hb_setting *setting, const hb_value *v)
         return is_in_range(setting, v);
     case HB_SETTING_CHOICE:
         return choice && g_ascii_strcasecmp(choice, v->text) == 0;
+    case HB_SETTING_FLAG:
+        return v->kind == HB_FLAG;
     case HB_SETTING_HYPERPRIOR:
         return v->number > 0 && isfinite(v->number);
     case HB_SETTING_PARAMETER:

@@ -156,6 +156,11 @@ const char *hb_config_text(hb_config *config, const char *key)
     return v ? v->text : NULL;
 }
 
+bool hb_config_flag(hb_config *config, const char *key)
+{
+    return g_strcmp0(hb_config_text(config, key), "true") == 0;
+}
+
 bool hb_config_is_path(hb_config *config, const char *key)
 {
     const hb_value *v = hb_config_get(config, key);

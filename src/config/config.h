@@ -31,6 +31,7 @@ hb_place hb_config_place(const hb_config *config, const char *key);
 const hb_value *hb_config_get(hb_config *config, const char *key);
 /* NULL if absent. A number has its text too. */
 const char *hb_config_text(hb_config *config, const char *key);
+bool hb_config_flag(hb_config *config, const char *key); /* False if absent. */
 bool hb_config_is_path(hb_config *config, const char *key);
 /* For these three the setting must have one value. A seed from 2^63 wraps, keeping its bits. */
 double hb_config_real(hb_config *config, const char *key);

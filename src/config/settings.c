@@ -19,11 +19,14 @@ const hb_setting hb_settings[] = {
      .meaning = "A box with a regular grid, or the sphere, in degrees of longitude and latitude."},
     {"domain.degree", WHOLE(0, 200), .otherwise = "32",
      .meaning = "The sphere's highest harmonic degree, under a prior in `A`."},
+    {"domain.dimension", WHOLE(1, 32), .otherwise = "2",
+     .meaning = "The d of the sphere S^d; only designs take other than 2."},
     {"domain.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "from the data",
      .meaning = "Nodes along each axis of the grid."},
     {"domain.boundary", ONE_OF("dirichlet", "neumann", "periodic"), .most = HB_MOST_AXES,
      .fallback = "\"dirichlet\"",
-     .meaning = "Whether u is zero, level or wrapped at the ends, for all axes or for each."},
+     .meaning = "Whether u is zero, level or wrapped at the ends, for all axes or for each. Images "
+                "and rays default to `\"neumann\"`."},
     {"domain.lower", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "0, or from the sites",
      .meaning = "Where all axes start, or each."},
     {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
@@ -36,6 +39,15 @@ const hb_setting hb_settings[] = {
     {"forward.integral", HB_SETTING_FORMULA, .alternatives = "K",
      .meaning = "k in y(s) = ∫ k u dx, as a formula in `x` and the datum's coordinate `s`."},
 
+    {"forward.psf", HB_SETTING_PATH, .alternatives = "K",
+     .meaning = "K as convolution with a point-spread function: a table or a PNG."},
+    {"forward.rays", HB_SETTING_FORMULA, .most = 2 * HB_MOST_AXES, .alternatives = "K",
+     .meaning = "K as line integrals: the data's columns for each ray's start, then for its end."},
+    {"forward.radon.angles", WHOLE(1, 1e5), .alternatives = "K",
+     .meaning = "K as parallel beams, from this many angles over 180°."},
+    {"forward.radon.detectors", WHOLE(1, 1e5), .otherwise = "one a cell",
+     .meaning = "The beams at each angle."},
+
     {"prior.covariance", HB_SETTING_FORMULA, .alternatives = "C0",
      .meaning = "C₀ as a formula in `A`."},
     {"prior.precision", HB_SETTING_FORMULA, .alternatives = "C0",
@@ -46,8 +58,13 @@ const hb_setting hb_settings[] = {
      .meaning = "The inverse of C₀ as a matrix, which may be singular."},
     {"prior.kernel", HB_SETTING_KERNEL, .alternatives = "C0", .otherwise = "Matérn 3/2",
      .meaning = "C₀ as a covariance function: see [Kernels](kernels.md)."},
+    {"prior.differences", ONE_OF("laplace", "cauchy", "horseshoe"), .alternatives = "C0",
+     .meaning = "A prior that keeps edges: the law of the differences between neighbours."},
+    {"prior.nonnegative", HB_SETTING_FLAG, .otherwise = "false",
+     .meaning = "Conditions the prior on u ≥ 0."},
     {"prior.mean", HB_SETTING_FORMULA,
-     .otherwise = "`\"constant\"` with `data.coordinates` and no `forward`, else 0",
+     .otherwise =
+         "`\"constant\"` with a kernel, or with `data.coordinates` and no `forward`; else 0",
      .meaning = "The mean of u, in `x`, `y`, `z`; or an unknown trend, `\"constant\"` or "
                 "`\"linear\"`."},
     {"prior.delta", HB_SETTING_HYPERPRIOR, .alternatives = "delta",
@@ -68,10 +85,12 @@ const hb_setting hb_settings[] = {
      .meaning = "A number that formulas and kernels can use by name. Given a distribution, it is "
                 "learned."},
 
-    {"data.file", HB_SETTING_PATH, .alternatives = "y", .meaning = "A table of measurements."},
+    {"data.file", HB_SETTING_PATH, .alternatives = "y",
+     .meaning = "The measurements: a table or a PNG."},
     {"data.truth", HB_SETTING_FORMULA_OR_PATH, .alternatives = "y",
-     .meaning = "Simulates data from this u: a formula in `x`, `y`, `z`, a table (by its ending, "
-                "such as `.csv`), or `\"prior\"` for a draw."},
+     .meaning =
+         "Simulates data from this u: a formula in `x`, `y`, `z`, a table or PNG (by its ending, "
+         "such as `.csv`), or `\"prior\"` for a draw."},
     {"data.value", HB_SETTING_FORMULA, .otherwise = "the last column",
      .meaning = "The measurement: a column's name, or a formula in the columns."},
     {"data.coordinates", HB_SETTING_FORMULA, .most = HB_MOST_AXES,
@@ -81,6 +100,8 @@ const hb_setting hb_settings[] = {
      .meaning = "A column or formula for the relative sd: the variance is error²/σ."},
     {"data.covariates", HB_SETTING_FORMULA, .most = 100,
      .meaning = "Columns or formulas added to Ku with unknown coefficients; `\"1\"` is an offset."},
+    {"data.mask", HB_SETTING_PATH,
+     .meaning = "An image of the data's size, 0 where they were not observed."},
     {"data.dates", HB_SETTING_TEXT, .otherwise = "ISO 8601",
      .meaning = "The `strptime` format of dates, which are read as years."},
     {"data.decimal", ONE_OF("point", "comma"), .otherwise = "from the table",
@@ -90,11 +111,35 @@ const hb_setting hb_settings[] = {
      .meaning = "A multiple of `domain.points` to simulate on and subsample from, or a divisor "
                 "to observe on."},
 
-    {"sampler.method", ONE_OF("exact", "standard", "reparametrized", "marginal"),
+    {"design.method",
+     ONE_OF("uniform", "d_optimal", "a_optimal", "mutual_information", "dpp", "k_dpp",
+            "projection_dpp", "permanental", "poisson", "jittered", "ginibre", "fibonacci",
+            "spherical_ensemble", "elliptic_zeros", "harmonic_ensemble", "t_design", "file"),
+     .meaning = "How points are chosen: see [Designs](designs.md)."},
+    {"design.count", WHOLE(1, 1e7),
+     .meaning = "How many points; their mean number, where that is random."},
+    {"design.samples", WHOLE(1, 1e6), .otherwise = "1", .meaning = "How many designs to draw."},
+    {"design.candidates", HB_SETTING_PATH, .otherwise = "the nodes",
+     .meaning = "A table of the sites allowed."},
+    {"design.coordinates", HB_SETTING_FORMULA, .most = 1000, .otherwise = "all columns",
+     .meaning = "The columns of that table which place a site."},
+    {"design.kernel", HB_SETTING_KERNEL, .otherwise = "the covariance of Ku",
+     .meaning = "The L of the point processes."},
+    {"design.exchange", HB_SETTING_FLAG, .otherwise = "true",
+     .meaning = "Whether a greedy design is refined by exchanges."},
+    {"design.degree", WHOLE(0, 200), .otherwise = "from the count",
+     .meaning = "On the sphere: the degree of the harmonic ensemble, and of the regression that is "
+                "scored."},
+    {"design.strength", WHOLE(1, 200), .meaning = "The t of a spherical t-design."},
+    {"design.sobolev", POSITIVE, .otherwise = "d/2 + 1/2",
+     .meaning = "The s of H^s, for the worst-case error on the sphere."},
+    {"design.riesz", POSITIVE, .otherwise = "1",
+     .meaning = "The exponent of the Riesz energy on the sphere."},
+
+    {"sampler.method", ONE_OF("exact", "standard", "reparametrized", "marginal", "interwoven"),
      .otherwise = "the best that applies",
-     .meaning = "Independent draws, one of the two Gibbs samplers, or a chain on the "
-                "hyperparameters alone."},
-    {"sampler.backend", ONE_OF("spectral", "dense", "sparse"),
+     .meaning = "How the hyperparameters are drawn: see [Method](method.md)."},
+    {"sampler.backend", ONE_OF("spectral", "dense", "sparse", "iterative"),
      .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
     {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},
@@ -159,6 +204,7 @@ bool hb_settings_exclude(const hb_setting *a, const hb_setting *b)
 char *hb_setting_describe(const hb_setting *setting)
 {
     static const char *const plain[] = {
+        [HB_SETTING_FLAG] = "true or false",
         [HB_SETTING_TEXT] = "text",
         [HB_SETTING_FORMULA] = "a formula",
         [HB_SETTING_PATH] = "a path",

@@ -12,6 +12,7 @@ typedef enum {
     HB_SETTING_INTEGER, /* From low to high. */
     HB_SETTING_REAL,    /* Strictly between low and high. */
     HB_SETTING_CHOICE,
+    HB_SETTING_FLAG, /* hb_config_flag reads it. */
     HB_SETTING_TEXT,
     HB_SETTING_FORMULA, /* Text or a number. */
     HB_SETTING_PATH,
@@ -27,7 +28,7 @@ typedef struct {
     hb_setting_type type;
     const char *meaning;
     long double low, high;
-    const char *choices[8];   /* NULL-terminated. */
+    const char *choices[24];  /* NULL-terminated. */
     size_t most;              /* The longest list it takes; 0 if it takes none. */
     const char *alternatives; /* Settings that share this word exclude each other. */
     const char *fallback;     /* The default, as --set would give it. */
