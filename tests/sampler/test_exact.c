@@ -167,5 +167,5 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, all_the_mass_is_found, 0, G_N_ELEMENTS(problems));
-    tcase_add_loop_test(tests, no_false_mass_is_found, 0, 10);
+    tcase_add_loop_test(tests, no_false_mass_is_found, 0, 20);
 }

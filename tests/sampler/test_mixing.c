@@ -6,7 +6,7 @@
 #include "support/test.h"
 #include "support/trial.h"
 
-enum { BURN_IN = 200, BATCHES = 30, BATCH = 400, DRAWS = BATCHES * BATCH };
+enum { BURN_IN = 200, BATCHES = 30, BATCH = 1500, DRAWS = BATCHES * BATCH };
 
 static const trial_recipe recipes[] = {
     {"blurred",
@@ -106,12 +106,13 @@ static void run_literally(const oracle_model *model, double *sigma, double *stre
 }
 
 /* The mean size of a jump in the logarithm over `lag` steps, which stands for the autocorrelation
- * and has a steadier estimate; and that estimate's variance, from batch means. */
+ * and has a steadier estimate; and that estimate's variance, from batch means. Lag 0 stands for the
+ * mean logarithm itself. */
 static double mean_jump(const double *draws, int lag, double *variance)
 {
     double means[BATCHES] = {0};
     for (int i = lag; i < DRAWS; i++)
-        means[i / BATCH] += fabs(log(draws[i] / draws[i - lag])) / BATCH;
+        means[i / BATCH] += (lag ? fabs(log(draws[i] / draws[i - lag])) : log(draws[i])) / BATCH;
     *variance = gsl_stats_variance(means, 1, BATCHES) / BATCHES;
     return gsl_stats_mean(means, 1, BATCHES);
 }
@@ -132,11 +133,11 @@ START_TEST(chains_move_as_the_literal_ones_do)
             t->path, "sampler.backend=%s sampler.method=%s sampler.chains=1 sampler.draws=%d",
             *backend, centred ? "standard" : "reparametrized", DRAWS);
         for (size_t which = 0; which < 2; which++) {
-            for (int lag = 1; lag <= 9; lag *= 3) {
+            for (int lag = 0; lag <= 13; lag = 3 * lag + 1) {
                 double ours, theirs;
                 const double got = mean_jump(result->parameters[which].draws, lag, &ours);
                 const double want = mean_jump(literal + which * DRAWS, lag, &theirs);
-                /* Five standard errors, about 6%, over 84 comparisons. */
+                /* Five standard errors, about 3%, over 112 comparisons. */
                 ck_assert_double_eq_tol(got, want, 5 * sqrt(ours + theirs));
             }
         }
