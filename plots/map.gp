@@ -1,5 +1,6 @@
 # Values over a plane, as a raster or as $dots (x, y, value), under a colour bar named cb_label;
-# and $sites (x, y), if present. colours names the palette.
+# and $sites (x, y), if present. colours names the palette. With globe set, the plane is
+# Mollweide's map of the sphere. Without cb_label, the sites are all there is.
 
 # Viridis and magma rise steadily in lightness; the signed palette is lightest at zero.
 if (colours eq "value") {
@@ -15,19 +16,39 @@ if (colours eq "signed") {
 }
 
 set border 15
-set colorbox horizontal user origin screen panel_left, panel_top + 0.2 * inch_up \
-    size screen panel_right - panel_left, 0.08 * inch_up
-set cbtics offset 0, 0.45 scale 0
-set label cb_label at screen panel_middle, panel_top + 0.38 * inch_up center
+bar_inset = exists("globe") ? 0.2 * inch_across : 0
+if (exists("cb_label")) {
+    set colorbox horizontal user origin screen panel_left + bar_inset, panel_top + 0.2 * inch_up \
+        size screen panel_right - panel_left - 2 * bar_inset, 0.08 * inch_up
+    set cbtics offset 0, 0.45 scale 0
+    set label cb_label at screen panel_middle, panel_top + 0.38 * inch_up center
+}
 
 if (exists("raster")) { layers = layers . ", " . raster . " with image notitle" }
+if (exists("globe")) {
+    # Mollweide's meridians are ellipses, and its parallels are $parallels (western end).
+    unset border
+    unset xtics
+    unset ytics
+    set samples 181
+    set angles degrees
+    faint = " linewidth 0.7 linecolor rgb '#90888888' notitle"
+    meridian(lon) = sprintf(", [t=0:360] '+' using (%f * cos(t)):(sin(t)) with lines", lon / 90.0)
+    layers = layers . ", $parallels using 1:2:(-2 * $1):(0) with vectors nohead" . faint
+    do for [lon = 0:120:60] { layers = layers . meridian(lon) . faint }
+    layers = layers . meridian(180) . " linewidth 1.3 linecolor rgb ink notitle"
+}
 if (exists("$dots")) {
     few = |$dots| <= 500
     # A rim keeps a pale dot from fading into the page.
     if (few) { layers = layers . ", $dots" . as_dots(1.1) . "linecolor rgb '#777777' notitle" }
     layers = layers . ", $dots using 1:2:3" . as_dots(few ? 0.9 : 0.55) . "palette notitle"
 }
-if (exists("$sites")) {
+if (exists("$sites") && exists("cb_label")) {
     layers = layers . ", $sites" . as_dots(0.25) . "linecolor rgb 'white' notitle"
+}
+if (exists("$sites") && !exists("cb_label")) {
+    size = |$sites| > 2000 ? 0.2 : |$sites| > 200 ? 0.4 : 0.65
+    layers = layers . ", $sites" . as_dots(size) . "linecolor rgb data_colour notitle"
 }
 plot @layers

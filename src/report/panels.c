@@ -7,9 +7,8 @@
 enum {
     MOST_DOTS = 2000, /* More would hide each other, so they are binned. */
 
-    CELLS_AN_INCH = 48,       /* For binned dots. */
-    PRINT_DOTS_AN_INCH = 300, /* For images in figures that can be enlarged. */
-    MOST_LINE_STRIPS = 1600,  /* In all of a panel's lines. */
+    CELLS_AN_INCH = 48,      /* For binned dots. */
+    MOST_LINE_STRIPS = 1600, /* In all of a panel's lines. */
     DENSITY_POINTS = 200
 };
 static const double PADDING = 0.04;
@@ -111,19 +110,10 @@ hb_axis hb_panel_map_axis(const char *label, size_t count, const double *values)
     return hb_axis_padded(hb_axis_over(label, count, values), PADDING);
 }
 
-/* Whether places fill a fair share of a grid; if so, gives its cells. */
-static bool fill_a_grid(const hb_series *places, hb_cells *x, hb_cells *y)
-{
-    *x = hb_thin_lattice(places->count, places->x);
-    *y = hb_thin_lattice(places->count, places->y);
-    return x->count && y->count && x->count * y->count <= 3 * places->count;
-}
-
 /* Merges whole cells, until there are no more than the picture can show along that many inches. */
 static hb_cells coarsened(const hb_figure *figure, hb_cells cells, double inches)
 {
-    const int dots = g_str_equal(figure->format, "png") ? HB_PIXELS_AN_INCH : PRINT_DOTS_AN_INCH;
-    const size_t merged = (size_t)ceil(cells.count / (inches * dots));
+    const size_t merged = (size_t)ceil(cells.count / (inches * hb_figure_resolution(figure)));
     const size_t count = (cells.count + merged - 1) / merged;
     const double length = (cells.upper - cells.lower) / cells.count * (count * merged);
     return (hb_cells){count, cells.lower, cells.lower + length};
@@ -137,14 +127,14 @@ void hb_panel_map(hb_figure *figure, const hb_map_panel *panel)
     hb_figure_axis(figure, "cb", &z);
     const hb_point size = hb_figure_panel_size(figure);
     hb_cells x, y;
-    if (fill_a_grid(&panel->values, &x, &y))
+    if (hb_thin_grid(&panel->values, &x, &y))
         hb_figure_raster(figure, panel->values, coarsened(figure, x, size.x),
                          coarsened(figure, y, size.y));
     else if (panel->values.count > MOST_DOTS)
         bin_dots(figure, panel->values, &panel->x, &panel->y);
     else
         hb_figure_block(figure, "dots", hb_thin_none(panel->values));
-    if (panel->sites.count <= MOST_DOTS / 2 && !fill_a_grid(&panel->sites, &x, &y))
+    if (panel->sites.count <= MOST_DOTS / 2 && !hb_thin_grid(&panel->sites, &x, &y))
         hb_figure_block(figure, "sites", hb_thin_none(panel->sites));
     hb_figure_text(figure, "colours", panel->palette);
     hb_figure_panel(figure, "map");

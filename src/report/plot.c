@@ -5,10 +5,15 @@
 
 #include "report/labels.h"
 
-/* In inches: the room around a panel's axes, the tallest panel, and the type's measures. */
-static const double LEFT = 0.76, RIGHT = 0.26, ABOVE = 0.24, BELOW = 0.42, COLOUR_BAR = 0.3;
+typedef struct {
+    double left, right, below;
+} margins;
+
+/* In inches: the room around a panel, the tallest panel, and the type's measures. */
+static const margins WITH_AXES = {0.76, 0.26, 0.42}, BARE = {0.1, 0.1, 0.12};
+static const double ABOVE = 0.24, COLOUR_BAR = 0.3;
 static const double TALLEST = 3.4, CHARACTER = 0.072, LINE = 0.135;
-enum { LONGEST_TEXT = 48 };
+enum { LONGEST_TEXT = 48, PRINT_DOTS_AN_INCH = 300 };
 
 typedef struct {
     double left, top, width, height; /* Inches from the figure's top left corner. */
@@ -19,6 +24,7 @@ struct hb_canvas {
     GArray *panels;
     GString *commands, *raster; /* Of the panel in the making. */
     hb_layout layout;
+    margins room;
     int column;
     double height;
 };
@@ -76,7 +82,8 @@ hb_figure *hb_figure_add(hb_figures *figures, const char *name, const char *titl
     *figure->canvas = (struct hb_canvas){.panels = g_array_new(FALSE, FALSE, sizeof(panel)),
                                          .commands = g_string_new(NULL),
                                          .raster = g_string_new(NULL),
-                                         .layout = {.columns = 1, .aspect = 0.4}};
+                                         .layout = {.columns = 1, .aspect = 0.4},
+                                         .room = WITH_AXES};
     figures->items = g_renew(hb_figure *, figures->items, figures->count + 1);
     figures->items[figures->count++] = figure;
     return figure;
@@ -85,14 +92,22 @@ hb_figure *hb_figure_add(hb_figures *figures, const char *name, const char *titl
 void hb_figure_layout(hb_figure *figure, hb_layout layout)
 {
     figure->canvas->layout = layout;
+    figure->canvas->room = WITH_AXES;
     figure->canvas->column = 0;
+}
+
+void hb_figure_layout_bare(hb_figure *figure, hb_layout layout)
+{
+    hb_figure_layout(figure, layout);
+    figure->canvas->room = BARE;
 }
 
 hb_point hb_figure_panel_size(const hb_figure *figure)
 {
     const hb_layout *layout = &figure->canvas->layout;
+    const margins room = figure->canvas->room;
     const double width =
-        fmin(HB_FIGURE_WIDTH / layout->columns - LEFT - RIGHT, TALLEST / layout->aspect);
+        fmin(HB_FIGURE_WIDTH / layout->columns - room.left - room.right, TALLEST / layout->aspect);
     return (hb_point){.x = width, .y = width * layout->aspect};
 }
 
@@ -114,6 +129,11 @@ static void append_quoted(GString *commands, const char *text, long longest, con
     g_string_append_c(commands, '"');
 }
 
+double hb_figure_resolution(const hb_figure *figure)
+{
+    return g_str_equal(figure->format, "png") ? HB_PIXELS_AN_INCH : PRINT_DOTS_AN_INCH;
+}
+
 void hb_figure_axis(hb_figure *figure, const char *name, const hb_axis *axis)
 {
     GString *commands = figure->canvas->commands;
@@ -124,7 +144,8 @@ void hb_figure_axis(hb_figure *figure, const char *name, const hb_axis *axis)
     if (axis->log)
         g_string_append_printf(commands, "set logscale %s\n", name);
     g_string_append_printf(commands, "%s_label = ", name);
-    const double label_room = along ? size.x + LEFT + RIGHT : size.y + ABOVE + BELOW;
+    const margins room = figure->canvas->room;
+    const double label_room = along ? size.x + room.left + room.right : size.y + ABOVE + room.below;
     append_quoted(commands, axis->label, lround(label_room / CHARACTER), ticks.scale);
     g_string_append_printf(commands, "\nset %stics (", name);
     long longest = 0;
@@ -170,16 +191,21 @@ void hb_figure_block(hb_figure *figure, const char *name, GArray *points)
     g_array_unref(points);
 }
 
-void hb_figure_raster(hb_figure *figure, hb_series series, hb_cells x, hb_cells y)
+void hb_figure_image(hb_figure *figure, const double *values, hb_cells x, hb_cells y)
 {
     const double dx = (x.upper - x.lower) / x.count, dy = (y.upper - y.lower) / y.count;
     g_string_append_printf(figure->canvas->commands,
                            "raster = \"'-' binary array=(%zu,%zu) format='%%double' "
                            "origin=(%.17e,%.17e) dx=%.17e dy=%.17e\"\n",
                            x.count, y.count, x.lower + dx / 2, y.lower + dy / 2, dx, dy);
-    g_autofree double *values = hb_thin_raster(series, x, y);
     g_string_append_len(figure->canvas->raster, (const char *)values,
                         x.count * y.count * sizeof(double));
+}
+
+void hb_figure_raster(hb_figure *figure, hb_series series, hb_cells x, hb_cells y)
+{
+    g_autofree double *values = hb_thin_raster(series, x, y);
+    hb_figure_image(figure, values, x, y);
 }
 
 void hb_figure_panel(hb_figure *figure, const char *script)
@@ -187,16 +213,17 @@ void hb_figure_panel(hb_figure *figure, const char *script)
     struct hb_canvas *canvas = figure->canvas;
     const hb_layout *layout = &canvas->layout;
     const hb_point size = hb_figure_panel_size(figure);
+    const margins room = canvas->room;
     if (canvas->column == 0)
-        canvas->height += ABOVE + (layout->colour_bar ? COLOUR_BAR : 0) + size.y + BELOW;
+        canvas->height += ABOVE + (layout->colour_bar ? COLOUR_BAR : 0) + size.y + room.below;
     const double middle = (canvas->column + 0.5) * HB_FIGURE_WIDTH / layout->columns;
     canvas->column = (canvas->column + 1) % layout->columns;
 
     g_string_append(canvas->commands, script_named("style"));
     g_string_append(canvas->commands, script_named(script));
     g_string_append_len(canvas->commands, canvas->raster->str, canvas->raster->len);
-    const panel ended = {middle + (LEFT - RIGHT - size.x) / 2, canvas->height - BELOW - size.y,
-                         size.x, size.y, canvas->commands};
+    const panel ended = {middle + (room.left - room.right - size.x) / 2,
+                         canvas->height - room.below - size.y, size.x, size.y, canvas->commands};
     g_array_append_val(canvas->panels, ended);
     canvas->commands = g_string_new(NULL);
     g_string_truncate(canvas->raster, 0);

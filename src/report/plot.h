@@ -41,8 +41,12 @@ typedef struct {
 
 /* Starts a new row. The panels that follow fill it, and further rows like it. */
 void hb_figure_layout(hb_figure *figure, hb_layout layout);
+/* The same for panels that have no axes, and so need no room for them. */
+void hb_figure_layout_bare(hb_figure *figure, hb_layout layout);
 /* A panel's width and height in inches, under the present layout. */
 hb_point hb_figure_panel_size(const hb_figure *figure);
+/* The dots an inch that an image needs: more in a format that can be enlarged. */
+double hb_figure_resolution(const hb_figure *figure);
 
 /* `name` is "x", "y", or "cb" for the colour bar. */
 void hb_figure_axis(hb_figure *figure, const char *name, const hb_axis *axis);
@@ -55,6 +59,8 @@ void hb_figure_block(hb_figure *figure, const char *name, GArray *points);
 /* Bins a series with hb_thin_raster, in at least 2 x 2 cells, and defines the variable "raster" as
  * the data source of an image. The script's last line must be the command that plots it. */
 void hb_figure_raster(hb_figure *figure, hb_series series, hb_cells x, hb_cells y);
+/* The same for values that are in their cells already, x varying fastest. */
+void hb_figure_image(hb_figure *figure, const double *values, hb_cells x, hb_cells y);
 /* Ends the panel with plots/SCRIPT.gp. */
 void hb_figure_panel(hb_figure *figure, const char *script);
 

@@ -120,6 +120,13 @@ hb_cells hb_thin_lattice(size_t count, const double *values)
     return (hb_cells){(size_t)steps + 1, range.lower - gap / 2, range.upper + gap / 2};
 }
 
+bool hb_thin_grid(const hb_series *places, hb_cells *x, hb_cells *y)
+{
+    *x = hb_thin_lattice(places->count, places->x);
+    *y = hb_thin_lattice(places->count, places->y);
+    return x->count && y->count && x->count * y->count <= 3 * places->count;
+}
+
 double *hb_thin_raster(hb_series series, hb_cells x, hb_cells y)
 {
     const size_t cells = x.count * y.count;

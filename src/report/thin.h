@@ -35,6 +35,8 @@ typedef struct {
 /* The cells centred on evenly spaced values, of which some may be missing or repeated; none if the
  * values are not evenly spaced or are all equal. */
 hb_cells hb_thin_lattice(size_t count, const double *values);
+/* Whether places fill a fair share of a grid; if so, gives its cells. */
+bool hb_thin_grid(const hb_series *places, hb_cells *x, hb_cells *y);
 
 /* The mean z in each cell, NaN in an empty one; or, if z is NULL, the number of rows. x varies
  * fastest. The caller frees it. */
