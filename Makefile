@@ -83,9 +83,10 @@ $(BUILD)/tests/%.o: LANGUAGE += -Itests
 $(TESTS): %: %.o $(SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/libhibis.a
 	@$(LINK) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
 
+KNOWN_LEAKS := LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0
+
 $(BUILD)/tests/%.run: $(BUILD)/tests/% $(BUILD)/hibis
-	@HIBIS=$(abspath $(BUILD)/hibis) \
-	    LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0 $<
+	@HIBIS=$(abspath $(BUILD)/hibis) $(KNOWN_LEAKS) $<
 
 sanitize:
 	@$(AGAIN) --output-sync check BUILD=$(BUILD)/sanitize \
@@ -115,5 +116,6 @@ ci:
 clean:
 	$(RM) -r $(BUILD)
 
+include tests/fuzz/fuzz.mk
 -include experiments/experiments.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES)))
