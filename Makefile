@@ -2,7 +2,7 @@
 # make run     installs what is missing, builds, and runs the reference problem
 # make test    installs what is missing, builds, and runs the tests
 # make ci      the tests with warnings as errors, again under sanitizers, and the linters
-# experiments/experiments.mk adds the studies and benchmarks.
+# packaging/install.mk adds installing; experiments/experiments.mk, the studies and benchmarks.
 
 BUILD  ?= build
 CFLAGS ?= -O2 -g
@@ -54,16 +54,19 @@ $(BUILD)/%.o: %.c
 # The inner loops of sampling fuse multiply-adds.
 $(BUILD)/src/base/random.o $(BUILD)/src/backend/pass.o: LANGUAGE += -ffp-contract=fast
 
-# The gnuplot scripts are compiled in, as {"NAME", "TEXT"} pairs, so the program needs no files.
+# The gnuplot scripts and the examples are compiled in.
+EXAMPLES := $(patsubst configs/%,%,$(sort $(wildcard configs/*.cfg configs/data/*)))
+
 $(BUILD)/src/report/plot.o: $(BUILD)/plots.inc
+$(BUILD)/src/cli/example.o: $(BUILD)/examples.inc
 
 $(BUILD)/plots.inc: $(wildcard plots/*.gp)
 	@mkdir -p $(@D)
-	@for script in $^; do \
-	    echo "{\"$$(basename $$script .gp)\","; \
-	    sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' $$script; \
-	    echo "},"; \
-	done > $@
+	@tools/embed plots $(^F) > $@
+
+$(BUILD)/examples.inc: configs $(EXAMPLES:%=configs/%)
+	@mkdir -p $(@D)
+	@tools/embed configs $(EXAMPLES) > $@
 
 run:
 	@tools/install-packages run
@@ -116,6 +119,6 @@ ci:
 clean:
 	$(RM) -r $(BUILD)
 
+include packaging/install.mk experiments/experiments.mk
 include tests/fuzz/fuzz.mk
--include experiments/experiments.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES)))

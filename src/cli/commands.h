@@ -6,3 +6,4 @@
 hb_status hb_command_run(const hb_options *options, hb_error *err);
 hb_status hb_command_check(const hb_options *options, hb_error *err);
 hb_status hb_command_plot(const hb_options *options, hb_error *err);
+hb_status hb_command_example(const hb_options *options, hb_error *err);

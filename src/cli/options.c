@@ -36,7 +36,7 @@ static hb_status find_command(char **words, const hb_command *commands, hb_optio
         return g_str_has_suffix(words[0], ".cfg") ? hb_hint(err, "hibis run %s", words[0])
                                                   : misuse(err);
     }
-    if (g_strv_length(words) != 2) {
+    if (g_strv_length(words) > 2 || (!words[1] && *c->argument != '[')) {
         hb_reject(err, HB_NOWHERE, "%s takes one %s, and %u were given", c->name, c->argument,
                   g_strv_length(words) - 1);
         return hb_hint(err, "hibis %s %s, with --set before each KEY=VALUE", c->name, c->argument);

@@ -13,7 +13,7 @@ typedef struct {
 } hb_options;
 
 typedef struct hb_command {
-    const char *name, *argument, *summary;
+    const char *name, *argument, *summary; /* An argument in [brackets] may be left out. */
     hb_status (*carry_out)(const hb_options *options, hb_error *err);
 } hb_command;
 

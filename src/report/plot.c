@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stb_sprintf.h>
 
+#include "base/embedded.h"
 #include "report/labels.h"
 
 typedef struct {
@@ -31,14 +32,13 @@ struct hb_canvas {
 
 static const char *script_named(const char *name)
 {
-    static const struct {
-        const char *name, *text;
-    } scripts[] = {
+    static const hb_embedded scripts[] = {
 #include "plots.inc"
     };
+    g_autofree char *file = g_strconcat(name, ".gp", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
-        if (g_str_equal(scripts[i].name, name))
-            return scripts[i].text;
+        if (g_str_equal(scripts[i].name, file))
+            return scripts[i].bytes;
     g_assert_not_reached();
 }
 
