@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     double marginals, moments, sweeps, draws;
     int threads;
+    double iterations; /* Of a walk that could take their place; 0 if none could. */
 } hb_workload;
 
 typedef struct {

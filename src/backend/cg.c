@@ -41,3 +41,12 @@ hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, d
     return hb_hint(err, "the noise is probably very small beside the signal: give noise.sd a "
                         "number or a lower limit, or use fewer unknowns");
 }
+
+/* The prior's modes precondition a blur well, and anything else badly. */
+double hb_cg_draw_cost(const hb_problem *problem)
+{
+    const hb_operator *H = problem->data.map;
+    const bool blur = problem->prior->mode_sd && H->rows == H->columns;
+    return (blur ? 50 : 400) * 2 *
+           (hb_prior_root_cost(problem->prior, H) + hb_operator_cost(problem->noise->whiten));
+}

@@ -1,9 +1,24 @@
 #include "backend/choice.h"
 
+#include "backend/cg.h"
 #include "kernel/validity.h"
 
+/* A walk is taken only if it is this many times quicker, as its summaries carry Monte Carlo error.
+ */
+static const double handicap = 3;
+
+static hb_estimate estimate_iterative(const hb_problem *problem, const hb_workload *workload)
+{
+    if (workload->iterations == 0)
+        return (hb_estimate){.obstacle = "it needs a Gibbs sampler, known parameters and a grid"};
+    return (hb_estimate){.seconds = workload->iterations * hb_cg_draw_cost(problem) /
+                                    HB_OPERATIONS_A_SECOND};
+}
+
+const hb_backend hb_backend_iterative = {.name = "iterative", .estimate = estimate_iterative};
+
 static const hb_backend *const backends[] = {&hb_backend_spectral, &hb_backend_dense,
-                                             &hb_backend_sparse, NULL};
+                                             &hb_backend_sparse, &hb_backend_iterative, NULL};
 static const hb_backend *const kernel_backends[] = {&hb_backend_dense_kernel, NULL};
 
 static hb_status refuse(const hb_problem *problem, bool wanted, hb_place place, const char *survey,
@@ -51,8 +66,10 @@ hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *worklo
             continue;
         const hb_estimate estimate = (*backend)->estimate(problem, workload);
         describe(survey, *backend, &estimate, memory);
+        const double seconds =
+            estimate.seconds * (*backend == &hb_backend_iterative ? handicap : 1);
         if (!estimate.obstacle && estimate.bytes <= memory &&
-            (!choice->backend || estimate.seconds < choice->estimate.seconds))
+            (!choice->backend || seconds < choice->estimate.seconds))
             *choice = (hb_choice){*backend, estimate, ""};
         /* Nothing beats a transform that diagonalises the whole problem. */
         if (choice->backend == &hb_backend_spectral)

@@ -3,6 +3,9 @@
 
 #include "backend/backend.h"
 
+/* It has only an estimate: its work is done by sampler/walk.h, and not by a solver. */
+extern const hb_backend hb_backend_iterative;
+
 typedef struct {
     const hb_backend *backend;
     hb_estimate estimate;

@@ -22,6 +22,8 @@ static double *mode_precisions(const hb_prior *prior)
 static int filter_degree(const hb_operator *op)
 {
     hb_polynomial polynomial = {0};
+    if (op->convolution)
+        return -1;
     return !op->filter || hb_polynomial_fit(op->grid, op->filter, &polynomial) ? polynomial.degree
                                                                                : -1;
 }
@@ -57,7 +59,9 @@ const char *hb_sparse_obstacle(const hb_problem *problem, int *steps, int *filte
         return "the prior has no direction of finite, positive variance";
     *filter_steps = filter_degree(problem->data.map);
     if (*filter_steps < 0)
-        return "the forward operator is not a polynomial in A of degree 4 or less";
+        return problem->data.map->convolution
+                   ? "the point-spread function is wide"
+                   : "the forward operator is not a polynomial in A of degree 4 or less";
     if (!is_diagonal(problem->noise->whiten))
         return "the noise is correlated";
     hb_polynomial polynomial = {0};

@@ -14,7 +14,7 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
 {
     if (!problem->prior->mode_sd)
         return (hb_estimate){.obstacle = "the prior is not a formula in A"};
-    if (problem->data.map->matrix)
+    if (problem->data.map->matrix || problem->data.map->convolution)
         return (hb_estimate){.obstacle = "the data are not a function of A applied to the field "
                                          "and observed at every node"};
     if (problem->noise->whiten->matrix)

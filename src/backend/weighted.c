@@ -18,6 +18,7 @@ struct hb_weighted {
     const hb_whitened *data;
     const hb_matrix *D;
     int form;
+    double cost;           /* Of a draw; infinite if the form cannot apply. */
     hb_matrix *gram;       /* What stands for J^T J; if sparse, its pattern covers D^T D. */
     hb_analysis *analysis; /* Of that pattern. */
 };
@@ -72,14 +73,14 @@ static hb_matrix *diagonal_gram(const hb_whitened *data)
     return hb_sparse_diagonal(data->problem->prior->size, diagonal);
 }
 
-/* Sets up one form, and gives the cost of a draw as hb_operator_cost counts; infinite if the form
- * cannot apply. The dense gram is left for later. */
-static hb_status prepare(hb_weighted *self, double *cost, hb_error *err)
+/* Sets up one form and its cost. The dense gram is left for later. */
+static hb_status prepare(hb_weighted *self, hb_error *err)
 {
     const hb_problem *problem = self->data->problem;
     const double n = problem->prior->size;
     const double products = 2 * hb_operator_cost(problem->data.map) + 2 * hb_transform_cost(n);
-    *cost = self->form == DENSE && n <= MOST_DENSE ? n * n * (n / 3 + 30) + products : INFINITY;
+    self->cost =
+        self->form == DENSE && n <= MOST_DENSE ? n * n * (n / 3 + 30) + products : INFINITY;
     g_autoptr(hb_matrix) gram = self->form == SPARSE      ? sparse_gram(problem)
                                 : self->form == ITERATIVE ? diagonal_gram(self->data)
                                                           : NULL;
@@ -90,7 +91,7 @@ static hb_status prepare(hb_weighted *self, double *cost, hb_error *err)
     HB_TRY(hb_analysis_new(self->gram, &self->analysis, err));
     const hb_fill fill = hb_analysis_fill(self->analysis);
     const double steps = self->form == SPARSE ? 1.0 + problem->flat_count : TYPICAL_STEPS;
-    *cost = 3 * fill.operations + 500 * fill.entries + steps * (products + 80 * fill.entries);
+    self->cost = 3 * fill.operations + 500 * fill.entries + steps * (products + 80 * fill.entries);
     return HB_OK;
 }
 
@@ -98,17 +99,14 @@ hb_status hb_weighted_new(const hb_whitened *data, const hb_matrix *D, const cha
                           hb_place place, hb_weighted **weighted, hb_error *err)
 {
     g_autoptr(hb_weighted) best = NULL;
-    double least = INFINITY;
     for (int form = 0; form < FORMS; form++) {
         if (backend && !g_str_equal(backend, form_names[form]))
             continue;
         g_autoptr(hb_weighted) candidate = g_new(hb_weighted, 1);
         *candidate = (hb_weighted){data, D, .form = form};
-        double cost;
-        if (prepare(candidate, &cost, err) == HB_OK && cost < least) {
+        if (prepare(candidate, err) == HB_OK && candidate->cost < (best ? best->cost : INFINITY)) {
             hb_weighted_free(best);
             best = g_steal_pointer(&candidate);
-            least = cost;
         }
     }
     if (!best) {
@@ -131,9 +129,11 @@ void hb_weighted_free(hb_weighted *weighted)
     g_free(weighted);
 }
 
-const char *hb_weighted_backend(const hb_weighted *weighted)
+hb_weighted_plan hb_weighted_plan_of(const hb_weighted *weighted)
 {
-    return form_names[weighted->form];
+    const double factor = weighted->analysis ? hb_analysis_fill(weighted->analysis).entries : 0;
+    return (hb_weighted_plan){form_names[weighted->form], weighted->cost,
+                              16 * (factor + hb_matrix_stored(weighted->gram))};
 }
 
 /* An entry that is known to be stored. */

@@ -17,7 +17,12 @@ hb_status hb_weighted_new(const hb_whitened *data, const hb_matrix *D, const cha
 void hb_weighted_free(hb_weighted *weighted); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_weighted, hb_weighted_free)
 
-const char *hb_weighted_backend(const hb_weighted *weighted);
+typedef struct {
+    const char *backend;
+    double cost, bytes; /* Roughly those of a draw; the cost as hb_operator_cost counts. */
+} hb_weighted_plan;
+
+hb_weighted_plan hb_weighted_plan_of(const hb_weighted *weighted);
 /* Replaces w, given a positive weight for each edge, and adds to *steps. Thread-safe. */
 hb_status hb_weighted_draw(const hb_weighted *weighted, double sigma, const double *weights,
                            hb_rng *rng, double *w, double *steps, hb_error *err);

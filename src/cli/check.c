@@ -41,7 +41,7 @@ static void print_job(const hb_job *job)
     print_hyperprior(&problem->delta);
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
            job->sampling.draws);
-    printf("back end   %s: %s\n", job->choice.backend->name, job->choice.reason);
+    printf("back end   %s: %s\n", job->result->backend, job->result->backend_reason);
     printf("memory     about %.0f MB\n", job->bytes / 1e6);
     g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
     for (size_t i = 0; i < unused->len; i++)

@@ -30,7 +30,7 @@ static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_e
     hb_job *job = NULL;
     HB_TRY(hb_job_prepare(c->config, 1, &job, err));
     *work = job;
-    *plan = (hb_plan){.seconds = job->choice.estimate.seconds, .bytes = job->bytes};
+    *plan = (hb_plan){.seconds = job->seconds, .bytes = job->bytes};
     const hb_result *r = job->result;
     g_snprintf(plan->outline, sizeof plan->outline, "%zu\t%zu\t%s\t%zu x %zu\t%s", r->unknowns,
                r->observations, r->method, r->chains, r->draws, r->backend);

@@ -74,7 +74,7 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
 {
     const hb_prior *prior = sites->prior;
     const hb_operator *K = sites->candidates;
-    const size_t nodes = prior->size, first_node = K->filter || K->matrix ? K->rows : 0;
+    const size_t nodes = prior->size, first_node = hb_operator_is_identity(K) ? 0 : K->rows;
     hb_belief *belief = g_new(hb_belief, 1);
     *belief = (hb_belief){
         K->rows,

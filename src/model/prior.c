@@ -167,7 +167,8 @@ double hb_prior_root_cost(const hb_prior *prior, const hb_operator *op)
 /* Whether each row of H's matrix touches so few nodes that looking up entries is the quick way. */
 static bool has_short_rows(const hb_prior *prior, const hb_operator *op)
 {
-    return prior->mode_sd && (!op->matrix || hb_matrix_stored(op->matrix) <= 8 * op->rows);
+    return prior->mode_sd && !op->convolution &&
+           (!op->matrix || hb_matrix_stored(op->matrix) <= 8 * op->rows);
 }
 
 static void variances_from_entries(const hb_prior *prior, const hb_operator *op, double *variances)

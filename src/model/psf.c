@@ -7,7 +7,7 @@
 /* A matrix is kept for a function with this few values, or if it has this few entries in all. */
 enum { FEW_VALUES = 25, FEW_ENTRIES = 1 << 18 };
 
-static size_t count_nonzero(const hb_psf *psf)
+size_t hb_psf_nonzeros(const hb_psf *psf)
 {
     size_t count = 0;
     for (size_t j = 0; j < hb_psf_size(psf); j++)
@@ -39,7 +39,7 @@ hb_status hb_psf_check(const hb_psf *psf, const hb_grid *grid, hb_place place, h
             return hb_hint(err, "write 0 where it vanishes; in an image, use black");
         }
     }
-    if (count_nonzero(psf) > 0)
+    if (hb_psf_nonzeros(psf) > 0)
         return HB_OK;
     hb_reject(err, place, "the point-spread function is zero everywhere");
     return hb_hint(err, "check that it was not rounded to whole numbers when it was saved");
@@ -63,7 +63,7 @@ bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid)
 
 hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool everywhere)
 {
-    const size_t values = count_nonzero(psf);
+    const size_t values = hb_psf_nonzeros(psf);
     const bool small = values <= FEW_VALUES || values * grid->size <= FEW_ENTRIES;
     if (hb_psf_is_diagonal(psf, grid) && (everywhere || !small))
         return HB_PSF_FILTER;
@@ -100,7 +100,7 @@ static long source_of(const hb_psf *psf, const hb_grid *grid, size_t i, size_t j
 
 static hb_matrix *matrix_of(const hb_psf *psf, const hb_grid *grid)
 {
-    g_autofree hb_entry *entries = g_new(hb_entry, count_nonzero(psf) * grid->size);
+    g_autofree hb_entry *entries = g_new(hb_entry, hb_psf_nonzeros(psf) * grid->size);
     size_t filled = 0;
     for (size_t j = 0; j < hb_psf_size(psf); j++) {
         for (size_t i = 0; psf->values[j] != 0 && i < grid->size; i++) {

@@ -10,6 +10,7 @@ typedef enum {
     HB_PSF_CONVOLUTION /* Matrix-free. */
 } hb_psf_form;
 
+size_t hb_psf_nonzeros(const hb_psf *psf);
 /* Rejects at `place` a function that is all zeros, is not finite, or has more axes than the grid.
  */
 hb_status hb_psf_check(const hb_psf *psf, const hb_grid *grid, hb_place place, hb_error *err);

@@ -36,6 +36,8 @@ static const hb_json_member run_members[] = {
 static const hb_json_member field_members[] = {
     MEMBER(hb_result, rmse, OPTIONAL_REAL),
     MEMBER(hb_result, coverage, OPTIONAL_REAL),
+    {"rhat", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, field_rhat)},
+    {"ess", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, field_ess)},
     {0},
 };
 

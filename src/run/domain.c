@@ -49,9 +49,9 @@ static bool at_sites(const hb_setup *setup)
 
 static bool needs_grid(const hb_setup *setup)
 {
-    const char *keys[] = {"domain.points",    "domain.lower",     "domain.upper",
-                          "forward.operator", "forward.integral", "noise.covariance",
-                          "data.points"};
+    const char *keys[] = {
+        "domain.points",    "domain.lower", "domain.upper", "forward.operator", "forward.integral",
+        "noise.covariance", "data.points",  "forward.psf",  "forward.rays",     "forward.radon"};
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
         if (hb_config_has(setup->config, keys[k]))
             return true;
@@ -208,11 +208,14 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
         finer &= axes[d].points % grid->axes[d].points == 0;
         coarser &= grid->axes[d].points % axes[d].points == 0;
     }
-    if (!coarser && (!finer || setup->data.table || setup->prior_matrix)) {
+    const char *never_finer =
+        hb_config_has(setup->config, "data.file")     ? " when the data come from a file"
+        : setup->prior_matrix                         ? " when the prior is a matrix"
+        : hb_config_has(setup->config, "forward.psf") ? " under forward.psf, which is in nodes"
+                                                      : NULL;
+    if (!coarser && (!finer || never_finer)) {
         hb_value_reject(err, "data.points", points, "it must divide domain.points%s",
-                        setup->data.table     ? " when the data come from a file"
-                        : setup->prior_matrix ? " when the prior is a matrix"
-                                              : " or be a multiple of it");
+                        never_finer ? never_finer : " or be a multiple of it");
         return hb_hint(err,
                        "a divisor observes every k-th node; a multiple simulates on a finer grid");
     }

@@ -70,17 +70,23 @@ static hb_status draw_field(const hb_models *models, const hb_posterior *posteri
                           rng, field, err);
 }
 
+static void add_field_draws(hb_job *job)
+{
+    hb_frame *frame = &job->result->field_draws;
+    frame->rows = job->field_draws ? job->setup.unknowns : 0;
+    for (size_t j = 0; j < job->field_draws; j++) {
+        g_autofree char *name = g_strdup_printf("draw_%zu", j + 1);
+        hb_frame_add(frame, name, g_new(double, frame->rows));
+    }
+}
+
 /* Each goes with one of the hyperparameter draws, spread evenly over the chains. */
 hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err)
 {
     hb_frame *frame = &job->result->field_draws;
     const size_t count = job->field_draws, total = job->sampling.chains * job->sampling.draws;
-    frame->rows = count ? job->setup.unknowns : 0;
-    for (size_t j = 0; j < count; j++) {
-        g_autofree char *name = g_strdup_printf("draw_%zu", j + 1);
-        hb_frame_add(frame, name, g_new(double, frame->rows));
-    }
+    add_field_draws(job);
     hb_status status = HB_OK;
 #pragma omp parallel for schedule(dynamic) num_threads(job->threads) if (count > 1)
     for (size_t j = 0; j < count; j++) {
@@ -212,4 +218,20 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     result->data = take_frame(&setup->data.coordinates);
     hb_frame_add(&result->data, "value", g_steal_pointer(&setup->problem->values));
     return HB_OK;
+}
+
+hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *err)
+{
+    hb_result *result = job->result;
+    const hb_posterior posterior = {
+        {found->draws[HB_SIGMA], found->draws[HB_DELTA]}, .log_evidence = NAN, .error = NAN};
+    result->field_rhat = found->rhat;
+    result->field_ess = found->ess;
+    hb_find_parameters(job, &posterior);
+    hb_find_warnings(job, &posterior);
+    add_field_draws(job);
+    for (size_t j = 0; j < job->field_draws; j++)
+        cblas_dcopy(result->unknowns, found->field_draws + j * result->unknowns, 1,
+                    result->field_draws.columns[j].values, 1);
+    return hb_find_frames(job, &posterior, &found->summary, err);
 }

@@ -13,6 +13,8 @@ hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_pos
  */
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
                          hb_error *err);
+/* All of the result, from the chains of a walk. */
+hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *err);
 /* The error of the first `count` means, and the share of bands that hold the truth. */
 void hb_compare(const hb_field_summary *summary, const double *truth, size_t count, double *rmse,
                 double *coverage);

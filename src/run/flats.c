@@ -13,8 +13,9 @@ void hb_setup_trend(hb_setup *setup)
     if (!hb_config_has(config, "prior.mean")) {
         const bool mapping = setup->data.table && hb_config_has(config, "data.coordinates") &&
                              !hb_config_has(config, "forward");
-        hb_config_resolve(config, "prior.mean", "%s",
-                          mapping || hb_prior_is_kernel(config) ? "constant" : "0");
+        const bool level =
+            (mapping || hb_prior_is_kernel(config)) && !hb_config_flag(config, "prior.nonnegative");
+        hb_config_resolve(config, "prior.mean", "%s", level ? "constant" : "0");
     }
     const char *mean = hb_config_text(config, "prior.mean");
     const size_t slopes = setup->on_sphere ? 3 : setup->result->field.count;

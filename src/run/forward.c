@@ -63,6 +63,8 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
         g_autoptr(hb_grid) indices = hb_grid_new(1, &(hb_grid_axis){HB_DIRICHLET, size, 0, size});
         matrix = hb_interpolation_to(grid ? grid : indices, &sites->coordinates);
     }
+    if (hb_config_has(setup->config, "forward.psf"))
+        return hb_setup_blur(setup, matrix, map, err);
     *map = hb_operator_new(size, grid, g_steal_pointer(&filter), matrix);
     return HB_OK;
 }

@@ -4,17 +4,31 @@
 #include "backend/choice.h"
 #include "run/setup.h"
 #include "sampler/sampler.h"
+#include "summary/chains.h"
+
+/* Looks after the chains of a walk, so that a run can be stopped and taken up again. */
+typedef struct {
+    hb_status (*restore)(void *context, hb_chains *chains, hb_error *err); /* Before they start. */
+    /* Between their rounds. A failure ends the run. */
+    hb_status (*pause)(void *context, const hb_chains *chains, hb_error *err);
+    void *context;
+} hb_keeper;
 
 typedef struct {
     hb_setup setup;
     hb_result *result; /* Until the job has run, only its description of the problem is filled. */
     const hb_sampler *sampler;
     hb_sampling sampling;
-    hb_choice choice;
-    double solver_seconds; /* Roughly what the marginals of one solver cost. */
     size_t field_draws;
     int threads;
-    double bytes; /* Roughly the most memory that it will use. */
+    double seconds,
+        bytes; /* Roughly its time on one thread, and the most memory that it will use. */
+
+    /* It is carried out either by solvers, which integrate the field out, or by a walk. */
+    const hb_backend *backend;
+    double solver_seconds; /* Roughly what the marginals of one solver cost. */
+    hb_walk *walk;
+    const hb_keeper *keeper; /* The caller's to set, if it wants one. */
 } hb_job;
 
 /* Reads all input and refuses whatever cannot run. The config must outlive the job; afterwards it

@@ -3,12 +3,44 @@
 #include "domain/harmonics.h"
 #include "kernel/validity.h"
 #include "model/covariance.h"
+#include "model/differences.h"
 #include "run/setup.h"
 
 bool hb_prior_is_kernel(const hb_config *config)
 {
     return !hb_prior_matrix_key(config) && !hb_config_has(config, "prior.precision") &&
-           !hb_config_has(config, "prior.covariance");
+           !hb_config_has(config, "prior.covariance") &&
+           !hb_config_has(config, "prior.differences");
+}
+
+const char *hb_non_gaussian_key(hb_config *config)
+{
+    return hb_config_flag(config, "prior.nonnegative")  ? "prior.nonnegative"
+           : hb_config_has(config, "prior.differences") ? "prior.differences"
+                                                        : NULL;
+}
+
+/* What a prior that is not Gaussian cannot go with. */
+static hb_status check_non_gaussian(const hb_setup *setup, const char *key, hb_error *err)
+{
+    hb_config *config = setup->config;
+    const bool nonnegative = hb_config_flag(config, "prior.nonnegative");
+    if (setup->on_sphere || (nonnegative && hb_config_has(config, "prior.differences"))) {
+        hb_reject(err, hb_config_place(config, key), "%s is not available %s", key,
+                  setup->on_sphere ? "on the sphere" : "with prior.differences");
+        return hb_hint(err, "leave it out, and give prior.precision as a formula in A");
+    }
+    if (nonnegative && !g_str_equal(hb_config_text(config, "prior.mean"), "0")) {
+        hb_value_reject(err, "prior.mean", hb_config_get(config, "prior.mean"),
+                        "under prior.nonnegative it must be 0");
+        return hb_hint(err, "leave it out; data.covariates = [\"1\"] gives the data an offset");
+    }
+    if (g_strcmp0(hb_config_text(config, "data.truth"), "prior") == 0) {
+        hb_reject(err, hb_config_place(config, "data.truth"), "a truth cannot be drawn under %s",
+                  key);
+        return hb_hint(err, "give data.truth a formula or a file");
+    }
+    return HB_OK;
 }
 
 static bool needs_nodes(const hb_value *value)
@@ -23,7 +55,8 @@ static bool needs_nodes(const hb_value *value)
 
 bool hb_kernel_needs_nodes(hb_config *config)
 {
-    return needs_nodes(hb_config_get(config, "prior.kernel"));
+    return hb_config_flag(config, "prior.nonnegative") ||
+           needs_nodes(hb_config_get(config, "prior.kernel"));
 }
 
 /* The kernel's Gram matrix at some places, made valid. The caller frees *gram. */
@@ -40,9 +73,9 @@ static hb_status valid_gram(const hb_setup *setup, const hb_kernel *kernel, cons
     return hb_kernel_make_valid(kernel, points.count, *gram, err);
 }
 
-/* A kernel that is a matrix, or is repaired, exists only at the nodes. Any other that may be
- * invalid is checked once here, for the sake of the message; the back end finds out for itself
- * later. */
+/* A kernel that is a matrix, is repaired or is held above 0 exists only at the nodes. Any other
+ * that may be invalid is checked once here, for the sake of the message; the back end finds out for
+ * itself later. */
 static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
                               hb_prior **prior, hb_error *err)
 {
@@ -54,7 +87,8 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
                          setup->on_sphere, &kernel, err));
     const hb_kernel_traits traits = hb_kernel_traits_of(kernel);
     g_autofree double *gram = NULL;
-    if (as_root || traits.nodes || (traits.must_check && traits.repair != HB_NO_REPAIR)) {
+    if (as_root || hb_non_gaussian_key(config) || traits.nodes ||
+        (traits.must_check && traits.repair != HB_NO_REPAIR)) {
         if (setup->on_sphere) {
             hb_reject(err, hb_config_place(config, "prior.kernel"),
                       "on the sphere a kernel cannot be a matrix, be repaired, or give data.truth");
@@ -80,6 +114,13 @@ hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_roo
 {
     hb_config *config = setup->config;
     const char *key = hb_prior_matrix_key(config);
+    const char *non_gaussian = hb_non_gaussian_key(config);
+    if (non_gaussian)
+        HB_TRY(check_non_gaussian(setup, non_gaussian, err));
+    if (hb_config_has(config, "prior.differences")) {
+        *prior = hb_differences_stand_in(grid);
+        return HB_OK;
+    }
     if (hb_prior_is_kernel(config))
         return kernel_prior(setup, grid, as_root, prior, err);
     if (hb_config_has(config, "prior.precision_matrix"))

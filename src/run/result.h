@@ -55,6 +55,7 @@ typedef struct {
     double log_evidence, interpolation_error;
     double rmse, coverage;                   /* Of the field, against the truth. */
     double held_out_rmse, held_out_coverage; /* Of each datum, predicted from the others. */
+    double field_rhat, field_ess;            /* The worst over a spread of nodes, in a walk. */
 
     GArray *warnings; /* Of hb_warning. */
     GPtrArray *notes; /* Of strings: facts that the user should know, such as rows left out. */

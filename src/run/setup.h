@@ -2,6 +2,7 @@
  * each read one section of the config, and record there any default that they work out. */
 #pragma once
 
+#include "io/image.h"
 #include "model/learned.h"
 #include "model/problem.h"
 #include "run/result.h"
@@ -96,9 +97,19 @@ hb_matrix *hb_rows_of_sites(const hb_matrix *a, const hb_sites *sites);
 hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_sites *sites,
                            hb_operator **map, hb_error *err);
 
+/* pictures.c: settings that name a PNG. */
+/* The file of `key`, a PNG or else a matrix, whose rows then rise in y and whose depth is 0. */
+hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err);
+
+/* blur.c: forward.psf on the field's grid, followed by `sampling`, which may be NULL and which it
+ * takes over. */
+hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator **map,
+                        hb_error *err);
+
 /* prior.c: the prior on any grid. A kernel is left as one if it can be and `as_root` is false. */
 bool hb_prior_is_kernel(const hb_config *config);
-bool hb_kernel_needs_nodes(hb_config *config); /* It holds a matrix, or names a repair. */
+bool hb_kernel_needs_nodes(hb_config *config);      /* It is a matrix, repaired or nonnegative. */
+const char *hb_non_gaussian_key(hb_config *config); /* The setting that makes it so, or NULL. */
 hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root, hb_prior **prior,
                          hb_error *err);
 /* The known part of its mean at some places. The caller frees *values. */

@@ -5,27 +5,38 @@
 /* Vehtari et al. (2021) ask for these. */
 static const double most_rhat = 1.01, least_ess = 400;
 
+static const char *mixing_hint(const hb_job *job)
+{
+    if (job->walk)
+        return job->walk->options.update == HB_INTERWOVEN
+                   ? "raise sampler.draws, and sampler.burn_in if the traces drift"
+                   : "sampler.method = \"interwoven\" mixes better; or raise sampler.draws";
+    if (job->sampler == &hb_sampler_standard)
+        return "sampler.method = \"exact\" draws independently, and \"reparametrized\" mixes "
+               "better on fine grids; or raise sampler.draws";
+    if (job->sampler == &hb_sampler_reparametrized)
+        return "sampler.method = \"exact\" draws independently, and \"standard\" mixes better in "
+               "small noise; or raise sampler.draws";
+    return "raise sampler.draws and sampler.burn_in; if the traces stay apart, narrow the "
+           "hyperpriors to one mode";
+}
+
+static void check_chains(const hb_job *job, const char *name, double ess, double rhat)
+{
+    if (isnan(ess))
+        hb_result_warn(job->result, mixing_hint(job),
+                       "the chains in %s are too short or too still to judge", name);
+    else if (!(ess >= least_ess && rhat <= most_rhat))
+        hb_result_warn(
+            job->result, mixing_hint(job),
+            "the chains mix poorly in %s: ESS %.0f and R-hat %.3f, where %.0f and %.2f are wanted",
+            name, ess, rhat, least_ess, most_rhat);
+}
+
 static void check_mixing(const hb_job *job, const hb_parameter *p)
 {
-    const double ess = fmin(p->ess_bulk, p->ess_tail);
-    if (job->sampler->independent || (ess >= least_ess && p->rhat <= most_rhat))
-        return;
-    const char *hint = job->sampler == &hb_sampler_standard
-                           ? "sampler.method = \"exact\" draws independently, and "
-                             "\"reparametrized\" mixes better on fine grids; or raise sampler.draws"
-                       : job->sampler == &hb_sampler_reparametrized
-                           ? "sampler.method = \"exact\" draws independently, and \"standard\" "
-                             "mixes better in small noise; or raise sampler.draws"
-                           : "raise sampler.draws and sampler.burn_in; if the traces stay apart, "
-                             "narrow the hyperpriors to one mode";
-    if (isnan(ess))
-        hb_result_warn(job->result, hint, "the chains in %s are too short or too still to judge",
-                       p->name);
-    else
-        hb_result_warn(
-            job->result, hint,
-            "the chains mix poorly in %s: ESS %.0f and R-hat %.3f, where %.0f and %.2f are wanted",
-            p->name, ess, p->rhat, least_ess, most_rhat);
+    if (!job->sampler->independent)
+        check_chains(job, p->name, fmin(p->ess_bulk, p->ess_tail), p->rhat);
 }
 
 static const char *setting_of(const hb_precision_prior *prior, int which)
@@ -110,13 +121,13 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
     if (hb_precision_prior_extent(sigma).lower > -INFINITY) {
         hb_reject(err, hb_config_place(job->setup.config, setting_of(sigma, HB_SIGMA)),
                   "noise this small beside the signal is lost in the %s back end's rounding",
-                  job->choice.backend->name);
+                  job->backend->name);
         return hb_hint(err, "allow more noise, or leave its hyperprior out");
     }
     hb_result_warn(job->result,
                    "nothing, if the data are free of noise; or give its size in noise.sd",
                    "the noise is as small as the %s back end can resolve, and may be smaller",
-                   job->choice.backend->name);
+                   job->backend->name);
     return HB_OK;
 }
 
@@ -133,6 +144,8 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
         check_mixing(job, parameter);
         check_learned(job, &job->setup.learned[d], parameter);
     }
+    if (job->walk)
+        check_chains(job, "the field", job->result->field_ess, job->result->field_rhat);
     if (posterior->obstacle.status != HB_OK)
         hb_result_warn(job->result,
                        "narrow the hyperpriors under `parameters` to where the model holds",

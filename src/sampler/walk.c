@@ -62,7 +62,8 @@ hb_status hb_walk_claim_backend(hb_walk *walk, const char *backend, hb_error *er
     walk->options.backend = backend;
     if (!wanted || g_str_equal(wanted, backend))
         return HB_OK;
-    hb_reject(err, walk->options.place, "the %s back end cannot sample this prior", wanted);
+    hb_reject(err, walk->options.place, "the %s back end cannot run this prior and sampler",
+              wanted);
     return hb_hint(err, "use \"%s\", or leave sampler.backend out", backend);
 }
 

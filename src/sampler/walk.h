@@ -60,6 +60,8 @@ struct hb_walk {
     void *self;
     size_t latent_count;
     bool latent_scales; /* Whether the latent variables are proportional to w. */
+    double cost;        /* Roughly that of an iteration, as hb_operator_cost counts. */
+    double bytes;       /* Roughly what its matrices and factors take, for each thread. */
 };
 
 /* The problem must outlive the walk, and its X must have full rank. */

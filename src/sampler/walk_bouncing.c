@@ -81,6 +81,8 @@ static hb_status create(hb_walk *walk, hb_error *err)
         nodes, n, g_new(double, nodes *n), g_new(double, n *n), g_new(double, n), g_new(double, n)};
     walk->latent_count = n;
     walk->latent_scales = true;
+    walk->cost = (4.0 * n + 15 * BOUNCES) * nodes * nodes;
+    walk->bytes = 5.0 * sizeof(double) * nodes * nodes;
 
     g_autofree double *units = hb_unit_vectors(prior->columns, 0, prior->columns);
     hb_walk_root(walk, prior->columns, units, self->B);

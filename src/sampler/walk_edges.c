@@ -31,7 +31,10 @@ static hb_status create(hb_walk *walk, hb_error *err)
     walk->latent_count = walk->options.law == HB_LAPLACE ? 0 : self->D->rows;
     HB_TRY(hb_weighted_new(&walk->data, self->D, walk->options.backend, walk->options.place,
                            &self->weighted, err));
-    return hb_walk_claim_backend(walk, hb_weighted_backend(self->weighted), err);
+    const hb_weighted_plan plan = hb_weighted_plan_of(self->weighted);
+    walk->cost = plan.cost;
+    walk->bytes = plan.bytes;
+    return hb_walk_claim_backend(walk, plan.backend, err);
 }
 
 static void destroy(void *state)

@@ -25,6 +25,7 @@ static hb_status create(hb_walk *walk, hb_error *err)
         prior->mode_sd ? hb_whitened_diagonal(&walk->data, prior) : g_new0(double, prior->columns);
     walk->latent_count = prior->columns;
     walk->latent_scales = true;
+    walk->cost = hb_cg_draw_cost(walk->problem);
     return HB_OK;
 }
 

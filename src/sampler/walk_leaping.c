@@ -50,6 +50,8 @@ static hb_status create(hb_walk *walk, hb_error *err)
     *self = (diagonals){hb_whitened_diagonal(&walk->data, NULL), precision_diagonal(prior),
                         g_new(double, prior->size)};
     hb_whitened_apply(&walk->data, NULL, true, walk->data.d, self->pull);
+    walk->cost =
+        MOST_LEAPS * (hb_operator_cost(walk->problem->data.map) + hb_transform_cost(prior->size));
     return HB_OK;
 }
 
