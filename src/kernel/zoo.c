@@ -4,14 +4,27 @@
 
 #include "base/simd.h"
 
+static const double FAR = 300;
+
 #define EACH_PAIR(p) _Pragma("omp simd") for (size_t i = 0; i < (p)->count; i++)
+
+/* x < limit ? value : 0. It works on the bits, because the compiler would turn a
+ * comparison into a branch, or move it past the function that it guards. */
+HB_INLINE double if_below(double x, double limit, double value)
+{
+    union {
+        double real;
+        uint64_t bits;
+    } sign = {x - limit}, result = {value};
+    result.bits &= 0 - (sign.bits >> 63);
+    return result.real;
+}
 
 /* exp(-x), or 0 where that is under 1e-130: products of such numbers would be subnormal, and slow
  * down all the linear algebra that follows. */
 HB_INLINE double decay(double x)
 {
-    const double limit = 300;
-    return (x < limit ? 1 : 0) * exp(-MIN(x, limit));
+    return if_below(x, FAR, exp(-if_below(x, FAR, x)));
 }
 
 HB_INLINE double gap(const hb_pairs *p, size_t d, size_t i)
@@ -95,14 +108,14 @@ HB_VECTORISED static void matern(const hb_kernel *k, const hb_pairs *p, double *
     const double nu = hb_kernel_number(k, 0), first = nu > 1, second = nu > 2 ? 1.0 / 3 : 0;
     squares(k, p, out);
     EACH_PAIR (p)
-        out[i] = sqrt(MIN(2 * nu * out[i], 1e100));
+        out[i] = sqrt(2 * nu * out[i]);
     if (k->matern) {
         hb_matern_exponents(k->matern, p->count, out);
         EACH_PAIR (p)
             out[i] = decay(out[i]);
     } else {
         EACH_PAIR (p)
-            out[i] = (1 + out[i] * (first + second * out[i])) * decay(out[i]);
+            out[i] = if_below(out[i], FAR, 1 + out[i] * (first + second * out[i])) * decay(out[i]);
     }
 }
 
@@ -145,7 +158,7 @@ HB_VECTORISED static void wendland(const hb_kernel *k, const hb_pairs *p, double
     double rho[HB_PAIRS];
     squares(k, p, rho);
     EACH_PAIR (p) {
-        rho[i] = sqrt(MIN(rho[i], 1));
+        rho[i] = 1 + if_below(rho[i], 1, sqrt(rho[i]) - 1);
         out[i] = 1 + rho[i] * (first + second * rho[i]);
     }
     for (int power = 0; power < j + q; power++)
