@@ -108,7 +108,7 @@ static hb_status find_omission(const char *key, const hb_value *value, int depth
 {
     hb_outline outline;
     HB_TRY(hb_outline_of(key, value, depth, &outline, err));
-    for (size_t i = 0; i < hb_value_count(outline.parts); i++) {
+    for (size_t i = 0; outline.parts && i < outline.parts->items->len; i++) {
         g_autofree char *inner = hb_outline_part_key(key, &outline, i);
         HB_TRY(find_omission(inner, hb_value_item(outline.parts, i), depth + 1, omitting, err));
     }

@@ -60,8 +60,7 @@ static hb_status read_key(const reader *r, const hb_kernel *k, const hb_value *v
     if (v)
         HB_TRY(append_numbers(r, key, v, rule, numbers));
     else if (isnan(rule->fallback))
-        return hb_reject(r->err, k->place, "%s lacks %s, which the %s kernel needs", k->key,
-                         rule->name, k->type->name);
+        return hb_reject(r->err, k->place, "%s lacks %s, which has no default", k->key, rule->name);
     else
         *numbers = (hb_kernel_numbers){1, g_memdup2(&rule->fallback, sizeof(double))};
     if (rule->shape != HB_KEY_PER_AXIS || numbers->count == r->dimension)
@@ -82,7 +81,7 @@ static hb_status read_one(const reader *r, const hb_kernel *k, const hb_value *v
 {
     hb_kernel_numbers numbers = {0};
     const hb_status status = read_key(r, k, value, &rule, &numbers);
-    if (status == HB_OK)
+    if (numbers.at)
         *number = numbers.at[0];
     g_free(numbers.at);
     return status;
@@ -206,7 +205,7 @@ static hb_status read_kernel(const reader *r, const char *key, const hb_value *v
         k->parts = g_ptr_array_new_with_free_func((GDestroyNotify)hb_kernel_free);
         k->is_product = g_str_equal(outline.parts->name, "product");
     }
-    for (size_t i = 0; i < hb_value_count(outline.parts); i++) {
+    for (size_t i = 0; outline.parts && i < outline.parts->items->len; i++) {
         g_autofree char *inner = hb_outline_part_key(key, &outline, i);
         hb_kernel *part = NULL;
         HB_TRY(read_kernel(r, inner, hb_value_item(outline.parts, i), depth + 1, &part));

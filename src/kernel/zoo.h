@@ -28,12 +28,12 @@ typedef struct {
     const char *name;
     hb_pair_function *value;
     enum { HB_NO_LENGTH, HB_DISTANCE, HB_RELATIVE_LENGTH } length;
+    bool in_time, off_sphere, indefinite;
     hb_kernel_key keys[HB_KERNEL_KEYS];
     hb_pair_function *phase; /* If set, the kernel is value * exp(i phase). */
     /* Optional: checks the numbers against each other, and works out what follows from them. */
     hb_status (*prepare)(hb_kernel *k, hb_error *err);
     hb_status (*admits)(const hb_kernel *k, const hb_points *points, hb_error *err); /* Optional. */
-    bool in_time, off_sphere, indefinite;
 } hb_kernel_type;
 
 extern const hb_kernel_type hb_zoo[];

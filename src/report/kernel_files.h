@@ -1,0 +1,12 @@
+/* The numbers in the result folder of `hibis kernel`. */
+#pragma once
+
+#include "io/folder.h"
+#include "run/examine.h"
+
+#define HB_KERNEL_SEAL "kernel.json"
+
+/* Writes every file but the figures and the report, and does not commit the folder. */
+hb_status hb_examination_save(const hb_examination *exam, hb_folder *folder, int threads,
+                              hb_error *err);
+hb_status hb_examination_load(const char *dir, hb_examination **result, hb_error *err);

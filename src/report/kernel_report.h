@@ -1,0 +1,19 @@
+/* An examination in words and pictures. */
+#pragma once
+
+#include "io/folder.h"
+#include "report/plot.h"
+#include "run/examine.h"
+
+/* One sentence on whether it is a covariance. The caller frees it. */
+char *hb_examination_verdict(const hb_examination *exam);
+bool hb_examination_sd_varies(const hb_examination *exam);
+/* The findings in ASCII: a name, its text, a name, ... The caller unrefs the array. */
+GPtrArray *hb_examination_facts(const hb_examination *exam);
+
+void hb_figures_kernel(const hb_examination *exam, hb_figures *figures);
+
+/* Writes figures/NAME.FORMAT and report.html. If gnuplot is missing or fails, *drawing says so in
+ * its status and the page goes without those pictures. Fails only if a file cannot be written. */
+hb_status hb_examination_report(const hb_examination *exam, const char *format, int threads,
+                                hb_folder *folder, hb_error *drawing, hb_error *err);
