@@ -39,6 +39,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_grid, hb_grid_release)
 double hb_grid_step(const hb_grid_axis *axis);
 double hb_grid_node(const hb_grid_axis *axis, size_t j);
 
+/* Whether the length of its transform has only small factors. */
+bool hb_grid_axis_is_quick(const hb_grid_axis *axis);
+
 /* Splits a node's number into its position along each of the three axes. */
 void hb_grid_position(const hb_grid *grid, size_t node, size_t position[HB_MAX_DIMENSION]);
 /* New arrays with an entry a node: its coordinate on one axis; the eigenvalue of that mode. */

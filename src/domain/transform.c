@@ -1,6 +1,8 @@
 #include "domain/transform.h"
 
-#include <fftw3.h>
+#include <fftw3.h> /* Before cblas.h, whose complex.h would change fftw_complex. */
+
+#include <cblas.h>
 #include <math.h>
 #include <stddef.h>
 
@@ -13,7 +15,8 @@ typedef enum { TO_MODES, TO_NODES, TO_LAGS, DIRECTION_COUNT } direction;
  * those. */
 typedef struct {
     fftw_plan direct[DIRECTION_COUNT], mirrored;
-    double *sines; /* sin(pi j / 2 L), for j = 0..L. */
+    double *sines;                     /* sin(pi j / 2 L), for j = 0..L. */
+    double *matrices[DIRECTION_COUNT]; /* Of a short axis whose length FFTW is slow at. */
 } axis_plans;
 
 struct hb_plans {
@@ -32,8 +35,10 @@ void hb_plans_free(struct hb_plans *plans)
 {
 #pragma omp critical(fftw_planner)
     for (axis_plans *axis = plans->axes; axis < plans->axes + HB_MAX_DIMENSION; axis++) {
-        for (int way = 0; way < DIRECTION_COUNT; way++)
+        for (int way = 0; way < DIRECTION_COUNT; way++) {
             fftw_destroy_plan(axis->direct[way]);
+            g_free(axis->matrices[way]);
+        }
         fftw_destroy_plan(axis->mirrored);
         g_free(axis->sines);
     }
@@ -49,6 +54,15 @@ static size_t length(const hb_grid_axis *axis, direction way)
 static size_t period(const hb_grid_axis *axis)
 {
     return axis->boundary == HB_PERIODIC ? axis->points : 2 * length(axis, TO_LAGS) - 2;
+}
+
+bool hb_grid_axis_is_quick(const hb_grid_axis *axis)
+{
+    size_t rest = period(axis);
+    for (size_t factor = 2; factor <= 7; factor++)
+        while (rest % factor == 0)
+            rest /= factor;
+    return rest == 1;
 }
 
 static double total_period(const hb_grid *grid)
@@ -127,6 +141,41 @@ static void transform_mirrored(axis_plans *plans, size_t L, lines along, double 
     fftw_free(out);
 }
 
+static void transform_lines(const hb_grid_axis *axis, axis_plans *plans, direction way, lines along,
+                            double *x)
+{
+    if (axis->boundary == HB_DIRICHLET || (axis->boundary == HB_NEUMANN && way == TO_LAGS))
+        transform_mirrored(plans, period(axis) / 2, along, x);
+    else
+        transform_directly(plans, axis->boundary, way, along, x);
+}
+
+/* A matrix product beats FFTW on many short lines, and on longer ones that do not factor well. */
+static bool suits_matrix(const hb_grid_axis *axis, lines along)
+{
+    const size_t longest = hb_grid_axis_is_quick(axis) ? 48 : 300;
+    return along.length <= longest && along.size >= 8 * along.length;
+}
+
+static void transform_by_matrix(const hb_grid_axis *axis, axis_plans *plans, direction way,
+                                lines along, double *x)
+{
+    const size_t n = along.length, slab = n * along.stride;
+    if (g_once_init_enter(&plans->matrices[way])) {
+        double *identity = hb_unit_vectors(n, 0, n);
+        transform_lines(axis, plans, way, (lines){n, 1, n * n}, identity);
+        g_once_init_leave(&plans->matrices[way], identity);
+    }
+    const double *T = plans->matrices[way];
+    g_autofree double *in = g_memdup2(x, along.size * sizeof *x);
+    if (along.stride == 1)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, along.size / n, n, 1, T, n, in, n,
+                    0, x, n);
+    for (size_t first = 0; along.stride > 1 && first < along.size; first += slab)
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, along.stride, n, n, 1, in + first,
+                    along.stride, T, n, 0, x + first, along.stride);
+}
+
 /* The unnormalised transforms, as FFTW defines them, along every axis. */
 static void execute(const hb_grid *grid, direction way, double *x)
 {
@@ -136,10 +185,8 @@ static void execute(const hb_grid *grid, direction way, double *x)
     for (size_t d = 0; d < grid->dimension; d++, along.stride *= along.length) {
         const hb_grid_axis *axis = &grid->axes[d];
         along.length = length(axis, way);
-        if (axis->boundary == HB_DIRICHLET || (axis->boundary == HB_NEUMANN && way == TO_LAGS))
-            transform_mirrored(&grid->plans->axes[d], period(axis) / 2, along, x);
-        else
-            transform_directly(&grid->plans->axes[d], axis->boundary, way, along, x);
+        (suits_matrix(axis, along) ? transform_by_matrix
+                                   : transform_lines)(axis, &grid->plans->axes[d], way, along, x);
     }
 }
 
