@@ -51,7 +51,7 @@ static hb_matrix *dense_gram(const hb_whitened *data)
 
 static bool is_sparse(const hb_operator *op)
 {
-    return !op->filter && !op->convolution && (!op->matrix || op->matrix->start);
+    return !op->filter && !op->convolution && !op->synthesis && (!op->matrix || op->matrix->start);
 }
 
 /* J^T J without the projection, which changes it by a matrix of rank p; or NULL. */

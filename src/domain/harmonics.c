@@ -28,6 +28,11 @@ void hb_unit_to_lonlat(const double x[3], double *lon, double *lat)
     *lat = atan2(x[2], radius) / G_PI * 180;
 }
 
+double hb_usual_longitude(double lon, double lat)
+{
+    return fabs(lat) == 90 ? 0 : lon - 360 * floor((lon + 180) / 360);
+}
+
 size_t hb_harmonic_count(int degree)
 {
     return ((size_t)degree + 1) * ((size_t)degree + 1);

@@ -12,6 +12,8 @@ enum { HB_MAX_HARMONIC_DEGREE = 1000 };
 void hb_lonlat_to_unit(double lon, double lat, double x[3]);
 /* The direction of x, which may have any length. lon is in [-180, 180], and 0 at a pole. */
 void hb_unit_to_lonlat(const double x[3], double *lon, double *lat);
+/* The one spelling of a place's longitude: in [-180, 180), and 0 at a pole. */
+double hb_usual_longitude(double lon, double lat);
 
 /* How many harmonics have degree l <= `degree`: (degree + 1)^2. */
 size_t hb_harmonic_count(int degree);

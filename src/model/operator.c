@@ -20,12 +20,13 @@ void hb_operator_free(hb_operator *op)
     g_free(op->filter);
     hb_convolution_free(op->convolution);
     hb_matrix_free(op->matrix);
+    hb_synthesis_free(op->synthesis);
     g_free(op);
 }
 
 bool hb_operator_is_identity(const hb_operator *op)
 {
-    return !op->filter && !op->convolution && !op->matrix;
+    return !op->filter && !op->convolution && !op->matrix && !op->synthesis;
 }
 
 static void apply_matrix(const hb_operator *op, bool transposed, size_t count, const double *in,
@@ -33,6 +34,8 @@ static void apply_matrix(const hb_operator *op, bool transposed, size_t count, c
 {
     if (op->matrix)
         hb_matrix_apply(op->matrix, transposed, count, in, out);
+    else if (op->synthesis)
+        hb_synthesis_apply(op->synthesis, transposed, count, in, out);
     else
         memcpy(out, in, count * op->columns * sizeof *out);
 }
@@ -85,6 +88,21 @@ void hb_operator_apply_modes(const hb_operator *op, const hb_grid *grid, const d
     apply(op, grid, scale, transposed, count, in, out);
 }
 
+void hb_operator_row_squares(const hb_operator *op, const double *weights, double *out)
+{
+    if (op->synthesis) {
+        g_autoptr(hb_synthesis) squares = hb_synthesis_squared(op->synthesis);
+        hb_synthesis_apply(squares, false, 1, weights, out);
+        return;
+    }
+    for (size_t i = 0; i < op->rows; i++) {
+        const hb_row row = hb_matrix_row(op->matrix, i);
+        out[i] = 0;
+        for (size_t k = 0; k < row.count; k++)
+            out[i] += row.value[k] * row.value[k] * weights[hb_row_column(row, k)];
+    }
+}
+
 double hb_transform_cost(size_t size)
 {
     return 40 * size * log2(size + 1.0);
@@ -92,6 +110,8 @@ double hb_transform_cost(size_t size)
 
 double hb_operator_cost(const hb_operator *op)
 {
+    if (op->synthesis)
+        return hb_synthesis_operations(op->synthesis);
     const double per_entry = op->matrix && op->matrix->start ? 40 : 2;
     return (op->filter ? 2 * hb_transform_cost(op->columns) : 0) +
            (op->convolution ? hb_transform_cost(hb_convolution_size(op->convolution)) : 0) +

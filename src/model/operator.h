@@ -3,6 +3,7 @@
  * this form. */
 #pragma once
 
+#include "domain/synthesis.h"
 #include "model/convolution.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     double *filter;              /* The eigenvalue of each mode, or NULL. */
     hb_matrix *matrix;           /* rows x columns, or NULL. */
     hb_convolution *convolution; /* Or NULL; never set with `filter`. */
+    hb_synthesis *synthesis;     /* On the sphere, the whole map; or NULL. */
 } hb_operator;
 
 /* Takes ownership of `filter` and `matrix`; either may be NULL. */
@@ -27,6 +29,8 @@ void hb_operator_apply(const hb_operator *op, bool transposed, size_t count, con
 /* The same for H Phi^T diag(scale), Phi being the grid's transform: one transform, not three. */
 void hb_operator_apply_modes(const hb_operator *op, const hb_grid *grid, const double *scale,
                              bool transposed, size_t count, const double *in, double *out);
+/* out_i = sum_k H_ik^2 weights_k, for an operator that is only a matrix or a synthesis. */
+void hb_operator_row_squares(const hb_operator *op, const double *weights, double *out);
 /* Roughly the arithmetic operations that one vector takes, at the speed of a dense product. */
 double hb_operator_cost(const hb_operator *op);
 double hb_transform_cost(size_t size);

@@ -39,7 +39,9 @@ hb_prior *hb_prior_independent(size_t size, const double *variances)
 {
     hb_prior *prior = from_variances(size, variances);
     prior->root = hb_matrix_diagonal(size, prior->mode_sd);
-    g_clear_pointer(&prior->mode_sd, g_free);
+    prior->variances = g_steal_pointer(&prior->mode_sd);
+    for (size_t k = 0; k < size; k++)
+        prior->variances[k] *= prior->variances[k];
     return prior;
 }
 
@@ -124,6 +126,7 @@ void hb_prior_free(hb_prior *prior)
     g_free(prior->flat);
     hb_grid_release(prior->grid);
     g_free(prior->mode_sd);
+    g_free(prior->variances);
     hb_precision_free(prior->precision);
     hb_matrix_free(prior->root);
     hb_kernel_free(prior->kernel);
@@ -210,8 +213,12 @@ static void variances_from_root(const hb_prior *prior, const hb_operator *op, do
 
 void hb_prior_variances(const hb_prior *prior, const hb_operator *op, double *variances)
 {
-    (has_short_rows(prior, op) ? variances_from_entries : variances_from_root)(prior, op,
-                                                                               variances);
+    if (prior->variances && (op->matrix || op->synthesis))
+        hb_operator_row_squares(op, prior->variances, variances);
+    else if (has_short_rows(prior, op))
+        variances_from_entries(prior, op, variances);
+    else
+        variances_from_root(prior, op, variances);
 }
 
 /* E |H R xi|^2 = tr H C0 H^T for white xi (Hutchinson, 1989). */
@@ -232,7 +239,7 @@ static double probed_trace(const hb_prior *prior, const hb_operator *op)
 double hb_prior_trace(const hb_prior *prior, const hb_operator *op)
 {
     const size_t products = MIN(op->rows, prior->columns);
-    if (!has_short_rows(prior, op) && products > PROBES &&
+    if (!prior->variances && !has_short_rows(prior, op) && products > PROBES &&
         products * hb_prior_root_cost(prior, op) > 4e10)
         return probed_trace(prior, op);
     g_autofree double *variances = g_new(double, op->rows);

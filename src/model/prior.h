@@ -19,6 +19,8 @@ typedef struct {
     hb_precision *precision; /* R R^T = Q^+. */
     hb_matrix *root;         /* R itself. */
     hb_kernel *kernel;       /* No R: see covariance.h, in place of the calls below. */
+
+    double *variances; /* With a diagonal root, the squares of its entries; else NULL. */
 } hb_prior;
 
 /* From the variance of each mode: not negative, and infinite for a flat one. */

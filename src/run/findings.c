@@ -186,17 +186,19 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
     return HB_OK;
 }
 
-void hb_compare(const hb_field_summary *summary, const double *truth, size_t count, double *rmse,
-                double *coverage)
+void hb_compare(const hb_field_summary *summary, const double *truth, size_t count,
+                const double *latitudes, double *rmse, double *coverage)
 {
-    double squares = 0, covered = 0;
+    double squares = 0, covered = 0, total = 0;
     for (size_t i = 0; i < count; i++) {
-        squares += pow(summary->columns[HB_MEAN][i] - truth[i], 2);
-        covered +=
-            summary->columns[HB_LOWER][i] <= truth[i] && truth[i] <= summary->columns[HB_UPPER][i];
+        const double weight = latitudes ? cos(latitudes[i] * G_PI / 180) : 1;
+        squares += weight * pow(summary->columns[HB_MEAN][i] - truth[i], 2);
+        covered += weight * (summary->columns[HB_LOWER][i] <= truth[i] &&
+                             truth[i] <= summary->columns[HB_UPPER][i]);
+        total += weight;
     }
-    *rmse = sqrt(squares / count);
-    *coverage = covered / count;
+    *rmse = sqrt(squares / total);
+    *coverage = covered / total;
 }
 
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
@@ -209,7 +211,9 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     find_predictions(job, summary);
     find_coefficients(job, summary, targets);
     if (setup->truth)
-        hb_compare(summary, setup->truth, result->unknowns, &result->rmse, &result->coverage);
+        hb_compare(summary, setup->truth, result->unknowns,
+                   setup->on_sphere ? result->field.columns[1].values : NULL, &result->rmse,
+                   &result->coverage);
 
     for (int s = 0; s < HB_STATISTICS; s++) /* The field's rows come first. */
         hb_frame_add(&result->field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));

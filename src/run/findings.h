@@ -15,9 +15,10 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
                          hb_error *err);
 /* All of the result, from the chains of a walk. */
 hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *err);
-/* The error of the first `count` means, and the share of bands that hold the truth. */
-void hb_compare(const hb_field_summary *summary, const double *truth, size_t count, double *rmse,
-                double *coverage);
+/* The error of the first `count` means, and the share of bands that hold the truth. Given the
+ * latitudes of a grid's nodes, each counts by its cell's area. */
+void hb_compare(const hb_field_summary *summary, const double *truth, size_t count,
+                const double *latitudes, double *rmse, double *coverage);
 
 /* summaries.c: makes that summary, and ends with hb_find_frames. Reorders the posterior's points.
  */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "domain/harmonics.h"
 #include "run/setup.h"
 
 void hb_setup_trend(hb_setup *setup)
@@ -85,7 +86,10 @@ hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
 {
     hb_problem *problem = setup->problem;
     const hb_prior *prior = problem->prior;
-    const size_t size = prior->kernel ? setup->unknowns : prior->size, trend = setup->trend_terms;
+    const size_t size = !prior->kernel     ? prior->size
+                        : setup->on_sphere ? hb_harmonic_count(1)
+                                           : setup->unknowns,
+                 trend = setup->trend_terms;
     const size_t offered = trend + prior->flat_count, covariates = setup->data.covariates.count;
     if (offered + covariates > HB_MAX_FLAT) {
         hb_reject(err, hb_config_place(setup->config, "prior.mean"),
@@ -94,7 +98,7 @@ hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
         return hb_hint(err, "use fewer covariates, or add a little to the precision's diagonal");
     }
     double *directions = setup->directions = g_new0(double, offered *size + 1);
-    if (setup->on_sphere && !prior->kernel)
+    if (setup->on_sphere) /* Under a kernel too, so that evidences compare. */
         fill_harmonic_trend(trend, size, directions);
     else
         hb_fill_trend(setup, &setup->result->field, directions);

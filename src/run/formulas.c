@@ -80,15 +80,15 @@ hb_status hb_evaluate_field(const hb_setup *setup, const char *key, const hb_fra
                             double **values, hb_error *err)
 {
     const hb_value *setting = hb_config_get(setup->config, key);
-    g_auto(hb_frame) vectors = setup->on_sphere ? hb_sphere_vectors(places) : (hb_frame){0};
+    g_auto(hb_frame) on_sphere = setup->on_sphere ? hb_sphere_variables(places) : (hb_frame){0};
+    const hb_frame *variables = setup->on_sphere ? &on_sphere : places;
     const char *names[6] = {0};
     const double *columns[5] = {0};
-    for (size_t d = 0; d < places->count + vectors.count; d++) {
-        names[d] = setup->on_sphere       ? (const char *[]){"lon", "lat", "x", "y", "z"}[d]
+    for (size_t d = 0; d < variables->count; d++) {
+        names[d] = setup->on_sphere       ? variables->columns[d].name
                    : setup->problem->grid ? hb_coordinate_names[d]
                                           : "index";
-        columns[d] = d < places->count ? places->columns[d].values
-                                       : vectors.columns[d - places->count].values;
+        columns[d] = variables->columns[d].values;
     }
     g_autoptr(hb_formula) formula = NULL;
     HB_TRY(hb_config_formula(setup->config, key, setting, names, &formula, err));

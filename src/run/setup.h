@@ -66,7 +66,9 @@ hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forw
                         hb_operator **map, hb_error *err);
 /* The places as unit vectors x, y and z. */
 hb_frame hb_sphere_vectors(const hb_frame *places);
-/* The coefficients of a field given at the nodes. */
+/* What a formula may use: lon, in its usual spelling, lat, x, y and z. */
+hb_frame hb_sphere_variables(const hb_frame *places);
+/* The coefficients of a field given at the nodes. Rejects a grid too coarse for the degree. */
 hb_status hb_sphere_analyse(const hb_setup *setup, const double *field, double **coefficients,
                             hb_error *err);
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "domain/harmonics.h"
 #include "run/columns.h"
 
 static void select_values(double **values, size_t count, const size_t *chosen)
@@ -203,14 +204,11 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
     return read_values(&columns, sites, err);
 }
 
-/* Gives every place one spelling: a longitude in [-180, 180), and 0 at the poles. */
 static void wrap_longitudes(const hb_frame *places)
 {
     double *lon = places->columns[0].values;
     for (size_t i = 0; i < places->rows; i++)
-        lon[i] = fabs(places->columns[1].values[i]) == 90
-                     ? 0
-                     : lon[i] - 360 * floor((lon[i] + 180) / 360);
+        lon[i] = hb_usual_longitude(lon[i], places->columns[1].values[i]);
 }
 
 hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)

@@ -125,7 +125,7 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
     if (g.held_out) {
         g_auto(hb_field_summary) predicted =
             hb_field_mixture_summarise(g.held_out, result->credibility, job->threads);
-        hb_compare(&predicted, problem->values, result->observations, &result->held_out_rmse,
+        hb_compare(&predicted, problem->values, result->observations, NULL, &result->held_out_rmse,
                    &result->held_out_coverage);
     }
     *summary = hb_field_mixture_summarise(g.targets, result->credibility, job->threads);

@@ -2,6 +2,7 @@
 #include <gsl/gsl_sf_legendre.h>
 
 #include "domain/harmonics.h"
+#include "domain/synthesis.h"
 #include "support/test.h"
 
 START_TEST(a_harmonic_has_its_known_value)
@@ -71,8 +72,43 @@ START_TEST(a_place_is_the_same_in_every_convention)
 }
 END_TEST
 
+/* On grids finer and coarser than the degree needs. */
+START_TEST(a_synthesis_is_the_matrix_of_harmonics)
+{
+    const int degree = 3 * _i;
+    const hb_grid_axis axes[] = {{HB_PERIODIC, 9 - _i, -180, 180},
+                                 {HB_NEUMANN, 1 + 2 * _i, -90, 90}};
+    g_autoptr(hb_grid) grid = hb_grid_new(2, axes);
+    const size_t size = hb_harmonic_count(degree), nodes = grid->size;
+    g_autofree double *lon = hb_grid_coordinates(grid, 0), *lat = hb_grid_coordinates(grid, 1);
+    g_autoptr(hb_matrix) Y = hb_harmonic_matrix(degree, nodes, lon, lat);
+    g_autofree double *filter = g_new(double, size);
+    for (size_t k = 0; k < size; k++)
+        filter[k] = cos(k);
+    g_autoptr(hb_synthesis) synthesis = hb_synthesis_new(degree, grid, filter);
+    g_autoptr(hb_synthesis) squared = hb_synthesis_squared(synthesis);
+    g_autofree double *harmonics = hb_unit_vectors(size, 0, size),
+                      *places = hb_unit_vectors(nodes, 0, nodes);
+    g_autoptr(hb_matrix) columns = hb_matrix_dense(size, nodes);
+    g_autoptr(hb_matrix) squares = hb_matrix_dense(size, nodes);
+    g_autoptr(hb_matrix) rows = hb_matrix_dense(nodes, size);
+    hb_synthesis_apply(synthesis, false, size, harmonics, columns->value);
+    hb_synthesis_apply(squared, false, size, harmonics, squares->value);
+    hb_synthesis_apply(synthesis, true, nodes, places, rows->value);
+    for (size_t i = 0; i < nodes; i++) {
+        for (size_t k = 0; k < size; k++) {
+            const double want = hb_matrix_entry(Y, i, k) * filter[k];
+            ck_assert_double_eq_tol(hb_matrix_entry(columns, k, i), want, 1e-12);
+            ck_assert_double_eq_tol(hb_matrix_entry(squares, k, i), want * want, 1e-12);
+            ck_assert_double_eq_tol(hb_matrix_entry(rows, i, k), want, 1e-12);
+        }
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_synthesis_is_the_matrix_of_harmonics, 0, 4);
     tcase_add_test(tests, a_harmonic_has_its_known_value);
     tcase_add_test(tests, harmonics_are_orthonormal);
     tcase_add_loop_test(tests, the_addition_theorem_holds_to_the_highest_degree, 0, 5);
