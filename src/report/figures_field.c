@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "report/figures.h"
+#include "report/focus.h"
 #include "report/places.h"
 
 /* Whether the data can be drawn on the field's axes. */
@@ -53,6 +54,7 @@ static void draw_data_curve(hb_figure *figure, const hb_result *result, const hb
     panel.mean.y = hb_frame_find(&result->fit, "fitted");
     panel.mean_title = "fit";
     panel.separate = result->data.rows == 1;
+    panel.mind_gaps = data->count == 1;
     hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.3});
     hb_panel_curve(figure, &panel);
 }
@@ -115,8 +117,12 @@ static void add_maps(const hb_result *result, const hb_places *field, const hb_p
         if (share_scale(result) && both.upper - both.lower < 1.5 * (scale.upper - scale.lower))
             scale = data_scale = both;
     }
-    hb_figure_layout(figure, hb_plane_layout(&plane));
+    /* Of three globes, the mean has a row to itself. */
+    const bool leads = plane.on_globe && !truth;
+    hb_plane_rows(figure, &plane, leads ? 1 : 2);
     hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale, "posterior mean", "value");
+    if (leads)
+        hb_plane_rows(figure, &plane, 2);
     hb_plane_draw(figure, with_sites, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
                   "posterior sd", "spread");
     if (truth)
@@ -147,38 +153,55 @@ static hb_frame slice_of(const hb_result *result, size_t axis, double *level)
     return slice;
 }
 
+static void draw_slice(hb_figure *figure, const hb_result *result, size_t axis, const char *name,
+                       bool starts_row)
+{
+    double level = 0;
+    g_auto(hb_frame) slice = slice_of(result, axis, &level);
+    const hb_places at = hb_places_of(&slice, "mean");
+    const hb_map_panel plane = hb_places_plane(&at);
+    if (starts_row)
+        hb_figure_layout(figure, (hb_layout){2, hb_plane_layout(&plane).aspect, true});
+    g_autofree char *label =
+        g_strdup_printf("%s at %s = %.*g", name, result->field.columns[axis].name,
+                        fabs(level) < 1000 ? 3 : 8, level);
+    const bool spread = g_str_equal(name, "sd");
+    hb_plane_draw(figure, plane, hb_frame_find(&slice, name),
+                  spread ? hb_axis_over_column(&result->field, "sd")
+                         : field_scale(&result->field, truth_of(&result->field)),
+                  label, spread ? "spread" : "value");
+}
+
+static void draw_slices(hb_figure *figure, const hb_result *result, const char *beside_mean)
+{
+    for (size_t axis = 3; axis-- > 0;) {
+        draw_slice(figure, result, axis, "mean", true);
+        draw_slice(figure, result, axis, beside_mean, false);
+    }
+}
+
+/* Three slices to a row would be too small to read, so the truth has a figure of its own. */
 static void add_slices(const hb_result *result, const hb_places *data, hb_figures *figures)
 {
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
         "Slices through the middle of the unknown u, one across each axis. Below are the data, and "
         "what the posterior mean predicts for them.");
-    const double *truth = truth_of(&result->field);
-    const hb_axis scale = field_scale(&result->field, truth);
-    const hb_axis spread = hb_axis_over_column(&result->field, "sd");
-    for (size_t axis = 3; axis-- > 0;) {
-        double level = 0;
-        g_auto(hb_frame) slice = slice_of(result, axis, &level);
-        const hb_places at = hb_places_of(&slice, "mean");
-        const hb_map_panel plane = hb_places_plane(&at);
-        const double aspect = hb_plane_layout(&plane).aspect;
-        hb_figure_layout(figure, (hb_layout){truth ? 3 : 2, aspect, true});
-        static const char *const names[] = {"mean", "sd", "truth"};
-        for (int i = 0; i < (truth ? 3 : 2); i++) {
-            g_autofree char *label =
-                g_strdup_printf("%s at %s = %.*g", names[i], result->field.columns[axis].name,
-                                fabs(level) < 1000 ? 3 : 8, level);
-            hb_plane_draw(figure, plane, hb_frame_find(&slice, names[i]), i == 1 ? spread : scale,
-                          label, i == 1 ? "spread" : "value");
-        }
-    }
+    draw_slices(figure, result, "sd");
     draw_data_curve(figure, result, data, NULL);
+    if (truth_of(&result->field))
+        draw_slices(
+            hb_figure_add(figures, "truth", "The truth",
+                          "The same slices of the mean, beside the truth on one colour scale."),
+            result, "truth");
 }
 
-void hb_figures_field(const hb_result *result, hb_figures *figures)
+void hb_figures_field(const hb_result *whole, hb_figures *figures)
 {
-    const hb_places field = hb_places_of(&result->field, "mean");
-    const hb_places data = hb_places_of(&result->data, "value");
+    g_auto(hb_focus) focus = hb_focus_of(whole);
+    const hb_result *result = &focus.result;
+    const hb_places field = hb_places_in(result, &result->field, "mean");
+    const hb_places data = hb_places_in(result, &result->data, "value");
     if (field.count == 3)
         add_slices(result, &data, figures);
     else if (field.count == 2)

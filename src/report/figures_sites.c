@@ -41,13 +41,13 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
     const hb_frame *frame = &result->predictions;
     if (frame->rows == 0)
         return;
-    const hb_places at = hb_places_of(frame, "mean");
+    const hb_places at = hb_places_in(result, frame, "mean");
     hb_figure *figure = hb_figure_add(
         figures, "predictions", "Predictions", "The unknown u at the sites in output.predict%s.",
         at.count == 2 ? "" : ", with the band for u itself and that for a new measurement");
     if (at.count == 2) {
         const hb_map_panel plane = hb_places_plane(&at);
-        hb_figure_layout(figure, hb_plane_layout(&plane));
+        hb_plane_rows(figure, &plane, 2);
         hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"),
                       hb_axis_over_column(frame, "mean"), "predicted mean", "value");
         hb_plane_draw(figure, plane, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
@@ -72,16 +72,15 @@ void hb_figures_residuals(const hb_result *result, hb_figures *figures)
         "The data minus the fit, in standard deviations of the noise. With independent noise and a "
         "model that suits the data they show no pattern and few lie beyond ±3; a flexible fit "
         "makes them narrower than the standard normal.");
-    const hb_places data = hb_places_of(&result->data, "value");
+    const hb_places data = hb_places_in(result, &result->data, "value");
     hb_axis scale = hb_axis_over("residual / noise sd", result->fit.rows, residual);
     scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
     scale.lower = -scale.upper;
     if (data.count == 2) {
         const hb_map_panel plane = hb_places_plane(&data);
-        const hb_layout layout = hb_plane_layout(&plane);
-        hb_figure_layout(figure, layout);
+        const bool beside = hb_plane_rows(figure, &plane, 1);
         hb_plane_draw(figure, plane, residual, scale, scale.label, "signed");
-        if (layout.columns == 1)
+        if (!beside)
             hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.25});
     } else {
         hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.65});

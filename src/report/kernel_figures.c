@@ -66,7 +66,7 @@ static hb_axis about_zero(hb_axis scale)
 static hb_map_panel plane_of(const view *v)
 {
     const hb_column *axes = v->coordinates.columns;
-    return hb_places_plane(&(hb_places){&v->coordinates, 2, {axes, axes + 1}});
+    return hb_places_plane(&(hb_places){&v->coordinates, 2, {axes, axes + 1}, false});
 }
 
 /* For that many panels of lines side by side, or that many maps. */
@@ -102,7 +102,7 @@ static void draw(hb_figure *figure, const view *v, hb_exam_table which, size_t f
     }
     if (v->coordinates.count == 1) {
         const hb_axis x =
-            hb_places_axis(&(hb_places){&v->coordinates, 1, {v->coordinates.columns}});
+            hb_places_axis(&(hb_places){&v->coordinates, 1, {v->coordinates.columns}, false});
         hb_panel_lines(figure,
                        &(hb_lines_panel){x, scale, shown.count, lines,
                                          shown.count > 1 ? titles : NULL, shown.rows <= FEW});

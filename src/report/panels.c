@@ -63,7 +63,10 @@ void hb_panel_curve(hb_figure *figure, const hb_curve_panel *panel)
 
     const size_t strips = pixels_across(figure);
     hb_figure_block(figure, "truth", hb_thin_line(panel->truth, &x, strips));
-    hb_figure_block(figure, "mean", hb_thin_line(panel->mean, &x, strips));
+    GArray *mean = hb_thin_line(panel->mean, &x, strips);
+    if (panel->mind_gaps)
+        hb_thin_mark_gaps(mean, &x);
+    hb_figure_block(figure, "mean", mean);
     hb_figure_block(figure, "band", hb_thin_band(panel->band, &x, strips));
     hb_figure_block(figure, "outer_band", hb_thin_band(panel->outer_band, &x, strips));
     if (panel->data.count > MOST_DOTS)

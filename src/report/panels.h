@@ -11,7 +11,8 @@ typedef struct {
     hb_series data, truth, mean;
     hb_series band, outer_band; /* From y up to z. */
     const char *mean_title, *band_title, *outer_band_title;
-    bool separate; /* Whether the curves' rows are drawn as points with bars, not joined. */
+    bool separate;  /* Whether the curves' rows are drawn as points with bars, not joined. */
+    bool mind_gaps; /* Whether the mean is known only at its rows, and stops where they do. */
 } hb_curve_panel;
 
 void hb_panel_curve(hb_figure *figure, const hb_curve_panel *panel);
@@ -34,6 +35,7 @@ typedef struct {
     hb_series values;
     hb_series sites;     /* Marked on top if they are few and scattered; may be empty. */
     const char *palette; /* "value", "spread" or "signed". */
+    bool on_globe;       /* For hb_plane_draw: whether x and y are longitude and latitude. */
 } hb_map_panel;
 
 /* Needs a layout with a colour bar. */

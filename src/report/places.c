@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "report/globe.h"
+
 hb_places hb_places_of(const hb_frame *frame, const char *next)
 {
     hb_places at = {.frame = frame};
@@ -16,6 +18,13 @@ hb_places hb_places_of(const hb_frame *frame, const char *next)
         at.coordinates[at.count++] = &frame->columns[j];
     }
     return at;
+}
+
+hb_places hb_places_in(const hb_result *result, const hb_frame *frame, const char *next)
+{
+    if (result->on_sphere)
+        return (hb_places){frame, 2, {frame->columns, frame->columns + 1}, true};
+    return hb_places_of(frame, next);
 }
 
 hb_axis hb_places_axis(const hb_places *at)
@@ -60,7 +69,8 @@ hb_map_panel hb_places_plane(const hb_places *at)
     const size_t rows = at->frame->rows;
     return (hb_map_panel){.x = hb_panel_map_axis(x->name, rows, x->values),
                           .y = hb_panel_map_axis(y->name, rows, y->values),
-                          .values = {.count = rows, .x = x->values, .y = y->values}};
+                          .values = {.count = rows, .x = x->values, .y = y->values},
+                          .on_globe = at->on_sphere};
 }
 
 hb_layout hb_plane_layout(const hb_map_panel *plane)
@@ -71,6 +81,17 @@ hb_layout hb_plane_layout(const hb_map_panel *plane)
     return (hb_layout){aspect < 0.55 ? 1 : 2, aspect, true};
 }
 
+bool hb_plane_rows(hb_figure *figure, const hb_map_panel *plane, int maps)
+{
+    if (plane->on_globe) {
+        hb_globe_layout(figure, maps % 2 ? 1 : 2, true);
+        return false;
+    }
+    const hb_layout layout = hb_plane_layout(plane);
+    hb_figure_layout(figure, layout);
+    return maps % layout.columns != 0;
+}
+
 void hb_plane_draw(hb_figure *figure, hb_map_panel plane, const double *values, hb_axis scale,
                    const char *label, const char *palette)
 {
@@ -78,7 +99,7 @@ void hb_plane_draw(hb_figure *figure, hb_map_panel plane, const double *values, 
     plane.z = scale;
     plane.z.label = label;
     plane.palette = palette;
-    hb_panel_map(figure, &plane);
+    (plane.on_globe ? hb_panel_globe : hb_panel_map)(figure, &plane);
 }
 
 hb_axis hb_axis_over_column(const hb_frame *frame, const char *name)

@@ -184,7 +184,7 @@ void hb_figure_block(hb_figure *figure, const char *name, GArray *points)
             const hb_point p = g_array_index(points, hb_point, i);
             char line[96];
             stbsp_snprintf(line, sizeof line, "%.15g %.15g %.15g\n", p.x, p.y, p.z);
-            g_string_append(commands, line);
+            g_string_append(commands, isnan(p.x) ? "\n" : line);
         }
         g_string_append(commands, "END\n");
     }

@@ -54,7 +54,8 @@ void hb_figure_number(hb_figure *figure, const char *name, double value);
 void hb_figure_whole(hb_figure *figure, const char *name, long value); /* Also for a truth value. */
 /* Every script shows the variable "heading", if there is one, above its panel. */
 void hb_figure_text(hb_figure *figure, const char *name, const char *text);
-/* Defines $name as three columns, unless `points` is empty; and unrefs `points`. */
+/* Defines $name as three columns, unless `points` is empty; and unrefs `points`. A point of NaNs
+ * breaks a line. */
 void hb_figure_block(hb_figure *figure, const char *name, GArray *points);
 /* Bins a series with hb_thin_raster, in at least 2 x 2 cells, and defines the variable "raster" as
  * the data source of an image. The script's last line must be the command that plots it. */

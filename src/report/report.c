@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "report/figures.h"
+#include "report/focus.h"
 #include "report/gnuplot.h"
 #include "report/labels.h"
 #include "report/page.h"
@@ -26,12 +27,18 @@ static void add_count(GString *page, const char *before, size_t count, const cha
 
 static void add_answer(GString *page, const hb_result *result)
 {
-    const size_t rows = result->field.rows;
-    const hb_axis mean = hb_axis_over(NULL, rows, hb_frame_find(&result->field, "mean"));
-    const double *sd = hb_frame_find(&result->field, "sd");
-    double typical = 0;
-    for (size_t i = 0; i < rows; i++)
-        typical += sd[i] / rows;
+    g_auto(hb_focus) focus = hb_focus_of(result);
+    const hb_frame *field = &focus.result.field;
+    const size_t rows = field->rows;
+    const hb_axis mean = hb_axis_over(NULL, rows, hb_frame_find(field, "mean"));
+    const double *sd = hb_frame_find(field, "sd");
+    double typical = 0, area = 0;
+    for (size_t i = 0; i < rows; i++) {
+        const double cell = result->on_sphere ? cos(field->columns[1].values[i] * G_PI / 180) : 1;
+        typical += cell * sd[i];
+        area += cell;
+    }
+    typical /= area;
     const bool varies = mean.lower < mean.upper;
     add_count(page, "Given ", result->observations, "observation");
     add_number(page, varies ? ", the estimated field ranges from " : ", the estimated field is ",
@@ -39,7 +46,11 @@ static void add_answer(GString *page, const hb_result *result)
     if (varies)
         add_number(page, " to ", mean.upper, 10 * typical);
     add_number(page, ", give or take ", typical, 0);
-    hb_page_add(page, " (one standard deviation%s).", rows > 1 ? ", averaged over its points" : "");
+    hb_page_add(page, " (one standard deviation%s).",
+                result->on_sphere ? ", averaged over the sphere"
+                : focus.cropped   ? ", averaged over the extent of the sites"
+                : rows > 1        ? ", averaged over its points"
+                                  : "");
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_autofree char *name = hb_label_parameter(p->name);
@@ -175,10 +186,10 @@ static void add_numbers(GString *page, const hb_result *result)
     add_fact(page, "Log evidence", result->log_evidence, 0.1);
     add_fact(page, "RMS error", result->rmse, 0);
     if (!isnan(result->coverage))
-        hb_page_add(
-            page,
-            "<dt>Coverage</dt><dd>the %g%% band holds the truth at %.1f%% of the points</dd>\n",
-            100 * result->credibility, 100 * result->coverage);
+        hb_page_add(page,
+                    "<dt>Coverage</dt><dd>the %g%% band holds the truth at %.1f%% of the %s</dd>\n",
+                    100 * result->credibility, 100 * result->coverage,
+                    result->on_sphere ? "sphere" : "points");
     g_string_append(page, "</dl>\n");
 }
 

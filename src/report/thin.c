@@ -1,5 +1,6 @@
 #include "report/thin.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 static hb_point row_of(const hb_series *series, size_t i)
@@ -72,6 +73,28 @@ GArray *hb_thin_line(hb_series series, const hb_axis *x, size_t strips)
         g_array_append_vals(points, ends, MIN(s->rows, 2));
     }
     return points;
+}
+
+static double step_to(const GArray *line, size_t i)
+{
+    return g_array_index(line, hb_point, i).x - g_array_index(line, hb_point, i - 1).x;
+}
+
+/* Among n random sites the longest step is about log2 n times the median, which is no gap. */
+void hb_thin_mark_gaps(GArray *line, const hb_axis *x)
+{
+    g_autofree double *steps = g_new(double, line->len + 1);
+    size_t count = 0;
+    for (size_t i = 1; i < line->len; i++)
+        if (step_to(line, i) > 0)
+            steps[count++] = step_to(line, i);
+    if (count == 0)
+        return;
+    const double usual = gsl_stats_median(steps, 1, count);
+    const double gap = fmax(usual * (2 + log2(count)), (x->upper - x->lower) / 50);
+    for (size_t i = line->len; i-- > 1;)
+        if (step_to(line, i) > gap)
+            g_array_insert_vals(line, i, &(hb_point){NAN, NAN, NAN}, 1);
 }
 
 GArray *hb_thin_band(hb_series series, const hb_axis *x, size_t strips)

@@ -20,6 +20,9 @@ typedef struct {
 GArray *hb_thin_none(hb_series series);
 /* The lowest and the highest point in each of `strips` equal strips of the axis, left to right. */
 GArray *hb_thin_line(hb_series series, const hb_axis *x, size_t strips);
+/* Puts a break, a point of NaNs, wherever a line from hb_thin_line takes a step that is several
+ * times its usual one, and long enough to see. */
+void hb_thin_mark_gaps(GArray *line, const hb_axis *x);
 /* For a band from y up to z: the least y and the greatest z in each strip, at its rows' mean x. */
 GArray *hb_thin_band(hb_series series, const hb_axis *x, size_t strips);
 /* A histogram: each bin's centre, and its density with respect to x, or to log10 x on a log axis.

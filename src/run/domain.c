@@ -3,9 +3,8 @@
 #include "run/columns.h"
 #include "run/setup.h"
 
-/* Scattered sites get about this many nodes, fewer on a line, and this share of their extent as a
- * margin. */
-static const double default_nodes = 1e4, default_line = 2000, margin = 0.2;
+/* Scattered sites get about this many nodes, fewer on a line. */
+static const double default_nodes = 1e4, default_line = 2000;
 
 hb_frame hb_node_frame(const hb_grid *grid, size_t count)
 {
@@ -90,8 +89,8 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
             *upper = MAX(*upper, frames[f]->columns[d].values[i]);
         }
     }
-    const double pad = *upper > *lower ? (at_sites(setup) ? 0 : margin) * (*upper - *lower)
-                                       : margin * fmax(fabs(*upper), 1);
+    const double pad = *upper > *lower ? (at_sites(setup) ? 0 : HB_MARGIN) * (*upper - *lower)
+                                       : HB_MARGIN * fmax(fabs(*upper), 1);
     *lower -= pad;
     *upper += pad;
 }

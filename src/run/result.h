@@ -6,6 +6,9 @@
 #include "base/hyperprior.h"
 #include "io/frame.h"
 
+/* The share of scattered sites' extent that pads the default domain, to keep its boundary away. */
+#define HB_MARGIN 0.2
+
 /* A sampled hyperparameter. Diagnostics are NaN where the chains are too short for them. */
 typedef struct {
     char *name;

@@ -16,7 +16,7 @@ typedef struct {
     double unit;          /* Of the field and the data. */
     double offset, side;  /* Of the domain. */
     double data_gain;     /* How much larger the data are than the field. */
-    bool no_truth, no_domain, constant;
+    bool no_truth, no_domain, constant, on_sphere;
     const char *name; /* Given to everything that a user can name. */
 } example;
 
@@ -50,6 +50,8 @@ static inline double *add_places(hb_frame *frame, const example *e, size_t sites
         for (size_t i = 0; i < frame->rows; i++) {
             const double t = sites ? g_rand_double(random) : (i / stride % n + 0.5) / n;
             x[i] = e->no_domain ? i + 1.0 : e->offset + or_one(e->side) * t * n / e->points[0];
+            if (e->on_sphere)
+                x[i] = (axis ? 180 : 360) * (t - 0.5);
             shape[i] += e->constant ? 1 : sin((7.0 - 2 * axis) * t) + (t > 0.6) * 0.5;
         }
     }
@@ -117,6 +119,7 @@ static inline hb_result *make_example(const example *e)
     r->chains = e->chains;
     r->draws = e->draws;
     r->credibility = 0.9;
+    r->on_sphere = e->on_sphere;
     r->data_in_domain = !e->no_domain;
 
     g_autofree double *shape = add_places(&r->field, e, 0, random);

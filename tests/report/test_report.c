@@ -67,7 +67,9 @@ static const struct {
     {{.points = {9}, .chains = 2, .draws = 9, .unit = 1e-153}, 5, ">field u (×10⁻¹⁵³)<"},
     {{.points = {30, 1}, .sites = 9}, 2, ">field u<"},
     {{.points = {8, 8}, .sites = 3000, .unit = 1e-12}, 2, ">data (×10⁻¹²)<"},
-    {{.points = {4, 5, 3}, .sites = 9, .predictions = 50}, 3, ">sd at y = 0.625<"},
+    {{.points = {4, 5, 3}, .sites = 9, .predictions = 50}, 4, ">sd at y = 0.625<"},
+    {{.points = {12, 6}, .sites = 9, .predictions = 1, .on_sphere = true}, 3, ">truth<"},
+    {{.points = {1, 1}, .sites = 5000, .on_sphere = true, .no_truth = true}, 2, ">data<"},
 };
 
 START_TEST(every_shape_is_drawn_without_complaint)
@@ -236,6 +238,23 @@ START_TEST(the_page_holds_the_numbers)
 }
 END_TEST
 
+/* Two sites at the ends of the 70 middle nodes of 98, or with one moved inwards. */
+START_TEST(the_opening_leaves_out_only_the_default_margin)
+{
+    g_setenv("PATH", scratch_path(""), TRUE);
+    g_autoptr(hb_result) result = make_example(&(example){.points = {98}, .sites = 2});
+    result->data.columns[0].values[0] = 1 / 7.0;
+    result->data.columns[0].values[1] = _i ? 0.8 : 6 / 7.0;
+    for (size_t i = 0; i < 98; i++) {
+        result->field.columns[1].values[i] = i < 11 || i >= 87 ? 900 : 4;
+        result->field.columns[2].values[i] = i < 11 || i >= 87 ? 100 : 2;
+    }
+    g_autoptr(hb_folder) folder = report(result, "png", 1);
+    g_autofree char *page = read_file(folder, "report.html", NULL);
+    ck_assert(strstr(page, _i ? "to 900, give or take 24.0" : "is 4.00, give or take 2.00"));
+}
+END_TEST
+
 START_TEST(a_failed_write_is_an_error)
 {
     hb_error err;
@@ -259,5 +278,6 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(VERDICTS));
     tcase_add_test(tests, the_page_holds_the_numbers);
     tcase_add_loop_test(tests, measurements_on_another_scale_get_their_own_panel, 0, 2);
+    tcase_add_loop_test(tests, the_opening_leaves_out_only_the_default_margin, 0, 2);
     tcase_add_test(tests, a_failed_write_is_an_error);
 }

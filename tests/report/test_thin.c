@@ -80,8 +80,28 @@ START_TEST(a_raster_averages_or_counts)
 }
 END_TEST
 
+/* 200 random sites, with or without a fifth of the axis left empty. */
+START_TEST(a_line_breaks_at_a_gap_and_nowhere_else)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    double x[200];
+    for (int i = 0; i < 200; i++)
+        x[i] = g_rand_double_range(random, 0, 0.4) + i % 2 * (_i ? 0.6 : 0.4);
+    const hb_axis axis = {.upper = 1};
+    g_autoptr(GArray) line = hb_thin_line((hb_series){200, x, x, NULL}, &axis, 800);
+    hb_thin_mark_gaps(line, &axis);
+    int breaks = 0;
+    for (const hb_point *p = (hb_point *)line->data; p < (hb_point *)line->data + line->len; p++) {
+        breaks += isnan(p->x) != 0;
+        ck_assert(!isnan(p->x) || (p[-1].x < 0.4 && p[1].x > 0.6));
+    }
+    ck_assert_int_eq(breaks, _i);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_line_breaks_at_a_gap_and_nowhere_else, 0, 2);
     tcase_add_loop_test(tests, lines_and_bands_keep_the_extremes_of_every_strip, 0, 5);
     tcase_add_test(tests, a_short_line_is_only_sorted);
     tcase_add_test(tests, a_histogram_on_a_log_axis_is_per_decade);
