@@ -31,7 +31,7 @@ C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch])
 all: $(BUILD)/hibis
 
 $(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libhibis.a
-	$(LINK) -o $@ $^ $(LDLIBS)
+	@$(LINK) -o $@ $^ $(LDLIBS)
 
 # Where Open MPI is installed, hibis gets a helper that lets sweeps run under mpirun.
 ifeq ($(shell pkg-config --exists ompi-c 2>/dev/null && echo found),found)
@@ -39,12 +39,12 @@ C_FILES += src/cli/mpi/relay.c
 $(BUILD)/hibis: | $(BUILD)/hibis-mpi
 $(BUILD)/src/cli/mpi/%: INCLUDES += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
 $(BUILD)/hibis-mpi: $(BUILD)/src/cli/mpi/relay.o
-	$(LINK) -o $@ $^ $(shell pkg-config --libs ompi-c)
+	@$(LINK) -o $@ $^ $(shell pkg-config --libs ompi-c)
 endif
 
 $(BUILD)/libhibis.a: $(SOURCES:%.c=$(BUILD)/%.o)
 	@$(RM) $@
-	$(AR) rcs $@ $^
+	@$(AR) rcs $@ $^
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
