@@ -11,6 +11,9 @@ HARNESSES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
 fuzz: $(HARNESSES:%=fuzz-%)
 
+# GLib leaks its table of interned strings whenever that grows.
+fuzz-config: KNOWN_LEAKS := ASAN_OPTIONS=detect_leaks=0
+
 fuzz-%: fuzzers
 	@mkdir -p $(FUZZ)/found $(FUZZ)/work/$*
 	cd $(FUZZ)/work/$* && $(KNOWN_LEAKS) ../../tests/fuzz/$* ../../corpus/$* \
