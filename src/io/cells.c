@@ -105,6 +105,7 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
     if (t->rows == 0)
         return hb_reject(err, (hb_place){path, 0}, "this table has no rows of data");
     name_columns(t, layout.names);
+    t->aliases = g_steal_pointer(&layout.aliases);
     HB_TRY(check_last_row(t, err));
 
     t->mark_is_given = decimal != HB_DECIMAL_AUTO;

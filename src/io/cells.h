@@ -13,6 +13,7 @@ struct hb_table {
     size_t stride; /* A row in `index` is its line, then the offsets of its fields in `text`. */
     uint32_t *index;
     char **names;
+    char **aliases; /* As in the layout; may be NULL. */
     bool has_header;
     bool has_row_names; /* Whether the header leaves the first column without a name. */
     bool mark_is_given; /* By the user, so that the other mark can only set off thousands. */

@@ -22,7 +22,7 @@ bool hb_date_looks_likely(const char *text)
     if (strpbrk(text, ",;|\t"))
         return false;
     (void)sscanf(text, "%*2[0-9]%*1[-/.]%*9[0-9A-Za-z]%*1[-/.]%*4[0-9]%n", &length);
-    return length > 0 || hb_date_looks_iso(text);
+    return length > 0 || hb_date_looks_iso(text) || strptime(text, "%d %b %Y", &(struct tm){0});
 }
 
 /* Moves *text past what matches `format`, if it does. */

@@ -155,6 +155,12 @@ static void set_names(hb_table_layout *layout, char *const *fields, size_t count
 static void set_header(hb_table_layout *layout, const row *header, const row *last, size_t shift)
 {
     set_names(layout, header->fields, header->filled, shift);
+    g_autoptr(GStrvBuilder) below = g_strv_builder_new();
+    for (const row *r = header + 1; r <= last; r++)
+        for (size_t j = 0; r->filled > 1 && j < layout->width; j++)
+            g_strv_builder_add(below,
+                               j < r->count && r->kinds[j] == HB_CELL_WORD ? r->fields[j] : "");
+    layout->aliases = g_strv_builder_end(below);
     layout->start = last->end;
     layout->line = last->next_line;
     if (shift == 0 && header->count == layout->width)
@@ -210,10 +216,9 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
     const hb_table_sample *sample = s->sample;
     *layout = (hb_table_layout){sample->delimiter, .width = s->width, .least = s->filled,
                                 .width_line = sample->typical->line};
-    const row *first = sample->rows;
+    const row *first = sample->rows, *above = NULL, *header = find_header(s);
     while (first < s->data && is_title(s, first))
-        first++;
-    const row *header = find_header(s), *above = first > sample->rows ? first - 1 : NULL;
+        above = first++;
     if (header) {
         const row *last = header;
         while (last + 1 < s->data &&
@@ -238,28 +243,39 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
     return check_top_of_column(layout, path, text, err);
 }
 
-/* The first row such as "1,5", if the table could be one column of such numbers; else NULL. */
-static const row *find_split_number(const shape *s, const char *text)
+/* The first row such as "1,5" or "1 500", if the table could be one column of such numbers; else
+ * NULL. */
+static const row *find_split_number(const shape *s, const char *text, hb_decimal decimal)
 {
     const row *found = NULL;
-    if (s->sample->delimiter != ',' || s->width != 2)
+    const bool blanks = s->sample->delimiter == HB_BLANKS;
+    if (blanks ? s->width > 3
+               : s->sample->delimiter != ',' || s->width != 2 || decimal == HB_DECIMAL_POINT)
         return NULL;
     for (const row *r = s->data; r < s->sample->rows + s->sample->count; r++) {
         if (r->count == 1)
             continue;
         g_autofree char *line = g_strstrip(g_strndup(text + r->start, r->end - r->start));
         double value;
-        if (r->tally[HB_CELL_VALUE] != 2 || !hb_number_read_grouped(line, ',', &value))
+        if (r->tally[HB_CELL_VALUE] != r->count ||
+            !(hb_number_read_grouped(line, ',', &value) ||
+              (blanks && hb_number_read_grouped(line, '.', &value))))
             return NULL;
         found = found ? found : r;
     }
     return found;
 }
 
-static hb_status reject_split_number(hb_place place, const row *r, hb_error *err)
+static hb_status reject_split_number(const char *path, const char *text, const row *r, bool blanks,
+                                     hb_error *err)
 {
-    g_autofree char *line = g_strjoin(",", r->fields[0], r->fields[1], NULL);
+    const hb_place place = {path, r->line};
+    g_autofree char *line = g_strstrip(g_strndup(text + r->start, r->end - r->start));
     g_autofree char *shown = hb_text_excerpt(line);
+    if (blanks) {
+        hb_reject(err, place, "\"%s\" may be several columns, or one number in thousands", shown);
+        return hb_hint(err, "add a header, with a name of one word for each column");
+    }
     hb_reject(err, place, "\"%s\" may be two columns, or one number with a decimal comma", shown);
     return hb_hint(err, "add a header, or set data.decimal = \"point\" for two columns "
                         "or \"comma\" for one");
@@ -287,7 +303,7 @@ hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal de
     if (!sample->typical)
         return reject_barren(path, sample, err);
     g_auto(shape) s = shape_of(sample);
-    const row *split = decimal == HB_DECIMAL_POINT ? NULL : find_split_number(&s, text);
+    const row *split = find_split_number(&s, text, decimal);
     const row *header = find_header(&s);
     if (!split || (header && header->count > 1))
         return lay_out(&s, path, text, layout, err);
@@ -297,13 +313,15 @@ hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal de
         return reject_barren(path, column, err);
     g_auto(shape) single = shape_of(column);
     header = find_header(&single);
-    if (decimal == HB_DECIMAL_COMMA || (header && !strchr(header->fields[0], ' ')))
+    const bool blanks = sample->delimiter == HB_BLANKS;
+    if ((decimal == HB_DECIMAL_COMMA && !blanks) || (header && !strchr(header->fields[0], ' ')))
         return lay_out(&single, path, text, layout, err);
     HB_TRY(lay_out(&s, path, text, layout, err));
-    return layout->names ? HB_OK : reject_split_number((hb_place){path, split->line}, split, err);
+    return layout->names ? HB_OK : reject_split_number(path, text, split, blanks, err);
 }
 
 void hb_table_layout_clear(hb_table_layout *layout)
 {
     g_clear_pointer(&layout->names, g_strfreev);
+    g_clear_pointer(&layout->aliases, g_strfreev);
 }

@@ -11,6 +11,7 @@ typedef struct {
     size_t least;    /* a row may leave out those after this many, which a last delimiter makes. */
     long width_line; /* A line that shows the width. */
     char **names;    /* `width` of them, as written and perhaps empty; NULL without a header. */
+    char **aliases;  /* `width` for each row of words below the header, which may be a title. */
 } hb_table_layout;
 
 /* `text` is the content of the file `path`, as hb_text_read gives it. */

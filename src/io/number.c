@@ -112,14 +112,15 @@ bool hb_number_read(const char *text, char mark, double *value)
     return true;
 }
 
-/* The length of the thousands separator at `c`, or 0. */
-static size_t separator_length(const char *c, char mark)
+/* The thousands separator at `c`, or NULL. */
+static const char *separator_at(const char *c, char mark)
 {
-    const char *const separators[] = {mark == '.' ? "," : ".", "'", "\u00A0", "\u202F", "\u2019"};
+    const char *const separators[] = {
+        mark == '.' ? "," : ".", "'", " ", "\u00A0", "\u2009", "\u202F", "\u2019"};
     for (size_t i = 0; i < G_N_ELEMENTS(separators); i++)
         if (*c == *separators[i] && g_str_has_prefix(c, separators[i]))
-            return strlen(separators[i]);
-    return 0;
+            return separators[i];
+    return NULL;
 }
 
 bool hb_number_read_grouped(const char *text, char mark, double *value)
@@ -135,13 +136,13 @@ bool hb_number_read_grouped(const char *text, char mark, double *value)
     size_t group = strspn(text, "0123456789");
     if (group == 0 || group > 3 || *text == '0')
         return false;
+    const char *separator = separator_at(text + group, mark);
     for (;;) {
         to = mempcpy(to, text, group);
         text += group;
-        const size_t gap = separator_length(text, mark);
-        if (gap == 0)
+        if (!separator || !g_str_has_prefix(text, separator))
             break;
-        text += gap;
+        text += strlen(separator);
         group = strspn(text, "0123456789");
         if (group != 3)
             return false;

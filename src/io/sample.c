@@ -111,6 +111,17 @@ hb_table_sample *hb_table_sample_new(const char *path, const char *text, char de
     return s;
 }
 
+/* Blanks may cut more numbers from "1 234" or "14 Mar 2020" than the true delimiter yields. That
+ * shows itself in a name for each field of a row that holds nothing but values. */
+static size_t merit(const hb_table_sample *s)
+{
+    const hb_sample_row *row = s->typical;
+    const bool headed = s->delimiter != HB_BLANKS && row && row > s->rows && row->count > 1 &&
+                        row->tally[HB_CELL_VALUE] == row->count && row[-1].count == row->count &&
+                        row[-1].tally[HB_CELL_WORD] == row->count;
+    return headed ? 3 * s->values : s->values;
+}
+
 hb_table_sample *hb_table_sample_best(const char *path, const char *text)
 {
     /* Tabs come first, so a single column has them for its delimiter. A later one must do better
@@ -120,7 +131,7 @@ hb_table_sample *hb_table_sample_best(const char *path, const char *text)
     for (size_t i = 0; i < sizeof later; i++) {
         hb_table_sample *other = hb_table_sample_new(path, text, later[i]);
         const bool better =
-            4 * other->values > 5 * best->values || (!best->values && other->fault.status != HB_OK);
+            4 * merit(other) > 5 * merit(best) || (!best->values && other->fault.status != HB_OK);
         hb_table_sample_free(better ? best : other);
         best = better ? other : best;
     }

@@ -33,6 +33,7 @@ void hb_table_free(hb_table *table)
     g_free(table->text);
     g_free(table->index);
     g_strfreev(table->names);
+    g_strfreev(table->aliases);
     g_free(table);
 }
 
@@ -75,6 +76,17 @@ static size_t count_matches(const hb_table *table, const char *name,
     return count;
 }
 
+static size_t count_aliases(const hb_table *table, const char *name, size_t *column)
+{
+    size_t count = 0;
+    for (size_t k = 0; *name && table->aliases && table->aliases[k]; k++) {
+        const size_t j = k % (table->stride - 1);
+        if (j < table->columns && g_str_equal(table->aliases[k], name) && count++ == 0)
+            *column = j;
+    }
+    return count;
+}
+
 static char *list_columns(const hb_table *table)
 {
     GString *list = g_string_new(NULL);
@@ -92,6 +104,8 @@ hb_status hb_table_find(const hb_table *table, const char *name, hb_place asked_
                         hb_error *err)
 {
     size_t count = count_matches(table, name, g_utf8_make_valid, column);
+    if (count == 0)
+        count = count_aliases(table, name, column);
     if (count == 0)
         count = count_matches(table, name, g_utf8_casefold, column);
     if (count == 1)

@@ -21,7 +21,8 @@ bool hb_table_has_header(const hb_table *table);
 /* NULL-terminated and valid UTF-8. Columns without a name are "column1", "column2", ... */
 const char *const *hb_table_names(const hb_table *table);
 
-/* The one column called `name`: exactly or, failing that, ignoring case. */
+/* The one column called `name`: exactly, in the header or else a row of words below it; failing
+ * that, in the header ignoring case. */
 hb_status hb_table_find(const hb_table *table, const char *name, hb_place asked_at, size_t *column,
                         hb_error *err);
 /* The file and line of a row. The file's name lasts as long as the table. */

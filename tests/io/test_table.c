@@ -95,6 +95,15 @@ static const example readable[] = {
     /* Thousands. */
     {"x;y\n1,125;0,5\n", .want = "x=1.125 y=0.5"},
     {"x;y\n1.234,5;2\n", .want = "x=1234.5 y=2"},
+    {"x;y\n1 234,500;2\n", .want = "x=1234.5 y=2"},
+    {"x;y\n1\u202F234,500;2\n", .want = "x=1234.5 y=2"},
+    {"x,y\n1 234.5,2 000\n", .want = "x=1234.5 y=2000"},
+    {"x\ty\n1 234 567\t2 000 000\n", .want = "x=1234567 y=2000000"},
+    {"y\n1 234.5\n-2 000\n", .want = "y=1234.5,-2000"},
+    {"y\n12,5\n1 234,5\n2 000 000\n", .want = "y=12.5,1234.5,2000000"},
+    {"x y\n1 234\n2 000\n", .want = "x=1,2 y=234,0"},
+    {"1 234\n2 34\n", .want = "column1=1,2 column2=234,34"},
+    {"note,y\n14 Mar 2020,1200\n25 Jun 2020,1750\n", .want = "y=1200,1750"},
     {"x\ty\n1.125\t2\n", .want = "x=1.125 y=2"},
     {"x;y\n1,125;2\n", "x=1125 y=2", HB_DECIMAL_POINT},
     {"x;y\n1,125;2\n", "x=1.125 y=2", HB_DECIMAL_COMMA},
@@ -132,6 +141,9 @@ static const example refused[] = {
     {"air temperature\n\n1\n2\n", .want = ":2: this empty line"},
     {"1,5\n3,25\n", .want = ":1: \"1,5\" may be two columns"},
     {"1,5\n1.234,5\n", .want = "may be two columns"},
+    {"1 234\n2 000\n", .want = ":1: \"1 234\" may be several columns"},
+    {"1 234,5\n2 000\n", "may be several columns", HB_DECIMAL_COMMA},
+    {"x,y\n3 Jan 2020,1\n", .want = "data.dates"},
     {"My data\n\"\"\n1\n", .want = ":2: this empty line"},
     {"x;y\n1;2\n1,234;2\n", .want = ":3: \"1,234\" in column \"x\" may mean 1234 or 1.234; set data.decimal"},
     {"x;y\n1.234;2\n", .want = "may mean 1.234 or 1234"},
@@ -196,6 +208,22 @@ START_TEST(columns_are_found_by_name)
     ck_assert_int_eq(hb_table_find(table, "rain", asked_at, &column, &err), HB_BAD_INPUT);
     assert_contains(err.cause, "no column called \"rain\"; its columns are \"t\", \"T\"");
     ck_assert_str_eq(err.where, "case.cfg:7");
+}
+END_TEST
+
+START_TEST(a_title_as_wide_as_the_header_hides_no_name)
+{
+    hb_error err;
+    size_t column;
+    g_autoptr(hb_table) table = NULL;
+    const char *path = scratch_file("t.csv", "Rain, north, by hand\nx,y,rain\nm,m,1\n1.5,2,3\n");
+    assert_ok(hb_table_read(path, HB_DECIMAL_AUTO, &table, &err));
+    assert_ok(hb_table_find(table, "y", HB_NOWHERE, &column, &err));
+    ck_assert_uint_eq(column, 1);
+    assert_ok(hb_table_find(table, "rain", HB_NOWHERE, &column, &err));
+    ck_assert_uint_eq(column, 2);
+    ck_assert_int_eq(hb_table_find(table, "m", HB_NOWHERE, &column, &err), HB_BAD_INPUT);
+    ck_assert_int_eq(hb_table_find(table, "1", HB_NOWHERE, &column, &err), HB_BAD_INPUT);
 }
 END_TEST
 
@@ -308,6 +336,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, what_is_not_text_is_refused);
     tcase_add_test(tests, a_pipe_reads_like_a_file);
     tcase_add_test(tests, columns_are_found_by_name);
+    tcase_add_test(tests, a_title_as_wide_as_the_header_hides_no_name);
     tcase_add_loop_test(tests, dates_become_decimal_years, 0, G_N_ELEMENTS(dates));
     tcase_add_loop_test(tests, every_style_gives_the_same_numbers, 0, 30);
     tcase_add_test(tests, damaged_files_are_read_or_refused);
