@@ -28,7 +28,7 @@ static hb_status carry_out(char **argv, hb_error *err)
     else
         printf("hibis %s\nvectors: %s\nOpenBLAS kernel: %s\n", HB_VERSION, hb_vector_width(),
                openblas_get_corename());
-    if (fflush(stdout) != 0)
+    if (fflush(stdout) != 0 && errno != EPIPE)
         return hb_fail(err, HB_NOWHERE, "cannot write to standard output: %s", g_strerror(errno));
     return HB_OK;
 }

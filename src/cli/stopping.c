@@ -1,7 +1,11 @@
 #include "cli/stopping.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <lapacke_utils.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -15,32 +19,80 @@ G_NORETURN static void leave(const char *message)
     _exit(HB_FAILED);
 }
 
-static void on_signal(G_GNUC_UNUSED int number)
+static void on_signal(int number)
 {
     if (!deferred)
         leave("\nhibis: error: " INTERRUPTED "\n");
+    if (signalled && number == SIGINT)
+        leave("\nhibis: error: interrupted again, so stopped without tidying up\n");
     signalled = 1;
 }
 
-/* GLib's allocators report here, and would abort if it returned. */
-static void on_fatal(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
-                     G_GNUC_UNUSED const char *message, G_GNUC_UNUSED void *context)
+G_NORETURN static void run_out_of_memory(void)
 {
     if (following)
         _exit(HB_EXIT_NO_MEMORY);
-    leave("hibis: error: out of memory; no result was written or changed\n"
-          "  try: fewer domain.points, draws or --threads; hibis check shows the memory needed\n");
+    leave(
+        "hibis: error: out of memory; no result was written or changed\n"
+        "  try: fewer domain.points, draws or --threads; hibis check shows the memory needed.\n"
+        "       Under ulimit -v, set OMP_NUM_THREADS=1: OpenBLAS reserves 128 MB for each core\n");
+}
+
+/* Each library has its own way to run out of memory. GLib reports here, and would then abort. */
+static void on_fatal(G_GNUC_UNUSED const char *domain, G_GNUC_UNUSED GLogLevelFlags level,
+                     G_GNUC_UNUSED const char *message, G_GNUC_UNUSED void *context)
+{
+    run_out_of_memory();
+}
+
+/* FFTW and muparser abort, and others use the null pointer that they were given. */
+static void on_crash(int number)
+{
+    if (errno == ENOMEM)
+        run_out_of_memory();
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* LAPACKE calls this in place of its own, and would then return without having computed. */
+void LAPACKE_xerbla(G_GNUC_UNUSED const char *name, lapack_int info)
+{
+    if (info == LAPACK_WORK_MEMORY_ERROR || info == LAPACK_TRANSPOSE_MEMORY_ERROR)
+        run_out_of_memory();
+}
+
+/* OpenBLAS would ask for its buffers again and again, for ever, and begins before main. */
+void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
+{
+    void *mapped = mmap64(addr, len, prot, flags, fd, offset);
+    if (mapped == MAP_FAILED && errno == ENOMEM)
+        run_out_of_memory();
+    return mapped;
+}
+
+/* Leaves alone a signal that is ignored, as under nohup, or that a sanitizer handles. */
+static void handle(int number, void (*handler)(int))
+{
+    struct sigaction present;
+    if (sigaction(number, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+        signal(number, handler);
 }
 
 void hb_stopping_install(void)
 {
-    const int stops[] = {SIGINT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(stops); i++)
-        if (signal(stops[i], on_signal) == SIG_IGN) /* As under nohup. */
-            signal(stops[i], SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN); /* The write fails instead, and says why. */
+    handle(SIGINT, on_signal);
+    handle(SIGTERM, on_signal);
+    handle(SIGHUP, on_signal);
+    handle(SIGABRT, on_crash);
+    handle(SIGSEGV, on_crash);
+    handle(SIGXFSZ, SIG_IGN); /* The write fails instead, and says why. */
+    handle(SIGPIPE, SIG_IGN); /* A reader that leaves must not cost the result. */
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION, on_fatal,
                       NULL);
+    /* A closed stream's number would go to the next file, and what is printed with it. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
 }
 
 void hb_stopping_follow(pid_t parent)

@@ -11,7 +11,7 @@ void hb_stopping_install(void);
  * exits with HB_EXIT_NO_MEMORY. It is killed when `parent` ends, unless that is 0. */
 enum { HB_EXIT_NO_MEMORY = 3 };
 void hb_stopping_follow(pid_t parent);
-/* From now on a signal is only noted. */
+/* From now on a signal is only noted, unless it is a second Ctrl-C. */
 void hb_stopping_defer(void);
 /* Fails if one was. */
 hb_status hb_stopping_check(hb_error *err);
