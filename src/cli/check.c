@@ -33,7 +33,7 @@ static void print_job(const hb_job *job)
     const hb_problem *problem = job->setup.problem;
     print_domain(job);
     printf("data       %zu, %s\n", job->setup.data.count,
-           job->setup.data.table ? "measured" : "simulated");
+           hb_config_has(job->setup.config, "data.file") ? "measured" : "simulated");
     if (problem->flat_count)
         printf("flat       %zu trends, covariates and directions of the prior\n",
                problem->flat_count);

@@ -16,6 +16,13 @@ typedef struct {
 void hb_image_clear(hb_image *image);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_image, hb_image_clear)
 
+/* The node under a pixel, when the image lies in the middle of a grid of nx x ny. */
+static inline size_t hb_image_node(const hb_image *image, size_t nx, size_t ny, size_t pixel)
+{
+    return (pixel / image->width + (ny - image->height) / 2) * nx + pixel % image->width +
+           (nx - image->width) / 2;
+}
+
 /* Whether a regular file begins as a PNG does, whatever its name. */
 bool hb_is_png(const char *path);
 /* Colour becomes luminance (Rec. 709), and fewer than 8 bits are stretched to 8. A pixel that is

@@ -6,6 +6,7 @@
 #include "io/netcdf_writer.h"
 #include "report/frame_files.h"
 #include "report/summary_json.h"
+#include "summary/field.h"
 
 static hb_status save_frame(hb_folder *folder, const char *name, const hb_frame *frame,
                             const char *own, int threads, hb_error *err)
@@ -36,12 +37,31 @@ static hb_status save_draws(const hb_result *result, hb_folder *folder, int thre
                            &(hb_frame){rows, count, columns + 2}, &result->data, err);
 }
 
+/* The field's statistics within the frame, in the units of the input. */
+static hb_status save_pictures(const hb_result *result, hb_folder *folder, hb_error *err)
+{
+    g_auto(hb_image) image = result->picture;
+    image.values = g_new(double, image.width *image.height);
+    for (int s = 0; image.depth && s < HB_STATISTICS; s++) {
+        const double *field = hb_frame_find(&result->field, hb_statistic_names[s]);
+        for (size_t i = 0; i < image.width * image.height; i++)
+            image.values[i] = field[hb_image_node(&image, result->points[0], result->points[1], i)];
+        g_autoptr(GBytes) png = NULL;
+        HB_TRY(hb_image_encode(&image, &png, err));
+        g_autofree char *name = g_strconcat(hb_statistic_names[s], ".png", NULL);
+        HB_TRY(
+            hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
+    }
+    return HB_OK;
+}
+
 hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_error *err)
 {
     g_autoptr(GTimer) timer = g_timer_new();
     HB_TRY(hb_folder_write(folder, "config.cfg", result->config, strlen(result->config), err));
     for (const hb_frame_file *file = hb_frame_files; file->name; file++)
         HB_TRY(save_frame(folder, file->name, hb_frame_of(result, file), file->own, threads, err));
+    HB_TRY(save_pictures(result, folder, err));
     HB_TRY(save_draws(result, folder, threads, err));
     result->seconds.output += g_timer_elapsed(timer, NULL);
 

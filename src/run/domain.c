@@ -27,10 +27,15 @@ hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *coordinates)
     return hb_grid_interpolation(grid, coordinates->rows, sites);
 }
 
+const char *hb_own_rows_key(const hb_setup *setup)
+{
+    return setup->forward_matrix ? "forward.matrix" : hb_rays_key(setup->config);
+}
+
 /* Whether the data's coordinates are places in the field, and not labels or an integral's s. */
 static bool sites_in_domain(const hb_setup *setup)
 {
-    return !setup->forward_matrix && !hb_config_has(setup->config, "forward.integral");
+    return !hb_own_rows_key(setup) && !hb_config_has(setup->config, "forward.integral");
 }
 
 static bool is_scattered(const hb_setup *setup)
@@ -57,9 +62,8 @@ static bool needs_grid(const hb_setup *setup)
     return !setup->prior_matrix || is_scattered(setup);
 }
 
-/* A setting with one entry, or one an axis. */
-static hb_status per_axis(hb_config *config, const char *key, size_t dimension,
-                          const hb_value **value, hb_error *err)
+hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, const hb_value **value,
+                      hb_error *err)
 {
     *value = hb_config_get(config, key);
     if (!*value || (*value)->kind != HB_LIST || hb_value_count(*value) == dimension)
@@ -98,9 +102,9 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
 static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *axes, hb_error *err)
 {
     const hb_value *boundary, *lower, *upper;
-    HB_TRY(per_axis(setup->config, "domain.boundary", dimension, &boundary, err));
-    HB_TRY(per_axis(setup->config, "domain.lower", dimension, &lower, err));
-    HB_TRY(per_axis(setup->config, "domain.upper", dimension, &upper, err));
+    HB_TRY(hb_per_axis(setup->config, "domain.boundary", dimension, &boundary, err));
+    HB_TRY(hb_per_axis(setup->config, "domain.lower", dimension, &lower, err));
+    HB_TRY(hb_per_axis(setup->config, "domain.upper", dimension, &upper, err));
     double lowers[HB_MAX_DIMENSION] = {0}, uppers[HB_MAX_DIMENSION] = {1, 1, 1};
     for (size_t d = 0; d < dimension; d++) {
         if (is_scattered(setup))
@@ -160,7 +164,7 @@ static void default_points(size_t dimension, hb_grid_axis *axes)
 static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *axes, hb_error *err)
 {
     const hb_value *points;
-    HB_TRY(per_axis(setup->config, "domain.points", dimension, &points, err));
+    HB_TRY(hb_per_axis(setup->config, "domain.points", dimension, &points, err));
     if (points) {
         for (size_t d = 0; d < dimension; d++)
             axes[d].points = (size_t)hb_value_item(points, d)->number;
@@ -168,7 +172,7 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
         axes[0].points = setup->unknowns;
     } else if (is_scattered(setup) && !setup->unknowns) {
         default_points(dimension, axes);
-    } else if (setup->data.table && !setup->data.coordinates.count &&
+    } else if (setup->data.table && !setup->data.coordinates.count && !hb_rays_key(setup->config) &&
                !hb_config_has(setup->config, "data.points")) {
         axes[0].points = setup->data.listed;
     } else {
@@ -182,80 +186,14 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
     return HB_OK;
 }
 
-static hb_status new_grid(const hb_setup *setup, const char *key, size_t dimension,
-                          const hb_grid_axis *axes, hb_grid **grid, hb_error *err)
+hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension,
+                        const hb_grid_axis *axes, hb_grid **grid, hb_error *err)
 {
     double nodes = 1;
     for (size_t d = 0; d < dimension; d++)
         nodes *= axes[d].points;
     HB_TRY(hb_setup_afford(setup, key, nodes * HB_BYTES_A_NODE, "this grid", err));
     *grid = hb_grid_new(dimension, axes);
-    return HB_OK;
-}
-
-/* data.points makes the data's grid coarser than the field's, or the simulation's finer. */
-static hb_status find_data_grids(hb_setup *setup, hb_error *err)
-{
-    const hb_grid *grid = setup->problem->grid;
-    const hb_value *points;
-    HB_TRY(per_axis(setup->config, "data.points", grid->dimension, &points, err));
-    hb_grid_axis axes[HB_MAX_DIMENSION];
-    bool finer = true, coarser = true;
-    for (size_t d = 0; d < grid->dimension; d++) {
-        axes[d] = grid->axes[d];
-        axes[d].points = points ? (size_t)hb_value_item(points, d)->number : axes[d].points;
-        finer &= axes[d].points % grid->axes[d].points == 0;
-        coarser &= grid->axes[d].points % axes[d].points == 0;
-    }
-    const char *never_finer =
-        hb_config_has(setup->config, "data.file")     ? " when the data come from a file"
-        : setup->prior_matrix                         ? " when the prior is a matrix"
-        : hb_config_has(setup->config, "forward.psf") ? " under forward.psf, which is in nodes"
-                                                      : NULL;
-    if (!coarser && (!finer || never_finer)) {
-        hb_value_reject(err, "data.points", points, "it must divide domain.points%s",
-                        never_finer ? never_finer : " or be a multiple of it");
-        return hb_hint(err,
-                       "a divisor observes every k-th node; a multiple simulates on a finer grid");
-    }
-    g_autoptr(hb_grid) other = NULL;
-    if (finer != coarser)
-        HB_TRY(new_grid(setup, "data.points", grid->dimension, axes, &other, err));
-    setup->data_grid = hb_grid_keep(other && coarser ? other : grid);
-    setup->source_grid = hb_grid_keep(other && finer ? other : grid);
-    return HB_OK;
-}
-
-/* Data without coordinates come in the order of the matrix's rows, or of their grid's nodes. */
-static hb_status place_listed_data(hb_setup *setup, hb_error *err)
-{
-    hb_sites *data = &setup->data;
-    const size_t count = setup->forward_matrix ? setup->forward_matrix->rows
-                         : setup->data_grid    ? setup->data_grid->size
-                                               : setup->unknowns;
-    if (!data->table)
-        data->count = data->listed = count;
-    if (data->listed != count) {
-        hb_reject(err, (hb_place){hb_config_text(setup->config, "data.file"), 0},
-                  "there are %zu values, but %s %zu %s", data->listed,
-                  setup->forward_matrix ? "forward.matrix has"
-                  : setup->data_grid    ? "the grid has"
-                                        : "the prior has",
-                  count, setup->data_grid && !setup->forward_matrix ? "nodes" : "rows");
-        return hb_hint(
-            err, "list a value for each, with NA where there is none%s",
-            setup->forward_matrix
-                ? ""
-                : "; or change domain.points; or name the sites' columns in data.coordinates");
-    }
-    if (data->coordinates.count > 0)
-        return HB_OK;
-    data->coordinates = hb_node_frame(setup->data_grid, count);
-    data->coordinates.rows = data->count;
-    for (size_t d = 0; data->rows && d < data->coordinates.count; d++)
-        for (size_t i = 0; i < data->count; i++)
-            data->coordinates.columns[d].values[i] =
-                data->coordinates.columns[d].values[data->rows[i]];
     return HB_OK;
 }
 
@@ -307,15 +245,18 @@ static void recognise_grid(hb_setup *setup)
 static hb_status make_grid(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
-    const size_t dimension = is_scattered(setup)
-                                 ? setup->data.coordinates.count
-                                 : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
+    size_t dimension = is_scattered(setup) ? setup->data.coordinates.count
+                       : setup->result->picture.depth
+                           ? 2
+                           : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
+    if (hb_rays_key(config))
+        HB_TRY(hb_rays_dimension(config, &dimension, err));
     if (hb_config_has(config, "output.predict"))
         HB_TRY(hb_sites_read_targets(config, hb_coordinate_names, dimension, &setup->targets, err));
     hb_grid_axis axes[HB_MAX_DIMENSION];
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));
-    HB_TRY(new_grid(setup, "domain.points", dimension, axes, &setup->problem->grid, err));
+    HB_TRY(hb_setup_grid(setup, "domain.points", dimension, axes, &setup->problem->grid, err));
     const size_t size = setup->problem->grid->size;
     if (setup->unknowns && setup->unknowns != size) {
         hb_reject(err, hb_config_place(config, "domain.points"),
@@ -359,16 +300,7 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
             err, "say where the unknowns lie, in domain.points, domain.lower and domain.upper");
     }
     const hb_grid *grid = setup->problem->grid;
-    if (hb_config_has(setup->config, "data.points") && (located || setup->forward_matrix)) {
-        hb_reject(err, hb_config_place(setup->config, "data.points"),
-                  "data.points is for data on a grid, but %s places these",
-                  setup->forward_matrix ? "forward.matrix" : "data.coordinates");
-        return hb_hint(err, "leave data.points out");
-    }
-    if (grid && !located && !setup->forward_matrix)
-        HB_TRY(find_data_grids(setup, err));
-    if (!located || setup->forward_matrix)
-        HB_TRY(place_listed_data(setup, err));
+    HB_TRY(hb_setup_listed(setup, err));
     if (scattered && !at_sites(setup)) {
         HB_TRY(check_inside(grid, &setup->data, err));
         recognise_grid(setup);

@@ -56,6 +56,8 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
         sites == &setup->data && grid == setup->data_grid && sites->count == size;
     if (setup->forward_matrix) {
         matrix = hb_rows_of_sites(setup->forward_matrix, sites);
+    } else if (hb_rays_key(setup->config)) {
+        HB_TRY(hb_setup_rays(setup, &matrix, err));
     } else if (grid && hb_config_has(setup->config, "forward.integral")) {
         HB_TRY(integral_matrix(setup, grid, &sites->coordinates, &matrix, err));
     } else if (!everywhere) {

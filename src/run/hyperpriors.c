@@ -70,8 +70,8 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
 {
     hb_problem *problem = setup->problem;
     const double rows = problem->data.map->rows, s = spread_of_data(setup);
-    const hb_place data =
-        hb_config_place(setup->config, setup->data.table ? "data.file" : "data.truth");
+    const hb_place data = hb_config_place(
+        setup->config, hb_config_has(setup->config, "data.file") ? "data.file" : "data.truth");
     const bool bounded = hb_precision_prior_known(&problem->sigma) || problem->sigma.power == 1;
     if (s == 0 && (!bounded || is_unset(&problem->delta))) {
         hb_reject(err, data,

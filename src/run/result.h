@@ -5,6 +5,7 @@
 
 #include "base/hyperprior.h"
 #include "io/frame.h"
+#include "io/image.h"
 
 /* The share of scattered sites' extent that pads the default domain, to keep its boundary away. */
 #define HB_MARGIN 0.2
@@ -42,8 +43,9 @@ typedef struct {
     /* The field's grid: its first `dimension` columns are coordinates, the first varying fastest.
      * Without a domain there is one, `index`. */
     size_t dimension, points[3];
-    bool on_sphere;       /* The coordinates are then longitude and latitude, in degrees. */
-    hb_frame field;       /* Coordinates, mean, sd, lower, upper, and truth where known. */
+    bool on_sphere;   /* The coordinates are then longitude and latitude, in degrees. */
+    hb_image picture; /* If a PNG showed the field: its depth, and its size in the grid's middle. */
+    hb_frame field;   /* Coordinates, mean, sd, lower, upper, and truth where known. */
     hb_frame field_draws; /* draw_1, draw_2, ..., rows as in `field`; may be empty. */
     hb_frame data;        /* Coordinates, value. */
     bool data_in_domain;  /* Whether the data's coordinates are the field's. */

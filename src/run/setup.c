@@ -43,13 +43,14 @@ hb_status hb_setup_problem(hb_setup *setup, hb_error *err)
     hb_setup_given_hyperpriors(setup);
     HB_TRY(read_data(setup, err));
     HB_TRY(hb_setup_matrices(setup, err));
+    HB_TRY(hb_setup_imaging(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
     hb_setup_trend(setup);
     HB_TRY(hb_setup_default_length(setup, err));
     HB_TRY(hb_setup_prior(setup, problem->grid, false, &problem->prior, err));
     HB_TRY(hb_setup_flats(setup, err));
     HB_TRY(complete(setup, true, problem, err));
-    if (!setup->data.table)
+    if (!hb_config_has(setup->config, "data.file"))
         HB_TRY(hb_setup_simulation(setup, err));
     problem->values = g_steal_pointer(&setup->data.values);
     HB_TRY(hb_setup_learned(setup, err));

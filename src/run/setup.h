@@ -2,7 +2,6 @@
  * each read one section of the config, and record there any default that they work out. */
 #pragma once
 
-#include "io/image.h"
 #include "model/learned.h"
 #include "model/problem.h"
 #include "run/result.h"
@@ -49,14 +48,25 @@ enum { HB_BYTES_A_NODE = 220 };
 hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, const char *what,
                           hb_error *err);
 
-/* domain.c: the grids, and the coordinates of data that lie on one. */
+/* domain.c: the field's grid, and where the data lie. */
 hb_status hb_setup_domain(hb_setup *setup, hb_error *err);
+/* A setting with one entry, or one an axis. */
+hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, const hb_value **value,
+                      hb_error *err);
+/* A new grid, refused at `key` if it would not fit in memory. */
+hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension,
+                        const hb_grid_axis *axes, hb_grid **grid, hb_error *err);
+/* The setting that gives K a row for each datum, and none for other sites; or NULL. */
+const char *hb_own_rows_key(const hb_setup *setup);
 /* Whether the sites of output.predict are places in the field, and not only of a measurement. */
 bool hb_targets_in_domain(const hb_setup *setup);
 /* A grid's nodes, as columns x, y and z; without a grid, the `index` of that many. */
 hb_frame hb_node_frame(const hb_grid *grid, size_t count);
 /* Interpolation from a grid to the coordinates in a frame. */
 hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *coordinates);
+
+/* listed.c: data that come in the order of a grid's nodes or of K's rows, and their grids. */
+hb_status hb_setup_listed(hb_setup *setup, hb_error *err);
 
 /* sphere.c: what differs on the sphere, where w holds the coefficients of harmonics. */
 bool hb_wants_sphere(hb_config *config);
@@ -99,9 +109,26 @@ hb_matrix *hb_rows_of_sites(const hb_matrix *a, const hb_sites *sites);
 hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_sites *sites,
                            hb_operator **map, hb_error *err);
 
-/* pictures.c: settings that name a PNG. */
+/* pictures.c: data, truths and masks that are images. */
+/* Finds result->picture, and the defaults that suit pictures, rays and positivity. */
+hb_status hb_setup_imaging(hb_setup *setup, hb_error *err);
 /* The file of `key`, a PNG or else a matrix, whose rows then rise in y and whose depth is 0. */
 hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err);
+/* Leaves out the data that data.mask hides. */
+hb_status hb_setup_mask(hb_setup *setup, hb_error *err);
+/* Lays data that are a picture of the field on their grid; in its middle, if that is larger. */
+hb_status hb_place_picture(hb_setup *setup, hb_error *err);
+/* The caller frees *truth. */
+hb_status hb_truth_from_picture(const hb_setup *setup, const hb_grid *grid, double **truth,
+                                hb_error *err);
+
+/* rays.c: forward.rays and forward.radon. */
+const char *hb_rays_key(const hb_config *config); /* NULL if K is neither. */
+hb_status hb_rays_dimension(hb_config *config, size_t *dimension, hb_error *err);
+/* The offset and angle of each of forward.radon's beams. */
+hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err);
+/* K, with a row a datum. */
+hb_status hb_setup_rays(const hb_setup *setup, hb_matrix **matrix, hb_error *err);
 
 /* blur.c: forward.psf on the field's grid, followed by `sampling`, which may be NULL and which it
  * takes over. */

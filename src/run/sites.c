@@ -15,7 +15,7 @@ static void select_values(double **values, size_t count, const size_t *chosen)
 
 void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen)
 {
-    hb_frame *frames[] = {&sites->coordinates, &sites->covariates};
+    hb_frame *frames[] = {&sites->coordinates, &sites->covariates, &sites->rays};
     for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
         frames[f]->rows = count;
         for (size_t j = 0; j < frames[f]->count; j++)
@@ -42,6 +42,7 @@ void hb_sites_clear(hb_sites *sites)
     g_free(sites->rows);
     hb_frame_clear(&sites->coordinates);
     hb_frame_clear(&sites->covariates);
+    hb_frame_clear(&sites->rays);
     g_free(sites->values);
     g_free(sites->errors);
     *sites = (hb_sites){0};
@@ -118,7 +119,7 @@ static bool is_complete(const hb_sites *sites, size_t i)
 {
     return !(sites->values && isnan(sites->values[i])) &&
            !(sites->errors && isnan(sites->errors[i])) && has_row(&sites->coordinates, i) &&
-           has_row(&sites->covariates, i);
+           has_row(&sites->covariates, i) && has_row(&sites->rays, i);
 }
 
 static void drop_incomplete_rows(hb_sites *sites, GPtrArray *notes)
@@ -131,9 +132,10 @@ static void drop_incomplete_rows(hb_sites *sites, GPtrArray *notes)
         unobserved += isnan(sites->values[i]) != 0;
     }
     if (unobserved)
-        g_ptr_array_add(notes,
-                        g_strdup_printf("rows with no value, and so not observed: %zu of %zu",
-                                        unobserved, sites->count));
+        g_ptr_array_add(notes, g_strdup_printf("%s, and so not observed: %zu of %zu",
+                                               sites->table ? "rows with no value"
+                                                            : "pixels that are transparent",
+                                               unobserved, sites->count));
     if (count + unobserved < sites->count)
         g_ptr_array_add(
             notes,
@@ -190,8 +192,9 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
     const hb_value *coordinates = hb_config_get(config, "data.coordinates");
     const hb_value *covariates = hb_config_get(config, "data.covariates");
     const hb_value *error = hb_config_get(config, "data.error");
+    const hb_value *rays = hb_config_get(config, "forward.rays");
     const char *points = hb_config_has(config, "data.points") ? "data.points" : "domain.points";
-    if (!coordinates && !covariates && !error && !hb_config_has(config, "data.value") &&
+    if (!coordinates && !covariates && !error && !rays && !hb_config_has(config, "data.value") &&
         hb_table_is_plane(sites->table, hb_config_get(config, points))) {
         sites->count = sites->listed *= hb_table_columns(sites->table);
         return hb_table_cells(sites->table, &sites->values, err);
@@ -199,6 +202,7 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
     g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
     HB_TRY(read_coordinates(&columns, coordinates, sites, err));
     HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
+    HB_TRY(add_terms(&columns, "forward.rays", rays, &sites->rays, err));
     if (error)
         HB_TRY(hb_columns_evaluate(&columns, "data.error", error, &sites->errors, err));
     return read_values(&columns, sites, err);
@@ -211,8 +215,32 @@ static void wrap_longitudes(const hb_frame *places)
         lon[i] = hb_usual_longitude(lon[i], places->columns[1].values[i]);
 }
 
+static hb_status read_pixels(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
+{
+    static const char *const keys[] = {"data.value", "data.coordinates", "data.error",
+                                       "data.covariates", "forward.rays"};
+    const hb_place file = {hb_config_text(config, "data.file"), 0};
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
+        if (hb_config_has(config, keys[k])) {
+            hb_reject(err, hb_config_place(config, keys[k]),
+                      "%s names columns, but data.file is a PNG", keys[k]);
+            return hb_hint(err, "leave it out, or give the data as a table");
+        }
+    }
+    HB_TRY(hb_image_read(file.file, &sites->picture, err));
+    sites->values = g_steal_pointer(&sites->picture.values);
+    sites->count = sites->listed = sites->picture.width * sites->picture.height;
+    drop_incomplete_rows(sites, notes);
+    if (sites->count > 0)
+        return HB_OK;
+    hb_reject(err, file, "every pixel is transparent");
+    return hb_hint(err, "save the picture without its alpha channel");
+}
+
 hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
 {
+    if (hb_is_png(hb_config_text(config, "data.file")))
+        return read_pixels(config, notes, sites, err);
     HB_TRY(hb_read_table(config, "data.file", &sites->table, err));
     sites->count = sites->listed = hb_table_rows(sites->table);
     const bool on_sphere = g_str_equal(hb_config_text(config, "domain.shape"), "sphere");
@@ -230,7 +258,8 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
         return hb_hint(err, "check that data.value names the column of measurements");
     }
     HB_TRY(check_errors(sites, err));
-    if (sites->coordinates.count > 0 && !hb_config_has(config, "forward.matrix"))
+    if (sites->coordinates.count > 0 && !sites->rays.count &&
+        !hb_config_has(config, "forward.matrix"))
         drop_copied_rows(sites, notes);
     return HB_OK;
 }
@@ -288,7 +317,7 @@ static bool names_parameter(const hb_table *table, const hb_value *term, const c
 
 const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter)
 {
-    static const char *const keys[] = {"data.value", "data.coordinates"};
+    static const char *const keys[] = {"data.value", "data.coordinates", "forward.rays"};
     for (size_t k = 0; sites->table && k < G_N_ELEMENTS(keys); k++) {
         const hb_value *terms = hb_config_get(config, keys[k]);
         for (size_t i = 0; i < hb_value_count(terms); i++)

@@ -3,14 +3,16 @@
 
 #include "config/config.h"
 #include "io/frame.h"
+#include "io/image.h"
 #include "io/table.h"
 
 typedef struct {
-    hb_table *table; /* NULL for simulated data. */
-    size_t listed;   /* Rows before any was left out. */
+    hb_table *table;  /* NULL for simulated data, and for a picture. */
+    hb_image picture; /* The size and depth of that, without its values; else zeros. */
+    size_t listed;    /* Rows before any was left out. */
     size_t count;
     size_t *rows; /* Which of the listed rows each is; NULL if all are kept in order. */
-    hb_frame coordinates, covariates;
+    hb_frame coordinates, covariates, rays;
     double *values, *errors; /* Either may be NULL. */
 } hb_sites;
 
@@ -23,7 +25,7 @@ hb_status hb_sites_read_targets(hb_config *config, const char *const *names, siz
 
 /* Evaluates the covariates and errors again, at the parameters' present values. */
 hb_status hb_sites_refresh(hb_config *config, hb_sites *sites, hb_error *err);
-/* data.value or data.coordinates, if its formula names that parameter; else NULL. */
+/* data.value, data.coordinates or forward.rays, if its formula names that parameter; else NULL. */
 const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter);
 
 /* Keeps only the sites chosen[0..count-1], in that order. */

@@ -107,10 +107,12 @@ static hb_status add_predictions(const hb_setup *setup, hb_problem *problem, hb_
     if (hb_targets_in_domain(setup))
         HB_TRY(make_view(setup, problem, NULL, &targets->coordinates,
                          &problem->views[problem->view_count++], err));
-    const char *obstacle = setup->forward_matrix ? "forward.matrix has no rows for new sites"
-                           : targets->covariates.count < setup->data.covariates.count
-                               ? "the table of output.predict lacks the covariates' columns"
-                               : NULL;
+    const char *own = hb_own_rows_key(setup);
+    g_autofree char *obstacle =
+        own ? g_strconcat(own, " has no rows for new sites", NULL)
+        : targets->covariates.count < setup->data.covariates.count
+            ? g_strdup("the table of output.predict lacks the covariates' columns")
+            : NULL;
     if (!obstacle) {
         hb_view *view = &problem->views[problem->view_count++];
         view->noise = new_noise(setup, problem);

@@ -1,6 +1,5 @@
 #include "summary/chains.h"
 
-#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -21,7 +20,6 @@ struct hb_chains {
     GArray *parts;      /* Of `part`; they own what follows. */
     size_t *iterations; /* Done by each chain. */
     hb_walker **walkers;
-    double *sums;   /* Of w, a vector a chain. */
     double *traces; /* TRACES x chains x draws. */
     double *kept;
     hb_sketch *sketches;
@@ -36,7 +34,7 @@ double hb_chains_bytes(const hb_problem *problem, const hb_chain_plan *plan, int
 {
     const double nodes = problem->prior->size, rows = problem->data.map->rows;
     const double targets = hb_problem_targets(problem) + problem->flat_count;
-    const double vectors = plan->chains * (5 * nodes + targets + plan->draws * (TRACES + 12.0)) +
+    const double vectors = plan->chains * (4 * nodes + targets + plan->draws * (TRACES + 12.0)) +
                            fmin(threads, plan->chains) * (10 * nodes + 4 * rows) +
                            2 * nodes * plan->field_draws + rows * (problem->flat_count + 2) +
                            HB_STATISTICS * targets;
@@ -70,7 +68,6 @@ hb_chains *hb_chains_new(const hb_walk *walk, const hb_chain_plan *plan)
         c->walkers[chain] = adopt(
             c, hb_walker_new(walk, hb_rng_stream(plan->seed, HB_STREAM_CHAIN, chain), plan->start),
             hb_walk_state_size(walk));
-    c->sums = new_part(c, plan->chains * c->nodes, sizeof(double));
     c->traces = new_part(c, TRACES * plan->chains * plan->draws, sizeof(double));
     c->kept = new_part(c, plan->field_draws * c->nodes, sizeof(double));
     c->sketches = new_part(c, c->targets, sizeof(hb_sketch));
@@ -122,7 +119,6 @@ static void record(const hb_chains *c, size_t chain, size_t draw, const double *
     c->traces[total + at] = log(hb_walker_delta(walker));
     for (size_t j = 0; j < WATCHED; j++)
         c->traces[(2 + j) * total + at] = field[watched_node(c->nodes, j)];
-    cblas_daxpy(c->nodes, 1, walker->w, 1, c->sums + chain * c->nodes, 1);
     const size_t slot = at * c->plan.field_draws / total;
     if ((at + 1) * c->plan.field_draws / total > slot)
         memcpy(c->kept + slot * c->nodes, field, c->nodes * sizeof *field);
@@ -244,19 +240,6 @@ static hb_field_summary read_sketches(const hb_chains *c)
     return summary;
 }
 
-static double *find_fitted(const hb_chains *c, const double *means)
-{
-    const hb_problem *problem = c->walk->problem;
-    g_autofree double *w = g_new0(double, c->nodes);
-    for (size_t chain = 0; chain < c->plan.chains; chain++)
-        cblas_daxpy(c->nodes, 1.0 / c->plan.chains / c->plan.draws, c->sums + chain * c->nodes, 1,
-                    w, 1);
-    double *fitted = g_new(double, problem->data.map->rows);
-    hb_view_evaluate(&problem->data, w, problem->flat_count, means + hb_problem_targets(problem),
-                     fitted);
-    return fitted;
-}
-
 hb_chain_findings hb_chains_findings(const hb_chains *chains)
 {
     const hb_chain_plan *plan = &chains->plan;
@@ -264,7 +247,6 @@ hb_chain_findings hb_chains_findings(const hb_chains *chains)
     hb_chain_findings found = {.summary = read_sketches(chains), .rhat = NAN, .ess = NAN};
     for (size_t which = 0; which < 2; which++)
         found.draws[which] = g_memdup2(chains->traces + which * total, total * sizeof(double));
-    found.fitted = find_fitted(chains, found.summary.columns[HB_MEAN]);
     found.field_draws = g_memdup2(chains->kept, plan->field_draws * chains->nodes * sizeof(double));
     for (size_t j = 0; j < MIN(WATCHED, chains->nodes); j++) {
         const hb_diagnostics node =
@@ -282,7 +264,6 @@ void hb_chain_findings_clear(hb_chain_findings *findings)
     g_free(findings->draws[0]);
     g_free(findings->draws[1]);
     hb_field_summary_clear(&findings->summary);
-    g_free(findings->fitted);
     g_free(findings->field_draws);
     *findings = (hb_chain_findings){0};
 }

@@ -44,7 +44,6 @@ hb_status hb_chains_restore(hb_chains *chains, GBytes *saved, hb_place place, hb
 typedef struct {
     double *draws[2];         /* log sigma and log delta, one chain after another. */
     hb_field_summary summary; /* The rows of all views, then the p coefficients. */
-    double *fitted;           /* The posterior mean of the data's view. */
     double *field_draws;      /* A block, evenly spaced through the chains. */
     double rhat, ess;         /* The worst, in bulk or tail, over a spread of nodes; or NaN. */
     double effort;            /* Steps of conjugate gradients, leaps or bounces an iteration. */
