@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "cli/checkpoint.h"
 #include "cli/commands.h"
 #include "cli/ranks.h"
 #include "cli/sweep.h"
@@ -42,6 +43,8 @@ static void print_job(const hb_job *job)
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
            job->sampling.draws);
     printf("back end   %s: %s\n", job->result->backend, job->result->backend_reason);
+    g_autofree char *time = hb_duration(job->seconds);
+    printf("time       %s on one thread, as a rough guess\n", time);
     printf("memory     about %.0f MB\n", job->bytes / 1e6);
     g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
     for (size_t i = 0; i < unused->len; i++)

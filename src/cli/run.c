@@ -1,4 +1,5 @@
 #include "base/machine.h"
+#include "cli/checkpoint.h"
 #include "cli/commands.h"
 #include "cli/ranks.h"
 #include "cli/stopping.h"
@@ -88,6 +89,8 @@ static hb_status run_one(hb_config *config, const hb_options *options, hb_error 
     hb_print_unused((const char *const *)unused->pdata, options->quiet);
 
     hb_bar bar;
+    g_auto(hb_checkpoint) checkpoint = {0};
+    hb_checkpoint_attach(&checkpoint, job, options, &bar);
     const hb_status status = hb_job_run(job, hb_bar_start(&bar, options->quiet), err);
     hb_bar_erase(&bar);
     HB_TRY(status);
@@ -97,6 +100,7 @@ static hb_status run_one(hb_config *config, const hb_options *options, hb_error 
     HB_TRY(hb_folder_begin(options->out, name, options->force, &folder, err));
     HB_TRY(write_result(job->result, hb_config_text(config, "output.plots"), options->threads,
                         folder, err));
+    hb_checkpoint_discard(&checkpoint);
     if (!options->quiet) {
         hb_print_result(job->result, stdout);
         printf("\nResults are in %s\n", hb_folder_path(folder));
@@ -113,7 +117,5 @@ hb_status hb_command_run(const hb_options *options, hb_error *err)
         return hb_sweep_run(&hb_task_run, config, options, err);
     if (hb_ranks() > 1)
         hb_print_note(options->quiet, "this is no sweep, so only rank 0 works");
-    if (options->resume)
-        hb_print_note(options->quiet, "only a sweep can be resumed, so this run starts afresh");
     return run_one(config, options, err);
 }

@@ -6,6 +6,20 @@
 /* While a matrix is put together. */
 enum { BYTES_AN_ENTRY = 40 };
 
+/* Whatever the boundary, a real scene does not obey it. */
+static void suggest_margin(const hb_setup *setup, const hb_psf *psf)
+{
+    const hb_image *picture = &setup->data.picture;
+    if (picture->width * picture->height != setup->problem->grid->size || hb_psf_size(psf) == 1)
+        return;
+    g_ptr_array_add(
+        setup->result->notes,
+        g_strdup_printf(
+            "past its frame the picture is continued as domain.boundary says; if its border rings, "
+            "domain.points = [%zu, %zu] infers what lies there, more slowly",
+            picture->width + psf->points[0] / 2 * 2, picture->height + psf->points[1] / 2 * 2));
+}
+
 /* A table is used as it stands. A PNG has no unit, so it is scaled to sum to 1. */
 hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator **map,
                         hb_error *err)
@@ -22,6 +36,8 @@ hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator 
     HB_TRY(hb_psf_check(&psf, grid, hb_file_of(config, key), err));
     if (image.depth)
         cblas_dscal(size, 1 / cblas_dasum(size, image.values, 1), image.values, 1);
+    if (!setup->problem->data.map) /* The first time. */
+        suggest_margin(setup, &psf);
 
     const bool everywhere = grid == setup->data_grid && setup->data.count == grid->size;
     const hb_psf_form form = g_strcmp0(hb_config_text(config, "sampler.backend"), "sparse") == 0

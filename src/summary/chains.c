@@ -91,6 +91,11 @@ bool hb_chains_done(const hb_chains *chains)
     return *chains->iterations == chains->plan.burn_in + chains->plan.draws;
 }
 
+double hb_chains_share_done(const hb_chains *chains)
+{
+    return (double)*chains->iterations / (chains->plan.burn_in + chains->plan.draws);
+}
+
 static void draw_targets(const hb_chains *c, hb_walker *walker, double *targets)
 {
     const hb_problem *problem = c->walk->problem;
@@ -165,7 +170,7 @@ hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err)
     if (done >= plan->burn_in)
         summarise_round(chains, count, threads);
     *chains->iterations += count;
-    hb_progress_report(plan->progress, "sampling", (double)*chains->iterations / total);
+    hb_progress_report(plan->progress, "sampling", hb_chains_share_done(chains));
     return HB_OK;
 }
 

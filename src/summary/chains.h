@@ -31,6 +31,7 @@ void hb_chains_free(hb_chains *chains); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_chains, hb_chains_free)
 
 bool hb_chains_done(const hb_chains *chains);
+double hb_chains_share_done(const hb_chains *chains);
 /* Takes every chain a few iterations on: one, on a large problem. After a failure the chains are
  * good only to be freed. */
 hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err);

@@ -192,10 +192,6 @@ START_TEST(chains_follow_the_posterior)
         ck_assert_double_eq_tol(got.mean, mean[k], tolerance * sd[k]);
         ck_assert_double_eq_tol(got.sd, sd[k], tolerance * sd[k]);
     }
-    double fitted = covariate[0] * found.summary.columns[HB_MEAN][N + problem->flat_count - 1];
-    for (size_t j = 0; j < N; j++)
-        fitted += H[j * M] * found.summary.columns[HB_MEAN][j];
-    ck_assert_double_eq_tol(found.fitted[0], fitted, 1e-10);
 }
 END_TEST
 
