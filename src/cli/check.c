@@ -57,6 +57,8 @@ hb_status hb_command_check(const hb_options *options, hb_error *err)
         return HB_OK;
     g_autoptr(hb_config) config = NULL;
     HB_TRY(hb_load_config(options, &config, err));
+    if (hb_only_designs(config))
+        return hb_check_design(config, options, err);
     if (hb_config_has(config, "sweep"))
         return hb_sweep_check(&hb_task_run, config, options, err);
     g_autoptr(hb_job) job = NULL;

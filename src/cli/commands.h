@@ -2,12 +2,19 @@
 #pragma once
 
 #include "cli/options.h"
+#include "config/config.h"
 
 hb_status hb_command_run(const hb_options *options, hb_error *err);
+hb_status hb_command_design(const hb_options *options, hb_error *err);
 hb_status hb_command_kernel(const hb_options *options, hb_error *err);
 hb_status hb_command_check(const hb_options *options, hb_error *err);
 hb_status hb_command_plot(const hb_options *options, hb_error *err);
 hb_status hb_command_example(const hb_options *options, hb_error *err);
 
-/* What `hibis plot` does to a folder that holds kernel.json. */
+/* What `hibis plot` does to a folder that holds design.json, or kernel.json. */
+hb_status hb_plot_design(const char *dir, const char *format, int threads, hb_error *err);
 hb_status hb_plot_kernel(const char *dir, const char *format, int threads, hb_error *err);
+
+/* Whether a config has a design and no data, and what `hibis check` then does. */
+bool hb_only_designs(hb_config *config);
+hb_status hb_check_design(hb_config *config, const hb_options *options, hb_error *err);

@@ -11,6 +11,7 @@
 
 static const hb_command commands[] = {
     {"run", "CONFIG", "Infer the unknown and the hyperparameters, or run a sweep", hb_command_run},
+    {"design", "CONFIG", "Choose where to measure, and score the choice", hb_command_design},
     {"kernel", "CONFIG", "Examine the prior's covariance: validity, modes and sample paths",
      hb_command_kernel},
     {"check", "CONFIG", "Validate all input, and show what a run would do", hb_command_check},

@@ -9,7 +9,6 @@
 #include "cli/terminal.h"
 #include "report/report.h"
 #include "report/save.h"
-#include "report/sweep_csv.h"
 #include "run/job.h"
 
 /* The report goes first, as it may add a warning. */
@@ -38,16 +37,6 @@ static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_e
     return HB_OK;
 }
 
-/* A case's own figures would cost more than most cases do, so they are left to `hibis plot`
- * unless the sweep itself sets their format. */
-static const char *plots_of(const hb_case *c)
-{
-    for (const hb_label *label = c->labels; label->key; label++)
-        if (g_str_equal(label->key, "output.plots"))
-            return label->text;
-    return "none";
-}
-
 static hb_status run_case(const hb_case *c, void *work, int threads, const char *dir, hb_error *err)
 {
     hb_job *job = work;
@@ -55,20 +44,7 @@ static hb_status run_case(const hb_case *c, void *work, int threads, const char 
     HB_TRY(hb_job_run(job, NULL, err));
     g_autoptr(hb_folder) folder = NULL;
     HB_TRY(hb_folder_begin(dir, NULL, true, &folder, err));
-    return write_result(job->result, plots_of(c), threads, folder, err);
-}
-
-static hb_status gather_cases(const hb_sweep *sweep, const char *dir, const char *plots,
-                              const hb_options *options, hb_folder *folder, hb_error *err)
-{
-    g_autoptr(hb_sweep_results) results = NULL;
-    HB_TRY(hb_sweep_results_load(sweep, dir, &results, err));
-    HB_TRY(hb_sweep_csv_write(results, folder, err));
-    HB_TRY(hb_commit_sweep(results, plots, options->threads, folder, err));
-    if (!options->quiet)
-        hb_print_sweep(results, stdout);
-    hb_print_sweep_remarks(results, options->quiet);
-    return HB_OK;
+    return write_result(job->result, hb_plots_of_case(c), threads, folder, err);
 }
 
 const hb_task hb_task_run = {.command = "run",
@@ -76,7 +52,7 @@ const hb_task hb_task_run = {.command = "run",
                              .headings = "unknowns\tdata\tsampler\tdraws\tback end",
                              .prepare = prepare_case,
                              .carry_out = run_case,
-                             .gather = gather_cases};
+                             .gather = hb_gather_cases};
 
 static hb_status run_one(hb_config *config, const hb_options *options, hb_error *err)
 {

@@ -59,7 +59,7 @@ bool hb_folder_holds(const char *dir, const char *within, const char *name)
 bool hb_is_sweep_folder(const char *dir)
 {
     return hb_folder_holds(dir, "", RECORD) && hb_folder_holds(dir, "", HB_MANIFEST) &&
-           !hb_folder_holds(dir, "", "summary.json");
+           !hb_folder_holds(dir, "", "summary.json") && !hb_folder_holds(dir, "", "design.json");
 }
 
 /* The number of the first line in which a saved file differs from `text`, or 0. *now gets that

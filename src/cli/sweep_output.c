@@ -5,6 +5,7 @@
 #include "cli/text_table.h"
 #include "report/labels.h"
 #include "report/sweep_columns.h"
+#include "report/sweep_csv.h"
 #include "report/sweep_report.h"
 
 hb_status hb_commit_sweep(const hb_sweep_results *results, const char *plots, int threads,
@@ -43,7 +44,7 @@ void hb_print_sweep(const hb_sweep_results *results, FILE *out)
     g_autoptr(GPtrArray) columns = hb_sweep_shown_columns(results);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(cells, g_strdup("case"));
-    g_ptr_array_add(cells, g_strdup("parameter"));
+    g_ptr_array_add(cells, g_strdup(hb_sweep_row_heading(results)));
     for (guint j = 0; j < columns->len; j++)
         g_ptr_array_add(cells, g_strdup(((const hb_sweep_column *)columns->pdata[j])->heading));
     for (size_t i = 0; i < results->row_count; i++)
@@ -62,4 +63,25 @@ void hb_print_sweep_remarks(const hb_sweep_results *results, bool quiet)
         else
             hb_print_note(quiet, "%s", text);
     }
+}
+
+const char *hb_plots_of_case(const hb_case *c)
+{
+    for (const hb_label *label = c->labels; label->key; label++)
+        if (g_str_equal(label->key, "output.plots"))
+            return label->text;
+    return "none";
+}
+
+hb_status hb_gather_cases(const hb_sweep *sweep, const char *dir, const char *plots,
+                              const hb_options *options, hb_folder *folder, hb_error *err)
+{
+    g_autoptr(hb_sweep_results) results = NULL;
+    HB_TRY(hb_sweep_results_load(sweep, dir, &results, err));
+    HB_TRY(hb_sweep_csv_write(results, folder, err));
+    HB_TRY(hb_commit_sweep(results, plots, options->threads, folder, err));
+    if (!options->quiet)
+        hb_print_sweep(results, stdout);
+    hb_print_sweep_remarks(results, options->quiet);
+    return HB_OK;
 }

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "cli/options.h"
 #include "io/folder.h"
 #include "report/sweep_results.h"
 
@@ -15,3 +16,10 @@ hb_status hb_commit_sweep(const hb_sweep_results *results, const char *plots, in
 void hb_print_sweep(const hb_sweep_results *results, FILE *out);
 /* To stderr, each under the names of the cases that have it. */
 void hb_print_sweep_remarks(const hb_sweep_results *results, bool quiet);
+
+/* A case's own figures would cost more than most cases do, so they are left to `hibis plot`
+ * unless the sweep itself sets their format. */
+const char *hb_plots_of_case(const hb_case *c);
+/* The `gather` of cli/task.h, for runs and designs. */
+hb_status hb_gather_cases(const hb_sweep *sweep, const char *dir, const char *plots,
+                          const hb_options *options, hb_folder *folder, hb_error *err);

@@ -16,7 +16,7 @@ static double gamma_median(double shape)
     return exp(high);
 }
 
-static double median(hb_hyperprior prior)
+double hb_hyperprior_median(hb_hyperprior prior)
 {
     switch (prior.family) {
     case HB_GAMMA:
@@ -35,7 +35,7 @@ static double median(hb_hyperprior prior)
 static double present_value(const hb_config *config, const hb_value *parameter)
 {
     const double *set = g_hash_table_lookup(config->present, parameter->name);
-    return set ? *set : median(hb_hyperprior_from_value(parameter));
+    return set ? *set : hb_hyperprior_median(hb_hyperprior_from_value(parameter));
 }
 
 size_t hb_config_learned(const hb_config *config, const char ***names)

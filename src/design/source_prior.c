@@ -16,7 +16,7 @@ static const hb_operator *operator_at(const hb_belief *belief, size_t site)
     const source *s = belief->source;
     if (site < belief->candidates)
         return s->given.candidates;
-    return site < belief->size ? &s->identity : s->given.measured;
+    return site < belief->size ? s->given.field : s->given.measured;
 }
 
 /* Cov(H u, K u) = scale (H R) (K R)^T. */
@@ -49,7 +49,7 @@ static void product(const hb_belief *belief, size_t count, const double *in, dou
     const source *s = belief->source;
     const hb_prior *prior = s->given.prior;
     g_autofree double *white = g_new(double, count * prior->columns);
-    hb_prior_root(prior, &s->identity, true, count, in, white);
+    hb_prior_root(prior, s->given.field, true, count, in, white);
     cblas_dscal(count * prior->columns, s->given.scale, white, 1);
     hb_prior_root(prior, s->given.candidates, false, count, white, out);
 }
@@ -74,30 +74,29 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
 {
     const hb_prior *prior = sites->prior;
     const hb_operator *K = sites->candidates;
-    const size_t nodes = prior->size, first_node = hb_operator_is_identity(K) ? 0 : K->rows;
+    source *s = g_new(source, 1);
+    *s = (source){*sites, {prior->size, prior->size, .grid = NULL}};
+    s->given.field = sites->field ? sites->field : &s->identity;
+    const size_t nodes = s->given.field->rows;
+    const size_t first_node = sites->field || !hb_operator_is_identity(K) ? K->rows : 0;
     hb_belief *belief = g_new(hb_belief, 1);
-    *belief = (hb_belief){
-        K->rows,
-        nodes,
-        sites->measured ? sites->measured->rows : 0,
-        first_node,
-        first_node + nodes,
-        .type = prior->mode_sd ? &with_modes : &without_modes,
-        .source = g_memdup2(&(source){*sites, {nodes, nodes, .grid = NULL}}, sizeof(source))};
+    *belief = (hb_belief){K->rows,
+                          nodes,
+                          sites->measured ? sites->measured->rows : 0,
+                          first_node,
+                          first_node + nodes,
+                          .type = prior->mode_sd && !sites->field ? &with_modes : &without_modes,
+                          .source = s};
 
-    const size_t total = belief->size + belief->measured,
-                 p = prior->flat_count + sites->trend_count;
+    const size_t total = belief->size + belief->measured, p = sites->flat_count;
     g_autofree double *variances = g_new(double, belief->size), *flat = g_new(double, p *total);
     for (size_t site = 0; site < total;) {
         const hb_operator *op = operator_at(belief, site);
         if (site < belief->size)
             hb_prior_variances(prior, op, variances + site);
+        const double *block = sites->flat[(site >= K->rows) + (site >= belief->size)];
         for (size_t a = 0; a < p; a++)
-            hb_operator_apply(op, false, 1,
-                              a < prior->flat_count
-                                  ? prior->flat + a * nodes
-                                  : sites->trend + (a - prior->flat_count) * nodes,
-                              flat + a * total + site);
+            memcpy(flat + a * total + site, block + a * op->rows, op->rows * sizeof *flat);
         site += op->rows;
     }
     cblas_dscal(belief->size, sites->scale, variances, 1);

@@ -13,8 +13,9 @@ typedef struct {
     double scale;                  /* C = scale C0, so 1 / delta. */
     const hb_operator *candidates; /* K, a row a candidate; the identity has no filter or matrix. */
     const hb_operator *measured;   /* A row a datum, not whitened; NULL if there are no data. */
-    size_t trend_count;
-    const double *trend; /* A block of flat directions at the nodes, beside the prior's own. */
+    const hb_operator *field;      /* From the unknowns to the nodes; NULL if they are the same. */
+    size_t flat_count;             /* The flat directions must span the prior's own. */
+    const double *flat[3];         /* A block of them at the candidates, the nodes and the data. */
 } hb_prior_sites;
 
 /* The prior and the operators must outlive the belief. */

@@ -213,13 +213,39 @@ static void add_settings(GString *page, const hb_result *result)
     hb_page_add(page, "</dd>\n</dl>\n<pre>%s</pre>\n", result->config);
 }
 
-hb_status hb_report_write(hb_result *result, const char *format, int threads, hb_folder *folder,
-                          hb_error *err)
+void hb_report_forgive(hb_result *result)
 {
     for (size_t i = result->warnings->len; i-- > 0;)
         if (g_str_has_prefix(g_array_index(result->warnings, hb_warning, i).cause, NO_FIGURES))
             g_array_remove_index(result->warnings, i);
+}
 
+void hb_report_figures(GString *page, hb_result *result, hb_figures *figures, int threads)
+{
+    hb_error fault;
+    if (hb_gnuplot_draw(figures, threads, &fault) != HB_OK) {
+        g_autofree char *hint = g_strconcat(fault.hint, *fault.hint ? ", then " : "",
+                                            "run hibis plot on the result folder", NULL);
+        hb_result_warn(result, hint, NO_FIGURES "%s", fault.cause);
+        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s. Try: %s.</p>\n", fault.cause,
+                    hint);
+    }
+    hb_page_figures(page, figures);
+}
+
+hb_status hb_report_end(GString *page, const hb_result *result, const hb_figures *figures,
+                        hb_folder *folder, hb_error *err)
+{
+    if (result->notes->len)
+        add_notes(page, result);
+    add_settings(page, result);
+    return hb_page_write(page, figures, folder, err);
+}
+
+hb_status hb_report_write(hb_result *result, const char *format, int threads, hb_folder *folder,
+                          hb_error *err)
+{
+    hb_report_forgive(result);
     g_autoptr(GString) page = hb_page_new(result->name);
     g_string_append(page, "<p class=\"lead\">");
     add_answer(page, result);
@@ -231,19 +257,8 @@ hb_status hb_report_write(hb_result *result, const char *format, int threads, hb
     hb_figures_predictions(result, &figures);
     hb_figures_residuals(result, &figures);
     hb_figures_parameters(result, &figures);
-    hb_error fault;
-    if (hb_gnuplot_draw(&figures, threads, &fault) != HB_OK) {
-        g_autofree char *hint = g_strconcat(fault.hint, *fault.hint ? ", then " : "",
-                                            "run hibis plot on the result folder", NULL);
-        hb_result_warn(result, hint, NO_FIGURES "%s", fault.cause);
-        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s. Try: %s.</p>\n", fault.cause,
-                    hint);
-    }
-    hb_page_figures(page, &figures);
+    hb_report_figures(page, result, &figures, threads);
 
     add_numbers(page, result);
-    if (result->notes->len)
-        add_notes(page, result);
-    add_settings(page, result);
-    return hb_page_write(page, &figures, folder, err);
+    return hb_report_end(page, result, &figures, folder, err);
 }

@@ -144,7 +144,7 @@ static const char *unpack_estimates(json_t *summary, hb_result *result)
     return hb_json_unpack(json_object_get(summary, "field"), field_members, result);
 }
 
-static void pack_remarks(json_t *summary, const hb_result *result)
+void hb_remarks_pack(json_t *summary, const hb_result *result)
 {
     json_t *warnings = hb_json_set(summary, "warnings", json_array());
     for (guint i = 0; i < result->warnings->len; i++) {
@@ -170,7 +170,7 @@ static const char *text_at(const json_t *list, size_t i)
     return json_string_value(json_array_get(list, i));
 }
 
-static const char *unpack_remarks(json_t *summary, hb_result *result)
+const char *hb_remarks_unpack(json_t *summary, hb_result *result)
 {
     const json_t *warnings = json_object_get(summary, "warnings");
     const json_t *notes = json_object_get(summary, "notes");
@@ -232,7 +232,7 @@ json_t *hb_summary_pack(hb_result *result)
     json_t *summary = json_pack("{s:i, s:s}", "format", HB_RESULT_FORMAT, "version", HB_VERSION);
     hb_json_pack(summary, run_members, result);
     pack_estimates(summary, result);
-    pack_remarks(summary, result);
+    hb_remarks_pack(summary, result);
     hb_json_set(summary, "seconds", hb_json_pack(json_object(), seconds_members, result));
     pack_shapes(summary, result);
     return summary;
@@ -242,7 +242,7 @@ const char *hb_summary_unpack(json_t *summary, hb_result *result)
 {
     TRY_KEY(hb_json_unpack(summary, run_members, result));
     TRY_KEY(unpack_estimates(summary, result));
-    TRY_KEY(unpack_remarks(summary, result));
+    TRY_KEY(hb_remarks_unpack(summary, result));
     TRY_KEY(hb_json_unpack(json_object_get(summary, "seconds"), seconds_members, result));
     return unpack_shapes(summary, result);
 }

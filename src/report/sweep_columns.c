@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/design_report.h"
 #include "report/labels.h"
 
 #define PARAMETER(member) \
@@ -45,7 +46,7 @@ static double warnings(const hb_sweep_row *row)
     return row->result->warnings->len;
 }
 
-const hb_sweep_column hb_sweep_columns[] = {
+static const hb_sweep_column of_runs[] = {
     {PARAMETER(mean), .heading = "mean", HB_TO_SD},
     {PARAMETER(sd), .heading = "sd", HB_THREE_DIGITS},
     {PARAMETER(q05)},
@@ -71,6 +72,23 @@ const hb_sweep_column hb_sweep_columns[] = {
     {0},
 };
 
+static const hb_sweep_column of_designs[] = {
+    {PARAMETER(mean), .heading = "mean", HB_FIVE_DIGITS},
+    {PARAMETER(sd), .heading = "sd", HB_THREE_DIGITS},
+    {PARAMETER(q05)},
+    {PARAMETER(q50)},
+    {PARAMETER(q95)},
+    {"expected", offsetof(hb_parameter, truth), NULL, "expected", HB_FIVE_DIGITS, true},
+    {"warnings", .derive = warnings},
+    {"seconds", .derive = seconds, .heading = "seconds", HB_THREE_DIGITS},
+    {0},
+};
+
+const hb_sweep_column *hb_sweep_columns(const hb_sweep_results *results)
+{
+    return results->of_designs ? of_designs : of_runs;
+}
+
 double hb_sweep_value(const hb_sweep_column *column, const hb_sweep_row *row)
 {
     const char *record = column->of_parameter ? (char *)row->parameter : (char *)row->result;
@@ -82,7 +100,7 @@ double hb_sweep_value(const hb_sweep_column *column, const hb_sweep_row *row)
 GPtrArray *hb_sweep_shown_columns(const hb_sweep_results *results)
 {
     GPtrArray *shown = g_ptr_array_new();
-    for (const hb_sweep_column *column = hb_sweep_columns; column->name; column++)
+    for (const hb_sweep_column *column = hb_sweep_columns(results); column->name; column++)
         for (size_t i = 0; column->heading && i < results->row_count; i++)
             if (!isnan(hb_sweep_value(column, &results->rows[i]))) {
                 g_ptr_array_add(shown, (void *)column);
@@ -98,6 +116,8 @@ char *hb_sweep_cell(const hb_sweep_column *column, const hb_sweep_row *row)
         return g_strdup("");
     if (column->rounding == HB_TO_SD && row->parameter)
         return hb_label_number(value, row->parameter->sd);
+    if (column->rounding == HB_FIVE_DIGITS)
+        return hb_design_figure(value, 0);
     if (column->rounding == HB_THREE_DIGITS || !(fabs(value) < 1e9))
         return hb_label_number(value, 0);
     static const int decimals[] = {[HB_ONE_DECIMAL] = 1, [HB_THREE_DECIMALS] = 3};

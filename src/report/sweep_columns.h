@@ -7,6 +7,7 @@
 typedef enum {
     HB_TO_SD,
     HB_THREE_DIGITS,
+    HB_FIVE_DIGITS,
     HB_NO_DECIMALS,
     HB_ONE_DECIMAL,
     HB_THREE_DECIMALS
@@ -21,7 +22,8 @@ typedef struct {
     bool of_parameter; /* Or else of the case. */
 } hb_sweep_column;
 
-extern const hb_sweep_column hb_sweep_columns[]; /* Ends with {0}. */
+/* Those of runs, or of designs. They end with {0}. */
+const hb_sweep_column *hb_sweep_columns(const hb_sweep_results *results);
 
 /* NaN where the row has none. */
 double hb_sweep_value(const hb_sweep_column *column, const hb_sweep_row *row);

@@ -94,7 +94,7 @@ static void add_table(GString *page, const hb_sweep_results *results)
 {
     g_autoptr(GPtrArray) columns = hb_sweep_shown_columns(results);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "case", "parameter", NULL);
+    g_strv_builder_add_many(builder, "case", hb_sweep_row_heading(results), NULL);
     for (guint j = 0; j < columns->len; j++)
         g_strv_builder_add(builder, ((const hb_sweep_column *)columns->pdata[j])->heading);
     g_auto(GStrv) headings = g_strv_builder_end(builder);
@@ -139,7 +139,8 @@ hb_status hb_sweep_report_write(const hb_sweep_results *results, const char *for
     g_auto(hb_sweep_layout) layout = hb_sweep_lay_out(results->sweep);
     g_auto(hb_figures) figures = {.format = format};
     hb_figures_trends(results, &layout, &figures);
-    HB_TRY(hb_figures_chains(results, &layout, &figures, err));
+    if (!results->of_designs)
+        HB_TRY(hb_figures_chains(results, &layout, &figures, err));
     missing->status = hb_gnuplot_draw(&figures, threads, missing);
     if (missing->status != HB_OK)
         hb_page_add(page, "<p class=\"aside\">Figures are missing: %s.</p>\n", missing->cause);

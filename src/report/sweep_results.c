@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "report/design_files.h"
 #include "report/summary_json.h"
 
 enum { MOST_NAMED = 3 };
@@ -18,6 +19,26 @@ static hb_status load_case(const char *dir, const hb_case *c, hb_result **result
     return hb_hint(err, "remove the case's folder, and run the sweep with --resume");
 }
 
+static hb_status load_design(const char *dir, const hb_case *c, hb_result **result, hb_error *err)
+{
+    g_autofree char *within = g_build_filename(dir, c->folder, NULL);
+    g_autofree char *path = g_build_filename(within, HB_DESIGN_SEAL, NULL);
+    if (access(path, F_OK) != 0)
+        return HB_OK;
+    g_autoptr(hb_design_result) design = NULL;
+    HB_TRY(hb_design_load(within, false, &design, err));
+    hb_result *r = *result = g_steal_pointer(&design->outline);
+    r->seconds.setup = design->seconds;
+    r->parameters = g_new(hb_parameter, design->scores->len);
+    for (guint k = 0; k < design->scores->len; k++) {
+        const hb_score *s = &g_array_index(design->scores, hb_score, k);
+        r->parameters[r->parameter_count++] =
+            (hb_parameter){g_strdup(s->name), .truth = s->expected, .mean = s->mean, .sd = s->sd,
+                           .q05 = s->q05,     .q50 = s->q50,        .q95 = s->q95};
+    }
+    return HB_OK;
+}
+
 hb_status hb_sweep_results_load(const hb_sweep *sweep, const char *dir, hb_sweep_results **results,
                                 hb_error *err)
 {
@@ -26,7 +47,10 @@ hb_status hb_sweep_results_load(const hb_sweep *sweep, const char *dir, hb_sweep
     all->parameters = g_ptr_array_new();
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(hb_sweep_row));
     for (size_t i = 0; i < sweep->count; i++) {
-        HB_TRY(load_case(dir, &sweep->cases[i], &all->cases[i], err));
+        HB_TRY(load_design(dir, &sweep->cases[i], &all->cases[i], err));
+        all->of_designs |= all->cases[i] != NULL;
+        if (!all->of_designs)
+            HB_TRY(load_case(dir, &sweep->cases[i], &all->cases[i], err));
         const hb_result *result = all->cases[i];
         const size_t count = result ? result->parameter_count : 0;
         if (result)
@@ -55,6 +79,11 @@ void hb_sweep_results_free(hb_sweep_results *results)
     g_ptr_array_unref(results->parameters);
     g_free(results->rows);
     g_free(results);
+}
+
+const char *hb_sweep_row_heading(const hb_sweep_results *results)
+{
+    return results->of_designs ? "score" : "parameter";
 }
 
 const char *hb_sweep_row_name(const hb_sweep_row *row)

@@ -17,6 +17,7 @@ typedef struct {
     const char *dir, *name;
     hb_result **cases;     /* What summary.json holds, so no draws or frames; NULL if it failed. */
     GPtrArray *parameters; /* The names of all their hyperparameters, once each. */
+    bool of_designs;       /* Each score then stands as a hyperparameter, its closed form as the truth. */
     size_t row_count;
     hb_sweep_row *rows;
 } hb_sweep_results;
@@ -26,6 +27,8 @@ hb_status hb_sweep_results_load(const hb_sweep *sweep, const char *dir, hb_sweep
 void hb_sweep_results_free(hb_sweep_results *results); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_sweep_results, hb_sweep_results_free)
 
+/* "parameter" or "score". */
+const char *hb_sweep_row_heading(const hb_sweep_results *results);
 /* The hyperparameter's name, or else why there is none. */
 const char *hb_sweep_row_name(const hb_sweep_row *row);
 

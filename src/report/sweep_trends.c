@@ -7,7 +7,7 @@
 #include "report/sweep_figures.h"
 
 enum {
-    MOST_PANELS = 8,
+    MOST_PANELS = 12,
     MOST_MARKED = 40,
     SERIES_OF_MANY = 7,
     CHARACTERS_ACROSS = 76,
@@ -51,6 +51,12 @@ static const struct trend {
      {{"seconds", "seconds", .log = true}}},
 };
 
+static const struct trend of_designs = {
+    "scores",
+    "Scores",
+    "Each score's mean, and the range that holds 90% of the samples.",
+    {{"mean", NULL, "q05", "q95", false}}};
+
 typedef struct {
     const hb_sweep_results *results;
     const hb_sweep_layout *layout;
@@ -59,9 +65,9 @@ typedef struct {
     bool narrow; /* Whether half the figure's width is room enough. */
 } sheet;
 
-static const hb_sweep_column *column_named(const char *name)
+static const hb_sweep_column *column_named(const sheet *s, const char *name)
 {
-    const hb_sweep_column *column = hb_sweep_columns;
+    const hb_sweep_column *column = hb_sweep_columns(s->results);
     while (!g_str_equal(column->name, name))
         column++;
     return column;
@@ -70,7 +76,7 @@ static const hb_sweep_column *column_named(const char *name)
 /* For each series shown and each level, the median over its cases; NaN if they have no value. */
 static double *tabulate(const sheet *s, const char *name, const char *parameter)
 {
-    const hb_sweep_column *column = column_named(name);
+    const hb_sweep_column *column = column_named(s, name);
     const size_t levels = s->layout->levels->len;
     double *table = g_new(double, s->key.count *levels);
     g_autofree GArray **cells = g_new0(GArray *, levels);
@@ -199,7 +205,7 @@ static void add_trend(const sheet *s, const struct trend *trend, hb_figures *fig
     size_t count = 0;
     const GPtrArray *names = s->results->parameters;
     for (const quantity *q = trend->quantities; q->column; q++) {
-        const bool each = column_named(q->column)->of_parameter;
+        const bool each = column_named(s, q->column)->of_parameter;
         for (size_t j = 0; j < (each ? names->len : 1) && count < MOST_PANELS; j++) {
             panels[count].q = q;
             panels[count].parameter = each ? names->pdata[j] : NULL;
@@ -235,6 +241,8 @@ void hb_figures_trends(const hb_sweep_results *results, const hb_sweep_layout *l
         room = MAX(room, (g_utf8_strlen(level_text(layout, level), -1) + 2) * levels);
     s.named = !layout->numeric && room <= CHARACTERS_ACROSS;
     s.narrow = room <= ACROSS_HALF;
-    for (size_t i = 0; i < G_N_ELEMENTS(trends); i++)
+    if (results->of_designs)
+        add_trend(&s, &of_designs, figures);
+    for (size_t i = 0; !results->of_designs && i < G_N_ELEMENTS(trends); i++)
         add_trend(&s, &trends[i], figures);
 }

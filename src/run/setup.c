@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "run/design.h"
 
 hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, const char *what,
                           hb_error *err)
@@ -16,7 +17,7 @@ hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, 
     return hb_hint(err, "make %s smaller, or use a larger machine", key);
 }
 
-static hb_status read_data(hb_setup *setup, hb_error *err)
+hb_status hb_setup_read_data(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     if (hb_config_has(config, "data.file"))
@@ -25,6 +26,20 @@ static hb_status read_data(hb_setup *setup, hb_error *err)
         return HB_OK;
     hb_reject(err, hb_config_place(config, "data.file"), "there are no data");
     return hb_hint(err, "name a table in data.file, or simulate from a formula in data.truth");
+}
+
+/* Swaps a design's sites for the data that a simulation would otherwise have everywhere. */
+static void observe_only(hb_setup *setup, hb_sites *sites)
+{
+    const hb_sites everywhere = setup->data;
+    setup->data = *sites;
+    *sites = everywhere;
+    g_clear_pointer(&setup->data_grid, hb_grid_release);
+    hb_frame *nodes = &setup->result->field;
+    for (size_t d = 0; setup->result->data_in_domain && d < nodes->count; d++) {
+        g_free(nodes->columns[d].name);
+        nodes->columns[d].name = g_strdup(setup->data.coordinates.columns[d].name);
+    }
 }
 
 /* Fills in a problem that has its grid, prior and count of flat directions. */
@@ -41,10 +56,15 @@ hb_status hb_setup_problem(hb_setup *setup, hb_error *err)
     for (size_t k = 0; k < G_N_ELEMENTS(setup->true_values); k++)
         setup->true_values[k] = NAN;
     hb_setup_given_hyperpriors(setup);
-    HB_TRY(read_data(setup, err));
+    HB_TRY(hb_setup_read_data(setup, err));
+    g_auto(hb_sites) designed = {0};
+    if (hb_config_has(setup->config, "data.truth") && hb_config_has(setup->config, "design"))
+        HB_TRY(hb_design_sites(setup->config, setup->result->notes, &designed, err));
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
+    if (designed.count)
+        observe_only(setup, &designed);
     hb_setup_trend(setup);
     HB_TRY(hb_setup_default_length(setup, err));
     HB_TRY(hb_setup_prior(setup, problem->grid, false, &problem->prior, err));

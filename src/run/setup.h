@@ -34,6 +34,8 @@ typedef struct {
 /* Fills a setup of which only `config` and `result` are set. The caller clears it, even after a
  * failure. */
 hb_status hb_setup_problem(hb_setup *setup, hb_error *err);
+/* Its first step: reads data.file, unless the data are to be simulated. */
+hb_status hb_setup_read_data(hb_setup *setup, hb_error *err);
 /* A new problem at other values of the learned parameters; without `whole` it has no views but the
  * data's. One thread at a time. The caller frees *problem, even after a failure. */
 hb_status hb_setup_again(hb_setup *setup, const double *values, bool whole, hb_problem **problem,
@@ -159,6 +161,9 @@ hb_status hb_check_identified(const hb_setup *setup, const hb_problem *problem, 
 /* views.c: how the data, and what is wanted, depend on the unknowns of a problem with a prior. */
 hb_status hb_setup_data_view(const hb_setup *setup, hb_problem *problem, hb_error *err);
 hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_error *err);
+/* One view: of measurements at `sites` or, if that is NULL, of u itself at `places`. */
+hb_status hb_setup_view(const hb_setup *setup, const hb_sites *sites, const hb_frame *places,
+                        hb_view *view, hb_error *err);
 
 /* simulate.c: the truth, and the data's values. */
 hb_status hb_setup_simulation(hb_setup *setup, hb_error *err);

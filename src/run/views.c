@@ -77,6 +77,12 @@ static hb_status make_view(const hb_setup *setup, const hb_problem *problem, con
     return hb_setup_mean(setup, places, &view->offset, err);
 }
 
+hb_status hb_setup_view(const hb_setup *setup, const hb_sites *sites, const hb_frame *places,
+                        hb_view *view, hb_error *err)
+{
+    return make_view(setup, setup->problem, sites, places, view, err);
+}
+
 hb_status hb_setup_data_view(const hb_setup *setup, hb_problem *problem, hb_error *err)
 {
     HB_TRY(make_view(setup, problem, &setup->data, &setup->data.coordinates, &problem->data, err));

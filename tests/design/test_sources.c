@@ -65,7 +65,10 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
     g_autoptr(hb_operator) K =
         direct ? hb_operator_new(NODES, NULL, NULL, NULL) : selection(0, CANDIDATES);
     g_autoptr(hb_operator) H = selection(last, MEASURED);
-    const hb_prior_sites by_matrix = {prior, 2.5, K, H, mean == HB_FLAT_PLANE ? 3 : mean, trend[0]};
+    double at_candidates[3 * NODES], at_data[3 * MEASURED];
+    hb_operator_apply(K, false, 3, trend[0], at_candidates);
+    hb_operator_apply(H, false, 3, trend[0], at_data);
+    const hb_prior_sites by_matrix = {prior, 2.5, K, H, NULL, mean == HB_FLAT_PLANE ? 3 : mean, {at_candidates, trend[0], at_data}};
 
     const hb_sensors sensors = {NULL, noise, 0.1};
     g_autoptr(hb_belief) a = NULL, b = NULL;
@@ -123,7 +126,9 @@ START_TEST(a_direction_that_no_candidate_sees_stays_open)
     g_autoptr(hb_operator) K = hb_operator_new(23, grid, hb_grid_spectrum(grid), NULL);
     hb_error err;
     g_autoptr(hb_belief) belief = NULL;
-    assert_ok(hb_belief_from_prior(&(hb_prior_sites){prior, 1, .candidates = K}, &(hb_sensors){0},
+    double seen[23];
+    hb_operator_apply(K, false, 1, prior->flat, seen);
+    assert_ok(hb_belief_from_prior(&(hb_prior_sites){prior, 1, K, .flat_count = 1, .flat = {seen, prior->flat}}, &(hb_sensors){0},
                                    HB_NOWHERE, &belief, &err));
     GArray *design = NULL;
     ck_assert_int_eq(

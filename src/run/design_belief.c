@@ -1,0 +1,182 @@
+#include <cblas.h>
+#include <string.h>
+
+#include "design/sources.h"
+#include "run/design_parts.h"
+
+void hb_held_belief_clear(hb_held_belief *held)
+{
+    hb_belief_free(held->belief);
+    hb_view_clear(&held->candidates);
+    hb_view_clear(&held->field);
+    g_free(held->axes);
+    *held = (hb_held_belief){0};
+}
+
+/* How many coordinates a kernel takes: the last of a place's. */
+static size_t kernel_dimension(const hb_design *design)
+{
+    const size_t d = design->result->sphere_dimension;
+    return d ? d + 1 : design->result->axes;
+}
+
+static hb_points points_of(const hb_frame *places, size_t dimension, const double **axes)
+{
+    for (size_t j = 0; places->rows && j < dimension; j++)
+        axes[j] = places->columns[places->count - dimension + j].values;
+    return (hb_points){.count = places->rows, .dimension = dimension, .axes = axes};
+}
+
+static bool are_nodes(const hb_design *design, const hb_frame *candidates)
+{
+    return candidates == &design->candidates && (design->gridless || !design->table) &&
+           !design->setup.forward_matrix;
+}
+
+static hb_status listed_noise(const hb_design *design, const hb_frame *candidates, double *variances,
+                              hb_error *err)
+{
+    const char *key = "noise.covariance_matrix";
+    const hb_matrix *C = NULL;
+    HB_TRY(hb_read_symmetric(design->config, key, &C, err));
+    bool fits = candidates == &design->candidates && C->rows == candidates->rows;
+    for (size_t i = 0; fits && i < C->rows; i++) {
+        const hb_row row = hb_matrix_row(C, i);
+        for (size_t k = 0; k < row.count; k++)
+            fits &= row.value[k] == 0 || hb_row_column(row, k) == i;
+        variances[i] = design->noise_scale * hb_matrix_entry(C, i, i);
+    }
+    if (fits)
+        return HB_OK;
+    hb_reject(err, hb_config_place(design->config, key),
+              "a design needs %s to be diagonal, with a row for each candidate", key);
+    return hb_hint(err, "leave it out, and give the noise's size in noise.sd");
+}
+
+/* A new measurement is as noisy as the data are on average, unless a matrix lists its variance. */
+static hb_status new_noise(const hb_design *design, const hb_frame *candidates, double *variances,
+                           hb_error *err)
+{
+    const hb_noise *noise = design->setup.problem->noise;
+    const bool same_rows = !design->measured || (!design->table && design->setup.data.listed ==
+                                                                       design->candidates.rows);
+    if (same_rows && hb_config_has(design->config, "noise.covariance_matrix"))
+        return listed_noise(design, candidates, variances, err);
+    const size_t m = design->data.rows;
+    const double mean = noise ? cblas_dasum(m, noise->variances, 1) / m : 1;
+    for (size_t i = 0; i < candidates->rows; i++)
+        variances[i] = design->noise_scale * mean;
+    return HB_OK;
+}
+
+static hb_status from_kernel(const hb_design *design, const hb_frame *candidates, bool for_map,
+                             const hb_sensors *sensors, hb_held_belief *held, hb_error *err)
+{
+    const hb_setup *setup = &design->setup;
+    const size_t dimension = kernel_dimension(design);
+    const hb_frame *nodes = setup->on_sphere && !for_map    ? &design->even_nodes
+                            : are_nodes(design, candidates) ? &(hb_frame){0}
+                                                            : &design->nodes;
+    const double **axes = held->axes = g_new0(const double *, 3 * dimension);
+    const hb_kernel_sites sites = {setup->problem->prior->kernel,
+                                   design->prior_scale,
+                                   points_of(candidates, dimension, axes),
+                                   points_of(nodes, dimension, axes + dimension),
+                                   points_of(&design->data, dimension, axes + 2 * dimension),
+                                   (hb_kernel_mean)MIN(setup->trend_terms, HB_FLAT_PLANE)};
+    return hb_belief_from_kernel(&sites, sensors, hb_config_place(design->config, "prior.kernel"),
+                                 &held->belief, err);
+}
+
+/* As though they were the data, so that at the nodes they need no interpolation. */
+static hb_status view_candidates(const hb_design *design, const hb_frame *candidates, hb_view *view,
+                                 hb_error *err)
+{
+    hb_setup as_data = design->setup;
+    as_data.data = (hb_sites){.listed = candidates->rows,
+                              .count = candidates->rows,
+                              .coordinates = {candidates->rows, design->result->axes,
+                                              candidates->columns}};
+    as_data.data_grid = are_nodes(design, candidates) ? as_data.problem->grid : NULL;
+    return hb_setup_view(&as_data, &as_data.data, &as_data.data.coordinates, view, err);
+}
+
+static hb_status from_prior(const hb_design *design, const hb_frame *candidates, bool for_map,
+                            const hb_sensors *sensors, hb_held_belief *held, hb_error *err)
+{
+    const hb_setup *setup = &design->setup;
+    const hb_problem *problem = setup->problem;
+    if (setup->on_sphere)
+        HB_TRY(hb_design_afford((double)candidates->rows * problem->prior->size,
+                                "the harmonics at these points",
+                                hb_config_place(design->config, "domain.degree"), err));
+    HB_TRY(view_candidates(design, candidates, &held->candidates, err));
+    if (setup->on_sphere && for_map)
+        HB_TRY(hb_setup_view(setup, NULL, &setup->result->field, &held->field, err));
+    const hb_prior_sites sites = {
+        problem->prior,
+        design->prior_scale,
+        held->candidates.map,
+        problem->data.map,
+        held->field.map,
+        problem->flat_count,
+        {held->candidates.flat, held->field.map ? held->field.flat : setup->directions,
+         problem->data.flat}};
+    return hb_belief_from_prior(&sites, sensors, hb_config_place(design->config, "design.method"),
+                                &held->belief, err);
+}
+
+hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates, bool for_map,
+                            hb_held_belief *held, hb_error *err)
+{
+    const hb_problem *problem = design->setup.problem;
+    g_autofree double *variances = g_new(double, candidates->rows);
+    HB_TRY(new_noise(design, candidates, variances, err));
+    const hb_sensors sensors = {variances, problem->noise, design->noise_scale};
+    return (problem->prior->kernel ? from_kernel : from_prior)(design, candidates, for_map, &sensors,
+                                                               held, err);
+}
+
+/* The harmonics are orthonormal, so the mean over the sphere is the sum over them. */
+double hb_design_variance_factor(const hb_design *design)
+{
+    const hb_prior *prior = design->setup.problem->prior;
+    return design->setup.on_sphere && !prior->kernel ? prior->size : 1;
+}
+
+static hb_status own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err)
+{
+    const char *key = "design.kernel";
+    bool omitted = false;
+    HB_TRY(hb_kernel_omits_length(design->config, key, &omitted, err));
+    if (omitted && !hb_config_has(design->config, "parameters.length")) {
+        hb_reject(err, hb_config_place(design->config, key), "design.kernel has no length");
+        return hb_hint(err, "give the distance over which points interact, as in length = 0.1");
+    }
+    return hb_kernel_new(design->config, key, kernel_dimension(design),
+                         design->result->outline->on_sphere, kernel, err);
+}
+
+hb_status hb_design_process(hb_design *design, hb_error *err)
+{
+    const hb_belief *belief = design->held.belief;
+    const hb_belief bare = {.candidates = design->candidates.rows};
+    g_autoptr(hb_kernel) kernel = NULL;
+    g_auto(hb_held_belief) own = {0};
+    if (design->method.process == HB_UNIFORM_SUBSET) {
+        belief = &bare;
+    } else if (hb_config_has(design->config, "design.kernel")) {
+        HB_TRY(own_kernel(design, &kernel, err));
+        const size_t dimension = kernel_dimension(design);
+        own.axes = g_new(const double *, dimension);
+        const hb_kernel_sites sites = {
+            kernel, 1, .candidates = points_of(&design->candidates, dimension, own.axes)};
+        HB_TRY(hb_belief_from_kernel(&sites, &(hb_sensors){0},
+                                     hb_config_place(design->config, "design.kernel"), &own.belief,
+                                     err));
+        belief = own.belief;
+    }
+    g_clear_pointer(&design->process, hb_process_free);
+    return hb_process_new(belief, design->method.process, design->count,
+                          hb_config_place(design->config, "design.count"), &design->process, err);
+}

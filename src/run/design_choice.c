@@ -1,0 +1,302 @@
+#include <math.h>
+#include <string.h>
+
+#include "run/design_parts.h"
+
+/* The families in the box and on the sphere have tables of their own. */
+static const hb_design_method over_candidates[] = {
+    {"file", .kind = HB_GIVEN},
+    {"d_optimal", HB_OPTIMISED, .criterion = HB_D_OPTIMAL},
+    {"a_optimal", HB_OPTIMISED, .criterion = HB_A_OPTIMAL},
+    {"mutual_information", HB_OPTIMISED, .criterion = HB_MUTUAL_INFORMATION},
+    {"uniform", HB_DRAWN, .process = HB_UNIFORM_SUBSET},
+    {"dpp", HB_DRAWN, .process = HB_L_ENSEMBLE},
+    {"k_dpp", HB_DRAWN, .process = HB_K_DPP},
+    {"projection_dpp", HB_DRAWN, .process = HB_PROJECTION_DPP},
+    {"permanental", HB_DRAWN, .process = HB_PERMANENTAL},
+};
+
+/* "uniform" is in every table. It chooses among candidates if a table or a grid gives some. */
+static hb_status find_method(hb_design *design, const hb_value *name, hb_error *err)
+{
+    hb_config *config = design->config;
+    const bool on_sphere = design->result->outline->on_sphere;
+    const hb_sphere_family *sphere = hb_sphere_family_named(name->text);
+    const hb_box_family *box = hb_box_family_named(name->text);
+    const bool listed = hb_config_has(config, "design.candidates") ||
+                        (!on_sphere && (design->modelled || hb_config_has(config, "domain.points")));
+    for (size_t k = 0; k < G_N_ELEMENTS(over_candidates); k++) {
+        if (g_str_equal(over_candidates[k].name, name->text) && (listed || !box)) {
+            design->method = over_candidates[k];
+            return HB_OK;
+        }
+    }
+    design->method = (hb_design_method){name->text, on_sphere ? HB_ON_SPHERE : HB_IN_BOX,
+                                        .box = box, .sphere = sphere};
+    if (on_sphere ? sphere != NULL : box != NULL)
+        return HB_OK;
+    hb_value_reject(err, "design.method", name, "that makes points %s",
+                    on_sphere ? "in a box, not on the sphere" : "on the sphere");
+    return hb_hint(err, on_sphere ? "\"uniform\" and \"spherical_ensemble\" are the sphere's "
+                                    "independent and repelling points"
+                                  : "add domain = { shape = \"sphere\"; };");
+}
+
+hb_status hb_design_read_method(hb_design *design, hb_error *err)
+{
+    hb_config *config = design->config;
+    const hb_value *name = hb_config_get(config, "design.method");
+    if (!name) {
+        hb_reject(err, hb_config_place(config, "design.method"), "design.method is missing");
+        return hb_hint(err, "add one, as in design = { method = \"a_optimal\"; count = 20; };");
+    }
+    design->measured = hb_config_has(config, "data.file");
+    design->modelled = design->measured || hb_config_has(config, "data.truth") ||
+                       hb_config_has(config, "prior") || hb_config_has(config, "forward");
+    HB_TRY(find_method(design, name, err));
+    const hb_design_method *method = &design->method;
+    design->modelled |= method->kind == HB_OPTIMISED ||
+                        (method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET &&
+                         !hb_config_has(config, "design.kernel"));
+    if (method->kind != HB_GIVEN || hb_config_has(config, "design.candidates"))
+        return HB_OK;
+    hb_value_reject(err, "design.method", name, "there is no table of points to score");
+    return hb_hint(err, "name one in design.candidates");
+}
+
+static double number_or(hb_config *config, const char *key, double otherwise)
+{
+    return hb_config_has(config, key) ? hb_config_real(config, key) : otherwise;
+}
+
+/* Without nodes the box is that of the table, or what the settings say, or the unit square. */
+static hb_status find_free_box(hb_design *design, hb_box_request *box, hb_error *err)
+{
+    const char *keys[] = {"domain.points", "domain.lower", "domain.upper"};
+    const hb_value *given[G_N_ELEMENTS(keys)];
+    box->dimension = design->result->axes;
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
+        given[k] = hb_config_get(design->config, keys[k]);
+        if (given[k] && (k == 0 || given[k]->kind == HB_LIST) && box->dimension == 0)
+            box->dimension = hb_value_count(given[k]);
+        if (given[k] && given[k]->kind == HB_LIST && hb_value_count(given[k]) != box->dimension)
+            return hb_value_reject(err, keys[k], given[k], "the domain has %zu axes", box->dimension);
+    }
+    design->result->axes = box->dimension = box->dimension ? box->dimension : 2;
+    if (box->dimension > HB_MAX_DIMENSION)
+        return hb_reject(err, hb_config_place(design->config, "design.method"),
+                         "a box has at most %d axes, and the candidates have %zu", HB_MAX_DIMENSION,
+                         box->dimension);
+    for (size_t d = 0; d < box->dimension; d++) {
+        double lower = design->table ? INFINITY : 0, upper = design->table ? -INFINITY : 1;
+        for (size_t i = 0; i < design->candidates.rows; i++) {
+            lower = MIN(lower, design->candidates.columns[d].values[i]);
+            upper = MAX(upper, design->candidates.columns[d].values[i]);
+        }
+        box->lower[d] = given[1] ? hb_value_item(given[1], d)->number : lower;
+        box->upper[d] = given[2] ? hb_value_item(given[2], d)->number : upper;
+        const double width = box->upper[d] - box->lower[d];
+        if (!(width > 0 && isfinite(width))) {
+            hb_reject(err, hb_config_place(design->config, "domain.upper"),
+                      "the box runs from %g to %g", box->lower[d], box->upper[d]);
+            return hb_hint(err, "put domain.upper above domain.lower");
+        }
+    }
+    return HB_OK;
+}
+
+static hb_status read_box(hb_design *design, hb_place place, hb_error *err)
+{
+    hb_box_request *box = &design->box;
+    *box = (hb_box_request){.count = design->count, .place = place};
+    const hb_grid *grid = design->setup.problem->grid;
+    if (design->setup.forward_matrix || (design->modelled && !grid && !design->gridless)) {
+        hb_value_reject(err, "design.method", hb_config_get(design->config, "design.method"),
+                        "these matrices say nothing of points between their rows");
+        return hb_hint(err, "use a method that chooses among the rows, such as \"uniform\"");
+    }
+    if (!grid)
+        HB_TRY(find_free_box(design, box, err));
+    for (; grid && box->dimension < grid->dimension; box->dimension++) {
+        box->lower[box->dimension] = grid->axes[box->dimension].lower;
+        box->upper[box->dimension] = grid->axes[box->dimension].upper;
+    }
+    if (box->dimension != design->result->axes)
+        return hb_reject(err, hb_config_place(design->config, "design.candidates"),
+                         "the candidates have %zu coordinates, and the domain %zu",
+                         design->result->axes, box->dimension);
+    return hb_box_check(design->method.box, box, err);
+}
+
+static hb_status read_family(hb_design *design, hb_error *err)
+{
+    hb_config *config = design->config;
+    const hb_sphere_family *family = design->method.sphere;
+    const char *key = family->needs == HB_NEEDS_STRENGTH ? "design.strength" : "design.degree";
+    const bool by_degree = family->needs != HB_NEEDS_COUNT && hb_config_has(config, key);
+    const char *blamed = family->S2_only && design->result->sphere_dimension != 2 ? "design.method"
+                         : by_degree && design->count == 0                        ? key
+                                                                                  : "design.count";
+    design->sphere = (hb_sphere_request){(int)design->result->sphere_dimension, design->count,
+                                         by_degree ? (int)hb_config_integer(config, key) : -1,
+                                         hb_config_place(config, blamed)};
+    HB_TRY(hb_sphere_complete(family, &design->sphere, err));
+    design->count = design->sphere.count;
+    return HB_OK;
+}
+
+static hb_status read_exponents(hb_design *design, hb_error *err)
+{
+    const int d = (int)design->result->sphere_dimension;
+    const hb_sphere_exponents usual = hb_sphere_usual_exponents(d);
+    design->exponents =
+        (hb_sphere_exponents){number_or(design->config, "design.sobolev", usual.sobolev),
+                              number_or(design->config, "design.riesz", usual.riesz)};
+    return hb_sphere_check_exponents(d, design->exponents,
+                                     hb_config_place(design->config, "design.sobolev"), err);
+}
+
+hb_status hb_design_read_request(hb_design *design, hb_error *err)
+{
+    hb_config *config = design->config;
+    const hb_design_method *method = &design->method;
+    const hb_place place = hb_config_place(config, "design.count");
+    design->count = method->kind == HB_GIVEN ? design->candidates.rows
+                                             : (size_t)number_or(config, "design.count", 0);
+    const bool fixed = method->kind <= HB_OPTIMISED ||
+                       (method->kind == HB_ON_SPHERE && method->sphere->fixed);
+    design->result->samples = fixed ? 1 : (size_t)number_or(config, "design.samples", 1);
+    if (design->result->sphere_dimension)
+        HB_TRY(read_exponents(design, err));
+    if (design->count == 0 &&
+        (method->kind != HB_ON_SPHERE || method->sphere->needs == HB_NEEDS_COUNT)) {
+        hb_reject(err, place, "design.count is missing");
+        return hb_hint(err, "say how many points are wanted, as in count = 20;");
+    }
+    if (method->kind == HB_ON_SPHERE)
+        return read_family(design, err);
+    if (method->kind == HB_IN_BOX)
+        return read_box(design, place, err);
+    design->result->candidates = design->candidates.rows;
+    if (method->kind == HB_DRAWN && method->process == HB_PERMANENTAL)
+        return HB_OK;
+    return hb_design_check_count(&(hb_belief){.candidates = design->candidates.rows}, design->count,
+                                 place, err);
+}
+
+hb_status hb_each_sample(size_t count, int threads,
+                         hb_status (*work)(void *context, size_t d, hb_error *err), void *context,
+                         hb_error *err)
+{
+    if (count == 1)
+        return work(context, 0, err);
+    size_t first_failure = count;
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t d = 0; d < count; d++) {
+        size_t failure;
+#pragma omp atomic read
+        failure = first_failure;
+        hb_error fault;
+        if (d > failure || work(context, d, &fault) == HB_OK)
+            continue;
+#pragma omp critical(sample_failure)
+        if (d < first_failure) {
+#pragma omp atomic write
+            first_failure = d;
+            *err = fault;
+        }
+    }
+    return first_failure < count ? err->status : HB_OK;
+}
+
+typedef struct {
+    const hb_design *design;
+    int64_t seed;
+    bool exchange;
+    const hb_progress *progress;
+    GPtrArray *sets; /* Of each sample: an array of candidates, or else a matrix of points. */
+} drawing;
+
+static hb_status draw(void *context, size_t d, hb_error *err)
+{
+    const drawing *w = context;
+    const hb_design *design = w->design;
+    const hb_design_method *method = &design->method;
+    hb_rng rng = hb_rng_stream(w->seed, HB_STREAM_DESIGN, d);
+    hb_progress_report(w->progress, "drawing points", (double)d / w->sets->len);
+    GArray *picks = NULL;
+    hb_matrix *points = NULL;
+    switch (method->kind) {
+    case HB_GIVEN:
+        picks = g_array_new(FALSE, FALSE, sizeof(size_t));
+        for (size_t i = 0; i < design->count; i++)
+            g_array_append_val(picks, i);
+        break;
+    case HB_OPTIMISED:
+        HB_TRY(hb_optimal_design(design->held.belief, method->criterion, design->count, w->exchange,
+                                 w->progress, hb_config_place(design->config, "design.count"),
+                                 &picks, err));
+        break;
+    case HB_DRAWN:
+        picks = hb_process_draw(design->process, &rng);
+        break;
+    case HB_IN_BOX:
+        HB_TRY(hb_box_draw(method->box, &design->box, &rng, &points, err));
+        break;
+    case HB_ON_SPHERE:
+        HB_TRY(hb_sphere_draw(method->sphere, &design->sphere, &rng, &points, err));
+    }
+    w->sets->pdata[d] = picks ? (void *)picks : points;
+    return HB_OK;
+}
+
+static void join_picks(hb_design *design, size_t samples, GArray *const *sets)
+{
+    for (size_t d = 0; d < samples; d++)
+        design->first[d + 1] = design->first[d] + sets[d]->len;
+    design->points.rows = design->first[samples];
+    design->chosen = g_new0(size_t, design->points.rows + 1);
+    for (size_t d = 0; d < samples; d++)
+        for (guint j = 0; j < sets[d]->len; j++)
+            design->chosen[design->first[d] + j] = g_array_index(sets[d], size_t, j);
+    hb_frame_gather(&design->points, &design->candidates, 0, design->candidates.count, 0,
+                    design->chosen);
+}
+
+static void join_points(hb_design *design, size_t samples, hb_matrix *const *sets)
+{
+    for (size_t d = 0; d < samples; d++)
+        design->first[d + 1] = design->first[d] + sets[d]->rows;
+    const size_t width = sets[0]->columns;
+    g_autoptr(hb_matrix) all = hb_matrix_dense(design->first[samples], width);
+    for (size_t d = 0; d < samples; d++)
+        for (size_t k = 0; k < sets[d]->rows * width; k++)
+            all->value[design->first[d] * width + k] = sets[d]->value[k];
+    design->points = hb_design_places(design, all);
+}
+
+static void free_picks(void *picks)
+{
+    if (picks)
+        g_array_unref(picks);
+}
+
+hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
+                           const hb_progress *progress, hb_error *err)
+{
+    hb_config *config = design->config;
+    const bool among = hb_design_has_candidates(design);
+    g_autoptr(GPtrArray) sets =
+        g_ptr_array_new_with_free_func(among ? free_picks : (GDestroyNotify)hb_matrix_free);
+    g_ptr_array_set_size(sets, (int)samples);
+    drawing w = {design, hb_config_integer(config, "seed"), true, progress, sets};
+    if (design->method.kind == HB_OPTIMISED && hb_config_has(config, "design.exchange"))
+        w.exchange = hb_config_flag(config, "design.exchange");
+    HB_TRY(hb_each_sample(samples, threads, draw, &w, err));
+    design->first = g_new0(size_t, samples + 1);
+    if (among)
+        join_picks(design, samples, (GArray **)sets->pdata);
+    else
+        join_points(design, samples, (hb_matrix **)sets->pdata);
+    return HB_OK;
+}

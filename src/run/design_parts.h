@@ -1,0 +1,117 @@
+/* What the files of run/design.h share.
+ *
+ * "Places" are a frame with a row a point: its coordinates and then, on S^d, the d + 1 of its unit
+ * vector. S^2 has the coordinates lon and lat, and other spheres have none. */
+#pragma once
+
+#include "design/box.h"
+#include "design/optimal.h"
+#include "design/process.h"
+#include "design/sphere_points.h"
+#include "run/design.h"
+#include "run/setup.h"
+
+typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
+
+typedef struct {
+    const char *name;
+    hb_design_kind kind;
+    hb_criterion criterion;
+    hb_process_kind process;
+    const hb_box_family *box;
+    const hb_sphere_family *sphere;
+} hb_design_method;
+
+/* A belief, and what it points to. */
+typedef struct {
+    hb_belief *belief;
+    hb_view candidates, field;
+    const double **axes;
+} hb_held_belief;
+
+struct hb_design {
+    hb_config *config;
+    hb_design_result *result;
+    hb_design_method method;
+    size_t count; /* Of a sample, or its mean. */
+    hb_box_request box;
+    hb_sphere_request sphere;
+    hb_sphere_exponents exponents;
+
+    hb_table *table;     /* Of design.candidates, or NULL. */
+    hb_frame candidates; /* Places: that table's, else the nodes or the rows of forward.matrix. */
+
+    bool modelled, measured; /* Whether there is a prior, and data.file. */
+    bool gridless;           /* The table's rows are the nodes, and the prior a kernel. */
+    hb_setup setup;          /* Its data are those measured, or else only stand for candidates. */
+    hb_frame nodes, data;    /* Places. */
+    hb_frame even_nodes;     /* On S^2: places that each stand for the same area. */
+    double prior_scale, noise_scale; /* 1 / delta and 1 / sigma. */
+
+    hb_held_belief held; /* About the candidates, for a method that chooses among them. */
+    hb_process *process;
+
+    /* Sample d has the points first[d] to first[d + 1] - 1. */
+    size_t *first;
+    size_t *chosen;  /* The candidate that each is; NULL if points lie anywhere. */
+    hb_frame points; /* Places. */
+};
+
+static inline bool hb_design_has_candidates(const hb_design *design)
+{
+    return design->method.kind < HB_IN_BOX;
+}
+
+/* design_places.c */
+
+/* Reads the candidates and any data, and makes the domain. */
+hb_status hb_design_lay_out(hb_design *design, hb_error *err);
+/* Appends columns from..to-1 of `source`: the given rows, or if `rows` is NULL `frame->rows` from
+ * `first`. */
+void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_t to, size_t first,
+                     const size_t *rows);
+/* The places of a matrix's rows: unit vectors, or else points of the domain. */
+hb_frame hb_design_places(const hb_design *design, const hb_matrix *points);
+/* A new matrix of the unit vectors of `count` places, from `first`. */
+hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, size_t first,
+                             size_t count);
+
+/* design_model.c */
+
+/* Builds the prior, at the learned parameters' present values. */
+hb_status hb_design_model(hb_design *design, hb_error *err);
+/* Whether some hyperparameter is to be inferred from data.file. */
+bool hb_design_must_infer(const hb_design *design);
+/* Settles the hyperparameters and learned parameters, and records where each came from. */
+hb_status hb_design_assume(hb_design *design, int threads, const hb_progress *progress,
+                           hb_error *err);
+
+/* design_belief.c: the caller clears *held, even after a failure. */
+
+/* On S^2 a belief's "nodes" are those of the map only if `for_map`. Otherwise they weigh all areas
+ * alike, and their mean variance times hb_design_variance_factor is that over the sphere. */
+hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates, bool for_map,
+                            hb_held_belief *held, hb_error *err);
+double hb_design_variance_factor(const hb_design *design);
+/* The process of design.method, over design.kernel or else the held belief. */
+hb_status hb_design_process(hb_design *design, hb_error *err);
+void hb_held_belief_clear(hb_held_belief *held);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_held_belief, hb_held_belief_clear)
+
+/* design_choice.c */
+
+/* Sets the method, and whether there is a model. */
+hb_status hb_design_read_method(hb_design *design, hb_error *err);
+/* Reads and checks what the method needs, once the design is laid out. */
+hb_status hb_design_read_request(hb_design *design, hb_error *err);
+/* Draws `samples` sets of points. */
+hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
+                           const hb_progress *progress, hb_error *err);
+/* Calls work(context, d) for every d < count, in parallel, and gives the fault of the least d. */
+hb_status hb_each_sample(size_t count, int threads,
+                         hb_status (*work)(void *context, size_t d, hb_error *err), void *context,
+                         hb_error *err);
+
+/* design_scores.c: fills the result's scores, and its frames `by_sample` and `variance`. */
+hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *progress,
+                             hb_error *err);
