@@ -18,4 +18,14 @@ do for [i = 1:count] {
         layers = layers . ", '' using 1:3 with lines" . named(i)
     }
 }
+# A design: $measured and $chosen (x), along the foot of the panel.
+if (exists("$measured") || exists("$chosen")) { set y2range [0:1] }
+foot = " using 1:(0.03) axes x1y2"
+if (exists("$measured")) {
+    layers = layers . ", $measured" . foot . " with points pointtype 2 pointsize 0.6 * mark_size"
+    layers = layers . " linecolor rgb '#777777' title 'measured'"
+}
+if (exists("$chosen")) {
+    layers = layers . ", $chosen" . foot . as_dots(0.7) . "linecolor rgb ink title 'design'"
+}
 plot @layers

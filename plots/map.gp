@@ -51,4 +51,16 @@ if (exists("$sites") && !exists("cb_label")) {
     size = |$sites| > 2000 ? 0.2 : |$sites| > 200 ? 0.4 : 0.65
     layers = layers . ", $sites" . as_dots(size) . "linecolor rgb data_colour notitle"
 }
+# A design: $measured and $chosen (x, y), in two tones so that they show on any colour.
+if (exists("$measured")) {
+    size = |$measured| <= 200 ? 0.55 : 0.3
+    cross = sprintf(", $measured with points pointtype 2 pointsize %f", size * mark_size)
+    layers = layers . cross . " linewidth 3 linecolor rgb 'black' notitle"
+    layers = layers . cross . " linewidth 1.2 linecolor rgb 'white' notitle"
+}
+if (exists("$chosen")) {
+    size = |$chosen| <= 150 ? 0.7 : |$chosen| <= 1500 ? 0.35 : 0.15
+    layers = layers . ", $chosen" . as_dots(1.4 * size) . "linecolor rgb 'black' notitle"
+    layers = layers . ", $chosen" . as_dots(size) . "linecolor rgb '#4DE1FF' notitle"
+}
 plot @layers

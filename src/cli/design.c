@@ -1,3 +1,4 @@
+#include "run/design.h"
 #include "cli/commands.h"
 #include "cli/ranks.h"
 #include "cli/stopping.h"
@@ -7,7 +8,6 @@
 #include "cli/text_table.h"
 #include "report/design_files.h"
 #include "report/design_report.h"
-#include "run/design.h"
 #include "run/job.h"
 
 static hb_status write_design(hb_design_result *result, const char *plots, int threads,
@@ -90,8 +90,8 @@ hb_status hb_command_design(const hb_options *options, hb_error *err)
     hb_stopping_defer();
     g_autoptr(hb_folder) folder = NULL;
     HB_TRY(hb_folder_begin(options->out, name, options->force, &folder, err));
-    HB_TRY(
-        write_design(result, hb_config_text(config, "output.plots"), options->threads, folder, err));
+    HB_TRY(write_design(result, hb_config_text(config, "output.plots"), options->threads, folder,
+                        err));
     if (!options->quiet) {
         print_design(result);
         printf("\nResults are in %s\n", hb_folder_path(folder));

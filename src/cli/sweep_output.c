@@ -74,7 +74,7 @@ const char *hb_plots_of_case(const hb_case *c)
 }
 
 hb_status hb_gather_cases(const hb_sweep *sweep, const char *dir, const char *plots,
-                              const hb_options *options, hb_folder *folder, hb_error *err)
+                          const hb_options *options, hb_folder *folder, hb_error *err)
 {
     g_autoptr(hb_sweep_results) results = NULL;
     HB_TRY(hb_sweep_results_load(sweep, dir, &results, err));

@@ -55,7 +55,8 @@ static void add_marks(hb_figure *figure, const hb_design_result *result, const c
 /* The plane of a frame's first two coordinates, widened to hold every point. */
 static hb_map_panel plane_of(const hb_design_result *result, const hb_frame *frame, size_t first)
 {
-    const hb_places at = {frame, 2, {frame->columns + first, frame->columns + first + 1}};
+    const hb_places at = {frame, 2,
+                          .coordinates = {frame->columns + first, frame->columns + first + 1}};
     hb_map_panel plane = hb_places_plane(&at);
     const hb_series points = located(&result->points, 2, width_of(result));
     hb_axis_cover(&plane.x, points.y ? points.count : 0, points.x);
@@ -98,25 +99,26 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
     const size_t axes = map->count - 2;
     const double *before = map->columns[axes].values, *after = map->columns[axes + 1].values;
     const bool bounded = is_bounded(map->rows, before);
-    const bool placed = is_globe(result) || g_str_equal(map->columns[0].name,
-                                                        result->points.columns[2].name);
+    const bool placed =
+        is_globe(result) || g_str_equal(map->columns[0].name, result->points.columns[2].name);
     const hb_series points = placed ? sample_of(result, 1) : (hb_series){0};
     const hb_series data = placed ? located(&result->measured, 0, result->axes) : (hb_series){0};
-    hb_figure *figure = hb_figure_add(
-        figures, "variance", "Where to measure",
-        "The variance of the unknown u %s measuring at %s.%s%s%s", bounded ? "before and after" : "after",
-        result->samples > 1 ? "the first sample's points" : "the design's points",
-        data.count ? " Crosses mark what is measured already." : "",
-        bounded ? "" : " Before, a trend or flat direction leaves it infinite.",
-        axes > 2 ? " Only two coordinates are shown." : "");
+    hb_figure *figure =
+        hb_figure_add(figures, "variance", "Where to measure",
+                      "The variance of the unknown u %s measuring at %s.%s%s%s",
+                      bounded ? "before and after" : "after",
+                      result->samples > 1 ? "the first sample's points" : "the design's points",
+                      data.count ? " Crosses mark what is measured already." : "",
+                      bounded ? "" : " Before, a trend or flat direction leaves it infinite.",
+                      axes > 2 ? " Only two coordinates are shown." : "");
     if (axes == 1) {
         const hb_series lines[] = {{map->rows, map->columns[0].values, after, NULL},
                                    {map->rows, map->columns[0].values, before, NULL}};
         add_marks(figure, result, "chosen", points);
         add_marks(figure, result, "measured", data);
         hb_axis y = hb_axis_over("variance", map->rows, after);
-        y.log = bounded && y.lower > 0 &&
-                hb_axis_over(NULL, map->rows, before).upper > 10 * y.upper;
+        y.log =
+            bounded && y.lower > 0 && hb_axis_over(NULL, map->rows, before).upper > 10 * y.upper;
         y.lower = y.log ? y.lower : 0;
         hb_panel_lines(figure, &(hb_lines_panel){hb_axis_over(map->columns[0].name, 0, NULL), y,
                                                  1 + bounded, lines,
@@ -130,7 +132,8 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
         if (late)
             add_marks(figure, result, "chosen", points);
         const double *values = late ? after : before;
-        hb_axis scale = hb_axis_over(late ? "variance after" : "variance before", map->rows, values);
+        hb_axis scale =
+            hb_axis_over(late ? "variance after" : "variance before", map->rows, values);
         scale.lower = 0;
         draw_map(figure, result, plane, values, scale, "spread");
     }
@@ -139,17 +142,18 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
 static void draw_samples(const hb_design_result *result, hb_figures *figures)
 {
     const size_t shown = result->samples < MOST_SHOWN ? MIN(result->samples, 2) : MOST_SHOWN;
-    hb_figure *figure = hb_figure_add(
-        figures, "points", "The points", "%s%s.", shown > 1 ? "The first samples" : "The design",
-        is_globe(result)       ? ", on an equal-area map"
-        : width_of(result) > 2 ? ", by the first two coordinates"
-                               : "");
+    hb_figure *figure = hb_figure_add(figures, "points", "The points", "%s%s.",
+                                      shown > 1 ? "The first samples" : "The design",
+                                      is_globe(result)       ? ", on an equal-area map"
+                                      : width_of(result) > 2 ? ", by the first two coordinates"
+                                                             : "");
     if (width_of(result) == 1) {
         const hb_column *x = &result->points.columns[2];
         hb_series dots = {0, x->values, result->points.columns[0].values, NULL};
         while (dots.count < result->points.rows && dots.y[dots.count] <= 20)
             dots.count++;
-        hb_panel_curve(figure, &(hb_curve_panel){hb_axis_over(x->name, 0, NULL), "sample", .data = dots});
+        hb_panel_curve(figure,
+                       &(hb_curve_panel){hb_axis_over(x->name, 0, NULL), "sample", .data = dots});
         return;
     }
     const bool listed = result->inclusion.count > 0;
@@ -179,19 +183,20 @@ static void draw_inclusion(const hb_design_result *result, hb_figures *figures)
     const double *expected = frame->columns[width].values,
                  *observed = frame->columns[width + 1].values;
     const hb_axis scale = hb_axis_over("expected count", frame->rows, expected);
-    if (scale.lower == scale.upper || (result->samples == 1 && scale.lower == 0 && scale.upper == 1))
+    if (scale.lower == scale.upper ||
+        (result->samples == 1 && scale.lower == 0 && scale.upper == 1))
         return;
     const bool many = result->samples > 1;
-    hb_figure *figure = hb_figure_add(
-        figures, "inclusion", "Inclusion", "How often each candidate is chosen, on average: exactly%s.",
-        many ? ", and over the samples" : "");
+    hb_figure *figure = hb_figure_add(figures, "inclusion", "Inclusion",
+                                      "How often each candidate is chosen, on average: exactly%s.",
+                                      many ? ", and over the samples" : "");
     if (width == 1) {
         const double *x = frame->columns[0].values;
-        hb_panel_curve(figure,
-                       &(hb_curve_panel){hb_axis_over(frame->columns[0].name, 0, NULL), "mean count",
-                                         .data = {many ? frame->rows : 0, x, observed, NULL},
-                                         .mean = {frame->rows, x, expected, NULL},
-                                         .mean_title = "expected"});
+        hb_panel_curve(
+            figure,
+            &(hb_curve_panel){hb_axis_over(frame->columns[0].name, 0, NULL), "mean count",
+                              .data = {many ? frame->rows : 0, x, observed, NULL},
+                              .mean = {frame->rows, x, expected, NULL}, .mean_title = "expected"});
         return;
     }
     const hb_map_panel plane = plane_of(result, frame, 0);

@@ -7,7 +7,10 @@
 #include "io/csv_writer.h"
 #include "report/summary_json.h"
 
-#define MEMBER(type, name, kind) {#name, HB_JSON_##kind, offsetof(type, name)}
+#define MEMBER(type, name, kind)                    \
+    {                                               \
+#name, HB_JSON_##kind, offsetof(type, name) \
+    }
 
 static const hb_json_member outline_members[] = {
     MEMBER(hb_result, name, TEXT),          MEMBER(hb_result, seed, INTEGER),
@@ -24,7 +27,10 @@ static const hb_json_member design_members[] = {
     MEMBER(hb_design_result, seconds, REAL),
     {0}};
 static const hb_json_member score_members[] = {MEMBER(hb_score, mean, REAL),
-                                               MEMBER(hb_score, sd, REAL),MEMBER(hb_score, q05, REAL),MEMBER(hb_score, q50, REAL),MEMBER(hb_score, q95, REAL),
+                                               MEMBER(hb_score, sd, REAL),
+                                               MEMBER(hb_score, q05, REAL),
+                                               MEMBER(hb_score, q50, REAL),
+                                               MEMBER(hb_score, q95, REAL),
                                                MEMBER(hb_score, infinite, COUNT),
                                                MEMBER(hb_score, expected, OPTIONAL_REAL),
                                                {0}};
@@ -57,8 +63,8 @@ static char *header_of(const hb_design_result *result, const hb_frame *frame)
     g_auto(GStrv) names = g_new0(char *, frame->count + 1);
     for (size_t j = 0; j < frame->count; j++) {
         const char *name = frame->columns[j].name;
-        names[j] =
-            g_strconcat(name, j >= first && j < end && g_strv_contains(ours, name) ? "_" : "", NULL);
+        names[j] = g_strconcat(
+            name, j >= first && j < end && g_strv_contains(ours, name) ? "_" : "", NULL);
     }
     return hb_csv_header((const char *const *)names);
 }
@@ -122,7 +128,8 @@ static bool unpack_shapes(const json_t *shapes, hb_design_result *result)
         const json_t *shape = json_object_get(shapes, tables[t].name);
         const json_t *names = json_object_get(shape, "columns");
         hb_frame *frame = frame_of(result, t);
-        frame->rows = json_array_size(names) ? json_integer_value(json_object_get(shape, "rows")) : 0;
+        frame->rows =
+            json_array_size(names) ? json_integer_value(json_object_get(shape, "rows")) : 0;
         for (size_t j = 0; j < json_array_size(names); j++) {
             if (!json_is_string(json_array_get(names, j)))
                 return false;
@@ -176,7 +183,8 @@ hb_status hb_design_load(const char *dir, bool whole, hb_design_result **result,
 {
     g_autoptr(hb_design_result) loaded = hb_design_result_new();
     if (load(dir, whole, loaded, err) != HB_OK)
-        return hb_hint(err, "restore the folder from a copy, or give its config.cfg to hibis design");
+        return hb_hint(err,
+                       "restore the folder from a copy, or give its config.cfg to hibis design");
     *result = g_steal_pointer(&loaded);
     return HB_OK;
 }

@@ -76,14 +76,17 @@ GPtrArray *hb_design_score_cells(const hb_design_result *result, size_t *columns
 {
     const hb_score *wce2 = hb_design_score_named(result, "wce2");
     const bool many = result->samples > 1, closed = wce2 && !isnan(wce2->expected);
-    const char *headings[] = {"score", many ? "mean" : "value", many ? "sd" : "expected", "expected"};
+    const char *headings[] = {"score", many ? "mean" : "value", many ? "sd" : "expected",
+                              "expected"};
     GPtrArray *cells = cells_under(headings, *columns = 2 + many + closed);
     for (guint k = 0; k < result->scores->len; k++) {
         const hb_score *score = &g_array_index(result->scores, hb_score, k);
         const bool variance = g_str_equal(score->name, "mean_variance");
         for (int before = variance; before >= 0; before--) {
-            const double was = isfinite(result->variance_before) ? result->variance_before : INFINITY;
-            g_ptr_array_add(cells, before ? g_strdup("mean_variance before") : name_of(result, score));
+            const double was =
+                isfinite(result->variance_before) ? result->variance_before : INFINITY;
+            g_ptr_array_add(cells,
+                            before ? g_strdup("mean_variance before") : name_of(result, score));
             g_ptr_array_add(cells, before ? hb_design_figure(was, 0) : mean_of(result, score));
             if (many)
                 g_ptr_array_add(cells, hb_label_number(before ? NAN : score->sd, 0));
@@ -132,8 +135,8 @@ static void add_answer(GString *page, const hb_design_result *result)
         g_autofree char *from = hb_label_number(result->variance_before, 0);
         g_autofree char *to = hb_label_number(after->mean, 0);
         if (isfinite(result->variance_before))
-            hb_page_add(page, " Measuring there takes the field's mean variance from %s to %s", from,
-                        to);
+            hb_page_add(page, " Measuring there takes the field's mean variance from %s to %s",
+                        from, to);
         else
             hb_page_add(page, " Measuring there leaves the field a mean variance of %s", to);
         g_string_append(page, result->samples > 1 ? ", on average." : ".");

@@ -46,9 +46,9 @@ static void add_row(GString *text, const hb_sweep_results *results, const hb_swe
             g_string_append_len(text, digits, hb_print_decimal(digits, value) - digits);
     }
     if (!results->of_designs) {
-    add_text(text, row->result ? row->result->method : NULL);
-    add_text(text, row->result ? row->result->backend : NULL);
-}
+        add_text(text, row->result ? row->result->method : NULL);
+        add_text(text, row->result ? row->result->backend : NULL);
+    }
     g_string_append(text, row->result ? ",done\n" : ",failed\n");
 }
 

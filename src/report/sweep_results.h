@@ -17,7 +17,7 @@ typedef struct {
     const char *dir, *name;
     hb_result **cases;     /* What summary.json holds, so no draws or frames; NULL if it failed. */
     GPtrArray *parameters; /* The names of all their hyperparameters, once each. */
-    bool of_designs;       /* Each score then stands as a hyperparameter, its closed form as the truth. */
+    bool of_designs; /* Each score then stands as a hyperparameter, its closed form as the truth. */
     size_t row_count;
     hb_sweep_row *rows;
 } hb_sweep_results;

@@ -160,8 +160,8 @@ static char *describe_choice(const hb_design *design)
     const bool matter = design->method.kind == HB_OPTIMISED;
     for (guint i = 0; matter && i < assumptions->len; i++) {
         const hb_assumption *a = &g_array_index(assumptions, hb_assumption, i);
-        g_string_append_printf(text, "%s %s = %.4g (%s)", i ? "," : ", chosen at", a->name, a->value,
-                               a->source);
+        g_string_append_printf(text, "%s %s = %.4g (%s)", i ? "," : ", chosen at", a->name,
+                               a->value, a->source);
     }
     return g_string_free(text, FALSE);
 }

@@ -33,8 +33,8 @@ static bool are_nodes(const hb_design *design, const hb_frame *candidates)
            !design->setup.forward_matrix;
 }
 
-static hb_status listed_noise(const hb_design *design, const hb_frame *candidates, double *variances,
-                              hb_error *err)
+static hb_status listed_noise(const hb_design *design, const hb_frame *candidates,
+                              double *variances, hb_error *err)
 {
     const char *key = "noise.covariance_matrix";
     const hb_matrix *C = NULL;
@@ -58,8 +58,8 @@ static hb_status new_noise(const hb_design *design, const hb_frame *candidates, 
                            hb_error *err)
 {
     const hb_noise *noise = design->setup.problem->noise;
-    const bool same_rows = !design->measured || (!design->table && design->setup.data.listed ==
-                                                                       design->candidates.rows);
+    const bool same_rows = !design->measured ||
+                           (!design->table && design->setup.data.listed == design->candidates.rows);
     if (same_rows && hb_config_has(design->config, "noise.covariance_matrix"))
         return listed_noise(design, candidates, variances, err);
     const size_t m = design->data.rows;
@@ -93,10 +93,10 @@ static hb_status view_candidates(const hb_design *design, const hb_frame *candid
                                  hb_error *err)
 {
     hb_setup as_data = design->setup;
-    as_data.data = (hb_sites){.listed = candidates->rows,
-                              .count = candidates->rows,
-                              .coordinates = {candidates->rows, design->result->axes,
-                                              candidates->columns}};
+    as_data.data =
+        (hb_sites){.listed = candidates->rows,
+                   .count = candidates->rows,
+                   .coordinates = {candidates->rows, design->result->axes, candidates->columns}};
     as_data.data_grid = are_nodes(design, candidates) ? as_data.problem->grid : NULL;
     return hb_setup_view(&as_data, &as_data.data, &as_data.data.coordinates, view, err);
 }
@@ -113,15 +113,15 @@ static hb_status from_prior(const hb_design *design, const hb_frame *candidates,
     HB_TRY(view_candidates(design, candidates, &held->candidates, err));
     if (setup->on_sphere && for_map)
         HB_TRY(hb_setup_view(setup, NULL, &setup->result->field, &held->field, err));
-    const hb_prior_sites sites = {
-        problem->prior,
-        design->prior_scale,
-        held->candidates.map,
-        problem->data.map,
-        held->field.map,
-        problem->flat_count,
-        {held->candidates.flat, held->field.map ? held->field.flat : setup->directions,
-         problem->data.flat}};
+    const hb_prior_sites sites = {problem->prior,
+                                  design->prior_scale,
+                                  held->candidates.map,
+                                  problem->data.map,
+                                  held->field.map,
+                                  problem->flat_count,
+                                  {held->candidates.flat,
+                                   held->field.map ? held->field.flat : setup->directions,
+                                   problem->data.flat}};
     return hb_belief_from_prior(&sites, sensors, hb_config_place(design->config, "design.method"),
                                 &held->belief, err);
 }
@@ -133,8 +133,8 @@ hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates,
     g_autofree double *variances = g_new(double, candidates->rows);
     HB_TRY(new_noise(design, candidates, variances, err));
     const hb_sensors sensors = {variances, problem->noise, design->noise_scale};
-    return (problem->prior->kernel ? from_kernel : from_prior)(design, candidates, for_map, &sensors,
-                                                               held, err);
+    return (problem->prior->kernel ? from_kernel : from_prior)(design, candidates, for_map,
+                                                               &sensors, held, err);
 }
 
 /* The harmonics are orthonormal, so the mean over the sphere is the sum over them. */

@@ -23,8 +23,9 @@ static hb_status find_method(hb_design *design, const hb_value *name, hb_error *
     const bool on_sphere = design->result->outline->on_sphere;
     const hb_sphere_family *sphere = hb_sphere_family_named(name->text);
     const hb_box_family *box = hb_box_family_named(name->text);
-    const bool listed = hb_config_has(config, "design.candidates") ||
-                        (!on_sphere && (design->modelled || hb_config_has(config, "domain.points")));
+    const bool listed =
+        hb_config_has(config, "design.candidates") ||
+        (!on_sphere && (design->modelled || hb_config_has(config, "domain.points")));
     for (size_t k = 0; k < G_N_ELEMENTS(over_candidates); k++) {
         if (g_str_equal(over_candidates[k].name, name->text) && (listed || !box)) {
             design->method = over_candidates[k];
@@ -80,7 +81,8 @@ static hb_status find_free_box(hb_design *design, hb_box_request *box, hb_error 
         if (given[k] && (k == 0 || given[k]->kind == HB_LIST) && box->dimension == 0)
             box->dimension = hb_value_count(given[k]);
         if (given[k] && given[k]->kind == HB_LIST && hb_value_count(given[k]) != box->dimension)
-            return hb_value_reject(err, keys[k], given[k], "the domain has %zu axes", box->dimension);
+            return hb_value_reject(err, keys[k], given[k], "the domain has %zu axes",
+                                   box->dimension);
     }
     design->result->axes = box->dimension = box->dimension ? box->dimension : 2;
     if (box->dimension > HB_MAX_DIMENSION)
@@ -163,8 +165,8 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err)
     const hb_place place = hb_config_place(config, "design.count");
     design->count = method->kind == HB_GIVEN ? design->candidates.rows
                                              : (size_t)number_or(config, "design.count", 0);
-    const bool fixed = method->kind <= HB_OPTIMISED ||
-                       (method->kind == HB_ON_SPHERE && method->sphere->fixed);
+    const bool fixed =
+        method->kind <= HB_OPTIMISED || (method->kind == HB_ON_SPHERE && method->sphere->fixed);
     design->result->samples = fixed ? 1 : (size_t)number_or(config, "design.samples", 1);
     if (design->result->sphere_dimension)
         HB_TRY(read_exponents(design, err));

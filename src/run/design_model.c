@@ -87,9 +87,9 @@ bool hb_design_must_infer(const hb_design *design)
 {
     const hb_problem *problem = design->setup.problem;
     g_autofree const char **names = NULL;
-    return design->measured &&
-           (hb_config_learned(design->config, &names) > 0 ||
-            !hb_precision_prior_known(&problem->sigma) || !hb_precision_prior_known(&problem->delta));
+    return design->measured && (hb_config_learned(design->config, &names) > 0 ||
+                                !hb_precision_prior_known(&problem->sigma) ||
+                                !hb_precision_prior_known(&problem->delta));
 }
 
 static double assume(hb_design *design, const char *name, double value, const char *source)

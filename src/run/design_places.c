@@ -132,8 +132,8 @@ static hb_status check_latitudes(const hb_design *design, const hb_column *lat, 
 {
     for (size_t i = 0; i < hb_table_rows(design->table); i++) {
         if (fabs(lat->values[i]) > 90) {
-            hb_reject(err, hb_table_place(design->table, i), "the latitude, %s, is %g, past the pole",
-                      lat->name, lat->values[i]);
+            hb_reject(err, hb_table_place(design->table, i),
+                      "the latitude, %s, is %g, past the pole", lat->name, lat->values[i]);
             return hb_hint(err, "are the columns swapped? design.coordinates takes the longitude "
                                 "first, in degrees");
         }
@@ -208,8 +208,8 @@ static hb_status check_dimension(const hb_design *design, hb_error *err)
     }
     const hb_place place = hb_config_place(design->config, "design.candidates");
     if (design->table && axes > HB_MAX_DIMENSION) {
-        hb_reject(err, place, "the candidates have %zu coordinates, and a grid has at most %d", axes,
-                  HB_MAX_DIMENSION);
+        hb_reject(err, place, "the candidates have %zu coordinates, and a grid has at most %d",
+                  axes, HB_MAX_DIMENSION);
         return hb_hint(err, "name fewer in design.coordinates; or use a kernel, with no domain, "
                             "forward or data");
     }
@@ -221,8 +221,8 @@ static hb_status check_dimension(const hb_design *design, hb_error *err)
     return HB_OK;
 }
 
-/* The domain is fitted to the table of candidates, which is lent to the setup as its data or, beside
- * real data, as its targets. It is checked against them too. */
+/* The domain is fitted to the table of candidates, which is lent to the setup as its data or,
+ * beside real data, as its targets. It is checked against them too. */
 static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot, hb_error *err)
 {
     HB_TRY(hb_setup_matrices(setup, err));
@@ -245,7 +245,8 @@ static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot,
 static hb_status make_measured_domain(hb_design *design, hb_error *err)
 {
     hb_setup *setup = &design->setup;
-    const bool room = setup->data.coordinates.count && !hb_config_has(design->config, "output.predict");
+    const bool room =
+        setup->data.coordinates.count && !hb_config_has(design->config, "output.predict");
     HB_TRY(make_domain(design, setup, room ? &setup->targets : NULL, err));
     design->data = places_at(design, &setup->data.coordinates);
     if (room || !design->table)
@@ -263,8 +264,9 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
                             : make_domain(design, setup, &setup->data, err));
     design->nodes = places_at(design, &setup->result->field);
     if (!design->table) {
-        design->candidates = setup->forward_matrix ? hb_node_frame(NULL, setup->forward_matrix->rows)
-                                                   : hb_frame_copy(&design->nodes);
+        design->candidates = setup->forward_matrix
+                                 ? hb_node_frame(NULL, setup->forward_matrix->rows)
+                                 : hb_frame_copy(&design->nodes);
         design->result->axes = setup->on_sphere ? 2 : design->candidates.count;
     }
     if (!setup->on_sphere)
@@ -298,6 +300,7 @@ hb_status hb_design_lay_out(hb_design *design, hb_error *err)
         setup->unknowns = design->nodes.rows;
         return HB_OK;
     }
-    const bool needs_nodes = design->modelled || (hb_design_has_candidates(design) && !design->table);
+    const bool needs_nodes =
+        design->modelled || (hb_design_has_candidates(design) && !design->table);
     return needs_nodes ? make_nodes(design, err) : HB_OK;
 }

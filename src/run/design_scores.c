@@ -57,8 +57,8 @@ static hb_status score_between(hb_design *design, size_t from, size_t to, int th
         design->result->variance_before = scores->mean_variance * hb_design_variance_factor(design);
     }
     g_autoptr(GPtrArray) sets = samples_between(design, from, to, !design->chosen);
-    return hb_score_designs(belief, to - from, (GArray **)sets->pdata, threads, place, scores + from,
-                            err);
+    return hb_score_designs(belief, to - from, (GArray **)sets->pdata, threads, place,
+                            scores + from, err);
 }
 
 /* Points that lie anywhere share a belief with those of other samples, up to a share of the nodes:
@@ -87,7 +87,8 @@ static hb_status score_posterior(hb_design *design, int threads, const hb_progre
 static hb_status map_variance(hb_design *design, hb_error *err)
 {
     const bool anew = !design->chosen || design->setup.on_sphere;
-    g_auto(hb_frame) places = anew && !design->chosen ? points_between(design, 0, 1) : (hb_frame){0};
+    g_auto(hb_frame) places =
+        anew && !design->chosen ? points_between(design, 0, 1) : (hb_frame){0};
     g_auto(hb_held_belief) own = {0};
     if (anew)
         HB_TRY(hb_design_believe(design, design->chosen ? &design->candidates : &places, true, &own,

@@ -143,15 +143,22 @@ static scene scene_of(int seed, size_t wide, double tau, size_t candidates, size
         s.noise = hb_noise_independent(measured, sd + candidates);
     }
     const size_t p = s.prior->flat_count;
-    g_autofree double *flat = g_new(double, p * (candidates + measured) + 1);
+    g_autofree double *flat = g_new(double, p *(candidates + measured) + 1);
     for (size_t a = 0; a < p; a++) {
         const double *direction = s.prior->flat + a * NODES;
         hb_operator_apply(s.candidates, false, 1, direction, flat + a * candidates);
         if (measured)
-            hb_operator_apply(s.measured, false, 1, direction, flat + p * candidates + a * measured);
+            hb_operator_apply(s.measured, false, 1, direction,
+                              flat + p * candidates + a * measured);
     }
     hb_error err;
-    assert_ok(hb_belief_from_prior(&(hb_prior_sites){s.prior, 3, s.candidates, s.measured, NULL, p, {flat, s.prior->flat, flat + p * candidates}},
+    assert_ok(hb_belief_from_prior(&(hb_prior_sites){s.prior,
+                                                     3,
+                                                     s.candidates,
+                                                     s.measured,
+                                                     NULL,
+                                                     p,
+                                                     {flat, s.prior->flat, flat + p * candidates}},
                                    &(hb_sensors){variances, s.noise, 4}, HB_NOWHERE, &s.belief,
                                    &err));
     return s;

@@ -68,7 +68,13 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
     double at_candidates[3 * NODES], at_data[3 * MEASURED];
     hb_operator_apply(K, false, 3, trend[0], at_candidates);
     hb_operator_apply(H, false, 3, trend[0], at_data);
-    const hb_prior_sites by_matrix = {prior, 2.5, K, H, NULL, mean == HB_FLAT_PLANE ? 3 : mean, {at_candidates, trend[0], at_data}};
+    const hb_prior_sites by_matrix = {prior,
+                                      2.5,
+                                      K,
+                                      H,
+                                      NULL,
+                                      mean == HB_FLAT_PLANE ? 3 : mean,
+                                      {at_candidates, trend[0], at_data}};
 
     const hb_sensors sensors = {NULL, noise, 0.1};
     g_autoptr(hb_belief) a = NULL, b = NULL;
@@ -128,8 +134,9 @@ START_TEST(a_direction_that_no_candidate_sees_stays_open)
     g_autoptr(hb_belief) belief = NULL;
     double seen[23];
     hb_operator_apply(K, false, 1, prior->flat, seen);
-    assert_ok(hb_belief_from_prior(&(hb_prior_sites){prior, 1, K, .flat_count = 1, .flat = {seen, prior->flat}}, &(hb_sensors){0},
-                                   HB_NOWHERE, &belief, &err));
+    assert_ok(hb_belief_from_prior(
+        &(hb_prior_sites){prior, 1, K, .flat_count = 1, .flat = {seen, prior->flat}},
+        &(hb_sensors){0}, HB_NOWHERE, &belief, &err));
     GArray *design = NULL;
     ck_assert_int_eq(
         hb_optimal_design(belief, HB_D_OPTIMAL, 3, true, NULL, HB_NOWHERE, &design, &err),
