@@ -1,5 +1,6 @@
 # make fuzz        runs each harness in this folder for SECONDS, under ASan and UBSan
 # make fuzz-NAME   runs tests/fuzz/NAME.c alone
+# make races       looks for data races, with ThreadSanitizer and libomp's Archer
 # An input that fails is kept in $(BUILD)/fuzz/found; give it to the harness to see it fail again.
 
 SECONDS ?= 600
@@ -7,7 +8,7 @@ SECONDS ?= 600
 FUZZ      := $(BUILD)/fuzz
 HARNESSES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 
-.PHONY: fuzz fuzzers
+.PHONY: fuzz fuzzers races
 
 fuzz: $(HARNESSES:%=fuzz-%)
 
@@ -28,3 +29,9 @@ fuzzers: $(BUILD)/hibis
 
 $(HARNESSES:%=$(BUILD)/tests/fuzz/%): %: %.o $(BUILD)/libhibis.a
 	@$(LINK) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
+
+races:
+	@tools/install-packages run fuzz
+	@$(AGAIN) all BUILD=$(BUILD)/races CC=clang CFLAGS="-O1 -g -fsanitize=thread"
+	OMP_TOOL_LIBRARIES=$$(clang -print-resource-dir)/../../libarcher.so \
+	    tests/fuzz/races $(BUILD)/races/hibis $(BUILD)/races/runs
