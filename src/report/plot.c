@@ -120,8 +120,9 @@ static void append_quoted(GString *commands, const char *text, long longest, con
         g_string_truncate(shown, g_utf8_offset_to_pointer(printable, longest) - printable);
         g_string_append(shown, "…");
     }
-    /* The SVG terminal passes "&#x" through as markup; an invisible joiner breaks it up. */
+    /* The SVG terminal passes "&#x" and "]]>" through; an invisible joiner breaks them up. */
     g_string_replace(shown, "&#x", "&\u2060#x", 0);
+    g_string_replace(shown, "]]>", "]]\u2060>", 0);
     g_string_append(shown, ending);
     g_string_append_c(commands, '"');
     for (size_t i = 0; i < shown->len; i++)

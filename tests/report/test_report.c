@@ -135,6 +135,7 @@ static const struct {
     {"`echo no` \"it''s\" \\1 @ink $mean", NULL},
     {"<b>a_b^{2}</b> & ~c %s 100% é", NULL},
     {"&#x41;&amp;", "&\u2060#x41;&amp;"},
+    {"a[b[1]]>0", "a[b[1]]\u2060>0"},
     {"two\nlines\x01 in \xff", "two lines  in \uFFFD"},
 };
 
