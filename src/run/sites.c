@@ -101,7 +101,10 @@ static hb_status read_values(hb_columns *columns, hb_sites *sites, hb_error *err
             return hb_hint(err, "name the measurement's column in data.value");
         }
         sites->values = g_new(double, sites->count);
-        return hb_table_numbers(sites->table, last, sites->values, err);
+        const hb_status status = hb_table_numbers(sites->table, last, sites->values, err);
+        if (status != HB_OK && last > 0)
+            g_strlcat(err->hint, "; or name another column in data.value", sizeof err->hint);
+        return status;
     }
     return hb_columns_evaluate(columns, "data.value", hb_config_get(config, "data.value"),
                                &sites->values, err);
