@@ -235,7 +235,7 @@ static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot,
     }
     if (!design->table || !slot)
         return hb_setup_domain(setup, err);
-    *slot = (hb_sites){design->table, count, count, .coordinates.rows = count};
+    *slot = (hb_sites){design->table, .listed = count, .count = count, .coordinates.rows = count};
     hb_frame_gather(&slot->coordinates, &design->candidates, 0, design->result->axes, 0, NULL);
     const hb_status status = hb_setup_domain(setup, err);
     slot->table = NULL;
