@@ -42,7 +42,8 @@ if (exists("$dots")) {
     few = |$dots| <= 500
     # A rim keeps a pale dot from fading into the page.
     if (few) { layers = layers . ", $dots" . as_dots(1.1) . "linecolor rgb '#777777' notitle" }
-    layers = layers . ", $dots using 1:2:3" . as_dots(few ? 0.9 : 0.55) . "palette notitle"
+    size = few ? 0.9 : panel_right - panel_left > 0.6 ? 0.75 : 0.55
+    layers = layers . ", $dots using 1:2:3" . as_dots(size) . "palette notitle"
 }
 if (exists("$sites") && exists("cb_label")) {
     layers = layers . ", $sites" . as_dots(0.25) . "linecolor rgb 'white' notitle"
