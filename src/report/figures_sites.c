@@ -80,7 +80,8 @@ void hb_figures_residuals(const hb_result *result, hb_figures *figures)
         const hb_map_panel plane = hb_places_plane(&data);
         const bool beside = hb_plane_rows(figure, &plane, 1);
         const double limit = fmin(scale.upper, 4); /* Or one outlier would bleach the map. */
-        hb_plane_draw(figure, plane, residual, (hb_axis){.lower = -limit, .upper = limit}, scale.label, "signed");
+        hb_plane_draw(figure, plane, residual, (hb_axis){.lower = -limit, .upper = limit},
+                      scale.label, "signed");
         if (!beside)
             hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.25});
     } else {

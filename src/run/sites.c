@@ -211,6 +211,19 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
     return read_values(&columns, sites, err);
 }
 
+static void find_lon_and_lat(hb_config *config, const hb_table *table)
+{
+    static const char *const names[][2] = {
+        {"lon", "lat"}, {"longitude", "latitude"}, {"long", "lat"}};
+    size_t column;
+    hb_error absent;
+    for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
+        if (!hb_config_has(config, "data.coordinates") &&
+            hb_table_find(table, names[k][0], HB_NOWHERE, &column, &absent) == HB_OK)
+            hb_config_resolve(config, "data.coordinates", "[\"%s\", \"%s\"]", names[k][0],
+                              names[k][1]);
+}
+
 static void wrap_longitudes(const hb_frame *places)
 {
     double *lon = places->columns[0].values;
@@ -247,10 +260,8 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
     HB_TRY(hb_read_table(config, "data.file", &sites->table, err));
     sites->count = sites->listed = hb_table_rows(sites->table);
     const bool on_sphere = g_str_equal(hb_config_text(config, "domain.shape"), "sphere");
-    size_t column;
-    if (on_sphere && !hb_config_has(config, "data.coordinates") &&
-        hb_table_find(sites->table, "lon", HB_NOWHERE, &column, err) == HB_OK)
-        hb_config_resolve(config, "data.coordinates", "[\"lon\", \"lat\"]");
+    if (on_sphere)
+        find_lon_and_lat(config, sites->table);
     HB_TRY(read_columns(config, sites, err));
     if (on_sphere && sites->coordinates.count == 2)
         wrap_longitudes(&sites->coordinates);

@@ -6,10 +6,11 @@
 #define STATIONS SPHERE "data = { file = \"data.csv\"; };\n"
 #define IN_A "prior = { covariance = \"(2 + A)^(-1.5)\"; };\n"
 
-/* With longitudes from `start` up, and one of them for both poles. */
+/* With longitudes from `start` up, and one of them for both poles. Headers vary too. */
 static void write_stations(double start)
 {
-    g_autoptr(GString) text = g_string_new("lon,lat,value\n");
+    g_autoptr(GString) text =
+        g_string_new(start > 0 ? "Longitude,Latitude,value\n" : "lon,lat,value\n");
     for (int i = 0; i < 30; i++) {
         const double lon = i < 2 ? start : 60 * i - 360 * floor((60 * i - start) / 360);
         g_string_append_printf(text, "%g,%g,%g\n", lon, i < 2 ? 180 * i - 90 : 70 * sin(i), cos(i));

@@ -167,6 +167,17 @@ static void check_targets(const hb_result *result, const double *mean, const dou
     }
 }
 
+/* To five standard errors, that of a mean square being under sqrt(2.5 / draws) of it. */
+static void check_field_draws(const hb_frame *draws, const double *mean, const double *variance)
+{
+    for (size_t i = 0; i < NODES; i++) {
+        double squares = 0;
+        for (const hb_column *c = draws->columns; c < draws->columns + draws->count; c++)
+            squares += pow(c->values[i] - mean[i], 2) / draws->count;
+        assert_relative(squares, variance[i], 5 * sqrt(2.5 / draws->count));
+    }
+}
+
 /* Quadrature is good to a few parts in 1000; a chain gets five standard errors more. */
 static double tolerance_of(const hb_result *result)
 {
@@ -187,10 +198,12 @@ START_TEST(every_sampler_finds_the_oracles_posterior)
     const char *path = config_of(&recipes[_i]);
     static const char *const methods[] = {"exact", "standard", "reparametrized", "marginal"};
     for (size_t s = 0; s < G_N_ELEMENTS(methods); s++) {
-        g_autoptr(hb_result) result =
-            run_config(path, "parameters.k=0.8 sampler.method=%s sampler.draws=6000", methods[s]);
+        g_autoptr(hb_result) result = run_config(
+            path, "parameters.k=0.8 sampler.method=%s sampler.draws=6000 output.field_draws=1000",
+            methods[s]);
         const double tolerance = tolerance_of(result);
         check_targets(result, truth->target_mean, variance, tolerance);
+        check_field_draws(&result->field_draws, truth->target_mean, variance);
         for (int j = 0; j < 2; j++)
             ck_assert_double_eq_tol(result->parameters[j].mean, truth->mean[j],
                                     tolerance * truth->sd[j]);
