@@ -59,7 +59,9 @@ static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)
                                  : "the prior",
               count, setup->data_grid ? "nodes" : "rows");
     return hb_hint(
-        err, "list a value for each, with NA where there is none%s",
+        err,
+        "list a value for each, with NA where there is none (a lone column's empty line counts as "
+        "NA)%s",
         own ? "" : "; or change domain.points; or name the sites' columns in data.coordinates");
 }
 
