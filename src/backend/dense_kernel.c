@@ -237,6 +237,26 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
     }
 }
 
+/* A new measurement of the field itself differs from the view before it only by what the solver
+ * adds. */
+static bool repeats(const hb_view *view, const hb_view *before)
+{
+    bool same = hb_operator_is_identity(view->map) && hb_operator_is_identity(before->map) &&
+                view->sites.rows == before->sites.rows && view->on_nodes == before->on_nodes;
+    for (size_t d = 0; same && d < view->sites.count; d++)
+        same = memcmp(view->sites.columns[d].values, before->sites.columns[d].values,
+                      view->sites.rows * sizeof(double)) == 0;
+    return same;
+}
+
+static void repeat_moments(const dense_kernel *self, const request *r, size_t first, size_t rows)
+{
+    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, r->count * self->modes.sides,
+                        r->means + first - rows, r->targets, r->means + first, r->targets);
+    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, r->count, r->variances + first - rows,
+                        r->targets, r->variances + first, r->targets);
+}
+
 static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,
                          double *variances, G_GNUC_UNUSED hb_error *err)
 {
@@ -248,11 +268,14 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     r.means = means;
     r.variances = memset(variances, 0, count * r.targets * sizeof *variances);
     for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
-        set_weights(self, problem->views[v].is_data, &r);
-        if (problem->views[v].is_data)
+        const hb_view *view = &problem->views[v];
+        set_weights(self, view->is_data, &r);
+        if (view->is_data)
             moments_at_data(self, &r, first);
+        else if (v > 0 && repeats(view, view - 1))
+            repeat_moments(self, &r, first, view->map->rows);
         else
-            moments_elsewhere(self, &r, &problem->views[v], first);
+            moments_elsewhere(self, &r, view, first);
     }
     return HB_OK;
 }

@@ -77,11 +77,16 @@ void hb_print_result(const hb_result *result, FILE *out)
         print_parameters(result, out);
     if (result->coefficient_count > 0)
         print_coefficients(result, out);
-    if (!isnan(result->log_evidence) || !isnan(result->rmse))
+    if (!isnan(result->log_evidence) || !isnan(result->held_out_rmse) || !isnan(result->rmse))
         fputc('\n', out);
     if (!isnan(result->log_evidence)) {
         g_autofree char *evidence = hb_cell_number(result->log_evidence, 0.1);
         fprintf(out, "log evidence: %s\n", evidence);
+    }
+    if (!isnan(result->held_out_rmse)) {
+        g_autofree char *rmse = hb_cell_number(result->held_out_rmse, 0);
+        fprintf(out, "leave one out: RMSE %s; the %g%% interval holds %.1f%% of the data\n", rmse,
+                100 * result->credibility, 100 * result->held_out_coverage);
     }
     if (!isnan(result->rmse)) {
         g_autofree char *rmse = hb_cell_number(result->rmse, 0);

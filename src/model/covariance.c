@@ -12,6 +12,16 @@ hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count,
     return (hb_points){.count = count, .dimension = sites->count, .axes = axes, .first = first};
 }
 
+bool hb_covariance_has_white(const hb_kernel *kernel, const hb_frame *sites)
+{
+    const double *axes[HB_MAX_DIMENSION];
+    const hb_points site = hb_points_of(sites, 0, 1, axes);
+    double alone, twice;
+    hb_kernel_diagonal(kernel, &site, &alone);
+    hb_kernel_cross(kernel, &site, &site, &twice);
+    return alone > twice;
+}
+
 /* Some columns of the kernel between two views' sites. A site meets itself, which matters to a
  * white kernel, only within one view or among the nodes. */
 static void kernel_columns(const hb_kernel *kernel, const hb_view *left, const hb_view *right,

@@ -52,6 +52,17 @@ double hb_learned_log_density(const hb_learned *parameter, double z)
     }
 }
 
+double hb_learned_density(const hb_learned *parameter, double value)
+{
+    const hb_hyperprior *law = &parameter->law;
+    const double z = hb_learned_coordinate(parameter, value);
+    if (!isfinite(z))
+        return 0;
+    if (law->family == HB_UNIFORM)
+        return 1 / (law->b - law->a);
+    return exp(hb_learned_log_density(parameter, z)) / (law->family == HB_NORMAL ? law->b : exp(z));
+}
+
 hb_extent hb_learned_extent(const hb_learned *parameter)
 {
     const hb_hyperprior law = unshifted(&parameter->law);

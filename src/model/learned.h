@@ -15,6 +15,7 @@ typedef struct {
 double hb_learned_value(const hb_learned *parameter, double z);
 double hb_learned_coordinate(const hb_learned *parameter, double value); /* The inverse. */
 double hb_learned_log_density(const hb_learned *parameter, double z);    /* Of z; normalised. */
+double hb_learned_density(const hb_learned *parameter, double value);    /* Of the value itself. */
 /* Only the centre and width are set. */
 hb_extent hb_learned_extent(const hb_learned *parameter);
 /* Whether the value grows as e^z, so that its tail weighs on its moments. */

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "model/learned.h"
 #include "report/figures.h"
 #include "report/labels.h"
 #include "report/panels.h"
@@ -17,10 +18,13 @@ static hb_axis axis_of_draws(const hb_result *result, const hb_parameter *p, con
 
 static double prior_density(double x, const void *context)
 {
-    const hb_extent extent = hb_hyperprior_extent(context);
+    const hb_parameter *p = context;
+    if (p->learned)
+        return hb_learned_density(&(hb_learned){p->name, p->prior}, x);
+    const hb_extent extent = hb_hyperprior_extent(&p->prior);
     if (x <= 0 || log(x) < extent.lower || log(x) > extent.upper)
         return 0;
-    return exp(hb_hyperprior_log_density(context, log(x))) / x;
+    return exp(hb_hyperprior_log_density(&p->prior, log(x))) / x;
 }
 
 static void add_posteriors(const hb_result *result, hb_figures *figures)
@@ -45,7 +49,7 @@ static void add_posteriors(const hb_result *result, hb_figures *figures)
                                                          .title = "posterior",
                                                          .density_title = "prior",
                                                          .density = prior_density,
-                                                         .context = &p->prior,
+                                                         .context = p,
                                                          .truth = p->truth});
     }
 }

@@ -184,6 +184,13 @@ static void add_numbers(GString *page, const hb_result *result)
     hb_page_add(page, "<dl>\n<dt>Unknowns</dt><dd>%zu</dd>\n<dt>Observations</dt><dd>%zu</dd>\n",
                 result->unknowns, result->observations);
     add_fact(page, "Log evidence", result->log_evidence, 0.1);
+    add_fact(page, "Leave-one-out RMS error", result->held_out_rmse, 0);
+    if (!isnan(result->held_out_coverage))
+        hb_page_add(
+            page,
+            "<dt>Leave-one-out coverage</dt><dd>%.1f%% of the data lie in the %g%% interval "
+            "that the others predict</dd>\n",
+            100 * result->held_out_coverage, 100 * result->credibility);
     add_fact(page, "RMS error", result->rmse, 0);
     if (!isnan(result->coverage))
         hb_page_add(page,

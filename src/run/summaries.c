@@ -83,7 +83,8 @@ static hb_status add_branch(gathering *g, const hb_models *models, const hb_bran
             points, &(hb_hyperpoint){branch->log_delta - branch->log_sigma, branch->log_sigma, 1},
             1);
     }
-    g_autoptr(GArray) mixture = hb_mixture_reduce(points);
+    g_autoptr(GArray) mixture = hb_mixture_reduce_part(points, branch->weight);
+    hb_field_mixture_next_group(g->targets);
     return add_mixture(g, solver, points, mixture, branch->weight, err);
 }
 
@@ -144,8 +145,8 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
     HB_TRY(
         summarise(job, models, points, mixture, posterior->branches, &summary, &unresolved, err));
     g_autoptr(GArray) finer = models->fixed ? hb_mixture_refine(points, summary.separation) : NULL;
-    if (finer ||
-        (posterior->finer_branches->len > posterior->branches->len && summary.separation > 1)) {
+    if (finer || (posterior->finer_branches->len > posterior->branches->len &&
+                  summary.group_separation > posterior->most_separation)) {
         hb_field_summary_clear(&summary);
         HB_TRY(summarise(job, models, points, finer, posterior->finer_branches, &summary,
                          &unresolved, err));

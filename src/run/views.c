@@ -26,7 +26,10 @@ static hb_status find_map(const hb_setup *setup, const hb_problem *problem, cons
 {
     const hb_kernel *kernel = problem->prior->kernel;
     const hb_frame *nodes = &setup->result->field;
-    if (kernel && !(sites && has_forward(setup))) {
+    /* Data on the grid see the white term of their nodes. */
+    const bool shares_white = kernel && sites == &setup->data && setup->data_grid &&
+                              !setup->on_sphere && hb_covariance_has_white(kernel, nodes);
+    if (kernel && !(sites && has_forward(setup)) && !shares_white) {
         view->map = hb_operator_new(places->rows, NULL, NULL, NULL);
         return place_kernel(setup, kernel, places, view, err);
     }

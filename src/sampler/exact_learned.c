@@ -1,5 +1,6 @@
 /* The exact sampler over one or two learned parameters: they are drawn from their interpolated
  * marginal, and sigma and delta from their interpolated law given those. */
+#include <cblas.h>
 #include <gsl/gsl_qrng.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -43,17 +44,40 @@ static void draw_chains(const hb_surface *surface, const hb_sampling *sampling,
     }
 }
 
-static hb_marginal summarise(double *values, size_t count)
+/* By the surface's own rule, which reaches tails too thin for any set of draws. */
+static void find_moments(const hb_surface *surface, size_t which, hb_marginal *marginal)
 {
-    hb_marginal marginal = {.mean = gsl_stats_mean(values, 1, count)};
-    marginal.sd = gsl_stats_sd_with_fixed_mean(values, 1, count, marginal.mean);
-    double *quantiles[] = {&marginal.q05, &marginal.q50, &marginal.q95};
-    for (int k = 0; k < 3; k++)
-        *quantiles[k] = gsl_stats_select(values, 1, count, (size_t)((0.05 + 0.45 * k) * count));
-    return marginal;
+    double mass = 0, mean = 0, squares = 0;
+    for (size_t i = 0; i < surface->law.count; i++) {
+        const hb_law *slice = hb_surface_slice(surface, i);
+        for (size_t j = 0; j < slice->count; j++) {
+            const double weight = hb_law_weight(&surface->law, i, 0) * hb_law_weight(slice, j, 0);
+            const double z[] = {surface->law.knots[i].x, slice->knots[j].x};
+            double given[2] = {0};
+            if (weight < 1e-16)
+                continue;
+            if (which < HB_PRECISIONS)
+                hb_lattice_moments(surface->lattice, z, (int)which, given);
+            else
+                given[0] = hb_learned_value(&surface->models->learned[which - HB_PRECISIONS],
+                                            z[which > HB_PRECISIONS]);
+            const double before = given[0] - mean;
+            mean += before * weight / (mass += weight);
+            squares += weight * (before * (given[0] - mean) + given[1] * given[1]);
+        }
+    }
+    marginal->mean = mean;
+    marginal->sd = sqrt(squares / mass);
 }
 
-/* The same map, fed Sobol points: a quadrature rule that does not depend on the seed. */
+static void find_quantiles(double *values, size_t count, hb_marginal *marginal)
+{
+    double *quantiles[] = {&marginal->q05, &marginal->q50, &marginal->q95};
+    for (int k = 0; k < 3; k++)
+        *quantiles[k] = gsl_stats_select(values, 1, count, (size_t)((0.05 + 0.45 * k) * count));
+}
+
+/* Quantiles come from the map that draws, fed Sobol points, and so do not depend on the seed. */
 static void find_marginals(const hb_surface *surface, hb_posterior *posterior)
 {
     const size_t count = HB_PRECISIONS + surface->models->count;
@@ -72,34 +96,67 @@ static void find_marginals(const hb_surface *surface, hb_posterior *posterior)
                                   : x[k];
     }
     gsl_qrng_free(sobol);
-    for (size_t k = 0; k < count; k++)
-        posterior->marginals[k] = summarise(values + k * SOBOL_POINTS, SOBOL_POINTS);
-}
-
-static hb_rule rule_of(const hb_law *law, size_t least)
-{
-    g_autofree double *x = g_new(double, law->count), *w = g_new(double, law->count);
-    for (size_t i = 0; i < law->count; i++) {
-        x[i] = law->knots[i].x;
-        w[i] = hb_law_weight(law, i, 0);
+    for (size_t k = 0; k < count; k++) {
+        find_moments(surface, k, &posterior->marginals[k]);
+        find_quantiles(values + k * SOBOL_POINTS, SOBOL_POINTS, &posterior->marginals[k]);
     }
-    hb_rule rule;
-    hb_gauss_rule(law->count, x, w, least, HB_MOST_RULE_NODES, 1e-3, &rule);
-    return rule;
 }
 
-/* A Gauss rule in the first parameter and, at each of its nodes, one in the second. */
-static void find_branches(const hb_surface *surface, size_t least, GArray *branches)
+/* Gauss rules of at least `least` nodes on each of some panels of equal mass. */
+typedef struct {
+    size_t panels, least;
+} fineness;
+
+typedef struct {
+    double z, weight;
+} abscissa;
+
+/* The field is smooth in a uniform's value, not in its logit, so that rule is made for the value,
+ * scaled to a range of 4. */
+static GArray *rule_of(const hb_law *law, const hb_learned *parameter, fineness wanted)
 {
-    const hb_rule outer = rule_of(&surface->law, least);
-    for (size_t i = 0; i < outer.count; i++) {
-        g_auto(hb_law) cut = hb_surface_cut(surface, outer.nodes[i]);
-        const hb_rule inner = rule_of(&cut, least);
-        for (size_t j = 0; j < inner.count; j++) {
-            hb_branch branch = {.weight = outer.weights[i] * inner.weights[j], .log_sigma = NAN};
-            for (size_t d = 0; d < surface->models->count; d++)
-                branch.values[d] = hb_learned_value(&surface->models->learned[d],
-                                                    d ? inner.nodes[j] : outer.nodes[i]);
+    const hb_learned scaled = {.law = parameter->law.family == HB_UNIFORM
+                                          ? (hb_hyperprior){HB_UNIFORM, 0, 4}
+                                          : (hb_hyperprior){HB_NORMAL, 0, 1}};
+    GArray *nodes = g_array_new(FALSE, FALSE, sizeof(abscissa));
+    g_autofree double *x = g_new(double, law->count), *w = g_new(double, law->count);
+    for (size_t i = 0, panel = 1; panel <= wanted.panels; panel++) {
+        size_t count = 0;
+        double mass = 0;
+        for (; i < law->count &&
+               (panel == wanted.panels || law->knots[i].below * wanted.panels < panel);
+             i++) {
+            x[count] = hb_learned_value(&scaled, law->knots[i].x);
+            mass += w[count++] = hb_law_weight(law, i, 0);
+        }
+        if (mass == 0)
+            continue;
+        cblas_dscal(count, 1 / mass, w, 1);
+        hb_rule rule;
+        hb_gauss_rule(count, x, w, wanted.least, HB_MOST_RULE_NODES, 1e-3 / mass, &rule);
+        for (size_t k = 0; k < rule.count; k++)
+            g_array_append_vals(
+                nodes,
+                &(abscissa){hb_learned_coordinate(&scaled, rule.nodes[k]), mass * rule.weights[k]},
+                1);
+    }
+    return nodes;
+}
+
+/* A rule in the first parameter and, at each of its nodes, one in the second. */
+static void find_branches(const hb_surface *surface, fineness wanted, GArray *branches)
+{
+    const hb_models *models = surface->models;
+    g_autoptr(GArray) outer = rule_of(&surface->law, models->learned, wanted);
+    for (size_t i = 0; i < outer->len; i++) {
+        const abscissa first = g_array_index(outer, abscissa, i);
+        g_auto(hb_law) cut = hb_surface_cut(surface, first.z);
+        g_autoptr(GArray) inner = rule_of(&cut, &models->learned[models->count - 1], wanted);
+        for (size_t j = 0; j < inner->len; j++) {
+            const abscissa second = g_array_index(inner, abscissa, j);
+            hb_branch branch = {.weight = first.weight * second.weight, .log_sigma = NAN};
+            for (size_t d = 0; d < models->count; d++)
+                branch.values[d] = hb_learned_value(&models->learned[d], d ? second.z : first.z);
             if (branch.weight > 1e-5)
                 g_array_append_val(branches, branch);
         }
@@ -115,7 +172,11 @@ hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
     posterior->log_evidence = surface.law.log_masses[0];
     draw_chains(&surface, sampling, posterior);
     find_marginals(&surface, posterior);
-    find_branches(&surface, 3, posterior->branches);
-    find_branches(&surface, HB_MOST_RULE_NODES, posterior->finer_branches);
+    /* Two nodes an axis serve only a field that hardly moves with the parameters. */
+    const bool costly = hb_models_are_costly(models);
+    posterior->most_separation = costly ? 0.04 : 0.5;
+    find_branches(&surface, (fineness){1, costly ? 2 : 4}, posterior->branches);
+    find_branches(&surface, costly ? (fineness){1, 4} : (fineness){models->count == 1 ? 5 : 3, 3},
+                  posterior->finer_branches);
     return HB_OK;
 }

@@ -6,9 +6,16 @@
 
 enum { MOST_NODES = 1200, MOST_A_ROUND = 4 };
 
-/* The error is that of the next lower order, so the true one is smaller still. A hundredth of an
- * sd in the precisions counts as much, as does a thirtieth of it in mass past the lattice. */
-static const double tolerance = 1e-3, per_sd = 0.1, per_tail = 30;
+/* A hundredth of an sd in the precisions counts as much as 0.001 in the log density, as does a
+ * thirtieth of that in mass past the lattice. */
+static const double per_sd = 0.1, per_tail = 30;
+
+/* The error is that of the next lower order, so the true one is smaller. A line of nodes serves all
+ * of the other axis, which leaves two axes finer than their gauge says. */
+static double tolerance_of(const hb_models *models)
+{
+    return models->count > 1 ? 2.5e-3 : hb_models_are_costly(models) ? 2e-3 : 4e-4;
+}
 
 typedef struct {
     const hb_models *models;
@@ -60,7 +67,7 @@ static void doubt_point(exploration *e, const double *z, double weight, doubt_ta
     double draw_errors[HB_LATTICE_AXES];
     hb_lattice_draw_errors(e->lattice, z, draw_errors);
     e->blocked += evidence.blocked ? weight : 0;
-    for (size_t axis = 0; axis < e->models->count; axis++) {
+    for (size_t axis = 0; axis < MIN(e->models->count, HB_LATTICE_AXES); axis++) {
         const size_t gap =
             CLAMP(hb_lattice_gap(e->lattice, axis, z[axis]), 1, e->lattice->count[axis] - 1);
         hb_doubt_add(&doubts[axis][gap], z[axis],
@@ -149,7 +156,7 @@ static bool add_lines(exploration *e, doubt_table doubts)
 /* A sd apart: two either way of the prior's centre, or one where a solution is costly. */
 static void add_first_lines(exploration *e)
 {
-    const int steps = e->models->seconds < 0.05 ? 2 : 1;
+    const int steps = hb_models_are_costly(e->models) ? 1 : 2;
     for (size_t axis = 0; axis < e->models->count; axis++) {
         const hb_extent prior = hb_learned_extent(&e->models->learned[axis]);
         for (int k = -steps; k <= steps; k++)
@@ -173,7 +180,8 @@ hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_la
         posterior->error = find_doubts(&e, doubts);
         if (isnan(posterior->error))
             return (*err = e.obstacle).status;
-        more = posterior->error > tolerance && nodes < MOST_NODES && add_lines(&e, doubts);
+        more =
+            posterior->error > tolerance_of(models) && nodes < MOST_NODES && add_lines(&e, doubts);
     }
     if (e.blocked > 0.05)
         posterior->obstacle = e.obstacle;

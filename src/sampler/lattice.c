@@ -38,9 +38,9 @@ void hb_lattice_insert(hb_lattice *lattice, int axis, double z)
     }
 }
 
-static double level(size_t k, size_t count)
+static double score(size_t k, size_t count)
 {
-    return gsl_cdf_ugaussian_P(reach * (2.0 * k / (count - 1) - 1));
+    return reach * (2.0 * k / (count - 1) - 1);
 }
 
 /* Bilinear in the two standard scores. */
@@ -58,60 +58,109 @@ static double look_up(const hb_lattice_node *node, double first, double second, 
     return along[0] + (u - i) * (along[1] - along[0]);
 }
 
+/* The trapezoid rule in the two standard scores. */
+static void record_moments(hb_lattice_node *node, int which, double power)
+{
+    double across[HB_SECOND_SCORES], mass = 0, sum = 0, squares = 0;
+    for (size_t j = 0; j < HB_SECOND_SCORES; j++)
+        across[j] = exp(-pow(score(j, HB_SECOND_SCORES), 2) / 2);
+    const double centre = look_up(node, 0, 0, which);
+    for (size_t i = 0; i < HB_FIRST_SCORES; i++) {
+        const double along = exp(-pow(score(i, HB_FIRST_SCORES), 2) / 2);
+        for (size_t j = 0; j < HB_SECOND_SCORES; j++) {
+            const double excess = exp(power * (node->quantiles[i][j][which] - centre)) - 1;
+            mass += along * across[j];
+            sum += along * across[j] * excess;
+            squares += along * across[j] * excess * excess;
+        }
+    }
+    node->log_moments[which][0] = power * centre + log1p(sum / mass);
+    node->log_moments[which][1] =
+        power * centre + log(fmax(squares / mass - pow(sum / mass, 2), 1e-30)) / 2;
+}
+
 void hb_lattice_record(hb_lattice_node *node, const hb_joint *joint)
 {
     double seconds[HB_SECOND_SCORES];
     for (size_t j = 0; j < HB_SECOND_SCORES; j++)
-        seconds[j] = level(j, HB_SECOND_SCORES);
+        seconds[j] = gsl_cdf_ugaussian_P(score(j, HB_SECOND_SCORES));
     for (size_t i = 0; i < HB_FIRST_SCORES; i++) {
-        const double first = level(i, HB_FIRST_SCORES);
+        const double first = gsl_cdf_ugaussian_P(score(i, HB_FIRST_SCORES));
         for (size_t j = 0; j < HB_SECOND_SCORES; j++)
             hb_joint_draw(joint, first, seconds[j], node->quantiles[i][j]);
     }
-    for (int which = 0; which < HB_PRECISIONS; which++)
+    for (int which = 0; which < HB_PRECISIONS; which++) {
+        record_moments(node, which, hb_hyperprior_of(joint->problem, which)->power);
         node->spread[which] = hypot(look_up(node, 1, 0, which) - look_up(node, -1, 0, which),
                                     look_up(node, 0, 1, which) - look_up(node, 0, -1, which)) /
                               2;
+    }
 }
 
-/* Neighbouring nodes of one axis, and their Lagrange weights at a point. */
+/* Some nodes of one axis, the nearest first, and their Lagrange weights at a point. */
 typedef struct {
-    size_t first, size;
+    size_t size, nodes[EVIDENCE_STENCIL];
     double weights[EVIDENCE_STENCIL];
 } stencil;
 
-/* From two nodes up, the choice depends only on the gap, so that interpolants are continuous. */
+static void find_weights(stencil *s, const double *lines, double z)
+{
+    for (size_t i = 0; i < s->size; i++) {
+        double above = 1, below = 1;
+        for (size_t j = 0; j < s->size; j++) {
+            above *= i == j ? 1 : z - lines[s->nodes[j]];
+            below *= i == j ? 1 : lines[s->nodes[i]] - lines[s->nodes[j]];
+        }
+        s->weights[i] = above / below;
+    }
+}
+
+/* The first line on one side that is at least `apart` from line `from`; past the end if none is. */
+static size_t next_apart(const double *lines, size_t count, size_t from, int side, double apart)
+{
+    size_t next = from + side;
+    while (next < count && fabs(lines[next] - lines[from]) < apart)
+        next += side;
+    return next;
+}
+
+/* From two nodes up, the choice depends only on the gap, so that interpolants are continuous. It
+ * skips nodes that are much closer together than the gap is wide: a polynomial through such a
+ * cluster swings wildly across the gap. */
 static stencil stencil_at(const hb_lattice *lattice, int axis, double z, size_t size)
 {
-    const double *nodes = lattice->z[axis];
+    const double *lines = lattice->z[axis];
     const size_t count = lattice->count[axis];
     if (count == 1)
-        return (stencil){0, 1, {1}};
-    const size_t gap = CLAMP(hb_lattice_gap(lattice, axis, z), 1, count - 1);
-    const double middle = size > 1 ? (nodes[gap - 1] + nodes[gap]) / 2 : z;
-    stencil s = {.first = gap};
-    for (; s.size < MIN(size, count); s.size++) {
-        const size_t end = s.first + s.size;
-        s.first -=
-            s.first > 0 && (end == count || middle - nodes[s.first - 1] <= nodes[end] - middle);
+        return (stencil){1, {0}, {1}};
+    size_t right = CLAMP(hb_lattice_gap(lattice, axis, z), 1, count - 1), left = right - 1;
+    const double middle = (lines[left] + lines[right]) / 2,
+                 apart = 0.45 * (lines[right] - lines[left]);
+    stencil s = {MIN(size, 2), {size == 1 && z > middle ? right : left, right}, {0}};
+    left = next_apart(lines, count, left, -1, apart);
+    right = next_apart(lines, count, right, 1, apart);
+    while (s.size < size && (left < count || right < count)) {
+        const bool leftward =
+            left < count && (right >= count || middle - lines[left] <= lines[right] - middle);
+        size_t *end = leftward ? &left : &right;
+        s.nodes[s.size++] = *end;
+        *end = next_apart(lines, count, *end, leftward ? -1 : 1, apart);
     }
-    nodes += s.first;
-    for (size_t i = 0; i < s.size; i++) {
-        double above = 1, below = 1;
-        for (size_t j = 0; j < s.size; j++) {
-            above *= i == j ? 1 : z - nodes[j];
-            below *= i == j ? 1 : nodes[i] - nodes[j];
-        }
-        s.weights[i] = above / below;
-    }
+    find_weights(&s, lines, z);
     return s;
+}
+
+static const hb_lattice_node *node_of(const hb_lattice *lattice, const stencil *s, size_t i,
+                                      size_t j)
+{
+    return lattice->nodes[s[0].nodes[i]][s[1].nodes[j]];
 }
 
 static bool all_valid(const hb_lattice *lattice, const stencil *s)
 {
     for (size_t i = 0; i < s[0].size; i++)
         for (size_t j = 0; j < s[1].size; j++)
-            if (lattice->nodes[s[0].first + i][s[1].first + j]->log_evidence == -INFINITY)
+            if (node_of(lattice, s, i, j)->log_evidence == -INFINITY)
                 return false;
     return true;
 }
@@ -128,22 +177,26 @@ static size_t valid_stencils(const hb_lattice *lattice, const double *z, size_t 
     return size;
 }
 
-/* What is interpolated: the log evidence, or one precision at two standard scores. */
+/* What is interpolated; all but the first are of one precision. */
 typedef struct {
-    int which; /* Negative for the log evidence. */
-    double first, second;
+    enum { LOG_EVIDENCE, LOG_MEAN, LOG_SD, QUANTILE } kind;
+    int which;
+    double first, second; /* A quantile's standard scores. */
 } quantity;
+
+static double at_node(const hb_lattice_node *node, quantity q)
+{
+    return q.kind == LOG_EVIDENCE ? node->log_evidence
+           : q.kind == QUANTILE   ? look_up(node, q.first, q.second, q.which)
+                                  : node->log_moments[q.which][q.kind == LOG_SD];
+}
 
 static double combine(const hb_lattice *lattice, const stencil *s, quantity q)
 {
     double sum = 0;
-    for (size_t i = 0; i < s[0].size; i++) {
-        for (size_t j = 0; j < s[1].size; j++) {
-            const hb_lattice_node *node = lattice->nodes[s[0].first + i][s[1].first + j];
-            sum += s[0].weights[i] * s[1].weights[j] *
-                   (q.which < 0 ? node->log_evidence : look_up(node, q.first, q.second, q.which));
-        }
-    }
+    for (size_t i = 0; i < s[0].size; i++)
+        for (size_t j = 0; j < s[1].size; j++)
+            sum += s[0].weights[i] * s[1].weights[j] * at_node(node_of(lattice, s, i, j), q);
     return sum;
 }
 
@@ -154,7 +207,8 @@ static double shift(const hb_lattice *lattice, const double *z, const stencil *s
     if (s[axis].size == 1)
         return 0;
     stencil fewer[] = {s[0], s[1]};
-    fewer[axis] = stencil_at(lattice, axis, z[axis], s[axis].size - 1);
+    fewer[axis].size--;
+    find_weights(&fewer[axis], lattice->z[axis], z[axis]);
     return fabs(combine(lattice, fewer, q) - value);
 }
 
@@ -164,11 +218,12 @@ hb_interpolated hb_lattice_log_evidence(const hb_lattice *lattice, const double 
     const size_t size = valid_stencils(lattice, z, EVIDENCE_STENCIL, s);
     if (size == 0)
         return (hb_interpolated){.value = -INFINITY, .blocked = true};
-    const quantity q = {.which = -1};
+    const quantity q = {.kind = LOG_EVIDENCE};
     hb_interpolated result = {combine(lattice, s, q), .blocked = size < EVIDENCE_STENCIL};
     for (int axis = 0; axis < HB_LATTICE_AXES; axis++) {
+        /* Beside a node that is not valid, a low order is all there is. */
         const bool sparse =
-            lattice->count[axis] > 1 && (size == 1 || lattice->count[axis] < TRUSTED_STENCIL);
+            lattice->count[axis] > 1 && (size == 1 || s[axis].size < MIN(size, TRUSTED_STENCIL));
         result.errors[axis] = shift(lattice, z, s, axis, q, result.value) + sparse;
     }
     return result;
@@ -181,16 +236,23 @@ void hb_lattice_draw_errors(const hb_lattice *lattice, const double *z, double *
     errors[0] = errors[1] = 0;
     if (valid_stencils(lattice, z, QUANTILE_STENCIL, s) == 0)
         return;
-    const hb_lattice_node *middle =
-        lattice->nodes[s[0].first + s[0].size / 2][s[1].first + s[1].size / 2];
+    const hb_lattice_node *near = node_of(lattice, s, 0, 0);
     for (int which = 0; which < HB_PRECISIONS; which++) {
-        for (size_t k = 0; k < G_N_ELEMENTS(scores) && middle->spread[which] > 1e-9; k++) {
-            const quantity q = {which, scores[k], 0};
+        for (size_t k = 0; k < G_N_ELEMENTS(scores) && near->spread[which] > 1e-9; k++) {
+            const quantity q = {QUANTILE, which, scores[k], 0};
             const double value = combine(lattice, s, q);
             for (int axis = 0; axis < HB_LATTICE_AXES; axis++)
-                errors[axis] += shift(lattice, z, s, axis, q, value) / middle->spread[which] / 8;
+                errors[axis] += shift(lattice, z, s, axis, q, value) / near->spread[which] / 8;
         }
     }
+}
+
+void hb_lattice_moments(const hb_lattice *lattice, const double *z, int which, double moments[2])
+{
+    stencil s[HB_LATTICE_AXES];
+    valid_stencils(lattice, z, QUANTILE_STENCIL, s);
+    for (int k = 0; k < 2; k++)
+        moments[k] = exp(combine(lattice, s, (quantity){k ? LOG_SD : LOG_MEAN, which, 0, 0}));
 }
 
 void hb_lattice_draw(const hb_lattice *lattice, const double *z, double first, double second,
@@ -198,7 +260,7 @@ void hb_lattice_draw(const hb_lattice *lattice, const double *z, double first, d
 {
     stencil s[HB_LATTICE_AXES];
     const bool valid = valid_stencils(lattice, z, QUANTILE_STENCIL, s) > 0;
-    quantity q = {0, gsl_cdf_ugaussian_Pinv(first), gsl_cdf_ugaussian_Pinv(second)};
+    quantity q = {QUANTILE, 0, gsl_cdf_ugaussian_Pinv(first), gsl_cdf_ugaussian_Pinv(second)};
     for (; q.which < HB_PRECISIONS; q.which++)
         x[q.which] = valid ? combine(lattice, s, q) : NAN;
 }

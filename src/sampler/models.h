@@ -18,6 +18,8 @@ typedef struct hb_models {
     void *context;
 } hb_models;
 
+/* Whether a solver costs so much that each one spared counts. */
+bool hb_models_are_costly(const hb_models *models);
 /* `build` at the parameters' coordinates z. */
 hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
                            hb_solver **solver, hb_error *err);

@@ -29,6 +29,11 @@ void hb_posterior_clear(hb_posterior *posterior)
     g_clear_pointer(&posterior->finer_branches, g_array_unref);
 }
 
+bool hb_models_are_costly(const hb_models *models)
+{
+    return models->seconds > 0.05;
+}
+
 hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
                            hb_solver **solver, hb_error *err)
 {

@@ -37,6 +37,7 @@ typedef struct {
     GArray *points; /* Of hb_hyperpoint, if nothing is learned: a quadrature rule, or the draws. */
     GArray *branches;       /* Of hb_branch, if something is. */
     GArray *finer_branches; /* More of them, for a field that moves much; perhaps none. */
+    double most_separation; /* What `branches` can bear of hb_field_summary.group_separation. */
     hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
 
     /* Only where the sampler is independent. */

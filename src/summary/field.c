@@ -12,10 +12,11 @@ const char *const hb_statistic_names[HB_STATISTICS] = {"mean", "sd", "lower", "u
 typedef struct {
     hb_component component;
     float *means, *sds; /* The sds are at the component's first scale. */
+    size_t group;
 } term;
 
 struct hb_field_mixture {
-    size_t targets, count;
+    size_t targets, count, group;
     term *terms;
     double *origin, *unit;
     double mass;
@@ -46,7 +47,8 @@ void hb_field_mixture_free(hb_field_mixture *mixture)
 void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *component,
                           const double *means, const double *variances)
 {
-    const term added = {*component, g_new(float, mixture->targets), g_new(float, mixture->targets)};
+    const term added = {*component, g_new(float, mixture->targets), g_new(float, mixture->targets),
+                        mixture->group};
     for (size_t i = 0; i < mixture->targets; i++) {
         const double sd = component->scales[0] * sqrt(variances[i]);
         if (mixture->count == 0) {
@@ -62,16 +64,22 @@ void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *compone
     mixture->terms[mixture->count++] = added;
 }
 
+void hb_field_mixture_next_group(hb_field_mixture *mixture)
+{
+    mixture->group++;
+}
+
 /* The targets from `first` on: the mixture's mean and sd, in the stored units. */
 typedef struct {
     size_t first, count;
     float mean[BLOCK], sd[BLOCK];
-    double separation;
+    double separation, group_separation;
 } block;
 
 HB_VECTORISED static void find_moments(const hb_field_mixture *m, block *b)
 {
     double sum[BLOCK] = {0}, squares[BLOCK] = {0}, within[BLOCK] = {0};
+    double group_mass = 0, before_group[BLOCK] = {0}, group_squares[BLOCK] = {0};
     for (size_t j = 0; j < m->count; j++) {
         const hb_component *c = &m->terms[j].component;
         const float *mean = m->terms[j].means + b->first, *sd = m->terms[j].sds + b->first;
@@ -86,12 +94,25 @@ HB_VECTORISED static void find_moments(const hb_field_mixture *m, block *b)
             squares[i] += mass * mean[i] * mean[i];
             within[i] += spread * sd[i] * sd[i];
         }
+        group_mass += mass;
+        if (j + 1 < m->count && m->terms[j + 1].group == m->terms[j].group)
+            continue;
+        for (size_t i = 0; i < b->count; i++) {
+            group_squares[i] += pow(sum[i] - before_group[i], 2) / group_mass;
+            before_group[i] = sum[i];
+        }
+        group_mass = 0;
     }
     for (size_t i = 0; i < b->count; i++) {
         b->mean[i] = (float)sum[i];
         const double between = MAX(squares[i] - sum[i] * sum[i], 0);
+        const double between_groups = CLAMP(group_squares[i] - sum[i] * sum[i], 0, between);
         b->sd[i] = (float)sqrt(between + within[i]);
-        b->separation = MAX(b->separation, within[i] > 0 ? between / within[i] : 0);
+        if (within[i] > 0) {
+            b->separation = MAX(b->separation, between / within[i]);
+            b->group_separation =
+                MAX(b->group_separation, between_groups / (between - between_groups + within[i]));
+        }
     }
 }
 
@@ -120,7 +141,8 @@ HB_VECTORISED static void find_tails(const hb_field_mixture *m, const block *b, 
     }
 }
 
-/* Newton's method from the normal quantile, kept inside a bracket from Cantelli's inequality. */
+/* Newton's method from the normal quantile, kept inside a bracket from Cantelli's inequality. A
+ * Newton step leaves an error of about its square, and a bisection one of its own size. */
 static void find_edge(const hb_field_mixture *m, const block *b, float sign, double level, float *x)
 {
     float low[BLOCK], high[BLOCK], tail[BLOCK], density[BLOCK];
@@ -131,22 +153,24 @@ static void find_edge(const hb_field_mixture *m, const block *b, float sign, dou
         high[i] = (float)sqrt(1 / level);
     }
     float largest = 1;
-    for (int step = 0; step < MOST_STEPS && largest > 1e-3F; step++) {
+    for (int step = 0; step < MOST_STEPS && largest > 2e-3F; step++) {
         find_tails(m, b, sign, x, tail, density);
         largest = 0;
         for (size_t i = 0; i < b->count; i++) {
             *(tail[i] > level ? &low[i] : &high[i]) = x[i];
             float next = x[i] + (tail[i] - (float)level) / density[i];
-            next = next >= low[i] && next <= high[i] ? next : (low[i] + high[i]) / 2;
-            largest = MAX(largest, fabsf(next - x[i]));
+            const bool inside = next >= low[i] && next <= high[i];
+            next = inside ? next : (low[i] + high[i]) / 2;
+            const float moved = fabsf(next - x[i]);
+            largest = MAX(largest, inside ? (1 + start) * moved * moved : moved);
             x[i] = next;
         }
     }
 }
 
-/* Overwrites the block's origin and unit with its mean and sd, and returns its separation. */
-static double summarise_block(const hb_field_mixture *m, size_t first, double credibility,
-                              hb_field_summary *summary)
+/* Overwrites the block's origin and unit with its mean and sd, and returns it. */
+static block summarise_block(const hb_field_mixture *m, size_t first, double credibility,
+                             hb_field_summary *summary)
 {
     block b = {.first = first, .count = MIN(BLOCK, m->targets - first)};
     float below[BLOCK], above[BLOCK];
@@ -160,20 +184,26 @@ static double summarise_block(const hb_field_mixture *m, size_t first, double cr
         summary->columns[HB_LOWER][at] = mean - sd * below[i];
         summary->columns[HB_UPPER][at] = mean + sd * above[i];
     }
-    return b.separation;
+    return b;
 }
 
 hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double credibility,
                                             int threads)
 {
     const size_t targets = mixture->targets;
-    hb_field_summary summary = {
-        {mixture->origin, mixture->unit, g_new(double, targets), g_new(double, targets)}, 0};
-    double separation = 0;
-#pragma omp parallel for schedule(dynamic, 8) reduction(max : separation) num_threads(threads)
-    for (size_t first = 0; first < targets; first += BLOCK)
-        separation = fmax(separation, summarise_block(mixture, first, credibility, &summary));
+    hb_field_summary summary = {.columns = {mixture->origin, mixture->unit, g_new(double, targets),
+                                            g_new(double, targets)}};
+    double separation = 0, of_groups = 0;
+#pragma omp parallel for schedule(dynamic, 8) reduction(max                      \
+                                                        : separation, of_groups) \
+    num_threads(threads)
+    for (size_t first = 0; first < targets; first += BLOCK) {
+        const block b = summarise_block(mixture, first, credibility, &summary);
+        separation = fmax(separation, b.separation);
+        of_groups = fmax(of_groups, b.group_separation);
+    }
     summary.separation = separation;
+    summary.group_separation = of_groups;
     mixture->origin = mixture->unit = NULL;
     return summary;
 }

@@ -12,6 +12,7 @@ typedef struct {
     double *columns[HB_STATISTICS]; /* An entry a target. */
     /* The most, over the targets, of the variance between components over that within them. */
     double separation;
+    double group_separation; /* Likewise, between and within groups of components. */
 } hb_field_summary;
 
 /* Every component's mean and sd at every target. */
@@ -24,6 +25,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_field_mixture, hb_field_mixture_free)
 /* The variances are at sigma = 1. The weights of all components add up to about 1. */
 void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *component,
                           const double *means, const double *variances);
+/* Components added from now on are of another group. */
+void hb_field_mixture_next_group(hb_field_mixture *mixture);
 /* Call it once. The band is equal-tailed and holds the mass `credibility`. */
 hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double credibility,
                                             int threads);

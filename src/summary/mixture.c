@@ -177,7 +177,7 @@ static int weightier_first(const void *a, const void *b)
     return (ratio > 1) - (ratio < 1);
 }
 
-static atom *atoms_of(const GArray *points, masses *whole)
+static atom *atoms_of(const GArray *points, double share, masses *whole)
 {
     const hb_hyperpoint *p = (const hb_hyperpoint *)points->data;
     atom *atoms = g_new(atom, points->len);
@@ -189,8 +189,9 @@ static atom *atoms_of(const GArray *points, masses *whole)
             (masses){whole->mass + own.mass, whole->noise + own.noise, whole->signal + own.signal};
     }
     for (atom *a = atoms; a < atoms + points->len; a++)
-        a->shares = (masses){a->shares.mass / whole->mass, a->shares.noise / whole->noise,
-                             a->shares.signal / whole->signal};
+        a->shares =
+            (masses){share * a->shares.mass / whole->mass, share * a->shares.noise / whole->noise,
+                     share * a->shares.signal / whole->signal};
     whole->noise /= whole->mass;
     whole->signal /= whole->mass;
     return atoms;
@@ -198,10 +199,10 @@ static atom *atoms_of(const GArray *points, masses *whole)
 
 /* A mean moves by one conditional sd when t moves by its own sd over sqrt(separation). A wide
  * law makes most of that move in one stretch, of about 0.6, or else between far modes. */
-static GArray *components_of(const GArray *points, double separation)
+static GArray *components_of(const GArray *points, double separation, double share)
 {
     reduction work = {0};
-    g_autofree atom *atoms = atoms_of(points, &work.whole);
+    g_autofree atom *atoms = atoms_of(points, share, &work.whole);
     const double stride = sqrt(measure(points->len, atoms).variance / separation);
     work.reach =
         stride > 0 ? fmin(radius, 3 * fmin(stride, fmax(0.6 / sqrt(separation), 0.3))) : radius;
@@ -224,12 +225,17 @@ static GArray *components_of(const GArray *points, double separation)
 
 GArray *hb_mixture_reduce(const GArray *points)
 {
-    return components_of(points, 0);
+    return components_of(points, 0, 1);
+}
+
+GArray *hb_mixture_reduce_part(const GArray *points, double share)
+{
+    return components_of(points, 0, fmax(share, 0.01));
 }
 
 /* Up to the lower limit, three nodes put band edges within 0.01 sd. A separation past the upper one
  * comes only from far modes, which have panels of their own. */
 GArray *hb_mixture_refine(const GArray *points, double separation)
 {
-    return separation > 0.6 ? components_of(points, fmin(separation, 20)) : NULL;
+    return separation > 0.6 ? components_of(points, fmin(separation, 20), 1) : NULL;
 }

@@ -16,6 +16,8 @@ typedef struct {
 
 /* Returns an array of hb_component; the first adds the most to a typical variance. */
 GArray *hb_mixture_reduce(const GArray *points);
+/* Likewise for a law that is only this share of the posterior, and so needs fewer. */
+GArray *hb_mixture_reduce_part(const GArray *points, double share);
 /* Where the data pull hard against the prior, a mean can move by several sds across even a narrow
  * law of lambda, and a few components give lumpy bands. Given the `separation`, the largest
  * ratio at any target of the variance between components to that within them, this returns a finer

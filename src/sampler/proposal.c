@@ -1,0 +1,183 @@
+#include "sampler/proposal.h"
+
+#include <glib.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST = HB_MOST_COORDINATES, FREEDOM = 7, FITTING_STEPS = 20, MOST_POINTS = 2000 };
+
+/* The weight of all anchors together, and that of one lump twice as wide as all the points. */
+static const double anchored = 0.06, wide = 0.06;
+
+void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales)
+{
+    hb_lump *lump = &proposal->lumps[proposal->anchors++];
+    *lump = (hb_lump){0};
+    for (size_t d = 0; d < proposal->size; d++) {
+        lump->centre[d] = centre[d];
+        lump->log_volume += log(lump->root[d][d] = scales[d]);
+    }
+    proposal->count = proposal->anchors;
+    for (size_t k = 0; k < proposal->count; k++)
+        proposal->lumps[k].weight = 1.0 / proposal->count;
+}
+
+/* |root^-1 (x - centre)|^2 */
+static double distance(const hb_lump *lump, size_t size, const double *x)
+{
+    double white[MOST], squares = 0;
+    for (size_t i = 0; i < size; i++) {
+        white[i] = x[i] - lump->centre[i];
+        for (size_t j = 0; j < i; j++)
+            white[i] -= lump->root[i][j] * white[j];
+        white[i] /= lump->root[i][i];
+        squares += white[i] * white[i];
+    }
+    return squares;
+}
+
+/* Gives each lump's share of the density at x, and returns the log density less its constant. */
+static double share_out(const hb_lump *lumps, size_t count, size_t size, const double *x,
+                        double *shares)
+{
+    double top = -INFINITY, sum = 0;
+    for (size_t k = 0; k < count; k++) {
+        shares[k] = -lumps[k].log_volume -
+                    0.5 * (FREEDOM + size) * log(1 + distance(&lumps[k], size, x) / FREEDOM);
+        top = MAX(top, shares[k]);
+    }
+    for (size_t k = 0; k < count; k++)
+        sum += shares[k] = lumps[k].weight * exp(shares[k] - top);
+    for (size_t k = 0; k < count; k++)
+        shares[k] /= sum;
+    return top + log(sum);
+}
+
+double hb_proposal_log_density(const hb_proposal *proposal, const double *x)
+{
+    const size_t size = proposal->size;
+    double shares[G_N_ELEMENTS(proposal->lumps)];
+    return share_out(proposal->lumps, proposal->count, size, x, shares) +
+           log(tgamma(0.5 * (FREEDOM + size)) / tgamma(0.5 * FREEDOM)) -
+           0.5 * size * log(FREEDOM * G_PI);
+}
+
+/* Weighted sums about a lump's centre. */
+typedef struct {
+    double mass, first[MOST], second[MOST][MOST];
+} sums;
+
+static void add_point(sums *s, const hb_lump *lump, size_t size, const double *x, double weight)
+{
+    s->mass += weight;
+    for (size_t i = 0; i < size; i++) {
+        const double apart = weight * (x[i] - lump->centre[i]);
+        s->first[i] += apart;
+        for (size_t j = 0; j <= i; j++)
+            s->second[i][j] += apart * (x[j] - lump->centre[j]);
+    }
+}
+
+/* One step of expectation-maximisation. Each covariance is drawn towards their average, and that
+ * towards the first anchor's, so that no lump collapses onto a state where a chain stuck. */
+static void refit(const hb_proposal *proposal, hb_lump *lumps, size_t count, size_t rows,
+                  size_t stride, const double *points)
+{
+    const size_t size = proposal->size;
+    g_autofree sums *s = g_new0(sums, count);
+    for (const double *x = points; x < points + rows * stride; x += stride) {
+        double shares[HB_MOST_FITTED];
+        share_out(lumps, count, size, x, shares);
+        for (size_t k = 0; k < count; k++)
+            add_point(&s[k], &lumps[k], size, x, shares[k] + 1e-12);
+    }
+    double average[MOST][MOST] = {0};
+    for (size_t i = 0; i < size; i++) {
+        average[i][i] = pow(proposal->lumps[0].root[i][i], 2) / rows;
+        for (size_t k = 0; k < count; k++) {
+            lumps[k].centre[i] += s[k].first[i] / s[k].mass;
+            for (size_t j = 0; j <= i; j++) {
+                s[k].second[i][j] -= s[k].first[i] * s[k].first[j] / s[k].mass;
+                average[i][j] += s[k].second[i][j] / rows;
+            }
+        }
+    }
+    const double pull = 4.0 * size;
+    for (size_t k = 0; k < count; k++) {
+        hb_lump next = lumps[k];
+        for (size_t i = 0; i < size; i++)
+            for (size_t j = 0; j <= i; j++)
+                next.root[i][j] = (s[k].second[i][j] + pull * average[i][j]) / (s[k].mass + pull);
+        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, next.root[0], MOST) == 0)
+            lumps[k] = next;
+        lumps[k].weight = s[k].mass / rows;
+        lumps[k].log_volume = 0;
+        for (size_t i = 0; i < size; i++)
+            lumps[k].log_volume += log(lumps[k].root[i][i]);
+    }
+}
+
+void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points)
+{
+    const size_t size = proposal->size, skip = 1 + count / (MOST_POINTS + 1), rows = count / skip;
+    if (size == 0 || rows < 10 * size)
+        return;
+    hb_lump *whole = proposal->lumps + proposal->anchors, *fitted = whole + 1;
+    *whole = proposal->lumps[0];
+    refit(proposal, whole, 1, rows, skip * size, points);
+
+    const size_t lumps = CLAMP(rows / (40 * size), 1, HB_MOST_FITTED);
+    for (size_t k = 0; k < lumps; k++) {
+        fitted[k] = *whole;
+        memcpy(fitted[k].centre, points + k * count / lumps * size, size * sizeof *points);
+    }
+    for (int step = 0; step < FITTING_STEPS; step++)
+        refit(proposal, fitted, lumps, rows, skip * size, points);
+
+    for (size_t i = 0; i < size; i++)
+        for (size_t j = 0; j <= i; j++)
+            whole->root[i][j] *= 2;
+    whole->log_volume += size * G_LN2;
+    whole->weight = wide;
+    for (size_t k = 0; k < proposal->anchors; k++)
+        proposal->lumps[k].weight = anchored / proposal->anchors;
+    for (size_t k = 0; k < lumps; k++)
+        fitted[k].weight *= 1 - anchored - wide;
+    proposal->count = proposal->anchors + 1 + lumps;
+}
+
+static const hb_lump *pick(const hb_proposal *proposal, hb_rng *rng)
+{
+    const hb_lump *lump = proposal->lumps;
+    for (double left = hb_rng_uniform(rng);
+         left > lump->weight && lump + 1 < proposal->lumps + proposal->count; lump++)
+        left -= lump->weight;
+    return lump;
+}
+
+/* x += scale root N(0, I) */
+static void scatter(const hb_lump *lump, size_t size, double scale, hb_rng *rng, double *x)
+{
+    for (size_t j = 0; j < size; j++) {
+        const double normal = scale * hb_rng_normal(rng);
+        for (size_t i = j; i < size; i++)
+            x[i] += lump->root[i][j] * normal;
+    }
+}
+
+void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x)
+{
+    const hb_lump *lump = pick(proposal, rng);
+    memcpy(x, lump->centre, proposal->size * sizeof *x);
+    scatter(lump, proposal->size, 1 / sqrt(hb_rng_gamma(rng, FREEDOM / 2.0, FREEDOM / 2.0)), rng,
+            x);
+}
+
+/* The scale 2.38 / sqrt(size) is best for a normal law, and here the lump may not fit yet. */
+void hb_proposal_walk(const hb_proposal *proposal, hb_rng *rng, double *x)
+{
+    const hb_lump *lump = pick(proposal, rng);
+    const double scale = 2.38 / sqrt(MAX(proposal->size, 1)) * exp(0.5 - 1.5 * hb_rng_uniform(rng));
+    scatter(lump, proposal->size, scale, rng, x);
+}

@@ -1,0 +1,31 @@
+/* A mixture of Student t laws in a few dimensions, fitted to a chain's past to propose its future.
+ */
+#pragma once
+
+#include "base/random.h"
+#include "model/learned.h"
+
+enum { HB_MOST_COORDINATES = HB_MAX_LEARNED + 1, HB_MOST_ANCHORS = 8, HB_MOST_FITTED = 8 };
+
+typedef struct {
+    double weight, centre[HB_MOST_COORDINATES];
+    double root[HB_MOST_COORDINATES][HB_MOST_COORDINATES]; /* Lower triangular. */
+    double log_volume;                                     /* log det root */
+} hb_lump;
+
+/* The first lumps are anchors, which keep a small share of the weight whatever is fitted, so that
+ * no mode is forgotten. Start from {size} and add at least one. */
+typedef struct {
+    size_t size, anchors, count;
+    hb_lump lumps[HB_MOST_ANCHORS + 1 + HB_MOST_FITTED];
+} hb_proposal;
+
+void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales);
+/* Replaces all lumps but the anchors, unless there are too few points; a point is `size` numbers.
+ */
+void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points);
+
+double hb_proposal_log_density(const hb_proposal *proposal, const double *x);
+void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x);
+/* Adds to x a symmetric step in the shape of one of the lumps. */
+void hb_proposal_walk(const hb_proposal *proposal, hb_rng *rng, double *x);

@@ -1,0 +1,174 @@
+/* Learned parameters as a user meets them. */
+#include <gsl/gsl_randist.h>
+
+#include "model/learned.h"
+#include "support/program.h"
+#include "support/trial.h"
+
+#define DATA                                                           \
+    "domain = { points = [5, 4]; }; output = { plots = \"none\"; };\n" \
+    "data = { file = \"sites.csv\"; coordinates = [\"x\", \"y\"]; value = \"v\"; };\n"
+#define LOGNORMAL "{ distribution = \"lognormal\"; meanlog = -1; sdlog = 0.7; }"
+#define TURNED                                                                                     \
+    "prior = { kernel = { type = \"matern\"; nu = 2.5; length = [\"along\", \"across\"]; angle = " \
+    "\"angle\"; }; };\n"                                                                           \
+    "parameters = { along = " LOGNORMAL "; across = " LOGNORMAL "; \n"                             \
+    "    angle = { distribution = \"uniform\"; lower = 0; upper = 180; }; };\n"
+
+/* Ridges that run at 30 degrees. */
+static const char *write_case(size_t sites, double noise, const char *settings)
+{
+    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
+    g_autoptr(GString) text = g_string_new("x,y,v\n");
+    for (size_t i = 0; i < sites; i++) {
+        const double x = gsl_rng_uniform(rng), y = gsl_rng_uniform(rng);
+        g_string_append_printf(text, "%.17g,%.17g,%.17g\n", x, y,
+                               sin(7 * (y * cos(G_PI / 6) - x / 2)) + gsl_ran_gaussian(rng, noise));
+    }
+    gsl_rng_free(rng);
+    scratch_file("sites.csv", text->str);
+    g_string_printf(text, DATA "%s", settings);
+    return scratch_file("case.cfg", text->str);
+}
+
+static const char *const threaded[] = {
+    "",
+    "prior = { tau = 1; kernel = { type = \"rbf\"; length = [\"a\", \"b\"]; }; }; noise = { sd = "
+    "0.1; };\n"
+    "parameters = { a = " LOGNORMAL "; b = " LOGNORMAL "; };",
+    TURNED "sampler = { draws = 50; burn_in = 100; };",
+    "prior = { kernel = { type = \"rbf\"; length = 0.3; }; }; sampler = { method = \"marginal\"; "
+    "draws = 50; burn_in = 100; };",
+};
+
+START_TEST(threads_change_no_bit)
+{
+    write_case(12, 0.1, threaded[_i]);
+    run_hibis(0, "run case.cfg --set output.field_draws=3 --threads 1 --out one");
+    run_hibis(0, "run case.cfg --set output.field_draws=3 --threads 3 --out three");
+    assert_same_results("one", "three");
+}
+END_TEST
+
+/* Swapping the lengths and turning by 90 degrees gives the same kernel, so by symmetry half of the
+ * posterior lies each side of 90. The fourth parameter, a weight, trades off
+ * against tau. */
+START_TEST(chains_cross_between_the_modes_of_an_angle)
+{
+    g_autoptr(hb_result) result =
+        run_config(write_case(30, 0.1, TURNED),
+                   "prior.kernel.weight=w parameters.w=%s sampler.draws=500 sampler.burn_in=500",
+                   "{distribution=\"gamma\";shape=4;rate=4;}");
+    ck_assert_str_eq(result->method, "marginal");
+    ck_assert_uint_eq(result->parameter_count, 6);
+    for (const hb_parameter *p = result->parameters; p < result->parameters + 6; p++) {
+        ck_assert_double_gt(p->ess_bulk, 400);
+        if (!g_str_equal(p->name, "angle"))
+            continue;
+        double share = 0;
+        for (size_t i = 0; i < 2000; i++)
+            share += (p->draws[i] < 90) / 2000.0;
+        ck_assert_double_eq_tol(share, 0.5, 4 * 0.5 / sqrt(p->ess_bulk));
+        ck_assert_double_eq_tol(p->q05, 30, 12);
+        ck_assert_double_eq_tol(p->q95, 120, 12);
+    }
+}
+END_TEST
+
+/* Clustered lattice lines once made the interpolant swing, so that refinement never ended. */
+START_TEST(a_ridge_in_two_parameters_converges)
+{
+    g_autoptr(hb_result) result = run_config(
+        write_case(
+            25, 0.1,
+            "prior = { kernel = { type = \"rational_quadratic\"; alpha = \"a\"; }; }; noise = { sd "
+            "= 0.1; };\n"
+            "parameters = { a = { distribution = \"lognormal\"; meanlog = 0; sdlog = 1; }; };"),
+        "seed=1");
+    ck_assert_double_lt(result->interpolation_error, 2.5e-3);
+}
+END_TEST
+
+/* The kernel is singular to rounding, and nothing is added to its diagonal. */
+START_TEST(data_without_noise_are_interpolated)
+{
+    g_autoptr(hb_result) result =
+        run_config(write_case(80, 0, "prior = { kernel = { type = \"rbf\"; }; };"), "seed=1");
+    const double *x = result->field.columns[0].values, *y = result->field.columns[1].values;
+    const double *mean = hb_frame_find(&result->field, "mean"),
+                 *sd = hb_frame_find(&result->field, "sd");
+    ck_assert_double_lt(result->held_out_rmse, 2e-3);
+    for (size_t i = 0; i < result->field.rows; i++) {
+        ck_assert_double_lt(sd[i], 0.1);
+        ck_assert_double_eq_tol(mean[i], sin(7 * (y[i] * cos(G_PI / 6) - x[i] / 2)), 5 * sd[i]);
+    }
+}
+END_TEST
+
+START_TEST(a_sweep_shows_evidence_and_leave_one_out)
+{
+    write_case(12, 0.1, "");
+    assert_contains(run_hibis(0, "run case.cfg --out one").out, "leave one out: RMSE 0.");
+    assert_contains(scratch_text("one/summary.json"), "\"leave_one_out\"");
+    write_case(12, 0.1,
+               "prior = { kernel = { type = \"matern\"; nu = 0.5; }; };\n"
+               "sweep = ({ key = \"prior.kernel.nu\"; values = [0.5, 2.5]; });");
+    assert_contains(run_hibis(0, "run case.cfg --out both").out, "LOO RMSE");
+    assert_contains(scratch_text("both/sweep.csv"), "log_evidence,loo_rmse,loo_coverage");
+}
+END_TEST
+
+static const struct {
+    const char *settings, *parts[2];
+} mistakes[] = {
+    {"sampler = { method = \"standard\"; };",
+     {"Gibbs samplers need known parameters", "parameters.length"}},
+    {"sampler = { method = \"reparametrized\"; };",
+     {"Gibbs samplers need known parameters", "length is learned"}},
+    {TURNED "sampler = { method = \"exact\"; };", {"at most 2 parameters", "there are 3"}},
+    {"parameters = { spare = " LOGNORMAL "; };", {"case.cfg:3", "spare"}},
+    {"prior = { kernel = { type = \"matern\"; nu = -1; }; };", {"case.cfg:3", "nu is -1"}},
+    {"prior = { kernel = { type = \"markov\"; a = 1; b = 2; }; };", {"case.cfg:3", "markov"}},
+    {"prior = { kernel = { formula = \"r < 0.5\"; }; };", {"semidefinite", "repair"}},
+    {"sampler = { backend = \"sparse\"; };", {"only on the dense back end", "prior.precision"}},
+};
+
+START_TEST(mistakes_are_named)
+{
+    write_case(12, 0.1, mistakes[_i].settings);
+    const char *message = run_hibis(2, "run case.cfg --out out").err;
+    for (int k = 0; k < 2; k++)
+        assert_contains(message, mistakes[_i].parts[k]);
+    ck_assert(!scratch_has("out"));
+}
+END_TEST
+
+START_TEST(a_parameter_has_its_priors_density)
+{
+    for (int step = -20; step < 20; step++) {
+        const double x = 0.23 * step + 0.1;
+        const struct {
+            hb_hyperprior law;
+            double density;
+        } laws[] = {{{HB_NORMAL, -1, 2}, gsl_ran_gaussian_pdf(x + 1, 2)},
+                    {{HB_UNIFORM, -3, 1}, gsl_ran_flat_pdf(x, -3, 1)},
+                    {{HB_GAMMA, 2, 3}, gsl_ran_gamma_pdf(x, 2, 1 / 3.0)},
+                    {{HB_EXPONENTIAL, 2, 1}, gsl_ran_exponential_pdf(x - 1, 2)},
+                    {{HB_LOGNORMAL, 0.5, 2}, gsl_ran_lognormal_pdf(x, 0.5, 2)}};
+        for (size_t k = 0; k < G_N_ELEMENTS(laws); k++)
+            assert_relative(hb_learned_density(&(hb_learned){"a", laws[k].law}, x), laws[k].density,
+                            1e-12);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, threads_change_no_bit, 0, G_N_ELEMENTS(threaded));
+    tcase_add_test(tests, chains_cross_between_the_modes_of_an_angle);
+    tcase_add_test(tests, a_ridge_in_two_parameters_converges);
+    tcase_add_test(tests, data_without_noise_are_interpolated);
+    tcase_add_test(tests, a_sweep_shows_evidence_and_leave_one_out);
+    tcase_add_loop_test(tests, mistakes_are_named, 0, G_N_ELEMENTS(mistakes));
+    tcase_add_test(tests, a_parameter_has_its_priors_density);
+}
