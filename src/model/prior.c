@@ -96,6 +96,7 @@ hb_status hb_prior_from_covariance(const hb_matrix *covariance, hb_place place, 
     } else {
         g_clear_pointer(&root, hb_matrix_free);
         HB_TRY(root_from_eigenvectors(covariance, place, &root, err));
+        g_assert(root);
     }
     *prior = hb_prior_from_root(root);
     return HB_OK;

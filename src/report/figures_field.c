@@ -196,10 +196,10 @@ static void add_slices(const hb_result *result, const hb_places *data, hb_figure
             result, "truth");
 }
 
-void hb_figures_field(const hb_result *whole, hb_figures *figures)
+void hb_figures_field(const hb_result *result, hb_figures *figures)
 {
-    g_auto(hb_focus) focus = hb_focus_of(whole);
-    const hb_result *result = &focus.result;
+    g_auto(hb_focus) focus = hb_focus_of(result);
+    result = &focus.result;
     const hb_places field = hb_places_in(result, &result->field, "mean");
     const hb_places data = hb_places_in(result, &result->data, "value");
     if (field.count == 3)

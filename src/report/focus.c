@@ -31,7 +31,7 @@ static bool is_shown(const hb_result *result, const hb_axis *shown, size_t d, si
 static hb_frame cropped_field(const hb_result *result, const hb_axis *shown)
 {
     const hb_frame *field = &result->field;
-    g_autofree size_t *rows = g_new(size_t, field->rows);
+    g_autofree size_t *rows = g_new0(size_t, field->rows);
     hb_frame part = {0};
     for (size_t i = 0; i < field->rows; i++) {
         size_t d = 0;

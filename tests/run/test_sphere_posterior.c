@@ -192,7 +192,7 @@ START_TEST(every_sampler_finds_the_oracles_posterior)
 {
     g_autofree oracle_model *model = model_of(&recipes[_i], 0.8, false);
     g_autoptr(oracle) truth = oracle_new(model);
-    double variance[ORACLE_SIZE];
+    double variance[ORACLE_SIZE] = {0};
     for (size_t i = 0; i < model->targets; i++)
         variance[i] = truth->target_covariance[i][i];
     const char *path = config_of(&recipes[_i]);
