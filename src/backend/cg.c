@@ -47,6 +47,6 @@ double hb_cg_draw_cost(const hb_problem *problem)
 {
     const hb_operator *H = problem->data.map;
     const bool blur = problem->prior->mode_sd && H->rows == H->columns;
-    return (blur ? 50 : 400) * 2 *
+    return (blur ? 25 : 400) * 2 *
            (hb_prior_root_cost(problem->prior, H) + hb_operator_cost(problem->noise->whiten));
 }

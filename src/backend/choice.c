@@ -3,10 +3,6 @@
 #include "backend/cg.h"
 #include "kernel/validity.h"
 
-/* A walk is taken only if it is this many times quicker, as its summaries carry Monte Carlo error.
- */
-static const double handicap = 3;
-
 static hb_estimate estimate_iterative(const hb_problem *problem, const hb_workload *workload)
 {
     if (workload->iterations == 0)
@@ -54,6 +50,22 @@ static void describe(GString *text, const hb_backend *backend, const hb_estimate
         g_string_append_printf(text, " takes about %.2g s", estimate->seconds);
 }
 
+/* A walk's summaries carry Monte Carlo error, which counts against it; but it needs little memory,
+ * and a rival's time counts once more for each so many bytes that it needs on one thread. */
+static bool is_better(const hb_problem *problem, const hb_workload *workload,
+                      const hb_backend *backend, const hb_estimate *estimate,
+                      const hb_choice *rival)
+{
+    const double handicap = 3, dear_bytes = 5e8;
+    if (backend != &hb_backend_iterative)
+        return estimate->seconds < rival->estimate.seconds;
+    hb_workload alone = *workload;
+    alone.threads = 1;
+    const double ratio = handicap * estimate->seconds / rival->estimate.seconds;
+    return ratio < 1 + rival->estimate.bytes / dear_bytes &&
+           ratio < 1 + rival->backend->estimate(problem, &alone).bytes / dear_bytes;
+}
+
 hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *workload,
                             const char *wanted, hb_place place, double memory, hb_choice *choice,
                             hb_error *err)
@@ -66,10 +78,8 @@ hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *worklo
             continue;
         const hb_estimate estimate = (*backend)->estimate(problem, workload);
         describe(survey, *backend, &estimate, memory);
-        const double seconds =
-            estimate.seconds * (*backend == &hb_backend_iterative ? handicap : 1);
         if (!estimate.obstacle && estimate.bytes <= memory &&
-            (!choice->backend || seconds < choice->estimate.seconds))
+            (!choice->backend || is_better(problem, workload, *backend, &estimate, choice)))
             *choice = (hb_choice){*backend, estimate, ""};
         /* Nothing beats a transform that diagonalises the whole problem. */
         if (choice->backend == &hb_backend_spectral)

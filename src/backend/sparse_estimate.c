@@ -3,6 +3,7 @@
 
 #include "backend/sparse_terms.h"
 #include "base/cholesky.h"
+#include "model/psf.h"
 
 /* The posterior precision, seen as a stencil on a box of nodes. Without a grid it is a band. */
 typedef struct {
@@ -56,7 +57,8 @@ static outline outline_of(const hb_problem *problem, int steps, int filter_steps
     const hb_grid line = {1, size,
                           .axes = {{HB_PERIODIC, size, 0, 1}, {.points = 1}, {.points = 1}}};
     outline o = {.box = problem->grid && problem->grid->size == size ? *problem->grid : line};
-    const double spread = neighbourhood(o.box.dimension, filter_steps);
+    const hb_psf *psf = H->convolution ? hb_convolution_psf(H->convolution) : NULL;
+    const double spread = psf ? hb_psf_nonzeros(psf) : neighbourhood(o.box.dimension, filter_steps);
     for (size_t i = 0; i < H->rows; i++) {
         const double length =
             spread * (H->matrix ? cover_row(&o.box, hb_matrix_row(H->matrix, i), o.reach) : 1);
@@ -69,7 +71,8 @@ static outline outline_of(const hb_problem *problem, int steps, int filter_steps
     for (size_t i = 0; Q && i < size; i++)
         cover_row(&o.box, hb_matrix_row(Q, i), widths);
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
-        o.reach[d] = fmax(o.reach[d] + 2 * filter_steps, fmax(steps, ceil(widths[d] / 2)));
+        o.reach[d] += psf ? hb_psf_span(psf, d) : 2 * (size_t)filter_steps;
+        o.reach[d] = fmax(o.reach[d], fmax(steps, ceil(widths[d] / 2)));
         stencil *= fmin(2 * o.reach[d] + 1, o.box.axes[d].points);
     }
     const double prior = Q ? hb_matrix_stored(Q) : size * neighbourhood(o.box.dimension, steps);

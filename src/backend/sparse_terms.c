@@ -5,6 +5,7 @@
 
 #include "base/sparse_algebra.h"
 #include "domain/polynomial.h"
+#include "model/psf.h"
 
 /* The precision of each mode, 0 for a flat one. Some are infinite if a mode has no variance. */
 static double *mode_precisions(const hb_prior *prior)
@@ -22,8 +23,6 @@ static double *mode_precisions(const hb_prior *prior)
 static int filter_degree(const hb_operator *op)
 {
     hb_polynomial polynomial = {0};
-    if (op->convolution)
-        return -1;
     return !op->filter || hb_polynomial_fit(op->grid, op->filter, &polynomial) ? polynomial.degree
                                                                                : -1;
 }
@@ -59,9 +58,7 @@ const char *hb_sparse_obstacle(const hb_problem *problem, int *steps, int *filte
         return "the prior has no direction of finite, positive variance";
     *filter_steps = filter_degree(problem->data.map);
     if (*filter_steps < 0)
-        return problem->data.map->convolution
-                   ? "the point-spread function is wide"
-                   : "the forward operator is not a polynomial in A of degree 4 or less";
+        return "the forward operator is not a polynomial in A of degree 4 or less";
     if (!is_diagonal(problem->noise->whiten))
         return "the noise is correlated";
     hb_polynomial polynomial = {0};
@@ -82,7 +79,7 @@ static size_t longest_row(const hb_operator *op)
     size_t longest = 1;
     for (size_t i = 0; op->matrix && i < op->rows; i++)
         longest = MAX(longest, hb_matrix_row(op->matrix, i).count);
-    return longest;
+    return longest * (op->convolution ? hb_psf_nonzeros(hb_convolution_psf(op->convolution)) : 1);
 }
 
 /* Rows like those of an interpolation, or of the data's own map, add little to the factor. */
@@ -105,10 +102,12 @@ static hb_matrix *matrix_of(const hb_operator *op)
 {
     g_autoptr(hb_matrix) matrix =
         op->matrix ? hb_matrix_to_sparse(op->matrix) : hb_sparse_diagonal(op->rows, NULL);
-    if (!op->filter)
+    const hb_convolution *c = op->convolution;
+    if (!op->filter && !c)
         return g_steal_pointer(&matrix);
-    g_autoptr(hb_matrix) filter = matrix_of_modes(op->grid, op->filter);
-    return hb_sparse_product(matrix, filter);
+    g_autoptr(hb_matrix) first = c ? hb_psf_matrix(hb_convolution_psf(c), hb_convolution_grid(c))
+                                   : matrix_of_modes(op->grid, op->filter);
+    return hb_sparse_product(matrix, first);
 }
 
 static void set_prior(hb_sparse_terms *terms, const hb_prior *prior)
@@ -135,11 +134,16 @@ static void widen(hb_matrix **a, const hb_matrix *b)
     *a = hb_sparse_sum(1, narrow, 0, b);
 }
 
-hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem)
+hb_matrix *hb_sparse_whitened_map(const hb_problem *problem)
 {
     g_autoptr(hb_matrix) whiten = matrix_of(problem->noise->whiten);
     g_autoptr(hb_matrix) H = matrix_of(problem->data.map);
-    hb_sparse_terms terms = {.G = hb_sparse_product(whiten, H)};
+    return hb_sparse_product(whiten, H);
+}
+
+hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem)
+{
+    hb_sparse_terms terms = {.G = hb_sparse_whitened_map(problem)};
     set_prior(&terms, problem->prior);
     terms.data_term = hb_sparse_gram(terms.G);
     for (size_t v = 0; v < problem->view_count; v++) {

@@ -24,6 +24,8 @@ const char *hb_sparse_obstacle(const hb_problem *problem, int *steps, int *filte
 /* Whether a view will be among `views`. */
 bool hb_sparse_view_is_short(const hb_problem *problem, size_t view);
 
+/* G. Any filter in it must be a polynomial. */
+hb_matrix *hb_sparse_whitened_map(const hb_problem *problem);
 /* The problem must have no obstacle. */
 hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem);
 void hb_sparse_terms_clear(hb_sparse_terms *terms);

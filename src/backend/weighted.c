@@ -6,8 +6,10 @@
 #include <string.h>
 
 #include "backend/cg.h"
+#include "backend/sparse_terms.h"
 #include "base/cholesky.h"
 #include "base/sparse_algebra.h"
+#include "model/psf.h"
 
 enum { DENSE, SPARSE, ITERATIVE, FORMS };
 enum { MOST_DENSE = 4096, MOST_PRODUCTS = 1 << 28, TYPICAL_STEPS = 100 };
@@ -51,19 +53,19 @@ static hb_matrix *dense_gram(const hb_whitened *data)
 
 static bool is_sparse(const hb_operator *op)
 {
-    return !op->filter && !op->convolution && !op->synthesis && (!op->matrix || op->matrix->start);
+    return !op->filter && !op->synthesis && (!op->matrix || op->matrix->start);
 }
 
 /* J^T J without the projection, which changes it by a matrix of rank p; or NULL. */
 static hb_matrix *sparse_gram(const hb_problem *problem)
 {
     const hb_operator *H = problem->data.map, *whiten = problem->noise->whiten;
-    if (!is_sparse(H) || !is_sparse(whiten) ||
-        (H->matrix && pow(hb_matrix_stored(H->matrix), 2) / H->rows > MOST_PRODUCTS))
+    const double length =
+        (H->matrix ? (double)hb_matrix_stored(H->matrix) / H->rows : 1) *
+        (H->convolution ? hb_psf_nonzeros(hb_convolution_psf(H->convolution)) : 1);
+    if (!is_sparse(H) || !is_sparse(whiten) || length * length * H->rows > MOST_PRODUCTS)
         return NULL;
-    g_autoptr(hb_matrix) identity = hb_sparse_diagonal(H->rows, NULL);
-    g_autoptr(hb_matrix) G = hb_sparse_product(whiten->matrix ? whiten->matrix : identity,
-                                               H->matrix ? H->matrix : identity);
+    g_autoptr(hb_matrix) G = hb_sparse_whitened_map(problem);
     return hb_sparse_gram(G);
 }
 

@@ -6,6 +6,8 @@
 /* The field is continued into a periodic box so large that nothing wraps onto the grid. The grid
  * lies at the box's origin, and what comes before it at the far end. */
 struct hb_convolution {
+    hb_psf psf;
+    hb_grid *grid;
     size_t points[HB_MAX_DIMENSION], box[HB_MAX_DIMENSION];
     long *source[HB_MAX_DIMENSION]; /* The node at each position of the box, or -1. */
     size_t size, frequencies;       /* Of the box. */
@@ -81,6 +83,9 @@ static void set_spectrum(hb_convolution *c, const hb_psf *psf)
 hb_convolution *hb_convolution_new(const hb_psf *psf, const hb_grid *grid)
 {
     hb_convolution *c = g_new(hb_convolution, 1);
+    c->psf = *psf;
+    c->psf.values = g_memdup2(psf->values, hb_psf_size(psf) * sizeof *psf->values);
+    c->grid = hb_grid_keep(grid);
     c->size = 1;
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         const size_t n = c->points[d] = grid->axes[d].points;
@@ -108,6 +113,8 @@ void hb_convolution_free(hb_convolution *convolution)
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
         g_free(convolution->source[d]);
     g_aligned_free(convolution->spectrum);
+    g_free((double *)convolution->psf.values);
+    hb_grid_release(convolution->grid);
     g_free(convolution);
 }
 
@@ -162,4 +169,14 @@ void hb_convolution_apply(const hb_convolution *convolution, bool transposed, si
 size_t hb_convolution_size(const hb_convolution *convolution)
 {
     return convolution->size;
+}
+
+const hb_psf *hb_convolution_psf(const hb_convolution *convolution)
+{
+    return &convolution->psf;
+}
+
+const hb_grid *hb_convolution_grid(const hb_convolution *convolution)
+{
+    return convolution->grid;
 }

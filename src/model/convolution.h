@@ -27,3 +27,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_convolution, hb_convolution_free)
 void hb_convolution_apply(const hb_convolution *convolution, bool transposed, size_t count,
                           double *block);
 size_t hb_convolution_size(const hb_convolution *convolution); /* Of its transforms. */
+const hb_psf *hb_convolution_psf(const hb_convolution *convolution);
+const hb_grid *hb_convolution_grid(const hb_convolution *convolution);

@@ -4,8 +4,8 @@
 
 #include "base/sparse_algebra.h"
 
-/* A matrix is kept for a function with this few values, or if it has this few entries in all. */
-enum { FEW_VALUES = 25, FEW_ENTRIES = 1 << 18 };
+/* A function with this few values is quicker to apply as a matrix than by transforms. */
+enum { FEW_VALUES = 25 };
 
 size_t hb_psf_nonzeros(const hb_psf *psf)
 {
@@ -21,6 +21,18 @@ static long offset(const hb_psf *psf, size_t j, size_t d)
     for (size_t e = 0; e < d; e++)
         j /= psf->points[e];
     return (long)(j % psf->points[d]) - (long)(psf->points[d] / 2);
+}
+
+size_t hb_psf_span(const hb_psf *psf, size_t axis)
+{
+    long low = G_MAXINT, high = -G_MAXINT;
+    for (size_t j = 0; j < hb_psf_size(psf); j++) {
+        if (psf->values[j] != 0) {
+            low = MIN(low, offset(psf, j, axis));
+            high = MAX(high, offset(psf, j, axis));
+        }
+    }
+    return high - low;
 }
 
 hb_status hb_psf_check(const hb_psf *psf, const hb_grid *grid, hb_place place, hb_error *err)
@@ -61,13 +73,11 @@ bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid)
     return true;
 }
 
-hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool everywhere)
+hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool spectral)
 {
-    const size_t values = hb_psf_nonzeros(psf);
-    const bool small = values <= FEW_VALUES || values * grid->size <= FEW_ENTRIES;
-    if (hb_psf_is_diagonal(psf, grid) && (everywhere || !small))
+    if (spectral && hb_psf_is_diagonal(psf, grid))
         return HB_PSF_FILTER;
-    return small ? HB_PSF_MATRIX : HB_PSF_CONVOLUTION;
+    return hb_psf_nonzeros(psf) <= FEW_VALUES ? HB_PSF_MATRIX : HB_PSF_CONVOLUTION;
 }
 
 /* Blurring the sum of all modes scales each by its eigenvalue. */
@@ -98,7 +108,7 @@ static long source_of(const hb_psf *psf, const hb_grid *grid, size_t i, size_t j
     return node;
 }
 
-static hb_matrix *matrix_of(const hb_psf *psf, const hb_grid *grid)
+hb_matrix *hb_psf_matrix(const hb_psf *psf, const hb_grid *grid)
 {
     g_autofree hb_entry *entries = g_new(hb_entry, hb_psf_nonzeros(psf) * grid->size);
     size_t filled = 0;
@@ -116,7 +126,7 @@ hb_operator *hb_psf_operator(const hb_psf *psf, const hb_grid *grid, hb_psf_form
                              hb_matrix *sampling)
 {
     if (form == HB_PSF_MATRIX) {
-        g_autoptr(hb_matrix) blur = matrix_of(psf, grid), rows = sampling;
+        g_autoptr(hb_matrix) blur = hb_psf_matrix(psf, grid), rows = sampling;
         return hb_operator_new(grid->size, NULL, NULL,
                                rows ? hb_sparse_product(rows, blur) : g_steal_pointer(&blur));
     }

@@ -6,18 +6,21 @@
 
 typedef enum {
     HB_PSF_FILTER, /* Only if the grid's transform diagonalises it. Suits the spectral back end. */
-    HB_PSF_MATRIX, /* 12 bytes a node for each value that is not 0. Suits the sparse one. */
-    HB_PSF_CONVOLUTION /* Matrix-free. */
+    HB_PSF_MATRIX, /* 12 bytes a node for each value that is not 0. */
+    HB_PSF_CONVOLUTION /* Matrix-free; the sparse back end makes its own matrix. */
 } hb_psf_form;
 
 size_t hb_psf_nonzeros(const hb_psf *psf);
+/* How many steps apart, along an axis, two values that are not 0 can be. It must have one. */
+size_t hb_psf_span(const hb_psf *psf, size_t axis);
 /* Rejects at `place` a function that is all zeros, is not finite, or has more axes than the grid.
  */
 hb_status hb_psf_check(const hb_psf *psf, const hb_grid *grid, hb_place place, hb_error *err);
 /* Whether it is even along each axis and, along a Dirichlet one, reaches one node at most. */
 bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid);
-/* The form that lets the quickest back end run. `everywhere` says that data cover the grid. */
-hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool everywhere);
+/* The quickest form, given whether the rest of the problem could go to the spectral back end. */
+hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool spectral);
+hb_matrix *hb_psf_matrix(const hb_psf *psf, const hb_grid *grid);
 /* Blurs, then multiplies by `sampling`, which is sparse or NULL and which it takes over. */
 hb_operator *hb_psf_operator(const hb_psf *psf, const hb_grid *grid, hb_psf_form form,
                              hb_matrix *sampling);

@@ -39,10 +39,9 @@ hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator 
     if (!setup->problem->data.map) /* The first time. */
         suggest_margin(setup, &psf);
 
-    const bool everywhere = grid == setup->data_grid && setup->data.count == grid->size;
-    const hb_psf_form form = g_strcmp0(hb_config_text(config, "sampler.backend"), "sparse") == 0
-                                 ? HB_PSF_MATRIX
-                                 : hb_psf_best_form(&psf, grid, everywhere);
+    const bool spectral = grid == setup->data_grid && setup->data.count == grid->size &&
+                          g_strcmp0(hb_config_text(config, "sampler.backend"), "sparse") != 0;
+    const hb_psf_form form = hb_psf_best_form(&psf, grid, spectral);
     if (form == HB_PSF_MATRIX)
         HB_TRY(hb_setup_afford(setup, key,
                                (double)BYTES_AN_ENTRY * hb_psf_nonzeros(&psf) * grid->size,

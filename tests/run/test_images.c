@@ -1,0 +1,280 @@
+/* Pictures, rays and walks, from the files that a user would write. */
+#include "io/image.h"
+#include "support/program.h"
+#include "support/trial.h"
+
+enum { WIDTH = 12, HEIGHT = 8, PIXELS = WIDTH * HEIGHT };
+
+static void write_png(const char *name, const hb_image *image)
+{
+    hb_error err;
+    g_autoptr(GBytes) png = NULL;
+    assert_ok(hb_image_encode(image, &png, &err));
+    ck_assert(g_file_set_contents(scratch_path(name), g_bytes_get_data(png, NULL), (gssize)g_bytes_get_size(png), NULL));
+}
+
+/* Uneven, and with no symmetry. */
+static double scene(int x, int y)
+{
+    return round(100 + 60 * sin(0.9 * x + 0.3 * y * y) + 3 * x);
+}
+
+/* Writes y.png: `near` of the scene, and the rest from one pixel to the left and one below. */
+static void photograph(int depth, double near)
+{
+    double values[PIXELS];
+    for (int i = 0; i < PIXELS; i++) {
+        const int x = i % WIDTH, y = i / WIDTH;
+        values[i] = (depth == 16 ? 100 : 1) * (near * scene(x, y) + (1 - near) * scene(x - 1, y - 1));
+    }
+    write_png("y.png", &(hb_image){WIDTH, HEIGHT, depth, values});
+}
+
+static const char *picture_config(void)
+{
+    scratch_file("psf.csv", "0,0,0\n0,0.75,0\n0,0,0.25\n");
+    return scratch_file("a.cfg", "data = { file = \"y.png\"; };\noutput = { plots = \"none\"; };\n");
+}
+
+static const double *column(const hb_result *result, const char *name)
+{
+    return hb_frame_find(&result->field, name);
+}
+
+START_TEST(a_picture_comes_back_as_it_went_in)
+{
+    hb_error err;
+    const int depth = _i ? 16 : 8;
+    photograph(depth, 1);
+    picture_config();
+    run_hibis(0, "run a.cfg --out out --set noise.sd=0.01");
+    g_auto(hb_image) in = {0}, out = {0};
+    assert_ok(hb_image_read(scratch_path("y.png"), &in, &err));
+    assert_ok(hb_image_read(scratch_path("out/mean.png"), &out, &err));
+    ck_assert(out.width == WIDTH && out.height == HEIGHT && out.depth == depth);
+    ck_assert_mem_eq(in.values, out.values, sizeof(double[PIXELS]));
+    assert_contains(scratch_text("out/summary.json"), "\"spectral\"");
+    run_hibis(0, "run out/config.cfg --out again");
+    ck_assert_str_eq(scratch_text("out/field.csv"), scratch_text("again/field.csv"));
+}
+END_TEST
+
+/* The data hold 16 bits of a blur that damps no mode by more than a half. */
+START_TEST(a_margin_takes_up_what_lies_past_the_frame)
+{
+    hb_error err;
+    photograph(16, 0.75);
+    picture_config();
+    run_hibis(0, "run a.cfg --out out --set forward.psf=psf.csv --set noise.sd=0.3 --set 'domain.points=[14,11]'");
+    g_auto(hb_image) mean = {0}, sd = {0};
+    assert_ok(hb_image_read(scratch_path("out/mean.png"), &mean, &err));
+    assert_ok(hb_image_read(scratch_path("out/sd.png"), &sd, &err));
+    ck_assert(mean.width == WIDTH && mean.height == HEIGHT);
+    for (int i = 0; i < PIXELS; i++)
+        ck_assert_double_eq_tol(mean.values[i], 100 * scene(i % WIDTH, i / WIDTH), 3 * sd.values[i] + 2);
+    ck_assert_double_lt(100 * sd.values[PIXELS - 1], sd.values[0]);
+}
+END_TEST
+
+START_TEST(a_mask_is_the_same_as_missing_values)
+{
+    photograph(8, 1);
+    double mask[PIXELS];
+    g_autoptr(GString) table = g_string_new("");
+    for (int i = 0; i < PIXELS; i++) {
+        mask[i] = i % 7 && i > 20 ? 255 : 0;
+        g_string_append_printf(table, mask[i] ? "%g\n" : "NA\n", scene(i % WIDTH, i / WIDTH));
+    }
+    write_png("mask.png", &(hb_image){WIDTH, HEIGHT, 8, mask});
+    g_autoptr(hb_result) masked = run_config(picture_config(), "data.mask=%s domain.upper=1", scratch_path("mask.png"));
+    g_autoptr(hb_result) listed = run_config(picture_config(), "data.file=%s domain.points=[12,8] domain.boundary=neumann prior.precision=A", scratch_file("y.csv", table->str));
+    ck_assert_uint_eq(masked->observations, 64);
+    ck_assert_mem_eq(column(masked, "mean"), column(listed, "mean"), sizeof(double[PIXELS]));
+}
+END_TEST
+
+/* A function this wide is applied by transforms, which each back end must allow for. */
+START_TEST(every_back_end_agrees_on_a_wide_blur)
+{
+    photograph(8, 1);
+    g_autoptr(GString) psf = g_string_new("");
+    for (int j = 0; j < 30; j++)
+        g_string_append_printf(psf, "%g%c", 0.5 / (1 + abs(j - 15) * (j % 4 + 1)), j % 6 == 5 ? '\n' : ',');
+    g_autofree char *sets = g_strdup_printf("forward.psf=%s domain.points=[%s] noise.sd=5 sampler.burn_in=50 sampler.draws=500",
+                                            scratch_file("wide.csv", psf->str), _i ? "15,10" : "12,8");
+    g_autoptr(hb_result) dense = run_config(picture_config(), "%s sampler.backend=dense", sets);
+    g_autoptr(hb_result) sparse = run_config(picture_config(), "%s sampler.backend=sparse", sets);
+    g_autoptr(hb_result) walk = run_config(picture_config(), "%s sampler.backend=iterative sampler.chains=2", sets);
+    ck_assert_double_eq_tol(sparse->log_evidence, dense->log_evidence, 1e-3);
+    ck_assert_double_gt(walk->field_ess, 400);
+    for (size_t i = 0; i < dense->unknowns; i++) {
+        const double mean = column(dense, "mean")[i], sd = column(dense, "sd")[i];
+        ck_assert_double_eq_tol(column(sparse, "mean")[i], mean, 1e-3 * sd);
+        ck_assert_double_eq_tol(column(sparse, "sd")[i], sd, 1e-3 * sd);
+        /* Five standard errors, at an ESS of 400. */
+        ck_assert_double_eq_tol(column(walk, "mean")[i], mean, 0.25 * sd);
+        ck_assert_double_eq_tol(column(walk, "sd")[i], sd, 0.18 * sd);
+    }
+    for (size_t i = 0; i < PIXELS; i++) /* The fit's sd is below the noise's. */
+        ck_assert_double_eq_tol(walk->fit.columns[0].values[i], dense->fit.columns[0].values[i], 0.25 * 5);
+}
+END_TEST
+
+/* Cells of side 1 hold 1 and 2, and above them 4 and 8; every ray has an offset of 10. */
+static const char *rays_config(void)
+{
+    scratch_file("rays.csv", "x0,y0,x1,y1,v\n-1,0.5,3,0.5,13\n-1,1.5,3,1.5,22\n0.5,3,0.5,-1,15\n"
+                             "1.5,0,1.5,1.5,16\n0,0,2,2,22.7279221\n5,5,6,6,10\n0,0,NA,1,3\n");
+    return scratch_file("a.cfg", "domain = { points = 2; lower = 0; upper = 2; };\n"
+                                 "forward = { rays = [\"x0\", \"y0\", \"x1\", \"y1\"]; };\n"
+                                 "data = { file = \"rays.csv\"; covariates = [\"1\"]; };\n"
+                                 "noise = { sd = 1e-4; };\n");
+}
+
+START_TEST(rays_find_the_cells_and_the_offset)
+{
+    g_autoptr(hb_result) result = run_config(rays_config(), "seed=1");
+    for (int i = 0; i < 4; i++)
+        ck_assert_double_eq_tol(column(result, "mean")[i], 1 << i, 1e-3);
+    ck_assert_double_eq_tol(result->coefficients[0].mean, 10, 1e-3);
+    assert_contains(result->notes->pdata[1], "miss the domain: 1 of 6");
+}
+END_TEST
+
+/* Through the unit square of u = 1 + x, at 0 degrees the beam at x sums to 1 + x, and at 90 to 3/2. */
+START_TEST(parallel_beams_keep_their_places_under_a_mask)
+{
+    const char *path = scratch_file("a.cfg", "domain = { points = 8; };\n"
+                                             "forward = { radon = { angles = 2; detectors = 4; }; };\n"
+                                             "data = { truth = \"1 + x\"; sigma = 1e12; mask = \"mask.csv\"; };\n"
+                                             "noise = { sd = 0.01; };\n");
+    scratch_file("mask.csv", "0,0,1,0\n0,1,0,0\n");
+    g_autoptr(hb_result) result = run_config(path, "seed=1");
+    const double *values = hb_frame_find(&result->data, "value");
+    ck_assert_double_eq_tol(hb_frame_find(&result->data, "offset")[0], G_SQRT2 / 8, 1e-12);
+    ck_assert_double_eq(hb_frame_find(&result->data, "angle")[1], 90);
+    ck_assert_double_eq_tol(values[0], 1 + 5.5 / 8, 1e-5);
+    ck_assert_double_eq_tol(values[1], 1.5, 1e-5);
+}
+END_TEST
+
+static const char *line_config(void)
+{
+    return scratch_file("a.cfg", "domain = { points = 16; };\n"
+                                 "data = { truth = \"x > 0.5\"; sigma = 100; };\n"
+                                 "sampler = { draws = 20; burn_in = 20; };\n"
+                                 "output = { plots = \"none\"; };\n");
+}
+
+START_TEST(a_walk_keeps_draws_and_warns_of_the_field)
+{
+    g_autoptr(hb_result) result = run_config(line_config(), "prior.nonnegative=true output.field_draws=3 %s",
+                                             _i ? "prior.kernel.type=rbf prior.kernel.length=0.05" : "seed=1");
+    ck_assert_uint_eq(result->field_draws.count, 3);
+    for (size_t i = 0; i < result->unknowns; i++)
+        ck_assert(column(result, "lower")[i] >= 0 && result->field_draws.columns[2].values[i] > 0);
+    const hb_warning *last = &g_array_index(result->warnings, hb_warning, result->warnings->len - 1);
+    assert_contains(last->cause, "mix poorly in the field");
+}
+END_TEST
+
+START_TEST(a_finer_simulation_keeps_its_truth_under_a_mask)
+{
+    g_autoptr(hb_result) result = run_config(line_config(), "prior.precision=A domain.points=4 data.points=8 data.truth=x data.mask=%s",
+                                             scratch_file("mask.csv", "0\n1\n0\n1\n"));
+    for (size_t i = 0; i < 4; i++)
+        ck_assert_double_eq_tol(column(result, "truth")[i], column(result, "x")[i], 1e-12);
+}
+END_TEST
+
+static const struct {
+    const char *sets, *backend;
+} choices[] = {
+    {"domain.points=[64,64]", "sparse"},
+    {"domain.points=[64,64] --set sampler.draws=5 --set sampler.chains=1", "iterative"},
+    {"domain.points=[64,64] --set sampler.draws=5 --set sampler.chains=1 --set sampler.method=exact", "sparse"},
+};
+
+START_TEST(the_back_end_is_chosen_by_cost)
+{
+    line_config();
+    g_autoptr(GString) psf = g_string_new("");
+    for (int j = 0; j < 81; j++)
+        g_string_append_printf(psf, "%d%c", j + 1, j % 9 == 8 ? '\n' : ',');
+    scratch_file("psf.csv", psf->str);
+    g_autofree char *command = g_strconcat("check a.cfg --set prior.precision=A --set forward.psf=psf.csv --set sampler.draws=1000 --set ", choices[_i].sets, NULL);
+    g_autofree char *line = g_strdup_printf("back end   %s: ", choices[_i].backend);
+    assert_contains(run_hibis(0, command).out, line);
+}
+END_TEST
+
+static const char *a_picture(void)
+{
+    photograph(8, 1);
+    g_autofree char *bytes = NULL;
+    g_file_get_contents(scratch_path("y.png"), &bytes, NULL, NULL);
+    g_file_set_contents(scratch_path("cut.png"), bytes, 60, NULL);
+    write_png("black.png", &(hb_image){WIDTH, HEIGHT, 8, (double[PIXELS]){0}});
+    write_png("turned.png", &(hb_image){HEIGHT, WIDTH, 8, (double[PIXELS]){1}});
+    return picture_config();
+}
+
+static const struct {
+    const char *(*config)(void);
+    const char *sets, *message;
+} refusals[] = {
+    {a_picture, "data.file=cut.png", "cut.png: error"},
+    {a_picture, "forward.psf=black.png", "zero everywhere"},
+    {a_picture, "data.mask=black.png", "hides all the data"},
+    {a_picture, "data.mask=turned.png", "8 x 12 values, but the data have 12 x 8"},
+    {a_picture, "domain.points=[8,12]", "the picture has 12 x 8 pixels"},
+    {a_picture, "domain.points=20", "the picture has 12 x 8 pixels"},
+    {a_picture, "data.value=v", "data.file is a PNG"},
+    {a_picture, "domain.shape=sphere", "needs a grid"},
+    {a_picture, "data.truth=y.png data.sigma=1 domain.points=12", "the picture has 12 x 8"},
+    {a_picture, "data.truth=x data.sigma=1 domain.points=[4,4] data.points=8 forward.psf=psf.csv", "in nodes"},
+    {rays_config, "domain.lower=20 domain.upper=30", "a.cfg:2: error: all 6 rays miss"},
+    {rays_config, "forward.rays=x0", "two ends"},
+    {rays_config, "data.truth=x", "no data.file"},
+    {rays_config, "data.points=2", "forward.rays places these"},
+    {rays_config, "forward.radon.angles=3", "7 values, but forward.radon has 9"},
+    {line_config, "forward.radon.detectors=3", "no angles"},
+    {line_config, "prior.differences=laplace prior.nonnegative=true", "not available with"},
+    {line_config, "prior.differences=laplace sampler.method=exact", "cannot run under"},
+    {line_config, "prior.differences=cauchy sampler.method=reparametrized", "cannot run under"},
+    {line_config, "prior.differences=laplace sampler.backend=spectral", "that back end"},
+    {line_config, "prior.differences=laplace data.truth=prior", "cannot be drawn"},
+    {line_config, "prior.differences=laplace output.field_draws=81", "only 80 draws"},
+    {line_config, "prior.nonnegative=true prior.mean=constant", "must be 0"},
+    {line_config, "prior.nonnegative=true prior.kernel=rbf", "length cannot be learned"},
+    {line_config, "prior.nonnegative=true sampler.backend=sparse", "sparse back end cannot"},
+    {line_config, "prior.precision=A sampler.backend=iterative sampler.method=marginal", "cannot run"},
+    {line_config, "prior.precision=A sampler.backend=dense sampler.method=interwoven", "dense back end"},
+    {line_config, "sampler.backend=iterative", "with a kernel prior"},
+    {line_config, "domain.shape=sphere prior.differences=laplace", "on the sphere"},
+    {line_config, "domain.shape=sphere domain.degree=3 prior.precision=1+A sampler.method=interwoven", "on the sphere"},
+};
+
+START_TEST(what_cannot_be_honoured_is_refused)
+{
+    refusals[_i].config();
+    g_auto(GStrv) sets = g_strsplit(refusals[_i].sets, " ", -1);
+    g_autofree char *joined = g_strjoinv("' --set '", sets);
+    g_autofree char *command = g_strdup_printf("check a.cfg --set '%s'", joined);
+    assert_contains(run_hibis(2, command).err, refusals[_i].message);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
+    tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
+    tcase_add_test(tests, a_mask_is_the_same_as_missing_values);
+    tcase_add_loop_test(tests, every_back_end_agrees_on_a_wide_blur, 0, 2);
+    tcase_add_test(tests, rays_find_the_cells_and_the_offset);
+    tcase_add_test(tests, parallel_beams_keep_their_places_under_a_mask);
+    tcase_add_loop_test(tests, a_walk_keeps_draws_and_warns_of_the_field, 0, 2);
+    tcase_add_test(tests, a_finer_simulation_keeps_its_truth_under_a_mask);
+    tcase_add_loop_test(tests, the_back_end_is_chosen_by_cost, 0, G_N_ELEMENTS(choices));
+    tcase_add_loop_test(tests, what_cannot_be_honoured_is_refused, 0, G_N_ELEMENTS(refusals));
+}
