@@ -30,9 +30,11 @@ static void interrupt(const char *note, int signal)
 
 static void begin(int draws)
 {
-    g_autofree char *config = g_strdup_printf(
-        "data = { file = \"y.csv\"; };\nprior = { differences = \"horseshoe\"; };\n"
-        "sampler = { burn_in = 100; draws = %d; };\noutput = { plots = \"none\"; field_draws = 2; };\n", draws);
+    g_autofree char *config =
+        g_strdup_printf("data = { file = \"y.csv\"; };\nprior = { differences = \"horseshoe\"; };\n"
+                        "sampler = { burn_in = 100; draws = %d; };\noutput = { plots = \"none\"; "
+                        "field_draws = 2; };\n",
+                        draws);
     scratch_file("a.cfg", config);
     scratch_file("y.csv", "0.1\n0\n0.2\n1.1\n0.9\n1\n0.1\n-0.1\n");
     interrupt("no run was saved", SIGINT);

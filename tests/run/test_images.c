@@ -10,7 +10,8 @@ static void write_png(const char *name, const hb_image *image)
     hb_error err;
     g_autoptr(GBytes) png = NULL;
     assert_ok(hb_image_encode(image, &png, &err));
-    ck_assert(g_file_set_contents(scratch_path(name), g_bytes_get_data(png, NULL), (gssize)g_bytes_get_size(png), NULL));
+    ck_assert(g_file_set_contents(scratch_path(name), g_bytes_get_data(png, NULL),
+                                  (gssize)g_bytes_get_size(png), NULL));
 }
 
 /* Uneven, and with no symmetry. */
@@ -25,7 +26,8 @@ static void photograph(int depth, double near)
     double values[PIXELS];
     for (int i = 0; i < PIXELS; i++) {
         const int x = i % WIDTH, y = i / WIDTH;
-        values[i] = (depth == 16 ? 100 : 1) * (near * scene(x, y) + (1 - near) * scene(x - 1, y - 1));
+        values[i] =
+            (depth == 16 ? 100 : 1) * (near * scene(x, y) + (1 - near) * scene(x - 1, y - 1));
     }
     write_png("y.png", &(hb_image){WIDTH, HEIGHT, depth, values});
 }
@@ -33,7 +35,8 @@ static void photograph(int depth, double near)
 static const char *picture_config(void)
 {
     scratch_file("psf.csv", "0,0,0\n0,0.75,0\n0,0,0.25\n");
-    return scratch_file("a.cfg", "data = { file = \"y.png\"; };\noutput = { plots = \"none\"; };\n");
+    return scratch_file("a.cfg",
+                        "data = { file = \"y.png\"; };\noutput = { plots = \"none\"; };\n");
 }
 
 static const double *column(const hb_result *result, const char *name)
@@ -65,13 +68,15 @@ START_TEST(a_margin_takes_up_what_lies_past_the_frame)
     hb_error err;
     photograph(16, 0.75);
     picture_config();
-    run_hibis(0, "run a.cfg --out out --set forward.psf=psf.csv --set noise.sd=0.3 --set 'domain.points=[14,11]'");
+    run_hibis(0, "run a.cfg --out out --set forward.psf=psf.csv --set noise.sd=0.3 --set "
+                 "'domain.points=[14,11]'");
     g_auto(hb_image) mean = {0}, sd = {0};
     assert_ok(hb_image_read(scratch_path("out/mean.png"), &mean, &err));
     assert_ok(hb_image_read(scratch_path("out/sd.png"), &sd, &err));
     ck_assert(mean.width == WIDTH && mean.height == HEIGHT);
     for (int i = 0; i < PIXELS; i++)
-        ck_assert_double_eq_tol(mean.values[i], 100 * scene(i % WIDTH, i / WIDTH), 3 * sd.values[i] + 2);
+        ck_assert_double_eq_tol(mean.values[i], 100 * scene(i % WIDTH, i / WIDTH),
+                                3 * sd.values[i] + 2);
     ck_assert_double_lt(100 * sd.values[PIXELS - 1], sd.values[0]);
 }
 END_TEST
@@ -86,8 +91,12 @@ START_TEST(a_mask_is_the_same_as_missing_values)
         g_string_append_printf(table, mask[i] ? "%g\n" : "NA\n", scene(i % WIDTH, i / WIDTH));
     }
     write_png("mask.png", &(hb_image){WIDTH, HEIGHT, 8, mask});
-    g_autoptr(hb_result) masked = run_config(picture_config(), "data.mask=%s domain.upper=1", scratch_path("mask.png"));
-    g_autoptr(hb_result) listed = run_config(picture_config(), "data.file=%s domain.points=[12,8] domain.boundary=neumann prior.precision=A", scratch_file("y.csv", table->str));
+    g_autoptr(hb_result) masked =
+        run_config(picture_config(), "data.mask=%s domain.upper=1", scratch_path("mask.png"));
+    g_autoptr(hb_result) listed =
+        run_config(picture_config(),
+                   "data.file=%s domain.points=[12,8] domain.boundary=neumann prior.precision=A",
+                   scratch_file("y.csv", table->str));
     ck_assert_uint_eq(masked->observations, 64);
     ck_assert_mem_eq(column(masked, "mean"), column(listed, "mean"), sizeof(double[PIXELS]));
 }
@@ -99,12 +108,15 @@ START_TEST(every_back_end_agrees_on_a_wide_blur)
     photograph(8, 1);
     g_autoptr(GString) psf = g_string_new("");
     for (int j = 0; j < 30; j++)
-        g_string_append_printf(psf, "%g%c", 0.5 / (1 + abs(j - 15) * (j % 4 + 1)), j % 6 == 5 ? '\n' : ',');
-    g_autofree char *sets = g_strdup_printf("forward.psf=%s domain.points=[%s] noise.sd=5 sampler.burn_in=50 sampler.draws=500",
-                                            scratch_file("wide.csv", psf->str), _i ? "15,10" : "12,8");
+        g_string_append_printf(psf, "%g%c", 0.5 / (1 + abs(j - 15) * (j % 4 + 1)),
+                               j % 6 == 5 ? '\n' : ',');
+    g_autofree char *sets = g_strdup_printf(
+        "forward.psf=%s domain.points=[%s] noise.sd=5 sampler.burn_in=50 sampler.draws=500",
+        scratch_file("wide.csv", psf->str), _i ? "15,10" : "12,8");
     g_autoptr(hb_result) dense = run_config(picture_config(), "%s sampler.backend=dense", sets);
     g_autoptr(hb_result) sparse = run_config(picture_config(), "%s sampler.backend=sparse", sets);
-    g_autoptr(hb_result) walk = run_config(picture_config(), "%s sampler.backend=iterative sampler.chains=2", sets);
+    g_autoptr(hb_result) walk =
+        run_config(picture_config(), "%s sampler.backend=iterative sampler.chains=2", sets);
     ck_assert_double_eq_tol(sparse->log_evidence, dense->log_evidence, 1e-3);
     ck_assert_double_gt(walk->field_ess, 400);
     for (size_t i = 0; i < dense->unknowns; i++) {
@@ -116,7 +128,8 @@ START_TEST(every_back_end_agrees_on_a_wide_blur)
         ck_assert_double_eq_tol(column(walk, "sd")[i], sd, 0.18 * sd);
     }
     for (size_t i = 0; i < PIXELS; i++) /* The fit's sd is below the noise's. */
-        ck_assert_double_eq_tol(walk->fit.columns[0].values[i], dense->fit.columns[0].values[i], 0.25 * 5);
+        ck_assert_double_eq_tol(walk->fit.columns[0].values[i], dense->fit.columns[0].values[i],
+                                0.25 * 5);
 }
 END_TEST
 
@@ -137,17 +150,19 @@ START_TEST(rays_find_the_cells_and_the_offset)
     for (int i = 0; i < 4; i++)
         ck_assert_double_eq_tol(column(result, "mean")[i], 1 << i, 1e-3);
     ck_assert_double_eq_tol(result->coefficients[0].mean, 10, 1e-3);
-    assert_contains(result->notes->pdata[1], "miss the domain: 1 of 6");
+    assert_contains((char *)result->notes->pdata[1], "miss the domain: 1 of 6");
 }
 END_TEST
 
-/* Through the unit square of u = 1 + x, at 0 degrees the beam at x sums to 1 + x, and at 90 to 3/2. */
+/* Through the unit square of u = 1 + x, at 0 degrees the beam at x sums to 1 + x, and at 90 to 3/2.
+ */
 START_TEST(parallel_beams_keep_their_places_under_a_mask)
 {
-    const char *path = scratch_file("a.cfg", "domain = { points = 8; };\n"
-                                             "forward = { radon = { angles = 2; detectors = 4; }; };\n"
-                                             "data = { truth = \"1 + x\"; sigma = 1e12; mask = \"mask.csv\"; };\n"
-                                             "noise = { sd = 0.01; };\n");
+    const char *path =
+        scratch_file("a.cfg", "domain = { points = 8; };\n"
+                              "forward = { radon = { angles = 2; detectors = 4; }; };\n"
+                              "data = { truth = \"1 + x\"; sigma = 1e12; mask = \"mask.csv\"; };\n"
+                              "noise = { sd = 0.01; };\n");
     scratch_file("mask.csv", "0,0,1,0\n0,1,0,0\n");
     g_autoptr(hb_result) result = run_config(path, "seed=1");
     const double *values = hb_frame_find(&result->data, "value");
@@ -168,20 +183,23 @@ static const char *line_config(void)
 
 START_TEST(a_walk_keeps_draws_and_warns_of_the_field)
 {
-    g_autoptr(hb_result) result = run_config(line_config(), "prior.nonnegative=true output.field_draws=3 %s",
-                                             _i ? "prior.kernel.type=rbf prior.kernel.length=0.05" : "seed=1");
+    g_autoptr(hb_result) result =
+        run_config(line_config(), "prior.nonnegative=true output.field_draws=3 %s",
+                   _i ? "prior.kernel.type=rbf prior.kernel.length=0.05" : "seed=1");
     ck_assert_uint_eq(result->field_draws.count, 3);
     for (size_t i = 0; i < result->unknowns; i++)
         ck_assert(column(result, "lower")[i] >= 0 && result->field_draws.columns[2].values[i] > 0);
-    const hb_warning *last = &g_array_index(result->warnings, hb_warning, result->warnings->len - 1);
+    const hb_warning *last =
+        &g_array_index(result->warnings, hb_warning, result->warnings->len - 1);
     assert_contains(last->cause, "mix poorly in the field");
 }
 END_TEST
 
 START_TEST(a_finer_simulation_keeps_its_truth_under_a_mask)
 {
-    g_autoptr(hb_result) result = run_config(line_config(), "prior.precision=A domain.points=4 data.points=8 data.truth=x data.mask=%s",
-                                             scratch_file("mask.csv", "0\n1\n0\n1\n"));
+    g_autoptr(hb_result) result = run_config(
+        line_config(), "prior.precision=A domain.points=4 data.points=8 data.truth=x data.mask=%s",
+        scratch_file("mask.csv", "0\n1\n0\n1\n"));
     for (size_t i = 0; i < 4; i++)
         ck_assert_double_eq_tol(column(result, "truth")[i], column(result, "x")[i], 1e-12);
 }
@@ -192,7 +210,9 @@ static const struct {
 } choices[] = {
     {"domain.points=[64,64]", "sparse"},
     {"domain.points=[64,64] --set sampler.draws=5 --set sampler.chains=1", "iterative"},
-    {"domain.points=[64,64] --set sampler.draws=5 --set sampler.chains=1 --set sampler.method=exact", "sparse"},
+    {"domain.points=[64,64] --set sampler.draws=5 --set sampler.chains=1 --set "
+     "sampler.method=exact",
+     "sparse"},
 };
 
 START_TEST(the_back_end_is_chosen_by_cost)
@@ -202,7 +222,9 @@ START_TEST(the_back_end_is_chosen_by_cost)
     for (int j = 0; j < 81; j++)
         g_string_append_printf(psf, "%d%c", j + 1, j % 9 == 8 ? '\n' : ',');
     scratch_file("psf.csv", psf->str);
-    g_autofree char *command = g_strconcat("check a.cfg --set prior.precision=A --set forward.psf=psf.csv --set sampler.draws=1000 --set ", choices[_i].sets, NULL);
+    g_autofree char *command = g_strconcat("check a.cfg --set prior.precision=A --set "
+                                           "forward.psf=psf.csv --set sampler.draws=1000 --set ",
+                                           choices[_i].sets, NULL);
     g_autofree char *line = g_strdup_printf("back end   %s: ", choices[_i].backend);
     assert_contains(run_hibis(0, command).out, line);
 }
@@ -232,7 +254,8 @@ static const struct {
     {a_picture, "data.value=v", "data.file is a PNG"},
     {a_picture, "domain.shape=sphere", "needs a grid"},
     {a_picture, "data.truth=y.png data.sigma=1 domain.points=12", "the picture has 12 x 8"},
-    {a_picture, "data.truth=x data.sigma=1 domain.points=[4,4] data.points=8 forward.psf=psf.csv", "in nodes"},
+    {a_picture, "data.truth=x data.sigma=1 domain.points=[4,4] data.points=8 forward.psf=psf.csv",
+     "in nodes"},
     {rays_config, "domain.lower=20 domain.upper=30", "a.cfg:2: error: all 6 rays miss"},
     {rays_config, "forward.rays=x0", "two ends"},
     {rays_config, "data.truth=x", "no data.file"},
@@ -248,11 +271,17 @@ static const struct {
     {line_config, "prior.nonnegative=true prior.mean=constant", "must be 0"},
     {line_config, "prior.nonnegative=true prior.kernel=rbf", "length cannot be learned"},
     {line_config, "prior.nonnegative=true sampler.backend=sparse", "sparse back end cannot"},
-    {line_config, "prior.precision=A sampler.backend=iterative sampler.method=marginal", "cannot run"},
-    {line_config, "prior.precision=A sampler.backend=dense sampler.method=interwoven", "dense back end"},
+    {line_config, "prior.precision=A sampler.backend=iterative sampler.method=marginal",
+     "cannot run"},
+    {line_config, "prior.precision=A sampler.backend=dense sampler.method=interwoven",
+     "dense back end"},
     {line_config, "sampler.backend=iterative", "with a kernel prior"},
-    {line_config, "domain.shape=sphere prior.differences=laplace", "on the sphere"},
-    {line_config, "domain.shape=sphere domain.degree=3 prior.precision=1+A sampler.method=interwoven", "on the sphere"},
+    {line_config, "domain.shape=sphere domain.points=[16,8] prior.differences=laplace",
+     "on the sphere"},
+    {line_config,
+     "domain.shape=sphere domain.points=[16,8] domain.degree=3 prior.precision=1+A "
+     "sampler.method=interwoven",
+     "on the sphere"},
 };
 
 START_TEST(what_cannot_be_honoured_is_refused)
