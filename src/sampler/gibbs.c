@@ -34,16 +34,6 @@ static double starting_value(const gibbs *run, int which, hb_rng *rng)
     return exp(CLAMP(x, extent.lower, extent.upper));
 }
 
-static void count_iterations(gibbs *run, size_t more)
-{
-    const hb_sampling *sampling = run->sampling;
-    size_t done;
-#pragma omp atomic capture
-    done = run->iterations += more;
-    hb_progress_report(sampling->progress, "sampling",
-                       (double)done / sampling->chains / (sampling->burn_in + sampling->draws));
-}
-
 static hb_status run_chain(gibbs *run, size_t chain, int thread, hb_error *err)
 {
     const hb_solver *solver = run->solver;
@@ -71,7 +61,7 @@ static hb_status run_chain(gibbs *run, size_t chain, int thread, hb_error *err)
             run->posterior->draws[HB_DELTA][chain * draws + i - burn_in] = log(state.delta);
         }
         if (run->sampling->progress && (i + 1) % stride == 0)
-            count_iterations(run, stride);
+            hb_sampling_advance(run->sampling, &run->iterations, stride);
     }
     return HB_OK;
 }
@@ -90,11 +80,6 @@ hb_status hb_gibbs_fill(hb_gibbs_step *step, const hb_solver *solver, const hb_s
         if (errors[chain].status != HB_OK)
             return (*err = errors[chain]).status;
 
-    const size_t total = sampling->chains * sampling->draws;
-    const double *sigma = posterior->draws[HB_SIGMA], *delta = posterior->draws[HB_DELTA];
-    g_array_set_size(posterior->points, total);
-    for (size_t i = 0; i < total; i++)
-        g_array_index(posterior->points, hb_hyperpoint, i) =
-            (hb_hyperpoint){delta[i] - sigma[i], sigma[i], 1.0 / total};
+    hb_points_from_draws(sampling, posterior);
     return HB_OK;
 }
