@@ -32,3 +32,14 @@ void hb_frame_clear(hb_frame *frame)
     g_free(frame->columns);
     *frame = (hb_frame){0};
 }
+
+void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_t to, size_t first,
+                     const size_t *rows)
+{
+    for (const hb_column *column = source->columns + from; from < to; from++, column++) {
+        double *values = g_new(double, frame->rows + 1);
+        for (size_t i = 0; i < frame->rows; i++)
+            values[i] = column->values[rows ? rows[i] : first + i];
+        hb_frame_add(frame, column->name, values);
+    }
+}

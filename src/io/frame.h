@@ -18,6 +18,10 @@ typedef struct {
 void hb_frame_add(hb_frame *frame, const char *name, double *values);
 /* The values of the last column of that name, or NULL. */
 const double *hb_frame_find(const hb_frame *frame, const char *name);
+/* Appends columns from..to-1 of `source`: the given rows, or if `rows` is NULL `frame->rows` from
+ * `first`. */
+void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_t to, size_t first,
+                     const size_t *rows);
 hb_frame hb_frame_copy(const hb_frame *frame);
 void hb_frame_clear(hb_frame *frame);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_frame, hb_frame_clear)

@@ -98,7 +98,9 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
     const hb_frame *map = &result->variance;
     const size_t axes = map->count - 2;
     const double *before = map->columns[axes].values, *after = map->columns[axes + 1].values;
+    const hb_axis range = hb_axis_over(NULL, map->rows, before);
     const bool bounded = is_bounded(map->rows, before);
+    const bool both = bounded && (axes == 1 || range.lower < (1 - 1e-6) * range.upper);
     const bool placed =
         is_globe(result) || g_str_equal(map->columns[0].name, result->points.columns[2].name);
     const hb_series points = placed ? sample_of(result, 1) : (hb_series){0};
@@ -106,10 +108,12 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
     hb_figure *figure =
         hb_figure_add(figures, "variance", "Where to measure",
                       "The variance of the unknown u %s measuring at %s.%s%s%s",
-                      bounded ? "before and after" : "after",
+                      both ? "before and after" : "after",
                       result->samples > 1 ? "the first sample's points" : "the design's points",
                       data.count ? " Crosses mark what is measured already." : "",
-                      bounded ? "" : " Before, a trend or flat direction leaves it infinite.",
+                      both      ? ""
+                      : bounded ? " Before, it is the same everywhere."
+                                : " Before, a trend or flat direction leaves it infinite.",
                       axes > 2 ? " Only two coordinates are shown." : "");
     if (axes == 1) {
         const hb_series lines[] = {{map->rows, map->columns[0].values, after, NULL},
@@ -117,8 +121,7 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
         add_marks(figure, result, "chosen", points);
         add_marks(figure, result, "measured", data);
         hb_axis y = hb_axis_over("variance", map->rows, after);
-        y.log =
-            bounded && y.lower > 0 && hb_axis_over(NULL, map->rows, before).upper > 10 * y.upper;
+        y.log = bounded && y.lower > 0 && range.upper > 10 * y.upper;
         y.lower = y.log ? y.lower : 0;
         hb_panel_lines(figure, &(hb_lines_panel){hb_axis_over(map->columns[0].name, 0, NULL), y,
                                                  1 + bounded, lines,
@@ -126,8 +129,8 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
         return;
     }
     const hb_map_panel plane = plane_of(result, map, 0);
-    lay_out(figure, result, &plane, 1 + bounded, true);
-    for (int late = !bounded; late < 2; late++) {
+    lay_out(figure, result, &plane, 1 + both, true);
+    for (int late = !both; late < 2; late++) {
         add_marks(figure, result, "measured", data);
         if (late)
             add_marks(figure, result, "chosen", points);

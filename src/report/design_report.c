@@ -45,7 +45,7 @@ char *hb_design_outline(const hb_design_result *result)
 char *hb_design_figure(double value, double uncertainty)
 {
     if (value == round(value) && fabs(value) < 1e9 && uncertainty == 0)
-        return hb_label_number(value, 10);
+        return g_strdup_printf("%s%.0f", value < 0 ? "−" : "", fabs(value));
     return hb_label_number(value, uncertainty > 0 ? uncertainty : 1e-3 * fabs(value));
 }
 
@@ -81,6 +81,8 @@ GPtrArray *hb_design_score_cells(const hb_design_result *result, size_t *columns
     GPtrArray *cells = cells_under(headings, *columns = 2 + many + closed);
     for (guint k = 0; k < result->scores->len; k++) {
         const hb_score *score = &g_array_index(result->scores, hb_score, k);
+        if (g_str_equal(score->name, "points") && score->sd == 0 && score->mean == result->count)
+            continue;
         const bool variance = g_str_equal(score->name, "mean_variance");
         for (int before = variance; before >= 0; before--) {
             const double was =

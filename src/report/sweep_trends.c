@@ -209,7 +209,9 @@ static void add_trend(const sheet *s, const struct trend *trend, hb_figures *fig
         for (size_t j = 0; j < (each ? names->len : 1) && count < MOST_PANELS; j++) {
             panels[count].q = q;
             panels[count].parameter = each ? names->pdata[j] : NULL;
-            if (has_values(s, q, panels[count].parameter))
+            const bool dull =
+                s->results->of_designs && names->len > 1 && g_str_equal(names->pdata[j], "points");
+            if (!dull && has_values(s, q, panels[count].parameter))
                 count++;
         }
     }

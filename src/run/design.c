@@ -106,7 +106,8 @@ hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progr
     list_points(design, &result->points);
     if (design->chosen)
         list_inclusion(design, &result->inclusion);
-    if (design->measured && design->setup.data.coordinates.count == result->axes)
+    if (design->measured && design->setup.data.coordinates.count == result->axes &&
+        !design->setup.data.rays.count)
         result->measured = hb_frame_copy(&design->setup.data.coordinates);
     hb_config_get(design->config, "output.plots"); /* The caller's to act on, but not unused. */
     result->outline->config = hb_config_format(design->config);
@@ -183,5 +184,7 @@ hb_status hb_design_sites(hb_config *config, GPtrArray *notes, hb_sites *sites, 
                         .rows = g_steal_pointer(&design->chosen),
                         .coordinates.rows = count};
     hb_frame_gather(&sites->coordinates, &design->points, 0, design->result->axes, 0, NULL);
+    if (hb_config_has(config, "forward.rays"))
+        sites->rays = hb_frame_copy(&sites->coordinates);
     return HB_OK;
 }

@@ -30,7 +30,7 @@ static hb_points points_of(const hb_frame *places, size_t dimension, const doubl
 static bool are_nodes(const hb_design *design, const hb_frame *candidates)
 {
     return candidates == &design->candidates && (design->gridless || !design->table) &&
-           !design->setup.forward_matrix;
+           !hb_own_rows_key(&design->setup);
 }
 
 static hb_status listed_noise(const hb_design *design, const hb_frame *candidates,
@@ -97,6 +97,8 @@ static hb_status view_candidates(const hb_design *design, const hb_frame *candid
         (hb_sites){.listed = candidates->rows,
                    .count = candidates->rows,
                    .coordinates = {candidates->rows, design->result->axes, candidates->columns}};
+    if (hb_config_has(design->config, "forward.rays"))
+        as_data.data.rays = *candidates;
     as_data.data_grid = are_nodes(design, candidates) ? as_data.problem->grid : NULL;
     return hb_setup_view(&as_data, &as_data.data, &as_data.data.coordinates, view, err);
 }
@@ -106,7 +108,7 @@ static hb_status from_prior(const hb_design *design, const hb_frame *candidates,
 {
     const hb_setup *setup = &design->setup;
     const hb_problem *problem = setup->problem;
-    if (setup->on_sphere)
+    if (setup->on_sphere && !are_nodes(design, candidates))
         HB_TRY(hb_design_afford((double)candidates->rows * problem->prior->size,
                                 "the harmonics at these points",
                                 hb_config_place(design->config, "domain.degree"), err));

@@ -11,18 +11,20 @@ static hb_status refuse_what_designs_lack(const hb_design *design, hb_error *err
 {
     static const struct {
         const char *key, *reason, *hint;
+        bool suits_data; /* It is welcome if it describes data.file. */
     } lacks[] = {
-        {"prior.differences", "needs a Gaussian prior", "design under a kernel or a formula in A"},
+        {"prior.differences", "needs a Gaussian prior", "design under a kernel or a formula in A",
+         false},
         {"noise.covariance", "needs each sensor's noise to be independent",
-         "leave it out, and give the noise's size in noise.sd"},
+         "leave it out, and give the noise's size in noise.sd", false},
         {"data.covariates", "has no covariates at new sites",
-         "leave them out; prior.mean can give an unknown level or slope"},
-        {"data.points", "chooses the sites itself", "leave it out"},
+         "leave them out; prior.mean can give an unknown level or slope", false},
+        {"data.points", "chooses the sites itself", "leave it out", true},
+        {"data.mask", "chooses the sites itself", "list those allowed in design.candidates", true},
     };
     hb_config *config = design->config;
     for (size_t k = 0; k < G_N_ELEMENTS(lacks); k++) {
-        if (!hb_config_has(config, lacks[k].key) ||
-            (design->measured && g_str_equal(lacks[k].key, "data.points")))
+        if (!hb_config_has(config, lacks[k].key) || (design->measured && lacks[k].suits_data))
             continue;
         hb_reject(err, hb_config_place(config, lacks[k].key), "%s is set, but a design %s",
                   lacks[k].key, lacks[k].reason);

@@ -66,10 +66,6 @@ static inline bool hb_design_has_candidates(const hb_design *design)
 
 /* Reads the candidates and any data, and makes the domain. */
 hb_status hb_design_lay_out(hb_design *design, hb_error *err);
-/* Appends columns from..to-1 of `source`: the given rows, or if `rows` is NULL `frame->rows` from
- * `first`. */
-void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_t to, size_t first,
-                     const size_t *rows);
 /* The places of a matrix's rows: unit vectors, or else points of the domain. */
 hb_frame hb_design_places(const hb_design *design, const hb_matrix *points);
 /* A new matrix of the unit vectors of `count` places, from `first`. */

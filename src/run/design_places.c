@@ -6,17 +6,6 @@
 
 enum { EVEN_NODES = 4000 };
 
-void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_t to, size_t first,
-                     const size_t *rows)
-{
-    for (const hb_column *column = source->columns + from; from < to; from++, column++) {
-        double *values = g_new(double, frame->rows + 1);
-        for (size_t i = 0; i < frame->rows; i++)
-            values[i] = column->values[rows ? rows[i] : first + i];
-        hb_frame_add(frame, column->name, values);
-    }
-}
-
 static void add_vectors(hb_frame *places, const hb_matrix *vectors)
 {
     for (size_t j = 0; j < vectors->columns; j++) {
@@ -97,7 +86,7 @@ static hb_status read_columns(const hb_design *design, hb_frame *frame, hb_error
 {
     hb_config *config = design->config;
     g_auto(hb_columns) columns = hb_columns_new(config, design->table);
-    const char *key = "design.coordinates";
+    const char *key = hb_config_has(config, "forward.rays") ? "forward.rays" : "design.coordinates";
     const hb_value *terms = hb_config_get(config, key);
     const hb_value *of_data = hb_config_get(config, "data.coordinates");
     if (!terms && of_data &&
@@ -207,6 +196,16 @@ static hb_status check_dimension(const hb_design *design, hb_error *err)
                             "forward and data, to score the points alone");
     }
     const hb_place place = hb_config_place(design->config, "design.candidates");
+    if (hb_config_has(design->config, "forward.rays")) {
+        if (design->table)
+            return HB_OK;
+        hb_reject(err, place, "with forward.rays, a design needs a table of rays to choose from");
+        return hb_hint(err, "name one in design.candidates, with the columns of forward.rays");
+    }
+    if (design->table && hb_rays_key(design->config)) {
+        hb_reject(err, place, "with forward.radon, the candidates are its beams");
+        return hb_hint(err, "leave design.candidates out, or list rays with forward.rays");
+    }
     if (design->table && axes > HB_MAX_DIMENSION) {
         hb_reject(err, place, "the candidates have %zu coordinates, and a grid has at most %d",
                   axes, HB_MAX_DIMENSION);
@@ -226,6 +225,7 @@ static hb_status check_dimension(const hb_design *design, hb_error *err)
 static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot, hb_error *err)
 {
     HB_TRY(hb_setup_matrices(setup, err));
+    HB_TRY(hb_setup_imaging(setup, err));
     const size_t count = design->candidates.rows;
     if (design->table && setup->forward_matrix && setup->forward_matrix->rows != count) {
         hb_reject(err, hb_config_place(design->config, "design.candidates"),
@@ -233,7 +233,7 @@ static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot,
                   setup->forward_matrix->rows);
         return hb_hint(err, "list one for each row, or leave design.candidates out");
     }
-    if (!design->table || !slot)
+    if (!design->table || !slot || hb_rays_key(design->config))
         return hb_setup_domain(setup, err);
     *slot = (hb_sites){design->table, .listed = count, .count = count, .coordinates.rows = count};
     hb_frame_gather(&slot->coordinates, &design->candidates, 0, design->result->axes, 0, NULL);
@@ -249,9 +249,9 @@ static hb_status make_measured_domain(hb_design *design, hb_error *err)
         setup->data.coordinates.count && !hb_config_has(design->config, "output.predict");
     HB_TRY(make_domain(design, setup, room ? &setup->targets : NULL, err));
     design->data = places_at(design, &setup->data.coordinates);
-    if (room || !design->table)
+    if (room || !design->table || hb_own_rows_key(setup))
         return HB_OK;
-    g_autoptr(hb_result) outline = hb_result_new();
+    g_autoptr(hb_result) outline = hb_result_new(); /* Only to check the candidates. */
     g_auto(hb_setup) again = {design->config, outline, .problem = g_new0(hb_problem, 1)};
     return make_domain(design, &again, &again.data, err);
 }
@@ -264,9 +264,12 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
                             : make_domain(design, setup, &setup->data, err));
     design->nodes = places_at(design, &setup->result->field);
     if (!design->table) {
-        design->candidates = setup->forward_matrix
-                                 ? hb_node_frame(NULL, setup->forward_matrix->rows)
-                                 : hb_frame_copy(&design->nodes);
+        if (hb_rays_key(design->config))
+            HB_TRY(hb_setup_beams(setup, &design->candidates, err));
+        else
+            design->candidates = setup->forward_matrix
+                                     ? hb_node_frame(NULL, setup->forward_matrix->rows)
+                                     : hb_frame_copy(&design->nodes);
         design->result->axes = setup->on_sphere ? 2 : design->candidates.count;
     }
     if (!setup->on_sphere)

@@ -210,17 +210,17 @@ hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *
     result->by_sample.rows = result->samples;
     double *number = g_new(double, result->samples);
     hb_frame_add(&result->by_sample, "sample", number);
-    double *points = add_score(result, "points", design->count);
-    for (size_t d = 0; d < result->samples; d++) {
+    for (size_t d = 0; d < result->samples; d++)
         number[d] = d + 1.0;
-        points[d] = design->first[d + 1] - design->first[d];
-    }
     if (design->modelled) {
         HB_TRY(score_posterior(design, threads, progress, err));
         HB_TRY(map_variance(design, err));
     }
     if (result->sphere_dimension)
         HB_TRY(score_geometry(design, threads, progress, err));
+    double *points = add_score(result, "points", design->count);
+    for (size_t d = 0; d < result->samples; d++)
+        points[d] = design->first[d + 1] - design->first[d];
     for (guint k = 0; k < result->scores->len; k++)
         summarise(&g_array_index(result->scores, hb_score, k), result->samples,
                   result->by_sample.columns[k + 1].values);

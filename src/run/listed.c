@@ -1,4 +1,4 @@
-#include "run/setup.h"
+#include "run/design.h"
 
 /* data.points makes the data's grid coarser than the field's, or the simulation's finer. */
 static hb_status find_data_grids(hb_setup *setup, hb_error *err)
@@ -72,6 +72,7 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
     HB_TRY(list_sites(setup, &sites, err));
     if (!hb_config_has(setup->config, "data.file"))
         data->count = data->listed = sites.rows;
+    HB_TRY(hb_design_number_rows(setup, sites.rows, err));
     if (!data->picture.depth || !setup->data_grid) /* A picture answers for its own shape. */
         HB_TRY(check_count(setup, sites.rows, err));
     HB_TRY(hb_setup_mask(setup, err));
@@ -80,11 +81,7 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
     if (data->coordinates.count > 0)
         return HB_OK;
     data->coordinates.rows = data->count;
-    for (hb_column *c = sites.columns; c < sites.columns + sites.count; c++) {
-        for (size_t i = 0; data->rows && i < data->count; i++)
-            c->values[i] = c->values[data->rows[i]];
-        hb_frame_add(&data->coordinates, c->name, g_steal_pointer(&c->values));
-    }
+    hb_frame_gather(&data->coordinates, &sites, 0, sites.count, 0, data->rows);
     return HB_OK;
 }
 

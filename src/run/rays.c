@@ -15,7 +15,8 @@ hb_status hb_rays_dimension(hb_config *config, size_t *dimension, hb_error *err)
 {
     const hb_value *columns = hb_config_get(config, "forward.rays");
     *dimension = columns ? hb_value_count(columns) / 2 : 2;
-    if (columns && !hb_config_has(config, "data.file")) {
+    if (columns && !hb_config_has(config, "data.file") &&
+        !hb_config_has(config, "design.candidates")) {
         hb_value_reject(err, "forward.rays", columns,
                         "there is no data.file to hold those columns");
         return hb_hint(err, "simulate with forward.radon");

@@ -20,8 +20,14 @@ hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, 
 hb_status hb_setup_read_data(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
-    if (hb_config_has(config, "data.file"))
+    if (hb_config_has(config, "data.file")) {
+        HB_TRY(hb_sites_read_data(config, setup->result->notes, &setup->data, err));
+        if (!hb_design_name_coordinates(setup))
+            return HB_OK;
+        hb_sites_clear(&setup->data);
+        g_ptr_array_set_size(setup->result->notes, 0);
         return hb_sites_read_data(config, setup->result->notes, &setup->data, err);
+    }
     if (hb_config_has(config, "data.truth"))
         return HB_OK;
     hb_reject(err, hb_config_place(config, "data.file"), "there are no data");
@@ -58,7 +64,7 @@ hb_status hb_setup_problem(hb_setup *setup, hb_error *err)
     hb_setup_given_hyperpriors(setup);
     HB_TRY(hb_setup_read_data(setup, err));
     g_auto(hb_sites) designed = {0};
-    if (hb_config_has(setup->config, "data.truth") && hb_config_has(setup->config, "design"))
+    if (hb_config_has(setup->config, "data.truth") && hb_config_has(setup->config, "design.method"))
         HB_TRY(hb_design_sites(setup->config, setup->result->notes, &designed, err));
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));

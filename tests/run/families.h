@@ -145,9 +145,9 @@ static void specimen_model(specimen *p, oracle_model *model)
     }
     memcpy(model->target, field, NODES * sizeof *field);
     for (size_t i = 0; is_direct(f) && i < (size_t)2 * NEW_SITES; i++)
-        model->target[model->targets++] = i < NEW_SITES
-                                              ? field[NODES + SITES + i]
-                                              : measurement(p, field, *filter, SITES + i - NEW_SITES);
+        model->target[model->targets++] =
+            i < NEW_SITES ? field[NODES + SITES + i]
+                          : measurement(p, field, *filter, SITES + i - NEW_SITES);
     if (f->covariate)
         model->target[model->targets++].flat[f->trend] = 1;
 }

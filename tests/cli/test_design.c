@@ -1,0 +1,307 @@
+#include "io/frame.h"
+#include "io/json.h"
+#include "io/table.h"
+#include "support/program.h"
+
+#define QUIET "output.plots = none;"
+#define SIX_POINTS "x\n0\n0.1\n0.25\n0.45\n0.7\n1\n"
+#define SIX                                                                         \
+    QUIET "prior = { kernel = { type = rbf; length = 0.3; }; mean = 0; tau = 1; };" \
+          "noise.sd = 0.1; design = { candidates = \"six.csv\"; count = 3; method = dpp; };"
+
+static double json_at(const char *file, const char *group, const char *name, const char *key)
+{
+    g_autoptr(json_t) root = json_loads(scratch_text(file), 0, NULL);
+    const json_t *value = json_object_get(json_object_get(json_object_get(root, group), name), key);
+    ck_assert_msg(value, "%s lacks %s.%s.%s", file, group, name, key);
+    return json_is_null(value) ? NAN : json_number_value(value);
+}
+
+static double score(const char *name, const char *key)
+{
+    return json_at("a/design.json", "scores", name, key);
+}
+
+static hb_frame table_in(const char *file)
+{
+    hb_error err;
+    g_autoptr(hb_table) table = NULL;
+    assert_ok(hb_table_read(scratch_path(file), HB_DECIMAL_POINT, &table, &err));
+    hb_frame frame = {.rows = hb_table_rows(table)};
+    for (size_t j = 0; j < hb_table_columns(table); j++) {
+        hb_frame_add(&frame, hb_table_names(table)[j], g_new(double, frame.rows));
+        assert_ok(hb_table_numbers(table, j, frame.columns[j].values, &err));
+    }
+    return frame;
+}
+
+static double cell(const char *file, const char *column, size_t row)
+{
+    g_auto(hb_frame) frame = table_in(file);
+    ck_assert_uint_lt(row, frame.rows);
+    return hb_frame_find(&frame, column)[row];
+}
+
+static void design(const char *config, const char *arguments)
+{
+    scratch_file("six.csv", SIX_POINTS);
+    scratch_file("d.cfg", config);
+    g_autofree char *line = g_strconcat("design d.cfg --out a --force ", arguments, NULL);
+    run_hibis(0, line);
+}
+
+/* The optima over all 20 subsets, and the processes' laws by enumeration. */
+START_TEST(six_points_give_their_reference_values)
+{
+    design(SIX, "--set design.method=a_optimal");
+    assert_relative(6 * score("mean_variance", "mean"), 0.4000596607, 1e-9);
+    ck_assert_str_eq(scratch_text("a/points.csv"),
+                     "sample,candidate,x\n1,4,0.45\n1,6,1\n1,2,0.1\n");
+    design(SIX, "--set design.method=a_optimal --set design.exchange=false");
+    assert_relative(6 * score("mean_variance", "mean"), 0.7370970983, 1e-9);
+    design(SIX, "--set design.method=d_optimal");
+    assert_relative(score("information_gain", "mean"), 6.849070559, 1e-9);
+    design(SIX, "--set design.method=k_dpp --set design.samples=4000");
+    assert_relative(cell("a/inclusion.csv", "expected", 0), 0.4905911738, 1e-9);
+    ck_assert_double_eq_tol(cell("a/inclusion.csv", "observed", 0), 0.4906,
+                            4.5 * sqrt(0.25 / 4000));
+    design(SIX, "--set design.method=permanental --set design.count=2");
+    assert_relative(cell("a/inclusion.csv", "expected", 5), 0.2398199543, 1e-9);
+    ck_assert_double_eq(cell("a/inclusion.csv", "rank", 5), 1);
+    ck_assert_double_eq(cell("a/inclusion.csv", "rank", 2), 6);
+}
+END_TEST
+
+#define GRID "domain = { points = [9, 7]; boundary = [neumann, dirichlet]; };"
+#define LINE "domain.points = 6;"
+#define GLOBE "domain = { shape = sphere; degree = 4; points = [24, 12]; };"
+#define TRUTH "data.truth = \"x\";"
+
+static const struct {
+    const char *model, *method;
+} models[] = {
+    {GRID TRUTH "forward.operator = \"1 / (1 + A / 50)\"; prior.covariance = \"1 / A\";",
+     "a_optimal"},
+    {GRID TRUTH "prior = { precision = \"A^2 / 100\"; mean = linear; };", "poisson"},
+    {GRID TRUTH "prior.kernel = { type = rbf; length = 0.3; };", "ginibre"},
+    {GRID TRUTH
+     "prior.kernel = { type = rbf; length = 0.3; }; forward.operator = \"exp(-A / 90)\";",
+     "k_dpp"},
+    {GRID TRUTH "prior.precision = \"A\"; forward.radon.angles = 3;", "d_optimal"},
+    {GRID TRUTH "prior.precision = \"A\"; forward.psf = \"blur.csv\";", "projection_dpp"},
+    {GRID TRUTH
+     "prior.precision = \"A\"; forward.rays = [a, b, c, d]; design.candidates = \"rays.csv\";",
+     "a_optimal"},
+    {"domain = { points = 20; boundary = neumann; }; prior.precision = \"A\";" TRUTH, "jittered"},
+    {LINE TRUTH "prior.covariance = \"1 / A\"; forward.integral = \"exp(-s * x)\";",
+     "mutual_information"},
+    {"domain.points = 30; prior.covariance = \"1 / A\"; design.candidates = \"six.csv\";" TRUTH,
+     "uniform"},
+    {"forward.matrix = \"K.csv\"; prior.covariance_matrix = \"C.csv\"; data.truth = index;",
+     "permanental"},
+    {GLOBE TRUTH "prior.precision = \"A\"; forward.operator = \"1 / (1 + A / 9)\";",
+     "elliptic_zeros"},
+    {GLOBE TRUTH "prior = { covariance = \"1 / (1 + A)\"; mean = linear; };", "a_optimal"},
+    {GLOBE TRUTH "prior.kernel = { type = rbf; length = 0.8; };", "fibonacci"},
+};
+
+static void assert_variances(const char *column, const char *field_file)
+{
+    g_auto(hb_frame) map = table_in("a/variance.csv"), field = table_in(field_file);
+    ck_assert_uint_eq(map.rows, field.rows);
+    for (size_t i = 0; i < map.rows; i++)
+        assert_relative(hb_frame_find(&map, column)[i], pow(hb_frame_find(&field, "sd")[i], 2),
+                        1e-6);
+}
+
+static void measure_the_points(void)
+{
+    g_auto(GStrv) lines = g_strsplit(scratch_text("a/points.csv"), "\n", -1);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; *lines[i]; i++)
+        g_string_append_printf(text, i ? "%s,%zu\n" : "%s,value\n", lines[i], i * i);
+    scratch_file("measured.csv", text->str);
+}
+
+/* A run finds the posterior by other code, and its variance does not depend on the values. */
+START_TEST(design_measure_infer_and_design_again_agree)
+{
+    scratch_file("K.csv", "1,0,0\n1,1,0\n0,2,1\n0,0,3\n1,1,1\n2,0,1\n");
+    scratch_file("C.csv", "2,1,0\n1,2,1\n0,1,2\n");
+    scratch_file("blur.csv", "0,1,0\n1,4,2\n0,1,0\n");
+    scratch_file("rays.csv",
+                 "a,b,c,d\n0,0,1,1\n0,1,1,0\n0,.3,1,.3\n.2,0,.2,1\n.8,0,.7,1\n0,.9,1,.8\n");
+    g_autofree char *config = g_strdup_printf(
+        "seed = 3; prior.tau = 2; noise.sd = 0.1; design.count = 5; design.method = %s;" QUIET "%s",
+        models[_i].method, models[_i].model);
+    design(config, "");
+    run_hibis(0, "run d.cfg --out simulated");
+    assert_variances("after", "simulated/field.csv");
+    measure_the_points();
+    run_hibis(0, "run d.cfg --out inferred --set data.file=measured.csv");
+    assert_variances("after", "inferred/field.csv");
+    const double after = score("mean_variance", "mean");
+
+    design(config, "--set data.file=measured.csv");
+    assert_variances("before", "inferred/field.csv");
+    ck_assert_double_lt(score("mean_variance", "mean"), after);
+    g_auto(hb_frame) map = table_in("a/variance.csv");
+    const double *lat = hb_frame_find(&map, "lat");
+    double sum = 0, area = 0;
+    for (size_t i = 0; i < map.rows; i++) {
+        const double weight = lat ? cos(lat[i] * G_PI / 180) : 1;
+        sum += weight * hb_frame_find(&map, "after")[i];
+        area += weight;
+    }
+    /* On the sphere this is the midpoint rule on 12 latitudes. */
+    assert_relative(score("mean_variance", "mean"), sum / area, lat ? 0.01 : 1e-12);
+}
+END_TEST
+
+START_TEST(unknown_hyperparameters_are_medians)
+{
+    design(
+        QUIET LINE
+        "design = { method = d_optimal; count = 2; };"
+        "prior = { covariance = \"1 / A\"; tau = { distribution = normal; mean = 0; sd = 2; }; };"
+        "noise.sigma = { distribution = gamma; shape = 1; rate = 0.5; };",
+        "");
+    assert_relative(json_at("a/design.json", "hyperparameters", "tau", "value"), 2 * 0.6744897502,
+                    1e-9);
+    assert_relative(json_at("a/design.json", "hyperparameters", "sigma", "value"), 2 * G_LN2, 1e-9);
+
+    scratch_file("y.csv", "t,y\n0,1\n1,2.2\n2,2.8\n3,2.9\n4,2\n5,1.2\n7,0.3\n8,0.9\n9,1.7\n");
+    design(QUIET
+           "data = { file = \"y.csv\"; coordinates = t; }; domain.points = 12; sampler.draws = 100;"
+           "design = { method = a_optimal; count = 2; };",
+           "");
+    assert_contains(scratch_text("a/design.json"), "posterior median");
+    run_hibis(0, "run d.cfg --out learned");
+    g_autoptr(GString) known = g_string_new("run d.cfg --out known");
+    const char *names[][2] = {
+        {"tau", "prior.tau"}, {"noise_sd", "noise.sd"}, {"length", "parameters.length"}};
+    for (size_t k = 0; k < G_N_ELEMENTS(names); k++) {
+        const double median = json_at("learned/summary.json", "parameters", names[k][0], "q50");
+        ck_assert_double_eq(json_at("a/design.json", "hyperparameters", names[k][0], "value"),
+                            median);
+        g_string_append_printf(known, " --set %s=%.17g", names[k][1], median);
+    }
+    run_hibis(0, known->str);
+    assert_variances("before", "known/field.csv");
+}
+END_TEST
+
+START_TEST(sphere_scores_lie_beside_their_expectations)
+{
+    design(QUIET "domain.shape = sphere; design = { method = spherical_ensemble; count = 100; "
+                 "samples = 30; };",
+           "");
+    assert_relative(score("wce2", "expected"), 0.001765841586, 1e-9);
+    ck_assert_double_eq_tol(score("wce2", "mean"), 0.001765841586,
+                            4.5 * score("wce2", "sd") / sqrt(30));
+    design(QUIET "domain.shape = sphere; design = { method = t_design; strength = 4; };",
+           "--set domain.dimension=3");
+    ck_assert_double_ge(score("strength", "mean"), 4);
+    assert_relative(score("a_efficiency", "mean"), 1.0, 1e-6);
+    scratch_file("set.csv", scratch_text("a/points.csv"));
+    const char *own =
+        QUIET "domain.shape = sphere; design = { method = file; candidates = \"set.csv\"; };";
+    design(own, "");
+    ck_assert_double_ge(score("strength", "mean"), 4);
+
+    scratch_file("set.csv", "name,lat,lon\na,0,0\nb,0,90\nc,0,180\nd,0,270\ne,90,5\nf,-90,0\n");
+    design(own, "");
+    ck_assert_double_eq(score("strength", "mean"), 3);
+    assert_relative(score("wce2", "mean"), 0.05719095842, 1e-9);
+    scratch_file("set.csv", "0 0 2\n0 0 1\n");
+    design(own, "");
+    ck_assert_double_nan(score("log_energy", "mean"));
+    ck_assert_int_eq(score("log_energy", "infinite"), 1);
+}
+END_TEST
+
+static const char *const drawn[] = {
+    GRID "prior.precision = \"A\"; design = { method = poisson; count = 1; samples = 9; };",
+    "design = { method = dpp; candidates = \"wide.csv\"; count = 2; samples = 5; };",
+    "design = { method = k_dpp; candidates = \"six.csv\"; count = 2; samples = 5; };",
+    GLOBE
+    "prior.precision = \"A\"; design = { method = harmonic_ensemble; count = 9; samples = 3; };",
+};
+
+START_TEST(a_design_repeats_from_its_config_and_is_drawn_again)
+{
+    scratch_file("wide.csv",
+                 "rank,b,c,d,e\n1,2,3,4,5\n1,2,3,4,5\n0,1,0,1,9\n5,1,2,2,2\n3,3,3,3,3\n");
+    design(drawn[_i], "--threads 3");
+    scratch_file("d.cfg", scratch_text("a/config.cfg"));
+    run_hibis(0, "design d.cfg --out b --threads 1 --set output.plots=none");
+    ck_assert_str_eq(scratch_text("a/points.csv"), scratch_text("b/points.csv"));
+    ck_assert_str_eq(scratch_text("a/scores.csv"), scratch_text("b/scores.csv"));
+    const char *page = scratch_text("a/report.html");
+    ck_assert(!strstr(page, "missing") && scratch_has("a/figures/points.png"));
+    remove(scratch_path("a/report.html"));
+    run_hibis(0, "plot a");
+    ck_assert(g_str_equal(page, scratch_text("a/report.html")));
+    scratch_file("a/design.json", "{}");
+    assert_contains(run_hibis(2, "plot a").err, "damaged");
+}
+END_TEST
+
+START_TEST(a_sweep_tabulates_and_draws_the_scores)
+{
+    design(SIX "sweep = { key = \"design.method\"; values = [d_optimal, uniform]; };", "");
+    assert_contains(scratch_text("a/sweep.csv"), "d_optimal,information_gain,6.84907055");
+    assert_contains(run_hibis(0, "check d.cfg").out, "uniform");
+    run_hibis(0, "plot a");
+    ck_assert(scratch_has("a/figures/scores.png") && scratch_has("a/method-uniform/report.html"));
+}
+END_TEST
+
+static const struct {
+    const char *config, *where, *told;
+} faults[] = {
+    {LINE "design.method = d_optimal;\ndesign.count = 7;", ":2:", "at most 6"},
+    {LINE "design = { method = k_dpp; kernel = linear;\ncount = 3; };", ":2:", "at most"},
+    {"domain.points = 30; design = { method = dpp; count = 2;\nkernel.formula = \"r < 0.3\"; };",
+     ":2:", "semidefinite"},
+    {LINE "design.count = 2;\ndesign.method = fibonacci;", ":2:", "sphere"},
+    {LINE "design = { method = d_optimal; count = 2; };\nprior.differences = laplace;",
+     ":2:", "Gaussian"},
+    {LINE "design = { method = d_optimal; count = 2; };\nnoise.covariance = \"A\";",
+     ":2:", "independent"},
+    {LINE "design.method = uniform;", ":1:", "design.count is missing"},
+    {"domain.upper = 0.5; prior.precision = \"A\"; design = { method = file; candidates = "
+     "\"six.csv\"; };",
+     "six.csv:6:", "outside"},
+    {"domain.shape = sphere; design = { method = file; candidates = \"far.csv\"; };",
+     "far.csv:3:", "swapped"},
+    {"domain = { shape = sphere; dimension = 3; }; prior.tau = 1; design = { method = uniform; "
+     "count = 5; };",
+     ":1:", "no nodes"},
+};
+
+START_TEST(check_and_design_refuse_alike)
+{
+    scratch_file("six.csv", SIX_POINTS);
+    scratch_file("far.csv", "lon,lat\n10,20\n40,120\n");
+    scratch_file("d.cfg", faults[_i].config);
+    const char *told = run_hibis(2, "design d.cfg --out a").err;
+    assert_contains(told, faults[_i].where);
+    assert_contains(told, faults[_i].told);
+    ck_assert_str_eq(run_hibis(2, "check d.cfg").err, told);
+    ck_assert(!scratch_has("a"));
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, six_points_give_their_reference_values);
+    tcase_add_loop_test(tests, design_measure_infer_and_design_again_agree, 0,
+                        G_N_ELEMENTS(models));
+    tcase_add_test(tests, unknown_hyperparameters_are_medians);
+    tcase_add_test(tests, sphere_scores_lie_beside_their_expectations);
+    tcase_add_loop_test(tests, a_design_repeats_from_its_config_and_is_drawn_again, 0,
+                        G_N_ELEMENTS(drawn));
+    tcase_add_test(tests, a_sweep_tabulates_and_draws_the_scores);
+    tcase_add_loop_test(tests, check_and_design_refuse_alike, 0, G_N_ELEMENTS(faults));
+}
