@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "report/panels.h"
-#include "run/result.h"
+#include "result/result.h"
 
 /* Where a result that samples both keeps its hyperparameters. */
 enum { HB_STUDY_NOISE, HB_STUDY_PRIOR };

@@ -180,7 +180,7 @@ int main(int argc, char **argv)
     g_autoptr(hb_sweep) outline = load_sweep(argv[1], first_seed);
     hb_error err;
     hb_study_require(read_axes(argv[1], outline, &runs, &err), &err);
-    g_autofree char *name = runs.name = hb_job_name(outline->cases[0].config);
+    g_autofree char *name = runs.name = hb_config_name(outline->cases[0].config);
     g_autofree double *scores = runs.scores = g_new(double, outline->count *SCORES *runs.repeats);
     for (size_t repeat = 0; repeat < runs.repeats; repeat++) {
         g_autoptr(hb_sweep) sweep = load_sweep(argv[1], first_seed + (int64_t)repeat);

@@ -4,9 +4,9 @@
 
 #include "base/libraries.h"
 #include "config/sweep.h"
+#include "examine/examine.h"
 #include "report/gnuplot.h"
 #include "report/panels.h"
-#include "run/examine.h"
 
 static void draw_columns(hb_figure *figure, const hb_examination *exam, const hb_column *columns,
                          size_t count, const char *label)

@@ -75,7 +75,7 @@ hb_status hb_command_design(const hb_options *options, hb_error *err)
     HB_TRY(hb_load_config(options, &config, err));
     if (hb_config_has(config, "sweep"))
         return hb_sweep_run(&task, config, options, err);
-    g_autofree char *name = hb_job_name(config);
+    g_autofree char *name = hb_config_name(config);
     HB_TRY(hb_folder_check(options->out, name, options->force, err));
     g_autoptr(hb_design) design = NULL;
     HB_TRY(hb_design_prepare(config, &design, err));

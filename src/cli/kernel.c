@@ -7,6 +7,7 @@
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
+#include "examine/examine.h"
 #include "io/csv_writer.h"
 #include "report/kernel_files.h"
 #include "report/kernel_report.h"
@@ -123,7 +124,7 @@ hb_status hb_command_kernel(const hb_options *options, hb_error *err)
         return hb_sweep_run(&task, config, options, err);
     if (hb_rank() > 0)
         return HB_OK;
-    g_autofree char *name = hb_job_name(config);
+    g_autofree char *name = hb_config_name(config);
     HB_TRY(hb_folder_check(options->out, name, options->force, err));
     g_autoptr(hb_examination) exam = NULL;
     HB_TRY(hb_examine(config, &exam, err));

@@ -56,7 +56,7 @@ const hb_task hb_task_run = {.command = "run",
 
 static hb_status run_one(hb_config *config, const hb_options *options, hb_error *err)
 {
-    g_autofree char *name = hb_job_name(config);
+    g_autofree char *name = hb_config_name(config);
     HB_TRY(hb_folder_check(options->out, name, options->force, err));
     g_autoptr(hb_job) job = NULL;
     HB_TRY(hb_job_prepare(config, options->threads, &job, err));

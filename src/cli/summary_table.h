@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "run/result.h"
+#include "result/result.h"
 
 /* Prints the problem's size and the estimates, but no warnings or notes. */
 void hb_print_result(const hb_result *result, FILE *out);

@@ -33,7 +33,7 @@ static hb_status add_digest(GString *record, const char *path, hb_error *err)
 hb_status hb_sweep_input_read(const hb_config *config, const hb_task *task, hb_sweep_input *input,
                               hb_error *err)
 {
-    *input = (hb_sweep_input){.name = hb_job_name(config), .config = hb_config_format(config)};
+    *input = (hb_sweep_input){.name = hb_config_name(config), .config = hb_config_format(config)};
     g_autoptr(GString) record = g_string_new(NULL);
     g_string_printf(record, "# hibis " HB_VERSION " %s %s\n", task->command, input->name);
     g_autoptr(GPtrArray) paths = hb_config_files(config);

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
-#include "run/result.h"
+#include "result/result.h"
 
 void hb_print_error(const hb_error *err);
 void hb_print_note(bool quiet, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -265,3 +265,11 @@ GPtrArray *hb_config_files(const hb_config *config)
     add_paths(paths, config->values);
     return paths;
 }
+
+char *hb_config_name(const hb_config *config)
+{
+    char *name = g_path_get_basename(hb_config_path(config)), *ending = strrchr(name, '.');
+    if (ending && ending != name)
+        *ending = '\0';
+    return name;
+}

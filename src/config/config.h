@@ -21,6 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_config, hb_config_free)
 
 /* The file, as named to hb_config_load. */
 const char *hb_config_path(const hb_config *config);
+/* The config file's name without its folder or ending. */
+char *hb_config_name(const hb_config *config);
 /* Whether the setting, or any in the section, was given or resolved. Marks nothing used. */
 bool hb_config_has(const hb_config *config, const char *key);
 /* The setting's line; failing that its section's; failing that the file. */

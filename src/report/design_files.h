@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/folder.h"
-#include "run/design_result.h"
+#include "result/design_result.h"
 
 #define HB_DESIGN_SEAL "design.json"
 

@@ -3,7 +3,7 @@
 
 #include "io/folder.h"
 #include "report/plot.h"
-#include "run/design_result.h"
+#include "result/design_result.h"
 
 /* One line on the method and the sizes. The caller frees it. */
 char *hb_design_outline(const hb_design_result *result);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/plot.h"
-#include "run/result.h"
+#include "result/result.h"
 
 void hb_figures_field(const hb_result *result, hb_figures *figures);
 void hb_figures_predictions(const hb_result *result, hb_figures *figures);

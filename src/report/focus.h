@@ -3,7 +3,7 @@
  * domain of any other extent is the user's choice, and is kept whole. */
 #pragma once
 
-#include "run/result.h"
+#include "result/result.h"
 
 typedef struct {
     hb_result result; /* Borrows from the whole result all but a cropped field. */

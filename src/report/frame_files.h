@@ -1,7 +1,7 @@
 /* The CSV files that hold the frames of a result, as saving and loading both see them. */
 #pragma once
 
-#include "run/result.h"
+#include "result/result.h"
 
 typedef struct {
     const char *name;

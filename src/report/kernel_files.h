@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/folder.h"
-#include "run/examine.h"
+#include "result/examination.h"
 
 #define HB_KERNEL_SEAL "kernel.json"
 

@@ -3,7 +3,7 @@
 
 #include "io/folder.h"
 #include "report/plot.h"
-#include "run/examine.h"
+#include "result/examination.h"
 
 /* One sentence on whether it is a covariance. The caller frees it. */
 char *hb_examination_verdict(const hb_examination *exam);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "run/result.h"
+#include "result/result.h"
 
 /* The caller frees *result. A folder that is no result, is damaged or has a later format gives
  * HB_BAD_INPUT, and *result is then NULL. What loads is consistent: the frames have the rows and

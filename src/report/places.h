@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/panels.h"
-#include "run/result.h"
+#include "result/result.h"
 
 enum { HB_MOST_BARS = 40 }; /* More rows than this are joined into a band. */
 

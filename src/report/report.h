@@ -3,7 +3,7 @@
 
 #include "io/folder.h"
 #include "report/plot.h"
-#include "run/result.h"
+#include "result/result.h"
 
 /* Writes figures/NAME.FORMAT, for the format "png", "svg" or "pdf", and report.html. If gnuplot is
  * missing or fails, the result gains a warning and the page goes without those pictures; such a

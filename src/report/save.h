@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/folder.h"
-#include "run/result.h"
+#include "result/result.h"
 
 /* Writes every file but the figures and the report, and does not commit the folder. The time taken
  * is added to result->seconds.output before summary.json is written. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/json.h"
-#include "run/result.h"
+#include "result/result.h"
 
 /* Raised only when something that a reader may rely on is renamed, removed or changes meaning. */
 enum { HB_RESULT_FORMAT = 1 };

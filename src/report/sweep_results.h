@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/sweep.h"
-#include "run/result.h"
+#include "result/result.h"
 
 /* A case and one of its hyperparameters. A case that has none, or that failed, has one row. */
 typedef struct {

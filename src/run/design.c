@@ -49,7 +49,7 @@ hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *e
     HB_TRY(hb_design_must_infer(design) ? check_inference(design, err)
                                         : get_ready(design, 1, NULL, err));
     design->result->count = design->count;
-    outline->name = hb_job_name(config);
+    outline->name = hb_config_name(config);
     outline->method = g_strdup(design->method.name);
     outline->seed = hb_config_integer(config, "seed");
     outline->unknowns = design->modelled ? design->nodes.rows : 0;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/progress.h"
-#include "run/design_result.h"
-#include "run/setup.h"
+#include "result/design_result.h"
+#include "setup/setup.h"
 
 typedef struct hb_design hb_design;
 
@@ -22,9 +22,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_design, hb_design_free)
 /* For a simulation: the first sample's points, as sites without values. The domain that they were
  * chosen in is recorded in the config. The caller clears *sites, even after a failure. */
 hb_status hb_design_sites(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err);
-
-/* For a data.file that is a design's points.csv, with values added; they do nothing to any other.
- * The first records its coordinates in the config, and returns whether it must be read again. The
- * second is for data without coordinates: each is one of `listed` rows, by its `candidate`. */
-bool hb_design_name_coordinates(hb_setup *setup);
-hb_status hb_design_number_rows(hb_setup *setup, size_t listed, hb_error *err);

@@ -9,7 +9,7 @@
 #include "design/process.h"
 #include "design/sphere_points.h"
 #include "run/design.h"
-#include "run/setup.h"
+#include "setup/setup.h"
 
 typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
 

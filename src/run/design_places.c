@@ -1,8 +1,8 @@
 #include <math.h>
 
 #include "domain/harmonics.h"
-#include "run/columns.h"
 #include "run/design_parts.h"
+#include "setup/columns.h"
 
 enum { EVEN_NODES = 4000 };
 

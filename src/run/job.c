@@ -1,24 +1,15 @@
 #include "run/job.h"
 
-#include <string.h>
-
 #include "base/machine.h"
+#include "run/design.h"
 #include "run/findings.h"
 #include "run/plan.h"
-
-char *hb_job_name(const hb_config *config)
-{
-    char *name = g_path_get_basename(hb_config_path(config)), *ending = strrchr(name, '.');
-    if (ending && ending != name)
-        *ending = '\0';
-    return name;
-}
 
 static void describe(const hb_job *job, hb_result *result)
 {
     hb_config *config = job->setup.config;
     const hb_grid *grid = job->setup.problem->grid;
-    result->name = hb_job_name(config);
+    result->name = hb_config_name(config);
     result->seed = job->sampling.seed;
     result->unknowns = job->setup.unknowns;
     result->observations = job->setup.data.count;
@@ -39,7 +30,7 @@ hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_e
     job->threads = threads;
     job->result = hb_result_new();
     job->setup = (hb_setup){.config = config, .result = job->result};
-    HB_TRY(hb_setup_problem(&job->setup, err));
+    HB_TRY(hb_setup_problem(&job->setup, hb_design_sites, err));
     HB_TRY(hb_job_plan(job, err));
     describe(job, job->result);
     job->result->seconds.setup = hb_seconds() - start;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "backend/choice.h"
-#include "run/setup.h"
 #include "sampler/sampler.h"
+#include "setup/setup.h"
 #include "summary/chains.h"
 
 /* Looks after the chains of a walk, so that a run can be stopped and taken up again. */
@@ -38,6 +38,3 @@ hb_status hb_job_prepare(hb_config *config, int threads, hb_job **job, hb_error 
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err);
 void hb_job_free(hb_job *job); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_job, hb_job_free)
-
-/* The config file's name without its folder or ending. */
-char *hb_job_name(const hb_config *config);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "run/result.h"
+#include "result/result.h"
 #include "summary/diagnostics.h"
 
 /* What is left out takes the plainest value. */

@@ -2,7 +2,7 @@
  * matrices for the oracle. */
 #pragma once
 
-#include "run/result.h"
+#include "result/result.h"
 #include "support/oracle.h"
 
 /* Whatever is left at zero takes the product's default. Strings are formulas. */

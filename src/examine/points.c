@@ -1,0 +1,279 @@
+/* Where a covariance is examined, and the signal there. */
+#include <math.h>
+
+#include "examine/subject.h"
+#include "setup/columns.h"
+
+/* The work grows as the cube of the points, so more than MOST are thinned to at most THINNED. */
+enum { MOST = 4096, THINNED = 2048 };
+
+double hb_frame_distance(const hb_frame *points, size_t i, size_t j)
+{
+    double square = 0;
+    for (const hb_column *c = points->columns; c < points->columns + points->count; c++)
+        square += (c->values[i] - c->values[j]) * (c->values[i] - c->values[j]);
+    return sqrt(square);
+}
+
+/* Whether the data are values of the field itself. */
+static bool measures_field(const hb_subject *s)
+{
+    return s->setup.data.table && !hb_config_has(s->setup.config, "forward");
+}
+
+static bool has_sites(const hb_subject *s)
+{
+    const hb_config *config = s->setup.config;
+    return hb_config_has(config, "data.file") && hb_config_has(config, "data.coordinates") &&
+           !hb_config_has(config, "forward.matrix") && !hb_config_has(config, "forward.integral");
+}
+
+hb_status hb_subject_read_data(hb_subject *s, size_t *dimension, hb_error *err)
+{
+    hb_config *config = s->setup.config;
+    hb_sites *data = &s->setup.data;
+    static const char *const lists[] = {"domain.points", "domain.lower", "domain.upper",
+                                        "domain.boundary"};
+    *dimension = 1;
+    for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
+        *dimension = MAX(*dimension, hb_value_count(hb_config_get(config, lists[k])));
+    if (has_sites(s))
+        *dimension = hb_value_count(hb_config_get(config, "data.coordinates"));
+    if (!hb_config_has(config, "data.file"))
+        return HB_OK;
+    const hb_status status = hb_sites_read_data(config, s->exam->notes, data, err);
+    if (status == HB_OK || !has_sites(s) || hb_config_has(config, "data.value"))
+        return status;
+    /* A table of sites alone will do. */
+    g_ptr_array_set_size(s->exam->notes, 0);
+    g_ptr_array_add(s->exam->notes, g_strdup_printf("only the sites are used: %s", err->cause));
+    hb_sites_clear(data);
+    hb_config_resolve(config, "data.value", "0");
+    return hb_sites_read_data(config, s->exam->notes, data, err);
+}
+
+static hb_frame rows_of(const hb_frame *frame, size_t count, const size_t *rows)
+{
+    hb_frame part = {.rows = count};
+    for (const hb_column *c = frame->columns; c < frame->columns + frame->count; c++) {
+        double *values = g_new(double, count);
+        for (size_t i = 0; i < count; i++)
+            values[i] = c->values[rows ? rows[i] : i];
+        hb_frame_add(&part, c->name, values);
+    }
+    return part;
+}
+
+/* The volume of the points' bounding box, over the axes along which they vary; and its middle. */
+static double measure_box(const hb_frame *points, double *middle)
+{
+    double volume = 1;
+    for (size_t d = 0; d < points->count; d++) {
+        double lower = INFINITY, upper = -INFINITY;
+        for (size_t i = 0; i < points->rows; i++) {
+            lower = fmin(lower, points->columns[d].values[i]);
+            upper = fmax(upper, points->columns[d].values[i]);
+        }
+        volume *= upper > lower ? upper - lower : 1;
+        middle[d] = (lower + upper) / 2;
+    }
+    return volume;
+}
+
+static size_t central_point(const hb_frame *points)
+{
+    double middle[HB_MAX_DIMENSION], least = INFINITY;
+    measure_box(points, middle);
+    size_t centre = 0;
+    for (size_t i = 0; i < points->rows; i++) {
+        double square = 0;
+        for (size_t d = 0; d < points->count; d++)
+            square += pow(points->columns[d].values[i] - middle[d], 2);
+        centre = square < least ? i : centre;
+        least = fmin(least, square);
+    }
+    return centre;
+}
+
+/* Cell centres make the best quadrature, so they are the default nodes of a kernel. */
+static void default_grid(hb_config *config, size_t dimension, bool anywhere)
+{
+    static const char *const points[] = {"400", "[32, 32]", "[10, 10, 10]"};
+    hb_config_resolve(config, "domain.points", "%s", points[dimension - 1]);
+    if (anywhere && !hb_config_has(config, "domain.boundary"))
+        hb_config_resolve_text(config, "domain.boundary", "neumann");
+}
+
+/* Fills s->all, and gives the measure of what the points cover. */
+static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t nodes,
+                          double *measure, hb_error *err)
+{
+    hb_setup *setup = &s->setup;
+    hb_config *config = setup->config;
+    if (anywhere && has_sites(s) && !hb_config_has(config, "domain.points")) {
+        s->all = rows_of(&setup->data.coordinates, setup->data.count, NULL);
+        *measure = measure_box(&s->all, (double[HB_MAX_DIMENSION]){0});
+        return HB_OK;
+    }
+    HB_TRY(hb_setup_matrices(setup, err));
+    setup->unknowns = nodes ? nodes : setup->unknowns;
+    const bool listed = setup->data.table && !hb_config_has(config, "data.coordinates");
+    if (!hb_config_has(config, "domain.points") && !setup->unknowns && !listed && !has_sites(s))
+        default_grid(config, dimension, anywhere);
+    if (!nodes || hb_config_has(config, "domain"))
+        HB_TRY(hb_setup_domain(setup, err));
+    const hb_grid *grid = setup->problem->grid;
+    s->all = hb_node_frame(grid, setup->unknowns);
+    *measure = s->all.rows * (grid ? grid->volume : 1);
+    return HB_OK;
+}
+
+/* Takes every `stride`-th position along each axis, or every such site; returns how many. */
+static size_t choose(hb_subject *s, size_t stride)
+{
+    const hb_grid *grid = s->setup.problem->grid;
+    size_t count = 0, extent[HB_MAX_DIMENSION], steps[HB_MAX_DIMENSION], total = 1;
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+        extent[d] = grid ? grid->axes[d].points : d == 0 ? s->all.rows : 1;
+        steps[d] = MAX(extent[d] / stride, 1);
+        total *= steps[d];
+    }
+    if (stride > 1 && total > THINNED)
+        return choose(s, MAX(stride + 1, (size_t)(stride * cbrt((double)total / THINNED))));
+    s->chosen = g_new(size_t, total);
+    for (; count < total; count++) {
+        size_t row = 0, rest = count, below = 1;
+        for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+            const size_t margin = (extent[d] - 1 - (steps[d] - 1) * stride) / 2;
+            row += below * (margin + rest % steps[d] * stride);
+            rest /= steps[d];
+            below *= extent[d];
+        }
+        s->chosen[count] = row;
+    }
+    return count;
+}
+
+/* A column of values at all the points, or none. */
+static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
+{
+    hb_setup *setup = &s->setup;
+    hb_config *config = setup->config;
+    const hb_grid *grid = setup->problem->grid;
+    const hb_sites *data = &setup->data;
+    if (data->table) {
+        if (measures_field(s) && data->count == s->all.rows && (!grid || setup->data_grid == grid))
+            *values = g_memdup2(data->values, data->count * sizeof(double));
+        else
+            g_ptr_array_add(s->exam->notes, g_strdup("the data are not transformed, since they are "
+                                                     "not values of u at each of these points"));
+        return HB_OK;
+    }
+    const char *truth = hb_config_text(config, "data.truth");
+    if (!truth || g_str_equal(truth, "prior"))
+        return HB_OK;
+    if (!hb_config_is_path(config, "data.truth"))
+        return hb_evaluate_field(setup, "data.truth", &s->all, values, err);
+    g_autoptr(hb_table) table = NULL;
+    HB_TRY(hb_read_table(config, "data.truth", &table, err));
+    if (hb_table_is_plane(table, hb_config_get(config, "domain.points")))
+        return hb_table_cells(table, values, err);
+    if (hb_table_rows(table) == s->all.rows)
+        return hb_table_numbers(table, hb_table_columns(table) - 1,
+                                *values = g_new(double, s->all.rows), err);
+    g_ptr_array_add(
+        s->exam->notes,
+        g_strdup_printf("data.truth is not transformed, since it has %zu rows for %zu points",
+                        hb_table_rows(table), s->all.rows));
+    return HB_OK;
+}
+
+/* A formula knows the coordinates as x, y and z only where there is a grid, so sites borrow one. */
+static hb_status evaluate_mean(const hb_subject *s, double **mean, hb_error *err)
+{
+    hb_setup setup = s->setup;
+    hb_problem at_sites = {.grid = &(hb_grid){.dimension = s->all.count}};
+    if (has_sites(s))
+        setup.problem = &at_sites;
+    return hb_evaluate_field(&setup, "prior.mean", &s->exam->points, mean, err);
+}
+
+/* An unknown mean, which is the default for measurements, is taken to be the signal's average. */
+static hb_status find_signal(hb_subject *s, hb_error *err)
+{
+    hb_config *config = s->setup.config;
+    const hb_frame *points = &s->exam->points;
+    g_autofree double *values = NULL, *mean = NULL;
+    HB_TRY(read_signal(s, &values, err));
+    if (!values)
+        return HB_OK;
+    const char *given = hb_config_text(config, "prior.mean");
+    const bool unknown = given ? g_str_equal(given, "constant") || g_str_equal(given, "linear")
+                               : s->setup.data.table != NULL;
+    if (given && !unknown)
+        HB_TRY(evaluate_mean(s, &mean, err));
+    double average = 0, size = 0;
+    for (size_t i = 0; unknown && i < points->rows; i++)
+        average += values[s->chosen[i]] / points->rows;
+    s->signal = g_new(double, points->rows);
+    for (size_t i = 0; i < points->rows; i++) {
+        s->signal[i] = values[s->chosen[i]] - (mean ? mean[i] : average);
+        size += fabs(s->signal[i]);
+    }
+    if (isnan(size))
+        g_ptr_array_add(s->exam->notes,
+                        g_strdup("data.truth is not transformed, since it has gaps"));
+    if (!(size > 0))
+        g_clear_pointer(&s->signal, g_free);
+    else if (unknown)
+        g_ptr_array_add(s->exam->notes,
+                        g_strdup_printf("the signal's average, %.6g, was taken off", average));
+    return HB_OK;
+}
+
+hb_status hb_subject_place(hb_subject *s, size_t dimension, bool anywhere, size_t nodes,
+                           hb_error *err)
+{
+    hb_examination *exam = s->exam;
+    double measure;
+    HB_TRY(find_all(s, dimension, anywhere, nodes, &measure, err));
+    if (nodes && nodes != s->all.rows) {
+        hb_reject(err, hb_config_place(s->setup.config, exam->subject),
+                  "%s has a matrix of %zu rows, but there are %zu sites", exam->subject, nodes,
+                  s->all.rows);
+        return hb_hint(err, "a row and a column for each site");
+    }
+    const size_t count = choose(s, s->all.rows > MOST && !nodes ? 2 : 1);
+    HB_TRY(hb_setup_afford(&s->setup, exam->subject, 48.0 * count * count, "examining this matrix",
+                           err));
+    if (count < s->all.rows)
+        g_ptr_array_add(
+            exam->notes,
+            g_strdup_printf("of the %zu points, %zu were taken at even steps", s->all.rows, count));
+    exam->points = rows_of(&s->all, count, s->chosen);
+    exam->weight = measure / count;
+    exam->centre = central_point(&exam->points) + 1;
+    return find_signal(s, err);
+}
+
+/* It interpolates between the nearest point below 1/e and that point's nearest neighbour above. */
+double hb_correlation_length(const hb_frame *points, size_t centre, const double *covariance,
+                             const double *sd)
+{
+    g_autofree double *excess = g_new(double, points->rows);
+    size_t outside = centre, inside = centre;
+    double far = INFINITY, gap = INFINITY;
+    for (size_t i = 0; i < points->rows; i++) {
+        excess[i] = covariance[i] / sd[i] / sd[centre] - exp(-1);
+        if (excess[i] < 0 && hb_frame_distance(points, i, centre) < far)
+            far = hb_frame_distance(points, outside = i, centre);
+    }
+    if (outside == centre)
+        return NAN;
+    for (size_t i = 0; i < points->rows; i++)
+        if (excess[i] >= 0 && hb_frame_distance(points, i, centre) < far &&
+            hb_frame_distance(points, i, outside) < gap)
+            gap = hb_frame_distance(points, inside = i, outside);
+    const double near = hb_frame_distance(points, inside, centre);
+    return near + (far - near) * excess[inside] / (excess[inside] - excess[outside]);
+}

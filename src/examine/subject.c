@@ -1,0 +1,210 @@
+#include "examine/subject.h"
+
+#include <math.h>
+
+#include "config/settings.h"
+#include "kernel/validity.h"
+
+static const char KERNEL[] = "prior.kernel";
+
+static const char *prior_key(const hb_config *config)
+{
+    const hb_setting *kernel = hb_setting_find(KERNEL);
+    for (const hb_setting *s = hb_settings; s < hb_settings + hb_setting_count; s++)
+        if (hb_settings_exclude(s, kernel) && hb_config_has(config, s->key))
+            return s->key;
+    return KERNEL;
+}
+
+static void start_gram(hb_subject *s)
+{
+    const size_t n = s->exam->points.rows;
+    s->gram = (hb_square){n, g_new(double, n *n), s->exam->is_complex ? g_new(double, n *n) : NULL};
+}
+
+/* As in a run, its median is a fifth of the largest distance between the points. */
+static void resolve_length(hb_subject *s)
+{
+    const hb_frame *points = &s->exam->points;
+    double span = 0;
+    for (size_t i = 0; i < points->rows; i++)
+        for (size_t j = 0; j < i; j++)
+            span = fmax(span, hb_frame_distance(points, i, j));
+    const bool relative = span == 0 || hb_kernel_omits_relative_length(s->setup.config, KERNEL);
+    const hb_hyperprior prior = {HB_LOGNORMAL, relative ? 0 : log(span / 5), 1.5};
+    hb_config_resolve_hyperprior(s->setup.config, "parameters.length", &prior);
+}
+
+static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
+{
+    hb_config *config = s->setup.config;
+    bool omits;
+    HB_TRY(hb_kernel_omits_length(config, KERNEL, &omits, err));
+    omits = omits && !hb_config_has(config, "parameters.length");
+    /* A matrix in the kernel fixes the points, and they fix the length: so it is made twice. */
+    if (omits)
+        hb_config_resolve(config, "parameters.length", "1");
+    g_autoptr(hb_kernel) first = NULL, kernel = NULL;
+    HB_TRY(hb_kernel_new(config, KERNEL, dimension, false, &first, err));
+    const hb_kernel_traits traits = hb_kernel_traits_of(first);
+    HB_TRY(hb_subject_place(s, dimension, true, traits.nodes, err));
+    if (omits)
+        resolve_length(s);
+    const hb_frame *frame = &s->exam->points;
+    HB_TRY(hb_kernel_new(config, KERNEL, frame->count, false, &kernel, err));
+
+    const double *axes[HB_MAX_DIMENSION] = {0};
+    for (size_t d = 0; d < frame->count; d++)
+        axes[d] = frame->columns[d].values;
+    const hb_points points = {frame->rows, frame->count, axes, 0};
+    HB_TRY(hb_kernel_admits(kernel, &points, err));
+    s->repair = traits.repair;
+    s->exam->is_complex = traits.is_complex;
+    start_gram(s);
+    hb_kernel_gram(kernel, &points, s->gram.re);
+    if (s->gram.im)
+        hb_kernel_gram_imaginary(kernel, &points, s->gram.im);
+    return hb_kernel_check_finite(kernel, points.count, s->gram.re, err);
+}
+
+static void note_flat(hb_subject *s, size_t count)
+{
+    if (count > 0)
+        g_ptr_array_add(
+            s->exam->notes,
+            g_strdup_printf("directions in which the prior is flat, and which are left out: %zu",
+                            count));
+}
+
+/* The correlation length comes from the whole grid, which thinning might not resolve. */
+static hb_status from_formula(hb_subject *s, const char *key, hb_error *err)
+{
+    const hb_grid *grid = s->setup.problem->grid;
+    g_autofree double *variances = NULL;
+    HB_TRY(hb_evaluate_variances(&s->setup, key, grid,
+                                 g_str_equal(key, "prior.precision") ? HB_PRECISION : HB_VARIANCE,
+                                 &variances, err));
+    size_t flat = 0;
+    for (size_t k = 0; k < grid->size; k++)
+        if (isinf(variances[k])) {
+            variances[k] = 0;
+            flat++;
+        }
+    note_flat(s, flat);
+    g_auto(hb_grid_entries) entries = hb_grid_entries_of(grid, variances);
+    const size_t n = s->gram.n, centre = s->chosen[s->exam->centre - 1];
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = j; i < n; i++)
+            s->gram.re[j * n + i] = s->gram.re[i * n + j] =
+                hb_grid_entry(&entries, s->chosen[i], s->chosen[j]);
+    g_autofree double *covariance = g_new(double, grid->size), *sd = g_new(double, grid->size);
+    for (size_t i = 0; i < grid->size; i++) {
+        covariance[i] = hb_grid_entry(&entries, i, centre);
+        sd[i] = sqrt(hb_grid_entry(&entries, i, i));
+    }
+    s->exam->correlation_length = hb_correlation_length(&s->all, centre, covariance, sd);
+    return HB_OK;
+}
+
+static void from_covariance_matrix(hb_subject *s)
+{
+    const size_t n = s->gram.n;
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < n; i++)
+            s->gram.re[j * n + i] =
+                hb_matrix_entry(s->setup.prior_matrix, s->chosen[i], s->chosen[j]);
+}
+
+/* Column j is R R^T times a unit vector. */
+static hb_status from_precision_matrix(hb_subject *s, const char *key, hb_error *err)
+{
+    g_autoptr(hb_prior) prior = NULL;
+    HB_TRY(hb_prior_from_precision(s->setup.prior_matrix, hb_file_of(s->setup.config, key), &prior,
+                                   err));
+    note_flat(s, prior->flat_count);
+    g_autoptr(hb_operator) identity = hb_operator_new(prior->size, NULL, NULL, NULL);
+    g_autofree double *half = g_new(double, prior->columns);
+    const size_t n = s->gram.n;
+    for (size_t j = 0; j < n; j++) {
+        g_autofree double *column = hb_unit_vectors(prior->size, s->chosen[j], 1);
+        hb_prior_root(prior, identity, true, 1, column, half);
+        hb_prior_root(prior, identity, false, 1, half, column);
+        for (size_t i = j; i < n; i++)
+            s->gram.re[j * n + i] = s->gram.re[i * n + j] = column[s->chosen[i]];
+    }
+    return HB_OK;
+}
+
+static hb_status from_other_prior(hb_subject *s, const char *key, size_t dimension, hb_error *err)
+{
+    const bool formula =
+        g_str_equal(key, "prior.covariance") || g_str_equal(key, "prior.precision");
+    if (!formula && !hb_prior_matrix_key(s->setup.config))
+        return hb_reject(err, hb_config_place(s->setup.config, key),
+                         "%s has no covariance to examine", key);
+    HB_TRY(hb_subject_place(s, dimension, false, 0, err));
+    start_gram(s);
+    if (formula)
+        return from_formula(s, key, err);
+    if (g_str_equal(key, "prior.precision_matrix"))
+        return from_precision_matrix(s, key, err);
+    from_covariance_matrix(s);
+    return HB_OK;
+}
+
+/* A parameter may be there for a formula that only a run reads. */
+static hb_status account_for_parameters(hb_subject *s, hb_error *err)
+{
+    hb_config *config = s->setup.config;
+    g_autoptr(GPtrArray) unused = hb_config_unused(config);
+    bool unread = false;
+    for (size_t i = 0; i < unused->len; i++) {
+        const hb_setting_type type = hb_setting_find(unused->pdata[i])->type;
+        unread |= type == HB_SETTING_FORMULA || type == HB_SETTING_KERNEL;
+    }
+    if (!unread)
+        HB_TRY(hb_config_check_parameters_used(config, err));
+    g_autofree const char **names = NULL;
+    hb_config_learned(config, &names);
+    for (const char **name = names; *name; name++) {
+        g_autofree char *key = g_strconcat("parameters.", *name, NULL);
+        if (!g_ptr_array_find_with_equal_func(unused, key, g_str_equal, NULL))
+            g_ptr_array_add(
+                s->exam->notes,
+                g_strdup_printf("a run would learn %s; here it is its prior's median, %.6g", *name,
+                                hb_config_parameter(config, *name)));
+    }
+    return HB_OK;
+}
+
+hb_status hb_subject_read(hb_subject *s, hb_error *err)
+{
+    s->setup.result = hb_result_new();
+    g_ptr_array_unref(s->setup.result->notes);
+    s->setup.result->notes = g_ptr_array_ref(s->exam->notes);
+    s->setup.problem = g_new0(hb_problem, 1);
+    const char *key = prior_key(s->setup.config);
+    s->exam->subject = g_strdup(key);
+    if (hb_wants_sphere(s->setup.config)) {
+        hb_reject(err, hb_config_place(s->setup.config, "domain.shape"),
+                  "hibis kernel does not take the sphere");
+        return hb_hint(
+            err,
+            "a table of unit vectors as data.file, with its three columns as data.coordinates");
+    }
+    size_t dimension;
+    HB_TRY(hb_subject_read_data(s, &dimension, err));
+    HB_TRY(key == KERNEL ? from_kernel(s, dimension, err)
+                         : from_other_prior(s, key, dimension, err));
+    return account_for_parameters(s, err);
+}
+
+void hb_subject_clear(hb_subject *s)
+{
+    hb_result_free(s->setup.result);
+    hb_setup_clear(&s->setup);
+    hb_frame_clear(&s->all);
+    g_free(s->chosen);
+    g_free(s->signal);
+    hb_square_clear(&s->gram);
+}

@@ -1,0 +1,35 @@
+/* From settings to the matrix that is examined: points.c, then subject.c. */
+#pragma once
+
+#include "examine/examine.h"
+#include "kernel/hermitian.h"
+#include "setup/setup.h"
+
+typedef struct {
+    hb_setup setup; /* Its notes are the examination's. */
+    hb_examination *exam;
+    hb_frame all;   /* The nodes or sites, before any thinning. */
+    size_t *chosen; /* The row there of each point in exam->points. */
+    double *signal; /* At the points, less the mean; or NULL. */
+    hb_square gram;
+    hb_repair repair;
+} hb_subject;
+
+/* Fills a subject of which only `exam` and setup.config are set, and what is known of `exam` by
+ * then. The caller clears it, even after a failure. */
+hb_status hb_subject_read(hb_subject *subject, hb_error *err);
+void hb_subject_clear(hb_subject *subject);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_subject, hb_subject_clear)
+
+/* Reads data.file, if there is one, and finds how many coordinates the points will have. */
+hb_status hb_subject_read_data(hb_subject *subject, size_t *dimension, hb_error *err);
+/* Sets the points, their weight and centre, and the signal. A kernel can be evaluated `anywhere`;
+ * one that holds a matrix has that many `nodes`, and any other prior has 0. */
+hb_status hb_subject_place(hb_subject *subject, size_t dimension, bool anywhere, size_t nodes,
+                           hb_error *err);
+
+double hb_frame_distance(const hb_frame *points, size_t i, size_t j);
+/* How far from point `centre` its `covariance` with the others first falls to 1/e of the product of
+ * their sds; NaN if it never does. */
+double hb_correlation_length(const hb_frame *points, size_t centre, const double *covariance,
+                             const double *sd);

@@ -1,0 +1,119 @@
+#include "setup/columns.h"
+
+#include <math.h>
+#include <string.h>
+
+const char *const hb_coordinate_names[] = {"x", "y", "z", NULL};
+
+hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
+{
+    return hb_table_read(hb_config_text(config, key), hb_config_decimal(config), table, err);
+}
+
+hb_columns hb_columns_new(hb_config *config, const hb_table *table)
+{
+    return (hb_columns){config, table, g_new0(double *, hb_table_columns(table)), false};
+}
+
+void hb_columns_clear(hb_columns *columns)
+{
+    for (size_t j = 0; columns->loaded && j < hb_table_columns(columns->table); j++)
+        g_free(columns->loaded[j]);
+    g_free(columns->loaded);
+}
+
+/* data.dates belongs to the first coordinate column that it fits. */
+static hb_status load(hb_columns *columns, size_t j, bool coordinate, hb_error *err)
+{
+    if (columns->loaded[j])
+        return HB_OK;
+    const hb_table *table = columns->table;
+    double *values = columns->loaded[j] = g_new(double, hb_table_rows(table));
+    const char *format =
+        coordinate && !columns->found_dates ? hb_config_text(columns->config, "data.dates") : NULL;
+    if (format) {
+        columns->found_dates = hb_table_dates(table, j, format, values, err) == HB_OK;
+        hb_error not_numbers;
+        if (columns->found_dates || hb_table_numbers(table, j, values, &not_numbers) == HB_OK)
+            return HB_OK;
+        return err->status;
+    }
+    if (coordinate && hb_table_holds_dates(table, j))
+        return hb_table_dates(table, j, NULL, values, err);
+    return hb_table_numbers(table, j, values, err);
+}
+
+/* A term is a column's name if it can be, and else a formula. */
+static hb_status compile(hb_columns *columns, const char *key, const hb_value *term, size_t *column,
+                         hb_formula **formula, hb_error *err)
+{
+    const hb_status named = hb_table_find(columns->table, term->text, term->place, column, err);
+    if (named == HB_OK || (term->kind == HB_TEXT && g_ascii_isalpha(*term->text) &&
+                           !strpbrk(term->text, "+-*/^()<>=")))
+        return named;
+    return hb_config_formula(columns->config, key, term, hb_table_names(columns->table), formula,
+                             err);
+}
+
+bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term)
+{
+    size_t column;
+    g_autoptr(hb_formula) formula = NULL;
+    hb_error lacking;
+    return compile(columns, key, term, &column, &formula, &lacking) == HB_OK;
+}
+
+hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_value *term,
+                              double **values, hb_error *err)
+{
+    const size_t rows = hb_table_rows(columns->table), width = hb_table_columns(columns->table);
+    const bool coordinate = g_str_equal(key, "data.coordinates");
+    size_t column = 0;
+    g_autoptr(hb_formula) formula = NULL;
+    HB_TRY(compile(columns, key, term, &column, &formula, err));
+    if (!formula) {
+        HB_TRY(load(columns, column, coordinate, err));
+        *values = g_memdup2(columns->loaded[column], rows * sizeof **values);
+        return HB_OK;
+    }
+    g_autofree bool *missing = g_new0(bool, rows);
+    for (size_t j = 0; j < width; j++) {
+        if (!hb_formula_uses(formula, j))
+            continue;
+        HB_TRY(load(columns, j, coordinate, err));
+        for (size_t i = 0; i < rows; i++)
+            missing[i] |= isnan(columns->loaded[j][i]) != 0;
+    }
+    *values = g_new(double, rows);
+    hb_formula_evaluate(formula, rows, (const double *const *)columns->loaded, *values);
+    for (size_t i = 0; i < rows; i++) {
+        if (missing[i]) {
+            (*values)[i] = NAN;
+        } else if (!isfinite((*values)[i])) {
+            hb_reject(err, hb_table_place(columns->table, i), "%s \"%s\" is %s in this row", key,
+                      term->text, isnan((*values)[i]) ? "not a number" : "infinite");
+            return hb_hint(err, "change the formula, or write NA here to leave the row out");
+        }
+    }
+    return HB_OK;
+}
+
+bool hb_table_is_plane(const hb_table *table, const hb_value *points)
+{
+    return hb_value_count(points) == 2 && hb_table_columns(table) > 1 &&
+           hb_table_columns(table) == hb_value_item(points, 0)->number &&
+           hb_table_rows(table) == hb_value_item(points, 1)->number;
+}
+
+hb_status hb_table_cells(const hb_table *table, double **values, hb_error *err)
+{
+    const size_t rows = hb_table_rows(table), width = hb_table_columns(table);
+    g_autofree double *column = g_new(double, rows);
+    *values = g_new(double, rows *width);
+    for (size_t j = 0; j < width; j++) {
+        HB_TRY(hb_table_numbers(table, j, column, err));
+        for (size_t i = 0; i < rows; i++)
+            (*values)[i * width + j] = column[i];
+    }
+    return HB_OK;
+}

@@ -1,0 +1,103 @@
+#include "setup/setup.h"
+
+/* data.points makes the data's grid coarser than the field's, or the simulation's finer. */
+static hb_status find_data_grids(hb_setup *setup, hb_error *err)
+{
+    const hb_grid *grid = setup->problem->grid;
+    const hb_value *points;
+    HB_TRY(hb_per_axis(setup->config, "data.points", grid->dimension, &points, err));
+    hb_grid_axis axes[HB_MAX_DIMENSION];
+    bool finer = true, coarser = true;
+    for (size_t d = 0; d < grid->dimension; d++) {
+        axes[d] = grid->axes[d];
+        axes[d].points = points ? (size_t)hb_value_item(points, d)->number : axes[d].points;
+        finer &= axes[d].points % grid->axes[d].points == 0;
+        coarser &= grid->axes[d].points % axes[d].points == 0;
+    }
+    const char *never_finer =
+        hb_config_has(setup->config, "data.file")     ? " when the data come from a file"
+        : setup->prior_matrix                         ? " when the prior is a matrix"
+        : hb_config_has(setup->config, "forward.psf") ? " under forward.psf, which is in nodes"
+                                                      : NULL;
+    if (!coarser && (!finer || never_finer)) {
+        hb_value_reject(err, "data.points", points, "it must divide domain.points%s",
+                        never_finer ? never_finer : " or be a multiple of it");
+        return hb_hint(err,
+                       "a divisor observes every k-th node; a multiple simulates on a finer grid");
+    }
+    g_autoptr(hb_grid) other = NULL;
+    if (finer != coarser)
+        HB_TRY(hb_setup_grid(setup, "data.points", grid->dimension, axes, &other, err));
+    setup->data_grid = hb_grid_keep(other && coarser ? other : grid);
+    if (other && setup->result->picture.depth) /* Results are drawn on the field's grid. */
+        setup->result->picture = (hb_image){grid->axes[0].points, grid->axes[1].points,
+                                            setup->result->picture.depth, NULL};
+    setup->source_grid = hb_grid_keep(other && finer ? other : grid);
+    return HB_OK;
+}
+
+/* The coordinates of all the data that there could be: K's rows, or their grid's nodes. */
+static hb_status list_sites(const hb_setup *setup, hb_frame *sites, hb_error *err)
+{
+    if (hb_config_has(setup->config, "forward.radon.angles"))
+        return hb_setup_beams(setup, sites, err);
+    *sites = hb_node_frame(setup->data_grid, setup->forward_matrix    ? setup->forward_matrix->rows
+                                             : setup->data.rays.count ? setup->data.listed
+                                                                      : setup->unknowns);
+    return HB_OK;
+}
+
+static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)
+{
+    if (setup->data.listed == count)
+        return HB_OK;
+    const char *own = hb_own_rows_key(setup);
+    hb_reject(err, hb_file_of(setup->config, "data.file"),
+              "there are %zu values, but %s has %zu %s", setup->data.listed,
+              own                ? own
+              : setup->data_grid ? "the grid"
+                                 : "the prior",
+              count, setup->data_grid ? "nodes" : "rows");
+    return hb_hint(
+        err,
+        "list a value for each, with NA where there is none (a lone column's empty line counts as "
+        "NA)%s",
+        own ? "" : "; or change domain.points; or name the sites' columns in data.coordinates");
+}
+
+static hb_status place_in_order(hb_setup *setup, hb_error *err)
+{
+    hb_sites *data = &setup->data;
+    g_auto(hb_frame) sites = {0};
+    HB_TRY(list_sites(setup, &sites, err));
+    if (!hb_config_has(setup->config, "data.file"))
+        data->count = data->listed = sites.rows;
+    HB_TRY(hb_number_design_rows(setup, sites.rows, err));
+    if (!data->picture.depth || !setup->data_grid) /* A picture answers for its own shape. */
+        HB_TRY(check_count(setup, sites.rows, err));
+    HB_TRY(hb_setup_mask(setup, err));
+    if (data->picture.depth && setup->data_grid)
+        HB_TRY(hb_place_picture(setup, err));
+    if (data->coordinates.count > 0)
+        return HB_OK;
+    data->coordinates.rows = data->count;
+    hb_frame_gather(&data->coordinates, &sites, 0, sites.count, 0, data->rows);
+    return HB_OK;
+}
+
+hb_status hb_setup_listed(hb_setup *setup, hb_error *err)
+{
+    const char *own = hb_own_rows_key(setup);
+    const char *placer = own ? own : setup->data.coordinates.count ? "data.coordinates" : NULL;
+    const char *keys[] = {placer ? "data.points" : NULL, placer && !own ? "data.mask" : NULL};
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
+        if (keys[k] && hb_config_has(setup->config, keys[k])) {
+            hb_reject(err, hb_config_place(setup->config, keys[k]),
+                      "%s is for data on a grid, but %s places these", keys[k], placer);
+            return hb_hint(err, "leave %s out", keys[k]);
+        }
+    }
+    if (setup->problem->grid && !placer)
+        HB_TRY(find_data_grids(setup, err));
+    return placer && !own ? HB_OK : place_in_order(setup, err);
+}

@@ -1,0 +1,79 @@
+#include <math.h>
+
+#include "setup/setup.h"
+
+/* The largest distance between two rows; for very many, the diagonal of their bounding box. */
+static double diameter(const hb_frame *sites)
+{
+    double box = 0, largest = 0;
+    for (const hb_column *c = sites->columns; c < sites->columns + sites->count; c++) {
+        double least = INFINITY, most = -INFINITY;
+        for (size_t i = 0; i < sites->rows; i++) {
+            least = MIN(least, c->values[i]);
+            most = MAX(most, c->values[i]);
+        }
+        box += (most - least) * (most - least);
+    }
+    if (sites->count == 1 || sites->rows > 12000)
+        return sqrt(box);
+    for (size_t i = 0; i < sites->rows; i++) {
+        for (size_t j = 0; j < i; j++) {
+            double squares = 0;
+            for (const hb_column *c = sites->columns; c < sites->columns + sites->count; c++)
+                squares += (c->values[i] - c->values[j]) * (c->values[i] - c->values[j]);
+            largest = MAX(largest, squares);
+        }
+    }
+    return sqrt(largest);
+}
+
+hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
+{
+    hb_config *config = setup->config;
+    bool omitted = false;
+    if (hb_prior_is_kernel(config))
+        HB_TRY(hb_kernel_omits_length(config, "prior.kernel", &omitted, err));
+    if (!omitted || hb_config_has(config, "parameters.length"))
+        return HB_OK;
+    const hb_frame *places =
+        setup->result->data_in_domain ? &setup->data.coordinates : &setup->result->field;
+    g_auto(hb_frame) vectors = setup->on_sphere ? hb_sphere_vectors(places) : (hb_frame){0};
+    const double median = hb_kernel_omits_relative_length(config, "prior.kernel")
+                              ? 1
+                              : diameter(vectors.count ? &vectors : places) / 5;
+    if (!(median > 0)) {
+        hb_reject(err, hb_config_place(config, "prior.kernel"),
+                  "all data are at one site, which says nothing of the kernel's length");
+        return hb_hint(err, "check data.coordinates, or give the kernel a length");
+    }
+    hb_config_resolve_hyperprior(config, "parameters.length",
+                                 &(hb_hyperprior){HB_LOGNORMAL, log(median), 1.5});
+    return HB_OK;
+}
+
+hb_status hb_setup_learned(hb_setup *setup, hb_error *err)
+{
+    hb_config *config = setup->config;
+    HB_TRY(hb_config_check_parameters_used(config, err));
+    g_autofree const char **names = NULL;
+    const size_t count = hb_config_learned(config, &names);
+    for (size_t d = 0; d < count; d++) {
+        g_autofree char *key = g_strconcat("parameters.", names[d], NULL);
+        const char *fixed = hb_setting_that_uses(config, &setup->data, names[d]);
+        if (fixed || d == HB_MAX_LEARNED) {
+            if (fixed)
+                hb_reject(err, hb_config_place(config, key),
+                          "%s cannot be learned, as %s uses it and would change the data", names[d],
+                          fixed);
+            else
+                hb_reject(err, hb_config_place(config, key), "at most %d parameters can be learned",
+                          HB_MAX_LEARNED);
+            return hb_hint(err, "give it a number, or try several with a sweep");
+        }
+        setup->learned[setup->learned_count++] =
+            (hb_learned){names[d], hb_config_hyperprior(config, key)};
+        if (setup->truth)
+            setup->true_values[2 + d] = hb_config_parameter(config, names[d]);
+    }
+    return HB_OK;
+}

@@ -1,0 +1,369 @@
+#include "setup/sites.h"
+
+#include <math.h>
+
+#include "domain/harmonics.h"
+#include "setup/columns.h"
+
+static void select_values(double **values, size_t count, const size_t *chosen)
+{
+    g_autofree double *all = *values;
+    *values = all ? g_new(double, count) : NULL;
+    for (size_t i = 0; all && i < count; i++)
+        (*values)[i] = all[chosen[i]];
+}
+
+void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen)
+{
+    hb_frame *frames[] = {&sites->coordinates, &sites->covariates, &sites->rays};
+    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
+        frames[f]->rows = count;
+        for (size_t j = 0; j < frames[f]->count; j++)
+            select_values(&frames[f]->columns[j].values, count, chosen);
+    }
+    select_values(&sites->values, count, chosen);
+    select_values(&sites->errors, count, chosen);
+    g_autofree size_t *rows = sites->rows;
+    sites->rows = g_new(size_t, count);
+    for (size_t i = 0; i < count; i++)
+        sites->rows[i] = rows ? rows[chosen[i]] : chosen[i];
+    sites->count = count;
+}
+
+hb_place hb_sites_place(const hb_sites *sites, size_t i)
+{
+    const size_t a_row = sites->listed / hb_table_rows(sites->table);
+    return hb_table_place(sites->table, (sites->rows ? sites->rows[i] : i) / a_row);
+}
+
+void hb_sites_clear(hb_sites *sites)
+{
+    hb_table_free(sites->table);
+    g_free(sites->rows);
+    hb_frame_clear(&sites->coordinates);
+    hb_frame_clear(&sites->covariates);
+    hb_frame_clear(&sites->rays);
+    g_free(sites->values);
+    g_free(sites->errors);
+    *sites = (hb_sites){0};
+}
+
+static hb_status add_terms(hb_columns *columns, const char *key, const hb_value *terms,
+                           hb_frame *frame, hb_error *err)
+{
+    frame->rows = hb_table_rows(columns->table);
+    for (size_t k = 0; k < hb_value_count(terms); k++) {
+        const hb_value *term = hb_value_item(terms, k);
+        hb_frame_add(frame, term->text, NULL);
+        HB_TRY(hb_columns_evaluate(columns, key, term, &frame->columns[k].values, err));
+    }
+    return HB_OK;
+}
+
+static hb_status read_coordinates(hb_columns *columns, const hb_value *terms, hb_sites *sites,
+                                  hb_error *err)
+{
+    HB_TRY(add_terms(columns, "data.coordinates", terms, &sites->coordinates, err));
+    /* `err` then still says where the format failed to fit the last column that was tried. */
+    if (terms && hb_config_has(columns->config, "data.dates") && !columns->found_dates) {
+        g_autofree char *cause = g_strdup(err->cause), *where = g_strdup(err->where);
+        hb_reject(err, hb_config_place(columns->config, "data.dates"),
+                  "data.dates fits no column of data.coordinates (%s: %s)", where, cause);
+        return hb_hint(err, "correct the date, or the format: 19580329 is \"%%Y%%m%%d\"");
+    }
+    return HB_OK;
+}
+
+static hb_status check_errors(const hb_sites *sites, hb_error *err)
+{
+    for (size_t i = 0; sites->errors && i < sites->count; i++) {
+        if (sites->errors[i] <= 0) {
+            hb_reject(err, hb_sites_place(sites, i),
+                      "data.error is %g here, but it must be positive", sites->errors[i]);
+            return hb_hint(err, "give each row a standard deviation, or NA to leave the row out");
+        }
+    }
+    return HB_OK;
+}
+
+/* By default the last column, unless that has another part to play. */
+static hb_status read_values(hb_columns *columns, hb_sites *sites, hb_error *err)
+{
+    hb_config *config = columns->config;
+    if (!hb_config_has(config, "data.value")) {
+        const size_t last = hb_table_columns(sites->table) - 1;
+        const char *name = hb_table_names(sites->table)[last];
+        if (columns->loaded[last]) {
+            hb_reject(
+                err, hb_config_place(config, "data.file"),
+                "data.value is not given, and the last column, \"%s\", is not the measurement",
+                name);
+            return hb_hint(err, "name the measurement's column in data.value");
+        }
+        sites->values = g_new(double, sites->count);
+        const hb_status status = hb_table_numbers(sites->table, last, sites->values, err);
+        if (status != HB_OK && last > 0)
+            g_strlcat(err->hint, "; or name another column in data.value", sizeof err->hint);
+        return status;
+    }
+    return hb_columns_evaluate(columns, "data.value", hb_config_get(config, "data.value"),
+                               &sites->values, err);
+}
+
+static bool has_row(const hb_frame *frame, size_t i)
+{
+    for (size_t j = 0; j < frame->count; j++)
+        if (isnan(frame->columns[j].values[i]))
+            return false;
+    return true;
+}
+
+static bool is_complete(const hb_sites *sites, size_t i)
+{
+    return !(sites->values && isnan(sites->values[i])) &&
+           !(sites->errors && isnan(sites->errors[i])) && has_row(&sites->coordinates, i) &&
+           has_row(&sites->covariates, i) && has_row(&sites->rays, i);
+}
+
+static void drop_incomplete_rows(hb_sites *sites, GPtrArray *notes)
+{
+    g_autofree size_t *kept = g_new(size_t, sites->count);
+    size_t count = 0, unobserved = 0;
+    for (size_t i = 0; i < sites->count; i++) {
+        kept[count] = i;
+        count += is_complete(sites, i);
+        unobserved += isnan(sites->values[i]) != 0;
+    }
+    if (unobserved)
+        g_ptr_array_add(notes, g_strdup_printf("%s, and so not observed: %zu of %zu",
+                                               sites->table ? "rows with no value"
+                                                            : "pixels that are transparent",
+                                               unobserved, sites->count));
+    if (count + unobserved < sites->count)
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf("rows left out for a missing coordinate, error or covariate: %zu",
+                            sites->count - count - unobserved));
+    if (count < sites->count)
+        hb_sites_select(sites, count, kept);
+}
+
+static int compare_in(const hb_frame *frame, size_t a, size_t b)
+{
+    for (const hb_column *c = frame->columns; c < frame->columns + frame->count; c++)
+        if (c->values[a] != c->values[b])
+            return c->values[a] < c->values[b] ? -1 : 1;
+    return 0;
+}
+
+static int compare_sites(const void *a, const void *b, void *context)
+{
+    const hb_sites *sites = context;
+    const int order = compare_in(&sites->coordinates, *(const size_t *)a, *(const size_t *)b);
+    return order ? order : compare_in(&sites->covariates, *(const size_t *)a, *(const size_t *)b);
+}
+
+/* If every repeated site repeats its value too, the likelihood grows without bound as the noise
+ * vanishes. One pair that differs shows the repeats to be real measurements. */
+static void drop_copied_rows(hb_sites *sites, GPtrArray *notes)
+{
+    g_autofree size_t *order = g_new(size_t, sites->count);
+    g_autofree bool *copy = g_new0(bool, sites->count);
+    for (size_t i = 0; i < sites->count; i++)
+        order[i] = i;
+    g_qsort_with_data(order, (int)sites->count, sizeof *order, compare_sites, sites);
+    for (size_t i = 1; i < sites->count; i++) {
+        copy[order[i]] = compare_sites(&order[i - 1], &order[i], sites) == 0;
+        if (copy[order[i]] && sites->values[order[i]] != sites->values[order[i - 1]])
+            return;
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < sites->count; i++)
+        if (!copy[i])
+            order[count++] = i;
+    if (count == sites->count)
+        return;
+    g_ptr_array_add(
+        notes,
+        g_strdup_printf("rows left out as copies of an earlier one, in both site and value: %zu",
+                        sites->count - count));
+    hb_sites_select(sites, count, order);
+}
+
+static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
+{
+    const hb_value *coordinates = hb_config_get(config, "data.coordinates");
+    const hb_value *covariates = hb_config_get(config, "data.covariates");
+    const hb_value *error = hb_config_get(config, "data.error");
+    const hb_value *rays = hb_config_get(config, "forward.rays");
+    const char *points = hb_config_has(config, "data.points") ? "data.points" : "domain.points";
+    if (!coordinates && !covariates && !error && !rays && !hb_config_has(config, "data.value") &&
+        hb_table_is_plane(sites->table, hb_config_get(config, points))) {
+        sites->count = sites->listed *= hb_table_columns(sites->table);
+        return hb_table_cells(sites->table, &sites->values, err);
+    }
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    HB_TRY(read_coordinates(&columns, coordinates, sites, err));
+    HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
+    HB_TRY(add_terms(&columns, "forward.rays", rays, &sites->rays, err));
+    if (error)
+        HB_TRY(hb_columns_evaluate(&columns, "data.error", error, &sites->errors, err));
+    return read_values(&columns, sites, err);
+}
+
+static void find_lon_and_lat(hb_config *config, const hb_table *table)
+{
+    static const char *const names[][2] = {
+        {"lon", "lat"}, {"longitude", "latitude"}, {"long", "lat"}};
+    size_t column;
+    hb_error absent;
+    for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
+        if (!hb_config_has(config, "data.coordinates") &&
+            hb_table_find(table, names[k][0], HB_NOWHERE, &column, &absent) == HB_OK)
+            hb_config_resolve(config, "data.coordinates", "[\"%s\", \"%s\"]", names[k][0],
+                              names[k][1]);
+}
+
+static void wrap_longitudes(const hb_frame *places)
+{
+    double *lon = places->columns[0].values;
+    for (size_t i = 0; i < places->rows; i++)
+        lon[i] = hb_usual_longitude(lon[i], places->columns[1].values[i]);
+}
+
+static hb_status read_pixels(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
+{
+    static const char *const keys[] = {"data.value", "data.coordinates", "data.error",
+                                       "data.covariates", "forward.rays"};
+    const hb_place file = {hb_config_text(config, "data.file"), 0};
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
+        if (hb_config_has(config, keys[k])) {
+            hb_reject(err, hb_config_place(config, keys[k]),
+                      "%s names columns, but data.file is a PNG", keys[k]);
+            return hb_hint(err, "leave it out, or give the data as a table");
+        }
+    }
+    HB_TRY(hb_image_read(file.file, &sites->picture, err));
+    sites->values = g_steal_pointer(&sites->picture.values);
+    sites->count = sites->listed = sites->picture.width * sites->picture.height;
+    drop_incomplete_rows(sites, notes);
+    if (sites->count > 0)
+        return HB_OK;
+    hb_reject(err, file, "every pixel is transparent");
+    return hb_hint(err, "save the picture without its alpha channel");
+}
+
+hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
+{
+    if (hb_is_png(hb_config_text(config, "data.file")))
+        return read_pixels(config, notes, sites, err);
+    HB_TRY(hb_read_table(config, "data.file", &sites->table, err));
+    sites->count = sites->listed = hb_table_rows(sites->table);
+    const bool on_sphere = g_str_equal(hb_config_text(config, "domain.shape"), "sphere");
+    if (on_sphere)
+        find_lon_and_lat(config, sites->table);
+    HB_TRY(read_columns(config, sites, err));
+    if (on_sphere && sites->coordinates.count == 2)
+        wrap_longitudes(&sites->coordinates);
+    drop_incomplete_rows(sites, notes);
+    if (sites->count == 0) {
+        hb_reject(err, (hb_place){hb_config_text(config, "data.file"), 0},
+                  "no row has a value and all that goes with it");
+        return hb_hint(err, "check that data.value names the column of measurements");
+    }
+    HB_TRY(check_errors(sites, err));
+    if (sites->coordinates.count > 0 && !sites->rays.count &&
+        !hb_config_has(config, "forward.matrix"))
+        drop_copied_rows(sites, notes);
+    return HB_OK;
+}
+
+static bool offers_all(hb_columns *columns, const char *key, const hb_value *terms)
+{
+    for (size_t k = 0; k < hb_value_count(terms); k++)
+        if (!hb_columns_offer(columns, key, hb_value_item(terms, k)))
+            return false;
+    return terms != NULL;
+}
+
+hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
+                                hb_sites *sites, hb_error *err)
+{
+    HB_TRY(hb_read_table(config, "output.predict", &sites->table, err));
+    sites->count = sites->listed = hb_table_rows(sites->table);
+    const hb_place place = hb_config_place(config, "output.predict");
+    g_autoptr(hb_value) axes = hb_value_new(HB_LIST, place);
+    for (size_t d = 0; d < dimension; d++) {
+        const bool named = hb_table_has_header(sites->table) || d >= hb_table_columns(sites->table);
+        g_ptr_array_add(
+            axes->items,
+            hb_value_new_text(named ? names[d] : hb_table_names(sites->table)[d], place));
+    }
+    const hb_value *coordinates = hb_config_get(config, "data.coordinates");
+    const hb_value *covariates = hb_config_get(config, "data.covariates");
+    const hb_value *error = hb_config_get(config, "data.error");
+
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    HB_TRY(read_coordinates(&columns, coordinates ? coordinates : axes, sites, err));
+    if (offers_all(&columns, "data.covariates", covariates))
+        HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
+    if (offers_all(&columns, "data.error", error))
+        HB_TRY(hb_columns_evaluate(&columns, "data.error", error, &sites->errors, err));
+    for (size_t i = 0; i < sites->count; i++) {
+        if (!is_complete(sites, i)) {
+            hb_reject(err, hb_sites_place(sites, i),
+                      "this site lacks a coordinate, covariate or error");
+            return hb_hint(err, "fill it in, or remove the row");
+        }
+    }
+    return check_errors(sites, err);
+}
+
+static bool names_parameter(const hb_table *table, const hb_value *term, const char *parameter)
+{
+    size_t column;
+    hb_error no_column;
+    g_autofree char *pattern = g_strdup_printf("(?<![\\w.])%s(?![\\w.])", parameter);
+    return hb_table_find(table, term->text, HB_NOWHERE, &column, &no_column) != HB_OK &&
+           hb_table_find(table, parameter, HB_NOWHERE, &column, &no_column) != HB_OK &&
+           g_regex_match_simple(pattern, term->text, G_REGEX_RAW, 0);
+}
+
+const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter)
+{
+    static const char *const keys[] = {"data.value", "data.coordinates", "forward.rays"};
+    for (size_t k = 0; sites->table && k < G_N_ELEMENTS(keys); k++) {
+        const hb_value *terms = hb_config_get(config, keys[k]);
+        for (size_t i = 0; i < hb_value_count(terms); i++)
+            if (names_parameter(sites->table, hb_value_item(terms, i), parameter))
+                return keys[k];
+    }
+    return NULL;
+}
+
+static hb_status refresh_term(hb_columns *columns, const char *key, size_t item,
+                              const hb_sites *sites, double *values, hb_error *err)
+{
+    g_autofree double *all = NULL;
+    HB_TRY(hb_columns_evaluate(
+        columns, key, hb_value_item(hb_config_get(columns->config, key), item), &all, err));
+    for (size_t i = 0; i < sites->count; i++)
+        values[i] = all[sites->rows ? sites->rows[i] : i];
+    return HB_OK;
+}
+
+hb_status hb_sites_refresh(hb_config *config, hb_sites *sites, hb_error *err)
+{
+    if (!sites->errors && sites->covariates.count == 0)
+        return HB_OK;
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    g_auto(hb_frame) dates = {0}; /* Only the coordinates know which columns hold dates. */
+    HB_TRY(add_terms(&columns, "data.coordinates", hb_config_get(config, "data.coordinates"),
+                     &dates, err));
+    for (size_t j = 0; j < sites->covariates.count; j++)
+        HB_TRY(refresh_term(&columns, "data.covariates", j, sites,
+                            sites->covariates.columns[j].values, err));
+    if (sites->errors)
+        HB_TRY(refresh_term(&columns, "data.error", 0, sites, sites->errors, err));
+    return check_errors(sites, err);
+}
