@@ -1,6 +1,8 @@
 /* What `hibis kernel` finds out about the prior's covariance; docs/kernels.md describes it. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "io/frame.h"
 
 /* A complex column NAME is followed by NAME_im. A table that does not apply has no columns. */
