@@ -31,14 +31,20 @@ static double numbers_kept(const hb_design *design)
            (4 + 3 * (result->axes + result->sphere_dimension + 1));
 }
 
+static hb_design *design_new(hb_config *config)
+{
+    hb_design *design = g_new0(hb_design, 1);
+    design->config = config;
+    design->result = hb_design_result_new();
+    design->result->outline->on_sphere = hb_wants_sphere(config);
+    return design;
+}
+
 hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *err)
 {
     const double start = hb_seconds();
-    g_autoptr(hb_design) design = g_new0(hb_design, 1);
-    design->config = config;
-    design->result = hb_design_result_new();
+    g_autoptr(hb_design) design = design_new(config);
     hb_result *outline = design->result->outline;
-    outline->on_sphere = hb_wants_sphere(config);
     HB_TRY(hb_design_read_method(design, err));
     HB_TRY(hb_design_lay_out(design, err));
     HB_TRY(hb_design_read_request(design, err));
@@ -167,8 +173,17 @@ static char *describe_choice(const hb_design *design)
     return g_string_free(text, FALSE);
 }
 
+static hb_status record_domain(hb_config *config, hb_error *err)
+{
+    g_autoptr(hb_design) design = design_new(config);
+    design->measured = design->modelled = true;
+    return hb_design_lay_out(design, err);
+}
+
 hb_status hb_design_sites(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
 {
+    if (hb_config_has(config, "data.file"))
+        return record_domain(config, err);
     g_autoptr(hb_design) design = NULL;
     HB_TRY(hb_design_prepare(config, &design, err));
     HB_TRY(hb_design_choose(design, 1, 1, NULL, err));

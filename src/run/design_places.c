@@ -220,8 +220,8 @@ static hb_status check_dimension(const hb_design *design, hb_error *err)
     return HB_OK;
 }
 
-/* The domain is fitted to the table of candidates, which is lent to the setup as its data or,
- * beside real data, as its targets. It is checked against them too. */
+/* The table of candidates is lent to the setup in `slot`, unless that is NULL, so that the domain
+ * is fitted to them and checked against them. */
 static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot, hb_error *err)
 {
     HB_TRY(hb_setup_matrices(setup, err));
@@ -245,11 +245,10 @@ static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot,
 static hb_status make_measured_domain(hb_design *design, hb_error *err)
 {
     hb_setup *setup = &design->setup;
-    const bool room =
-        setup->data.coordinates.count && !hb_config_has(design->config, "output.predict");
-    HB_TRY(make_domain(design, setup, room ? &setup->targets : NULL, err));
+    setup->candidates = design->table ? &design->candidates : NULL;
+    HB_TRY(make_domain(design, setup, NULL, err));
     design->data = places_at(design, &setup->data.coordinates);
-    if (room || !design->table || hb_own_rows_key(setup))
+    if (!design->table || hb_own_rows_key(setup))
         return HB_OK;
     g_autoptr(hb_result) outline = hb_result_new(); /* Only to check the candidates. */
     g_auto(hb_setup) again = {design->config, outline, .problem = g_new0(hb_problem, 1)};

@@ -86,8 +86,9 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
 {
     *lower = INFINITY;
     *upper = -INFINITY;
-    const hb_frame *frames[] = {&setup->data.coordinates, &setup->targets.coordinates};
-    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
+    const hb_frame *frames[] = {&setup->data.coordinates, &setup->targets.coordinates,
+                                setup->candidates};
+    for (size_t f = 0; f < G_N_ELEMENTS(frames) && frames[f]; f++) {
         for (size_t i = 0; i < frames[f]->rows; i++) {
             *lower = MIN(*lower, frames[f]->columns[d].values[i]);
             *upper = MAX(*upper, frames[f]->columns[d].values[i]);
@@ -99,6 +100,20 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
     *upper += pad;
 }
 
+/* Whether the sites are a design's points in the box that holds without data, from 0 to 1. */
+static bool designed_in_box(const hb_setup *setup, const hb_value *lower, const hb_value *upper)
+{
+    const hb_frame *sites = &setup->data.coordinates;
+    bool inside = hb_data_are_designed(setup) && hb_config_has(setup->config, "domain.points") &&
+                  !hb_config_has(setup->config, "design.candidates");
+    for (size_t d = 0; inside && d < sites->count; d++) {
+        const double *x = sites->columns[d].values;
+        for (size_t i = 0; i < sites->rows; i++)
+            inside &= (lower || x[i] >= 0) && (upper || x[i] <= 1);
+    }
+    return inside;
+}
+
 static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *axes, hb_error *err)
 {
     const hb_value *boundary, *lower, *upper;
@@ -106,8 +121,9 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
     HB_TRY(hb_per_axis(setup->config, "domain.lower", dimension, &lower, err));
     HB_TRY(hb_per_axis(setup->config, "domain.upper", dimension, &upper, err));
     double lowers[HB_MAX_DIMENSION] = {0}, uppers[HB_MAX_DIMENSION] = {1, 1, 1};
+    const bool fitted = is_scattered(setup) && !designed_in_box(setup, lower, upper);
     for (size_t d = 0; d < dimension; d++) {
-        if (is_scattered(setup))
+        if (fitted)
             bounding_box(setup, d, &lowers[d], &uppers[d]);
         axes[d] =
             (hb_grid_axis){HB_DIRICHLET, 0, lower ? hb_value_item(lower, d)->number : lowers[d],

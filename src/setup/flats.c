@@ -13,7 +13,7 @@ void hb_setup_trend(hb_setup *setup)
     hb_config *config = setup->config;
     if (!hb_config_has(config, "prior.mean")) {
         const bool mapping = setup->data.table && hb_config_has(config, "data.coordinates") &&
-                             !hb_config_has(config, "forward");
+                             !setup->named_by_design && !hb_config_has(config, "forward");
         const bool level =
             (mapping || hb_prior_is_kernel(config)) && !hb_config_flag(config, "prior.nonnegative");
         hb_config_resolve(config, "prior.mean", "%s", level ? "constant" : "0");

@@ -3,13 +3,45 @@
 
 #include "setup/setup.h"
 
-static bool lists_points(const hb_setup *setup)
+bool hb_data_are_designed(const hb_setup *setup)
 {
     const hb_table *table = setup->data.table;
     return table && hb_table_columns(table) > 3 &&
-           !hb_config_has(setup->config, "data.coordinates") &&
            g_str_equal(hb_table_names(table)[0], "sample") &&
            g_str_equal(hb_table_names(table)[1], "candidate");
+}
+
+static bool lists_points(const hb_setup *setup)
+{
+    return hb_data_are_designed(setup) && !hb_config_has(setup->config, "data.coordinates");
+}
+
+/* Whether data.value or data.error uses the column. */
+static bool is_measurement(hb_config *config, const char *name)
+{
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *word = g_strdup_printf("(?<![\\w.])%s(?!\\w)", escaped);
+    const char *keys[] = {"data.value", "data.error"};
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
+        if (hb_config_has(config, keys[k]) &&
+            g_regex_match_simple(word, hb_config_text(config, keys[k]), 0, 0))
+            return true;
+    return false;
+}
+
+/* The coordinates run from the third column up to those that the user added. */
+static size_t count_coordinates(const hb_setup *setup, const char *const *names)
+{
+    hb_config *config = setup->config;
+    const size_t most = MIN(hb_table_columns(setup->data.table) - 3, HB_MAX_DIMENSION);
+    if (hb_wants_sphere(config))
+        return MIN(most, 2);
+    if (hb_config_has(config, "domain.points"))
+        return MIN(most, hb_value_count(hb_config_get(config, "domain.points")));
+    size_t axes = 1;
+    while (axes < most && !is_measurement(config, names[axes]))
+        axes++;
+    return axes;
 }
 
 bool hb_name_design_coordinates(hb_setup *setup)
@@ -18,17 +50,14 @@ bool hb_name_design_coordinates(hb_setup *setup)
     if (!lists_points(setup) || hb_config_has(config, "forward.matrix") || hb_rays_key(config))
         return false;
     const char *const *names = hb_table_names(setup->data.table) + 2;
-    size_t axes = MIN(hb_table_columns(setup->data.table) - 3, HB_MAX_DIMENSION);
-    if (hb_config_has(config, "domain.points"))
-        axes = MIN(axes, hb_value_count(hb_config_get(config, "domain.points")));
     if (g_str_equal(names[0], "index"))
         return false;
     g_autoptr(hb_value) terms = hb_value_new(HB_LIST, HB_NOWHERE);
-    for (size_t d = 0; d < axes; d++)
+    for (size_t d = 0, axes = count_coordinates(setup, names); d < axes; d++)
         g_ptr_array_add(terms->items, hb_value_new_text(names[d], HB_NOWHERE));
     g_autofree char *text = hb_value_format(terms);
     hb_config_resolve(config, "data.coordinates", "%s", text);
-    return true;
+    return setup->named_by_design = true;
 }
 
 /* The table goes, since `rows` then no longer leads back to it. */

@@ -63,7 +63,9 @@ hb_status hb_setup_problem(hb_setup *setup, hb_site_chooser *choose, hb_error *e
     hb_setup_given_hyperpriors(setup);
     HB_TRY(hb_setup_read_data(setup, err));
     g_auto(hb_sites) designed = {0};
-    if (hb_config_has(setup->config, "data.truth") && hb_config_has(setup->config, "design.method"))
+    if (hb_data_are_designed(setup) ? hb_config_has(setup->config, "design.candidates")
+                                    : hb_config_has(setup->config, "data.truth") &&
+                                          hb_config_has(setup->config, "design.method"))
         HB_TRY(choose(setup->config, setup->result->notes, &designed, err));
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));

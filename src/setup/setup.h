@@ -13,6 +13,8 @@ typedef struct {
     hb_problem *problem; /* With learned parameters at their priors' medians. */
 
     hb_sites data, targets;
+    const hb_frame *candidates; /* A design's sites, which the default domain holds; or NULL. */
+    bool named_by_design;       /* Whether data.coordinates came from a points.csv's header. */
     bool on_sphere;       /* The grid is then only that of the output, in longitude and latitude. */
     hb_grid *data_grid;   /* The grid that the data lie on in order, gaps aside; else NULL. */
     hb_grid *source_grid; /* The grid that they are simulated on: the field's, or a finer one. */
@@ -31,7 +33,7 @@ typedef struct {
     double *truth, true_values[2 + HB_MAX_LEARNED];
 } hb_setup;
 
-/* Chooses the sites at which a simulation with a design.method observes. */
+/* Records a design's domain in the config; for a simulation, also chooses the sites to observe. */
 typedef hb_status hb_site_chooser(hb_config *config, GPtrArray *notes, hb_sites *sites,
                                   hb_error *err);
 
@@ -80,6 +82,8 @@ hb_status hb_setup_listed(hb_setup *setup, hb_error *err);
  * `candidate`. */
 bool hb_name_design_coordinates(hb_setup *setup);
 hb_status hb_number_design_rows(hb_setup *setup, size_t listed, hb_error *err);
+/* Whether it is one. The default domain and mean then stay those that the points were chosen in. */
+bool hb_data_are_designed(const hb_setup *setup);
 
 /* sphere.c: what differs on the sphere, where w holds the coefficients of harmonics. */
 bool hb_wants_sphere(hb_config *config);

@@ -1,6 +1,6 @@
-#include "io/frame.h"
+#include "io/csv_reader.h"
+#include "io/csv_writer.h"
 #include "io/json.h"
-#include "io/table.h"
 #include "support/program.h"
 
 #define QUIET "output.plots = none;"
@@ -22,16 +22,17 @@ static double score(const char *name, const char *key)
     return json_at("a/design.json", "scores", name, key);
 }
 
+/* Not by the reader of users' tables, which refuses the Inf of an unmeasured trend. */
 static hb_frame table_in(const char *file)
 {
+    g_auto(GStrv) lines = g_strsplit(scratch_text(file), "\n", -1);
+    g_auto(GStrv) names = g_strsplit(lines[0], ",", -1);
+    g_autofree char *header = hb_csv_header((const char *const *)names);
+    hb_frame frame = {.rows = g_strv_length(lines) - 2};
+    for (size_t j = 0; names[j]; j++)
+        hb_frame_add(&frame, names[j], NULL);
     hb_error err;
-    g_autoptr(hb_table) table = NULL;
-    assert_ok(hb_table_read(scratch_path(file), HB_DECIMAL_POINT, &table, &err));
-    hb_frame frame = {.rows = hb_table_rows(table)};
-    for (size_t j = 0; j < hb_table_columns(table); j++) {
-        hb_frame_add(&frame, hb_table_names(table)[j], g_new(double, frame.rows));
-        assert_ok(hb_table_numbers(table, j, frame.columns[j].values, &err));
-    }
+    assert_ok(hb_csv_read(scratch_path(file), header, &frame, &err));
     return frame;
 }
 
@@ -155,6 +156,23 @@ START_TEST(design_measure_infer_and_design_again_agree)
     }
     /* On the sphere this is the midpoint rule on 12 latitudes. */
     assert_relative(score("mean_variance", "mean"), sum / area, lat ? 0.01 : 1e-12);
+}
+END_TEST
+
+/* The domain is that of the candidates, whatever was measured or is to be predicted. */
+START_TEST(measured_points_keep_the_domain_and_their_coordinates)
+{
+    scratch_file("near.csv", "x\n0.3\n");
+    design(QUIET "prior = { covariance = \"1 / A\"; tau = 1; }; noise.sd = 0.1;"
+                 "design = { method = a_optimal; count = 2; candidates = \"six.csv\"; };"
+                 "data = { value = \"log(v)\"; error = e; };",
+           "");
+    g_autofree char *rows =
+        g_strdup_printf("sample,candidate,x,v,e\n1,1,%.17g,5,1\n1,2,%.17g,7,1\n",
+                        cell("a/points.csv", "x", 0), cell("a/points.csv", "x", 1));
+    scratch_file("measured.csv", rows);
+    run_hibis(0, "run d.cfg --out b --set data.file=measured.csv --set output.predict=near.csv");
+    assert_variances("after", "b/field.csv");
 }
 END_TEST
 
@@ -298,6 +316,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, six_points_give_their_reference_values);
     tcase_add_loop_test(tests, design_measure_infer_and_design_again_agree, 0,
                         G_N_ELEMENTS(models));
+    tcase_add_test(tests, measured_points_keep_the_domain_and_their_coordinates);
     tcase_add_test(tests, unknown_hyperparameters_are_medians);
     tcase_add_test(tests, sphere_scores_lie_beside_their_expectations);
     tcase_add_loop_test(tests, a_design_repeats_from_its_config_and_is_drawn_again, 0,
