@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "backend/fringe.h"
+
 enum { MOST_STEPS = 20000 };
 
 hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, double *steps,
@@ -42,11 +44,14 @@ hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, d
                         "number or a lower limit, or use fewer unknowns");
 }
 
-/* The prior's modes precondition a blur well, and anything else badly. */
+/* The prior's modes precondition a blur well, and anything else badly. A step with a fringe costs
+ * about two without. */
 double hb_cg_draw_cost(const hb_problem *problem)
 {
     const hb_operator *H = problem->data.map;
-    const bool blur = problem->prior->mode_sd && H->rows == H->columns;
-    return (blur ? 25 : 400) * 2 *
+    const double steps = problem->prior->mode_sd && H->rows == H->columns ? 25
+                         : hb_has_fringe(problem)                         ? 50
+                                                                          : 400;
+    return steps * 2 *
            (hb_prior_root_cost(problem->prior, H) + hb_operator_cost(problem->noise->whiten));
 }

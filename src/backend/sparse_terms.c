@@ -74,7 +74,7 @@ const char *hb_sparse_obstacle(const hb_problem *problem, int *steps, int *filte
     return NULL;
 }
 
-static size_t longest_row(const hb_operator *op)
+size_t hb_longest_row(const hb_operator *op)
 {
     size_t longest = 1;
     for (size_t i = 0; op->matrix && i < op->rows; i++)
@@ -86,8 +86,8 @@ static size_t longest_row(const hb_operator *op)
 bool hb_sparse_view_is_short(const hb_problem *problem, size_t view)
 {
     const hb_operator *map = problem->views[view].map;
-    const size_t longest = longest_row(map);
-    return (longest <= 1 << HB_MAX_DIMENSION || longest <= longest_row(problem->data.map)) &&
+    const size_t longest = hb_longest_row(map);
+    return (longest <= 1 << HB_MAX_DIMENSION || longest <= hb_longest_row(problem->data.map)) &&
            filter_degree(map) >= 0;
 }
 
@@ -98,16 +98,26 @@ static hb_matrix *matrix_of_modes(const hb_grid *grid, const double *f)
     return hb_polynomial_matrix(grid, &polynomial);
 }
 
-static hb_matrix *matrix_of(const hb_operator *op)
+/* The operator's matrix times `spread`, if that is not NULL. */
+static hb_matrix *matrix_of(const hb_operator *op, const hb_matrix *spread)
 {
     g_autoptr(hb_matrix) matrix =
         op->matrix ? hb_matrix_to_sparse(op->matrix) : hb_sparse_diagonal(op->rows, NULL);
     const hb_convolution *c = op->convolution;
-    if (!op->filter && !c)
-        return g_steal_pointer(&matrix);
-    g_autoptr(hb_matrix) first = c ? hb_psf_matrix(hb_convolution_psf(c), hb_convolution_grid(c))
-                                   : matrix_of_modes(op->grid, op->filter);
-    return hb_sparse_product(matrix, first);
+    if (op->filter || c) {
+        g_autoptr(hb_matrix) last = matrix;
+        g_autoptr(hb_matrix) first =
+            c ? hb_psf_matrix(hb_convolution_psf(c), hb_convolution_grid(c), spread)
+              : matrix_of_modes(op->grid, op->filter);
+        matrix = hb_sparse_product(last, first);
+    }
+    return spread ? hb_sparse_product(matrix, spread) : g_steal_pointer(&matrix);
+}
+
+hb_matrix *hb_sparse_mode_precision(const hb_prior *prior)
+{
+    g_autofree double *precisions = mode_precisions(prior);
+    return matrix_of_modes(prior->grid, precisions);
 }
 
 static void set_prior(hb_sparse_terms *terms, const hb_prior *prior)
@@ -119,7 +129,7 @@ static void set_prior(hb_sparse_terms *terms, const hb_prior *prior)
         return;
     }
     g_autofree double *precisions = mode_precisions(prior);
-    terms->Q = matrix_of_modes(prior->grid, precisions);
+    terms->Q = hb_sparse_mode_precision(prior);
     terms->pinned = hb_pinned(terms->Q, prior->flat_count, prior->flat, &terms->log_determinant);
     long double sum = 0;
     for (size_t k = 0; k < prior->size; k++)
@@ -134,21 +144,21 @@ static void widen(hb_matrix **a, const hb_matrix *b)
     *a = hb_sparse_sum(1, narrow, 0, b);
 }
 
-hb_matrix *hb_sparse_whitened_map(const hb_problem *problem)
+hb_matrix *hb_sparse_whitened_map(const hb_problem *problem, const hb_matrix *spread)
 {
-    g_autoptr(hb_matrix) whiten = matrix_of(problem->noise->whiten);
-    g_autoptr(hb_matrix) H = matrix_of(problem->data.map);
+    g_autoptr(hb_matrix) whiten = matrix_of(problem->noise->whiten, NULL);
+    g_autoptr(hb_matrix) H = matrix_of(problem->data.map, spread);
     return hb_sparse_product(whiten, H);
 }
 
 hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem)
 {
-    hb_sparse_terms terms = {.G = hb_sparse_whitened_map(problem)};
+    hb_sparse_terms terms = {.G = hb_sparse_whitened_map(problem, NULL)};
     set_prior(&terms, problem->prior);
     terms.data_term = hb_sparse_gram(terms.G);
     for (size_t v = 0; v < problem->view_count; v++) {
         if (hb_sparse_view_is_short(problem, v)) {
-            terms.views[v] = matrix_of(problem->views[v].map);
+            terms.views[v] = matrix_of(problem->views[v].map, NULL);
             g_autoptr(hb_matrix) pairs = hb_sparse_gram(terms.views[v]);
             widen(&terms.data_term, pairs);
         }

@@ -65,7 +65,7 @@ static hb_matrix *sparse_gram(const hb_problem *problem)
         (H->convolution ? hb_psf_nonzeros(hb_convolution_psf(H->convolution)) : 1);
     if (!is_sparse(H) || !is_sparse(whiten) || length * length * H->rows > MOST_PRODUCTS)
         return NULL;
-    g_autoptr(hb_matrix) G = hb_sparse_whitened_map(problem);
+    g_autoptr(hb_matrix) G = hb_sparse_whitened_map(problem, NULL);
     return hb_sparse_gram(G);
 }
 

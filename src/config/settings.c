@@ -31,6 +31,9 @@ const hb_setting hb_settings[] = {
      .meaning = "Where all axes start, or each."},
     {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
      .meaning = "Where all axes end, or each."},
+    {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2,
+     .otherwise = "an asymmetric blur's reach",
+     .meaning = "Pixels past each side of a blurred picture that are inferred but not reported."},
 
     {"forward.operator", HB_SETTING_FORMULA, .alternatives = "K", .otherwise = "the identity",
      .meaning = "K as a formula in `A`."},

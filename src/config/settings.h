@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 
-enum { HB_MOST_AXES = 3, HB_MOST_NODES = 1 << 28, HB_MOST_PARAMETERS = 100 };
+enum { HB_MOST_AXES = 3, HB_MOST_NODES = 1 << 28, HB_MOST_MARGIN = 1000, HB_MOST_PARAMETERS = 100 };
 
 typedef enum {
     HB_SETTING_INTEGER, /* From low to high. */

@@ -57,20 +57,36 @@ hb_status hb_psf_check(const hb_psf *psf, const hb_grid *grid, hb_place place, h
     return hb_hint(err, "check that it was not rounded to whole numbers when it was saved");
 }
 
-bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid)
+size_t hb_psf_reach(const hb_psf *psf, size_t axis)
+{
+    long reach = 0;
+    for (size_t j = 0; j < hb_psf_size(psf); j++)
+        if (psf->values[j] != 0)
+            reach = MAX(reach, labs(offset(psf, j, axis)));
+    return reach;
+}
+
+bool hb_psf_is_even(const hb_psf *psf)
 {
     for (size_t j = 0; j < hb_psf_size(psf); j++) {
         const double value = psf->values[j];
         for (size_t d = 0, stride = 1; value != 0 && d < HB_MAX_DIMENSION;
              stride *= psf->points[d++]) {
             const long away = offset(psf, j, d), n = (long)psf->points[d];
-            if (n / 2 - away >= n || (grid->axes[d].boundary == HB_DIRICHLET && labs(away) > 1))
-                return false;
-            if (fabs(psf->values[(long)j - 2 * away * (long)stride] - value) > 1e-12 * fabs(value))
+            if (n / 2 - away >= n ||
+                fabs(psf->values[(long)j - 2 * away * (long)stride] - value) > 1e-12 * fabs(value))
                 return false;
         }
     }
     return true;
+}
+
+bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid)
+{
+    for (size_t d = 0; d < grid->dimension; d++)
+        if (grid->axes[d].boundary == HB_DIRICHLET && hb_psf_reach(psf, d) > 1)
+            return false;
+    return hb_psf_is_even(psf);
 }
 
 hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool spectral)
@@ -108,25 +124,24 @@ static long source_of(const hb_psf *psf, const hb_grid *grid, size_t i, size_t j
     return node;
 }
 
-hb_matrix *hb_psf_matrix(const hb_psf *psf, const hb_grid *grid)
+hb_matrix *hb_psf_matrix(const hb_psf *psf, const hb_grid *grid, const hb_matrix *needed)
 {
-    g_autofree hb_entry *entries = g_new(hb_entry, hb_psf_nonzeros(psf) * grid->size);
-    size_t filled = 0;
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(hb_entry));
     for (size_t j = 0; j < hb_psf_size(psf); j++) {
         for (size_t i = 0; psf->values[j] != 0 && i < grid->size; i++) {
-            const long node = source_of(psf, grid, i, j);
-            if (node >= 0)
-                entries[filled++] = (hb_entry){(int)i, (int)node, psf->values[j]};
+            const hb_entry entry = {(int)i, (int)source_of(psf, grid, i, j), psf->values[j]};
+            if (entry.column >= 0 && (!needed || hb_matrix_row(needed, entry.column).count))
+                g_array_append_val(entries, entry);
         }
     }
-    return hb_matrix_sparse(grid->size, grid->size, filled, entries);
+    return hb_matrix_sparse(grid->size, grid->size, entries->len, (hb_entry *)entries->data);
 }
 
 hb_operator *hb_psf_operator(const hb_psf *psf, const hb_grid *grid, hb_psf_form form,
                              hb_matrix *sampling)
 {
     if (form == HB_PSF_MATRIX) {
-        g_autoptr(hb_matrix) blur = hb_psf_matrix(psf, grid), rows = sampling;
+        g_autoptr(hb_matrix) blur = hb_psf_matrix(psf, grid, NULL), rows = sampling;
         return hb_operator_new(grid->size, NULL, NULL,
                                rows ? hb_sparse_product(rows, blur) : g_steal_pointer(&blur));
     }

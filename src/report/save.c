@@ -37,15 +37,12 @@ static hb_status save_draws(const hb_result *result, hb_folder *folder, int thre
                            &(hb_frame){rows, count, columns + 2}, &result->data, err);
 }
 
-/* The field's statistics within the frame, in the units of the input. */
+/* The field's statistics, in the units of the input. */
 static hb_status save_pictures(const hb_result *result, hb_folder *folder, hb_error *err)
 {
-    g_auto(hb_image) image = result->picture;
-    image.values = g_new(double, image.width *image.height);
+    hb_image image = result->picture;
     for (int s = 0; image.depth && s < HB_STATISTICS; s++) {
-        const double *field = hb_frame_find(&result->field, hb_statistic_names[s]);
-        for (size_t i = 0; i < image.width * image.height; i++)
-            image.values[i] = field[hb_image_node(&image, result->points[0], result->points[1], i)];
+        image.values = (double *)hb_frame_find(&result->field, hb_statistic_names[s]);
         g_autoptr(GBytes) png = NULL;
         HB_TRY(hb_image_encode(&image, &png, err));
         g_autofree char *name = g_strconcat(hb_statistic_names[s], ".png", NULL);

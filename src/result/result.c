@@ -49,6 +49,23 @@ void hb_result_free(hb_result *result)
     g_free(result);
 }
 
+void hb_result_crop(hb_result *result)
+{
+    const hb_image *picture = &result->picture;
+    result->unknowns = picture->width * picture->height;
+    hb_frame *frames[] = {&result->field, &result->field_draws};
+    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
+        for (size_t j = 0; j < frames[f]->count; j++) {
+            double *values = frames[f]->columns[j].values;
+            frames[f]->rows = result->unknowns;
+            for (size_t i = 0; i < result->unknowns; i++)
+                values[i] = values[hb_image_node(picture, result->points[0], result->points[1], i)];
+        }
+    }
+    result->points[0] = picture->width;
+    result->points[1] = picture->height;
+}
+
 void hb_result_warn(hb_result *result, const char *hint, const char *cause, ...)
 {
     va_list values;

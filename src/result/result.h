@@ -43,9 +43,9 @@ typedef struct {
     /* The field's grid: its first `dimension` columns are coordinates, the first varying fastest.
      * Without a domain there is one, `index`. */
     size_t dimension, points[3];
-    bool on_sphere;   /* The coordinates are then longitude and latitude, in degrees. */
-    hb_image picture; /* If a PNG showed the field: its depth, and its size in the grid's middle. */
-    hb_frame field;   /* Coordinates, mean, sd, lower, upper, and truth where known. */
+    bool on_sphere;       /* The coordinates are then longitude and latitude, in degrees. */
+    hb_image picture;     /* If a PNG showed the field: its depth and size. */
+    hb_frame field;       /* Coordinates, mean, sd, lower, upper, and truth where known. */
     hb_frame field_draws; /* draw_1, draw_2, ..., rows as in `field`; may be empty. */
     hb_frame data;        /* Coordinates, value. */
     bool data_in_domain;  /* Whether the data's coordinates are the field's. */
@@ -74,5 +74,7 @@ hb_result *hb_result_new(void);
 void hb_result_free(hb_result *result); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_result, hb_result_free)
 
+/* Cuts the field down to the picture in the middle of its grid. */
+void hb_result_crop(hb_result *result);
 void hb_result_warn(hb_result *result, const char *hint, const char *cause, ...)
     G_GNUC_PRINTF(3, 4);

@@ -111,6 +111,8 @@ hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
 {
     job->sampling.progress = progress;
     const hb_status status = job->walk ? infer_by_walking(job, err) : infer_by_solvers(job, err);
+    if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
+        hb_result_crop(job->result);
     g_clear_pointer(&job->walk, hb_walk_free);
     hb_setup_clear(&job->setup);
     return status;

@@ -1,39 +1,65 @@
 /* A Gaussian prior, matrix-free. The latent variables are xi ~ N(0, I / delta), with w = R xi, so
- * that the posterior precision is delta I + sigma (J R)^T J R. The walk's own state is b, the
- * diagonal of (J R)^T J R, which is nearly all of it when xi are the modes of a blurred image. */
+ * that the posterior precision is delta I + sigma (J R)^T J R. */
 #include <cblas.h>
 #include <math.h>
 
 #include "backend/cg.h"
+#include "backend/fringe.h"
 #include "sampler/update.h"
 #include "sampler/walk.h"
+
+typedef struct {
+    double
+        *b; /* The diagonal of (J R)^T J R: nearly all of it if xi are a blurred image's modes. */
+    hb_fringe *fringe; /* May be NULL. */
+} preconditioner;
 
 typedef struct {
     const hb_walk *walk;
     size_t size;
     double sigma, delta;
     const double *b, *xi;
-    double *moved, *image; /* Room for shift_likelihood. */
+    const hb_fringe *fringe;
+    const hb_cholesky *factor; /* The fringe's, or NULL. */
+    double *moved, *image;     /* Room for shift_likelihood. */
 } conditional;
 
 static hb_status create(hb_walk *walk, hb_error *err)
 {
     const hb_prior *prior = walk->problem->prior;
     HB_TRY(hb_walk_claim_backend(walk, "iterative", err));
+    preconditioner *self = walk->self = g_new0(preconditioner, 1);
     /* In any other basis the diagonal would only spoil the cluster of eigenvalues at delta. */
-    walk->self =
+    self->b =
         prior->mode_sd ? hb_whitened_diagonal(&walk->data, prior) : g_new0(double, prior->columns);
     walk->latent_count = prior->columns;
     walk->latent_scales = true;
     walk->cost = hb_cg_draw_cost(walk->problem);
+    HB_TRY(hb_fringe_new(walk->problem, &self->fringe, err));
+    walk->bytes = self->fringe ? hb_fringe_bytes(self->fringe) : 0;
     return HB_OK;
+}
+
+static void destroy(void *state)
+{
+    preconditioner *self = state;
+    if (!self)
+        return;
+    g_free(self->b);
+    hb_fringe_free(self->fringe);
+    g_free(self);
 }
 
 static conditional conditional_at(const hb_walk *walk, hb_walker *walker)
 {
-    return (conditional){walk,          walk->latent_count,
-                         walker->sigma, hb_walker_delta(walker),
-                         walk->self,    .xi = hb_walker_latent(walk, walker)};
+    const preconditioner *self = walk->self;
+    return (conditional){walk,
+                         walk->latent_count,
+                         walker->sigma,
+                         hb_walker_delta(walker),
+                         self->b,
+                         hb_walker_latent(walk, walker),
+                         .fringe = self->fringe};
 }
 
 static void multiply(const void *context, const double *in, double *out)
@@ -46,9 +72,12 @@ static void multiply(const void *context, const double *in, double *out)
 static void precondition(const void *context, double *x)
 {
     const conditional *c = context;
+    g_autofree double *given = c->factor ? g_memdup2(x, c->size * sizeof *x) : NULL;
 #pragma omp simd
     for (size_t k = 0; k < c->size; k++)
         x[k] /= c->delta + c->sigma * c->b[k];
+    if (c->factor)
+        hb_fringe_add(c->fringe, c->factor, given, x);
 }
 
 /* No eigenvalue of the precision is below delta. */
@@ -61,7 +90,11 @@ static double bound(const void *context, const double *r)
 static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning G_GNUC_UNUSED,
                       hb_error *err)
 {
-    const conditional c = conditional_at(walk, walker);
+    conditional c = conditional_at(walk, walker);
+    g_autoptr(hb_cholesky) factor = NULL;
+    if (c.fringe)
+        HB_TRY(hb_fringe_factor(c.fringe, c.sigma, c.delta, &factor, err));
+    c.factor = factor;
     double *xi = hb_walker_latent(walk, walker);
     g_autofree double *residual = g_new(double, c.size), *z = g_new(double, c.size);
     hb_whitened_perturbed(&walk->data, walk->problem->prior, c.sigma, xi, &walker->rng, residual);
@@ -122,4 +155,4 @@ static void update_tau(const hb_walk *walk, hb_walker *walker)
         update_by_shifting(walk, walker);
 }
 
-const hb_walk_methods hb_walk_gaussian = {create, g_free, NULL, move, update_tau};
+const hb_walk_methods hb_walk_gaussian = {create, destroy, NULL, move, update_tau};

@@ -143,19 +143,6 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
     return HB_OK;
 }
 
-/* The first count from `least` whose transform has only small factors. */
-static size_t quick_count(hb_boundary boundary, size_t least)
-{
-    for (size_t count = least;; count++) {
-        size_t rest = count + (boundary == HB_DIRICHLET);
-        for (size_t factor = 2; factor <= 7; factor++)
-            while (rest % factor == 0)
-                rest /= factor;
-        if (rest == 1)
-            return count;
-    }
-}
-
 /* Cells as near square as leaves every axis 12 points. */
 static void default_points(size_t dimension, hb_grid_axis *axes)
 {
@@ -172,7 +159,8 @@ static void default_points(size_t dimension, hb_grid_axis *axes)
         }
         g_assert(shortest);
         const double count = (shortest->upper - shortest->lower) * pow(nodes / volume, 1.0 / left);
-        shortest->points = quick_count(shortest->boundary, (size_t)fmax(count, 12));
+        for (shortest->points = (size_t)fmax(count, 12); !hb_grid_axis_is_quick(shortest);)
+            shortest->points++;
         nodes /= shortest->points;
     }
 }
@@ -272,6 +260,12 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
     hb_grid_axis axes[HB_MAX_DIMENSION];
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));
+    for (size_t d = 0; d < MIN(dimension, 2); d++) {
+        const double width = setup->margin[d] * hb_grid_step(&axes[d]);
+        axes[d].lower -= width;
+        axes[d].upper += width;
+        axes[d].points += 2 * setup->margin[d];
+    }
     HB_TRY(hb_setup_grid(setup, "domain.points", dimension, axes, &setup->problem->grid, err));
     const size_t size = setup->problem->grid->size;
     if (setup->unknowns && setup->unknowns != size) {

@@ -145,25 +145,24 @@ static hb_status misfit(const hb_setup *setup, const hb_image *picture, const hb
     const char *key = grid == setup->problem->grid ? "domain.points" : "data.points";
     hb_reject(err, hb_config_place(setup->config, key),
               "%s gives %zu x %zu nodes, but the picture has %zu x %zu pixels", key,
-              grid->axes[0].points, grid->size / grid->axes[0].points, picture->width,
+              grid->axes[0].points - 2 * setup->margin[0],
+              grid->size / grid->axes[0].points - 2 * setup->margin[1], picture->width,
               picture->height);
     return hb_hint(
         err,
         "leave it out; or, for a field on another grid, give the picture's size in data.points");
 }
 
-/* Only a blur brings in what lies past the frame. */
 hb_status hb_place_picture(hb_setup *setup, hb_error *err)
 {
     hb_sites *data = &setup->data;
     const hb_image *picture = &data->picture;
     const hb_grid *grid = setup->data_grid;
     const size_t nx = grid->axes[0].points, ny = grid->axes[1].points;
-    if (nx == picture->width && ny == picture->height)
-        return HB_OK;
-    if (nx < picture->width || ny < picture->height || grid != setup->problem->grid ||
-        !hb_config_has(setup->config, "forward.psf"))
+    if (nx != picture->width + 2 * setup->margin[0] || ny != picture->height + 2 * setup->margin[1])
         return misfit(setup, picture, grid, err);
+    if (data->listed == grid->size)
+        return HB_OK;
     g_autofree size_t *pixels = g_steal_pointer(&data->rows);
     data->rows = g_new(size_t, data->count);
     for (size_t i = 0; i < data->count; i++)

@@ -68,6 +68,7 @@ hb_status hb_setup_problem(hb_setup *setup, hb_site_chooser *choose, hb_error *e
                                           hb_config_has(setup->config, "design.method"))
         HB_TRY(choose(setup->config, setup->result->notes, &designed, err));
     HB_TRY(hb_setup_matrices(setup, err));
+    HB_TRY(hb_setup_margin(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
     if (designed.count)

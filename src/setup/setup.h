@@ -20,6 +20,7 @@ typedef struct {
     hb_grid *source_grid; /* The grid that they are simulated on: the field's, or a finer one. */
     const hb_matrix *forward_matrix, *prior_matrix; /* The config's; else NULL. */
     size_t unknowns;
+    size_t margin[2]; /* Nodes of the grid past each side of a picture, along x and y. */
 
     /* The flat directions of the field: the trend's terms, then the prior's own. */
     size_t trend_terms, direction_count;
@@ -133,7 +134,7 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err);
 hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err);
 /* Leaves out the data that data.mask hides. */
 hb_status hb_setup_mask(hb_setup *setup, hb_error *err);
-/* Lays data that are a picture of the field on their grid; in its middle, if that is larger. */
+/* Lays data that are a picture of the field on their grid, within its margin. */
 hb_status hb_place_picture(hb_setup *setup, hb_error *err);
 /* The caller frees *truth. */
 hb_status hb_truth_from_picture(const hb_setup *setup, const hb_grid *grid, double **truth,
@@ -147,8 +148,9 @@ hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err);
 /* K, with a row a datum. */
 hb_status hb_setup_rays(const hb_setup *setup, hb_matrix **matrix, hb_error *err);
 
-/* blur.c: forward.psf on the field's grid, followed by `sampling`, which may be NULL and which it
- * takes over. */
+/* blur.c: forward.psf, and how much it brings in from past a picture's frame. */
+hb_status hb_setup_margin(hb_setup *setup, hb_error *err); /* Before hb_setup_imaging. */
+/* On the field's grid, followed by `sampling`, which may be NULL and which it takes over. */
 hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator **map,
                         hb_error *err);
 

@@ -1,5 +1,6 @@
 /* Pictures, rays and walks, from the files that a user would write. */
 #include "io/image.h"
+#include "run/job.h"
 #include "support/program.h"
 #include "support/trial.h"
 
@@ -69,7 +70,7 @@ START_TEST(a_margin_takes_up_what_lies_past_the_frame)
     photograph(16, 0.75);
     picture_config();
     run_hibis(0, "run a.cfg --out out --set forward.psf=psf.csv --set noise.sd=0.3 --set "
-                 "'domain.points=[14,11]'");
+                 "output.field_draws=1");
     g_auto(hb_image) mean = {0}, sd = {0};
     assert_ok(hb_image_read(scratch_path("out/mean.png"), &mean, &err));
     assert_ok(hb_image_read(scratch_path("out/sd.png"), &sd, &err));
@@ -78,6 +79,55 @@ START_TEST(a_margin_takes_up_what_lies_past_the_frame)
         ck_assert_double_eq_tol(mean.values[i], 100 * scene(i % WIDTH, i / WIDTH),
                                 3 * sd.values[i] + 2);
     ck_assert_double_lt(100 * sd.values[PIXELS - 1], sd.values[0]);
+    assert_contains(scratch_text("out/config.cfg"), "margin = [1, 1]");
+    run_hibis(0, "run out/config.cfg --out again");
+    ck_assert_str_eq(scratch_text("out/field.csv"), scratch_text("again/field.csv"));
+    run_hibis(0, "plot out");
+}
+END_TEST
+
+START_TEST(a_named_boundary_takes_the_place_of_the_margin)
+{
+    photograph(16, 0.75);
+    const char *config = picture_config(), *psf = scratch_path("psf.csv");
+    g_autoptr(hb_result) inferred = run_config(config, "forward.psf=%s", psf);
+    g_autoptr(hb_result) bare = run_config(config, "forward.psf=%s domain.margin=0", psf);
+    g_autoptr(hb_result) named = run_config(config, "forward.psf=%s domain.boundary=neumann", psf);
+    ck_assert_mem_eq(column(named, "mean"), column(bare, "mean"), sizeof(double[PIXELS]));
+    ck_assert_uint_eq(inferred->field.rows, PIXELS);
+    for (int i = 0; i < PIXELS; i++) {
+        ck_assert_double_eq_tol(column(inferred, "x")[i], column(bare, "x")[i], 1e-14);
+        ck_assert_double_eq_tol(column(inferred, "y")[i], column(bare, "y")[i], 1e-14);
+    }
+}
+END_TEST
+
+/* The prior's modes alone take about 250 steps a draw here, and with the fringe 100. */
+START_TEST(the_fringe_of_a_picture_costs_few_steps)
+{
+    enum { SIDE = 48, DRAWS = 4 };
+    hb_error err;
+    double values[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++)
+        values[i] = scene(i % SIDE / 4, i / SIDE / 4);
+    write_png("y.png", &(hb_image){SIDE, SIDE, 8, values});
+    g_autoptr(GString) psf = g_string_new("");
+    for (int j = 0; j < 35; j++)
+        g_string_append_printf(psf, "%g%c", (40 + j) / 2000.0, j % 7 == 6 ? '\n' : ',');
+    scratch_file("wide.csv", psf->str);
+    const char *path = scratch_file(
+        "wide.cfg",
+        "data = { file = \"y.png\"; }; forward = { psf = \"wide.csv\"; };\n"
+        "noise = { sd = 0.5; }; prior = { tau = 40; }; sampler = { backend = \"iterative\"; };\n");
+    g_autoptr(hb_config) config = NULL;
+    assert_ok(hb_config_load(path, (const char *[]){NULL}, &config, &err));
+    g_autoptr(hb_job) job = NULL;
+    assert_ok(hb_job_prepare(config, 1, &job, &err));
+    g_autofree hb_walker *walker =
+        hb_walker_new(job->walk, hb_rng_stream(1, HB_STREAM_CHAIN, 0), (double[]){NAN, NAN});
+    for (int i = 0; i < DRAWS; i++)
+        assert_ok(hb_walk_step(job->walk, walker, false, &err));
+    ck_assert_double_lt(walker->effort / DRAWS, 130);
 }
 END_TEST
 
@@ -111,8 +161,8 @@ START_TEST(every_back_end_agrees_on_a_wide_blur)
         g_string_append_printf(psf, "%g%c", 0.5 / (1 + abs(j - 15) * (j % 4 + 1)),
                                j % 6 == 5 ? '\n' : ',');
     g_autofree char *sets = g_strdup_printf(
-        "forward.psf=%s domain.points=[%s] noise.sd=5 sampler.burn_in=50 sampler.draws=500",
-        scratch_file("wide.csv", psf->str), _i ? "15,10" : "12,8");
+        "forward.psf=%s domain.margin=%s noise.sd=5 sampler.burn_in=50 sampler.draws=500",
+        scratch_file("wide.csv", psf->str), _i ? "1" : "0");
     g_autoptr(hb_result) dense = run_config(picture_config(), "%s sampler.backend=dense", sets);
     g_autoptr(hb_result) sparse = run_config(picture_config(), "%s sampler.backend=sparse", sets);
     g_autoptr(hb_result) walk =
@@ -250,6 +300,9 @@ static const struct {
     {a_picture, "data.mask=black.png", "hides all the data"},
     {a_picture, "data.mask=turned.png", "8 x 12 values, but the data have 12 x 8"},
     {a_picture, "domain.points=[8,12]", "the picture has 12 x 8 pixels"},
+    {a_picture, "domain.margin=2", "under forward.psf"},
+    {a_picture, "domain.margin=2 forward.psf=psf.csv noise.covariance=1+A", "for the frame alone"},
+    {a_picture, "forward.psf=psf.csv domain.points=[14,10]", "gives 14 x 10 nodes"},
     {a_picture, "domain.points=20", "the picture has 12 x 8 pixels"},
     {a_picture, "data.value=v", "data.file is a PNG"},
     {a_picture, "domain.shape=sphere", "needs a grid"},
@@ -298,6 +351,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
     tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
+    tcase_add_test(tests, a_named_boundary_takes_the_place_of_the_margin);
+    tcase_add_test(tests, the_fringe_of_a_picture_costs_few_steps);
     tcase_add_test(tests, a_mask_is_the_same_as_missing_values);
     tcase_add_loop_test(tests, every_back_end_agrees_on_a_wide_blur, 0, 2);
     tcase_add_test(tests, rays_find_the_cells_and_the_offset);

@@ -1,0 +1,115 @@
+#include "backend/fringe.h"
+
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+#include "backend/sparse_terms.h"
+#include "base/sparse_algebra.h"
+
+/* Entries in a row of a matrix that may be a blur, and in a row of the prior; and in all. */
+enum { LONGEST = 32, SHORTEST = 13, MOST_LINKS = 5000000 };
+
+struct hb_fringe {
+    const hb_prior *prior;
+    hb_matrix *pick; /* Takes the fringe's values from a field. */
+    hb_matrix *data_term, *prior_term;
+    hb_analysis *analysis;
+};
+
+/* The rows of the identity for those nodes, or NULL. */
+static hb_matrix *find_fringe(const hb_problem *problem)
+{
+    const hb_operator *H = problem->data.map;
+    const size_t n = H->columns, length = hb_longest_row(H);
+    int steps, filter_steps;
+    if (!problem->prior->mode_sd || H->rows >= n || H->filter ||
+        !(H->convolution || length <= LONGEST) ||
+        hb_sparse_obstacle(problem, &steps, &filter_steps))
+        return NULL;
+    g_autofree double *ones = g_new(double, H->rows), *seen = g_new(double, n);
+    for (size_t i = 0; i < H->rows; i++)
+        ones[i] = 1;
+    hb_operator_apply(H, true, 1, ones, seen);
+    g_autofree double *shuffled = g_memdup2(seen, n * sizeof *seen);
+    const double usual = gsl_stats_median(shuffled, 1, n);
+    g_autofree hb_entry *entries = g_new(hb_entry, n);
+    int count = 0;
+    size_t links = 0;
+    for (size_t j = 0; j < n; j++) {
+        if (fabs(seen[j]) < 0.9 * fabs(usual)) {
+            entries[count] = (hb_entry){count, (int)j, 1};
+            count++;
+            links += fabs(seen[j]) > 1e-9 * fabs(usual) ? MAX(length, SHORTEST) : SHORTEST;
+        }
+    }
+    return count > 0 && links <= MOST_LINKS ? hb_matrix_sparse(count, n, count, entries) : NULL;
+}
+
+bool hb_has_fringe(const hb_problem *problem)
+{
+    g_autoptr(hb_matrix) pick = find_fringe(problem);
+    return pick;
+}
+
+hb_status hb_fringe_new(const hb_problem *problem, hb_fringe **fringe, hb_error *err)
+{
+    g_autoptr(hb_fringe) self = g_new(hb_fringe, 1);
+    *self = (hb_fringe){problem->prior, .pick = find_fringe(problem)};
+    *fringe = NULL;
+    if (!self->pick)
+        return HB_OK;
+    g_autoptr(hb_matrix) spread = hb_matrix_transposed(self->pick);
+    g_autoptr(hb_matrix) G = hb_sparse_whitened_map(problem, spread);
+    g_autoptr(hb_matrix) Q = hb_sparse_mode_precision(problem->prior);
+    g_autoptr(hb_matrix) gram = hb_sparse_gram(G), columns = hb_sparse_product(Q, spread);
+    self->prior_term = hb_sparse_product(self->pick, columns);
+    self->data_term = hb_sparse_sum(1, gram, 0, self->prior_term);
+    HB_TRY(hb_analysis_new(self->data_term, &self->analysis, err));
+    *fringe = g_steal_pointer(&self);
+    return HB_OK;
+}
+
+void hb_fringe_free(hb_fringe *fringe)
+{
+    if (!fringe)
+        return;
+    hb_matrix_free(fringe->pick);
+    hb_matrix_free(fringe->data_term);
+    hb_matrix_free(fringe->prior_term);
+    hb_analysis_free(fringe->analysis);
+    g_free(fringe);
+}
+
+double hb_fringe_bytes(const hb_fringe *fringe)
+{
+    return 16 * hb_analysis_fill(fringe->analysis).entries +
+           24.0 * hb_matrix_stored(fringe->data_term);
+}
+
+hb_status hb_fringe_factor(const hb_fringe *fringe, double sigma, double delta,
+                           hb_cholesky **factor, hb_error *err)
+{
+    g_autoptr(hb_matrix) B = hb_sparse_sum(sigma, fringe->data_term, delta, fringe->prior_term);
+    g_autoptr(hb_cholesky) made = NULL;
+    bool definite;
+    HB_TRY(hb_cholesky_factor(fringe->analysis, B, &made, &definite, err));
+    *factor = definite ? g_steal_pointer(&made) : NULL;
+    return HB_OK;
+}
+
+void hb_fringe_add(const hb_fringe *fringe, const hb_cholesky *factor, const double *in,
+                   double *out)
+{
+    const hb_prior *prior = fringe->prior;
+    g_autofree double *field = g_new(double, prior->size);
+    g_autofree double *values = g_new(double, fringe->pick->rows);
+    for (size_t k = 0; k < prior->size; k++)
+        field[k] = prior->mode_sd[k] > 0 ? in[k] / prior->mode_sd[k] : 0;
+    hb_grid_to_nodes(prior->grid, 1, field);
+    hb_matrix_apply(fringe->pick, false, 1, field, values);
+    hb_cholesky_solve(factor, 1, values);
+    hb_matrix_apply(fringe->pick, true, 1, values, field);
+    hb_grid_to_modes(prior->grid, 1, field);
+    for (size_t k = 0; k < prior->size; k++)
+        out[k] += prior->mode_sd[k] > 0 ? field[k] / prior->mode_sd[k] : 0;
+}
