@@ -114,7 +114,9 @@ hb_status hb_layer_add(GArray *layer, const char *key, hb_value *value, const ch
         a = (hb_assignment){hb_setting_find(outer), g_intern_string(outer), g_intern_string(leaf),
                             value};
     }
-    if (!a.setting || (a.member && !has_members(a.setting)))
+    if (!a.setting ||
+        (a.member && !(has_members(a.setting) &&
+                       g_regex_match_simple("^[A-Za-z]\\w*\\z", a.member, G_REGEX_RAW, 0))))
         return hb_reject_key(err, value->place, key);
     return add_assignment(layer, a, folder, err);
 }

@@ -67,6 +67,16 @@ START_TEST(options_are_laid_over_the_file)
 }
 END_TEST
 
+START_TEST(a_member_that_no_file_could_name_is_refused)
+{
+    const char *const sets[] = {"prior.kernel.=1", "prior.kernel.a b=1", "design.kernel.2=1"};
+    hb_error err;
+    g_autoptr(hb_config) config = NULL;
+    ck_assert_int_ne(hb_config_load(scratch_file("a.cfg", ""), SETS(sets[_i]), &config, &err),
+                     HB_OK);
+}
+END_TEST
+
 START_TEST(seeds_keep_all_64_bits)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -165,6 +175,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, values_are_given_or_default_or_absent);
     tcase_add_test(tests, a_place_is_the_setting_or_its_section_or_the_file);
     tcase_add_loop_test(tests, options_are_laid_over_the_file, 0, G_N_ELEMENTS(options));
+    tcase_add_loop_test(tests, a_member_that_no_file_could_name_is_refused, 0, 3);
     tcase_add_test(tests, seeds_keep_all_64_bits);
     tcase_add_test(tests, resolved_values_survive_being_written);
     tcase_add_test(tests, paths_start_from_where_they_were_written);

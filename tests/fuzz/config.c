@@ -30,7 +30,7 @@ static void check_round_trip(const hb_config *config)
     g_autofree char *text = hb_config_format(config);
     g_autoptr(hb_config) again = NULL;
     if (hb_config_load(put("config.cfg", text, strlen(text)), NULL, &again, &err) != HB_OK)
-        g_error("config.cfg is refused: %s", err.cause);
+        g_assert_cmpstr(err.cause, ==, "");
     g_autofree char *text_again = hb_config_format(again);
     g_assert_cmpstr(text_again, ==, text);
 }
