@@ -2,10 +2,16 @@
 
 The k-DPP's candidates are uniform in the unit square, with a kernel of length 0.1. Both sides time
 their own calls; a first sample includes the kernel and its eigenvectors. DPPy has its default exact
-sampler. Our lead on a first sample comes from a smooth kernel's low numerical rank, which the
-exponential kernel lacks. The permanental row is `experiments/designs/outliers.cfg`, from the sites
-to the last sample. The optimal designs are the whole of `hibis design`, scores and files included,
-without figures; the A-optimal problem is `experiments/designs/image.cfg` on a finer grid.
+sampler. Our lead on a first sample needs a numerical rank well below the number of candidates, so
+it shrinks with that number, and the exponential kernel has none.
+
+The permanental row is `experiments/designs/outliers.cfg`, from the sites to the last sample,
+against Strawberry Fields' `apps.points`, which samples through The Walrus. `PYTHON` must find the
+packages `dppy`, `strawberryfields` and `thewalrus`; of their dependencies, only NumPy, SciPy and
+Matplotlib are used.
+
+The optimal designs are the whole of `hibis design`, scores and files included, without figures.
+Exchanges are the default. The A-optimal problem is `experiments/designs/image.cfg` on a finer grid.
 """
 
 import random
@@ -91,7 +97,8 @@ def measure_d_optimal(bench: Bench) -> Iterator[Row]:
 
 
 def measure_a_optimal(bench: Bench) -> Iterator[Row]:
-    whole = f"an n × n matrix: {megabytes(8 * 128**4)}"
+    matrix = 8 * 128**4
+    whole = f"an n × n matrix: {megabytes(matrix)}"
     for exchange, name in (("false", "greedy"), ("true", "with exchanges")):
         settings = {
             **NO_FIGURES,
@@ -103,4 +110,4 @@ def measure_a_optimal(bench: Bench) -> Iterator[Row]:
         }
         used = bench.hibis(IMAGE, settings, repeats=1, command="design")
         yield under(f"100 A-optimal points on 128 × 128, {name}", used.cpu, 10, duration)
-        yield Row("its peak memory", megabytes(used.peak), whole)
+        yield at_most("its peak memory", megabytes(used.peak), whole, used.peak / matrix, 0.1)
