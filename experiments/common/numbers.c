@@ -18,3 +18,13 @@ hb_frame hb_study_columns(const char *path, const char *const *names)
     }
     return frame;
 }
+
+int64_t hb_study_whole(const char *text, int64_t least, int64_t most)
+{
+    int64_t number = 0;
+    g_autoptr(GError) error = NULL;
+    hb_error err;
+    if (!g_ascii_string_to_signed(text, 10, least, most, &number, &error))
+        hb_study_require(hb_reject(&err, HB_NOWHERE, "%s", error->message), &err);
+    return number;
+}

@@ -1,9 +1,9 @@
-# make sensors [REPEATS=40]      error and variance against the number of sensors, for each method
+# make sensors [REPEATS=100]     error and variance against the number of sensors, for each method
 # make patterns                  Poisson beside Ginibre points; a permanental sample beside a DPP's
 # make outliers                  outliers, by the permanental process
-# Each takes [SEED=1] [RESULTS=results].
+# Each takes [SEED=1] [RESULTS=results]. docs/design-studies.md shows the figures.
 
-REPEATS      ?= 40
+REPEATS      ?= 100
 DESIGNS       = $(RESULTS)/designs
 DESIGNS_TOOLS = $(BUILD)/experiments/designs
 SENSORS      := designs-signal designs-image
@@ -30,4 +30,4 @@ designs-patterns: $(BUILD)/hibis $(DESIGNS_TOOLS)/patterns
 
 designs-outliers: $(BUILD)/hibis $(DESIGNS_TOOLS)/outliers
 	$(call designs_choose,outliers)
-	$(DESIGNS_TOOLS)/outliers "$(DESIGNS)"
+	$(DESIGNS_TOOLS)/outliers "$(DESIGNS)" $(SEED)

@@ -11,7 +11,7 @@ enum { MOST_COLUMNS = 3 };
 
 /* One case of a sweep. */
 typedef struct {
-    char *title, *folder;
+    char *method, *title, *folder;
     size_t samples;
     hb_frame points;
 } pattern;
@@ -19,6 +19,7 @@ typedef struct {
 static void pattern_free(void *item)
 {
     pattern *drawn = item;
+    g_free(drawn->method);
     g_free(drawn->title);
     g_free(drawn->folder);
     hb_frame_clear(&drawn->points);
@@ -36,8 +37,9 @@ static GPtrArray *load_patterns(const char *dir, const char *name)
     GPtrArray *patterns = g_ptr_array_new_with_free_func(pattern_free);
     for (const hb_case *one = sweep->cases; one < sweep->cases + sweep->count; one++) {
         pattern *drawn = g_new(pattern, 1);
-        drawn->title = g_strdup_printf("%s, %g", hb_config_text(one->config, "design.method"),
-                                       hb_config_real(one->config, "design.count"));
+        drawn->method = g_strdup(hb_config_text(one->config, "design.method"));
+        drawn->title =
+            g_strdup_printf("%s, %g", drawn->method, hb_config_real(one->config, "design.count"));
         drawn->folder = g_build_filename(dir, name, one->folder, NULL);
         drawn->samples = hb_config_integer(one->config, "design.samples");
         g_autofree char *points = g_build_filename(drawn->folder, "points.csv", NULL);
@@ -102,7 +104,7 @@ static void add_square(hb_figures *figures, const void *context)
     for (size_t i = 0; i < patterns->len; i++) {
         const pattern *drawn = patterns->pdata[i];
         hb_figure_text(figure, "heading", drawn->title);
-        hb_panel_curve(figure, &(hb_curve_panel){.x = hb_axis_over("x", 0, NULL),
+        hb_panel_curve(figure, &(hb_curve_panel){.x = hb_axis_over("x", 2, (const double[]){0, 1}),
                                                  .y_label = "y",
                                                  .data = sample_of(drawn, 1),
                                                  .separate = true});
@@ -131,10 +133,10 @@ static void add_process(hb_figure *figure, const pattern *drawn)
         for (size_t i = 0; i < sites.rows; i++)
             for (size_t j = 0; j < points.count; j++)
                 counts[i] += points.x[j] == x[i] && points.y[j] == y[i];
-        g_autofree char *label = g_strdup_printf("a sample of %zu points", points.count);
+        g_autofree char *label = g_strdup_printf("%s: %zu points", drawn->method, points.count);
         add_counts(figure, label, (hb_series){sites.rows, x, y, counts}, true);
     }
-    g_autofree char *label = g_strconcat(drawn->title, ": mean", NULL);
+    g_autofree char *label = g_strconcat(drawn->method, ": mean", NULL);
     add_counts(figure, label, (hb_series){sites.rows, x, y, hb_frame_find(&sites, "expected")},
                false);
 }
