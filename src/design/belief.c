@@ -139,6 +139,26 @@ double hb_belief_squared_lengths(const hb_belief *belief, double *out)
     return largest;
 }
 
+hb_status hb_belief_observe(const hb_belief *belief, size_t k, const size_t *sites,
+                            const double *noise, hb_spread *spread, double *columns, double *seen,
+                            hb_place place, hb_error *err)
+{
+    const size_t size = spread->size, stride = size + k;
+    if (k > 0)
+        hb_belief_columns(belief, k, sites, size, columns);
+    for (size_t j = k; j-- > 0;) {
+        double *column = memmove(columns + j * stride, columns + j * size, size * sizeof *columns);
+        for (size_t t = 0; t < k; t++)
+            column[size + t] = column[sites[t]] + (t == j ? noise[j] : 0);
+        for (size_t a = 0; a < spread->flat_count; a++)
+            seen[a * k + j] = spread->flat[a * size + sites[j]];
+    }
+    bool valid = hb_spread_observe(spread, k, columns, seen);
+    for (size_t i = 0; i < belief->candidates; i++)
+        valid &= spread->variances[i] >= -1e-6 * belief->largest;
+    return valid ? HB_OK : hb_design_reject_indefinite(place, err);
+}
+
 static void table_columns(const hb_belief *belief, size_t count, const size_t *chosen, size_t rows,
                           double *out)
 {
@@ -167,6 +187,40 @@ hb_belief *hb_belief_tabulated(const hb_belief *belief)
     copy->source = g_new(double, belief->size * belief->candidates);
     hb_belief_column_range(belief, 0, belief->candidates, belief->size, copy->source);
     return copy;
+}
+
+typedef struct {
+    const hb_belief *whole;
+    const size_t *kept;
+} restriction;
+
+static void restricted_columns(const hb_belief *belief, size_t count, const size_t *chosen,
+                               size_t rows, double *out)
+{
+    const restriction *r = belief->source;
+    g_autofree double *column = g_new(double, r->whole->candidates);
+    for (size_t j = 0; j < count; j++) {
+        hb_belief_columns(r->whole, 1, r->kept + chosen[j], r->whole->candidates, column);
+        for (size_t i = 0; i < rows; i++)
+            *out++ = column[r->kept[i]];
+    }
+}
+
+hb_belief *hb_belief_restricted(const hb_belief *belief, size_t count, const size_t *kept)
+{
+    static const hb_source_type type = {restricted_columns, NULL, NULL, g_free};
+    hb_belief *part = g_new(hb_belief, 1);
+    *part = (hb_belief){.candidates = count,
+                        .first_node = count,
+                        .size = count,
+                        .noise = g_new(double, count),
+                        .spread = hb_spread_at(&belief->spread, count, kept),
+                        .largest = belief->largest,
+                        .type = &type,
+                        .source = g_memdup2(&(restriction){belief, kept}, sizeof(restriction))};
+    for (size_t i = 0; i < count; i++)
+        part->noise[i] = belief->noise[kept[i]];
+    return part;
 }
 
 /* Recombines the flat directions to be orthonormal at the nodes, and returns how many are left. */

@@ -62,6 +62,16 @@ void hb_belief_product(const hb_belief *belief, size_t count, const double *in, 
 /* Also needs `squared_lengths`. Returns the largest before the data, the scale of rounding. */
 double hb_belief_squared_lengths(const hb_belief *belief, double *out);
 
+/* Gives `spread`, a copy of the belief's for at least its candidates, an observation of each of k
+ * distinct candidates, with those noise variances. `columns` has room for (spread->size + k) k
+ * numbers and `seen` for k a flat direction; they end as in hb_spread_observe. Refuses at `place`
+ * an indefinite covariance. */
+hb_status hb_belief_observe(const hb_belief *belief, size_t k, const size_t *sites,
+                            const double *noise, hb_spread *spread, double *columns, double *seen,
+                            hb_place place, hb_error *err);
+
+/* The belief about some of the candidates, with no nodes. `belief` and `kept` must outlive it. */
+hb_belief *hb_belief_restricted(const hb_belief *belief, size_t count, const size_t *kept);
 /* The same belief with every column stored, in size x candidates numbers. It has `product`. */
 hb_belief *hb_belief_tabulated(const hb_belief *belief);
 

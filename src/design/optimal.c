@@ -5,6 +5,10 @@
 
 #include "base/simd.h"
 #include "design/criterion.h"
+#include "design/shortlist.h"
+
+/* A shortlist holds this many replacements for each point. */
+enum { SHORTLISTED = 10 };
 
 /* Observing candidate i gives the information log(1 + S_ii / s_i) / 2. */
 HB_VECTORISED static void halve_logs(size_t count, double *x)
@@ -144,14 +148,70 @@ static hb_status refine(searcher *s, const hb_progress *progress, hb_error *err)
     return HB_OK;
 }
 
+/* Fills chosen[0..count-1]. The picks are greedy or, if `given`, the belief's first candidates. */
+static hb_status search_among(const hb_belief *belief, const hb_criterion_type *type, size_t count,
+                              bool given, bool exchange, const hb_progress *progress,
+                              hb_place place, size_t *chosen, hb_error *err)
+{
+    const size_t sites = type->needs_field ? belief->size : belief->candidates;
+    HB_TRY(hb_design_afford((double)(sites + count) * count, "this design", place, err));
+    g_auto(searcher) s = {{belief, hb_spread_leading(&belief->spread, sites),
+                           hb_picks_new(sites + belief->spread.flat_count, count), NULL, NULL},
+                          type,
+                          g_new(double, belief->candidates),
+                          0,
+                          place};
+    s.search.chosen = chosen;
+    for (size_t i = 0; i < belief->candidates; i++)
+        s.unseen =
+            fmax(s.unseen, 1e-12 * hb_spread_squares(&belief->spread, i, 0, belief->spread.open));
+    if (type->create)
+        HB_TRY(type->create(&s.search, place, err));
+    for (size_t position = 0; position < count; position++) {
+        size_t best = position;
+        if (!given)
+            HB_TRY(find_best(&s, position, &best, err));
+        pick(&s, position, best);
+        hb_progress_report(progress, "picking points", (position + 1.0) / count);
+    }
+    return exchange ? refine(&s, progress, err) : HB_OK;
+}
+
+/* Exchanges within a shortlist, which is drawn up anew until no candidate at all would improve the
+ * design; or until none in it does, which is the same but for rounding. */
+static hb_status refine_by_shortlists(const hb_belief *belief, GArray *design,
+                                      const hb_progress *progress, hb_place place, hb_error *err)
+{
+    const size_t k = design->len;
+    g_autofree double *room = g_new(double, (belief->candidates + k) * k);
+    g_autofree size_t *chosen = g_new(size_t, k);
+    bool improves = true;
+    for (size_t round = 0; improves && round < HB_MAX_SWEEPS; round++) {
+        hb_progress_report(progress, "exchanging points", round / (round + 3.0));
+        g_autoptr(GArray) list = NULL;
+        HB_TRY(
+            hb_shortlist(belief, design, SHORTLISTED, HB_TIE, room, place, &list, &improves, err));
+        if (!improves)
+            break;
+        const size_t *kept = &g_array_index(list, size_t, 0);
+        g_autoptr(hb_belief) part = hb_belief_restricted(belief, list->len, kept);
+        HB_TRY(search_among(part, &criterion_d, k, true, true, NULL, place, chosen, err));
+        improves = false;
+        for (size_t j = 0; j < k; j++) {
+            improves |= chosen[j] != j;
+            g_array_index(design, size_t, j) = kept[chosen[j]];
+        }
+    }
+    hb_progress_report(progress, "exchanging points", 1);
+    return HB_OK;
+}
+
 hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
                             bool exchange, const hb_progress *progress, hb_place place,
                             GArray **design, hb_error *err)
 {
     static const hb_criterion_type *const types[] = {&criterion_d, &hb_criterion_a,
                                                      &hb_criterion_mutual};
-    const hb_criterion_type *type = types[criterion];
-    const size_t sites = type->needs_field ? belief->size : belief->candidates;
     HB_TRY(hb_design_check_count(belief, count, place, err));
     if (count < belief->spread.open) {
         hb_reject(err, place,
@@ -160,28 +220,14 @@ hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, siz
                   belief->spread.open, count);
         return hb_hint(err, "ask for at least %zu points", belief->spread.open);
     }
-    HB_TRY(hb_design_afford((double)(sites + count) * count, "this design", place, err));
-
+    const bool shortlists =
+        exchange && criterion == HB_D_OPTIMAL &&
+        belief->candidates >= MAX(HB_LEAST_SHORTLISTED, count * 4 * SHORTLISTED);
     g_autoptr(GArray) chosen = g_array_set_size(g_array_new(false, true, sizeof(size_t)), count);
-    g_auto(searcher) s = {{belief, hb_spread_leading(&belief->spread, sites),
-                           hb_picks_new(sites + belief->spread.flat_count, count),
-                           &g_array_index(chosen, size_t, 0), NULL},
-                          type,
-                          g_new(double, belief->candidates),
-                          0,
-                          place};
-    for (size_t i = 0; i < belief->candidates; i++)
-        s.unseen =
-            fmax(s.unseen, 1e-12 * hb_spread_squares(&belief->spread, i, 0, belief->spread.open));
-    if (type->create)
-        HB_TRY(type->create(&s.search, place, err));
-    for (size_t position = 0, best = 0; position < count; position++) {
-        HB_TRY(find_best(&s, position, &best, err));
-        pick(&s, position, best);
-        hb_progress_report(progress, "picking points", (position + 1.0) / count);
-    }
-    if (exchange)
-        HB_TRY(refine(&s, progress, err));
+    HB_TRY(search_among(belief, types[criterion], count, false, exchange && !shortlists, progress,
+                        place, &g_array_index(chosen, size_t, 0), err));
+    if (shortlists)
+        HB_TRY(refine_by_shortlists(belief, chosen, progress, place, err));
     *design = g_steal_pointer(&chosen);
     return HB_OK;
 }

@@ -2,14 +2,16 @@
  *
  *   D       most information about u           n k numbers; a column a pick
  *   A       least total variance at the nodes  (n + nodes) k numbers; also a product with F^T a
- *                                              pick; a kernel's F is stored whole
+ *                                              pick; F is stored whole for a
+ *                                              source without products
  *   mutual  most information about the other   n^2 numbers and n^3 operations
  *           candidates' observations
  *
  * A also goes through all n columns, a block at a time: at the start, unless the prior is given by
  * its modes, and whenever the variances have fallen by about 1e5. A sweep of exchanges costs two or
  * three times the greedy picks, and 3 to 20 sweeps are usual. Noise variances under about 1e-13 of
- * the prior's are lost in rounding.
+ * the prior's are lost in rounding. From HB_LEAST_SHORTLISTED candidates, D's exchanges run within
+ * shortlists (design/shortlist.h), and still end at a local optimum among all the candidates.
  *
  * Flat directions are the limit of an ever wider prior. While p of them are open (the data may
  * have closed some), the gain from measuring one is infinite, so the first p picks close one each;
@@ -19,7 +21,7 @@
 #include "base/progress.h"
 #include "design/belief.h"
 
-enum { HB_MAX_MUTUAL_CANDIDATES = 10000, HB_MAX_SWEEPS = 200 };
+enum { HB_MAX_MUTUAL_CANDIDATES = 10000, HB_MAX_SWEEPS = 200, HB_LEAST_SHORTLISTED = 10000 };
 
 typedef enum { HB_D_OPTIMAL, HB_A_OPTIMAL, HB_MUTUAL_INFORMATION } hb_criterion;
 

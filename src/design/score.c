@@ -1,7 +1,6 @@
 #include "design/score.h"
 
 #include <math.h>
-#include <string.h>
 
 enum { MOST_TABULATED = 1 << 25 };
 
@@ -27,17 +26,7 @@ static hb_status observe(const hb_belief *belief, size_t k, const size_t *sites,
     const size_t size = belief->size, stride = size + k, p = spread->flat_count;
     HB_TRY(hb_design_afford((double)stride * k, "scoring this design", place, err));
     g_autofree double *columns = g_new(double, stride *k + 1), *seen = g_new(double, k *p);
-    if (k > 0)
-        hb_belief_columns(belief, k, sites, size, columns);
-    for (size_t j = k; j-- > 0;) {
-        double *column = memmove(columns + j * stride, columns + j * size, size * sizeof *columns);
-        for (size_t t = 0; t < k; t++)
-            column[size + t] = column[sites[t]] + (t == j ? noise[j] : 0);
-        for (size_t a = 0; a < p; a++)
-            seen[a * k + j] = spread->flat[a * size + sites[j]];
-    }
-    if (!hb_spread_observe(spread, k, columns, seen))
-        return hb_design_reject_indefinite(place, err);
+    HB_TRY(hb_belief_observe(belief, k, sites, noise, spread, columns, seen, place, err));
     *information = (spread->log_determinant - belief->spread.log_determinant) / 2;
     for (size_t j = 0; j < k; j++)
         *information += log(columns[j * stride + size + j] / sqrt(noise[j]));
@@ -54,9 +43,6 @@ hb_status hb_score_design(const hb_belief *belief, const GArray *design, hb_plac
     *score = (hb_design_score){0};
     HB_TRY(observe(belief, merge_repeats(belief, design, sites, noise), sites, noise, &spread,
                    &score->information_gain, place, err));
-    for (size_t i = 0; i < belief->candidates; i++)
-        if (!(spread.variances[i] >= -1e-6 * belief->largest))
-            return hb_design_reject_indefinite(place, err);
     for (size_t i = 0, site = belief->first_node; i < nodes; i++, site++) {
         const bool open = hb_spread_openness(&spread, site) > 1e-12 / nodes;
         const double variance = open ? INFINITY : hb_spread_finite(&spread, site);

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "design/sources.h"
 
 static void columns(const hb_belief *belief, size_t count, const size_t *chosen, size_t rows,
@@ -6,6 +8,21 @@ static void columns(const hb_belief *belief, size_t count, const size_t *chosen,
     const hb_column_sites *sites = belief->source;
     for (size_t j = 0; j < count; j++)
         sites->column(sites->context, chosen[j], 0, rows, out + j * rows);
+}
+
+static void product(const hb_belief *belief, size_t count, const double *in, double *out)
+{
+    const hb_column_sites *sites = belief->source;
+    sites->multiply(sites->context, false, count,
+                    memcpy(out, in, count * belief->nodes * sizeof *in));
+}
+
+static void squared_lengths(const hb_belief *belief, double *out)
+{
+    const hb_column_sites *sites = belief->source;
+    for (size_t i = 0; i < belief->nodes; i++)
+        out[i] = 1;
+    sites->multiply(sites->context, true, 1, out);
 }
 
 static void destroy(void *source)
@@ -19,7 +36,8 @@ static void destroy(void *source)
 hb_status hb_belief_from_columns(const hb_column_sites *sites, const hb_sensors *sensors,
                                  hb_place place, hb_belief **result, hb_error *err)
 {
-    static const hb_source_type type = {columns, NULL, NULL, destroy};
+    static const hb_source_type plain = {columns, NULL, NULL, destroy};
+    static const hb_source_type fast = {columns, product, squared_lengths, destroy};
     const size_t n = sites->candidates, size = n + sites->nodes;
     hb_belief *belief = g_new(hb_belief, 1);
     *belief = (hb_belief){n,
@@ -27,7 +45,7 @@ hb_status hb_belief_from_columns(const hb_column_sites *sites, const hb_sensors 
                           sites->measured,
                           sites->nodes ? n : 0,
                           size,
-                          .type = &type,
+                          .type = sites->multiply ? &fast : &plain,
                           .source = g_memdup2(sites, sizeof *sites)};
     g_autofree double *variances = g_new(double, size);
     for (size_t i = 0; i < size; i++)

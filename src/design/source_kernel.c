@@ -3,6 +3,7 @@
 
 #include "design/sources.h"
 #include "kernel/validity.h"
+#include "model/convolution.h"
 
 enum { GROUPS = 3 };
 
@@ -12,13 +13,16 @@ typedef struct {
     hb_points groups[GROUPS];
     size_t start[GROUPS + 1]; /* The first site of each. */
     double *diagonal;
-    double *gram; /* Of all the sites, if it had to be checked. */
+    double *gram;              /* Of all the sites, if it had to be checked. */
+    hb_convolution *by_lag[2]; /* On a grid: with the covariance, and with its square. */
 } source;
 
 static void destroy(source *s)
 {
     g_free(s->diagonal);
     g_free(s->gram);
+    hb_convolution_free(s->by_lag[0]);
+    hb_convolution_free(s->by_lag[1]);
     g_free(s);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(source, destroy)
@@ -59,6 +63,43 @@ static void column(const void *context, size_t site, size_t first, size_t count,
     else
         evaluate(s, site, first, count, out);
     cblas_dscal(count, s->scale, out, 1);
+}
+
+static void multiply(const void *context, bool squared, size_t count, double *block)
+{
+    hb_convolution_apply(((const source *)context)->by_lag[squared], false, count, block);
+}
+
+/* The covariance at every lag between nodes is a point-spread function, with zeros past the grid.
+ */
+static void prepare_convolutions(source *s, const hb_grid *grid)
+{
+    const size_t dimension = grid->dimension;
+    hb_grid_axis bounded[HB_MAX_DIMENSION];
+    hb_psf psf = {.points = {1, 1, 1}};
+    for (size_t d = 0; d < dimension; d++) {
+        bounded[d] = (hb_grid_axis){HB_DIRICHLET, grid->axes[d].points, 0, 1};
+        psf.points[d] = 2 * grid->axes[d].points - 1;
+    }
+    const size_t count = hb_psf_size(&psf);
+    g_autofree double *lags = g_new(double, dimension *count), *values = g_new(double, count);
+    const double zero = 0, *origin[] = {&zero, &zero, &zero}, *axes[HB_MAX_DIMENSION] = {0};
+    for (size_t d = 0, stride = 1; d < dimension; stride *= psf.points[d++]) {
+        const double step = hb_grid_step(&grid->axes[d]), centre = grid->axes[d].points - 1;
+        axes[d] = lags + d * count;
+        for (size_t i = 0; i < count; i++)
+            lags[d * count + i] = step * ((double)(i / stride % psf.points[d]) - centre);
+    }
+    hb_kernel_cross(s->kernel, &(hb_points){count, dimension, axes, 0},
+                    &(hb_points){1, dimension, origin, 0}, values);
+    values[count / 2] = s->diagonal[0];
+    cblas_dscal(count, s->scale, values, 1);
+    psf.values = values;
+    g_autoptr(hb_grid) box = hb_grid_new(dimension, bounded);
+    s->by_lag[0] = hb_convolution_new(&psf, box);
+    for (size_t i = 0; i < count; i++)
+        values[i] *= values[i];
+    s->by_lag[1] = hb_convolution_new(&psf, box);
 }
 
 static hb_status check(source *s, hb_place place, hb_error *err)
@@ -103,6 +144,9 @@ hb_status hb_belief_from_kernel(const hb_kernel_sites *sites, const hb_sensors *
         hb_kernel_diagonal(s->kernel, s->groups + g, s->diagonal + s->start[g]);
     }
     HB_TRY(check(s, place, err));
+    const bool convolves = sites->grid && !s->gram && !hb_kernel_traits_of(s->kernel).drifts;
+    if (convolves)
+        prepare_convolutions(s, sites->grid);
     const size_t p = sites->mean == HB_FLAT_PLANE ? 1 + sites->candidates.dimension
                                                   : sites->mean == HB_FLAT_LEVEL;
     g_autofree double *trend = trend_at_sites(s, p);
@@ -113,6 +157,7 @@ hb_status hb_belief_from_kernel(const hb_kernel_sites *sites, const hb_sensors *
                                      g_steal_pointer(&s),
                                      p,
                                      trend,
-                                     (GDestroyNotify)destroy};
+                                     (GDestroyNotify)destroy,
+                                     convolves ? multiply : NULL};
     return hb_belief_from_columns(&columns, sensors, place, result, err);
 }

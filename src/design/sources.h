@@ -33,6 +33,9 @@ typedef struct {
     hb_points nodes;    /* None (a count of 0) if the candidates are the nodes. */
     hb_points measured; /* Where the data are; may be none. */
     hb_kernel_mean mean;
+    /* Optional: the grid whose nodes the candidates are. A kernel of x - y alone then has products
+     * by Fourier transforms, and an A-optimal design stores no matrix. */
+    const hb_grid *grid;
 } hb_kernel_sites;
 
 /* The kernel and the coordinates must outlive the belief. Refuses points that the kernel does not
@@ -54,6 +57,9 @@ typedef struct {
     size_t trend_count;
     const double *trend;    /* A block of flat directions at all the sites, the data's included. */
     GDestroyNotify release; /* Frees the context with the belief, or on failure; may be NULL. */
+    /* Optional, where the candidates are the nodes: multiplies a block in place by their
+     * covariance, or if `squared` by the matrix of its entries' squares. */
+    void (*multiply)(const void *context, bool squared, size_t count, double *block);
 } hb_column_sites;
 
 hb_status hb_belief_from_columns(const hb_column_sites *sites, const hb_sensors *sensors,

@@ -17,17 +17,25 @@ hb_spread hb_spread_new(size_t size, size_t flat_count)
                        .directions = g_new0(double, block)};
 }
 
-hb_spread hb_spread_leading(const hb_spread *spread, size_t sites)
+hb_spread hb_spread_at(const hb_spread *spread, size_t count, const size_t *sites)
 {
     const size_t p = spread->flat_count;
-    hb_spread copy = hb_spread_new(sites, p);
-    memcpy(copy.variances, spread->variances, sites * sizeof(double));
-    for (size_t a = 0; a < p; a++)
-        memcpy(copy.flat + a * sites, spread->flat + a * spread->size, sites * sizeof(double));
+    hb_spread copy = hb_spread_new(count, p);
+    for (size_t i = 0; i < count; i++) {
+        const size_t site = sites ? sites[i] : i;
+        copy.variances[i] = spread->variances[site];
+        for (size_t a = 0; a < p; a++)
+            copy.flat[a * count + i] = spread->flat[a * spread->size + site];
+    }
     memcpy(copy.precision, spread->precision, p * p * sizeof(double));
     copy.typical = spread->typical;
     hb_spread_resolve(&copy);
     return copy;
+}
+
+hb_spread hb_spread_leading(const hb_spread *spread, size_t sites)
+{
+    return hb_spread_at(spread, sites, NULL);
 }
 
 void hb_spread_clear(hb_spread *spread)

@@ -24,6 +24,7 @@ typedef struct {
 
 hb_spread hb_spread_new(size_t size, size_t flat_count);            /* All zero. */
 hb_spread hb_spread_leading(const hb_spread *spread, size_t sites); /* A resolved copy. */
+hb_spread hb_spread_at(const hb_spread *spread, size_t count, const size_t *sites); /* Likewise. */
 void hb_spread_clear(hb_spread *spread);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_spread, hb_spread_clear)
 

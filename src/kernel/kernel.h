@@ -18,6 +18,7 @@ typedef struct {
     bool is_complex;
     bool must_check; /* It is not known to be symmetric and positive semidefinite. */
     bool asymmetric; /* k(x, y) may differ from the conjugate of k(y, x). */
+    bool drifts;     /* k(x, y) may depend on more than x - y. */
     size_t nodes;    /* If it holds a matrix, its size: k exists at those nodes only. Else 0. */
     hb_repair repair;
 } hb_kernel_traits;

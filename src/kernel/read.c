@@ -119,7 +119,8 @@ static hb_status read_formula(const reader *r, hb_kernel *k, const hb_value *v)
     const char *variables[] = {"r", r->dimension == 1 ? "s" : NULL, "t", NULL};
     HB_TRY(hb_config_formula(r->config, key, v, variables, &k->formula, r->err));
     k->idle = g_async_queue_new_full((GDestroyNotify)hb_formula_free);
-    k->traits.asymmetric = hb_formula_uses(k->formula, 1) || hb_formula_uses(k->formula, 2);
+    k->traits.asymmetric = k->traits.drifts =
+        hb_formula_uses(k->formula, 1) || hb_formula_uses(k->formula, 2);
     return HB_OK;
 }
 
@@ -133,7 +134,7 @@ static hb_status read_matrix(const reader *r, hb_kernel *k, const hb_value *v)
         return hb_value_reject(r->err, key, v,
                                "that has %zu rows and %zu columns, and it must be square",
                                k->matrix->rows, k->matrix->columns);
-    k->traits.asymmetric = true;
+    k->traits.asymmetric = k->traits.drifts = true;
     k->traits.nodes = k->matrix->rows;
     return HB_OK;
 }
@@ -141,8 +142,8 @@ static hb_status read_matrix(const reader *r, hb_kernel *k, const hb_value *v)
 static hb_status read_type(const reader *r, hb_kernel *k, const hb_value *value)
 {
     const hb_kernel_type *type = k->type;
-    k->traits =
-        (hb_kernel_traits){.is_complex = type->phase != NULL, .must_check = type->indefinite};
+    k->traits = (hb_kernel_traits){
+        .is_complex = type->phase != NULL, .must_check = type->indefinite, .drifts = type->drifts};
     if (r->on_sphere && (type->off_sphere || type->in_time))
         return hb_reject(r->err, k->place, "%s is %s, which is not valid on a sphere", k->key,
                          type->name);
@@ -174,6 +175,7 @@ static hb_status adopt(hb_kernel *k, hb_kernel *part, hb_error *err)
     all->is_complex |= own.is_complex;
     all->must_check |= own.must_check;
     all->asymmetric |= own.asymmetric;
+    all->drifts |= own.drifts;
     all->nodes = MAX(all->nodes, own.nodes);
     return HB_OK;
 }

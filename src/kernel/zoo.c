@@ -310,10 +310,10 @@ const hb_kernel_type hb_zoo[] = {
               KEY("variances", NOT_NEGATIVE, NEEDED, .shape = HB_KEY_LIST)},
      .prepare = prepare_mixture},
     {"constant", .value = constant},
-    {"linear", linear, .keys = {KEY("offset", NOT_NEGATIVE, 0, )}},
-    {"brownian", brownian, .admits = admits_brownian, .off_sphere = true},
+    {"linear", linear, .keys = {KEY("offset", NOT_NEGATIVE, 0, )}, .drifts = true},
+    {"brownian", brownian, .admits = admits_brownian, .off_sphere = true, .drifts = true},
     {"brownian_bridge", brownian, .keys = {KEY("end", POSITIVE, 1, )}, .admits = admits_brownian,
-     .off_sphere = true},
+     .off_sphere = true, .drifts = true},
     {"markov", markov, .keys = {KEY("a", POSITIVE, NEEDED, ), KEY("b", POSITIVE, NEEDED, )},
      .in_time = true},
     {"hawkes", hawkes,
@@ -323,7 +323,8 @@ const hb_kernel_type hb_zoo[] = {
     {"white", .value = white},
     {"complex_rbf", rbf, HB_DISTANCE, .keys = {KEY("omega", ANY, NEEDED, .shape = HB_KEY_PER_AXIS)},
      .phase = plane_wave},
-    {"tanh", sigmoid, .keys = {KEY("a", ANY, 1, ), KEY("b", ANY, 0, )}, .indefinite = true},
+    {"tanh", sigmoid, .keys = {KEY("a", ANY, 1, ), KEY("b", ANY, 0, )}, .indefinite = true,
+     .drifts = true},
 };
 
 const size_t hb_zoo_count = G_N_ELEMENTS(hb_zoo);

@@ -28,7 +28,7 @@ typedef struct {
     const char *name;
     hb_pair_function *value;
     enum { HB_NO_LENGTH, HB_DISTANCE, HB_RELATIVE_LENGTH } length;
-    bool in_time, off_sphere, indefinite;
+    bool in_time, off_sphere, indefinite, drifts;
     hb_kernel_key keys[HB_KERNEL_KEYS];
     hb_pair_function *phase; /* If set, the kernel is value * exp(i phase). */
     /* Optional: checks the numbers against each other, and works out what follows from them. */

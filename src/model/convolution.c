@@ -89,7 +89,9 @@ hb_convolution *hb_convolution_new(const hb_psf *psf, const hb_grid *grid)
     c->size = 1;
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         const size_t n = c->points[d] = grid->axes[d].points;
-        const size_t length = c->box[d] = quick_length(n + psf->points[d] - 1);
+        const size_t width = psf->points[d]; /* Zeros can serve both ends at once. */
+        const size_t length = c->box[d] = quick_length(
+            grid->axes[d].boundary == HB_DIRICHLET ? MAX(n + width / 2, width) : n + width - 1);
         c->source[d] = g_new(long, length);
         for (size_t j = 0; j < length; j++)
             c->source[d][j] = hb_continued_node(

@@ -131,8 +131,11 @@ void hb_design_estimate(const hb_design *design, double *seconds, double *bytes)
     const double n = design->result->candidates, k = design->count, m = design->data.rows;
     const double sites = design->modelled ? n + design->nodes.rows + k : k;
     const hb_design_method *method = &design->method;
+    const hb_belief *belief = design->held.belief; /* NULL until the data have been fitted. */
+    const bool has_products = belief ? belief->type->product != NULL : !design->table;
     const bool dense = method->kind == HB_OPTIMISED
-                           ? method->criterion != HB_D_OPTIMAL
+                           ? method->criterion == HB_MUTUAL_INFORMATION ||
+                                 (method->criterion == HB_A_OPTIMAL && !has_products)
                            : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
     const double stored = dense ? fmin(n * sites, 1e9) : 0;
     const double passes = method->kind == HB_OPTIMISED ? 100 : design->result->samples;

@@ -9,7 +9,7 @@ typedef struct hb_design hb_design;
 
 /* Reads all input, and refuses whatever can be found wrong before any inference. The config must
  * outlive the design. */
-hb_status hb_design_prepare(hb_config *config, hb_design **design, hb_error *err);
+hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *err);
 /* Call it once. `progress` may be NULL. */
 hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progress, hb_error *err);
 /* The design's own. Until it has run there are no scores or frames. */

@@ -77,13 +77,17 @@ static hb_status from_kernel(const hb_design *design, const hb_frame *candidates
     const hb_frame *nodes = setup->on_sphere && !for_map    ? &design->even_nodes
                             : are_nodes(design, candidates) ? &(hb_frame){0}
                                                             : &design->nodes;
+    const bool needs_products = design->method.kind == HB_OPTIMISED &&
+                                design->method.criterion == HB_A_OPTIMAL && !setup->on_sphere;
     const double **axes = held->axes = g_new0(const double *, 3 * dimension);
     const hb_kernel_sites sites = {setup->problem->prior->kernel,
                                    design->prior_scale,
                                    points_of(candidates, dimension, axes),
                                    points_of(nodes, dimension, axes + dimension),
                                    points_of(&design->data, dimension, axes + 2 * dimension),
-                                   (hb_kernel_mean)MIN(setup->trend_terms, HB_FLAT_PLANE)};
+                                   (hb_kernel_mean)MIN(setup->trend_terms, HB_FLAT_PLANE),
+                                   needs_products && nodes->rows == 0 ? setup->problem->grid
+                                                                      : NULL};
     return hb_belief_from_kernel(&sites, sensors, hb_config_place(design->config, "prior.kernel"),
                                  &held->belief, err);
 }

@@ -1,6 +1,9 @@
+#include <gsl/gsl_statistics_double.h>
+
 #include "design/beliefs.h"
 #include "design/optimal.h"
 #include "design/score.h"
+#include "design/shortlist.h"
 
 static GArray *optimal(const hb_belief *belief, hb_criterion criterion, size_t count, bool exchange)
 {
@@ -194,6 +197,70 @@ START_TEST(picks_and_exchanges_agree_with_the_scores)
 }
 END_TEST
 
+/* With as many points as open directions, leaving any one out opens a direction. */
+START_TEST(a_shortlist_holds_the_best_replacements)
+{
+    g_auto(scene) s = scene_of(_i, _i % 4, INFINITY, SITES, (size_t[]){0, 1, 5}[_i % 3]);
+    for (int refined = 0; refined < 2; refined++) {
+        g_autoptr(GArray) design =
+            refined ? optimal(s.belief, HB_D_OPTIMAL, 3, true) : range(3, NULL);
+        g_autoptr(GArray) list = NULL, rest = range(SITES, design);
+        g_autoptr(GArray) want = g_array_copy(design);
+        const double value = objective(s.belief, HB_D_OPTIMAL, design);
+        double most = -INFINITY;
+        for (size_t j = 0; j < 3; j++) {
+            double gains[SITES - 3];
+            for (size_t t = 0; t < rest->len; t++) {
+                g_autoptr(GArray) other = g_array_copy(design);
+                g_array_index(other, size_t, j) = point(rest, t);
+                gains[t] = objective(s.belief, HB_D_OPTIMAL, other) - value;
+            }
+            const size_t best = gsl_stats_max_index(gains, 1, rest->len);
+            most = fmax(most, gains[best]);
+            g_autoptr(GArray) unlisted = range(SITES, want);
+            for (size_t t = 0; t < unlisted->len; t++)
+                if (point(unlisted, t) == point(rest, best))
+                    g_array_append_val(want, g_array_index(rest, size_t, best));
+        }
+        for (int above = 0; above < 2; above++) {
+            hb_error err;
+            bool improves;
+            double room[(SITES + 3) * 3];
+            g_clear_pointer(&list, g_array_unref);
+            assert_ok(hb_shortlist(s.belief, design, 1, most + (above ? 1e-7 : -1e-7), room,
+                                   HB_NOWHERE, &list, &improves, &err));
+            ck_assert(improves == !above);
+        }
+        ck_assert_uint_eq(list->len, want->len);
+        ck_assert_mem_eq(list->data, want->data, want->len * sizeof(size_t));
+    }
+}
+END_TEST
+
+/* Without point j, the best candidate is the one of greatest variance. */
+START_TEST(exchanges_among_many_candidates_end_at_a_local_optimum)
+{
+    enum { MANY = HB_LEAST_SHORTLISTED, COUNT = 12 };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree double *x = g_new(double, 4 * (size_t)MANY);
+    double *y = x + MANY, *level = y + MANY, *map = level + MANY;
+    for (size_t i = 0; i < MANY; i++) {
+        x[i] = g_rand_double(random);
+        y[i] = g_rand_double(random);
+        level[i] = 1;
+    }
+    const bump b = {x, y, .length = 0.3, .weight = 1};
+    g_autoptr(hb_belief) belief =
+        belief_of((hb_column_sites){MANY, 0, 0, bump_column, &b, 1, .trend = level}, 0.01);
+    g_autoptr(GArray) design = optimal(belief, HB_D_OPTIMAL, COUNT, true);
+    for (size_t j = 0; j < COUNT; j++) {
+        g_autoptr(GArray) others = g_array_remove_index(g_array_copy(design), j);
+        score_of(belief, others, map);
+        assert_relative(map[point(design, j)], gsl_stats_max(map, 1, MANY), 1e-9);
+    }
+}
+END_TEST
+
 /* The error of a finite tau falls as 1 / tau; rounding grows with it. */
 START_TEST(flat_directions_are_the_limit_of_wide_ones)
 {
@@ -328,6 +395,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, six_points_give_the_reference_designs);
     tcase_add_loop_test(tests, picks_and_exchanges_agree_with_the_scores, 0, SCENES);
+    tcase_add_loop_test(tests, a_shortlist_holds_the_best_replacements, 0, SCENES);
+    tcase_add_test(tests, exchanges_among_many_candidates_end_at_a_local_optimum);
     tcase_add_loop_test(tests, flat_directions_are_the_limit_of_wide_ones, 0, 6);
     tcase_add_loop_test(tests, data_count_like_earlier_picks, 0, 3);
     tcase_add_test(tests, repeats_and_a_trend_score_as_by_hand);

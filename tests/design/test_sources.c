@@ -1,3 +1,5 @@
+#include <cblas.h>
+
 #include "design/beliefs.h"
 #include "design/optimal.h"
 #include "design/process.h"
@@ -85,6 +87,48 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
 }
 END_TEST
 
+static const struct {
+    const char *kernel;
+    bool convolves;
+} on_grids[] = {
+    {"type = \"matern\"; length = [0.6, 0.2]; angle = 30;", true},
+    {"sum = ({ type = \"rbf\"; length = 0.3; }, { type = \"white\"; weight = 0.2; });", true},
+    {"sum = ({ type = \"rbf\"; length = 0.3; }, { type = \"linear\"; });", false},
+};
+
+/* The data break the grid's symmetries, so that no gains tie. */
+START_TEST(convolutions_give_the_designs_of_the_stored_kernel)
+{
+    g_autoptr(hb_grid) grid =
+        hb_grid_new(2, (hb_grid_axis[]){{HB_PERIODIC, 6, 3, 4.5}, {HB_NEUMANN, 4, 0, 1}});
+    g_autofree double *x = hb_grid_coordinates(grid, 0), *y = hb_grid_coordinates(grid, 1);
+    g_auto(specimen) s = make_kernel(on_grids[_i].kernel, 2);
+    hb_kernel_sites sites = {
+        s.kernel,
+        2.5,
+        {NODES, 2, (const double *[]){x, y}, 0},
+        .measured = {2, 2, (const double *[]){(double[]){3.2, 4.1}, (double[]){0.3, 0.6}}, 0},
+        .mean = HB_FLAT_LEVEL};
+    g_autoptr(hb_noise) noise = hb_noise_independent(2, (double[]){1, 2});
+    const hb_sensors sensors = {NULL, noise, 0.1};
+    hb_error err;
+    g_autoptr(hb_belief) stored = NULL, fast = NULL;
+    assert_ok(hb_belief_from_kernel(&sites, &sensors, HB_NOWHERE, &stored, &err));
+    sites.grid = grid;
+    assert_ok(hb_belief_from_kernel(&sites, &sensors, HB_NOWHERE, &fast, &err));
+    ck_assert((fast->type->product != NULL) == on_grids[_i].convolves);
+    assert_alike(fast, stored, HB_A_OPTIMAL);
+    if (!on_grids[_i].convolves)
+        return;
+    double lengths[NODES], column[NODES];
+    hb_belief_squared_lengths(fast, lengths);
+    for (size_t i = 0; i < NODES; i++) {
+        hb_belief_column_range(stored, i, 1, NODES, column);
+        assert_relative(lengths[i], cblas_ddot(NODES, column, 1, column, 1), 1e-10);
+    }
+}
+END_TEST
+
 static hb_status on_two_points(const specimen *s, const double *noise, hb_belief **belief,
                                hb_error *err)
 {
@@ -151,6 +195,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_kernel_gives_the_designs_of_its_matrix, 0, 6);
+    tcase_add_loop_test(tests, convolutions_give_the_designs_of_the_stored_kernel, 0,
+                        G_N_ELEMENTS(on_grids));
     tcase_add_loop_test(tests, white_parts_and_repairs_reach_the_belief, 0, 2);
     tcase_add_loop_test(tests, unfit_kernels_and_noise_are_refused, 0, 3);
     tcase_add_test(tests, a_direction_that_no_candidate_sees_stays_open);
