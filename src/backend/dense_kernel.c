@@ -1,6 +1,6 @@
 /* The dense back end under a kernel prior. It works with G = whiten Cov(data, data) whiten^T and
  * never inverts the kernel, so one that is singular to rounding needs no jitter. It factorises no
- * further than its use calls for: Cholesky for one lambda, tridiagonal for many, and eigenvectors
+ * further than its use calls for: Cholesky for one lambda, a band for many, and eigenvectors
  * for the field. Covariances with the targets are made a block at a time. */
 #include <cblas.h>
 #include <float.h>
@@ -8,8 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "backend/band.h"
 #include "backend/modes.h"
-#include "backend/tridiagonal.h"
 #include "model/covariance.h"
 
 enum { LARGEST = 12000, BLOCK = 256 };
@@ -20,7 +20,7 @@ typedef struct {
     const hb_kernel *kernel;
     size_t size;
     double *matrix; /* G, or U for HB_EVERYTHING: its last modes.count vectors are the modes. */
-    hb_tridiagonal tridiagonal;
+    hb_band band;
     hb_matrix *root; /* Of the joint prior of the nodes and the data's sites, once it is needed. */
 } dense_kernel;
 
@@ -65,7 +65,7 @@ static hb_status find_modes(dense_kernel *self, double rounding, hb_traits *trai
     const size_t n = self->size, sides = self->system->sides;
     g_autofree double *reflectors = self->matrix, *s = g_new(double, n);
     self->matrix = g_new0(double, n *n);
-    HB_TRY(hb_tridiagonal_diagonalise(&self->tridiagonal, reflectors, s, self->matrix, err));
+    HB_TRY(hb_band_diagonalise(&self->band, reflectors, s, self->matrix, err));
     for (size_t k = 0; k < n; k++)
         s[k] = s[k] > rounding ? sqrt(s[k]) : 0;
     double *z = g_new(double, sides *n);
@@ -90,10 +90,11 @@ static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
         return not_definite(err);
     if (system->use == HB_ONE_LAMBDA)
         return HB_OK;
-    self->tridiagonal = hb_tridiagonal_of(n, self->matrix, system->sides, system->data);
-    const double rounding = DBL_EPSILON * hb_tridiagonal_norm(&self->tridiagonal);
-    traits->lowest = hb_tridiagonal_exceeds(&self->tridiagonal, 16 * rounding) ? 0 : 16 * rounding;
-    while (!hb_tridiagonal_exceeds(&self->tridiagonal, -traits->lowest / 2))
+    const size_t width = system->use == HB_MANY_LAMBDAS && n > 1000 ? 48 : 1;
+    self->band = hb_band_of(n, width, self->matrix, system->sides, system->data);
+    const double rounding = DBL_EPSILON * hb_band_norm(&self->band);
+    traits->lowest = hb_band_exceeds(&self->band, 16 * rounding) ? 0 : 16 * rounding;
+    while (!hb_band_exceeds(&self->band, -traits->lowest / 2))
         if ((traits->lowest *= 2) > 1e6 * rounding)
             return not_definite(err);
     return system->use == HB_EVERYTHING ? find_modes(self, rounding, traits, err) : HB_OK;
@@ -103,7 +104,7 @@ static void destroy(void *backend)
 {
     dense_kernel *self = backend;
     hb_modes_clear(&self->modes);
-    hb_tridiagonal_clear(&self->tridiagonal);
+    hb_band_clear(&self->band);
     hb_matrix_free(self->root);
     g_free(self->matrix);
     g_free(self);
@@ -147,10 +148,9 @@ static hb_status marginal(void *backend, int thread, double lambda, double *gram
     dense_kernel *self = backend;
     if (self->system->use == HB_EVERYTHING)
         return hb_modes_marginal(self, thread, lambda, gram, log_determinant, err);
-    const bool definite =
-        self->system->use == HB_ONE_LAMBDA
-            ? cholesky_marginal(self, lambda, gram, log_determinant)
-            : hb_tridiagonal_marginal(&self->tridiagonal, lambda, gram, log_determinant);
+    const bool definite = self->system->use == HB_ONE_LAMBDA
+                              ? cholesky_marginal(self, lambda, gram, log_determinant)
+                              : hb_band_marginal(&self->band, lambda, gram, log_determinant);
     return definite ? HB_OK : not_definite(err);
 }
 

@@ -2,6 +2,7 @@
 #include <gsl/gsl_randist.h>
 
 #include "model/learned.h"
+#include "sampler/lattice.h"
 #include "support/program.h"
 #include "support/trial.h"
 
@@ -75,7 +76,6 @@ START_TEST(chains_cross_between_the_modes_of_an_angle)
 }
 END_TEST
 
-/* Clustered lattice lines once made the interpolant swing, so that refinement never ended. */
 START_TEST(a_ridge_in_two_parameters_converges)
 {
     g_autoptr(hb_result) result = run_config(
@@ -86,6 +86,22 @@ START_TEST(a_ridge_in_two_parameters_converges)
             "parameters = { a = { distribution = \"lognormal\"; meanlog = 0; sdlog = 1; }; };"),
         "seed=1");
     ck_assert_double_lt(result->interpolation_error, 2.5e-3);
+}
+END_TEST
+
+/* A polynomial through the cluster would magnify its rounding some 10^7 times across the gap. */
+START_TEST(a_cluster_of_lines_does_not_upset_a_wide_gap)
+{
+    g_autoptr(hb_lattice) lattice = g_new0(hb_lattice, 1);
+    const double lines[] = {-3, -2, -1, 0, 0.01, 0.02, 0.03, 0.04, 0.05, 1, 2};
+    hb_lattice_insert(lattice, 1, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
+        hb_lattice_insert(lattice, 0, lines[i]);
+        lattice->nodes[i][0] = g_new0(hb_lattice_node, 1);
+        lattice->nodes[i][0]->log_evidence = -pow(lines[i], 2) + 1e-5 * (i % 2);
+    }
+    ck_assert_double_eq_tol(hb_lattice_log_evidence(lattice, (double[]){0.5, 0}).value, -0.25,
+                            1e-4);
 }
 END_TEST
 
@@ -166,6 +182,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, threads_change_no_bit, 0, G_N_ELEMENTS(threaded));
     tcase_add_test(tests, chains_cross_between_the_modes_of_an_angle);
+    tcase_add_test(tests, a_cluster_of_lines_does_not_upset_a_wide_gap);
     tcase_add_test(tests, a_ridge_in_two_parameters_converges);
     tcase_add_test(tests, data_without_noise_are_interpolated);
     tcase_add_test(tests, a_sweep_shows_evidence_and_leave_one_out);
