@@ -12,7 +12,11 @@
 #include "backend/modes.h"
 #include "model/covariance.h"
 
-enum { LARGEST = 12000, BLOCK = 256 };
+enum { LARGEST = 12000, BLOCK = 256, PANEL = 128 };
+
+/* The most by which a variance may be off, relative to itself, once the weakest modes are lumped.
+ */
+static const double variance_tolerance = 1e-3;
 
 typedef struct {
     hb_modes modes;
@@ -159,18 +163,6 @@ static const double *mode_vectors(const dense_kernel *self)
     return self->matrix + (self->size - self->modes.count) * self->size;
 }
 
-/* For some rows of a view, a block of their covariances with the modes: U^T whiten Cov(data, view).
- */
-static void mode_covariances(const dense_kernel *self, const hb_view *view, size_t first,
-                             size_t count, double *out)
-{
-    g_autofree double *cross = g_new(double, count * self->size);
-    hb_covariance_block(self->kernel, &self->system->problem->data, view, first, count, cross);
-    whiten_block(self, false, count, cross);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, self->modes.count, count, self->size, 1,
-                mode_vectors(self), self->size, cross, self->size, 0, out, self->modes.count);
-}
-
 /* Where the results for some lambdas go, and their weights on the modes, a vector each. */
 typedef struct {
     size_t count, targets;
@@ -179,20 +171,27 @@ typedef struct {
     double *mean_weights, *variance_weights;
 } request;
 
-/* mean = a . mean_weights and variance += a^2 . variance_weights, for a block of vectors a. */
-static void weigh(const dense_kernel *self, const request *r, size_t first, size_t count, double *a)
+/* mean = a . weights, for a block of vectors a of that length. */
+static void set_means(const dense_kernel *self, const request *r, size_t first, size_t count,
+                      size_t length, const double *a, const double *weights)
 {
-    const size_t n = self->modes.count;
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, r->count * self->modes.sides, n, 1,
-                a, n, r->mean_weights, n, 0, r->means + first, r->targets);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, r->count * self->modes.sides,
+                length, 1, a, length, weights, length, 0, r->means + first, r->targets);
+}
+
+/* variance += a^2 . variance_weights, for a block of vectors a over modes from..to-1. Squares a. */
+static void add_variances(const dense_kernel *self, const request *r, size_t first, size_t count,
+                          size_t from, size_t to, double *a)
+{
+    const size_t n = to - from;
 #pragma omp simd
     for (size_t i = 0; i < count * n; i++)
         a[i] *= a[i];
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, r->count, n, 1, a, n,
-                r->variance_weights, n, 1, r->variances + first, r->targets);
+                r->variance_weights + from, self->modes.count, 1, r->variances + first, r->targets);
 }
 
-/* With a the covariances with the modes:
+/* With a = U^T whiten Cov(data, target), the covariances with the modes:
  *     mean = sum a z / (s^2 + lambda),    variance = (prior - sum a^2 / (s^2 + lambda)) / lambda.
  * At the data that difference cancels, so there a is the row of colour U, and
  *     mean = sum a z s^2 / (s^2 + lambda),    variance = sum a^2 s^2 / (s^2 + lambda). */
@@ -217,23 +216,74 @@ static void moments_at_data(const dense_kernel *self, const request *r, size_t f
     g_autofree double *coloured = g_new(double, n * self->size), *a = g_new(double, n * self->size);
     hb_operator_apply(self->system->problem->noise->colour, false, n, mode_vectors(self), coloured);
     cblas_domatcopy(CblasColMajor, CblasTrans, self->size, n, 1, coloured, self->size, a, n);
-    weigh(self, r, first, self->size, a);
+    set_means(self, r, first, self->size, n, a, r->mean_weights);
+    add_variances(self, r, first, self->size, 0, n, a);
+}
+
+/* U is orthogonal, so the modes not yet met share what is left of |a|^2, and their weights lie
+ * between those of s and of 0. If that pins every variance down, takes the middle and returns true.
+ */
+static bool lump_rest(const request *r, size_t first, size_t count, double s, const double *whole,
+                      const double *left)
+{
+    for (int apply = 0; apply < 2; apply++) {
+        for (size_t j = 0; j < r->count; j++) {
+            const double lambda = r->lambdas[j], most = 1 / (lambda * lambda),
+                         least = 1 / (lambda * (s * s + lambda));
+            double *variances = r->variances + j * r->targets + first;
+            for (size_t i = 0; i < count; i++) {
+                const double doubt = left[i] * (most - least) / 2 + 1e-13 * whole[i] * most;
+                if (apply)
+                    variances[i] -= left[i] * (most + least) / 2;
+                else if (!(doubt <= variance_tolerance * (variances[i] - left[i] * most)))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* From a block of whitened covariances with the data, through the strongest modes first. */
+static void explain_variances(const dense_kernel *self, const request *r, size_t first,
+                              size_t count, const double *cross)
+{
+    const size_t n = self->size;
+    g_autofree double *a = g_new(double, count *PANEL);
+    double whole[BLOCK], left[BLOCK];
+    for (size_t i = 0; i < count; i++)
+        whole[i] = left[i] = cblas_ddot(n, cross + i * n, 1, cross + i * n, 1);
+    for (size_t to = self->modes.count; to > 0;) {
+        const size_t width = MIN(PANEL, to), from = to - width;
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, width, count, n, 1,
+                    mode_vectors(self) + from * n, n, cross, n, 0, a, width);
+        for (size_t i = 0; i < count; i++)
+            left[i] -= cblas_ddot(width, a + i * width, 1, a + i * width, 1);
+        add_variances(self, r, first, count, from, to, a);
+        to = from;
+        if (to > 0 && lump_rest(r, first, count, self->modes.s[to - 1], whole, left))
+            return;
+    }
 }
 
 static void moments_elsewhere(const dense_kernel *self, const request *r, const hb_view *view,
                               size_t first)
 {
     const size_t rows = view->map->rows;
-    g_autofree double *prior = g_new(double, rows);
+    const size_t n = self->size, columns = r->count * self->modes.sides;
+    g_autofree double *prior = g_new(double, rows), *on_data = g_new(double, columns *n);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, columns, self->modes.count, 1,
+                mode_vectors(self), n, r->mean_weights, self->modes.count, 0, on_data, n);
     hb_covariance_diagonal(self->kernel, view, prior);
     for (size_t j = 0; j < r->count; j++)
         cblas_daxpy(rows, 1 / r->lambdas[j], prior, 1, r->variances + j * r->targets + first, 1);
 #pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
     for (size_t row = 0; row < rows; row += BLOCK) {
         const size_t count = MIN(BLOCK, rows - row);
-        g_autofree double *a = g_new(double, count * self->modes.count);
-        mode_covariances(self, view, row, count, a);
-        weigh(self, r, first + row, count, a);
+        g_autofree double *cross = g_new(double, count *n);
+        hb_covariance_block(self->kernel, &self->system->problem->data, view, row, count, cross);
+        whiten_block(self, false, count, cross);
+        set_means(self, r, first + row, count, n, cross, on_data);
+        explain_variances(self, r, first + row, count, cross);
     }
 }
 

@@ -1,5 +1,7 @@
 /* Learned parameters as a user meets them. */
+#include <gsl/gsl_cblas.h>
 #include <gsl/gsl_randist.h>
+#include <lapacke.h>
 
 #include "model/learned.h"
 #include "sampler/lattice.h"
@@ -121,6 +123,40 @@ START_TEST(data_without_noise_are_interpolated)
 }
 END_TEST
 
+static double matern(const hb_column *a, size_t i, const hb_column *b, size_t j)
+{
+    const double z =
+        sqrt(3) * hypot(a[0].values[i] - b[0].values[j], a[1].values[i] - b[1].values[j]) / 0.3;
+    return (1 + z) * exp(-z);
+}
+
+/* Against the textbook formula. There are several panels of modes, and noise enough for the weakest
+ * to be lumped; the back end promises the variance to 0.001. */
+START_TEST(lumping_weak_modes_keeps_the_variance)
+{
+    enum { M = 600 };
+    g_autoptr(hb_result) result = run_config(
+        write_case(M, 0.3,
+                   "prior = { mean = 0; tau = 1; kernel = { nu = 1.5; length = 0.3; }; };\n"
+                   "noise = { sd = 0.3; };"),
+        "seed=1");
+    const hb_column *site = result->data.columns, *node = result->field.columns;
+    g_autofree double *L = g_new(double, (size_t)M *M);
+    for (size_t i = 0; i < M; i++)
+        for (size_t j = 0; j < M; j++)
+            L[i * M + j] = matern(site, i, site, j) + 0.09 * (i == j);
+    ck_assert_int_eq(LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', M, L, M), 0);
+    for (size_t j = 0; j < result->field.rows; j++) {
+        double k[M];
+        for (size_t i = 0; i < M; i++)
+            k[i] = matern(site, i, node, j);
+        cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, M, L, M, k, 1);
+        assert_relative(pow(hb_frame_find(&result->field, "sd")[j], 2),
+                        1 - cblas_ddot(M, k, 1, k, 1), 1e-3);
+    }
+}
+END_TEST
+
 START_TEST(a_sweep_shows_evidence_and_leave_one_out)
 {
     write_case(12, 0.1, "");
@@ -185,6 +221,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_cluster_of_lines_does_not_upset_a_wide_gap);
     tcase_add_test(tests, a_ridge_in_two_parameters_converges);
     tcase_add_test(tests, data_without_noise_are_interpolated);
+    tcase_add_test(tests, lumping_weak_modes_keeps_the_variance);
     tcase_add_test(tests, a_sweep_shows_evidence_and_leave_one_out);
     tcase_add_loop_test(tests, mistakes_are_named, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, a_parameter_has_its_priors_density);
