@@ -7,7 +7,7 @@
 /* The work grows as the cube of the points, so more than MOST are thinned to at most THINNED. */
 enum { MOST = 4096, THINNED = 2048 };
 
-double hb_frame_distance(const hb_frame *points, size_t i, size_t j)
+static double distance(const hb_frame *points, size_t i, size_t j)
 {
     double square = 0;
     for (const hb_column *c = points->columns; c < points->columns + points->count; c++)
@@ -265,15 +265,15 @@ double hb_correlation_length(const hb_frame *points, size_t centre, const double
     double far = INFINITY, gap = INFINITY;
     for (size_t i = 0; i < points->rows; i++) {
         excess[i] = covariance[i] / sd[i] / sd[centre] - exp(-1);
-        if (excess[i] < 0 && hb_frame_distance(points, i, centre) < far)
-            far = hb_frame_distance(points, outside = i, centre);
+        if (excess[i] < 0 && distance(points, i, centre) < far)
+            far = distance(points, outside = i, centre);
     }
     if (outside == centre)
         return NAN;
     for (size_t i = 0; i < points->rows; i++)
-        if (excess[i] >= 0 && hb_frame_distance(points, i, centre) < far &&
-            hb_frame_distance(points, i, outside) < gap)
-            gap = hb_frame_distance(points, inside = i, outside);
-    const double near = hb_frame_distance(points, inside, centre);
+        if (excess[i] >= 0 && distance(points, i, centre) < far &&
+            distance(points, i, outside) < gap)
+            gap = distance(points, inside = i, outside);
+    const double near = distance(points, inside, centre);
     return near + (far - near) * excess[inside] / (excess[inside] - excess[outside]);
 }

@@ -22,19 +22,6 @@ static void start_gram(hb_subject *s)
     s->gram = (hb_square){n, g_new(double, n *n), s->exam->is_complex ? g_new(double, n *n) : NULL};
 }
 
-/* As in a run, its median is a fifth of the largest distance between the points. */
-static void resolve_length(hb_subject *s)
-{
-    const hb_frame *points = &s->exam->points;
-    double span = 0;
-    for (size_t i = 0; i < points->rows; i++)
-        for (size_t j = 0; j < i; j++)
-            span = fmax(span, hb_frame_distance(points, i, j));
-    const bool relative = span == 0 || hb_kernel_omits_relative_length(s->setup.config, KERNEL);
-    const hb_hyperprior prior = {HB_LOGNORMAL, relative ? 0 : log(span / 5), 1.5};
-    hb_config_resolve_hyperprior(s->setup.config, "parameters.length", &prior);
-}
-
 static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
 {
     hb_config *config = s->setup.config;
@@ -48,9 +35,9 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
     HB_TRY(hb_kernel_new(config, KERNEL, dimension, false, &first, err));
     const hb_kernel_traits traits = hb_kernel_traits_of(first);
     HB_TRY(hb_subject_place(s, dimension, true, traits.nodes, err));
-    if (omits)
-        resolve_length(s);
     const hb_frame *frame = &s->exam->points;
+    if (omits)
+        hb_resolve_length(config, frame);
     HB_TRY(hb_kernel_new(config, KERNEL, frame->count, false, &kernel, err));
 
     const double *axes[HB_MAX_DIMENSION] = {0};

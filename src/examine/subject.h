@@ -28,7 +28,6 @@ hb_status hb_subject_read_data(hb_subject *subject, size_t *dimension, hb_error 
 hb_status hb_subject_place(hb_subject *subject, size_t dimension, bool anywhere, size_t nodes,
                            hb_error *err);
 
-double hb_frame_distance(const hb_frame *points, size_t i, size_t j);
 /* How far from point `centre` its `covariance` with the others first falls to 1/e of the product of
  * their sds; NaN if it never does. */
 double hb_correlation_length(const hb_frame *points, size_t centre, const double *covariance,

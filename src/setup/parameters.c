@@ -27,6 +27,15 @@ static double diameter(const hb_frame *sites)
     return sqrt(largest);
 }
 
+bool hb_resolve_length(hb_config *config, const hb_frame *places)
+{
+    const double median =
+        hb_kernel_omits_relative_length(config, "prior.kernel") ? 1 : diameter(places) / 5;
+    hb_config_resolve_hyperprior(config, "parameters.length",
+                                 &(hb_hyperprior){HB_LOGNORMAL, median > 0 ? log(median) : 0, 1.5});
+    return median > 0;
+}
+
 hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
@@ -38,17 +47,11 @@ hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
     const hb_frame *places =
         setup->result->data_in_domain ? &setup->data.coordinates : &setup->result->field;
     g_auto(hb_frame) vectors = setup->on_sphere ? hb_sphere_vectors(places) : (hb_frame){0};
-    const double median = hb_kernel_omits_relative_length(config, "prior.kernel")
-                              ? 1
-                              : diameter(vectors.count ? &vectors : places) / 5;
-    if (!(median > 0)) {
-        hb_reject(err, hb_config_place(config, "prior.kernel"),
-                  "all data are at one site, which says nothing of the kernel's length");
-        return hb_hint(err, "check data.coordinates, or give the kernel a length");
-    }
-    hb_config_resolve_hyperprior(config, "parameters.length",
-                                 &(hb_hyperprior){HB_LOGNORMAL, log(median), 1.5});
-    return HB_OK;
+    if (hb_resolve_length(config, vectors.count ? &vectors : places))
+        return HB_OK;
+    hb_reject(err, hb_config_place(config, "prior.kernel"),
+              "all data are at one site, which says nothing of the kernel's length");
+    return hb_hint(err, "check data.coordinates, or give the kernel a length");
 }
 
 hb_status hb_setup_learned(hb_setup *setup, hb_error *err)

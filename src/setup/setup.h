@@ -192,3 +192,6 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err);
 /* parameters.c: a kernel's default length, before the prior; and the learned list, at the end. */
 hb_status hb_setup_default_length(hb_setup *setup, hb_error *err);
 hb_status hb_setup_learned(hb_setup *setup, hb_error *err);
+/* Gives parameters.length a prior whose median is a fifth of the largest distance between places.
+ * Returns false if they all coincide; the median is then 1. */
+bool hb_resolve_length(hb_config *config, const hb_frame *places);
