@@ -150,16 +150,22 @@ static int remove_if_empty(const char *path, G_GNUC_UNUSED const struct stat *st
     return 0;
 }
 
+/* Links to the new files are put in place, so that a kill finds the subfolder whole or gone. */
 hb_status hb_folder_promote(const char *dir, const char *name, hb_error *err)
 {
-    g_autofree char *shown = without_trailing_slash(dir);
-    hb_target target = {.shown = shown, .scope = HB_REPLACE_RESULT};
-    const hb_status status = locate(&target, err);
-    g_autofree char *path = target.path;
-    HB_TRY(status);
-    g_autofree char *inner = g_build_filename(path, name, NULL);
-    HB_TRY(hb_replace(&target, inner, err));
-    nftw(inner, remove_if_empty, 16, FTW_DEPTH | FTW_PHYS);
+    g_autoptr(hb_folder) folder = NULL;
+    HB_TRY(hb_folder_begin(dir, NULL, true, &folder, err));
+    g_autofree char *inner = g_build_filename(folder->target.path, name, NULL);
+    if (!hb_link_result(inner, folder->staging)) {
+        HB_TRY(hb_replace(&folder->target, inner, err));
+        nftw(inner, remove_if_empty, 16, FTW_DEPTH | FTW_PHYS);
+        return HB_OK;
+    }
+    folder->target.superseded = name;
+    HB_TRY(hb_replace(&folder->target, folder->staging, err));
+    g_autofree char *discarded = g_build_filename(folder->staging, name, NULL);
+    if (rename(inner, discarded) != 0 && errno != ENOENT)
+        return cannot_write(inner, err);
     return HB_OK;
 }
 

@@ -29,15 +29,18 @@ static hb_status check_access(const hb_target *target, const char *within, hb_er
     g_autofree char *shown = g_build_filename(target->shown, within, NULL);
     if (access(path, R_OK | W_OK | X_OK) == 0)
         return HB_OK;
-    return hb_reject(err, (hb_place){shown, 0}, "cannot write in this folder: %s",
-                     g_strerror(errno));
+    hb_reject(err, (hb_place){shown, 0}, "cannot write in this folder: %s", g_strerror(errno));
+    return hb_hint(err, "change its permissions, or use a copy of it");
 }
 
-static hb_status check(const hb_target *target, const hb_inventory *old, hb_error *err)
+static hb_status check(const hb_target *target, const char *manifest, const hb_inventory *old,
+                       hb_error *err)
 {
     const hb_place place = {target->shown, 0};
     HB_TRY(check_access(target, "", err));
-    if (target->scope != HB_REPLACE_DRAWINGS && old->ours->len == 0 &&
+    /* A kill between the old files and the new leaves nothing of either but the manifest. */
+    const bool refilling = target->scope == HB_REPLACE_RESULT && *manifest;
+    if (target->scope != HB_REPLACE_DRAWINGS && !refilling && old->ours->len == 0 &&
         old->changed->len + old->others->len > 0) {
         const GPtrArray *found = old->others->len ? old->others : old->changed;
         hb_reject(err, place, "the folder is not empty (it holds \"%s\") and is no hibis result",
@@ -63,7 +66,7 @@ hb_status hb_replace_check(const hb_target *target, hb_error *err)
 {
     g_autofree char *manifest = hb_manifest_read(target->path);
     g_auto(hb_inventory) old = hb_inventory_take(target->path, manifest);
-    return check(target, &old, err);
+    return check(target, manifest, &old, err);
 }
 
 /* Whether `path` is `folder` or lies in it. */
@@ -132,6 +135,16 @@ static bool carry(int (*verb)(const char *, const char *), const char *from, con
     return g_mkdir_with_parents(parent, 0777) == 0 && verb(source, destination) == 0;
 }
 
+bool hb_link_result(const char *from, const char *to)
+{
+    g_autofree char *manifest = hb_manifest_read(from);
+    g_auto(hb_inventory) found = hb_inventory_take(from, manifest);
+    bool ok = found.changed->len + found.others->len == 0 && carry(link, from, to, HB_MANIFEST);
+    for (guint i = 0; ok && i < found.ours->len; i++)
+        ok = carry(link, from, to, found.ours->pdata[i]);
+    return ok;
+}
+
 /* One atomic step. The user's files are first linked into the new folder, so that they are never
  * out of sight. It fails, with the target untouched, for a folder of the user's (which cannot be
  * linked) and on file systems without links or the exchange. */
@@ -141,7 +154,8 @@ static bool exchange(const hb_target *target, const char *staging, const hb_inve
     bool ok = !is_within(staging, target->path) && stat(target->path, &status) == 0 &&
               chmod(staging, status.st_mode & 07777) == 0;
     for (guint i = 0; ok && i < old->others->len; i++)
-        ok = carry(link, target->path, staging, old->others->pdata[i]);
+        if (g_strcmp0(old->others->pdata[i], target->superseded) != 0)
+            ok = carry(link, target->path, staging, old->others->pdata[i]);
     return ok && renameat2(AT_FDCWD, staging, AT_FDCWD, target->path, RENAME_EXCHANGE) == 0;
 }
 
@@ -201,7 +215,7 @@ static hb_status replace(const hb_target *target, const char *staging, hb_error 
     g_autofree char *new_manifest = hb_manifest_read(staging);
     g_auto(hb_inventory) old = hb_inventory_take(target->path, old_manifest);
     g_auto(hb_inventory) new = hb_inventory_take(staging, new_manifest);
-    HB_TRY(check(target, &old, err));
+    HB_TRY(check(target, old_manifest, &old, err));
     HB_TRY(check_clashes(target, &old, &new, err));
 
     const bool amending = target->scope == HB_REPLACE_DRAWINGS;

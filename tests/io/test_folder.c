@@ -321,6 +321,46 @@ START_TEST(a_kill_at_any_step_leaves_no_mixture_that_looks_complete)
 }
 END_TEST
 
+START_TEST(force_refills_a_folder_that_a_kill_emptied)
+{
+    run("out", false, "old");
+    put("out/notes.txt", "mine");
+    const char *const names[] = {"out/summary.json", "out/data.csv", "out/report.html",
+                                 "out/figures/old.png"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        ck_assert_int_eq(unlink(names[i]), 0);
+    ck_assert_int_eq(hb_folder_check("out", "rain", false, &err), HB_BAD_INPUT);
+    run("out", true, "new");
+    ck_assert(is_result("out", "new") && holds("out/notes.txt", "mine"));
+}
+END_TEST
+
+START_TEST(a_kill_while_promoting_leaves_the_new_result_whole)
+{
+    can_exchange = _i;
+    for (int step = 0, status = 1; status != 0; step++) {
+        run("out", true, "old");
+        run("out/next", true, "new");
+        if (fork() == 0) {
+            renames_to_live = step;
+            _exit(hb_folder_promote("out", "next", &err));
+        }
+        wait(&status);
+        ck_assert(status == 0 || WTERMSIG(status) == SIGKILL);
+        ck_assert(!can_exchange || is_result("out", "old") || is_result("out", "new"));
+        if (!absent("out/next")) {
+            ck_assert(is_result("out/next", "new"));
+            assert_ok(hb_folder_promote("out", "next", &err));
+        }
+        ck_assert(is_result("out", "new") && absent("out/next"));
+    }
+    run("out/later", true, "newest");
+    put("out/later/notes.txt", "mine");
+    assert_ok(hb_folder_promote("out", "later", &err));
+    ck_assert(is_result("out", "newest") && holds("out/later/notes.txt", "mine"));
+}
+END_TEST
+
 START_TEST(a_failed_write_names_the_file_and_spares_the_earlier_result)
 {
     run("out", false, "one");
@@ -352,5 +392,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, amending_replaces_only_our_drawings);
     tcase_add_loop_test(tests, nested_results_go_with_the_outer_one, 0, 2);
     tcase_add_loop_test(tests, a_kill_at_any_step_leaves_no_mixture_that_looks_complete, 0, 2);
+    tcase_add_test(tests, force_refills_a_folder_that_a_kill_emptied);
+    tcase_add_loop_test(tests, a_kill_while_promoting_leaves_the_new_result_whole, 0, 2);
     tcase_add_test(tests, a_failed_write_names_the_file_and_spares_the_earlier_result);
 }
