@@ -176,6 +176,15 @@ void hb_figure_text(hb_figure *figure, const char *name, const char *text)
     g_string_append_c(commands, '\n');
 }
 
+/* gnuplot takes a tick's text for a format, so each % is doubled. */
+void hb_figure_tick(hb_figure *figure, size_t number, const char *text)
+{
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    append_quoted(quoted, text, LONGEST_TEXT, "");
+    g_string_replace(quoted, "\\045", "%%", 0);
+    g_string_append_printf(figure->canvas->commands, "tick%zu = %s\n", number, quoted->str);
+}
+
 void hb_figure_block(hb_figure *figure, const char *name, GArray *points)
 {
     GString *commands = figure->canvas->commands;

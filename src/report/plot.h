@@ -54,6 +54,7 @@ void hb_figure_number(hb_figure *figure, const char *name, double value);
 void hb_figure_whole(hb_figure *figure, const char *name, long value); /* Also for a truth value. */
 /* Every script shows the variable "heading", if there is one, above its panel. */
 void hb_figure_text(hb_figure *figure, const char *name, const char *text);
+void hb_figure_tick(hb_figure *figure, size_t number, const char *text); /* Sets tickNUMBER. */
 /* Defines $name as three columns, unless `points` is empty; and unrefs `points`. A point of NaNs
  * breaks a line. */
 void hb_figure_block(hb_figure *figure, const char *name, GArray *points);

@@ -116,10 +116,8 @@ static const char *level_text(const hb_sweep_layout *layout, size_t level)
 
 static void name_levels(const sheet *s, hb_figure *figure)
 {
-    for (size_t level = 0; level < s->layout->levels->len; level++) {
-        g_autofree char *name = g_strdup_printf("tick%zu", level + 1);
-        hb_figure_text(figure, name, level_text(s->layout, level));
-    }
+    for (size_t level = 0; level < s->layout->levels->len; level++)
+        hb_figure_tick(figure, level + 1, level_text(s->layout, level));
     hb_figure_whole(figure, "ticks", s->layout->levels->len);
 }
 

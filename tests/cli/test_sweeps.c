@@ -169,9 +169,9 @@ START_TEST(plot_draws_the_sweep_and_its_cases)
     const program_run run = run_hibis_after(
         WITHOUT_GNUPLOT, 0,
         "run small.cfg --out out --set output.plots=png --set 'sweep=({ cases = ("
-        "{ name = \"=<b>\"; }, { name = \"known\"; prior.delta = 1; noise.sigma = 400; }); })'");
+        "{ name = \"=<b>%\"; }, { name = \"known\"; prior.delta = 1; noise.sigma = 400; }); })'");
     assert_contains(run.err, "warning: figures are missing");
-    assert_contains(scratch_text("out/sweep.csv"), "\nb,\"'=<b>\",");
+    assert_contains(scratch_text("out/sweep.csv"), "\nb,\"'=<b>%\",");
     ck_assert_str_ne(cell("out/sweep.csv", "known,", "rmse"), "");
     ck_assert(!scratch_has("out/b/report.html"));
     ck_assert_str_eq(run_hibis(0, "plot out --set output.plots=svg").err, "");
