@@ -5,6 +5,7 @@
 
 #include "base/embedded.h"
 #include "cli/commands.h"
+#include "io/staging.h"
 
 static const hb_embedded files[] = {
 #include "examples.inc"
@@ -24,15 +25,18 @@ static void list_examples(void)
     printf("\nhibis example NAME writes one to a new folder, with its data.\n");
 }
 
+/* A failure takes the new folder away. */
 static hb_status write_file(const char *folder, const hb_embedded *file, hb_error *err)
 {
     g_autofree char *path = g_build_filename(folder, file->name, NULL),
                     *parent = g_path_get_dirname(path);
-    g_autoptr(GError) error = NULL;
     g_mkdir_with_parents(parent, 0777);
-    if (!g_file_set_contents(path, file->bytes, (gssize)file->size, &error))
-        return hb_fail(err, HB_NOWHERE, "%s", error->message);
-    return HB_OK;
+    g_autoptr(GError) error = NULL;
+    if (g_file_set_contents(path, file->bytes, (gssize)file->size, &error))
+        return HB_OK;
+    hb_staging_remove(folder);
+    hb_fail(err, (hb_place){folder, 0}, "cannot write: %s", error->message);
+    return hb_hint(err, "make room, or give --out a folder on another disk");
 }
 
 /* The config goes last, after each file that it names. */

@@ -1,12 +1,13 @@
 /* libpng's simplified calls convert gamma, so these are its ordinary ones. */
 #include "io/image.h"
 
-#include <errno.h>
 #include <math.h>
 #include <png.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+
+#include "io/text.h"
 
 enum { SIGNATURE = 8, BEST_COMPRESSION = 1032 /* Of deflate. */ };
 
@@ -132,7 +133,7 @@ hb_status hb_image_read(const char *path, hb_image *image, hb_error *err)
     g_autoptr(FILE) file = fopen(path, "rbe");
     struct stat about;
     if (!file || fstat(fileno(file), &about) != 0)
-        return hb_reject(err, place, "cannot read this file: %s", g_strerror(errno));
+        return hb_reject_unreadable(place, err);
     if (!has_signature(file)) {
         hb_reject(err, place, "this is not a PNG file");
         return hb_hint(err, "export the image as PNG; renaming it is not enough");

@@ -287,8 +287,10 @@ static hb_status reject_barren(const char *path, const hb_table_sample *sample, 
         *err = sample->fault;
         return err->status;
     }
-    if (sample->count == 0)
-        return hb_reject(err, (hb_place){path, 0}, "this file is empty, or has only comments");
+    if (sample->count == 0) {
+        hb_reject(err, (hb_place){path, 0}, "this file is empty, or has only comments");
+        return hb_hint(err, "check that it is the right file, and that it was saved");
+    }
     const row *last = &sample->rows[sample->count - 1];
     g_autofree char *shown = hb_text_excerpt(last->fields[0]);
     hb_reject(err, (hb_place){path, last->line}, "no row of numbers comes up to this line, \"%s\"",

@@ -32,6 +32,11 @@ static hb_status reject_field(const hb_records *r, size_t field, const char *fau
     return hb_reject(err, r->place, "\"%s\" %s", shown, fault);
 }
 
+static hb_status hint_at_count(hb_error *err)
+{
+    return hb_hint(err, "copy the file again if it was cut short, or correct the line of sizes");
+}
+
 /* Finds a word of the banner among `known`, whose words are separated by ", ". */
 static hb_status choose(const hb_records *r, size_t field, const char *known, int *choice,
                         hb_error *err)
@@ -111,9 +116,11 @@ static hb_status read_sizes(hb_records *r, preamble *p, hb_error *err)
     else
         p->entries = p->mirror ? p->rows * (p->rows + p->mirror) / 2 : p->rows * p->columns;
     /* An entry takes two bytes at least, which ties the memory used to the size of the file. */
-    if (p->entries > (strlen(r->next) + 1) / 2)
-        return hb_reject(err, r->place, "the file is too short for the %zu entries declared here",
-                         p->entries);
+    if (p->entries > (strlen(r->next) + 1) / 2) {
+        hb_reject(err, r->place, "the file is too short for the %zu entries declared here",
+                  p->entries);
+        return hint_at_count(err);
+    }
     return HB_OK;
 }
 
@@ -122,10 +129,12 @@ static hb_status read_value(hb_records *r, const preamble *p, size_t done, doubl
                             hb_error *err)
 {
     HB_TRY(skip_to_fields(r, err));
-    if (r->count == 0)
-        return hb_reject(err, r->place,
-                         "the file ends after %zu of the %zu entries that line %ld declares", done,
-                         p->entries, p->size_line);
+    if (r->count == 0) {
+        hb_reject(err, r->place,
+                  "the file ends after %zu of the %zu entries that line %ld declares", done,
+                  p->entries, p->size_line);
+        return hint_at_count(err);
+    }
     *value = 1;
     if (p->pattern)
         return expect_fields(r, 2, "a row and a column", err);
@@ -202,10 +211,11 @@ hb_status hb_market_parse(const char *path, char *text, hb_matrix **matrix, hb_e
     HB_TRY(read_sizes(&r, &p, err));
     HB_TRY(p.array ? read_array(&r, &p, &a, err) : read_coordinates(&r, &p, &a, err));
     HB_TRY(skip_to_fields(&r, err));
-    if (r.count > 0)
-        return hb_reject(err, r.place,
-                         "this line comes after the %zu entries that line %ld declares", p.entries,
-                         p.size_line);
+    if (r.count > 0) {
+        hb_reject(err, r.place, "this line comes after the %zu entries that line %ld declares",
+                  p.entries, p.size_line);
+        return hint_at_count(err);
+    }
     *matrix = g_steal_pointer(&a);
     return HB_OK;
 }

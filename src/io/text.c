@@ -9,17 +9,20 @@ enum { CHUNK = 1 << 16, EXCERPT = 60 };
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static hb_status reject_unreadable(hb_place place, hb_error *err)
+hb_status hb_reject_unreadable(hb_place place, hb_error *err)
 {
-    if (errno == EISDIR)
-        return hb_reject(err, place, "this is a directory, not a file");
-    return hb_reject(err, place, "cannot read this file: %s", g_strerror(errno));
+    const int cause = errno;
+    hb_reject(err, place, "cannot read this file: %s", g_strerror(cause));
+    return hb_hint(err, cause == EACCES ? "check its permissions"
+                                        : "check the path: in a config file it starts from that "
+                                          "file's folder, and in --set from the working one");
 }
 
 static hb_status reject_large(hb_place place, size_t limit, hb_error *err)
 {
     g_autofree char *size = g_format_size(limit);
-    return hb_reject(err, place, "this file is larger than the limit of %s", size);
+    hb_reject(err, place, "this file is larger than the limit of %s", size);
+    return hb_hint(err, "save only the columns and digits that are needed");
 }
 
 static hb_status reject_binary(hb_place place, hb_error *err)
@@ -57,7 +60,7 @@ hb_status hb_text_read(const char *path, size_t limit, char **text, hb_error *er
     g_autoptr(FILE) file = fopen(path, "rbe");
     struct stat status;
     if (!file || fstat(fileno(file), &status) != 0)
-        return reject_unreadable(place, err);
+        return hb_reject_unreadable(place, err);
     if ((size_t)status.st_size > limit)
         return reject_large(place, limit, err);
 
@@ -66,7 +69,7 @@ hb_status hb_text_read(const char *path, size_t limit, char **text, hb_error *er
         g_string_set_size(content, size + CHUNK);
         got = fread(content->str + size, 1, CHUNK, file);
         if (ferror(file))
-            return reject_unreadable(place, err);
+            return hb_reject_unreadable(place, err);
         if (memchr(content->str + size, '\0', got))
             return reject_binary(place, err);
         if (size + got > limit)

@@ -9,3 +9,5 @@ hb_status hb_text_read(const char *path, size_t limit, char **text, hb_error *er
 
 /* The start of `text` as one short line of valid UTF-8, to quote in a message. The caller frees. */
 char *hb_text_excerpt(const char *text);
+/* Says why an input file could not be read, from errno. */
+hb_status hb_reject_unreadable(hb_place place, hb_error *err);

@@ -201,15 +201,41 @@ hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension
     return HB_OK;
 }
 
+static bool is_on_axis(const hb_grid_axis *axis, double x)
+{
+    const double slack = 1e-6 * hb_grid_step(axis);
+    return x >= axis->lower - slack && x <= axis->upper + slack;
+}
+
+/* A kernel reaches past the domain, which then only frames the map. */
+static void remark_on_outsiders(const hb_setup *setup)
+{
+    const hb_frame *sites = &setup->data.coordinates;
+    size_t outside = 0;
+    for (size_t i = 0; i < sites->rows; i++) {
+        bool inside = true;
+        for (size_t d = 0; d < sites->count; d++)
+            inside &= is_on_axis(&setup->problem->grid->axes[d], sites->columns[d].values[i]);
+        outside += !inside;
+    }
+    if (outside == sites->rows)
+        hb_result_warn(setup->result,
+                       "check the units of domain.lower and domain.upper, or leave them out",
+                       "every site lies outside the domain, so the field is extrapolated");
+    else if (outside)
+        g_ptr_array_add(setup->result->notes,
+                        g_strdup_printf("sites that lie outside the domain, and inform the field "
+                                        "in it: %zu of %zu",
+                                        outside, sites->rows));
+}
+
 static hb_status check_inside(const hb_grid *grid, const hb_sites *sites, hb_error *err)
 {
     for (size_t d = 0; d < sites->coordinates.count; d++) {
         const hb_grid_axis *axis = &grid->axes[d];
         const hb_column *column = &sites->coordinates.columns[d];
-        const double slack = 1e-6 * hb_grid_step(axis);
         for (size_t i = 0; i < sites->count; i++) {
-            if (column->values[i] >= axis->lower - slack &&
-                column->values[i] <= axis->upper + slack)
+            if (is_on_axis(axis, column->values[i]))
                 continue;
             hb_reject(err, hb_sites_place(sites, i),
                       "%s is %.10g, outside the domain, which runs from %.10g to %.10g",
@@ -314,6 +340,8 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
     if (scattered && !at_sites(setup)) {
         HB_TRY(check_inside(grid, &setup->data, err));
         recognise_grid(setup);
+    } else if (scattered && !setup->on_sphere && setup->data.count) {
+        remark_on_outsiders(setup);
     }
     if (grid && hb_targets_in_domain(setup) && !at_sites(setup))
         HB_TRY(check_inside(grid, &setup->targets, err));

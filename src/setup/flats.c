@@ -112,7 +112,8 @@ hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
             continue;
         memmove(directions + setup->direction_count++ * size, directions + j * size,
                 size * sizeof *R);
-        problem->flat_log_volume += 2 * log(R[j * offered + j]);
+        if (R[j * offered + j] != 0) /* Sites can show a slope along an axis of one node. */
+            problem->flat_log_volume += 2 * log(R[j * offered + j]);
     }
     problem->flat_count = setup->direction_count + covariates;
     name_coefficients(setup, size);

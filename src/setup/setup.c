@@ -73,6 +73,7 @@ hb_status hb_setup_problem(hb_setup *setup, hb_site_chooser *choose, hb_error *e
     HB_TRY(hb_setup_domain(setup, err));
     if (designed.count)
         observe_only(setup, &designed);
+    hb_setup_suspects(setup);
     hb_setup_trend(setup);
     HB_TRY(hb_setup_default_length(setup, err));
     HB_TRY(hb_setup_prior(setup, problem->grid, false, &problem->prior, err));

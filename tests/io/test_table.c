@@ -170,7 +170,7 @@ START_TEST(what_is_not_text_is_refused)
     const char utf16[] = "\xFF\xFEy\0\n\0001\0";
     const char *path = scratch_path("t.csv");
     assert_refused(path, HB_DECIMAL_AUTO, "No such file");
-    assert_refused(scratch_path("."), HB_DECIMAL_AUTO, "is a directory");
+    assert_refused(scratch_path("."), HB_DECIMAL_AUTO, "Is a directory");
     ck_assert(g_file_set_contents(path, utf16, sizeof utf16 - 1, NULL));
     assert_refused(path, HB_DECIMAL_AUTO, "not plain text");
     ck_assert_int_eq(truncate(path, 5000000000), 0);

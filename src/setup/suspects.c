@@ -1,0 +1,60 @@
+/* Remarks on a table that can be used as it stands, but was probably meant otherwise. */
+#include <math.h>
+
+#include "setup/setup.h"
+
+/* Such as -999 and -99.99. */
+static bool is_all_nines(double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(text, sizeof text, "%.7g", fabs(value));
+    return g_regex_match_simple("^99+(\\.9+)?$", text, 0, 0);
+}
+
+/* A code for "missing" lies apart from the other values: by their range if it is spelt like one,
+ * and otherwise by a hundred times that. `side` is -1 for the least value and 1 for the largest. */
+static void warn_of_code(const hb_setup *setup, double side)
+{
+    enum { FEWEST_OTHERS = 10 };
+    const hb_sites *data = &setup->data;
+    size_t first = 0, others = 0;
+    for (size_t i = 1; i < data->count; i++)
+        first = side * data->values[i] > side * data->values[first] ? i : first;
+    const double value = data->values[first];
+    double least = INFINITY, most = -INFINITY;
+    for (size_t i = 0; i < data->count; i++) {
+        if (data->values[i] != value) {
+            least = MIN(least, data->values[i]);
+            most = MAX(most, data->values[i]);
+            others++;
+        }
+    }
+    const double gap = fmax(least - value, value - most);
+    if (others < FEWEST_OTHERS || least == most ||
+        gap <= (most - least) * (is_all_nines(value) ? 1 : 100))
+        return;
+    hb_result_warn(setup->result, "if it stands for a missing value, write NA in its place",
+                   "the value %.9g lies far from the others, which run from %.4g to %.4g; %zu of "
+                   "the data have it, the first on line %ld of data.file",
+                   value, least, most, data->count - others, hb_sites_place(data, first).line);
+}
+
+static void note_spare_columns(const hb_setup *setup)
+{
+    const hb_sites *data = &setup->data;
+    const size_t used = 1 + data->covariates.count + (data->errors != NULL);
+    if (setup->data_grid && !hb_config_has(setup->config, "data.coordinates") &&
+        data->listed == hb_table_rows(data->table) && hb_table_columns(data->table) > used)
+        g_ptr_array_add(setup->result->notes,
+                        g_strdup("the table's rows are taken as the grid's nodes, in order; if "
+                                 "columns place them, name those in data.coordinates"));
+}
+
+void hb_setup_suspects(const hb_setup *setup)
+{
+    if (!setup->data.table)
+        return;
+    warn_of_code(setup, -1);
+    warn_of_code(setup, 1);
+    note_spare_columns(setup);
+}

@@ -1,0 +1,87 @@
+/* What hibis says of problems that are ill-posed, or are probably not what was meant. */
+#include "support/program.h"
+
+#define SITES "data = { file = \"sites.csv\"; coordinates = [\"x\", \"y\"]; value = \"v\"; };\n"
+#define SPARSE "prior.precision = \"(9 + A)^2\";\n"
+#define MATRICES "forward.matrix = \"K.txt\"; data.file = \"three.txt\";\n"
+#define LINE "domain.points = 4; data.truth = \"x\"; data.sigma = 1;\n"
+
+static void write_files(void)
+{
+    g_autoptr(GString) table = g_string_new("x,y,code,fill,level,v\n");
+    for (int i = 0; i < 12; i++)
+        g_string_append_printf(table, "%g,%g,%g,%g,5,%g\n", i / 12.0, i * 5 % 12 / 12.0,
+                               i == 3 ? -99.99 : 50 + i, i == 4 ? 1e20 : i, sin(i));
+    scratch_file("sites.csv", table->str);
+    scratch_file("copies.csv", "x,y,v\n0,0,1\n1,0,3\n0,1,2\n1,0,3\n");
+    scratch_file("three.txt", "1\n3\n2\n");
+    scratch_file("K.txt", "1 0\n2 0\n4 0\n");
+    scratch_file("skew.txt", "2 1\n0 2\n");
+    scratch_file("indefinite.txt", "1 2\n2 1\n");
+    scratch_file("singular.txt", "1 0\n0 0\n");
+}
+
+static const struct {
+    int status;
+    const char *config, *sets, *message;
+} inputs[] = {
+    {2, LINE "prior.covariance = \"1 - A\";", "",
+     "in.cfg:2: error: prior.covariance \"1 - A\" is -"},
+    {2, LINE "noise.covariance = \"sqrt(-A)\";", "", "must be finite and positive"},
+    {2, LINE, "--set sampler.draws=1e8 --set sampler.chains=1000", "GB of memory"},
+    {2, "domain.points = 4; data.file = \"three.txt\";", "", "3 values, but the grid has 4"},
+    {2, SITES SPARSE "domain.upper = 0.5;", "", "sites.csv:9: error: x is 0.583333, outside"},
+    {2, SITES, "--set data.file=absent.csv", "absent.csv: error: cannot read this file"},
+    {2, SITES, "--set data.value=level", "the data do not vary"},
+    {2, SITES, "--set data.covariates=level", "the covariate \"level\" is zero, or a combination"},
+    {2, MATRICES "prior.covariance_matrix = \"skew.txt\";", "", "not symmetric: row 1, column 2"},
+    {2, MATRICES "prior.covariance_matrix = \"indefinite.txt\";", "", "not positive semidefinite"},
+    {2, MATRICES "prior.precision_matrix = \"indefinite.txt\";", "", "not positive semidefinite"},
+    {2, MATRICES "prior.precision_matrix = \"singular.txt\";", "", "the data cannot see"},
+    {2, MATRICES "noise.covariance_matrix = \"singular.txt\";", "", "2 rows, but there are 3 data"},
+    {0, SITES SPARSE, "--set data.file=copies.csv", "copies of an earlier one"},
+    {0, SITES SPARSE, "--set data.value=code", "warning: the value -99.99 lies far"},
+    {0, SITES SPARSE, "--set data.value=fill", "1 of the data have it, the first on line 6"},
+    {0, "data.file = \"sites.csv\";", "", "note: the table's rows are taken as the grid's nodes"},
+    {0, SITES "domain.upper = 0.5;", "", "outside the domain, and inform the field in it: 7 of 12"},
+    {0, SITES "domain = { lower = 5; upper = 6; };", "", "warning: every site lies outside"},
+};
+
+START_TEST(the_cause_is_named)
+{
+    scratch_file("in.cfg", inputs[_i].config);
+    g_autofree char *arguments = g_strconcat("check in.cfg ", inputs[_i].sets, NULL);
+    const program_run run = run_hibis(inputs[_i].status, arguments);
+    assert_contains(run.err, inputs[_i].message);
+    if (inputs[_i].status)
+        assert_contains(run.err, "\n  try: ");
+}
+
+START_TEST(an_ordinary_table_draws_no_remark)
+{
+    scratch_file("in.cfg", SITES);
+    ck_assert_str_eq(run_hibis(0, "check in.cfg").err, "");
+}
+
+START_TEST(a_trend_may_slope_across_a_grid_of_one_row)
+{
+    scratch_file("in.cfg", SITES "domain.points = [5, 1]; output.plots = \"none\";\n"
+                                 "prior = { mean = \"linear\"; kernel = { type = \"rbf\"; "
+                                 "length = 0.1; }; };\n");
+    assert_contains(run_hibis(0, "run in.cfg").out, "slope in y");
+}
+
+START_TEST(an_example_is_written_whole_or_not_at_all)
+{
+    assert_contains(run_hibis_after("ulimit -f 1; exec", 1, "example wells").err, "cannot write");
+    ck_assert(!scratch_has("wells"));
+}
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, write_files, NULL);
+    tcase_add_loop_test(tests, the_cause_is_named, 0, G_N_ELEMENTS(inputs));
+    tcase_add_test(tests, an_ordinary_table_draws_no_remark);
+    tcase_add_test(tests, a_trend_may_slope_across_a_grid_of_one_row);
+    tcase_add_test(tests, an_example_is_written_whole_or_not_at_all);
+}
