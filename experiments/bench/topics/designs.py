@@ -3,7 +3,7 @@
 The k-DPP's candidates are uniform in the unit square, with a kernel of length 0.1. Both sides time
 their own calls; a first sample includes the kernel and its eigenvectors. DPPy has its default exact
 sampler. Our lead on a first sample needs a numerical rank well below the number of candidates, so
-it shrinks with that number, and the exponential kernel has none.
+it is small among few candidates, and with the exponential kernel.
 
 The permanental row is `experiments/designs/outliers.cfg`, from the sites to the last sample,
 against Strawberry Fields' `apps.points`, which samples through The Walrus. `PYTHON` must find the
