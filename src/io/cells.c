@@ -139,6 +139,9 @@ static hb_status read_unusual(const hb_table *t, size_t row, size_t column, doub
         *value = hb_number_is_missing(text) ? NAN : INFINITY;
         return HB_OK;
     }
+    *value = g_ascii_strcasecmp(text, "true") == 0;
+    if (*value != 0 || g_ascii_strcasecmp(text, "false") == 0)
+        return HB_OK;
     double by_point, by_comma;
     const bool point = hb_number_read_grouped(text, '.', &by_point);
     const bool comma = hb_number_read_grouped(text, ',', &by_comma);

@@ -1,6 +1,7 @@
 #include "model/noise.h"
 
 #include <float.h>
+#include <gsl/gsl_statistics_double.h>
 #include <lapacke.h>
 #include <math.h>
 
@@ -78,6 +79,22 @@ hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, 
                          hb_operator_new(size, NULL, NULL, inverse), g_steal_pointer(&variances),
                          log_determinant};
     return HB_OK;
+}
+
+double hb_noise_usual_variance(const hb_noise *noise)
+{
+    const size_t size = noise->colour->rows;
+    double least, most, sum = 0, count = 0;
+    gsl_stats_minmax(&least, &most, noise->variances, 1, size);
+    if (most > 100 * least) {
+        g_autofree double *scratch = g_memdup2(noise->variances, size * sizeof *scratch);
+        most = 100 * gsl_stats_median(scratch, 1, size);
+    }
+    for (size_t i = 0; i < size; i++) {
+        sum += noise->variances[i] <= most ? noise->variances[i] : 0;
+        count += noise->variances[i] <= most;
+    }
+    return sum / count;
 }
 
 void hb_noise_free(hb_noise *noise)

@@ -18,5 +18,8 @@ hb_noise *hb_noise_from_modes(const hb_grid *grid, const double *variances);
 /* From a symmetric matrix read at `place`, which must be positive definite. */
 hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, hb_noise **noise,
                                    hb_error *err);
+/* The mean of the variances, less those over 100 times their median: a huge error is how people
+ * switch a datum off, and says nothing of the others. */
+double hb_noise_usual_variance(const hb_noise *noise);
 void hb_noise_free(hb_noise *noise); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_noise, hb_noise_free)

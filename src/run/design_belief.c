@@ -1,4 +1,3 @@
-#include <cblas.h>
 #include <string.h>
 
 #include "design/sources.h"
@@ -62,8 +61,7 @@ static hb_status new_noise(const hb_design *design, const hb_frame *candidates, 
                            (!design->table && design->setup.data.listed == design->candidates.rows);
     if (same_rows && hb_config_has(design->config, "noise.covariance_matrix"))
         return listed_noise(design, candidates, variances, err);
-    const size_t m = design->data.rows;
-    const double mean = noise ? cblas_dasum(m, noise->variances, 1) / m : 1;
+    const double mean = noise ? hb_noise_usual_variance(noise) : 1;
     for (size_t i = 0; i < candidates->rows; i++)
         variances[i] = design->noise_scale * mean;
     return HB_OK;

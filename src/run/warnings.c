@@ -1,3 +1,4 @@
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "run/findings.h"
@@ -124,10 +125,19 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
                   job->backend->name);
         return hb_hint(err, "allow more noise, or leave its hyperprior out");
     }
-    hb_result_warn(job->result,
-                   "nothing, if the data are free of noise; or give its size in noise.sd",
-                   "the noise is as small as the %s back end can resolve, and may be smaller",
-                   job->backend->name);
+    const hb_sites *data = &job->setup.data;
+    if (data->errors && pow(gsl_stats_min(data->errors, 1, data->count), 2) <
+                            1e-6 * hb_noise_usual_variance(job->setup.problem->noise))
+        hb_result_warn(job->result,
+                       "raise the least values of data.error to a thousandth of the usual ones",
+                       "the least errors are below what the %s back end can resolve, which may "
+                       "bend every estimate",
+                       job->backend->name);
+    else
+        hb_result_warn(job->result,
+                       "nothing, if the data are free of noise; or give its size in noise.sd",
+                       "the noise is as small as the %s back end can resolve, and may be smaller",
+                       job->backend->name);
     return HB_OK;
 }
 

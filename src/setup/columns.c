@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "io/text.h"
+
 const char *const hb_coordinate_names[] = {"x", "y", "z", NULL};
 
 hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
@@ -43,6 +45,20 @@ static hb_status load(hb_columns *columns, size_t j, bool coordinate, hb_error *
     return hb_table_numbers(table, j, values, err);
 }
 
+/* A column that a term seems to mean, though its name cannot stand in a formula; or NULL. */
+static const char *unspeakable_column(const hb_table *table, const char *term)
+{
+    for (size_t j = 0; j < hb_table_columns(table); j++) {
+        const char *name = hb_table_names(table)[j];
+        g_autofree char *word =
+            g_strndup(name, strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."));
+        g_autofree char *whole = g_strdup_printf("\\b\\Q%s\\E\\b", word);
+        if (*word && !g_str_equal(word, name) && g_regex_match_simple(whole, term, G_REGEX_RAW, 0))
+            return name;
+    }
+    return NULL;
+}
+
 /* A term is a column's name if it can be, and else a formula. */
 static hb_status compile(hb_columns *columns, const char *key, const hb_value *term, size_t *column,
                          hb_formula **formula, hb_error *err)
@@ -51,8 +67,13 @@ static hb_status compile(hb_columns *columns, const char *key, const hb_value *t
     if (named == HB_OK || (term->kind == HB_TEXT && g_ascii_isalpha(*term->text) &&
                            !strpbrk(term->text, "+-*/^()<>=")))
         return named;
-    return hb_config_formula(columns->config, key, term, hb_table_names(columns->table), formula,
-                             err);
+    const hb_status status =
+        hb_config_formula(columns->config, key, term, hb_table_names(columns->table), formula, err);
+    const char *meant = status == HB_OK ? NULL : unspeakable_column(columns->table, term->text);
+    g_autofree char *shown = meant ? hb_text_excerpt(meant) : NULL;
+    return meant ? hb_hint(err, "the column \"%s\" alone; a formula needs it renamed to one word",
+                           shown)
+                 : status;
 }
 
 bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term)

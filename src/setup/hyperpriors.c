@@ -5,8 +5,8 @@
 #include "model/covariance.h"
 #include "setup/setup.h"
 
-/* The default noise scale stops at this share of its prior mean, so that noise-free data still
- * have a posterior. */
+/* The default noise scale stops at this share of the scale that would explain the data, so that
+ * noise-free data still have a posterior. */
 static const double noise_floor = 1e-6;
 
 /* Without either setting the prior is on the scale, and its law is still to come. */
@@ -85,8 +85,9 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
                        "rescale them to between 1e-100 and 1e100, with a formula in data.value");
     }
     if (is_unset(&problem->sigma)) {
-        const double mean = s / sqrt(cblas_dasum(rows, problem->noise->variances, 1) / rows);
-        problem->sigma.law = (hb_hyperprior){HB_EXPONENTIAL, mean, noise_floor * mean};
+        const double mean = s / sqrt(hb_noise_usual_variance(problem->noise));
+        const double of_all = s / sqrt(cblas_dasum(rows, problem->noise->variances, 1) / rows);
+        problem->sigma.law = (hb_hyperprior){HB_EXPONENTIAL, mean, noise_floor * of_all};
         hb_config_resolve_hyperprior(setup->config, "noise.sd", &problem->sigma.law);
     }
     if (is_unset(&problem->delta)) {

@@ -58,6 +58,10 @@ static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)
               : setup->data_grid ? "the grid"
                                  : "the prior",
               count, setup->data_grid ? "nodes" : "rows");
+    const hb_table *table = setup->data.table;
+    if (!own && table && hb_table_columns(table) * setup->data.listed == count)
+        return hb_hint(err, "domain.points = [%zu, %zu] reads the whole table, a row for each y",
+                       hb_table_columns(table), setup->data.listed);
     return hb_hint(
         err,
         "list a value for each, with NA where there is none (a lone column's empty line counts as "

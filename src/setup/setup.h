@@ -77,7 +77,7 @@ hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *coordinates)
 /* listed.c: data that come in the order of a grid's nodes or of K's rows, and their grids. */
 hb_status hb_setup_listed(hb_setup *setup, hb_error *err);
 
-/* suspects.c: codes for a missing value, and coordinates that were not named. */
+/* suspects.c: codes for a missing value, coordinates that were not named, and stray sites. */
 void hb_setup_suspects(const hb_setup *setup);
 
 /* points_table.c: for a data.file that is a design's points.csv, with values added; they do nothing

@@ -77,9 +77,9 @@ static hb_status read_coordinates(hb_columns *columns, const hb_value *terms, hb
 static hb_status check_errors(const hb_sites *sites, hb_error *err)
 {
     for (size_t i = 0; sites->errors && i < sites->count; i++) {
-        if (sites->errors[i] <= 0) {
-            hb_reject(err, hb_sites_place(sites, i),
-                      "data.error is %g here, but it must be positive", sites->errors[i]);
+        if (!(sites->errors[i] >= 1e-100 && sites->errors[i] <= 1e100)) {
+            hb_reject(err, hb_sites_place(sites, i), "data.error is %g here, but it must be %s",
+                      sites->errors[i], sites->errors[i] > 0 ? "from 1e-100 to 1e100" : "positive");
             return hb_hint(err, "give each row a standard deviation, or NA to leave the row out");
         }
     }
@@ -156,24 +156,48 @@ static int compare_in(const hb_frame *frame, size_t a, size_t b)
     return 0;
 }
 
-static int compare_sites(const void *a, const void *b, void *context)
+static int compare_rows(hb_row a, hb_row b)
 {
-    const hb_sites *sites = context;
-    const int order = compare_in(&sites->coordinates, *(const size_t *)a, *(const size_t *)b);
-    return order ? order : compare_in(&sites->covariates, *(const size_t *)a, *(const size_t *)b);
+    if (a.count != b.count)
+        return a.count < b.count ? -1 : 1;
+    for (size_t k = 0; k < a.count; k++) {
+        if (hb_row_column(a, k) != hb_row_column(b, k))
+            return hb_row_column(a, k) < hb_row_column(b, k) ? -1 : 1;
+        if (a.value[k] != b.value[k])
+            return a.value[k] < b.value[k] ? -1 : 1;
+    }
+    return 0;
+}
+
+/* What a datum measures is set by its row of K, if K is a matrix; else by its ray or its site. */
+typedef struct {
+    const hb_sites *sites;
+    const hb_matrix *K;
+} measurements;
+
+static int compare_sites(const void *first, const void *second, void *context)
+{
+    const hb_sites *sites = ((measurements *)context)->sites;
+    const hb_matrix *K = ((measurements *)context)->K;
+    const size_t a = *(const size_t *)first, b = *(const size_t *)second;
+    const int order = K ? compare_rows(hb_matrix_row(K, sites->rows ? sites->rows[a] : a),
+                                       hb_matrix_row(K, sites->rows ? sites->rows[b] : b))
+                        : compare_in(sites->rays.count ? &sites->rays : &sites->coordinates, a, b);
+    return order ? order : compare_in(&sites->covariates, a, b);
 }
 
 /* If every repeated site repeats its value too, the likelihood grows without bound as the noise
  * vanishes. One pair that differs shows the repeats to be real measurements. */
-static void drop_copied_rows(hb_sites *sites, GPtrArray *notes)
+static void drop_copied_rows(hb_sites *sites, const hb_matrix *K, GPtrArray *notes)
 {
+    measurements what = {sites, K};
     g_autofree size_t *order = g_new(size_t, sites->count);
     g_autofree bool *copy = g_new0(bool, sites->count);
     for (size_t i = 0; i < sites->count; i++)
         order[i] = i;
-    g_qsort_with_data(order, (int)sites->count, sizeof *order, compare_sites, sites);
+    g_qsort_with_data(order, (int)sites->count, sizeof *order, compare_sites, &what);
     for (size_t i = 1; i < sites->count; i++) {
-        copy[order[i]] = compare_sites(&order[i - 1], &order[i], sites) == 0;
+        copy[order[i]] = compare_sites(&order[i - 1], &order[i], &what) == 0;
         if (copy[order[i]] && sites->values[order[i]] != sites->values[order[i - 1]])
             return;
     }
@@ -197,8 +221,9 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
     const hb_value *error = hb_config_get(config, "data.error");
     const hb_value *rays = hb_config_get(config, "forward.rays");
     const char *points = hb_config_has(config, "data.points") ? "data.points" : "domain.points";
+    const bool is_row = sites->listed == 1 && !hb_table_has_header(sites->table);
     if (!coordinates && !covariates && !error && !rays && !hb_config_has(config, "data.value") &&
-        hb_table_is_plane(sites->table, hb_config_get(config, points))) {
+        (is_row || hb_table_is_plane(sites->table, hb_config_get(config, points)))) {
         sites->count = sites->listed *= hb_table_columns(sites->table);
         return hb_table_cells(sites->table, &sites->values, err);
     }
@@ -272,9 +297,11 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
         return hb_hint(err, "check that data.value names the column of measurements");
     }
     HB_TRY(check_errors(sites, err));
-    if (sites->coordinates.count > 0 && !sites->rays.count &&
-        !hb_config_has(config, "forward.matrix"))
-        drop_copied_rows(sites, notes);
+    const hb_matrix *K = NULL;
+    if (hb_config_has(config, "forward.matrix"))
+        HB_TRY(hb_config_matrix(config, hb_config_get(config, "forward.matrix"), &K, err));
+    if (K ? K->rows == sites->listed : sites->coordinates.count || sites->rays.count)
+        drop_copied_rows(sites, K, notes);
     return HB_OK;
 }
 

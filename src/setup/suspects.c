@@ -1,4 +1,5 @@
 /* Remarks on a table that can be used as it stands, but was probably meant otherwise. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "setup/setup.h"
@@ -50,6 +51,34 @@ static void note_spare_columns(const hb_setup *setup)
                                  "columns place them, name those in data.coordinates"));
 }
 
+/* A stray site stretches the default domain, until the others share a few cells. A kernel does
+ * not mind. */
+static void warn_of_crowding(const hb_setup *setup)
+{
+    const hb_frame *sites = &setup->data.coordinates;
+    if (!setup->result->data_in_domain || setup->data_grid || setup->on_sphere ||
+        !setup->problem->grid || hb_prior_is_kernel(setup->config) || sites->rows < 10)
+        return;
+    double span = 0, step = 0, extent = 0; /* The largest over the axes. */
+    for (size_t d = 0; d < sites->count; d++) {
+        const hb_grid_axis *axis = &setup->problem->grid->axes[d];
+        g_autofree double *x = g_memdup2(sites->columns[d].values, sites->rows * sizeof *x);
+        const size_t tenth = sites->rows / 10;
+        const double high = gsl_stats_select(x, 1, sites->rows, sites->rows - 1 - tenth);
+        span = fmax(span, high - gsl_stats_select(x, 1, sites->rows, tenth));
+        step = fmax(step, hb_grid_step(axis));
+        extent = fmax(extent, axis->upper - axis->lower);
+    }
+    if (span > 0 && span < fmin(4 * step, extent / 20))
+        hb_result_warn(
+            setup->result,
+            "look for a stray site, such as 0 for a missing coordinate, in data.file and "
+            "output.predict; or narrow the domain, or raise domain.points",
+            "most sites lie within %.3g of each other, and cells are up to %.3g wide, so the "
+            "grid cannot follow the data",
+            span, step);
+}
+
 void hb_setup_suspects(const hb_setup *setup)
 {
     if (!setup->data.table)
@@ -57,4 +86,5 @@ void hb_setup_suspects(const hb_setup *setup)
     warn_of_code(setup, -1);
     warn_of_code(setup, 1);
     note_spare_columns(setup);
+    warn_of_crowding(setup);
 }

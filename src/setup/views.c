@@ -93,7 +93,7 @@ hb_status hb_setup_data_view(const hb_setup *setup, hb_problem *problem, hb_erro
 }
 
 /* A new measurement has its own error if the table gives one, the noise of its place if that is a
- * formula, and otherwise the data's mean variance. */
+ * formula, and otherwise the data's usual variance. */
 static double *new_noise(const hb_setup *setup, const hb_problem *problem)
 {
     const hb_sites *targets = &setup->targets;
@@ -104,7 +104,7 @@ static double *new_noise(const hb_setup *setup, const hb_problem *problem)
         hb_matrix_apply(weights, false, 1, variances, noise);
         return noise;
     }
-    const double mean = cblas_dasum(setup->data.count, variances, 1) / setup->data.count;
+    const double mean = hb_noise_usual_variance(problem->noise);
     for (size_t i = 0; i < targets->count; i++)
         noise[i] = targets->errors ? pow(targets->errors[i], 2) : mean;
     return noise;
