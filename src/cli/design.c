@@ -96,6 +96,7 @@ hb_status hb_command_design(const hb_options *options, hb_error *err)
         print_design(result);
         printf("\nResults are in %s\n", hb_folder_path(folder));
     }
+    hb_print_unread(config, options->quiet);
     hb_print_remarks(result->outline, options->quiet);
     return HB_OK;
 }

@@ -137,6 +137,7 @@ hb_status hb_command_kernel(const hb_options *options, hb_error *err)
         print_examination(exam);
         printf("\nResults are in %s\n", hb_folder_path(folder));
     }
+    hb_print_unread(config, options->quiet);
     for (size_t i = 0; i < exam->notes->len; i++)
         hb_print_note(options->quiet, "%s", (char *)exam->notes->pdata[i]);
     return HB_OK;

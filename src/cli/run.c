@@ -60,9 +60,7 @@ static hb_status run_one(hb_config *config, const hb_options *options, hb_error 
     HB_TRY(hb_folder_check(options->out, name, options->force, err));
     g_autoptr(hb_job) job = NULL;
     HB_TRY(hb_job_prepare(config, options->threads, &job, err));
-    g_autoptr(GPtrArray) unused = hb_config_unused(config);
-    g_ptr_array_add(unused, NULL);
-    hb_print_unused((const char *const *)unused->pdata, options->quiet);
+    hb_print_unread(config, options->quiet);
 
     hb_bar bar;
     g_auto(hb_checkpoint) checkpoint = {0};

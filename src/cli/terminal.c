@@ -58,6 +58,13 @@ void hb_print_unused(const char *const *keys, bool quiet)
         hb_print_note(quiet, "given but not used: %s", list);
 }
 
+void hb_print_unread(const hb_config *config, bool quiet)
+{
+    g_autoptr(GPtrArray) unused = hb_config_unused(config);
+    g_ptr_array_add(unused, NULL);
+    hb_print_unused((const char *const *)unused->pdata, quiet);
+}
+
 static void draw_bar(void *context, const char *stage, double done)
 {
     enum { WIDTH = 30 };

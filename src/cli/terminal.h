@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "config/config.h"
 #include "result/result.h"
 
 void hb_print_error(const hb_error *err);
@@ -13,6 +14,8 @@ void hb_print_warning(const char *where, const char *cause, const char *hint);
 void hb_print_remarks(const hb_result *result, bool quiet);
 /* Notes the settings, if there are any, as given but not used. */
 void hb_print_unused(const char *const *keys, bool quiet);
+/* The same for those of a config that nothing has read. */
+void hb_print_unread(const hb_config *config, bool quiet);
 
 typedef struct {
     hb_progress progress;

@@ -126,9 +126,11 @@ static hb_status from_other_prior(hb_subject *s, const char *key, size_t dimensi
 {
     const bool formula =
         g_str_equal(key, "prior.covariance") || g_str_equal(key, "prior.precision");
-    if (!formula && !hb_prior_matrix_key(s->setup.config))
-        return hb_reject(err, hb_config_place(s->setup.config, key),
-                         "%s has no covariance to examine", key);
+    if (!formula && !hb_prior_matrix_key(s->setup.config)) {
+        hb_reject(err, hb_config_place(s->setup.config, key), "%s has no covariance to examine",
+                  key);
+        return hb_hint(err, "examine a kernel, a formula in A or a matrix");
+    }
     HB_TRY(hb_subject_place(s, dimension, false, 0, err));
     start_gram(s);
     if (formula)
@@ -178,6 +180,11 @@ hb_status hb_subject_read(hb_subject *s, hb_error *err)
         return hb_hint(
             err,
             "a table of unit vectors as data.file, with its three columns as data.coordinates");
+    }
+    if (hb_config_flag(s->setup.config, "prior.nonnegative")) {
+        hb_reject(err, hb_config_place(s->setup.config, "prior.nonnegative"),
+                  "prior.nonnegative is set, but hibis kernel examines a Gaussian prior");
+        return hb_hint(err, "examine it without, as with --set prior.nonnegative=false");
     }
     size_t dimension;
     HB_TRY(hb_subject_read_data(s, &dimension, err));

@@ -55,6 +55,7 @@ hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *e
     HB_TRY(hb_design_must_infer(design) ? check_inference(design, err)
                                         : get_ready(design, 1, NULL, err));
     design->result->count = design->count;
+    hb_config_get(config, "output.plots"); /* The caller's to act on, but not unused. */
     outline->name = hb_config_name(config);
     outline->method = g_strdup(design->method.name);
     outline->seed = hb_config_integer(config, "seed");
@@ -115,7 +116,6 @@ hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progr
     if (design->measured && design->setup.data.coordinates.count == result->axes &&
         !design->setup.data.rays.count)
         result->measured = hb_frame_copy(&design->setup.data.coordinates);
-    hb_config_get(design->config, "output.plots"); /* The caller's to act on, but not unused. */
     result->outline->config = hb_config_format(design->config);
     result->seconds += hb_seconds() - start;
     return HB_OK;

@@ -40,7 +40,7 @@ static hb_status check_walkable(const hb_setup *setup, const char *key, hb_error
     }
     if (setup->learned_count) {
         g_autofree char *learned = g_strconcat("parameters.", setup->learned[0].name, NULL);
-        hb_reject(err, hb_config_place(config, learned), "%s cannot be learned under %s",
+        hb_reject(err, hb_config_place(config, key), "%s cannot be learned under %s",
                   setup->learned[0].name, caller);
         return hb_hint(err, "give %s a number, or try several with a sweep", learned);
     }

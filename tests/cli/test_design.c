@@ -270,6 +270,7 @@ START_TEST(a_sweep_tabulates_and_draws_the_scores)
     design(SIX "sweep = { key = \"design.method\"; values = [d_optimal, uniform]; };", "");
     assert_contains(scratch_text("a/sweep.csv"), "d_optimal,information_gain,6.84907055");
     assert_contains(run_hibis(0, "check d.cfg").out, "uniform");
+    ck_assert(!strstr(run_hibis(0, "check d.cfg --set output.plots=svg").out, "output.plots"));
     run_hibis(0, "plot a");
     ck_assert(scratch_has("a/figures/scores.png") && scratch_has("a/method-uniform/report.html"));
 }
