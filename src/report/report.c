@@ -208,16 +208,16 @@ static void add_notes(GString *page, const hb_result *result)
     g_string_append(page, "</ul>\n");
 }
 
-static void add_settings(GString *page, const hb_result *result)
+static void add_solver(GString *page, const hb_result *result)
 {
-    hb_page_add(page, "<h2>Settings</h2>\n<dl>\n<dt>Sampler</dt><dd>%s", result->method);
+    hb_page_add(page, "<dl>\n<dt>Sampler</dt><dd>%s", result->method);
     add_count(page, ", ", result->chains, "chain");
     add_count(page, " of ", result->draws, "draw");
     hb_page_add(page, ", seed %" G_GINT64_FORMAT "</dd>\n<dt>Back end</dt><dd>%s", result->seed,
                 result->backend);
     if (result->backend_reason)
         hb_page_add(page, ": %s", result->backend_reason);
-    hb_page_add(page, "</dd>\n</dl>\n<pre>%s</pre>\n", result->config);
+    g_string_append(page, "</dd>\n</dl>\n");
 }
 
 void hb_report_forgive(hb_result *result)
@@ -245,7 +245,10 @@ hb_status hb_report_end(GString *page, const hb_result *result, const hb_figures
 {
     if (result->notes->len)
         add_notes(page, result);
-    add_settings(page, result);
+    g_string_append(page, "<h2>Settings</h2>\n");
+    if (result->backend) /* A design has none. */
+        add_solver(page, result);
+    hb_page_add(page, "<pre>%s</pre>\n", result->config);
     return hb_page_write(page, figures, folder, err);
 }
 
