@@ -112,7 +112,8 @@ format:
 	clang-format -i $(C_FILES)
 
 ci:
-	@$(MAKE) --no-print-directory test CFLAGS="$(CFLAGS) -Werror"
+	@tools/install-packages run test docs
+	@$(MAKE) --no-print-directory test CFLAGS="$(CFLAGS) -Werror" RSCRIPT=Rscript
 	@$(MAKE) --no-print-directory sanitize
 	@$(MAKE) --no-print-directory lint
 

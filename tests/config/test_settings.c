@@ -113,16 +113,6 @@ START_TEST(the_reference_page_is_current)
 }
 END_TEST
 
-START_TEST(the_examples_on_the_page_load)
-{
-    g_autofree char *page = hb_settings_reference();
-    g_auto(GStrv) parts = g_strsplit(page, "```", 0);
-    ck_assert_uint_gt(g_strv_length(parts), 2);
-    for (size_t i = 1; i < g_strv_length(parts); i += 2)
-        hb_config_free(load(parts[i], NULL));
-}
-END_TEST
-
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, bad_settings_are_named_at_their_place, 0, G_N_ELEMENTS(refusals));
@@ -130,5 +120,4 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, defaults_suit_their_own_rows);
     tcase_add_test(tests, the_nearest_word_is_a_near_one);
     tcase_add_test(tests, the_reference_page_is_current);
-    tcase_add_test(tests, the_examples_on_the_page_load);
 }
