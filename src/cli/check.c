@@ -51,6 +51,20 @@ static void print_job(const hb_job *job)
         printf("%-10s %s\n", i ? "" : "not used", (const char *)unused->pdata[i]);
 }
 
+/* The same file proposes the next sites. A fault there does not stop a run, so it is a warning. */
+static void check_next_sites(const hb_options *options)
+{
+    hb_error fault;
+    g_autoptr(hb_config) config = NULL;
+    if (!options->quiet)
+        printf("\nFor hibis design:\n");
+    if (hb_load_config(options, &config, &fault) == HB_OK &&
+        hb_check_design(config, options, &fault) == HB_OK)
+        return;
+    g_autofree char *cause = g_strconcat("hibis design would stop: ", fault.cause, NULL);
+    hb_print_warning(fault.where, cause, *fault.hint ? fault.hint : NULL);
+}
+
 hb_status hb_command_check(const hb_options *options, hb_error *err)
 {
     if (hb_rank() > 0)
@@ -66,5 +80,7 @@ hb_status hb_command_check(const hb_options *options, hb_error *err)
     if (!options->quiet)
         print_job(job);
     hb_print_remarks(job->result, options->quiet);
+    if (hb_config_has(config, "data.file") && hb_config_has(config, "design.method"))
+        check_next_sites(options);
     return HB_OK;
 }

@@ -124,7 +124,7 @@ const hb_setting hb_settings[] = {
     {"design.samples", WHOLE(1, 1e6), .otherwise = "1", .meaning = "How many designs to draw."},
     {"design.candidates", HB_SETTING_PATH, .otherwise = "the nodes",
      .meaning = "A table of the sites allowed."},
-    {"design.coordinates", HB_SETTING_FORMULA, .most = 1000, .otherwise = "all columns",
+    {"design.coordinates", HB_SETTING_FORMULA, .most = 1000, .otherwise = "all columns of numbers",
      .meaning = "The columns of that table which place a site."},
     {"design.kernel", HB_SETTING_KERNEL, .otherwise = "the covariance of Ku",
      .meaning = "The L of the point processes."},

@@ -128,6 +128,19 @@ hb_status hb_table_numbers(const hb_table *table, size_t column, double *values,
     return HB_OK;
 }
 
+bool hb_table_holds_labels(const hb_table *table, size_t column)
+{
+    for (size_t i = 0; i < table->rows; i++) {
+        const char *text = hb_cells_text(table, i, column);
+        double number;
+        hb_error word;
+        if (g_ascii_isdigit(*text) ||
+            (hb_cells_number(table, i, column, &number, &word) == HB_OK && !isnan(number)))
+            return false;
+    }
+    return true;
+}
+
 bool hb_table_holds_dates(const hb_table *table, size_t column)
 {
     for (size_t i = 0; i < table->rows; i++)

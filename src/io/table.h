@@ -31,6 +31,8 @@ hb_place hb_table_place(const hb_table *table, size_t row);
 /* Fills one value for each row, NaN where it is missing. Refuses words and infinities. */
 hb_status hb_table_numbers(const hb_table *table, size_t column, double *values, hb_error *err);
 
+/* Whether no entry of the column is a number, or starts with a digit as a date does. */
+bool hb_table_holds_labels(const hb_table *table, size_t column);
 /* Whether the column's entries look like ISO 8601 dates. 19580329 looks like a number. */
 bool hb_table_holds_dates(const hb_table *table, size_t column);
 /* Fills one decimal year for each row, NaN where it is missing. `format` is for strptime, or

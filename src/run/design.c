@@ -133,10 +133,9 @@ void hb_design_estimate(const hb_design *design, double *seconds, double *bytes)
     const hb_design_method *method = &design->method;
     const hb_belief *belief = design->held.belief; /* NULL until the data have been fitted. */
     const bool has_products = belief ? belief->type->product != NULL : !design->table;
-    const bool dense = method->kind == HB_OPTIMISED
-                           ? method->criterion == HB_MUTUAL_INFORMATION ||
-                                 (method->criterion == HB_A_OPTIMAL && !has_products)
-                           : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
+    const bool dense =
+        hb_design_is_cubic(design) ||
+        (method->kind == HB_OPTIMISED && method->criterion == HB_A_OPTIMAL && !has_products);
     const double stored = dense ? fmin(n * sites, 1e9) : 0;
     const double passes = method->kind == HB_OPTIMISED ? 100 : design->result->samples;
     *seconds = 0.01 + 1e-10 * (sites * (passes * k * (k + 100) + m * m) + stored * n);

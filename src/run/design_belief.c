@@ -122,7 +122,7 @@ static hb_status from_prior(const hb_design *design, const hb_frame *candidates,
                                   held->candidates.map,
                                   problem->data.map,
                                   held->field.map,
-                                  problem->flat_count,
+                                  setup->direction_count,
                                   {held->candidates.flat,
                                    held->field.map ? held->field.flat : setup->directions,
                                    problem->data.flat}};

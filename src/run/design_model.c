@@ -13,12 +13,8 @@ static hb_status refuse_what_designs_lack(const hb_design *design, hb_error *err
         const char *key, *reason, *hint;
         bool suits_data; /* It is welcome if it describes data.file. */
     } lacks[] = {
-        {"prior.differences", "needs a Gaussian prior", "design under a kernel or a formula in A",
-         false},
         {"noise.covariance", "needs each sensor's noise to be independent",
          "leave it out, and give the noise's size in noise.sd", false},
-        {"data.covariates", "has no covariates at new sites",
-         "leave them out; prior.mean can give an unknown level or slope", false},
         {"data.points", "chooses the sites itself", "leave it out", true},
         {"data.mask", "chooses the sites itself", "list those allowed in design.candidates", true},
     };
@@ -30,11 +26,26 @@ static hb_status refuse_what_designs_lack(const hb_design *design, hb_error *err
                   lacks[k].key, lacks[k].reason);
         return hb_hint(err, "%s", lacks[k].hint);
     }
-    if (!hb_config_flag(config, "prior.nonnegative"))
-        return HB_OK;
-    hb_reject(err, hb_config_place(config, "prior.nonnegative"),
-              "prior.nonnegative is set, but a design needs a Gaussian prior");
-    return hb_hint(err, "design without it, as with --set prior.nonnegative=false");
+    return HB_OK;
+}
+
+/* A design needs a Gaussian law of the field alone, so it says what stands in for anything else. */
+static void note_stand_ins(const hb_design *design)
+{
+    hb_config *config = design->config;
+    const struct {
+        bool applies;
+        const char *note;
+    } stand_ins[] = {{hb_config_has(config, "prior.differences"),
+                      "the design and its scores take the prior's differences to be Gaussian, of "
+                      "variance 2 tau^2"},
+                     {hb_config_flag(config, "prior.nonnegative"),
+                      "the design and its scores take the prior without its bound at 0"},
+                     {design->setup.data.covariates.count > 0,
+                      "the design and its scores take the covariates' coefficients as known"}};
+    for (size_t k = 0; k < G_N_ELEMENTS(stand_ins); k++)
+        if (stand_ins[k].applies)
+            g_ptr_array_add(design->result->outline->notes, g_strdup(stand_ins[k].note));
 }
 
 static hb_status gridless_prior(hb_design *design, hb_error *err)
@@ -173,6 +184,7 @@ hb_status hb_design_assume(hb_design *design, int threads, const hb_progress *pr
                            hb_error *err)
 {
     g_autoptr(hb_job) job = NULL;
+    note_stand_ins(design);
     if (hb_design_must_infer(design))
         HB_TRY(infer(design, threads, progress, &job, err));
     const hb_result *inferred = job ? job->result : NULL;

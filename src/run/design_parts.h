@@ -62,6 +62,15 @@ static inline bool hb_design_has_candidates(const hb_design *design)
     return design->method.kind < HB_IN_BOX;
 }
 
+/* Whether the method may factorise the covariance of all the candidates. */
+static inline bool hb_design_is_cubic(const hb_design *design)
+{
+    const hb_design_method *method = &design->method;
+    return method->kind == HB_OPTIMISED
+               ? method->criterion == HB_MUTUAL_INFORMATION
+               : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
+}
+
 /* design_places.c */
 
 /* Reads the candidates and any data, and makes the domain. */

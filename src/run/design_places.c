@@ -64,21 +64,44 @@ static hb_frame places_at(const hb_design *design, const hb_frame *coordinates)
     return places;
 }
 
-/* All columns, but for those that only number the rows of a points.csv; on the sphere, unit vectors
- * or else lon and lat, if the table has them among others. */
+/* Columns called x, y and z, and no others, are those axes in whatever order they come. */
+static void order_axes(GPtrArray *names)
+{
+    for (guint d = 0; d < names->len; d++)
+        if (d == HB_MAX_DIMENSION ||
+            !g_ptr_array_find_with_equal_func(names, hb_coordinate_names[d], g_str_equal, NULL))
+            return;
+    for (guint d = 0; d < names->len; d++)
+        names->pdata[d] = (char *)hb_coordinate_names[d];
+}
+
+/* All columns, but for labels and those that only number the rows of a points.csv; on the sphere,
+ * unit vectors or else longitude and latitude, if the table has them among others. */
 static hb_value *default_terms(const hb_design *design)
 {
-    const char *const *names = hb_table_names(design->table);
-    const bool on_sphere = design->result->outline->on_sphere;
-    const char *wanted = on_sphere && g_strv_contains(names, "x1")    ? "^x[1-9][0-9]*$"
-                         : on_sphere && g_strv_contains(names, "lon") ? "^l(on|at)$"
-                                                                      : "^(?!(sample|candidate)$)";
+    const char *const *all = hb_table_names(design->table);
+    hb_result *outline = design->result->outline;
+    const bool vectors = outline->on_sphere && g_strv_contains(all, "x1");
+    const char *const *degrees =
+        outline->on_sphere && !vectors ? hb_lon_and_lat(design->table) : NULL;
+    const char *wanted = vectors ? "^x[1-9][0-9]*$" : "^(?!(sample|candidate)$)";
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
+    for (size_t j = 0; degrees ? j < 2 : all[j] != NULL; j++)
+        if (degrees || (g_regex_match_simple(wanted, all[j], 0, 0) &&
+                        !hb_table_holds_labels(design->table, j)))
+            g_ptr_array_add(names, (char *)(degrees ? degrees : all)[j]);
+    order_axes(names);
+    if (!vectors && !degrees && names->len > 0 && hb_table_columns(design->table) > 2) {
+        g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
+        g_ptr_array_add(outline->notes,
+                        g_strdup_printf("the candidates' coordinates are taken to be %s; "
+                                        "design.coordinates can name others",
+                                        list));
+    }
     const hb_place place = hb_config_place(design->config, "design.candidates");
     hb_value *terms = hb_value_new(HB_LIST, place);
-    for (; *names; names++)
-        if (g_regex_match_simple(wanted, *names, 0, 0))
-            g_ptr_array_insert(terms->items, on_sphere && g_str_equal(*names, "lon") ? 0 : -1,
-                               hb_value_new_text(*names, place));
+    for (guint j = 0; j < names->len; j++)
+        g_ptr_array_add(terms->items, hb_value_new_text(names->pdata[j], place));
     return terms;
 }
 
@@ -114,7 +137,8 @@ static hb_status read_columns(const hb_design *design, hb_frame *frame, hb_error
     }
     if (frame->count > 0)
         return HB_OK;
-    return hb_reject(err, terms->place, "the table of candidates has no coordinates");
+    hb_reject(err, terms->place, "the table of candidates has no column of numbers");
+    return hb_hint(err, "give each site's coordinates, a column an axis");
 }
 
 static hb_status check_latitudes(const hb_design *design, const hb_column *lat, hb_error *err)
@@ -181,7 +205,7 @@ static bool is_gridless(const hb_design *design)
         if (hb_config_has(config, keys[k]))
             return false;
     const bool scores_a_set = design->modelled && design->method.kind == HB_GIVEN;
-    return hb_prior_is_kernel(config) &&
+    return hb_prior_is_kernel(config) && !hb_non_gaussian_key(config) &&
            (!scores_a_set || d || design->result->axes > HB_MAX_DIMENSION);
 }
 
@@ -286,6 +310,8 @@ hb_status hb_design_lay_out(hb_design *design, hb_error *err)
     hb_design_result *result = design->result;
     hb_setup *setup = &design->setup;
     *setup = (hb_setup){config, result->outline, .problem = g_new0(hb_problem, 1)};
+    setup->wants_few_nodes =
+        hb_design_is_cubic(design) && !hb_config_has(config, "design.candidates");
     if (result->outline->on_sphere) {
         const hb_value *d = hb_config_get(config, "domain.dimension");
         result->sphere_dimension = d ? (size_t)d->number : 2;

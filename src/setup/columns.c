@@ -88,7 +88,7 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
                               double **values, hb_error *err)
 {
     const size_t rows = hb_table_rows(columns->table), width = hb_table_columns(columns->table);
-    const bool coordinate = g_str_equal(key, "data.coordinates");
+    const bool coordinate = g_str_has_suffix(key, ".coordinates");
     size_t column = 0;
     g_autoptr(hb_formula) formula = NULL;
     HB_TRY(compile(columns, key, term, &column, &formula, err));
@@ -117,6 +117,18 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
         }
     }
     return HB_OK;
+}
+
+const char *const *hb_lon_and_lat(const hb_table *table)
+{
+    static const char *const names[][2] = {
+        {"lon", "lat"}, {"longitude", "latitude"}, {"long", "lat"}};
+    size_t column;
+    hb_error absent;
+    for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
+        if (hb_table_find(table, names[k][0], HB_NOWHERE, &column, &absent) == HB_OK)
+            return names[k];
+    return NULL;
 }
 
 bool hb_table_is_plane(const hb_table *table, const hb_value *points)

@@ -21,12 +21,15 @@ void hb_columns_clear(hb_columns *columns);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_columns, hb_columns_clear)
 
 /* Evaluates `term`, which is the value of `key` or an item of it, into a new array with an entry a
- * row, NaN where a column that it uses is missing. Columns first used by data.coordinates may hold
+ * row, NaN where a column that it uses is missing. Columns first used as coordinates may hold
  * dates. The caller frees *values, even after a failure. */
 hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_value *term,
                               double **values, hb_error *err);
 /* Whether the table has every column that the term needs. */
 bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term);
+
+/* The names of a table's longitude and latitude, in one of their usual spellings; or NULL. */
+const char *const *hb_lon_and_lat(const hb_table *table);
 
 /* Whether a table is laid out like the plane grid of `points`: a row for each y, a column for each
  * x. */

@@ -4,7 +4,7 @@
 #include "setup/setup.h"
 
 /* Scattered sites get about this many nodes, fewer on a line. */
-static const double default_nodes = 1e4, default_line = 2000;
+static const double default_nodes = 1e4, default_line = 2000, few_nodes = 2000;
 
 hb_frame hb_node_frame(const hb_grid *grid, size_t count)
 {
@@ -144,9 +144,9 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
 }
 
 /* Cells as near square as leaves every axis 12 points. */
-static void default_points(size_t dimension, hb_grid_axis *axes)
+static void default_points(size_t dimension, bool few, hb_grid_axis *axes)
 {
-    double nodes = dimension > 1 ? default_nodes : default_line;
+    double nodes = few ? few_nodes : dimension > 1 ? default_nodes : default_line;
     for (size_t left = dimension; left > 0; left--) {
         hb_grid_axis *shortest = NULL;
         double volume = 1;
@@ -175,7 +175,7 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
     } else if (dimension == 1 && setup->unknowns) {
         axes[0].points = setup->unknowns;
     } else if (is_scattered(setup) && !setup->unknowns) {
-        default_points(dimension, axes);
+        default_points(dimension, setup->wants_few_nodes, axes);
     } else if (setup->data.table && !setup->data.coordinates.count && !hb_rays_key(setup->config) &&
                !hb_config_has(setup->config, "data.points")) {
         axes[0].points = setup->data.listed;

@@ -14,6 +14,7 @@ typedef struct {
 
     hb_sites data, targets;
     const hb_frame *candidates; /* A design's sites, which the default domain holds; or NULL. */
+    bool wants_few_nodes;       /* For a design whose work grows as the cube of their number. */
     bool named_by_design;       /* Whether data.coordinates came from a points.csv's header. */
     bool on_sphere;       /* The grid is then only that of the output, in longitude and latitude. */
     hb_grid *data_grid;   /* The grid that the data lie on in order, gaps aside; else NULL. */

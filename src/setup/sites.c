@@ -238,15 +238,9 @@ static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
 
 static void find_lon_and_lat(hb_config *config, const hb_table *table)
 {
-    static const char *const names[][2] = {
-        {"lon", "lat"}, {"longitude", "latitude"}, {"long", "lat"}};
-    size_t column;
-    hb_error absent;
-    for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
-        if (!hb_config_has(config, "data.coordinates") &&
-            hb_table_find(table, names[k][0], HB_NOWHERE, &column, &absent) == HB_OK)
-            hb_config_resolve(config, "data.coordinates", "[\"%s\", \"%s\"]", names[k][0],
-                              names[k][1]);
+    const char *const *names = hb_lon_and_lat(table);
+    if (names && !hb_config_has(config, "data.coordinates"))
+        hb_config_resolve(config, "data.coordinates", "[\"%s\", \"%s\"]", names[0], names[1]);
 }
 
 static void wrap_longitudes(const hb_frame *places)

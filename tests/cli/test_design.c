@@ -176,6 +176,67 @@ START_TEST(measured_points_keep_the_domain_and_their_coordinates)
 }
 END_TEST
 
+#define KNOWN \
+    QUIET LINE "prior.tau = 1; noise.sd = 0.1; design = { method = a_optimal; count = 3; };"
+#define MEASURED "data = { file = \"y.csv\"; coordinates = t; }; prior.precision = \"A\";"
+
+/* With a step h of 1/6, D^T D is h^2 A, and a formula f gives the nodes the covariance f(A) / h. */
+static const struct {
+    const char *given, *gaussian, *told;
+} stand_ins[] = {
+    {TRUTH "prior.differences = laplace;", "prior.covariance = \"12 / A\";", "to be Gaussian"},
+    {TRUTH "prior.nonnegative = true;", "prior.precision = \"A\";", "without its bound"},
+    {MEASURED "data.covariates = [\"c\"];", MEASURED, "coefficients as known"},
+};
+
+START_TEST(what_is_not_gaussian_has_a_stand_in_and_a_note)
+{
+    scratch_file("y.csv", "t,c,y\n0,1,1\n1,0,2\n2,0,4\n5,3,2\n");
+    g_autofree char *gaussian = g_strconcat(KNOWN, stand_ins[_i].gaussian, NULL);
+    g_autofree char *given = g_strconcat(KNOWN, stand_ins[_i].given, NULL);
+    design(gaussian, "");
+    const double variance = score("mean_variance", "mean");
+    design(given, "");
+    assert_relative(score("mean_variance", "mean"), variance, 1e-9);
+    assert_contains(scratch_text("a/design.json"), stand_ins[_i].told);
+    run_hibis(0, "run d.cfg --out b --set sampler.draws=50 --set sampler.burn_in=50");
+}
+END_TEST
+
+static const char *const spellings[][3] = {
+    {"", "x,y\n0.1,0.5\n0.9,0.6\n", "name,y,x,\nW1,0.5,0.1,\nW2,0.6,0.9,\n"},
+    {"domain.shape = sphere;", "lon,lat\n10,20\n40,50\n",
+     "id,Latitude,Longitude\n1,20,10\n2,50,40\n"},
+    {"", "t\n2020\n2021\n", "t\n2020-01-01\n2021-01-01\n"},
+};
+
+START_TEST(candidates_are_read_as_people_list_them)
+{
+    g_autofree char *config = g_strconcat(
+        QUIET "design = { method = file; candidates = \"sites.csv\"; };", spellings[_i][0], NULL);
+    scratch_file("sites.csv", spellings[_i][1]);
+    design(config, "");
+    const char *rows = strchr(scratch_text("a/points.csv"), '\n');
+    scratch_file("sites.csv", spellings[_i][2]);
+    design(config, "");
+    ck_assert_str_eq(strchr(scratch_text("a/points.csv"), '\n'), rows);
+}
+END_TEST
+
+START_TEST(check_looks_at_the_next_sites_too)
+{
+    scratch_file("y.csv", "t,y\n0,1\n1,2\n2,4\n5,2\n");
+    scratch_file("d.cfg", KNOWN MEASURED);
+    assert_contains(run_hibis(0, "check d.cfg").out, "3 points among 6 candidates");
+    assert_contains(run_hibis(0, "check d.cfg --set design.count=7").err, "at most 6");
+
+    scratch_file("y.csv", "x,y,v\n0,0,1\n1,0,2\n0,1,4\n1,1,2\n");
+    scratch_file("d.cfg", "data = { file = \"y.csv\"; coordinates = [x, y]; };"
+                          "design = { method = mutual_information; count = 3; };");
+    assert_contains(run_hibis(0, "check d.cfg").out, "among 2,068 candidates");
+}
+END_TEST
+
 START_TEST(unknown_hyperparameters_are_medians)
 {
     design(
@@ -284,8 +345,6 @@ static const struct {
     {"domain.points = 30; design = { method = dpp; count = 2;\nkernel.formula = \"r < 0.3\"; };",
      ":2:", "semidefinite"},
     {LINE "design.count = 2;\ndesign.method = fibonacci;", ":2:", "sphere"},
-    {LINE "design = { method = d_optimal; count = 2; };\nprior.differences = laplace;",
-     ":2:", "Gaussian"},
     {LINE "design = { method = d_optimal; count = 2; };\nnoise.covariance = \"A\";",
      ":2:", "independent"},
     {LINE "design.method = uniform;", ":1:", "design.count is missing"},
@@ -318,6 +377,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, design_measure_infer_and_design_again_agree, 0,
                         G_N_ELEMENTS(models));
     tcase_add_test(tests, measured_points_keep_the_domain_and_their_coordinates);
+    tcase_add_loop_test(tests, what_is_not_gaussian_has_a_stand_in_and_a_note, 0,
+                        G_N_ELEMENTS(stand_ins));
+    tcase_add_loop_test(tests, candidates_are_read_as_people_list_them, 0, G_N_ELEMENTS(spellings));
+    tcase_add_test(tests, check_looks_at_the_next_sites_too);
     tcase_add_test(tests, unknown_hyperparameters_are_medians);
     tcase_add_test(tests, sphere_scores_lie_beside_their_expectations);
     tcase_add_loop_test(tests, a_design_repeats_from_its_config_and_is_drawn_again, 0,
