@@ -28,7 +28,9 @@ static hb_status refuse(const hb_problem *problem, bool wanted, hb_place place, 
         kernel ? hb_kernel_sparse_hint(kernel, problem->data.sites.count) : NULL;
     if (like)
         return hb_hint(
-            err, "in place of the kernel, prior.precision = \"%s\", which is its sparse match",
+            err,
+            "in place of the kernel, its nearest sparse match, prior.precision = \"%s\"; "
+            "to learn the length, which is the number squared, put a parameter there",
             like);
     return hb_hint(err, "%s",
                    wanted

@@ -70,6 +70,15 @@ static void print_heading(const hb_result *result, FILE *out)
         fputs("every hyperparameter known\n", out);
 }
 
+static void print_misses(const char *title, double rmse, double coverage, const hb_result *result,
+                         FILE *out)
+{
+    g_autofree char *number = hb_cell_number(rmse, 0);
+    if (!isnan(rmse))
+        fprintf(out, "%s: RMSE %s; the %g%% interval holds %.1f%% of the data\n", title, number,
+                100 * result->credibility, 100 * coverage);
+}
+
 void hb_print_result(const hb_result *result, FILE *out)
 {
     print_heading(result, out);
@@ -77,17 +86,15 @@ void hb_print_result(const hb_result *result, FILE *out)
         print_parameters(result, out);
     if (result->coefficient_count > 0)
         print_coefficients(result, out);
-    if (!isnan(result->log_evidence) || !isnan(result->held_out_rmse) || !isnan(result->rmse))
+    if (!isnan(result->log_evidence) || !isnan(result->held_out_rmse) ||
+        !isnan(result->predicted_rmse) || !isnan(result->rmse))
         fputc('\n', out);
     if (!isnan(result->log_evidence)) {
         g_autofree char *evidence = hb_cell_number(result->log_evidence, 0.1);
         fprintf(out, "log evidence: %s\n", evidence);
     }
-    if (!isnan(result->held_out_rmse)) {
-        g_autofree char *rmse = hb_cell_number(result->held_out_rmse, 0);
-        fprintf(out, "leave one out: RMSE %s; the %g%% interval holds %.1f%% of the data\n", rmse,
-                100 * result->credibility, 100 * result->held_out_coverage);
-    }
+    print_misses("leave one out", result->held_out_rmse, result->held_out_coverage, result, out);
+    print_misses("predictions", result->predicted_rmse, result->predicted_coverage, result, out);
     if (!isnan(result->rmse)) {
         g_autofree char *rmse = hb_cell_number(result->rmse, 0);
         fprintf(out, "field: RMSE %s; the %g%% band holds the truth at %.1f%% of the points\n",

@@ -6,6 +6,7 @@
 #include "report/labels.h"
 #include "report/sweep_columns.h"
 #include "report/sweep_csv.h"
+#include "report/sweep_ranking.h"
 #include "report/sweep_report.h"
 
 hb_status hb_commit_sweep(const hb_sweep_results *results, const char *plots, int threads,
@@ -50,6 +51,11 @@ void hb_print_sweep(const hb_sweep_results *results, FILE *out)
     for (size_t i = 0; i < results->row_count; i++)
         add_row(cells, columns, &results->rows[i]);
     hb_print_cells(cells, columns->len + 2, 2, out);
+    g_auto(GStrv) rankings = hb_sweep_rankings(results);
+    for (char **ranking = rankings; *ranking; ranking++) {
+        g_autofree char *line = hb_cell_plain(*ranking);
+        fprintf(out, "%s%s\n", ranking == rankings ? "\n" : "", line);
+    }
 }
 
 void hb_print_sweep_remarks(const hb_sweep_results *results, bool quiet)

@@ -102,8 +102,12 @@ static void add_maps(const hb_result *result, const hb_places *field, const hb_p
     const bool same_axes = share_axes(result, field, data);
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
-        "The posterior mean of the unknown u, its standard deviation, and the data.%s",
-        truth ? " The truth is drawn on the mean's colour scale." : "");
+        "The posterior mean of the unknown u, its standard deviation, and the data.%s%s",
+        truth ? " The truth is drawn on the mean's colour scale." : "",
+        result->omits_covariates
+            ? " The data include the covariates' effect and u does not: to map "
+              "their sum, give output.predict a table of sites and covariates."
+            : "");
     const hb_map_panel plane = hb_places_plane(field);
     hb_map_panel with_sites = plane, of_data = data->count == 2 ? hb_places_plane(data) : plane;
     hb_axis scale = field_scale(frame, truth),

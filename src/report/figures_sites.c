@@ -25,9 +25,13 @@ static void draw_predicted_curves(hb_figure *figure, const hb_result *result, co
     measured.mean.y = hb_frame_find(frame, "data_mean");
     measured.band.y = hb_frame_find(frame, "data_lower");
     measured.band.z = hb_frame_find(frame, "data_upper");
+    const hb_column *last = &frame->columns[frame->count - 1];
+    if (g_str_equal(last->name, "value"))
+        measured.data = hb_places_series(at, last->values, NULL);
     const bool known = measured.band.y && measured.band.z;
     const bool together = known && nested(&field.band, &measured.band);
     if (together) {
+        field.data = measured.data;
         field.outer_band = measured.band;
         field.outer_band_title = measured.y_label;
     }
@@ -42,15 +46,19 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
     if (frame->rows == 0)
         return;
     const hb_places at = hb_places_in(result, frame, "mean");
+    const bool measured = result->omits_covariates && hb_frame_find(frame, "data_sd");
     hb_figure *figure = hb_figure_add(
-        figures, "predictions", "Predictions", "The unknown u at the sites in output.predict%s.",
+        figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
+        at.count == 2 && measured ? "A new measurement, with its covariates and noise,"
+                                  : "The unknown u",
         at.count == 2 ? "" : ", with the band for u itself and that for a new measurement");
     if (at.count == 2) {
+        const char *mean = measured ? "data_mean" : "mean", *sd = measured ? "data_sd" : "sd";
         const hb_map_panel plane = hb_places_plane(&at);
         hb_plane_rows(figure, &plane, 2);
-        hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"),
-                      hb_axis_over_column(frame, "mean"), "predicted mean", "value");
-        hb_plane_draw(figure, plane, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
+        hb_plane_draw(figure, plane, hb_frame_find(frame, mean), hb_axis_over_column(frame, mean),
+                      "predicted mean", "value");
+        hb_plane_draw(figure, plane, hb_frame_find(frame, sd), hb_axis_over_column(frame, sd),
                       "predicted sd", "spread");
     } else {
         draw_predicted_curves(figure, result, &at);

@@ -51,17 +51,34 @@ static void add_answer(GString *page, const hb_result *result)
                 : focus.cropped   ? ", averaged over the extent of the sites"
                 : rows > 1        ? ", averaged over its points"
                                   : "");
+    if (result->omits_covariates)
+        g_string_append(page, " That is the field with every covariate at 0.");
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_autofree char *name = hb_label_parameter(p->name);
         const bool last = i + 1 == result->parameter_count;
         const double spread = fmin(p->sd, p->q50 - p->q05);
-        hb_page_add(page, "%s %s is", i == 0 ? " The" : last ? " and the" : ", the", name);
+        const char *article = i == 0 ? "The " : "the ";
+        hb_page_add(page, "%s %s%s is",
+                    i == 0 ? ""
+                    : last ? " and"
+                           : ",",
+                    p->learned ? "" : article, name);
         add_number(page, " ", p->q50, spread);
         add_number(page, i == 0 ? " (90% interval " : " (", p->q05, spread);
         add_number(page, " to ", p->q95, spread);
         hb_page_add(page, ")%s", last ? "." : "");
     }
+}
+
+static void add_misses(GString *page, const char *which, double rmse, double coverage,
+                       double credibility)
+{
+    if (isnan(rmse))
+        return;
+    add_number(page, which, rmse, 0);
+    hb_page_add(page, " (root mean square), and %.0f%% lie in their %g%% intervals.",
+                100 * coverage, 100 * credibility);
 }
 
 /* Says how the draws fare, and returns whether they can be relied on. */
@@ -259,6 +276,10 @@ hb_status hb_report_write(hb_result *result, const char *format, int threads, hb
     g_autoptr(GString) page = hb_page_new(result->name);
     g_string_append(page, "<p class=\"lead\">");
     add_answer(page, result);
+    add_misses(page, " Predicted each from the others, the data are missed by ",
+               result->held_out_rmse, result->held_out_coverage, result->credibility);
+    add_misses(page, " The measurements in output.predict are missed by ", result->predicted_rmse,
+               result->predicted_coverage, result->credibility);
     g_string_append(page, "</p>\n");
     add_verdict(page, result);
 

@@ -27,6 +27,7 @@ static const hb_json_member run_members[] = {
     MEMBER(hb_result, draws, COUNT),
     MEMBER(hb_result, credibility, REAL),
     MEMBER(hb_result, data_in_domain, FLAG),
+    MEMBER(hb_result, omits_covariates, FLAG),
     MEMBER(hb_result, on_sphere, FLAG),
     MEMBER(hb_result, log_evidence, OPTIONAL_REAL),
     MEMBER(hb_result, interpolation_error, OPTIONAL_REAL),
@@ -44,6 +45,12 @@ static const hb_json_member field_members[] = {
 static const hb_json_member held_out_members[] = {
     {"rmse", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, held_out_rmse)},
     {"coverage", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, held_out_coverage)},
+    {0},
+};
+
+static const hb_json_member predicted_members[] = {
+    {"rmse", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, predicted_rmse)},
+    {"coverage", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, predicted_coverage)},
     {0},
 };
 
@@ -116,6 +123,7 @@ static void pack_estimates(json_t *summary, const hb_result *result)
     }
     pack_scores(summary, "field", field_members, result);
     pack_scores(summary, "leave_one_out", held_out_members, result);
+    pack_scores(summary, "predictions", predicted_members, result);
 }
 
 static const char *unpack_estimates(json_t *summary, hb_result *result)
@@ -141,6 +149,7 @@ static const char *unpack_estimates(json_t *summary, hb_result *result)
         TRY_KEY(hb_json_unpack(object, coefficient_members, c));
     }
     TRY_KEY(hb_json_unpack(json_object_get(summary, "leave_one_out"), held_out_members, result));
+    TRY_KEY(hb_json_unpack(json_object_get(summary, "predictions"), predicted_members, result));
     return hb_json_unpack(json_object_get(summary, "field"), field_members, result);
 }
 

@@ -65,6 +65,8 @@ static const hb_sweep_column of_runs[] = {
      HB_THREE_DIGITS},
     {"loo_coverage", .offset = offsetof(hb_result, held_out_coverage), .heading = "LOO coverage",
      HB_THREE_DECIMALS},
+    {CASE(predicted_rmse), .heading = "predicted RMSE", HB_THREE_DIGITS},
+    {CASE(predicted_coverage)},
     {CASE(rmse), .heading = "RMSE", HB_THREE_DIGITS},
     {CASE(coverage)},
     {"unknowns", .derive = unknowns},

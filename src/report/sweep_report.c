@@ -6,6 +6,7 @@
 #include "report/page.h"
 #include "report/sweep_columns.h"
 #include "report/sweep_figures.h"
+#include "report/sweep_ranking.h"
 
 enum { MOST_REMARKS = 6, MOST_ESTIMATES = 4 };
 
@@ -44,6 +45,9 @@ static void add_answer(GString *page, const hb_sweep_results *results)
     for (guint j = 0; j < MIN(results->parameters->len, MOST_ESTIMATES); j++)
         add_range(page, results, results->parameters->pdata[j]);
     g_string_append(page, "</p>\n");
+    g_auto(GStrv) rankings = hb_sweep_rankings(results);
+    for (char **ranking = rankings; *ranking; ranking++)
+        hb_page_add(page, "<p>%s</p>\n", *ranking);
 }
 
 static void add_remarks(GString *page, const GPtrArray *remarks, bool warnings)

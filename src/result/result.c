@@ -16,6 +16,7 @@ hb_result *hb_result_new(void)
     result->log_evidence = result->interpolation_error = result->rmse = result->coverage = NAN;
     result->held_out_rmse = result->held_out_coverage = result->field_rhat = result->field_ess =
         NAN;
+    result->predicted_rmse = result->predicted_coverage = NAN;
     result->warnings = g_array_new(FALSE, FALSE, sizeof(hb_warning));
     g_array_set_clear_func(result->warnings, clear_warning);
     result->notes = g_ptr_array_new_with_free_func(g_free);

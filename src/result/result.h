@@ -43,14 +43,15 @@ typedef struct {
     /* The field's grid: its first `dimension` columns are coordinates, the first varying fastest.
      * Without a domain there is one, `index`. */
     size_t dimension, points[3];
-    bool on_sphere;       /* The coordinates are then longitude and latitude, in degrees. */
-    hb_image picture;     /* If a PNG showed the field: its depth and size. */
-    hb_frame field;       /* Coordinates, mean, sd, lower, upper, and truth where known. */
-    hb_frame field_draws; /* draw_1, draw_2, ..., rows as in `field`; may be empty. */
-    hb_frame data;        /* Coordinates, value. */
-    bool data_in_domain;  /* Whether the data's coordinates are the field's. */
-    hb_frame fit;         /* Rows as in `data`: fitted, and residual in noise sds. */
-    hb_frame predictions; /* Coordinates, the field's four, data_mean, ...; may be empty. */
+    bool on_sphere;        /* The coordinates are then longitude and latitude, in degrees. */
+    hb_image picture;      /* If a PNG showed the field: its depth and size. */
+    hb_frame field;        /* Coordinates, mean, sd, lower, upper, and truth where known. */
+    hb_frame field_draws;  /* draw_1, draw_2, ..., rows as in `field`; may be empty. */
+    hb_frame data;         /* Coordinates, value. */
+    bool data_in_domain;   /* Whether the data's coordinates are the field's. */
+    bool omits_covariates; /* Whether the data are the field plus covariates. */
+    hb_frame fit;          /* Rows as in `data`: fitted, and residual in noise sds. */
+    hb_frame predictions;  /* Coordinates, the field's four, data_mean, ..., value; may be empty. */
 
     size_t parameter_count, coefficient_count;
     hb_parameter *parameters; /* None if every hyperparameter is known. */
@@ -58,9 +59,10 @@ typedef struct {
 
     /* Each is NaN where it is not known. */
     double log_evidence, interpolation_error;
-    double rmse, coverage;                   /* Of the field, against the truth. */
-    double held_out_rmse, held_out_coverage; /* Of each datum, predicted from the others. */
-    double field_rhat, field_ess;            /* The worst over a spread of nodes, in a walk. */
+    double rmse, coverage;                     /* Of the field, against the truth. */
+    double held_out_rmse, held_out_coverage;   /* Of each datum, predicted from the others. */
+    double predicted_rmse, predicted_coverage; /* Of new measurements, against their values. */
+    double field_rhat, field_ess;              /* The worst over a spread of nodes, in a walk. */
 
     GArray *warnings; /* Of hb_warning. */
     GPtrArray *notes; /* Of strings: facts that the user should know, such as rows left out. */

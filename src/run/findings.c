@@ -118,14 +118,30 @@ static hb_frame take_frame(hb_frame *frame)
     return taken;
 }
 
+/* Against the measurements that the table of output.predict holds, if any. */
+static void score_predictions(hb_job *job, const hb_field_summary *summary, size_t first)
+{
+    hb_result *result = job->result;
+    hb_field_summary measured = {0};
+    for (int s = 0; s < HB_STATISTICS; s++)
+        measured.columns[s] = summary->columns[s] + first;
+    hb_compare(&measured, job->setup.targets.values, result->predictions.rows, NULL,
+               &result->predicted_rmse, &result->predicted_coverage);
+    if (!isnan(result->predicted_rmse))
+        hb_frame_add(&result->predictions, "value", g_steal_pointer(&job->setup.targets.values));
+}
+
 static void find_predictions(hb_job *job, const hb_field_summary *summary)
 {
     const hb_problem *problem = job->setup.problem;
     hb_frame *frame = &job->result->predictions;
     *frame = take_frame(&job->setup.targets.coordinates);
-    for (size_t v = 1; v < problem->view_count && !problem->views[v].is_data; v++)
-        add_statistics(frame, problem->views[v].noise ? "data_" : "", summary,
-                       job->setup.unknowns + (v - 1) * frame->rows);
+    for (size_t v = 1; v < problem->view_count && !problem->views[v].is_data; v++) {
+        const size_t first = job->setup.unknowns + (v - 1) * frame->rows;
+        add_statistics(frame, problem->views[v].noise ? "data_" : "", summary, first);
+        if (problem->views[v].noise && job->setup.targets.values)
+            score_predictions(job, summary, first);
+    }
 }
 
 static void find_coefficients(hb_job *job, const hb_field_summary *summary, size_t targets)
@@ -191,6 +207,8 @@ void hb_compare(const hb_field_summary *summary, const double *truth, size_t cou
 {
     double squares = 0, covered = 0, total = 0;
     for (size_t i = 0; i < count; i++) {
+        if (isnan(truth[i]))
+            continue;
         const double weight = latitudes ? cos(latitudes[i] * G_PI / 180) : 1;
         squares += weight * pow(summary->columns[HB_MEAN][i] - truth[i], 2);
         covered += weight * (summary->columns[HB_LOWER][i] <= truth[i] &&

@@ -87,12 +87,21 @@ static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, i
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
-    if (low && prior->law.family == HB_EXPONENTIAL && which == HB_SIGMA && prior->power != 1)
+    const bool as_default =
+        prior->law.family == HB_EXPONENTIAL && which == HB_SIGMA && prior->power != 1;
+    if (low && as_default)
         hb_result_warn(job->result, "nothing, if they are; or give the noise's size in noise.sd",
                        "noise_sd gathers at its lower limit, %.3g: the data look free of noise",
                        prior->law.b);
     else if (low || high)
         warn_of_limit(job, setting_of(prior, which), p, exp(low ? limits.lower : limits.upper));
+    else if (as_default && p->q05 < p->q50 / 5 && p->q95 < prior->law.a / 2)
+        hb_result_warn(job->result,
+                       "nothing, unless the band close to the data matters; then say what you know "
+                       "in noise.sd",
+                       "the data show only that noise_sd is below about %.3g, and cannot tell it "
+                       "from 0",
+                       p->q95);
     else if (prior_influence(prior, posterior->draws[which],
                              job->sampling.chains * job->sampling.draws) > 0.65)
         warn_of_influence(job, setting_of(prior, which), p, p->q95 < 2 * p->q05);

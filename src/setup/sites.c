@@ -243,6 +243,40 @@ static void find_lon_and_lat(hb_config *config, const hb_table *table)
         hb_config_resolve(config, "data.coordinates", "[\"%s\", \"%s\"]", names[0], names[1]);
 }
 
+/* Read as numbers, dates such as 19580329 would leap at the end of each month and year. */
+static bool holds_compact_dates(const hb_table *table, size_t column)
+{
+    const size_t rows = hb_table_rows(table);
+    g_autofree double *values = g_new(double, rows);
+    hb_error misfit;
+    if (hb_table_dates(table, column, "%Y%m%d", values, &misfit) != HB_OK ||
+        hb_table_numbers(table, column, values, &misfit) != HB_OK)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < rows; i++) {
+        if (values[i] < 1500e4 || values[i] > 2500e4)
+            return false;
+        count += !isnan(values[i]);
+    }
+    return count >= 3;
+}
+
+static void find_compact_dates(hb_config *config, const hb_table *table, GPtrArray *notes)
+{
+    const hb_value *terms = hb_config_get(config, "data.coordinates");
+    for (size_t k = 0; k < hb_value_count(terms) && !hb_config_has(config, "data.dates"); k++) {
+        const char *name = hb_value_item(terms, k)->text;
+        size_t column;
+        hb_error absent;
+        if (hb_table_find(table, name, HB_NOWHERE, &column, &absent) != HB_OK ||
+            !holds_compact_dates(table, column))
+            continue;
+        hb_config_resolve_text(config, "data.dates", "%Y%m%d");
+        g_ptr_array_add(
+            notes, g_strdup_printf("%s holds dates as YYYYMMDD, which are read as years", name));
+    }
+}
+
 static void wrap_longitudes(const hb_frame *places)
 {
     double *lon = places->columns[0].values;
@@ -281,6 +315,7 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
     const bool on_sphere = g_str_equal(hb_config_text(config, "domain.shape"), "sphere");
     if (on_sphere)
         find_lon_and_lat(config, sites->table);
+    find_compact_dates(config, sites->table, notes);
     HB_TRY(read_columns(config, sites, err));
     if (on_sphere && sites->coordinates.count == 2)
         wrap_longitudes(&sites->coordinates);
@@ -337,6 +372,11 @@ hb_status hb_sites_read_targets(hb_config *config, const char *const *names, siz
             return hb_hint(err, "fill it in, or remove the row");
         }
     }
+    const hb_value *value = hb_config_get(config, "data.value");
+    hb_error not_values; /* The predictions do not need them. */
+    if (value &&
+        hb_columns_evaluate(&columns, "data.value", value, &sites->values, &not_values) != HB_OK)
+        g_clear_pointer(&sites->values, g_free);
     return check_errors(sites, err);
 }
 

@@ -19,7 +19,8 @@ typedef struct {
 /* Reads data.file, leaving out rows that are incomplete or mere copies; `notes` says how many. */
 hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err);
 /* Reads output.predict. Its coordinates are those of data.coordinates, or else the first
- * `dimension` of `names`. It has covariates and errors only if the table has their columns. */
+ * `dimension` of `names`. It has covariates, errors and values only if the table has their columns,
+ * and a value may be NaN. */
 hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
                                 hb_sites *sites, hb_error *err);
 

@@ -143,10 +143,12 @@ hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_e
 {
     HB_TRY(make_view(setup, problem, NULL, &setup->result->field,
                      &problem->views[problem->view_count++], err));
-    if (setup->data.covariates.count && !has_forward(setup) && problem == setup->problem)
+    if (setup->data.covariates.count && !has_forward(setup) && problem == setup->problem) {
+        setup->result->omits_covariates = true;
         g_ptr_array_add(setup->result->notes,
                         g_strdup("the field leaves out the covariates; the data_ columns of "
                                  "output.predict include them"));
+    }
     if (setup->targets.count)
         HB_TRY(add_predictions(setup, problem, err));
     /* The fit is otherwise found from the field's mean, which is cheaper. */

@@ -162,11 +162,60 @@ START_TEST(a_sweep_shows_evidence_and_leave_one_out)
     write_case(12, 0.1, "");
     assert_contains(run_hibis(0, "run case.cfg --out one").out, "leave one out: RMSE 0.");
     assert_contains(scratch_text("one/summary.json"), "\"leave_one_out\"");
-    write_case(12, 0.1,
-               "prior = { kernel = { type = \"matern\"; nu = 0.5; }; };\n"
-               "sweep = ({ key = \"prior.kernel.nu\"; values = [0.5, 2.5]; });");
-    assert_contains(run_hibis(0, "run case.cfg --out both").out, "LOO RMSE");
+    write_case(40, 0.02,
+               "sweep = ({ cases = ({ name = \"rough\"; prior = { kernel = \"exponential\"; }; },\n"
+               "    { name = \"smooth\"; prior = { kernel = \"rbf\"; }; }); });");
+    const char *table = run_hibis(0, "run case.cfg --out both").out;
+    assert_contains(table, "By log evidence, best first: smooth (");
+    assert_contains(table, "By leave-one-out RMSE, best first: smooth (");
     assert_contains(scratch_text("both/sweep.csv"), "log_evidence,loo_rmse,loo_coverage");
+    write_case(12, 0.1,
+               "sweep = ({ key = \"prior.mean\"; values = [\"constant\", \"linear\"]; });");
+    assert_contains(run_hibis(0, "run case.cfg --out trends").out, "evidences do not rank");
+}
+END_TEST
+
+/* One of the two new values is on the ridges and the other is 10 off; a third site has none. */
+START_TEST(predictions_are_scored_against_their_tables_values)
+{
+    scratch_file("new.csv", "x,y,v\n0.5,0.5,0.958\n0.4,0.4,10.855\n0.3,0.3,\n");
+    g_autoptr(hb_result) result =
+        run_config(write_case(40, 0.1, ""), "output.predict=\"%s\"", scratch_path("new.csv"));
+    ck_assert_double_eq_tol(result->predicted_rmse, 10 / sqrt(2), 0.2);
+    ck_assert_double_eq(result->predicted_coverage, 0.5);
+    const char *out = run_hibis(0, "run case.cfg --set output.predict=new.csv --out out "
+                                   "--set 'data.covariates=[\"x * y\"]'")
+                          .out;
+    assert_contains(out, "predictions: RMSE ");
+    run_hibis(0, "plot out");
+    assert_contains(scratch_text("out/report.html"), "The measurements in output.predict");
+    assert_contains(scratch_text("out/report.html"), "with every covariate at 0");
+    assert_contains(scratch_text("out/report.html"), "with its covariates and noise");
+}
+END_TEST
+
+START_TEST(a_noise_that_is_only_bounded_is_called_so)
+{
+    write_case(25, 0.01, "");
+    assert_contains(run_hibis(0, "run case.cfg --out out").err, "only that noise_sd is below");
+}
+END_TEST
+
+/* Only in the first is every entry a date. */
+static const struct {
+    const char *last;
+    double first;
+} compact_dates[] = {{"20020301", 2001}, {"20020231", 20010101}, {"200231", 20010101}};
+
+START_TEST(compact_dates_need_no_format)
+{
+    g_autofree char *table = g_strdup_printf("day,v\n20010101,1\n20011231,2\n20020101,4\n%s,3\n",
+                                             compact_dates[_i].last);
+    scratch_file("days.csv", table);
+    g_autoptr(hb_result) result = run_config(
+        scratch_file("case.cfg", "data = { file = \"days.csv\"; coordinates = [\"day\"]; };"),
+        "domain.points=8");
+    ck_assert_double_eq(result->data.columns[0].values[0], compact_dates[_i].first);
 }
 END_TEST
 
@@ -223,6 +272,9 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, data_without_noise_are_interpolated);
     tcase_add_test(tests, lumping_weak_modes_keeps_the_variance);
     tcase_add_test(tests, a_sweep_shows_evidence_and_leave_one_out);
+    tcase_add_test(tests, predictions_are_scored_against_their_tables_values);
+    tcase_add_test(tests, a_noise_that_is_only_bounded_is_called_so);
+    tcase_add_loop_test(tests, compact_dates_need_no_format, 0, G_N_ELEMENTS(compact_dates));
     tcase_add_loop_test(tests, mistakes_are_named, 0, G_N_ELEMENTS(mistakes));
     tcase_add_test(tests, a_parameter_has_its_priors_density);
 }
