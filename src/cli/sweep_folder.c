@@ -157,7 +157,12 @@ hb_status hb_sweep_folder_find(const hb_options *options, const hb_sweep_input *
                                                                 : NULL;
     if (found)
         HB_TRY(lock(folder, found, err));
-    if (found && options->resume) {
+    /* A forced sweep may have been stopped before it began beside the finished one. */
+    hb_error differs;
+    const bool outdated = found && inner && !replacing && options->force &&
+                          hb_folder_holds(found, "", HB_SWEEP_TABLE) &&
+                          compare(found, input, &differs) != HB_OK;
+    if (found && options->resume && !outdated) {
         folder->replaced = replacing ? g_strdup(out) : NULL;
         folder->dir = g_steal_pointer(&found);
         return compare(folder->dir, input, err);

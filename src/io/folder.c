@@ -155,6 +155,7 @@ hb_status hb_folder_promote(const char *dir, const char *name, hb_error *err)
 {
     g_autoptr(hb_folder) folder = NULL;
     HB_TRY(hb_folder_begin(dir, NULL, true, &folder, err));
+    g_assert(folder);
     g_autofree char *inner = g_build_filename(folder->target.path, name, NULL);
     if (!hb_link_result(inner, folder->staging)) {
         HB_TRY(hb_replace(&folder->target, inner, err));

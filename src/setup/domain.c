@@ -263,10 +263,10 @@ static void recognise_grid(hb_setup *setup)
         size_t k = 0;
         while (k < row.count && row.value[k] < 0.999)
             k++;
-        if (k == row.count || taken[row.index[k]])
+        if (k == row.count || taken[hb_row_column(row, k)])
             return;
-        taken[row.index[k]] = true;
-        site_at[row.index[k]] = i;
+        taken[hb_row_column(row, k)] = true;
+        site_at[hb_row_column(row, k)] = i;
     }
     hb_sites_select(&setup->data, grid->size, site_at);
     setup->data_grid = hb_grid_keep(grid);

@@ -137,6 +137,8 @@ START_TEST(force_keeps_the_earlier_result_until_the_sweep_is_complete)
     run_hibis_after(WITHOUT_GNUPLOT, 0, "run slow.cfg --out out --resume");
     ck_assert_str_eq(cell("out/sweep.csv", "c,", "status"), "done");
     ck_assert(!scratch_has("out/sweep.unfinished") && !scratch_has("out/points-48_method-exact"));
+    run_hibis(2, "run grid.cfg --out out --resume");
+    assert_contains(run_hibis(0, "run grid.cfg --out out --resume --force").err, "starts afresh");
     run_hibis(0, "run small.cfg --out out --force");
     ck_assert(!scratch_has("out/sweep.csv") && !scratch_has("out/a"));
     ck_assert_str_eq(scratch_text("out/points-16_method-exact/mine.txt"), "mine");
