@@ -58,7 +58,7 @@ static bool is_better(const hb_problem *problem, const hb_workload *workload,
                       const hb_backend *backend, const hb_estimate *estimate,
                       const hb_choice *rival)
 {
-    const double handicap = 3, dear_bytes = 5e8;
+    const double handicap = 3, dear_bytes = 2.5e8;
     if (backend != &hb_backend_iterative)
         return estimate->seconds < rival->estimate.seconds;
     hb_workload alone = *workload;
