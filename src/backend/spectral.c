@@ -99,7 +99,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
 {
     const spectral *self = backend;
     const size_t targets = hb_problem_targets(self->system->problem);
-#pragma omp parallel for num_threads(self->system->threads)
+#pragma omp parallel for num_threads(self->system->threads) if (count > 1)
     for (size_t j = 0; j < count; j++)
         moments_at(self, lambdas[j], means + j * self->modes.sides * targets,
                    variances + j * targets);

@@ -12,7 +12,8 @@ static const double first_node[HB_BOUNDARY_COUNT] = {1, 0.5, 0};
 hb_grid *hb_grid_new(size_t dimension, const hb_grid_axis *axes)
 {
     hb_grid *grid = g_atomic_rc_box_new(hb_grid);
-    *grid = (hb_grid){.dimension = dimension, .size = 1, .volume = 1, .plans = hb_plans_new()};
+    *grid = (hb_grid){
+        .dimension = dimension, .size = 1, .volume = 1, .threads = 1, .plans = hb_plans_new()};
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         grid->axes[d] = d < dimension ? axes[d] : (hb_grid_axis){HB_PERIODIC, 1, 0, 1};
         grid->size *= grid->axes[d].points;

@@ -27,6 +27,7 @@ typedef struct {
     size_t dimension, size;
     hb_grid_axis axes[HB_MAX_DIMENSION]; /* Those past `dimension` have one point. */
     double volume;                       /* Of a cell. */
+    int threads;                         /* That share a large transform; 1 at first. */
     struct hb_plans *plans;
 } hb_grid;
 

@@ -4,17 +4,18 @@
 
 #include <cblas.h>
 #include <math.h>
-#include <stddef.h>
+#include <omp.h>
+#include <string.h>
 
 #include "domain/grid.h"
 
 typedef enum { TO_MODES, TO_NODES, TO_LAGS, DIRECTION_COUNT } direction;
 
-/* FFTW's own DST-I and DCT-I take up to 25 times as long to plan, and three times as long to run,
- * as the complex transform from which both follow. So a mirrored axis of period 2 L has one of
- * those. */
+/* FFTW's own sine, cosine and Hartley transforms use no vector instructions, and take two to seven
+ * times as long as the complex transform from which all follow. So an axis has one of those, whose
+ * length L is the axis's, plus one if it is a Dirichlet axis. */
 typedef struct {
-    fftw_plan direct[DIRECTION_COUNT], mirrored;
+    fftw_plan complex_transform;
     double *sines;                     /* sin(pi j / 2 L), for j = 0..L. */
     double *matrices[DIRECTION_COUNT]; /* Of a short axis whose length FFTW is slow at. */
 } axis_plans;
@@ -35,11 +36,9 @@ void hb_plans_free(struct hb_plans *plans)
 {
 #pragma omp critical(fftw_planner)
     for (axis_plans *axis = plans->axes; axis < plans->axes + HB_MAX_DIMENSION; axis++) {
-        for (int way = 0; way < DIRECTION_COUNT; way++) {
-            fftw_destroy_plan(axis->direct[way]);
+        for (int way = 0; way < DIRECTION_COUNT; way++)
             g_free(axis->matrices[way]);
-        }
-        fftw_destroy_plan(axis->mirrored);
+        fftw_destroy_plan(axis->complex_transform);
         g_free(axis->sines);
     }
     g_free(plans);
@@ -70,47 +69,36 @@ static double total_period(const hb_grid *grid)
     return (double)period(&grid->axes[0]) * period(&grid->axes[1]) * period(&grid->axes[2]);
 }
 
-/* The lines of an array along one axis: entry j of a line is j * stride after its first. */
+/* Entry j of line i is x[i * step + j * stride]. */
 typedef struct {
-    size_t length, stride, size;
+    double *x;
+    size_t count, step, length, stride;
 } lines;
 
-/* FFTW_ESTIMATE gives the same bits on every run, and does not touch the array. */
-static void transform_directly(axis_plans *plans, hb_boundary boundary, direction way, lines along,
-                               double *x)
-{
-#pragma omp critical(fftw_planner)
-    if (!plans->direct[way]) {
-        const ptrdiff_t n = along.length, stride = along.stride, slab = n * stride;
-        const fftw_iodim64 line = {n, stride, stride};
-        const fftw_iodim64 loops[] = {{along.size / slab, slab, slab}, {stride, 1, 1}};
-        const fftw_r2r_kind kind = boundary == HB_PERIODIC ? FFTW_DHT
-                                   : way == TO_MODES       ? FFTW_REDFT10
-                                                           : FFTW_REDFT01;
-        plans->direct[way] =
-            fftw_plan_guru64_r2r(1, &line, 2, loops, x, x, &kind, FFTW_ESTIMATE | FFTW_UNALIGNED);
-        g_assert(plans->direct[way]);
-    }
-    fftw_execute_r2r(plans->direct[way], x, x);
-}
+/* What one thread transforms lines in. */
+typedef struct {
+    const axis_plans *plans;
+    size_t L;
+    fftw_complex *in, *out;
+} room;
 
 /* Mirrors a line to 2 L values, evenly if it has L + 1 entries and oddly if it has L - 1, and reads
  * them as L complex ones with transform Z. Then the real sequence has the transform
  *     2 X_k = (Z_k + conj Z_(L-k)) - i e^(-i pi k / L) (Z_k - conj Z_(L-k)). */
-static void transform_mirrored_line(const axis_plans *plans, size_t L, lines along, double *line,
-                                    double *in, fftw_complex *Z)
+static void transform_mirrored_line(const room *r, lines along, double *line)
 {
-    const size_t odd = along.length < L, stride = along.stride;
+    const size_t L = r->L, odd = along.length < L, stride = along.stride;
+    double *in = *r->in;
     in[0] = odd ? 0 : line[0];
     in[L] = odd ? 0 : line[L * stride];
     for (size_t j = 1; j < L; j++) {
         in[j] = line[(j - odd) * stride];
         in[2 * L - j] = odd ? -in[j] : in[j];
     }
-    fftw_execute_dft(plans->mirrored, (fftw_complex *)in, Z);
+    fftw_execute_dft(r->plans->complex_transform, r->in, r->out);
     for (size_t k = odd; 2 * k <= L; k++) {
-        const double *z = Z[k], *opposite = Z[k ? L - k : 0];
-        const double sine = plans->sines[2 * k], cosine = plans->sines[L - 2 * k];
+        const double *z = r->out[k], *opposite = r->out[k ? L - k : 0];
+        const double sine = r->plans->sines[2 * k], cosine = r->plans->sines[L - 2 * k];
         const double real = z[0] - opposite[0], imaginary = z[1] + opposite[1];
         const double plain = odd ? opposite[1] - z[1] : z[0] + opposite[0];
         const double turned =
@@ -120,73 +108,165 @@ static void transform_mirrored_line(const axis_plans *plans, size_t L, lines alo
     }
 }
 
-static void transform_mirrored(axis_plans *plans, size_t L, lines along, double *x)
+/* A cosine transform takes the even nodes upwards, then the odd ones downwards (Makhoul, 1980). */
+static size_t node_at(size_t L, size_t j)
 {
-    /* FFTW uses vector instructions only on arrays that it has aligned. */
-    double *in = fftw_alloc_real(2 * L);
-    fftw_complex *out = fftw_alloc_complex(L);
-#pragma omp critical(fftw_planner)
-    if (!plans->mirrored) {
-        plans->mirrored = fftw_plan_dft_1d((int)L, (fftw_complex *)in, out, FFTW_FORWARD,
-                                           FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
-        g_assert(plans->mirrored);
-        plans->sines = g_new(double, L + 1);
-        for (size_t j = 0; j <= L; j++)
-            plans->sines[j] = sin(G_PI_2 * j / L);
-    }
-    for (size_t first = 0; first < along.size; first += along.length * along.stride)
-        for (size_t i = 0; i < along.stride; i++)
-            transform_mirrored_line(plans, L, along, x + first + i, in, out);
-    fftw_free(in);
-    fftw_free(out);
+    return 2 * j < L ? 2 * j : 2 * (L - j) - 1;
 }
 
-static void transform_lines(const hb_grid_axis *axis, axis_plans *plans, direction way, lines along,
-                            double *x)
+/* Two lines a and b are the parts of a complex one with transform Z. They become those of
+ *     X_k = c (Z_k + Z_-k) - i s (Z_k - Z_-k),
+ * where c + i s is e^(i pi k / 2 L) for the DCT-II, and (1 - i) / 2 for the Hartley transform. */
+static inline void pair_to_modes(const room *r, bool cosine, size_t stride, double *a, double *b)
 {
-    if (axis->boundary == HB_DIRICHLET || (axis->boundary == HB_NEUMANN && way == TO_LAGS))
-        transform_mirrored(plans, period(axis) / 2, along, x);
-    else
-        transform_directly(plans, axis->boundary, way, along, x);
+    const size_t L = r->L;
+    for (size_t j = 0; j < L; j++) {
+        const size_t at = (cosine ? node_at(L, j) : j) * stride;
+        r->in[j][0] = a[at];
+        r->in[j][1] = b[at];
+    }
+    fftw_execute_dft(r->plans->complex_transform, r->in, r->out);
+    for (size_t k = 0; k < L; k++) {
+        const double *z = r->out[k], *w = r->out[k ? L - k : 0];
+        const double c = cosine ? r->plans->sines[L - k] : 0.5;
+        const double s = cosine ? r->plans->sines[k] : -0.5;
+        const double real = c * (z[0] + w[0]) + s * (z[1] - w[1]);
+        b[k * stride] = c * (z[1] + w[1]) - s * (z[0] - w[0]);
+        a[k * stride] = real;
+    }
+}
+
+/* The DCT-III of X = a + i b is the transform of e^(-i pi k / 2 L) (X_k + i X_(L-k)), X_L = 0. */
+static void pair_to_nodes(const room *r, size_t stride, double *a, double *b)
+{
+    const size_t L = r->L;
+    r->in[0][0] = *a;
+    r->in[0][1] = *b;
+    for (size_t k = 1; k < L; k++) {
+        const double c = r->plans->sines[L - k], s = r->plans->sines[k];
+        const double real = a[k * stride] - b[(L - k) * stride];
+        const double imaginary = b[k * stride] + a[(L - k) * stride];
+        r->in[k][0] = c * real + s * imaginary;
+        r->in[k][1] = c * imaginary - s * real;
+    }
+    fftw_execute_dft(r->plans->complex_transform, r->in, r->out);
+    for (size_t j = 0; j < L; j++) {
+        b[node_at(L, j) * stride] = r->out[j][1];
+        a[node_at(L, j) * stride] = r->out[j][0];
+    }
+}
+
+/* FFTW_ESTIMATE gives the same bits on every run, and does not touch the arrays. */
+static void make_plan(axis_plans *plans, const room *r)
+{
+    if (!g_once_init_enter(&plans->sines))
+        return;
+#pragma omp critical(fftw_planner)
+    plans->complex_transform = fftw_plan_dft_1d((int)r->L, r->in, r->out, FFTW_FORWARD,
+                                                FFTW_ESTIMATE | FFTW_DESTROY_INPUT);
+    g_assert(plans->complex_transform);
+    double *sines = g_new(double, r->L + 1);
+    for (size_t j = 0; j <= r->L; j++)
+        sines[j] = sin(G_PI_2 * j / r->L);
+    g_once_init_leave(&plans->sines, sines);
+}
+
+static void transform_by_fftw(const hb_grid_axis *axis, axis_plans *plans, direction way,
+                              lines along)
+{
+    const size_t L = axis->points + (axis->boundary == HB_DIRICHLET);
+    const bool cosine = axis->boundary == HB_NEUMANN;
+    const bool mirrored = axis->boundary == HB_DIRICHLET || (cosine && way == TO_LAGS);
+    /* FFTW uses vector instructions only on aligned arrays. */
+    const room r = {plans, L, g_aligned_alloc(L, sizeof *r.in, 64),
+                    g_aligned_alloc(L, sizeof *r.out, 64)};
+    make_plan(plans, &r);
+    for (size_t i = 0; i < along.count; i += mirrored ? 1 : 2) {
+        /* A line that is left over is paired with itself. */
+        double *a = along.x + i * along.step, *b = i + 1 < along.count ? a + along.step : a;
+        if (mirrored)
+            transform_mirrored_line(&r, along, a);
+        else if (cosine && way == TO_NODES)
+            pair_to_nodes(&r, along.stride, a, b);
+        else
+            pair_to_modes(&r, cosine, along.stride, a, b);
+    }
+    g_aligned_free(r.in);
+    g_aligned_free(r.out);
 }
 
 /* A matrix product beats FFTW on many short lines, and on longer ones that do not factor well. */
-static bool suits_matrix(const hb_grid_axis *axis, lines along)
+static bool suits_matrix(const hb_grid_axis *axis, size_t length, size_t size)
 {
-    const size_t longest = hb_grid_axis_is_quick(axis) ? 48 : 300;
-    return along.length <= longest && along.size >= 8 * along.length;
+    return length <= (hb_grid_axis_is_quick(axis) ? 32 : 250) && size >= 8 * length;
 }
 
 static void transform_by_matrix(const hb_grid_axis *axis, axis_plans *plans, direction way,
-                                lines along, double *x)
+                                lines along)
 {
-    const size_t n = along.length, slab = n * along.stride;
+    const size_t n = along.length, count = along.count;
     if (g_once_init_enter(&plans->matrices[way])) {
         double *identity = hb_unit_vectors(n, 0, n);
-        transform_lines(axis, plans, way, (lines){n, 1, n * n}, identity);
+        transform_by_fftw(axis, plans, way, (lines){identity, n, n, n, 1});
         g_once_init_leave(&plans->matrices[way], identity);
     }
     const double *T = plans->matrices[way];
-    g_autofree double *in = g_memdup2(x, along.size * sizeof *x);
-    if (along.stride == 1)
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, along.size / n, n, 1, T, n, in, n,
-                    0, x, n);
-    for (size_t first = 0; along.stride > 1 && first < along.size; first += slab)
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, along.stride, n, n, 1, in + first,
-                    along.stride, T, n, 0, x + first, along.stride);
+    g_autofree double *in = g_new(double, count *n);
+    if (along.stride == 1) {
+        memcpy(in, along.x, count * n * sizeof *in);
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, count, n, 1, T, n, in, n, 0,
+                    along.x, n);
+        return;
+    }
+    for (size_t j = 0; j < n; j++)
+        memcpy(in + j * count, along.x + j * along.stride, count * sizeof *in);
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count, n, n, 1, in, count, T, n, 0,
+                along.x, along.stride);
+}
+
+/* The lines along an axis lie side by side in slabs, and a slab is cut into pieces of this many. */
+static size_t piece_width(size_t length)
+{
+    return 2 * (8192 / length + 1);
+}
+
+/* The pieces do not depend on how many threads share them. */
+static void transform_share(const hb_grid_axis *axis, axis_plans *plans, direction way, size_t size,
+                            lines slab, size_t share, size_t shares)
+{
+    const size_t width = piece_width(slab.length), cuts = (slab.count + width - 1) / width;
+    const size_t volume = slab.count * slab.length;
+    g_assert(volume > 0 && cuts > 0);
+    const size_t pieces = size / volume * cuts;
+    for (size_t p = pieces * share / shares; p < pieces * (share + 1) / shares; p++) {
+        lines piece = slab;
+        piece.x += p / cuts * volume + p % cuts * width * slab.step;
+        piece.count = MIN(width, slab.count - p % cuts * width);
+        (suits_matrix(axis, slab.length, size) ? transform_by_matrix
+                                               : transform_by_fftw)(axis, plans, way, piece);
+    }
 }
 
 /* The unnormalised transforms, as FFTW defines them, along every axis. */
 static void execute(const hb_grid *grid, direction way, double *x)
 {
-    lines along = {.stride = 1, .size = 1};
+    size_t size = 1;
     for (size_t d = 0; d < grid->dimension; d++)
-        along.size *= length(&grid->axes[d], way);
-    for (size_t d = 0; d < grid->dimension; d++, along.stride *= along.length) {
+        size *= length(&grid->axes[d], way);
+    for (size_t d = 0, stride = 1; d < grid->dimension; stride *= length(&grid->axes[d++], way)) {
         const hb_grid_axis *axis = &grid->axes[d];
-        along.length = length(axis, way);
-        (suits_matrix(axis, along) ? transform_by_matrix
-                                   : transform_lines)(axis, &grid->plans->axes[d], way, along, x);
+        axis_plans *plans = &grid->plans->axes[d];
+        const size_t n = length(axis, way);
+        lines slab =
+            stride == 1 ? (lines){NULL, size / n, n, n, 1} : (lines){NULL, stride, 1, n, stride};
+        slab.x = x;
+        /* Even a team of one would double the time of a small transform. */
+        if (size < 1 << 16 || size == n) {
+            transform_share(axis, plans, way, size, slab, 0, 1);
+            continue;
+        }
+#pragma omp parallel num_threads(grid->threads)
+        transform_share(axis, plans, way, size, slab, omp_get_thread_num(), omp_get_num_threads());
     }
 }
 

@@ -29,7 +29,7 @@ hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_e
     g_autoptr(hb_job) job = g_new0(hb_job, 1);
     job->threads = threads;
     job->result = hb_result_new();
-    job->setup = (hb_setup){.config = config, .result = job->result};
+    job->setup = (hb_setup){.config = config, .result = job->result, .threads = threads};
     HB_TRY(hb_setup_problem(&job->setup, hb_design_sites, err));
     HB_TRY(hb_job_plan(job, err));
     describe(job, job->result);

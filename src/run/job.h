@@ -33,7 +33,7 @@ typedef struct {
 
 /* Reads all input and refuses whatever cannot run. The config must outlive the job; afterwards it
  * holds every default. */
-hb_status hb_job_prepare(hb_config *config, int threads, hb_job **job, hb_error *err);
+hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_error *err);
 /* Fills job->result and frees the problem; call it once. `progress` may be NULL. */
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err);
 void hb_job_free(hb_job *job); /* Accepts NULL. */

@@ -198,6 +198,7 @@ hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension
         nodes *= axes[d].points;
     HB_TRY(hb_setup_afford(setup, key, nodes * HB_BYTES_A_NODE, "this grid", err));
     *grid = hb_grid_new(dimension, axes);
+    (*grid)->threads = MAX(setup->threads, 1);
     return HB_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct {
     hb_result *result;   /* Gains the notes, warnings, nodes and names. */
     hb_problem *problem; /* With learned parameters at their priors' medians. */
 
+    int threads; /* For its grids; 0 counts as 1. */
     hb_sites data, targets;
     const hb_frame *candidates; /* A design's sites, which the default domain holds; or NULL. */
     bool wants_few_nodes;       /* For a design whose work grows as the cube of their number. */

@@ -56,6 +56,34 @@ START_TEST(transforms_and_entries_give_the_difference_matrix)
 }
 END_TEST
 
+/* Large enough to be cut into pieces, with axes for FFTW (a prime, a smooth length) and a matrix.
+ */
+START_TEST(large_transforms_give_the_difference_matrix_on_any_threads)
+{
+    static const size_t points[] = {211, 45, 9};
+    hb_grid_axis axes[3];
+    for (size_t d = 0; d < 3; d++)
+        axes[d] = (hb_grid_axis){(_i / 3 + d) % 3, points[(_i + d) % 3], 0, points[(_i + d) % 3]};
+    g_autoptr(hb_grid) grid = hb_grid_new(3, axes);
+    const size_t size = grid->size, node = size / 7 * (_i % 7);
+    g_autofree double *spectrum = hb_grid_spectrum(grid), *want = stencil_column(grid, node);
+    g_autofree double *x = g_new0(double, 2 * size);
+    for (grid->threads = 1; grid->threads <= 2; grid->threads++) {
+        double *column = x + (grid->threads - 1) * size;
+        column[node] = 1;
+        hb_grid_to_modes(grid, 1, column);
+        for (size_t k = 0; k < size; k++)
+            column[k] *= spectrum[k];
+        hb_grid_to_nodes(grid, 1, column);
+    }
+    double error = 0;
+    for (size_t i = 0; i < size; i++)
+        error += fabs(x[i] - want[i]);
+    ck_assert_double_lt(error, 1e-15 * size);
+    ck_assert_mem_eq(x, x + size, size * sizeof *x);
+}
+END_TEST
+
 START_TEST(interpolation_returns_the_nodes_own_values)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
@@ -87,6 +115,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, transforms_and_entries_give_the_difference_matrix, 0, 40);
+    tcase_add_loop_test(tests, large_transforms_give_the_difference_matrix_on_any_threads, 0, 9);
     tcase_add_loop_test(tests, interpolation_returns_the_nodes_own_values, 0, 20);
     tcase_add_loop_test(tests, interpolation_follows_the_boundary_past_the_outer_nodes, 0,
                         HB_BOUNDARY_COUNT);
