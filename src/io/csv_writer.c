@@ -5,7 +5,7 @@
 #include "io/decimal.h"
 
 /* A block's text stays in the cache between printing and writing. */
-enum { BLOCK_CELLS = 8192 };
+enum { BLOCK_CELLS = 8192, BLOCKS_A_THREAD = 16, MOST_THREADS = 8 };
 
 void hb_csv_append_text(GString *line, const char *text)
 {
@@ -46,30 +46,49 @@ static size_t print_rows(const hb_frame *frame, size_t first, size_t end, char *
     return out - text;
 }
 
-/* Threads print blocks in rounds, since waiting for a turn after each block would spin. */
+/* The blocks of one round, as text. */
+typedef struct {
+    char *text;
+    size_t count, lengths[MOST_THREADS * BLOCKS_A_THREAD];
+} page;
+
+static hb_status write_page(hb_file *file, const page *p, size_t room, hb_error *err)
+{
+    for (size_t b = 0; b < p->count; b++)
+        HB_TRY(hb_file_write(file, p->text + b * room, p->lengths[b], err));
+    return HB_OK;
+}
+
+/* Threads print blocks in rounds, since waiting for a turn after each block would spin. One of them
+ * first writes the round before. */
 static hb_status write_rows(hb_file *file, const hb_frame *frame, int threads, hb_error *err)
 {
-    enum { BLOCKS_A_THREAD = 16, MOST_THREADS = 8 };
     const size_t block_rows = BLOCK_CELLS / MAX(frame->count, 1) + 1;
     const size_t room = block_rows * frame->count * HB_DECIMAL_ROOM;
     const size_t blocks = (frame->rows + block_rows - 1) / block_rows;
     const int team = CLAMP((int)(blocks / BLOCKS_A_THREAD), 1, MIN(threads, MOST_THREADS));
     const size_t round = team > 1 ? team * BLOCKS_A_THREAD : 1;
-    g_autofree char *text = g_malloc(round * room);
-    size_t lengths[MOST_THREADS * BLOCKS_A_THREAD];
-
-    for (size_t done = 0; done < blocks; done += round) {
-        const size_t count = MIN(round, blocks - done);
-#pragma omp parallel for num_threads(team) schedule(dynamic)
-        for (size_t b = 0; b < count; b++) {
-            const size_t first = (done + b) * block_rows;
-            lengths[b] =
-                print_rows(frame, first, MIN(first + block_rows, frame->rows), text + b * room);
+    g_autofree char *text = g_malloc(2 * round * room);
+    page before = {.text = text};
+    hb_status status = HB_OK;
+    for (size_t done = 0; done < blocks && status == HB_OK; done += round) {
+        page now = {before.text == text ? text + round * room : text,
+                    .count = MIN(round, blocks - done)};
+#pragma omp parallel num_threads(team)
+        {
+#pragma omp single nowait
+            status = write_page(file, &before, room, err);
+#pragma omp for schedule(dynamic) nowait
+            for (size_t b = 0; b < now.count; b++) {
+                const size_t first = (done + b) * block_rows;
+                now.lengths[b] = print_rows(frame, first, MIN(first + block_rows, frame->rows),
+                                            now.text + b * room);
+            }
         }
-        for (size_t b = 0; b < count; b++)
-            HB_TRY(hb_file_write(file, text + b * room, lengths[b], err));
+        before = now;
     }
-    return HB_OK;
+    HB_TRY(status);
+    return write_page(file, &before, room, err);
 }
 
 hb_status hb_csv_write(hb_folder *folder, const char *relative_name, const char *header,
