@@ -28,6 +28,9 @@ typedef struct {
     hb_analysis *analysis;
     double *pulled_back; /* G^T D */
     workspace *threads;
+    /* The marginals at the latest lambdas of `moments`, which the flat directions ask for next. */
+    size_t kept;
+    double *kept_lambdas, *kept_grams;
 } sparse;
 
 static void destroy(void *self)
@@ -38,6 +41,8 @@ static void destroy(void *self)
         g_free(s->threads[t].values);
     }
     g_free(s->threads);
+    g_free(s->kept_lambdas);
+    g_free(s->kept_grams);
     g_free(s->pulled_back);
     hb_analysis_free(s->analysis);
     hb_sparse_terms_clear(&s->terms);
@@ -144,14 +149,10 @@ static double *posterior_means(const sparse *s, const workspace *work)
 
 /* d_i^T S^-1 d_j = r_i . r_j + lambda w_i^T Q w_j, with w the mean and r = d - G w. Nothing cancels
  * in this form, and an error in w enters only squared. */
-static hb_status marginal(void *self, int thread, double lambda, double *gram,
-                          double *log_determinant, hb_error *err)
+static void find_gram(const sparse *s, double lambda, const double *W, double *gram)
 {
-    const sparse *s = self;
     const size_t sides = s->system->sides, size = s->size, rows = s->rows;
-    workspace *work = &s->threads[thread];
-    HB_TRY(factor_at(s, work, lambda, err));
-    g_autofree double *W = posterior_means(s, work), *R = g_new(double, sides *rows);
+    g_autofree double *R = g_new(double, sides *rows);
     g_autofree double *Qw = g_new(double, size);
     hb_matrix_apply(s->terms.G, false, sides, W, R);
     cblas_daxpy(sides * rows, -1, s->system->data, 1, R, 1);
@@ -162,8 +163,24 @@ static hb_status marginal(void *self, int thread, double lambda, double *gram,
                 cblas_ddot(rows, R + i * rows, 1, R + j * rows, 1) +
                 lambda * cblas_ddot(size, Qw, 1, W + j * size, 1);
     }
+}
+
+static hb_status marginal(void *self, int thread, double lambda, double *gram,
+                          double *log_determinant, hb_error *err)
+{
+    const sparse *s = self;
+    const size_t entries = s->system->sides * s->system->sides;
+    for (size_t k = 0; k < s->kept && !log_determinant; k++)
+        if (s->kept_lambdas[k] == lambda) {
+            memcpy(gram, s->kept_grams + k * entries, entries * sizeof *gram);
+            return HB_OK;
+        }
+    workspace *work = &s->threads[thread];
+    HB_TRY(factor_at(s, work, lambda, err));
+    g_autofree double *W = posterior_means(s, work);
+    find_gram(s, lambda, W, gram);
     if (log_determinant)
-        *log_determinant = hb_cholesky_log_determinant(work->factor) - size * log(lambda) -
+        *log_determinant = hb_cholesky_log_determinant(work->factor) - s->size * log(lambda) -
                            s->terms.log_determinant;
     return HB_OK;
 }
@@ -185,12 +202,13 @@ static void variances_by_solves(const hb_cholesky *factor, const hb_operator *ma
 }
 
 static hb_status moments_at(const sparse *s, workspace *work, double lambda, double *means,
-                            double *variances, hb_error *err)
+                            double *variances, double *gram, hb_error *err)
 {
     const hb_problem *problem = s->system->problem;
     const size_t targets = hb_problem_targets(problem);
     HB_TRY(factor_at(s, work, lambda, err));
     g_autofree double *W = posterior_means(s, work);
+    find_gram(s, lambda, W, gram);
     for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
         const hb_operator *map = problem->views[v].map;
         for (size_t j = 0; j < s->system->sides; j++)
@@ -211,18 +229,23 @@ static hb_status moments_at(const sparse *s, workspace *work, double lambda, dou
 static hb_status moments(void *self, size_t count, const double *lambdas, double *means,
                          double *variances, hb_error *err)
 {
-    const sparse *s = self;
+    sparse *s = self;
     const size_t targets = hb_problem_targets(s->system->problem), sides = s->system->sides;
     const size_t threads = CLAMP(count, 1, (size_t)s->system->threads);
     g_autofree hb_error *errors = g_new0(hb_error, count);
+    s->kept = 0;
+    s->kept_lambdas = g_renew(double, s->kept_lambdas, count);
+    s->kept_grams = g_renew(double, s->kept_grams, count *sides *sides);
 #pragma omp parallel for num_threads(threads)
     for (size_t t = 0; t < threads; t++)
         for (size_t k = t; k < count; k += threads)
             moments_at(s, &s->threads[t], lambdas[k], means + k * sides * targets,
-                       variances + k * targets, &errors[k]);
+                       variances + k * targets, s->kept_grams + k * sides * sides, &errors[k]);
     for (size_t k = 0; k < count; k++)
         if (errors[k].status != HB_OK)
             return (*err = errors[k]).status;
+    memcpy(s->kept_lambdas, lambdas, count * sizeof *lambdas);
+    s->kept = count;
     return HB_OK;
 }
 

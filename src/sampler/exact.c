@@ -78,7 +78,22 @@ static double next_node(const search *s, size_t gap, double centre)
     return width > 1e-6 ? CLAMP(centre, from + width / 4, from + 3 * width / 4) : NAN;
 }
 
-/* Picks nodes for the gaps most in doubt. */
+/* Two nodes for one gap: in an open gap the next step too, and else one on either side. */
+static size_t split_node(const search *s, double t[2])
+{
+    const hb_node *nodes = (const hb_node *)s->surrogate->nodes->data;
+    const size_t count = s->surrogate->nodes->len, gap = hb_surrogate_gap(s->surrogate, t[0]);
+    if (gap == 0 || gap == count) {
+        t[1] = CLAMP(t[0] + 1.5 * (t[0] - nodes[gap ? count - 1 : 0].t), s->lower, s->upper);
+        return fabs(t[1] - t[0]) > 1e-9 ? 2 : 1;
+    }
+    const double offset = (nodes[gap].t - nodes[gap - 1].t) / 6;
+    t[1] = t[0] + offset;
+    t[0] -= offset;
+    return 2;
+}
+
+/* Picks nodes for the gaps most in doubt: at least two, which two threads can share. */
 static size_t choose_nodes(const search *s, hb_doubt *doubts, double t[MOST_A_ROUND])
 {
     size_t count = 0;
@@ -93,7 +108,7 @@ static size_t choose_nodes(const search *s, hb_doubt *doubts, double t[MOST_A_RO
         t[count] = next_node(s, gap, doubts[gap].centre);
         count += !isnan(t[count]);
     }
-    return count;
+    return count == 1 ? split_node(s, t) : count;
 }
 
 static hb_status find_nodes(search *s, const hb_progress *progress, double *error, hb_error *err)
