@@ -300,6 +300,7 @@ hb_status hb_file_close(hb_file *file, hb_error *err)
 {
     const int descriptor = file->descriptor;
     file->descriptor = -1;
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* The commit waits for the disk. */
     return close(descriptor) == 0 ? HB_OK : cannot_write(file->shown, err);
 }
 
