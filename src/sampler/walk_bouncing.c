@@ -213,8 +213,10 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_er
     g_autofree double *covariance = g_new(double, nodes *nodes), *mean = g_new0(double, n);
     cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, nodes, n, 1, L, n,
                 T, nodes);
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, nodes, nodes, n, 1, T, nodes, T, nodes, 0,
-                covariance, nodes);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, nodes, n, 1, T, nodes, 0, covariance,
+                nodes);
+    for (size_t j = 1; j < nodes; j++)
+        cblas_dcopy(j, covariance + j, nodes, covariance + j * nodes, 1);
     cblas_daxpy(n, walker->sigma, self->pull, 1, mean, 1);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, L, n, mean, 1);
 
