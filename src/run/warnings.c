@@ -136,17 +136,18 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
     }
     const hb_sites *data = &job->setup.data;
     if (data->errors && pow(gsl_stats_min(data->errors, 1, data->count), 2) <
-                            1e-6 * hb_noise_usual_variance(job->setup.problem->noise))
-        hb_result_warn(job->result,
-                       "raise the least values of data.error to a thousandth of the usual ones",
-                       "the least errors are below what the %s back end can resolve, which may "
-                       "bend every estimate",
-                       job->backend->name);
-    else
-        hb_result_warn(job->result,
-                       "nothing, if the data are free of noise; or give its size in noise.sd",
-                       "the noise is as small as the %s back end can resolve, and may be smaller",
-                       job->backend->name);
+                            1e-6 * hb_noise_usual_variance(job->setup.problem->noise)) {
+        hb_reject(err, hb_config_place(job->setup.config, "data.error"),
+                  "the least errors are lost in the %s back end's rounding, which would bend every "
+                  "estimate",
+                  job->backend->name);
+        return hb_hint(err,
+                       "raise the least values of data.error to a thousandth of the usual ones");
+    }
+    hb_result_warn(job->result,
+                   "nothing, if the data are free of noise; or give its size in noise.sd",
+                   "the noise is as small as the %s back end can resolve, and may be smaller",
+                   job->backend->name);
     return HB_OK;
 }
 

@@ -49,7 +49,7 @@ hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
     g_auto(hb_frame) vectors = setup->on_sphere ? hb_sphere_vectors(places) : (hb_frame){0};
     if (hb_resolve_length(config, vectors.count ? &vectors : places))
         return HB_OK;
-    hb_reject(err, hb_config_place(config, "prior.kernel"),
+    hb_reject(err, hb_config_place(config, "data.coordinates"),
               "all data are at one site, which says nothing of the kernel's length");
     return hb_hint(err, "check data.coordinates, or give the kernel a length");
 }

@@ -93,12 +93,12 @@ START_TEST(a_huge_error_switches_a_datum_off)
     assert_contains(large, " 0.");
 }
 
-START_TEST(errors_too_small_to_resolve_are_named)
+START_TEST(errors_too_small_to_resolve_are_refused)
 {
     scratch_file("in.cfg", SITES "domain.points = [3, 3]; output.plots = \"none\";\n"
                                  "prior.kernel = { type = \"rbf\"; length = 0.1; };\n"
                                  "data.error = \"x < 0.1 ? 1e-9 : 1\";\n");
-    assert_contains(run_hibis(0, "run in.cfg").err, "raise the least values of data.error");
+    assert_contains(run_hibis(2, "run in.cfg").err, "raise the least values of data.error");
 }
 
 START_TEST(a_trend_may_slope_across_a_grid_of_one_row)
@@ -121,7 +121,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_cause_is_named, 0, G_N_ELEMENTS(inputs));
     tcase_add_test(tests, an_ordinary_table_draws_no_remark);
     tcase_add_test(tests, a_huge_error_switches_a_datum_off);
-    tcase_add_test(tests, errors_too_small_to_resolve_are_named);
+    tcase_add_test(tests, errors_too_small_to_resolve_are_refused);
     tcase_add_test(tests, a_trend_may_slope_across_a_grid_of_one_row);
     tcase_add_test(tests, an_example_is_written_whole_or_not_at_all);
 }
