@@ -1,6 +1,6 @@
 """Images and edges
 
-The whole process on one thread, burn-in included, in CPU time. The picture is simulated, and blurred
+CPU time of the whole process on one thread, burn-in included. The picture is simulated, and blurred
 by an 11 × 11 comet that no transform diagonalises. The steps are those of `configs/edges.cfg`; the
 peer, laplace.py, is an exact scale-mixture sampler on the same data and is charged its loop alone.
 """
