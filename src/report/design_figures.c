@@ -101,6 +101,8 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
     const hb_axis range = hb_axis_over(NULL, map->rows, before);
     const bool bounded = is_bounded(map->rows, before);
     const bool both = bounded && (axes == 1 || range.lower < (1 - 1e-6) * range.upper);
+    /* One scale shows the gain best, unless it leaves the second map dark. */
+    const bool alike = axes == 1 || hb_axis_over(NULL, map->rows, after).upper > range.upper / 4;
     const bool placed =
         is_globe(result) || g_str_equal(map->columns[0].name, result->points.columns[2].name);
     const hb_series points = placed ? sample_of(result, 1) : (hb_series){0};
@@ -111,7 +113,7 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
                       both ? "before and after" : "after",
                       result->samples > 1 ? "the first sample's points" : "the design's points",
                       data.count ? " Crosses mark what is measured already." : "",
-                      both      ? ""
+                      both      ? (alike ? "" : " Each map has its own scale.")
                       : bounded ? " Before, it is the same everywhere."
                                 : " Before, a trend or flat direction leaves it infinite.",
                       axes > 2 ? " Only two coordinates are shown." : "");
@@ -138,6 +140,7 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
         hb_axis scale =
             hb_axis_over(late ? "variance after" : "variance before", map->rows, values);
         scale.lower = 0;
+        scale.upper = both && alike ? range.upper : scale.upper;
         draw_map(figure, result, plane, values, scale, "spread");
     }
 }

@@ -29,7 +29,7 @@ static hb_points points_of(const hb_frame *places, size_t dimension, const doubl
 static bool are_nodes(const hb_design *design, const hb_frame *candidates)
 {
     return candidates == &design->candidates && (design->gridless || !design->table) &&
-           !hb_own_rows_key(&design->setup);
+           candidates->rows == design->nodes.rows && !hb_own_rows_key(&design->setup);
 }
 
 static hb_status listed_noise(const hb_design *design, const hb_frame *candidates,

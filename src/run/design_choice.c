@@ -168,6 +168,8 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err)
     const bool fixed =
         method->kind <= HB_OPTIMISED || (method->kind == HB_ON_SPHERE && method->sphere->fixed);
     design->result->samples = fixed ? 1 : (size_t)number_or(config, "design.samples", 1);
+    design->exchange = method->kind == HB_OPTIMISED && (!hb_config_has(config, "design.exchange") ||
+                                                        hb_config_flag(config, "design.exchange"));
     if (design->result->sphere_dimension)
         HB_TRY(read_exponents(design, err));
     if (design->count == 0 &&
@@ -214,7 +216,6 @@ hb_status hb_each_sample(size_t count, int threads,
 typedef struct {
     const hb_design *design;
     int64_t seed;
-    bool exchange;
     const hb_progress *progress;
     GPtrArray *sets; /* Of each sample: an array of candidates, or else a matrix of points. */
 } drawing;
@@ -235,9 +236,9 @@ static hb_status draw(void *context, size_t d, hb_error *err)
             g_array_append_val(picks, i);
         break;
     case HB_OPTIMISED:
-        HB_TRY(hb_optimal_design(design->held.belief, method->criterion, design->count, w->exchange,
-                                 w->progress, hb_config_place(design->config, "design.count"),
-                                 &picks, err));
+        HB_TRY(hb_optimal_design(design->held.belief, method->criterion, design->count,
+                                 design->exchange, w->progress,
+                                 hb_config_place(design->config, "design.count"), &picks, err));
         break;
     case HB_DRAWN:
         picks = hb_process_draw(design->process, &rng);
@@ -291,9 +292,7 @@ hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
     g_autoptr(GPtrArray) sets =
         g_ptr_array_new_with_free_func(among ? free_picks : (GDestroyNotify)hb_matrix_free);
     g_ptr_array_set_size(sets, (int)samples);
-    drawing w = {design, hb_config_integer(config, "seed"), true, progress, sets};
-    if (design->method.kind == HB_OPTIMISED && hb_config_has(config, "design.exchange"))
-        w.exchange = hb_config_flag(config, "design.exchange");
+    drawing w = {design, hb_config_integer(config, "seed"), progress, sets};
     HB_TRY(hb_each_sample(samples, threads, draw, &w, err));
     design->first = g_new0(size_t, samples + 1);
     if (among)

@@ -34,6 +34,7 @@ struct hb_design {
     hb_design_result *result;
     hb_design_method method;
     size_t count; /* Of a sample, or its mean. */
+    bool exchange;
     hb_box_request box;
     hb_sphere_request sphere;
     hb_sphere_exponents exponents;

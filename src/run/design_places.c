@@ -279,6 +279,16 @@ static hb_status make_measured_domain(hb_design *design, hb_error *err)
     return make_domain(design, &again, &again.data, err);
 }
 
+/* Nobody wants to measure in the margin that the default domain has around the data. */
+static hb_frame candidate_nodes(const hb_design *design)
+{
+    g_autoptr(GArray) within = hb_nodes_within_margin(&design->setup);
+    hb_frame nodes = {.rows = within ? within->len : design->nodes.rows};
+    hb_frame_gather(&nodes, &design->nodes, 0, design->nodes.count, 0,
+                    within ? &g_array_index(within, size_t, 0) : NULL);
+    return nodes;
+}
+
 static hb_status make_nodes(hb_design *design, hb_error *err)
 {
     hb_setup *setup = &design->setup;
@@ -292,7 +302,7 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
         else
             design->candidates = setup->forward_matrix
                                      ? hb_node_frame(NULL, setup->forward_matrix->rows)
-                                     : hb_frame_copy(&design->nodes);
+                                     : candidate_nodes(design);
         design->result->axes = setup->on_sphere ? 2 : design->candidates.count;
     }
     if (!setup->on_sphere)

@@ -100,6 +100,32 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
     *upper += pad;
 }
 
+GArray *hb_nodes_within_margin(const hb_setup *setup)
+{
+    const hb_grid *grid = setup->problem->grid;
+    if (!is_scattered(setup) || at_sites(setup))
+        return NULL;
+    for (size_t d = 0; d < grid->dimension; d++) {
+        double lower, upper;
+        bounding_box(setup, d, &lower, &upper);
+        if (lower != grid->axes[d].lower || upper != grid->axes[d].upper)
+            return NULL;
+    }
+    GArray *nodes = g_array_new(false, false, sizeof(size_t));
+    for (size_t i = 0; i < grid->size; i++) {
+        bool within = true;
+        for (size_t d = 0; d < grid->dimension; d++) {
+            const hb_grid_axis *axis = &grid->axes[d];
+            const double x = setup->result->field.columns[d].values[i];
+            const double margin = (axis->upper - axis->lower) * HB_MARGIN / (1 + 2 * HB_MARGIN);
+            within &= MIN(x - axis->lower, axis->upper - x) > margin - hb_grid_step(axis) / 2;
+        }
+        if (within)
+            g_array_append_val(nodes, i);
+    }
+    return nodes;
+}
+
 /* Whether the sites are a design's points in the box that holds without data, from 0 to 1. */
 static bool designed_in_box(const hb_setup *setup, const hb_value *lower, const hb_value *upper)
 {

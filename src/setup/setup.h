@@ -61,6 +61,9 @@ hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, 
 
 /* domain.c: the field's grid, and where the data lie. */
 hb_status hb_setup_domain(hb_setup *setup, hb_error *err);
+/* If the domain is the default one around scattered sites, with a margin that only keeps the
+ * boundary away: a new array of the other nodes (size_t). Else NULL. */
+GArray *hb_nodes_within_margin(const hb_setup *setup);
 /* A setting with one entry, or one an axis. */
 hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, const hb_value **value,
                       hb_error *err);

@@ -227,13 +227,36 @@ START_TEST(check_looks_at_the_next_sites_too)
 {
     scratch_file("y.csv", "t,y\n0,1\n1,2\n2,4\n5,2\n");
     scratch_file("d.cfg", KNOWN MEASURED);
-    assert_contains(run_hibis(0, "check d.cfg").out, "3 points among 6 candidates");
-    assert_contains(run_hibis(0, "check d.cfg --set design.count=7").err, "at most 6");
+    assert_contains(run_hibis(0, "check d.cfg").out, "3 points among 5 candidates");
+    assert_contains(run_hibis(0, "check d.cfg --set design.count=7").err, "at most 5");
 
     scratch_file("y.csv", "x,y,v\n0,0,1\n1,0,2\n0,1,4\n1,1,2\n");
     scratch_file("d.cfg", "data = { file = \"y.csv\"; coordinates = [x, y]; };"
                           "design = { method = mutual_information; count = 3; };");
     assert_contains(run_hibis(0, "check d.cfg").out, "among 2,068 candidates");
+}
+END_TEST
+
+START_TEST(the_next_sites_keep_out_of_the_default_margin)
+{
+    scratch_file("y.csv", "t,y\n0,1\n1,2\n2,4\n5,2\n");
+    design(KNOWN MEASURED, "--set domain.points=70");
+    g_auto(hb_frame) points = table_in("a/points.csv");
+    for (size_t i = 0; i < points.rows; i++)
+        ck_assert_double_eq_tol(hb_frame_find(&points, "t")[i], 2.5, 2.5 + 0.05);
+    run_hibis(0, "design a/config.cfg --out b");
+    ck_assert_str_eq(scratch_text("a/points.csv"), scratch_text("b/points.csv"));
+    run_hibis(0, "run d.cfg --set domain.points=70 --out c");
+    assert_variances("before", "c/field.csv");
+}
+END_TEST
+
+START_TEST(only_settings_that_play_no_part_are_called_unused)
+{
+    scratch_file("d.cfg", KNOWN "design.exchange = false;");
+    ck_assert(!strstr(run_hibis(0, "check d.cfg").out, "not used"));
+    assert_contains(run_hibis(0, "design d.cfg --set design.samples=9").err,
+                    "not used: design.samples\n");
 }
 END_TEST
 
@@ -381,6 +404,8 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(stand_ins));
     tcase_add_loop_test(tests, candidates_are_read_as_people_list_them, 0, G_N_ELEMENTS(spellings));
     tcase_add_test(tests, check_looks_at_the_next_sites_too);
+    tcase_add_test(tests, the_next_sites_keep_out_of_the_default_margin);
+    tcase_add_test(tests, only_settings_that_play_no_part_are_called_unused);
     tcase_add_test(tests, unknown_hyperparameters_are_medians);
     tcase_add_test(tests, sphere_scores_lie_beside_their_expectations);
     tcase_add_loop_test(tests, a_design_repeats_from_its_config_and_is_drawn_again, 0,
