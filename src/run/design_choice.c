@@ -249,7 +249,8 @@ static hb_status draw(void *context, size_t d, hb_error *err)
     case HB_ON_SPHERE:
         HB_TRY(hb_sphere_draw(method->sphere, &design->sphere, &rng, &points, err));
     }
-    w->sets->pdata[d] = hb_design_has_candidates(design) ? (void *)picks : points;
+    if (picks || points)
+        w->sets->pdata[d] = picks ? (void *)picks : points;
     return HB_OK;
 }
 
