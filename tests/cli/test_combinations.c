@@ -46,8 +46,8 @@ static void thin_table(const char *path)
     ck_assert(g_file_set_contents(path, kept->str, -1, NULL));
 }
 
-/* Keeps the middle of the image, and the grid's margin around it. */
-static void crop_image(example *e, hb_config *config, const char *path)
+/* Keeps the middle of the image. */
+static void crop_image(const char *path)
 {
     g_auto(hb_image) image = {0};
     g_autoptr(GBytes) png = NULL;
@@ -60,11 +60,6 @@ static void crop_image(example *e, hb_config *config, const char *path)
     assert_ok(hb_image_encode(&middle, &png, &err));
     ck_assert(g_file_set_contents(path, g_bytes_get_data(png, NULL), (gssize)g_bytes_get_size(png),
                                   NULL));
-    const hb_value *points = hb_config_get(config, "domain.points");
-    if (points)
-        g_string_append_printf(e->shrink, " --set domain.points=[%g,%g]",
-                               hb_value_item(points, 0)->number - image.width + WIDTH,
-                               hb_value_item(points, 1)->number - image.height + HEIGHT);
 }
 
 static void shrink(example *e, hb_config *config)
@@ -80,7 +75,7 @@ static void shrink(example *e, hb_config *config)
     if (file && coordinates)
         thin_table(file);
     if (file && hb_is_png(file))
-        crop_image(e, config, file);
+        crop_image(file);
     else if (g_str_equal(hb_config_text(config, "domain.shape"), "sphere"))
         g_string_append(e->shrink, " --set domain.degree=4 --set domain.points=[10,5]");
     else if (axes && (coordinates || !file))

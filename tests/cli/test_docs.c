@@ -146,7 +146,34 @@ START_TEST(commands_run_and_configs_load)
 }
 END_TEST
 
+/* An anchor is a heading in lower case, without punctuation, and with hyphens for spaces. */
+static bool has_anchor(const char *page, const char *anchor)
+{
+    g_autofree char *text = read_text(page), *prose = replace_matches(text, FENCED, ""),
+                    *lower = g_utf8_strdown(prose, -1),
+                    *words = replace_matches(lower, "[^\\w\\s#-]", ""),
+                    *joined = replace_matches(words, " ", "-"),
+                    *heading = g_strconcat("(?m)^#+-\\Q", anchor, "\\E$", NULL);
+    return matches(joined, heading);
+}
+
+static void follow_link(const char *where, const char *target, const char *anchor)
+{
+    g_autofree char *page = replace_matches(where, ":\\d+$", ""),
+                    *folder = g_path_get_dirname(page),
+                    *path = *target ? g_build_filename(folder, target, NULL) : g_strdup(page);
+    ck_assert_msg(access(path, R_OK) == 0, "%s: there is no %s", where, path);
+    ck_assert_msg(!*anchor || has_anchor(path, anchor), "%s: %s has no #%s", where, path, anchor);
+}
+
+START_TEST(relative_links_resolve)
+{
+    for_each_match(nth_file(PAGES, _i), "\\]\\(([^)#:\\s]*)#?([^):\\s]*)\\)", follow_link);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     add_test_of_each(tests, commands_run_and_configs_load, PAGES);
+    add_test_of_each(tests, relative_links_resolve, PAGES);
 }
