@@ -91,7 +91,8 @@ static hb_value *default_terms(const hb_design *design)
                         !hb_table_holds_labels(design->table, j)))
             g_ptr_array_add(names, (char *)(degrees ? degrees : all)[j]);
     order_axes(names);
-    if (!vectors && !degrees && names->len > 0 && hb_table_columns(design->table) > 2) {
+    if (!vectors && !degrees && names->len > 0 &&
+        hb_table_columns(design->table) > MIN(names->len, 2)) {
         g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
         g_ptr_array_add(outline->notes,
                         g_strdup_printf("the candidates' coordinates are taken to be %s; "

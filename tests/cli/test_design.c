@@ -223,6 +223,14 @@ START_TEST(candidates_are_read_as_people_list_them)
 }
 END_TEST
 
+START_TEST(a_column_that_is_left_out_is_noted)
+{
+    scratch_file("sites.csv", "x,y\n1,\n2,\n");
+    design(QUIET "design = { method = file; candidates = \"sites.csv\"; };", "");
+    assert_contains(scratch_text("a/design.json"), "coordinates are taken to be x;");
+}
+END_TEST
+
 START_TEST(check_looks_at_the_next_sites_too)
 {
     scratch_file("y.csv", "t,y\n0,1\n1,2\n2,4\n5,2\n");
@@ -403,6 +411,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, what_is_not_gaussian_has_a_stand_in_and_a_note, 0,
                         G_N_ELEMENTS(stand_ins));
     tcase_add_loop_test(tests, candidates_are_read_as_people_list_them, 0, G_N_ELEMENTS(spellings));
+    tcase_add_test(tests, a_column_that_is_left_out_is_noted);
     tcase_add_test(tests, check_looks_at_the_next_sites_too);
     tcase_add_test(tests, the_next_sites_keep_out_of_the_default_margin);
     tcase_add_test(tests, only_settings_that_play_no_part_are_called_unused);
