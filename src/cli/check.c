@@ -5,6 +5,7 @@
 #include "cli/ranks.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
+#include "examine/examine.h"
 #include "run/job.h"
 
 static void print_domain(const hb_job *job)
@@ -65,6 +66,24 @@ static void check_next_sites(const hb_options *options)
     hb_print_warning(fault.where, cause, *fault.hint ? fault.hint : NULL);
 }
 
+/* A kernel with nothing to infer from is there for `hibis kernel`. */
+static bool only_examines(const hb_config *config)
+{
+    return hb_config_has(config, "prior.kernel") && !hb_config_has(config, "data.file") &&
+           !hb_config_has(config, "data.sigma");
+}
+
+static hb_status check_kernel(hb_config *config, const hb_options *options, hb_error *err)
+{
+    g_autoptr(hb_examination) exam = NULL;
+    HB_TRY(hb_examine(config, &exam, err));
+    if (!options->quiet)
+        printf("hibis kernel would examine %s at %zu points.\n", exam->subject, exam->points.rows);
+    hb_print_warning(hb_config_path(config), "hibis run would stop, for want of data",
+                     "for a run, give data.file, or data.truth and data.sigma");
+    return HB_OK;
+}
+
 hb_status hb_command_check(const hb_options *options, hb_error *err)
 {
     if (hb_rank() > 0)
@@ -75,6 +94,8 @@ hb_status hb_command_check(const hb_options *options, hb_error *err)
         return hb_check_design(config, options, err);
     if (hb_config_has(config, "sweep"))
         return hb_sweep_check(&hb_task_run, config, options, err);
+    if (only_examines(config))
+        return check_kernel(config, options, err);
     g_autoptr(hb_job) job = NULL;
     HB_TRY(hb_job_prepare(config, options->threads, &job, err));
     if (!options->quiet)

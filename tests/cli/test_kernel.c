@@ -70,6 +70,8 @@ START_TEST(a_bad_kernel_writes_nothing)
 {
     scratch_file("bad.cfg", "\nprior.kernel = { type = \"matern\"; nu = -1; };");
     assert_contains(run_hibis(2, "kernel bad.cfg").err, "bad.cfg:2: error: prior.kernel.nu is -1");
+    assert_contains(run_hibis(2, "check bad.cfg").err, "prior.kernel.nu is -1");
+    assert_contains(run_hibis(0, "check bad.cfg --set prior.kernel.nu=1").err, "run would stop");
     ck_assert(!scratch_has("results"));
 }
 END_TEST
