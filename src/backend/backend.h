@@ -1,10 +1,10 @@
 /* What a back end does. It sees the whitened problem with a proper prior,
  *
- *     d = G w + N(0, I / sigma),    G = whiten H,    w ~ N(0, C0 / delta),    lambda = delta /
- * sigma,
+ *     d = G w + N(0, I / sigma),    G = whiten H,    w ~ N(0, C0 / delta),
  *
- * for several right-hand sides d at once; solver.c builds the flat directions out of those. So a
- * back end may give the prior's flat directions any finite variance that suits it. */
+ * at lambda = delta / sigma and for several right-hand sides d at once; solver.c builds the flat
+ * directions out of those. So a back end may give the prior's flat directions any finite variance
+ * that suits it. */
 #pragma once
 
 #include "backend/pass.h"

@@ -93,7 +93,8 @@ hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, double
         return hb_fail(err, HB_NOWHERE, "the eigendecomposition of size %zu failed", n);
     /* As dormtr would, but its panels of 32 reflectors are too narrow to run at full speed. */
     enum { WIDE = 128 };
-    g_autofree double *triangle = g_new(double, (size_t)WIDE *WIDE), *work = g_new(double, WIDE *n);
+    g_autofree double *triangle = g_new(double, ((size_t)WIDE * WIDE)),
+                      *work = g_new(double, (WIDE * n));
     for (size_t panel = (n + WIDE - 2) / WIDE; panel-- > 0;) {
         const size_t first = panel * WIDE, rows = n - 1 - first, count = MIN(WIDE, rows);
         const double *block = reflectors + first * n + first + 1;

@@ -91,10 +91,10 @@ static void from_modes(const dense *self, size_t count, double *c, double *xi)
 static double *to_modes(const dense *self, const double *s, size_t count, const double *d)
 {
     const size_t n = self->size;
-    g_autofree double *pulled = self->in_data_space ? NULL : g_new(double, count *n);
+    g_autofree double *pulled = self->in_data_space ? NULL : g_new(double, (count * n));
     if (pulled)
         apply_b(self, true, count, d, pulled);
-    double *z = g_new(double, count *n);
+    double *z = g_new(double, (count * n));
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, count, n, 1, self->vectors, n,
                 pulled ? pulled : d, n, 0, z, n);
     for (size_t k = 0; pulled && k < n; k++)
@@ -106,8 +106,8 @@ static double *to_modes(const dense *self, const double *s, size_t count, const 
 static void find_rest(dense *self)
 {
     const size_t n = self->modes.count, sides = self->modes.sides, rows = self->other;
-    g_autofree double *c = g_new(double, sides *n + 1), *xi = g_new(double, sides * self->size);
-    g_autofree double *residuals = g_new(double, sides *rows);
+    g_autofree double *c = g_new(double, (sides * n + 1)), *xi = g_new(double, sides * self->size);
+    g_autofree double *residuals = g_new(double, (sides * rows));
     for (size_t i = 0; i < sides * n; i++)
         c[i] = self->modes.z[i] / (self->modes.s[i % n] * self->modes.s[i % n]);
     from_modes(self, sides, c, xi);
@@ -134,7 +134,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
                     .in_data_space = rows < columns,
                     .size = n,
                     .other = MAX(rows, columns),
-                    .vectors = g_new(double, n *n)};
+                    .vectors = g_new(double, (n * n))};
     form_gram_matrix(self);
     g_autofree double *s = g_new(double, n);
     const int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, self->vectors, n, s);
@@ -177,7 +177,7 @@ static void find_means(const dense *self, size_t count, const double *lambdas, d
 {
     const hb_modes *modes = &self->modes;
     const size_t vectors = count * modes->sides, n = modes->count;
-    g_autofree double *c = g_new(double, vectors *n + 1);
+    g_autofree double *c = g_new(double, (vectors * n + 1));
     g_autofree double *xi = g_new(double, vectors * self->system->problem->prior->columns);
     for (size_t j = 0; j < vectors; j++)
         for (size_t k = 0; k < n; k++)
@@ -188,8 +188,8 @@ static void find_means(const dense *self, size_t count, const double *lambdas, d
 }
 
 /* Adds the terms of `width` eigenvectors, from `first` on, to the variances at every lambda:
- *     Cov[xi | z] = V diag(1 / (s^2 + lambda)) V^T = (I - B^T U diag(1 / (s^2 + lambda)) U^T B) /
- * lambda. */
+ *     Cov[xi | z] = V diag(1 / (s^2 + lambda)) V^T
+ *                 = (I - B^T U diag(1 / (s^2 + lambda)) U^T B) / lambda. */
 static double *variance_terms(const dense *self, size_t first, size_t width, size_t count,
                               const double *lambdas)
 {
@@ -197,8 +197,8 @@ static double *variance_terms(const dense *self, size_t first, size_t width, siz
     const size_t unseen = self->size - self->modes.count;
     const double *vectors = self->vectors + first * self->size;
     g_autofree double *xi = self->in_data_space ? g_new(double, width * self->other) : NULL;
-    g_autofree double *images = g_new(double, width *targets),
-                      *weights = g_new(double, width *count);
+    g_autofree double *images = g_new(double, (width * targets)),
+                      *weights = g_new(double, (width * count));
     if (xi)
         apply_b(self, true, width, vectors, xi);
     to_targets(self, width, xi ? xi : vectors, images);
@@ -210,7 +210,7 @@ static double *variance_terms(const dense *self, size_t first, size_t width, siz
             weights[j * width + k - first] = (xi ? -1 / lambdas[j] : 1) / (s * s + lambdas[j]);
         }
     }
-    double *terms = g_new(double, count *targets);
+    double *terms = g_new(double, (count * targets));
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, targets, count, width, 1, images,
                 targets, weights, width, 0, terms, targets);
     return terms;

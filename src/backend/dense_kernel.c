@@ -68,11 +68,11 @@ static hb_status find_modes(dense_kernel *self, double rounding, hb_traits *trai
 {
     const size_t n = self->size, sides = self->system->sides;
     g_autofree double *reflectors = self->matrix, *s = g_new(double, n);
-    self->matrix = g_new0(double, n *n);
+    self->matrix = g_new0(double, (n * n));
     HB_TRY(hb_band_diagonalise(&self->band, reflectors, s, self->matrix, err));
     for (size_t k = 0; k < n; k++)
         s[k] = s[k] > rounding ? sqrt(s[k]) : 0;
-    double *z = g_new(double, sides *n);
+    double *z = g_new(double, (sides * n));
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, sides, n, 1, self->matrix, n,
                 self->system->data, n, 0, z, n);
     hb_modes_init(&self->modes, self->system, n, g_steal_pointer(&s), z, traits);
@@ -121,7 +121,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     *self = (dense_kernel){.system = system,
                            .kernel = system->problem->prior->kernel,
                            .size = n,
-                           .matrix = g_new(double, n *n)};
+                           .matrix = g_new(double, (n * n))};
     return factorise(self, traits, err);
 }
 
@@ -248,7 +248,7 @@ static void explain_variances(const dense_kernel *self, const request *r, size_t
                               size_t count, const double *cross)
 {
     const size_t n = self->size;
-    g_autofree double *a = g_new(double, count *PANEL);
+    g_autofree double *a = g_new(double, (count * PANEL));
     double whole[BLOCK], left[BLOCK];
     for (size_t i = 0; i < count; i++)
         whole[i] = left[i] = cblas_ddot(n, cross + i * n, 1, cross + i * n, 1);
@@ -270,7 +270,7 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
 {
     const size_t rows = view->map->rows;
     const size_t n = self->size, columns = r->count * self->modes.sides;
-    g_autofree double *prior = g_new(double, rows), *on_data = g_new(double, columns *n);
+    g_autofree double *prior = g_new(double, rows), *on_data = g_new(double, (columns * n));
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, columns, self->modes.count, 1,
                 mode_vectors(self), n, r->mean_weights, self->modes.count, 0, on_data, n);
     hb_covariance_diagonal(self->kernel, view, prior);
@@ -279,7 +279,7 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
 #pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
     for (size_t row = 0; row < rows; row += BLOCK) {
         const size_t count = MIN(BLOCK, rows - row);
-        g_autofree double *cross = g_new(double, count *n);
+        g_autofree double *cross = g_new(double, (count * n));
         hb_covariance_block(self->kernel, &self->system->problem->data, view, row, count, cross);
         whiten_block(self, false, count, cross);
         set_means(self, r, first + row, count, n, cross, on_data);
@@ -312,7 +312,8 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
 {
     const dense_kernel *self = backend;
     const hb_problem *problem = self->system->problem;
-    g_autofree double *weights = g_new(double, count *(self->modes.sides + 1) * self->modes.count);
+    g_autofree double *weights =
+        g_new(double, (count * (self->modes.sides + 1) * self->modes.count));
     request r = {count, hb_problem_targets(problem), lambdas, .variance_weights = weights,
                  .mean_weights = weights + count * self->modes.count};
     r.means = means;
@@ -335,7 +336,7 @@ static hb_matrix *joint_root(const dense_kernel *self)
 {
     const hb_view *views[] = {&self->system->problem->views[0], &self->system->problem->data};
     const size_t starts[] = {0, views[0]->map->rows}, n = starts[1] + self->size;
-    g_autofree double *C = g_new0(double, n *n), *block = g_new(double, BLOCK *n);
+    g_autofree double *C = g_new0(double, (n * n)), *block = g_new(double, (BLOCK * n));
     for (int right = 0; right < 2; right++) {
         for (int left = right; left < 2; left++) {
             const size_t rows = views[left]->map->rows, columns = views[right]->map->rows;

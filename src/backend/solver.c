@@ -23,8 +23,8 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, hb
                           rows - p,
                           hb_problem_targets(problem) + p,
                           .backend = backend,
-                          .sides = g_new(double, sides *rows),
-                          .R = g_new(double, sides *sides)};
+                          .sides = g_new(double, (sides * rows)),
+                          .R = g_new(double, (sides * sides))};
     double *y = solver->sides + p * rows;
     {
         g_autofree double *raw = hb_problem_sides(problem);
@@ -115,7 +115,7 @@ static hb_status add_flat_part(const hb_solver *solver, double lambda, const dou
                                double *mean, double *variance, hb_error *err)
 {
     const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets;
-    g_autofree double *gram = g_new(double, sides *sides), *Z = flat_responses(solver);
+    g_autofree double *gram = g_new(double, (sides * sides)), *Z = flat_responses(solver);
     HB_TRY(factor_gram(solver, 0, lambda, gram, NULL, err));
     cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->R + p * sides, 1, 1, mean, 1);
     for (size_t j = 0; j < p; j++)
@@ -145,8 +145,8 @@ hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double 
 {
     const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets, rows = n - p;
     /* Without flat directions, the back end's layout is already ours. */
-    g_autofree double *side_means = p ? g_new(double, count *sides *rows) : NULL;
-    g_autofree double *side_variances = p ? g_new(double, count *rows) : NULL;
+    g_autofree double *side_means = p ? g_new(double, (count * sides * rows)) : NULL;
+    g_autofree double *side_variances = p ? g_new(double, (count * rows)) : NULL;
     HB_TRY(solver->backend->moments(solver->state, count, lambdas, p ? side_means : means,
                                     p ? side_variances : variances, err));
     for (size_t j = 0; j < count; j++) {
@@ -171,7 +171,7 @@ static hb_status draw_weights(const hb_solver *solver, int thread, double sigma,
     weights[p] = 1;
     if (p == 0)
         return HB_OK;
-    g_autofree double *gram = g_new(double, sides *sides);
+    g_autofree double *gram = g_new(double, (sides * sides));
     HB_TRY(factor_gram(solver, thread, delta / sigma, gram, NULL, err));
     for (size_t j = 0; j < p; j++)
         weights[j] = hb_rng_normal(rng) / sqrt(sigma) - gram[p * sides + j];

@@ -152,7 +152,7 @@ static double *posterior_means(const sparse *s, const workspace *work)
 static void find_gram(const sparse *s, double lambda, const double *W, double *gram)
 {
     const size_t sides = s->system->sides, size = s->size, rows = s->rows;
-    g_autofree double *R = g_new(double, sides *rows);
+    g_autofree double *R = g_new(double, (sides * rows));
     g_autofree double *Qw = g_new(double, size);
     hb_matrix_apply(s->terms.G, false, sides, W, R);
     cblas_daxpy(sides * rows, -1, s->system->data, 1, R, 1);
@@ -190,7 +190,7 @@ static void variances_by_solves(const hb_cholesky *factor, const hb_operator *ma
                                 double *variances)
 {
     const size_t size = map->columns;
-    g_autofree double *T = g_new(double, ROWS_A_SOLVE *size);
+    g_autofree double *T = g_new(double, (ROWS_A_SOLVE * size));
     for (size_t first = 0; first < map->rows; first += ROWS_A_SOLVE) {
         const size_t count = MIN(ROWS_A_SOLVE, map->rows - first);
         g_autofree double *units = hb_unit_vectors(map->rows, first, count);
@@ -235,7 +235,7 @@ static hb_status moments(void *self, size_t count, const double *lambdas, double
     g_autofree hb_error *errors = g_new0(hb_error, count);
     s->kept = 0;
     s->kept_lambdas = g_renew(double, s->kept_lambdas, count);
-    s->kept_grams = g_renew(double, s->kept_grams, count *sides *sides);
+    s->kept_grams = g_renew(double, s->kept_grams, (count * sides * sides));
 #pragma omp parallel for num_threads(threads)
     for (size_t t = 0; t < threads; t++)
         for (size_t k = t; k < count; k += threads)

@@ -10,8 +10,8 @@ hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
 {
     const size_t rows = problem->data.map->rows, p = problem->flat_count - held, sides = p + 1;
     hb_whitened data = {problem, rows, rows - p, .held = held, .flat_count = p};
-    data.Q = g_new(double, sides *rows);
-    data.R = g_new(double, sides *sides);
+    data.Q = g_new(double, (sides * rows));
+    data.R = g_new(double, (sides * sides));
     data.d = data.Q + p * rows;
     g_autofree double *raw = hb_problem_sides(problem);
     hb_operator_apply(problem->noise->whiten, false, sides, raw + held * rows, data.Q);

@@ -1,7 +1,7 @@
 /* The likelihood of w, matrix-free, with the flat coefficients integrated out:
  *
- *     sigma^(freedom / 2) exp(-sigma |d - J w|^2 / 2),    J = P whiten H,    d = P whiten (y -
- * offset),
+ *     sigma^(freedom / 2) exp(-sigma |d - J w|^2 / 2),
+ *     J = P whiten H,    d = P whiten (y - offset),
  *
  * P projecting out the whitened X. All calls are thread-safe. */
 #pragma once

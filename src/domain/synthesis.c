@@ -99,8 +99,8 @@ static void from_nodes(const hb_synthesis *s, size_t count, const double *in, do
 void hb_synthesis_apply(const hb_synthesis *s, bool transposed, size_t count, const double *in,
                         double *out)
 {
-    g_autofree double *waves = g_new(double, s->T->rows *count * s->latitudes);
-    g_autofree double *of_order = g_new(double, count *(s->degree + 1));
+    g_autofree double *waves = g_new(double, (s->T->rows * count * s->latitudes));
+    g_autofree double *of_order = g_new(double, (count * (s->degree + 1)));
     (transposed ? from_nodes : to_nodes)(s, count, in, waves, of_order, out);
 }
 

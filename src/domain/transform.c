@@ -211,7 +211,7 @@ static void transform_by_matrix(const hb_grid_axis *axis, axis_plans *plans, dir
         g_once_init_leave(&plans->matrices[way], identity);
     }
     const double *T = plans->matrices[way];
-    g_autofree double *in = g_new(double, count *n);
+    g_autofree double *in = g_new(double, (count * n));
     if (along.stride == 1) {
         memcpy(in, along.x, count * n * sizeof *in);
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, count, n, 1, T, n, in, n, 0,

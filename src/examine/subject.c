@@ -19,7 +19,8 @@ static const char *prior_key(const hb_config *config)
 static void start_gram(hb_subject *s)
 {
     const size_t n = s->exam->points.rows;
-    s->gram = (hb_square){n, g_new(double, n *n), s->exam->is_complex ? g_new(double, n *n) : NULL};
+    s->gram =
+        (hb_square){n, g_new(double, (n * n)), s->exam->is_complex ? g_new(double, (n * n)) : NULL};
 }
 
 static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)

@@ -59,7 +59,7 @@ static int diagonalise(hb_square *u, double *values)
     if (!u->im)
         return LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, u->re, n, values);
     /* OpenBLAS's complex products can read a little past a matrix's end. */
-    g_autofree double complex *z = g_new0(double complex, u->n *(u->n + 1));
+    g_autofree double complex *z = g_new0(double complex, (u->n * (u->n + 1)));
     for (size_t at = 0; at < u->n * u->n; at++)
         z[at] = entry(u, at);
     const int info = LAPACKE_zheevd(LAPACK_COL_MAJOR, 'V', 'L', n, z, n, values);

@@ -109,7 +109,7 @@ static walk start_walk(const hb_kernel *kernel, const hb_points *a, const hb_poi
                             .x = g_new(const double *, dimension),
                             .y = g_new(const double *, dimension),
                             .one_set = one_set},
-                  .repeated = g_new(double, dimension *HB_PAIRS)};
+                  .repeated = g_new(double, (dimension * HB_PAIRS))};
 }
 
 static void end_walk(walk *w)

@@ -44,7 +44,8 @@ static void kernel_product(const hb_kernel *kernel, const hb_view *left, const h
 {
     const size_t rows = left->sites.rows, inner = right->sites.rows;
     g_autofree double *units = hb_unit_vectors(right->map->rows, first, count);
-    g_autofree double *weights = g_new(double, count *inner), *part = g_new(double, BLOCK *rows);
+    g_autofree double *weights = g_new(double, (count * inner)),
+                      *part = g_new(double, (BLOCK * rows));
     hb_operator_apply(right->map, true, count, units, weights);
     for (size_t from = 0; from < inner; from += BLOCK) {
         const size_t width = MIN(BLOCK, inner - from);
@@ -88,7 +89,7 @@ void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double
         hb_kernel_diagonal(kernel, &sites, out);
         return;
     }
-    g_autofree double *block = g_new(double, BLOCK *rows);
+    g_autofree double *block = g_new(double, (BLOCK * rows));
     for (size_t first = 0; first < rows; first += BLOCK) {
         const size_t count = MIN(BLOCK, rows - first);
         hb_covariance_block(kernel, view, view, first, count, block);

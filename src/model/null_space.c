@@ -99,13 +99,13 @@ static double *lowest_pairs(const part *p, size_t count, double *values)
 {
     const size_t size = p->S->rows;
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
-    g_autofree double *V = g_new(double, count *size), *small = g_new(double, count *count);
+    g_autofree double *V = g_new(double, (count * size)), *small = g_new(double, (count * count));
     hb_rng_normals(&rng, count * size, V);
     for (int step = 0; step < STEPS; step++) {
         hb_cholesky_solve(p->factor, count, V);
         orthonormalise(size, count, V);
     }
-    double *W = g_new(double, count *size);
+    double *W = g_new(double, (count * size));
     hb_sparse_apply_precisely(p->S, count, V, W);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, count, size, 1, V, size, W, size, 0,
                 small, count);

@@ -53,7 +53,7 @@ static void apply(const hb_operator *op, const hb_grid *grid, const double *scal
                   size_t count, const double *in, double *out)
 {
     const size_t size = op->columns;
-    g_autofree double *between = !transposed && op->matrix ? g_new(double, count *size) : NULL;
+    g_autofree double *between = !transposed && op->matrix ? g_new(double, (count * size)) : NULL;
     double *x = between ? between : out;
     if (transposed)
         apply_matrix(op, true, count, in, x);

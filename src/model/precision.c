@@ -26,7 +26,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_precision, hb_precision_free)
 hb_matrix *hb_pinned(const hb_matrix *Q, size_t count, const double *F, double *log_gain)
 {
     const size_t size = Q->rows;
-    g_autofree double *stiffness = hb_sparse_diagonal_of(Q), *R = g_new(double, count *size);
+    g_autofree double *stiffness = hb_sparse_diagonal_of(Q), *R = g_new(double, (count * size));
     const double mean = cblas_dasum(size, stiffness, 1) / size;
     for (size_t i = 0; i < size; i++) {
         stiffness[i] = stiffness[i] > 0 ? stiffness[i] : mean;

@@ -20,7 +20,7 @@ static hb_prior *from_variances(size_t size, const double *variances)
         prior->rank += prior->mode_sd[k] > 0;
         prior->flat_count += isinf(variances[k]) != 0;
     }
-    prior->flat = g_new0(double, prior->flat_count *size);
+    prior->flat = g_new0(double, (prior->flat_count * size));
     for (size_t k = 0, found = 0; found < prior->flat_count; k++)
         if (isinf(variances[k]))
             prior->flat[found++ * size + k] = 1;
@@ -201,7 +201,7 @@ static void variances_from_root(const hb_prior *prior, const hb_operator *op, do
 {
     const bool by_rows = op->rows < prior->columns;
     const size_t few = MIN(op->rows, prior->columns), many = MAX(op->rows, prior->columns);
-    g_autofree double *images = g_new(double, BLOCK *many);
+    g_autofree double *images = g_new(double, (BLOCK * many));
     memset(variances, 0, op->rows * sizeof *variances);
     for (size_t first = 0; first < few; first += BLOCK) {
         const size_t count = MIN(BLOCK, few - first);

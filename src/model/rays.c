@@ -100,7 +100,7 @@ double *hb_parallel_beams(const hb_grid *grid, size_t angles, const double *degr
     const hb_grid_axis *x = &grid->axes[0], *y = &grid->axes[1];
     const double span = hypot(x->upper - x->lower, y->upper - y->lower);
     const size_t count = angles * detectors;
-    double *block = g_new(double, HB_BEAM_PARTS *count);
+    double *block = g_new(double, (HB_BEAM_PARTS * count));
     for (size_t i = 0; i < count; i++) {
         const double angle = degrees[i / detectors];
         const double c = cos(angle * G_PI / 180), s = sin(angle * G_PI / 180);

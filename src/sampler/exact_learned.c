@@ -81,7 +81,7 @@ static void find_quantiles(double *values, size_t count, hb_marginal *marginal)
 static void find_marginals(const hb_surface *surface, hb_posterior *posterior)
 {
     const size_t count = HB_PRECISIONS + surface->models->count;
-    g_autofree double *values = g_new(double, count *SOBOL_POINTS);
+    g_autofree double *values = g_new(double, (count * SOBOL_POINTS));
     gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, UNIFORMS);
     for (size_t i = 0; i < SOBOL_POINTS; i++) {
         double u[UNIFORMS] = {0}, x[HB_PRECISIONS + HB_LATTICE_AXES];

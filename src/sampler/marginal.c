@@ -241,7 +241,7 @@ static void burn_in(ensemble *e)
                  size = e->proposal.size;
     const double affordable = CLAMP(0.005 / e->models->seconds, 1, MOST_THINNING);
     g_autofree state *states = g_new(state, chains * (total / ROUNDS + 1));
-    g_autofree double *past = g_new(double, chains *total *size + 1);
+    g_autofree double *past = g_new(double, (chains * total * size + 1));
     for (size_t round = 0, count = 0; round < ROUNDS; round++) {
         const size_t length = (round + 1) * total / ROUNDS - round * total / ROUNDS;
         const tally sum = advance(e, length, 2, round + 1 < ROUNDS ? 0.65 : 1, states);

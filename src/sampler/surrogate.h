@@ -1,9 +1,11 @@
 /* f and g at any t = log lambda, from their values at a few nodes.
  *
- * f = sum z^2 lambda / (lambda + s^2) is rising and concave in lambda, and g = sum log(1 + s^2 /
- * lambda) is falling and convex in t, so chords and secants enclose both everywhere, past the outer
- * nodes too. Where nodes are close, polynomials through the nearest do far better, as both
- * functions are analytic in the strip |Im t| < pi. */
+ *     f = sum z^2 lambda / (lambda + s^2)    is rising and concave in lambda,
+ *     g = sum log(1 + s^2 / lambda)          is falling and convex in t,
+ *
+ * so chords and secants enclose both everywhere, past the outer nodes too. Where nodes are close,
+ * polynomials through the nearest do far better, as both functions are analytic in the strip |Im t|
+ * < pi. */
 #pragma once
 
 #include <glib.h>

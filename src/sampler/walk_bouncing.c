@@ -40,7 +40,7 @@ static void multiply(const cone *self, const double *matrix, bool transposed, co
 static hb_status find_inside(const hb_walk *walk, cone *self, hb_error *err)
 {
     const size_t n = self->size;
-    g_autofree double *normal = g_new(double, n *n), *u = g_new(double, self->nodes);
+    g_autofree double *normal = g_new(double, (n * n)), *u = g_new(double, self->nodes);
     for (int digits = 0; digits <= 14; digits += 2) {
         cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, n, self->nodes, 1, self->B, self->nodes,
                     0, normal, n);
@@ -78,7 +78,8 @@ static hb_status create(hb_walk *walk, hb_error *err)
     }
     cone *self = walk->self = g_new(cone, 1);
     *self = (cone){
-        nodes, n, g_new(double, nodes *n), g_new(double, n *n), g_new(double, n), g_new(double, n)};
+        nodes,           n, g_new(double, (nodes * n)), g_new(double, (n * n)), g_new(double, n),
+        g_new(double, n)};
     walk->latent_count = n;
     walk->latent_scales = true;
     walk->cost = (4.0 * n + 15 * BOUNCES) * nodes * nodes;
@@ -210,7 +211,7 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_er
         return hb_hint(err, "give noise.sd a number or a larger lower limit");
     }
     g_autofree double *T = g_memdup2(self->B, nodes * n * sizeof *T);
-    g_autofree double *covariance = g_new(double, nodes *nodes), *mean = g_new0(double, n);
+    g_autofree double *covariance = g_new(double, (nodes * nodes)), *mean = g_new0(double, n);
     cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, nodes, n, 1, L, n,
                 T, nodes);
     cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, nodes, n, 1, T, nodes, 0, covariance,

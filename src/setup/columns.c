@@ -142,7 +142,7 @@ hb_status hb_table_cells(const hb_table *table, double **values, hb_error *err)
 {
     const size_t rows = hb_table_rows(table), width = hb_table_columns(table);
     g_autofree double *column = g_new(double, rows);
-    *values = g_new(double, rows *width);
+    *values = g_new(double, (rows * width));
     for (size_t j = 0; j < width; j++) {
         HB_TRY(hb_table_numbers(table, j, column, err));
         for (size_t i = 0; i < rows; i++)

@@ -97,7 +97,7 @@ hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
                   HB_MAX_FLAT);
         return hb_hint(err, "use fewer covariates, or add a little to the precision's diagonal");
     }
-    double *directions = setup->directions = g_new0(double, offered *size + 1);
+    double *directions = setup->directions = g_new0(double, (offered * size + 1));
     if (setup->on_sphere) /* Under a kernel too, so that evidences compare. */
         fill_harmonic_trend(trend, size, directions);
     else
@@ -105,7 +105,7 @@ hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
     cblas_dcopy(prior->flat_count * size, prior->flat, 1, directions + trend * size, 1);
 
     g_autofree double *basis = g_memdup2(directions, (offered * size + 1) * sizeof *basis);
-    g_autofree double *R = g_new(double, offered *offered + 1);
+    g_autofree double *R = g_new(double, (offered * offered + 1));
     hb_orthonormalise(size, offered, basis, 1e-6, R);
     for (size_t j = 0; j < offered; j++) {
         if (j >= trend && R[j * offered + j] == 0)
@@ -139,7 +139,7 @@ static size_t first_unseen(const hb_setup *setup, const hb_problem *problem)
     const bool mapped = !problem->prior->kernel || problem->data.on_nodes;
     const double gain = mapped ? gain_of(map) : 0;
     g_autofree double *X = g_memdup2(problem->data.flat, p * map->rows * sizeof *X),
-                      *R = g_new(double, p *p);
+                      *R = g_new(double, (p * p));
     hb_orthonormalise(map->rows, p, X, 1e-9, R);
     for (size_t j = 0; j < p; j++) {
         const double length = mapped && j < setup->direction_count

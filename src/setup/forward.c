@@ -18,7 +18,7 @@ static hb_status integral_matrix(const hb_setup *setup, const hb_grid *grid, con
                            "the integral's matrix", err));
 
     g_auto(hb_frame) nodes = hb_node_frame(grid, 0);
-    g_autofree double *repeated = g_new(double, sites->count *size);
+    g_autofree double *repeated = g_new(double, (sites->count * size));
     const double *columns[8] = {repeated};
     for (size_t d = 0; d < sites->count; d++)
         columns[1 + d] = repeated + d * size;

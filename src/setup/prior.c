@@ -69,7 +69,7 @@ static hb_status valid_gram(const hb_setup *setup, const hb_kernel *kernel, cons
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     HB_TRY(hb_setup_afford(setup, "domain.points", 32 * pow(points.count, 2), "the kernel's matrix",
                            err));
-    hb_kernel_gram(kernel, &points, *gram = g_new(double, points.count *points.count));
+    hb_kernel_gram(kernel, &points, *gram = g_new(double, (points.count * points.count)));
     return hb_kernel_make_valid(kernel, points.count, *gram, err);
 }
 

@@ -202,7 +202,7 @@ hb_status hb_sphere_analyse(const hb_setup *setup, const double *field, double *
             degree_of(setup), least);
         return hb_hint(err, "leave domain.points out, or lower domain.degree");
     }
-    g_autofree double *weighted = g_new0(double, width *n);
+    g_autofree double *weighted = g_new0(double, (width * n));
     for (size_t j = 0; j < n; j++) {
         double weight = 1;
         for (size_t k = 1; k <= n / 2; k++)

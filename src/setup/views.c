@@ -66,7 +66,7 @@ static hb_status make_view(const hb_setup *setup, const hb_problem *problem, con
     HB_TRY(find_map(setup, problem, sites, places, view, err));
     const bool direct = !(sites && has_forward(setup));
     const size_t rows = view->map->rows, first = direct ? setup->trend_terms : 0;
-    view->flat = g_new0(double, problem->flat_count *rows + 1);
+    view->flat = g_new0(double, (problem->flat_count * rows + 1));
     if (setup->direction_count > first)
         hb_operator_apply(view->map, false, setup->direction_count - first,
                           setup->directions + first * view->map->columns,

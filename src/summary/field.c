@@ -193,17 +193,15 @@ hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double cr
     const size_t targets = mixture->targets;
     hb_field_summary summary = {.columns = {mixture->origin, mixture->unit, g_new(double, targets),
                                             g_new(double, targets)}};
-    double separation = 0, of_groups = 0;
-#pragma omp parallel for schedule(dynamic, 8) reduction(max                      \
-                                                        : separation, of_groups) \
-    num_threads(threads)
+#pragma omp parallel for schedule(dynamic, 8) num_threads(threads)
     for (size_t first = 0; first < targets; first += BLOCK) {
         const block b = summarise_block(mixture, first, credibility, &summary);
-        separation = fmax(separation, b.separation);
-        of_groups = fmax(of_groups, b.group_separation);
+#pragma omp critical(separation)
+        {
+            summary.separation = fmax(summary.separation, b.separation);
+            summary.group_separation = fmax(summary.group_separation, b.group_separation);
+        }
     }
-    summary.separation = separation;
-    summary.group_separation = of_groups;
     mixture->origin = mixture->unit = NULL;
     return summary;
 }

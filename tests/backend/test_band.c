@@ -11,7 +11,7 @@ static const size_t widths[] = {1, 7, 48};
 
 static double *gram_matrix(double shift)
 {
-    double *G = g_new(double, (size_t)SIZE *SIZE);
+    double *G = g_new(double, ((size_t)SIZE * SIZE));
     for (int i = 0; i < SIZE; i++)
         for (int j = 0; j < SIZE; j++)
             G[i * SIZE + j] = exp(-fabs(sin(i) - sin(j))) + shift * (i == j);

@@ -115,7 +115,7 @@ typedef struct {
 static double *product(bool transposed, int rows, int columns, int inner, const double *a,
                        const double *b)
 {
-    double *c = g_new(double, rows *columns);
+    double *c = g_new(double, (rows * columns));
     cblas_dgemm(CblasColMajor, transposed ? CblasTrans : CblasNoTrans, CblasNoTrans, rows, columns,
                 inner, 1, a, transposed ? inner : rows, b, inner, 0, c, rows);
     return c;
@@ -138,7 +138,7 @@ static void set_dense_prior(pair *p, const double *identity)
 {
     const hb_prior *prior = p->problem->prior;
     const int N = p->N;
-    g_autofree double *root = g_new(double, N *N);
+    g_autofree double *root = g_new(double, (N * N));
     hb_prior_root(prior, p->problem->views[0].map, true, N, identity, root);
     p->Q = product(true, N, N, N, root, root);
     for (int sign = 1; sign >= -1; sign -= 2) {
@@ -159,7 +159,7 @@ static void set_dense_prior(pair *p, const double *identity)
             : hb_matrix_to_sparse(hb_precision_matrix(prior->precision));
     g_autoptr(hb_matrix) pinned = hb_pinned(Q, prior->flat_count, prior->flat, &log_gain);
     g_autoptr(hb_matrix) pins = hb_sparse_sum(1, pinned, -1, Q);
-    p->pinned = g_new(double, N *N);
+    p->pinned = g_new(double, (N * N));
     hb_matrix_apply(pins, false, N, identity, p->pinned);
     cblas_daxpy(N * N, 1, p->Q, 1, p->pinned, 1);
 }
@@ -177,9 +177,9 @@ static pair *pair_new(int c, bool tiny)
     ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
     assert_ok(backend->create(&p->system, &p->self, &p->traits, &err));
 
-    g_autofree double *identity = hb_unit_vectors(N, 0, N), *H = g_new(double, M *N);
-    p->G = g_new(double, M *N);
-    p->T = g_new(double, p->targets *N);
+    g_autofree double *identity = hb_unit_vectors(N, 0, N), *H = g_new(double, (M * N));
+    p->G = g_new(double, (M * N));
+    p->T = g_new(double, (p->targets * N));
     hb_operator_apply(problem->data.map, false, N, identity, H);
     hb_operator_apply(problem->noise->whiten, false, N, H, p->G);
     for (size_t j = 0, filled = 0; j < (size_t)N; j++)
@@ -275,7 +275,7 @@ START_TEST(draws_have_the_posterior_mean_and_covariance)
     const double sigma = 4, delta = 2;
     g_autofree double *W = NULL, *C = dense_posterior(p, delta / sigma, &W);
     g_autofree double *mean = product(false, N, 1, SIDES, W, weights), *w = g_new(double, N);
-    g_autofree double *sum = g_new0(double, N), *squares = g_new0(double, N *N);
+    g_autofree double *sum = g_new0(double, N), *squares = g_new0(double, (N * N));
     hb_rng rng = hb_rng_stream(_i, HB_STREAM_CHAIN, 0);
     int failures = 0;
     for (int k = 0; k < DRAWS; k++) {

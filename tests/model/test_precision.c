@@ -94,8 +94,8 @@ START_TEST(the_root_gives_the_pseudo_inverse)
     assert_ok(hb_precision_new(Q, place, &precision, &err));
     size_t size = Q->rows, nullity;
     const double *F = hb_precision_null_space(precision, &nullity);
-    g_autofree double *want = hb_unit_vectors(size, 0, size), *a = g_new(double, size *size),
-                      *b = g_new(double, size *size);
+    g_autofree double *want = hb_unit_vectors(size, 0, size), *a = g_new(double, (size * size)),
+                      *b = g_new(double, (size * size));
     hb_precision_root(precision, true, size, want, a);
     hb_precision_root(precision, false, size, a, b);
     hb_matrix_apply(Q, false, size, b, a);

@@ -79,9 +79,9 @@ static hb_problem *problem_of(const example *e)
     const size_t flats = problem->prior->flat_count, p = problem->flat_count = flats + 1;
     problem->data =
         (hb_view){hb_psf_operator(&psf, problem->grid, e->form, hb_matrix_sparse(M, N, M, twice)),
-                  g_new0(double, M), g_new0(double, p *M), .noise = NULL};
+                  g_new0(double, M), g_new0(double, (p * M)), .noise = NULL};
     problem->views[problem->view_count++] =
-        (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, p *N),
+        (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, (p * N)),
                   .noise = NULL};
     if (flats) {
         memcpy(problem->views[0].flat, problem->prior->flat, N * sizeof(double));
