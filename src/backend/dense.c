@@ -273,8 +273,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
                (s[k] * s[k] + delta / sigma);
     from_modes(self, 1, c, correction);
     cblas_daxpy(columns, 1, correction, 1, xi, 1);
-    g_autoptr(hb_operator) identity = hb_operator_new(problem->prior->size, NULL, NULL, NULL);
-    hb_prior_root(problem->prior, identity, false, 1, xi, w);
+    hb_prior_root(problem->prior, NULL, false, 1, xi, w);
     return HB_OK;
 }
 

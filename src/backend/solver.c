@@ -23,24 +23,16 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, hb
                           rows - p,
                           hb_problem_targets(problem) + p,
                           .backend = backend,
-                          .sides = g_new(double, (sides * rows)),
-                          .R = g_new(double, (sides * sides))};
-    double *y = solver->sides + p * rows;
-    {
-        g_autofree double *raw = hb_problem_sides(problem);
-        hb_operator_apply(problem->noise->whiten, false, sides, raw, solver->sides);
-    }
-    hb_orthonormalise(rows, sides, solver->sides, 0, solver->R);
-    cblas_dscal(rows, solver->R[sides * sides - 1], y, 1);
-    solver->f_limit = pow(solver->R[sides * sides - 1], 2);
+                          .data = hb_whitened_of(problem, 0)};
+    solver->f_limit = pow(solver->data.R[sides * sides - 1], 2);
 
     solver->log_constant = (problem->flat_log_volume - problem->noise->log_determinant -
                             solver->freedom * log(2 * G_PI)) /
                            2;
     for (size_t j = 0; j < p; j++)
-        solver->log_constant -= log(solver->R[j * sides + j]);
+        solver->log_constant -= log(solver->data.R[j * sides + j]);
 
-    solver->system = (hb_system){problem, sides, solver->sides, threads, use};
+    solver->system = (hb_system){problem, sides, solver->data.Q, threads, use};
     HB_TRY(backend->create(&solver->system, &solver->state, &solver->traits, err));
     *created = g_steal_pointer(&solver);
     return HB_OK;
@@ -52,8 +44,7 @@ void hb_solver_free(hb_solver *solver)
         return;
     if (solver->state)
         solver->backend->destroy(solver->state);
-    g_free(solver->sides);
-    g_free(solver->R);
+    hb_whitened_clear(&solver->data);
     hb_problem_free(solver->owned);
     g_free(solver);
 }
@@ -105,7 +96,7 @@ static double *flat_responses(const hb_solver *solver)
         next[j] = 1;
     }
     cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, solver->targets,
-                p, 1, solver->R, p + 1, responses, solver->targets);
+                p, 1, solver->data.R, p + 1, responses, solver->targets);
     return responses;
 }
 
@@ -117,7 +108,8 @@ static hb_status add_flat_part(const hb_solver *solver, double lambda, const dou
     const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets;
     g_autofree double *gram = g_new(double, (sides * sides)), *Z = flat_responses(solver);
     HB_TRY(factor_gram(solver, 0, lambda, gram, NULL, err));
-    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->R + p * sides, 1, 1, mean, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->data.R + p * sides, 1, 1, mean,
+                1);
     for (size_t j = 0; j < p; j++)
         cblas_daxpy(n - p, -1, side_means + j * (n - p), 1, Z + j * n, 1);
     cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, n, p, 1, gram,
@@ -197,9 +189,9 @@ hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, doub
     HB_TRY(draw_weights(solver, thread, sigma, delta, rng, weights, err));
     HB_TRY(solver->backend->draw(solver->state, thread, sigma, delta, weights, rng, w, err));
     for (size_t j = 0; j < p; j++)
-        beta[j] = solver->R[p * (p + 1) + j] - weights[j];
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, solver->R, p + 1, beta,
-                1);
+        beta[j] = solver->data.R[p * (p + 1) + j] - weights[j];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, solver->data.R, p + 1,
+                beta, 1);
     hb_view_evaluate(&problem->views[0], w, p, beta, field);
     return HB_OK;
 }

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/whitened.h"
 
 typedef struct {
     const hb_problem *problem;
@@ -19,11 +20,11 @@ typedef struct {
     hb_traits traits;
     hb_problem *owned; /* If the caller sets it, it is freed with the solver. */
 
-    /* Private. The whitened X is Q R, and the whitened y - offset is Q c plus the last side. */
+    /* Private. */
     const hb_backend *backend;
     void *state;
     hb_system system;
-    double *sides, *R; /* R has c as its last column. */
+    hb_whitened data;
 } hb_solver;
 
 /* The problem must outlive the solver, and its X must have full rank. */

@@ -83,12 +83,11 @@ static double probe_prior(const sparse *s, double *variances)
     const hb_prior *prior = s->system->problem->prior;
     g_autofree double *white = g_new(double, prior->columns), *w = g_new(double, s->size);
     g_autofree double *image = g_new(double, s->rows);
-    const hb_operator identity = {.rows = s->size, .columns = s->size};
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
     double signal = 0;
     for (int probe = 0; probe < PROBES; probe++) {
         hb_rng_normals(&rng, prior->columns, white);
-        hb_prior_root(prior, &identity, false, 1, white, w);
+        hb_prior_root(prior, NULL, false, 1, white, w);
         hb_matrix_apply(s->terms.G, false, 1, w, image);
         signal += cblas_ddot(s->rows, image, 1, image, 1) / PROBES;
         for (size_t j = 0; j < s->size; j++)

@@ -14,7 +14,8 @@ typedef struct {
     size_t rows, freedom;
     double *d;
 
-    /* Private. The whitened X, less its first `held` columns, is Q R; c ends R, as in hb_solver. */
+    /* The whitened X, less its first `held` columns, is Q R, and the whitened y - offset is Q c +
+     * d. d follows the vectors of Q, and c is a further column of R. */
     size_t held, flat_count;
     double *Q, *R;
 } hb_whitened;

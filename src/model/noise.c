@@ -5,14 +5,14 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "base/sparse_algebra.h"
+
 static hb_operator *diagonal(size_t size, const double *sd, bool inverse)
 {
-    if (!sd)
-        return hb_operator_new(size, NULL, NULL, NULL);
-    g_autofree hb_entry *entries = g_new(hb_entry, size);
-    for (size_t i = 0; i < size; i++)
-        entries[i] = (hb_entry){(int)i, (int)i, inverse ? 1 / sd[i] : sd[i]};
-    return hb_operator_new(size, NULL, NULL, hb_matrix_sparse(size, size, size, entries));
+    hb_matrix *matrix = sd ? hb_sparse_diagonal(size, sd) : NULL;
+    for (size_t i = 0; sd && inverse && i < size; i++)
+        matrix->value[i] = 1 / sd[i];
+    return hb_operator_new(size, NULL, NULL, matrix);
 }
 
 hb_noise *hb_noise_independent(size_t size, const double *sd)

@@ -146,6 +146,8 @@ static void apply_root(const hb_prior *prior, bool transposed, size_t count, con
 void hb_prior_root(const hb_prior *prior, const hb_operator *op, bool transposed, size_t count,
                    const double *in, double *out)
 {
+    const hb_operator identity = {.rows = prior->size, .columns = prior->size};
+    op = op ? op : &identity;
     if (prior->mode_sd) {
         hb_operator_apply_modes(op, prior->grid, prior->mode_sd, transposed, count, in, out);
         return;

@@ -38,7 +38,7 @@ hb_prior *hb_prior_from_kernel(hb_kernel *kernel, size_t observations);
 void hb_prior_free(hb_prior *prior); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_prior, hb_prior_free)
 
-/* out = H R in, or (H R)^T in, for blocks that do not overlap. */
+/* out = H R in, or (H R)^T in, for blocks that do not overlap. A NULL H is the identity. */
 void hb_prior_root(const hb_prior *prior, const hb_operator *op, bool transposed, size_t count,
                    const double *in, double *out);
 /* The cost of that for one vector, in the units of hb_operator_cost. */

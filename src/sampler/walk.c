@@ -67,13 +67,6 @@ hb_status hb_walk_claim_backend(hb_walk *walk, const char *backend, hb_error *er
     return hb_hint(err, "use \"%s\", or leave sampler.backend out", backend);
 }
 
-void hb_walk_root(const hb_walk *walk, size_t count, const double *in, double *out)
-{
-    const hb_prior *prior = walk->problem->prior;
-    const hb_operator identity = {.rows = prior->size, .columns = prior->size};
-    hb_prior_root(prior, &identity, false, count, in, out);
-}
-
 size_t hb_walk_state_size(const hb_walk *walk)
 {
     return sizeof(hb_walker) + (walk->problem->prior->size + walk->latent_count) * sizeof(double);

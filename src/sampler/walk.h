@@ -92,5 +92,3 @@ static inline double hb_walker_delta(const hb_walker *walker)
 void hb_walker_update_tau(const hb_walk *walk, hb_walker *walker, double count, double squares);
 /* Records the back end in use, and rejects a wish for any other. */
 hb_status hb_walk_claim_backend(hb_walk *walk, const char *backend, hb_error *err);
-/* out = R in, R being the prior's root. */
-void hb_walk_root(const hb_walk *walk, size_t count, const double *in, double *out);

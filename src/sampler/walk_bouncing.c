@@ -86,7 +86,7 @@ static hb_status create(hb_walk *walk, hb_error *err)
     walk->bytes = 5.0 * sizeof(double) * nodes * nodes;
 
     g_autofree double *units = hb_unit_vectors(prior->columns, 0, prior->columns);
-    hb_walk_root(walk, prior->columns, units, self->B);
+    hb_prior_root(prior, NULL, false, prior->columns, units, self->B);
     cblas_dcopy(prior->flat_count * nodes, prior->flat, 1, self->B + prior->columns * nodes, 1);
     g_autofree double *u = g_new(double, nodes);
     for (size_t k = 0; k < n; k++) {

@@ -43,8 +43,6 @@ static hb_status create(hb_walk *walk, hb_error *err)
 static void destroy(void *state)
 {
     preconditioner *self = state;
-    if (!self)
-        return;
     g_free(self->b);
     hb_fringe_free(self->fringe);
     g_free(self);
@@ -103,7 +101,7 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning G_GNUC
     cblas_daxpy(c.size, -c.delta, xi, 1, residual, 1);
     HB_TRY(hb_cg_solve(&(hb_cg_system){c.size, &c, multiply, precondition, bound}, residual, xi,
                        &walker->effort, err));
-    hb_walk_root(walk, 1, xi, walker->w);
+    hb_prior_root(walk->problem->prior, NULL, false, 1, xi, walker->w);
     return HB_OK;
 }
 
@@ -142,7 +140,7 @@ static void update_by_shifting(const hb_walk *walk, hb_walker *walker)
     const double delta = hb_update_by_slice(&walk->problem->delta, c.delta, shift_likelihood, &c,
                                             pow(c.size, -0.25) / 2, &walker->rng);
     shift(&c, delta, hb_walker_latent(walk, walker));
-    hb_walk_root(walk, 1, c.xi, walker->w);
+    hb_prior_root(walk->problem->prior, NULL, false, 1, c.xi, walker->w);
     walker->tau = 1 / sqrt(delta);
 }
 

@@ -68,7 +68,7 @@ static void start(const hb_walk *walk, hb_walker *walker)
 {
     g_autofree double *z = g_new(double, walk->problem->prior->columns);
     hb_rng_normals(&walker->rng, walk->problem->prior->columns, z);
-    hb_walk_root(walk, 1, z, walker->w);
+    hb_prior_root(walk->problem->prior, NULL, false, 1, z, walker->w);
     for (size_t i = 0; i < walk->problem->prior->size; i++)
         walker->w[i] = walker->tau * fabs(walker->w[i]);
     walker->reach = 0.1;

@@ -33,8 +33,7 @@ static hb_status truth_from_prior(hb_setup *setup, const hb_grid *grid, const hb
     setup->true_values[1] = known_or(&setup->problem->delta, 1);
     g_autofree double *xi = normals(setup, HB_STREAM_TRUTH, prior->columns, setup->true_values[1]);
     g_autofree double *w = g_new(double, nodes->rows);
-    g_autoptr(hb_operator) identity = hb_operator_new(prior->size, NULL, NULL, NULL);
-    hb_prior_root(prior, own ? identity : setup->problem->views[0].map, false, 1, xi, w);
+    hb_prior_root(prior, own ? NULL : setup->problem->views[0].map, false, 1, xi, w);
     HB_TRY(hb_setup_mean(setup, nodes, truth, err));
     cblas_daxpy(nodes->rows, 1, w, 1, *truth, 1);
     return HB_OK;
