@@ -4,6 +4,8 @@
 
 #include "base/hyperprior.h"
 
+enum { HB_SIGMA, HB_DELTA, HB_PRECISIONS };
+
 typedef struct {
     const char *name; /* Of the value that carries the prior: sigma, noise_sd, delta or tau. */
     hb_hyperprior law;

@@ -144,6 +144,13 @@ hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, 
         err, "allow more noise, or leave the hyperpriors out for defaults that suit the data");
 }
 
+double hb_exact_log_mass(const hb_solver *solver, const hb_joint *joint)
+{
+    return joint->law.log_masses[0] + solver->log_constant +
+           hb_precision_prior_log_constant(&solver->problem->sigma) +
+           hb_precision_prior_log_constant(&solver->problem->delta);
+}
+
 hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, hb_exact *exact,
                          hb_error *err)
 {
@@ -153,9 +160,7 @@ hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, h
     HB_TRY(hb_exact_range(solver, &s.lower, &s.upper, err));
     HB_TRY(find_nodes(&s, progress, &exact->error, err));
     exact->joint = hb_joint_tabulate(problem, s.surrogate, s.lower, s.upper, HB_JOINT_BEST);
-    exact->log_evidence = exact->joint.law.log_masses[0] + solver->log_constant +
-                          hb_precision_prior_log_constant(&problem->sigma) +
-                          hb_precision_prior_log_constant(&problem->delta);
+    exact->log_evidence = hb_exact_log_mass(solver, &exact->joint);
     if (fabs(exact->log_evidence) < 1e13)
         return HB_OK;
     hb_reject(err, HB_NOWHERE, "the data are all but impossible under the hyperpriors");
@@ -191,7 +196,6 @@ static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_p
     HB_TRY(hb_exact_solve(solver, sampling->progress, &exact, err));
     posterior->log_evidence = exact.log_evidence;
     posterior->error = exact.error;
-    posterior->evaluations = exact.surrogate.nodes->len;
     hb_joint_points(&exact.joint, posterior->points);
     for (int which = 0; which < HB_PRECISIONS; which++)
         if (!hb_precision_prior_known(hb_hyperprior_of(solver->problem, which)))

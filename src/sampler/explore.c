@@ -173,7 +173,7 @@ hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_la
     add_first_lines(&e);
     for (bool more = true; more;) {
         solve_new_nodes(&e);
-        const size_t nodes = posterior->evaluations = e.lattice->count[0] * e.lattice->count[1];
+        const size_t nodes = e.lattice->count[0] * e.lattice->count[1];
         hb_progress_report(progress, "integrating",
                            nodes / fmax(pow(12, models->count), 1.2 * nodes));
         doubt_table doubts = {0};

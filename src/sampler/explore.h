@@ -4,7 +4,7 @@
 
 #include "sampler/surface.h"
 
-/* Sets the posterior's error, evaluations and obstacle. The caller frees *lattice, even after a
+/* Sets the posterior's error and obstacle. The caller frees *lattice, even after a
  * failure. */
 hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_lattice **lattice,
                      hb_posterior *posterior, hb_error *err);

@@ -4,8 +4,6 @@
 #include <lapacke.h>
 #include <math.h>
 
-static const double radius = 2;
-
 /* Stieltjes' recurrence for the polynomials orthogonal under the weights w, which add up to 1, and
  * then Golub and Welsch's eigenproblem. A rule of n nodes errs by about the squared norm of the nth
  * monic polynomial over radius^2n. */
@@ -30,7 +28,7 @@ bool hb_gauss_rule(size_t count, const double *x, const double *w, size_t least,
         }
         ratio = next_norm / norm;
         norm = next_norm;
-        error *= ratio / (radius * radius);
+        error *= ratio / (HB_RULE_RADIUS * HB_RULE_RADIUS);
         beta[n++] = sqrt(ratio);
     } while (n < most && ratio > 1e-16 && (n < least || error > allowed));
 

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { HB_MOST_RULE_NODES = 8 };
+enum { HB_MOST_RULE_NODES = 8, HB_RULE_RADIUS = 2 };
 
 typedef struct {
     size_t count;
@@ -13,6 +13,6 @@ typedef struct {
 
 /* The shortest rule of `least` to `most` nodes for the weights w, which add up to 1, at the points
  * x, or a shorter one if that is exact. Returns whether it errs by under `allowed` on functions
- * that are analytic within 2 of the real line. */
+ * that are analytic within HB_RULE_RADIUS of the real line. */
 bool hb_gauss_rule(size_t count, const double *x, const double *w, size_t least, size_t most,
                    double allowed, hb_rule *result);

@@ -27,11 +27,8 @@ static hb_status find_centre(gibbs *run, hb_error *err)
 
 static double starting_value(const gibbs *run, int which, hb_rng *rng)
 {
-    const hb_extent extent =
-        hb_precision_prior_extent(hb_hyperprior_of(run->solver->problem, which));
-    const double given = run->sampling->start[which], shift = 4 * hb_rng_uniform(rng) - 2;
-    const double x = isnan(given) ? run->centre[which] + shift : given;
-    return exp(CLAMP(x, extent.lower, extent.upper));
+    return hb_starting_precision(hb_hyperprior_of(run->solver->problem, which),
+                                 run->sampling->start[which], run->centre[which], rng);
 }
 
 static hb_status run_chain(gibbs *run, size_t chain, int thread, hb_error *err)

@@ -161,17 +161,12 @@ const hb_slice *hb_joint_slice(const hb_joint *joint, size_t knot)
 
 void hb_joint_draw(const hb_joint *joint, double first, double second, double x[HB_PRECISIONS])
 {
-    size_t cell, unused_cell;
-    double along, unused_along;
-    const double t = hb_law_quantile(&joint->law, first, &cell, &along);
-    double a =
-        hb_law_quantile(&hb_joint_slice(joint, cell)->law, second, &unused_cell, &unused_along);
-    if (along > 0)
-        a += along * (hb_law_quantile(&hb_joint_slice(joint, cell + 1)->law, second, &unused_cell,
-                                      &unused_along) -
-                      a);
+    const hb_quantile t = hb_law_quantile(&joint->law, first);
+    double a = hb_law_quantile(&hb_joint_slice(joint, t.cell)->law, second).x;
+    if (t.along > 0)
+        a += t.along * (hb_law_quantile(&hb_joint_slice(joint, t.cell + 1)->law, second).x - a);
     x[HB_SIGMA] = a;
-    x[HB_DELTA] = a + t;
+    x[HB_DELTA] = a + t.x;
 }
 
 void hb_joint_points(const hb_joint *joint, GArray *points)

@@ -218,15 +218,13 @@ double hb_law_along(const hb_law *law, size_t cell, double part)
     return CLAMP(along, 0, 1);
 }
 
-double hb_law_quantile(const hb_law *law, double p, size_t *cell, double *along)
+hb_quantile hb_law_quantile(const hb_law *law, double p)
 {
-    *cell = 0;
-    *along = 0;
     if (law->count == 1)
-        return law->knots[0].x;
-    *cell = find_cell(law, offsetof(hb_knot, below), p);
-    const hb_knot *k = law->knots + *cell;
-    *along =
-        p < k[1].below ? hb_law_along(law, *cell, (p - k[0].below) / (k[1].below - k[0].below)) : 1;
-    return k[0].x + *along * (k[1].x - k[0].x);
+        return (hb_quantile){.x = law->knots[0].x};
+    const size_t cell = find_cell(law, offsetof(hb_knot, below), p);
+    const hb_knot *k = law->knots + cell;
+    const double along =
+        p < k[1].below ? hb_law_along(law, cell, (p - k[0].below) / (k[1].below - k[0].below)) : 1;
+    return (hb_quantile){k[0].x + along * (k[1].x - k[0].x), along, cell};
 }

@@ -42,7 +42,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_law, hb_law_clear)
 /* Knot i's share of one channel's integral. */
 double hb_law_weight(const hb_law *law, size_t i, int channel);
 double hb_law_probability(const hb_law *law, double x); /* Of a value up to x. */
-/* The x below which lies probability p. It is `*along` of the way from knot *cell to the next. */
-double hb_law_quantile(const hb_law *law, double p, size_t *cell, double *along);
+/* The x below which lies probability p. It is `along` of the way from knot `cell` to the next. */
+typedef struct {
+    double x, along;
+    size_t cell;
+} hb_quantile;
+hb_quantile hb_law_quantile(const hb_law *law, double p);
 /* How far along a cell the share `part` of its mass is reached. */
 double hb_law_along(const hb_law *law, size_t cell, double part);

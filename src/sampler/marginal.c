@@ -57,9 +57,7 @@ static hb_status solve(chain *c, state *s, hb_error *err)
     double x[HB_PRECISIONS];
     hb_joint_draw(&joint, 0.5, hb_rng_uniform(&c->rng), x);
     s->log_sigma = x[HB_SIGMA];
-    s->log_density = joint.law.log_masses[0] + solver->log_constant +
-                     hb_precision_prior_log_constant(&solver->problem->sigma) +
-                     hb_precision_prior_log_constant(&solver->problem->delta);
+    s->log_density = hb_exact_log_mass(solver, &joint);
     for (size_t d = 0; d < models->count; d++)
         s->log_density += hb_learned_log_density(&models->learned[d], s->x[d]);
     return HB_OK;

@@ -5,7 +5,7 @@
 #include "base/progress.h"
 #include "sampler/models.h"
 
-enum { HB_SIGMA, HB_DELTA, HB_PRECISIONS, HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
+enum { HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
 
 typedef struct {
     int64_t seed;
@@ -43,8 +43,7 @@ typedef struct {
     /* Only where the sampler is independent. */
     hb_marginal marginals[HB_MAX_HYPERPARAMETERS];
     double log_evidence;
-    double error;       /* The estimated error of the log density, averaged over the posterior. */
-    size_t evaluations; /* Of f and g or, if parameters are learned, of solvers. */
+    double error; /* The estimated error of the log density, averaged over the posterior. */
 } hb_posterior;
 
 void hb_posterior_clear(hb_posterior *posterior);

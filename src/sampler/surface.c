@@ -73,11 +73,8 @@ const hb_law *hb_surface_slice(const hb_surface *surface, size_t knot)
 
 void hb_surface_draw(const hb_surface *surface, double first, double second, double *z)
 {
-    size_t cell, unused_cell;
-    double along, unused_along;
-    z[0] = hb_law_quantile(&surface->law, first, &cell, &along);
-    z[1] = (1 - along) * hb_law_quantile(hb_surface_slice(surface, cell), second, &unused_cell,
-                                         &unused_along) +
-           along * hb_law_quantile(hb_surface_slice(surface, cell + 1), second, &unused_cell,
-                                   &unused_along);
+    const hb_quantile q = hb_law_quantile(&surface->law, first);
+    z[0] = q.x;
+    z[1] = (1 - q.along) * hb_law_quantile(hb_surface_slice(surface, q.cell), second).x +
+           q.along * hb_law_quantile(hb_surface_slice(surface, q.cell + 1), second).x;
 }

@@ -97,3 +97,11 @@ double hb_update_scale(const hb_precision_prior *prior, double tau, double pull,
     }
     return hb_update_positive_scale(prior, tau, pull, stiffness, 0, rng);
 }
+
+double hb_starting_precision(const hb_precision_prior *prior, double given, double centre,
+                             hb_rng *rng)
+{
+    const hb_extent extent = hb_precision_prior_extent(prior);
+    const double dispersed = centre + 4 * hb_rng_uniform(rng) - 2;
+    return exp(fmin(fmax(isnan(given) ? dispersed : given, extent.lower), extent.upper));
+}

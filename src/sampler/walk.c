@@ -29,8 +29,8 @@ static void find_centre(hb_walk *walk)
     hb_whitened_apply(data, prior, false, z, image);
     const double half = cblas_ddot(data->rows, data->d, 1, data->d, 1) / 2;
     const double signal = cblas_ddot(data->rows, image, 1, image, 1);
-    walk->centre[0] = half > 0 ? log(data->freedom / half) : 0;
-    walk->centre[1] = half > 0 && signal > 0 ? log(signal / half) : 0;
+    walk->centre[HB_SIGMA] = half > 0 ? log(data->freedom / half) : 0;
+    walk->centre[HB_DELTA] = half > 0 && signal > 0 ? log(signal / half) : 0;
 }
 
 hb_status hb_walk_new(const hb_problem *problem, const hb_walk_options *options, hb_walk **walk,
@@ -72,20 +72,14 @@ size_t hb_walk_state_size(const hb_walk *walk)
     return sizeof(hb_walker) + (walk->problem->prior->size + walk->latent_count) * sizeof(double);
 }
 
-static double starting_value(const hb_precision_prior *prior, double given, double centre,
-                             hb_rng *rng)
-{
-    const hb_extent extent = hb_precision_prior_extent(prior);
-    const double dispersed = centre + 4 * hb_rng_uniform(rng) - 2;
-    return exp(fmin(fmax(isnan(given) ? dispersed : given, extent.lower), extent.upper));
-}
-
-hb_walker *hb_walker_new(const hb_walk *walk, hb_rng rng, const double start[2])
+hb_walker *hb_walker_new(const hb_walk *walk, hb_rng rng, const double start[HB_PRECISIONS])
 {
     const hb_problem *problem = walk->problem;
     hb_walker *walker = g_malloc0(hb_walk_state_size(walk));
-    walker->sigma = starting_value(&problem->sigma, start[0], walk->centre[0], &rng);
-    walker->tau = 1 / sqrt(starting_value(&problem->delta, start[1], walk->centre[1], &rng));
+    walker->sigma =
+        hb_starting_precision(&problem->sigma, start[HB_SIGMA], walk->centre[HB_SIGMA], &rng);
+    walker->tau = 1 / sqrt(hb_starting_precision(&problem->delta, start[HB_DELTA],
+                                                 walk->centre[HB_DELTA], &rng));
     walker->rng = rng;
     if (walk->methods->start)
         walk->methods->start(walk, walker);

@@ -54,7 +54,7 @@ struct hb_walk {
     hb_walk_options options; /* `backend` is the one in use. */
     hb_whitened data;
     const hb_walk_methods *methods;
-    double centre[2]; /* Of dispersed starts: log sigma and log delta. */
+    double centre[HB_PRECISIONS]; /* Of dispersed starts: log sigma and log delta. */
 
     /* Set by `create`. */
     void *self;
@@ -72,7 +72,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_walk, hb_walk_free)
 
 size_t hb_walk_state_size(const hb_walk *walk);
 /* A new state, to be freed by g_free. `start` holds log sigma and log delta; NaN is dispersed. */
-hb_walker *hb_walker_new(const hb_walk *walk, hb_rng rng, const double start[2]);
+hb_walker *hb_walker_new(const hb_walk *walk, hb_rng rng, const double start[HB_PRECISIONS]);
 /* One iteration. Any number of walkers may step at once. */
 hb_status hb_walk_step(const hb_walk *walk, hb_walker *walker, bool tuning, hb_error *err);
 

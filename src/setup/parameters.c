@@ -76,7 +76,7 @@ hb_status hb_setup_learned(hb_setup *setup, hb_error *err)
         setup->learned[setup->learned_count++] =
             (hb_learned){names[d], hb_config_hyperprior(config, key)};
         if (setup->truth)
-            setup->true_values[2 + d] = hb_config_parameter(config, names[d]);
+            setup->true_values[HB_PRECISIONS + d] = hb_config_parameter(config, names[d]);
     }
     return HB_OK;
 }

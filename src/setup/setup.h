@@ -33,7 +33,7 @@ typedef struct {
     hb_learned learned[HB_MAX_LEARNED];
 
     /* Of a simulation: u at the nodes, else NULL; sigma, delta and the learned values, else NaN. */
-    double *truth, true_values[2 + HB_MAX_LEARNED];
+    double *truth, true_values[HB_PRECISIONS + HB_MAX_LEARNED];
 } hb_setup;
 
 /* Records a design's domain in the config; for a simulation, also chooses the sites to observe. */

@@ -30,8 +30,9 @@ static hb_status truth_from_prior(hb_setup *setup, const hb_grid *grid, const hb
     if (grid != setup->problem->grid || setup->problem->prior->kernel)
         HB_TRY(hb_setup_prior(setup, grid, true, &own, err));
     const hb_prior *prior = own ? own : setup->problem->prior;
-    setup->true_values[1] = known_or(&setup->problem->delta, 1);
-    g_autofree double *xi = normals(setup, HB_STREAM_TRUTH, prior->columns, setup->true_values[1]);
+    setup->true_values[HB_DELTA] = known_or(&setup->problem->delta, 1);
+    g_autofree double *xi =
+        normals(setup, HB_STREAM_TRUTH, prior->columns, setup->true_values[HB_DELTA]);
     g_autofree double *w = g_new(double, nodes->rows);
     hb_prior_root(prior, own ? NULL : setup->problem->views[0].map, false, 1, xi, w);
     HB_TRY(hb_setup_mean(setup, nodes, truth, err));
@@ -105,7 +106,8 @@ static hb_status add_noise(hb_setup *setup, const hb_matrix *subsample, hb_error
     if (subsample && !hb_config_has(setup->config, "noise.covariance_matrix"))
         HB_TRY(hb_setup_noise(setup, setup->source_grid, &finer, err));
     const hb_operator *colour = (finer ? finer : setup->problem->noise)->colour;
-    g_autofree double *white = normals(setup, HB_STREAM_NOISE, colour->rows, setup->true_values[0]);
+    g_autofree double *white =
+        normals(setup, HB_STREAM_NOISE, colour->rows, setup->true_values[HB_SIGMA]);
     g_autofree double *noise = g_new(double, colour->rows);
     hb_operator_apply(colour, false, 1, white, noise);
     for (size_t i = 0; i < setup->data.count; i++)
@@ -117,10 +119,10 @@ hb_status hb_setup_simulation(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     const hb_problem *problem = setup->problem;
-    setup->true_values[0] = hb_config_has(config, "data.sigma")
-                                ? hb_config_real(config, "data.sigma")
-                                : known_or(&problem->sigma, NAN);
-    if (isnan(setup->true_values[0])) {
+    setup->true_values[HB_SIGMA] = hb_config_has(config, "data.sigma")
+                                       ? hb_config_real(config, "data.sigma")
+                                       : known_or(&problem->sigma, NAN);
+    if (isnan(setup->true_values[HB_SIGMA])) {
         hb_reject(err, hb_config_place(config, "data.truth"),
                   "a simulation needs the noise's true precision");
         return hb_hint(err, "add data.sigma, which is 1 / sd^2");

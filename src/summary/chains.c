@@ -8,7 +8,7 @@
 
 /* Traces are kept of log sigma, log delta and WATCHED nodes. A round of iterations gives each chain
  * about ROUND_VALUES values to summarise. */
-enum { WATCHED = 16, TRACES = 2 + WATCHED, ROUND_VALUES = 1 << 12, DIGEST = 32 };
+enum { WATCHED = 16, TRACES = HB_PRECISIONS + WATCHED, ROUND_VALUES = 1 << 12, DIGEST = 32 };
 
 struct hb_chains {
     const hb_walk *walk;
@@ -123,7 +123,7 @@ static void record(const hb_chains *c, size_t chain, size_t draw, const double *
     c->traces[at] = log(walker->sigma);
     c->traces[total + at] = log(hb_walker_delta(walker));
     for (size_t j = 0; j < WATCHED; j++)
-        c->traces[(2 + j) * total + at] = field[watched_node(c->nodes, j)];
+        c->traces[(HB_PRECISIONS + j) * total + at] = field[watched_node(c->nodes, j)];
     const size_t slot = at * c->plan.field_draws / total;
     if ((at + 1) * c->plan.field_draws / total > slot)
         memcpy(c->kept + slot * c->nodes, field, c->nodes * sizeof *field);
@@ -250,12 +250,12 @@ hb_chain_findings hb_chains_findings(const hb_chains *chains)
     const hb_chain_plan *plan = &chains->plan;
     const size_t total = plan->chains * plan->draws;
     hb_chain_findings found = {.summary = read_sketches(chains), .rhat = NAN, .ess = NAN};
-    for (size_t which = 0; which < 2; which++)
+    for (size_t which = 0; which < HB_PRECISIONS; which++)
         found.draws[which] = g_memdup2(chains->traces + which * total, total * sizeof(double));
     found.field_draws = g_memdup2(chains->kept, plan->field_draws * chains->nodes * sizeof(double));
     for (size_t j = 0; j < MIN(WATCHED, chains->nodes); j++) {
         const hb_diagnostics node =
-            hb_diagnose(plan->chains, plan->draws, chains->traces + (2 + j) * total);
+            hb_diagnose(plan->chains, plan->draws, chains->traces + (HB_PRECISIONS + j) * total);
         found.rhat = fmax(found.rhat, node.rhat);
         found.ess = fmin(found.ess, fmin(node.ess_bulk, node.ess_tail));
     }
@@ -266,8 +266,8 @@ hb_chain_findings hb_chains_findings(const hb_chains *chains)
 
 void hb_chain_findings_clear(hb_chain_findings *findings)
 {
-    g_free(findings->draws[0]);
-    g_free(findings->draws[1]);
+    g_free(findings->draws[HB_SIGMA]);
+    g_free(findings->draws[HB_DELTA]);
     hb_field_summary_clear(&findings->summary);
     g_free(findings->field_draws);
     *findings = (hb_chain_findings){0};

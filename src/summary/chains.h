@@ -13,7 +13,7 @@
 typedef struct {
     int64_t seed;
     size_t chains, draws, burn_in;
-    double start[2]; /* log sigma and log delta; NaN for a dispersed start. */
+    double start[HB_PRECISIONS]; /* log sigma and log delta; NaN for a dispersed start. */
     double credibility;
     size_t field_draws;          /* Whole draws to keep: at most chains x draws. */
     const hb_progress *progress; /* May be NULL. */
@@ -43,11 +43,11 @@ GBytes *hb_chains_save(const hb_chains *chains);
 hb_status hb_chains_restore(hb_chains *chains, GBytes *saved, hb_place place, hb_error *err);
 
 typedef struct {
-    double *draws[2];         /* log sigma and log delta, one chain after another. */
-    hb_field_summary summary; /* The rows of all views, then the p coefficients. */
-    double *field_draws;      /* A block, evenly spaced through the chains. */
-    double rhat, ess;         /* The worst, in bulk or tail, over a spread of nodes; or NaN. */
-    double effort;            /* Steps of conjugate gradients, leaps or bounces an iteration. */
+    double *draws[HB_PRECISIONS]; /* log sigma and log delta, one chain after another. */
+    hb_field_summary summary;     /* The rows of all views, then the p coefficients. */
+    double *field_draws;          /* A block, evenly spaced through the chains. */
+    double rhat, ess;             /* The worst, in bulk or tail, over a spread of nodes; or NaN. */
+    double effort;                /* Steps of conjugate gradients, leaps or bounces an iteration. */
 } hb_chain_findings;
 
 /* The chains must be done. */

@@ -10,7 +10,7 @@
 enum { MOST_LAMBDAS = 6, SCALES_A_PIECE = 8 };
 
 /* The field's moments are analytic within about this distance of real t and a. */
-static const double radius = 2;
+static const double radius = HB_RULE_RADIUS;
 static const double tolerance = 2e-4;
 
 /* The mass, and the masses weighted by 1/sigma and by 1/delta, as variances are. */
