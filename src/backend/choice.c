@@ -1,7 +1,7 @@
 #include "backend/choice.h"
 
 #include "backend/cg.h"
-#include "kernel/validity.h"
+#include "kernel/sparse_match.h"
 
 static hb_estimate estimate_iterative(const hb_problem *problem, const hb_workload *workload)
 {
@@ -25,7 +25,7 @@ static hb_status refuse(const hb_problem *problem, bool wanted, hb_place place, 
               wanted ? "sampler.backend cannot be honoured" : "no back end can run this problem",
               *survey ? survey : "a kernel prior runs only on the dense back end");
     g_autofree char *like =
-        kernel ? hb_kernel_sparse_hint(kernel, problem->data.sites.count) : NULL;
+        kernel ? hb_kernel_sparse_match(kernel, problem->data.sites.count) : NULL;
     if (like)
         return hb_hint(
             err,

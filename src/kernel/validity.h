@@ -11,7 +11,3 @@ hb_status hb_kernel_check_finite(const hb_kernel *kernel, size_t n, const double
  * repair if it needs one, or refuses it. A complex kernel is always refused. One that is valid by
  * construction costs nothing. */
 hb_status hb_kernel_make_valid(const hb_kernel *kernel, size_t n, double *gram, hb_error *err);
-
-/* The formula for prior.precision whose covariance is most like the kernel, up to its scale. The
- * caller frees it. NULL if no part of the kernel has a length. */
-char *hb_kernel_sparse_hint(const hb_kernel *kernel, size_t dimension);

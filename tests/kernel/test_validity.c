@@ -1,4 +1,5 @@
 #include "kernel/hermitian.h"
+#include "kernel/sparse_match.h"
 #include "kernel/validity.h"
 #include "kernels.h"
 
@@ -97,10 +98,10 @@ static const struct {
     {"type = linear;", 1, NULL},
 };
 
-START_TEST(the_sparse_hint_has_a_whole_power)
+START_TEST(the_sparse_match_has_a_whole_power)
 {
     g_auto(specimen) s = make_kernel(hints[_i].kernel, hints[_i].dimension);
-    g_autofree char *hint = hb_kernel_sparse_hint(s.kernel, hints[_i].dimension);
+    g_autofree char *hint = hb_kernel_sparse_match(s.kernel, hints[_i].dimension);
     ck_assert_pstr_eq(hint, hints[_i].precision);
 }
 END_TEST
@@ -112,5 +113,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_formula_that_is_singular_to_rounding_passes_unchanged);
     tcase_add_loop_test(tests, the_wrong_distance_makes_a_kernel_indefinite, 0, 2);
     tcase_add_test(tests, a_complex_matrix_is_flipped);
-    tcase_add_loop_test(tests, the_sparse_hint_has_a_whole_power, 0, G_N_ELEMENTS(hints));
+    tcase_add_loop_test(tests, the_sparse_match_has_a_whole_power, 0, G_N_ELEMENTS(hints));
 }
