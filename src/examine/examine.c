@@ -110,9 +110,8 @@ static void find_matrices(hb_examination *exam, const hb_square *gram, const hb_
 {
     const size_t n = gram->n;
     if (n > MOST_MATRIX_ROWS) {
-        g_ptr_array_add(exam->notes,
-                        g_strdup_printf("the Krein parts are saved only for up to %d points",
-                                        MOST_MATRIX_ROWS));
+        hb_note(exam->notes, "the Krein parts are saved only for up to %d points",
+                MOST_MATRIX_ROWS);
         return;
     }
     g_auto(hb_square) part = hb_square_copy(gram), repaired = hb_square_copy(gram);
@@ -216,10 +215,8 @@ static void note_scale(hb_config *config, hb_examination *exam)
     const char *key = on_scale ? "prior.tau" : "prior.delta";
     const hb_value *known = hb_config_get(config, key);
     if (known && known->kind == HB_NUMBER && known->number != 1)
-        g_ptr_array_add(exam->notes,
-                        g_strdup_printf("all this is at tau = 1; with %s = %g, the sd of u is %.4g",
-                                        key, known->number,
-                                        exam->sd * pow(known->number, on_scale ? 1 : -0.5)));
+        hb_note(exam->notes, "all this is at tau = 1; with %s = %g, the sd of u is %.4g", key,
+                known->number, exam->sd * pow(known->number, on_scale ? 1 : -0.5));
 }
 
 static hb_status analyse(hb_subject *s, hb_error *err)

@@ -1,4 +1,5 @@
 /* Where a covariance is examined, and the signal there. */
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "examine/subject.h"
@@ -46,22 +47,10 @@ hb_status hb_subject_read_data(hb_subject *s, size_t *dimension, hb_error *err)
         return status;
     /* A table of sites alone will do. */
     g_ptr_array_set_size(s->exam->notes, 0);
-    g_ptr_array_add(s->exam->notes, g_strdup_printf("only the sites are used: %s", err->cause));
+    hb_note(s->exam->notes, "only the sites are used: %s", err->cause);
     hb_sites_clear(data);
     hb_config_resolve(config, "data.value", "0");
     return hb_sites_read_data(config, s->exam->notes, data, err);
-}
-
-static hb_frame rows_of(const hb_frame *frame, size_t count, const size_t *rows)
-{
-    hb_frame part = {.rows = count};
-    for (const hb_column *c = frame->columns; c < frame->columns + frame->count; c++) {
-        double *values = g_new(double, count);
-        for (size_t i = 0; i < count; i++)
-            values[i] = c->values[rows ? rows[i] : i];
-        hb_frame_add(&part, c->name, values);
-    }
-    return part;
 }
 
 /* The volume of the points' bounding box, over the axes along which they vary; and its middle. */
@@ -69,11 +58,8 @@ static double measure_box(const hb_frame *points, double *middle)
 {
     double volume = 1;
     for (size_t d = 0; d < points->count; d++) {
-        double lower = INFINITY, upper = -INFINITY;
-        for (size_t i = 0; i < points->rows; i++) {
-            lower = fmin(lower, points->columns[d].values[i]);
-            upper = fmax(upper, points->columns[d].values[i]);
-        }
+        double lower, upper;
+        gsl_stats_minmax(&lower, &upper, points->columns[d].values, 1, points->rows);
         volume *= upper > lower ? upper - lower : 1;
         middle[d] = (lower + upper) / 2;
     }
@@ -111,7 +97,7 @@ static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t
     hb_setup *setup = &s->setup;
     hb_config *config = setup->config;
     if (anywhere && has_sites(s) && !hb_config_has(config, "domain.points")) {
-        s->all = rows_of(&setup->data.coordinates, setup->data.count, NULL);
+        s->all = hb_frame_copy(&setup->data.coordinates);
         *measure = measure_box(&s->all, (double[HB_MAX_DIMENSION]){0});
         return HB_OK;
     }
@@ -165,8 +151,8 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
         if (measures_field(s) && data->count == s->all.rows && (!grid || setup->data_grid == grid))
             *values = g_memdup2(data->values, data->count * sizeof(double));
         else
-            g_ptr_array_add(s->exam->notes, g_strdup("the data are not transformed, since they are "
-                                                     "not values of u at each of these points"));
+            hb_note(s->exam->notes, "the data are not transformed, since they are "
+                                    "not values of u at each of these points");
         return HB_OK;
     }
     const char *truth = hb_config_text(config, "data.truth");
@@ -181,10 +167,8 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
     if (hb_table_rows(table) == s->all.rows)
         return hb_table_numbers(table, hb_table_columns(table) - 1,
                                 *values = g_new(double, s->all.rows), err);
-    g_ptr_array_add(
-        s->exam->notes,
-        g_strdup_printf("data.truth is not transformed, since it has %zu rows for %zu points",
-                        hb_table_rows(table), s->all.rows));
+    hb_note(s->exam->notes, "data.truth is not transformed, since it has %zu rows for %zu points",
+            hb_table_rows(table), s->all.rows);
     return HB_OK;
 }
 
@@ -221,13 +205,11 @@ static hb_status find_signal(hb_subject *s, hb_error *err)
         size += fabs(s->signal[i]);
     }
     if (isnan(size))
-        g_ptr_array_add(s->exam->notes,
-                        g_strdup("data.truth is not transformed, since it has gaps"));
+        hb_note(s->exam->notes, "data.truth is not transformed, since it has gaps");
     if (!(size > 0))
         g_clear_pointer(&s->signal, g_free);
     else if (unknown)
-        g_ptr_array_add(s->exam->notes,
-                        g_strdup_printf("the signal's average, %.6g, was taken off", average));
+        hb_note(s->exam->notes, "the signal's average, %.6g, was taken off", average);
     return HB_OK;
 }
 
@@ -247,10 +229,9 @@ hb_status hb_subject_place(hb_subject *s, size_t dimension, bool anywhere, size_
     HB_TRY(hb_setup_afford(&s->setup, exam->subject, 48.0 * count * count, "examining this matrix",
                            err));
     if (count < s->all.rows)
-        g_ptr_array_add(
-            exam->notes,
-            g_strdup_printf("of the %zu points, %zu were taken at even steps", s->all.rows, count));
-    exam->points = rows_of(&s->all, count, s->chosen);
+        hb_note(exam->notes, "of the %zu points, %zu were taken at even steps", s->all.rows, count);
+    exam->points.rows = count;
+    hb_frame_gather(&exam->points, &s->all, 0, s->all.count, 0, s->chosen);
     exam->weight = measure / count;
     exam->centre = central_point(&exam->points) + 1;
     return find_signal(s, err);

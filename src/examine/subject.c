@@ -4,6 +4,7 @@
 
 #include "config/settings.h"
 #include "kernel/validity.h"
+#include "model/covariance.h"
 
 static const char KERNEL[] = "prior.kernel";
 
@@ -41,10 +42,8 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
         hb_resolve_length(config, frame);
     HB_TRY(hb_kernel_new(config, KERNEL, frame->count, false, &kernel, err));
 
-    const double *axes[HB_MAX_DIMENSION] = {0};
-    for (size_t d = 0; d < frame->count; d++)
-        axes[d] = frame->columns[d].values;
-    const hb_points points = {frame->rows, frame->count, axes, 0};
+    const double *axes[HB_MAX_DIMENSION];
+    const hb_points points = hb_points_of(frame, 0, frame->rows, axes);
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     s->repair = traits.repair;
     s->exam->is_complex = traits.is_complex;
@@ -58,10 +57,8 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
 static void note_flat(hb_subject *s, size_t count)
 {
     if (count > 0)
-        g_ptr_array_add(
-            s->exam->notes,
-            g_strdup_printf("directions in which the prior is flat, and which are left out: %zu",
-                            count));
+        hb_note(s->exam->notes,
+                "directions in which the prior is flat, and which are left out: %zu", count);
 }
 
 /* The correlation length comes from the whole grid, which thinning might not resolve. */
@@ -158,10 +155,8 @@ static hb_status account_for_parameters(hb_subject *s, hb_error *err)
     for (const char **name = names; *name; name++) {
         g_autofree char *key = g_strconcat("parameters.", *name, NULL);
         if (!g_ptr_array_find_with_equal_func(unused, key, g_str_equal, NULL))
-            g_ptr_array_add(
-                s->exam->notes,
-                g_strdup_printf("a run would learn %s; here it is its prior's median, %.6g", *name,
-                                hb_config_parameter(config, *name)));
+            hb_note(s->exam->notes, "a run would learn %s; here it is its prior's median, %.6g",
+                    *name, hb_config_parameter(config, *name));
     }
     return HB_OK;
 }

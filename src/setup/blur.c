@@ -10,11 +10,9 @@ enum { BYTES_AN_ENTRY = 40 };
 /* The setting that rules a margin out, or NULL. */
 static const char *margin_obstacle(const hb_setup *setup)
 {
-    const char *keys[] = {"data.points", "noise.covariance", hb_prior_matrix_key(setup->config)};
-    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
-        if (keys[k] && hb_config_has(setup->config, keys[k]))
-            return keys[k];
-    return NULL;
+    const char *keys[] = {"data.points", "noise.covariance", hb_prior_matrix_key(setup->config),
+                          NULL};
+    return hb_first_given(setup->config, keys);
 }
 
 /* At least the blur's reach; on a long side, a little more if that makes its transform quick. */
@@ -39,10 +37,10 @@ static hb_status default_margin(hb_setup *setup, hb_error *err)
     if (!hb_psf_is_even(&psf))
         hb_config_resolve(config, "domain.margin", "[%zu, %zu]", x, y);
     else if (x || y)
-        g_ptr_array_add(setup->result->notes,
-                        g_strdup_printf("the picture is mirrored at its frame; domain.margin = "
-                                        "[%zu, %zu] infers what lies past it, more slowly",
-                                        x, y));
+        hb_note(setup->result->notes,
+                "the picture is mirrored at its frame; domain.margin = "
+                "[%zu, %zu] infers what lies past it, more slowly",
+                x, y);
     return HB_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "setup/columns.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -145,8 +146,7 @@ hb_status hb_table_cells(const hb_table *table, double **values, hb_error *err)
     *values = g_new(double, (rows * width));
     for (size_t j = 0; j < width; j++) {
         HB_TRY(hb_table_numbers(table, j, column, err));
-        for (size_t i = 0; i < rows; i++)
-            (*values)[i * width + j] = column[i];
+        cblas_dcopy(rows, column, 1, *values + j, width);
     }
     return HB_OK;
 }

@@ -53,13 +53,18 @@ static bool at_sites(const hb_setup *setup)
 
 static bool needs_grid(const hb_setup *setup)
 {
-    const char *keys[] = {
-        "domain.points",    "domain.lower", "domain.upper", "forward.operator", "forward.integral",
-        "noise.covariance", "data.points",  "forward.psf",  "forward.rays",     "forward.radon"};
-    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
-        if (hb_config_has(setup->config, keys[k]))
-            return true;
-    return !setup->prior_matrix || is_scattered(setup);
+    const char *keys[] = {"domain.points",
+                          "domain.lower",
+                          "domain.upper",
+                          "forward.operator",
+                          "forward.integral",
+                          "noise.covariance",
+                          "data.points",
+                          "forward.psf",
+                          "forward.rays",
+                          "forward.radon",
+                          NULL};
+    return hb_first_given(setup->config, keys) || !setup->prior_matrix || is_scattered(setup);
 }
 
 hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, const hb_value **value,
@@ -250,10 +255,10 @@ static void remark_on_outsiders(const hb_setup *setup)
                        "check the units of domain.lower and domain.upper, or leave them out",
                        "every site lies outside the domain, so the field is extrapolated");
     else if (outside)
-        g_ptr_array_add(setup->result->notes,
-                        g_strdup_printf("sites that lie outside the domain, and inform the field "
-                                        "in it: %zu of %zu",
-                                        outside, sites->rows));
+        hb_note(setup->result->notes,
+                "sites that lie outside the domain, and inform the field "
+                "in it: %zu of %zu",
+                outside, sites->rows);
 }
 
 static hb_status check_inside(const hb_grid *grid, const hb_sites *sites, hb_error *err)

@@ -1,3 +1,4 @@
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "domain/harmonics.h"
@@ -23,14 +24,9 @@ static const char *broken_rule(hb_spectrum_rule rule, double a, double value)
     }
 }
 
-static int degree_of(const hb_setup *setup)
-{
-    return (int)hb_config_integer(setup->config, "domain.degree");
-}
-
 static size_t mode_count(const hb_setup *setup, const hb_grid *grid)
 {
-    return setup->on_sphere ? hb_harmonic_count(degree_of(setup)) : grid->size;
+    return setup->on_sphere ? hb_harmonic_count(hb_sphere_degree(setup)) : grid->size;
 }
 
 hb_status hb_evaluate_spectrum(const hb_setup *setup, const char *key, const hb_grid *grid,
@@ -42,18 +38,15 @@ hb_status hb_evaluate_spectrum(const hb_setup *setup, const char *key, const hb_
     g_autoptr(hb_formula) formula = NULL;
     HB_TRY(hb_config_formula(config, key, setting, (const char *[]){"A", NULL}, &formula, err));
     g_autofree double *spectrum =
-        setup->on_sphere ? hb_harmonic_spectrum(degree_of(setup)) : hb_grid_spectrum(grid);
+        setup->on_sphere ? hb_harmonic_spectrum(hb_sphere_degree(setup)) : hb_grid_spectrum(grid);
     double *f = *values = g_new(double, size);
     hb_formula_evaluate(formula, size, (const double *[]){spectrum}, f);
     for (size_t k = 0; k < size; k++) {
         const char *rule_text = broken_rule(rule, spectrum[k], f[k]);
         if (!rule_text)
             continue;
-        double least = INFINITY, most = 0;
-        for (size_t i = 0; i < size; i++) {
-            least = fmin(least, spectrum[i]);
-            most = fmax(most, spectrum[i]);
-        }
+        double least, most;
+        gsl_stats_minmax(&least, &most, spectrum, 1, size);
         hb_reject(err, setting->place, "%s \"%s\" is %g at A = %.6g, but %s", key, setting->text,
                   isnan(f[k]) ? NAN : f[k], spectrum[k], rule_text);
         return hb_hint(err,

@@ -44,9 +44,8 @@ hb_status hb_read_symmetric(hb_config *config, const char *key, const hb_matrix 
 
 const char *hb_prior_matrix_key(const hb_config *config)
 {
-    return hb_config_has(config, "prior.covariance_matrix")  ? "prior.covariance_matrix"
-           : hb_config_has(config, "prior.precision_matrix") ? "prior.precision_matrix"
-                                                             : NULL;
+    return hb_first_given(
+        config, (const char *[]){"prior.covariance_matrix", "prior.precision_matrix", NULL});
 }
 
 hb_status hb_setup_matrices(hb_setup *setup, hb_error *err)
@@ -75,6 +74,6 @@ hb_matrix *hb_rows_of_sites(const hb_matrix *a, const hb_sites *sites)
 {
     g_autofree size_t *rows = g_new(size_t, sites->count);
     for (size_t i = 0; i < sites->count; i++)
-        rows[i] = sites->rows ? sites->rows[i] : i;
+        rows[i] = hb_sites_row(sites, i);
     return hb_matrix_select_rows(a, sites->count, rows);
 }

@@ -13,12 +13,8 @@ hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, h
                   a->columns, a->rows, HB_MAX_PIXELS);
         return hb_hint(err, "crop it");
     }
-    *image = (hb_image){a->columns, a->rows, .values = g_new0(double, a->rows * a->columns)};
-    for (size_t i = 0; i < a->rows; i++) {
-        const hb_row row = hb_matrix_row(a, i);
-        for (size_t k = 0; k < row.count; k++)
-            image->values[i * a->columns + hb_row_column(row, k)] = row.value[k];
-    }
+    g_autoptr(hb_matrix) dense = hb_matrix_to_dense(a);
+    *image = (hb_image){a->columns, a->rows, .values = g_steal_pointer(&dense->value)};
     return HB_OK;
 }
 
@@ -127,14 +123,14 @@ hb_status hb_setup_mask(hb_setup *setup, hb_error *err)
     size_t count = 0;
     for (size_t i = 0; i < data->count; i++) {
         kept[count] = i;
-        count += fabs(mask.values[data->rows ? data->rows[i] : i]) > 0;
+        count += fabs(mask.values[hb_sites_row(data, i)]) > 0;
     }
     if (count == 0) {
         hb_reject(err, hb_file_of(setup->config, "data.mask"), "the mask hides all the data");
         return hb_hint(err, "make it 0, or black, only where there is no measurement");
     }
-    g_ptr_array_add(setup->result->notes, g_strdup_printf("data hidden by the mask: %zu of %zu",
-                                                          data->count - count, data->count));
+    hb_note(setup->result->notes, "data hidden by the mask: %zu of %zu", data->count - count,
+            data->count);
     hb_sites_select(data, count, kept);
     return HB_OK;
 }

@@ -70,7 +70,7 @@ hb_status hb_number_design_rows(hb_setup *setup, size_t listed, hb_error *err)
     HB_TRY(hb_table_numbers(data->table, 1, candidates, err));
     g_autofree size_t *rows = g_new(size_t, data->count);
     for (size_t i = 0; i < data->count; i++) {
-        const double candidate = candidates[data->rows ? data->rows[i] : i];
+        const double candidate = candidates[hb_sites_row(data, i)];
         if (!(candidate >= 1 && candidate <= listed && candidate == floor(candidate))) {
             hb_reject(err, hb_sites_place(data, i),
                       "the candidate is %g, but it must be a row from 1 to %zu", candidate, listed);

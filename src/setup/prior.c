@@ -134,11 +134,9 @@ hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_roo
     g_autofree double *variances = NULL;
     HB_TRY(hb_evaluate_variances(setup, precision ? "prior.precision" : "prior.covariance", grid,
                                  precision ? HB_PRECISION : HB_VARIANCE, &variances, err));
-    *prior =
-        setup->on_sphere
-            ? hb_prior_independent(
-                  hb_harmonic_count((int)hb_config_integer(config, "domain.degree")), variances)
-            : hb_prior_from_modes(grid, variances);
+    *prior = setup->on_sphere
+                 ? hb_prior_independent(hb_harmonic_count(hb_sphere_degree(setup)), variances)
+                 : hb_prior_from_modes(grid, variances);
     return HB_OK;
 }
 

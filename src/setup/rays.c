@@ -81,8 +81,7 @@ static void remark_on_misses(hb_result *result, size_t missed, size_t count)
                        "set domain.lower and domain.upper around the object, in the rays' units",
                        "%zu of the %zu rays miss the domain", missed, count);
     else if (missed)
-        g_ptr_array_add(result->notes,
-                        g_strdup_printf("rays that miss the domain: %zu of %zu", missed, count));
+        hb_note(result->notes, "rays that miss the domain: %zu of %zu", missed, count);
 }
 
 hb_status hb_setup_rays(const hb_setup *setup, hb_matrix **matrix, hb_error *err)

@@ -16,6 +16,21 @@ hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, 
     return hb_hint(err, "make %s smaller, or use a larger machine", key);
 }
 
+void hb_note(GPtrArray *notes, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(notes, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+const char *hb_first_given(const hb_config *config, const char *const *keys)
+{
+    while (*keys && !hb_config_has(config, *keys))
+        keys++;
+    return *keys;
+}
+
 hb_status hb_setup_read_data(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;

@@ -59,6 +59,11 @@ enum { HB_BYTES_A_NODE = 220 };
 hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, const char *what,
                           hb_error *err);
 
+/* Adds a fact that the user should know to an array of strings. */
+void hb_note(GPtrArray *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The first of the NULL-terminated keys that the config has, or NULL. */
+const char *hb_first_given(const hb_config *config, const char *const *keys);
+
 /* domain.c: the field's grid, and where the data lie. */
 hb_status hb_setup_domain(hb_setup *setup, hb_error *err);
 /* If the domain is the default one around scattered sites, with a margin that only keeps the
@@ -97,6 +102,7 @@ bool hb_data_are_designed(const hb_setup *setup);
 /* sphere.c: what differs on the sphere, where w holds the coefficients of harmonics. */
 bool hb_wants_sphere(hb_config *config);
 hb_status hb_setup_sphere(hb_setup *setup, hb_error *err);
+int hb_sphere_degree(const hb_setup *setup); /* Of the highest harmonics. */
 /* The harmonics at places in longitude and latitude, after forward.operator if `forward`. */
 hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forward,
                         hb_operator **map, hb_error *err);

@@ -51,7 +51,7 @@ static hb_status truth_from_file(const hb_setup *setup, size_t size, double **tr
     } else if (rows == size) {
         HB_TRY(hb_table_numbers(table, width - 1, *truth = g_new(double, size), err));
     } else {
-        hb_reject(err, (hb_place){hb_config_text(setup->config, "data.truth"), 0},
+        hb_reject(err, hb_file_of(setup->config, "data.truth"),
                   "the truth has %zu rows, but the field has %zu nodes", rows, size);
         return hb_hint(err, "list a value a node, or change %s", points);
     }

@@ -4,6 +4,7 @@
 
 #include "domain/harmonics.h"
 #include "setup/columns.h"
+#include "setup/setup.h"
 
 static void select_values(double **values, size_t count, const size_t *chosen)
 {
@@ -30,10 +31,15 @@ void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen)
     sites->count = count;
 }
 
+size_t hb_sites_row(const hb_sites *sites, size_t i)
+{
+    return sites->rows ? sites->rows[i] : i;
+}
+
 hb_place hb_sites_place(const hb_sites *sites, size_t i)
 {
     const size_t a_row = sites->listed / hb_table_rows(sites->table);
-    return hb_table_place(sites->table, (sites->rows ? sites->rows[i] : i) / a_row);
+    return hb_table_place(sites->table, hb_sites_row(sites, i) / a_row);
 }
 
 void hb_sites_clear(hb_sites *sites)
@@ -135,15 +141,12 @@ static void drop_incomplete_rows(hb_sites *sites, GPtrArray *notes)
         unobserved += isnan(sites->values[i]) != 0;
     }
     if (unobserved)
-        g_ptr_array_add(notes, g_strdup_printf("%s, and so not observed: %zu of %zu",
-                                               sites->table ? "rows with no value"
-                                                            : "pixels that are transparent",
-                                               unobserved, sites->count));
+        hb_note(notes, "%s, and so not observed: %zu of %zu",
+                sites->table ? "rows with no value" : "pixels that are transparent", unobserved,
+                sites->count);
     if (count + unobserved < sites->count)
-        g_ptr_array_add(
-            notes,
-            g_strdup_printf("rows left out for a missing coordinate, error or covariate: %zu",
-                            sites->count - count - unobserved));
+        hb_note(notes, "rows left out for a missing coordinate, error or covariate: %zu",
+                sites->count - count - unobserved);
     if (count < sites->count)
         hb_sites_select(sites, count, kept);
 }
@@ -180,8 +183,8 @@ static int compare_sites(const void *first, const void *second, void *context)
     const hb_sites *sites = ((measurements *)context)->sites;
     const hb_matrix *K = ((measurements *)context)->K;
     const size_t a = *(const size_t *)first, b = *(const size_t *)second;
-    const int order = K ? compare_rows(hb_matrix_row(K, sites->rows ? sites->rows[a] : a),
-                                       hb_matrix_row(K, sites->rows ? sites->rows[b] : b))
+    const int order = K ? compare_rows(hb_matrix_row(K, hb_sites_row(sites, a)),
+                                       hb_matrix_row(K, hb_sites_row(sites, b)))
                         : compare_in(sites->rays.count ? &sites->rays : &sites->coordinates, a, b);
     return order ? order : compare_in(&sites->covariates, a, b);
 }
@@ -207,10 +210,8 @@ static void drop_copied_rows(hb_sites *sites, const hb_matrix *K, GPtrArray *not
             order[count++] = i;
     if (count == sites->count)
         return;
-    g_ptr_array_add(
-        notes,
-        g_strdup_printf("rows left out as copies of an earlier one, in both site and value: %zu",
-                        sites->count - count));
+    hb_note(notes, "rows left out as copies of an earlier one, in both site and value: %zu",
+            sites->count - count);
     hb_sites_select(sites, count, order);
 }
 
@@ -272,8 +273,7 @@ static void find_compact_dates(hb_config *config, const hb_table *table, GPtrArr
             !holds_compact_dates(table, column))
             continue;
         hb_config_resolve_text(config, "data.dates", "%Y%m%d");
-        g_ptr_array_add(
-            notes, g_strdup_printf("%s holds dates as YYYYMMDD, which are read as years", name));
+        hb_note(notes, "%s holds dates as YYYYMMDD, which are read as years", name);
     }
 }
 
@@ -286,15 +286,14 @@ static void wrap_longitudes(const hb_frame *places)
 
 static hb_status read_pixels(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
 {
-    static const char *const keys[] = {"data.value", "data.coordinates", "data.error",
-                                       "data.covariates", "forward.rays"};
-    const hb_place file = {hb_config_text(config, "data.file"), 0};
-    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
-        if (hb_config_has(config, keys[k])) {
-            hb_reject(err, hb_config_place(config, keys[k]),
-                      "%s names columns, but data.file is a PNG", keys[k]);
-            return hb_hint(err, "leave it out, or give the data as a table");
-        }
+    static const char *const keys[] = {"data.value",      "data.coordinates", "data.error",
+                                       "data.covariates", "forward.rays",     NULL};
+    const hb_place file = hb_file_of(config, "data.file");
+    const char *key = hb_first_given(config, keys);
+    if (key) {
+        hb_reject(err, hb_config_place(config, key), "%s names columns, but data.file is a PNG",
+                  key);
+        return hb_hint(err, "leave it out, or give the data as a table");
     }
     HB_TRY(hb_image_read(file.file, &sites->picture, err));
     sites->values = g_steal_pointer(&sites->picture.values);
@@ -312,7 +311,7 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
         return read_pixels(config, notes, sites, err);
     HB_TRY(hb_read_table(config, "data.file", &sites->table, err));
     sites->count = sites->listed = hb_table_rows(sites->table);
-    const bool on_sphere = g_str_equal(hb_config_text(config, "domain.shape"), "sphere");
+    const bool on_sphere = hb_wants_sphere(config);
     if (on_sphere)
         find_lon_and_lat(config, sites->table);
     find_compact_dates(config, sites->table, notes);
@@ -321,7 +320,7 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
         wrap_longitudes(&sites->coordinates);
     drop_incomplete_rows(sites, notes);
     if (sites->count == 0) {
-        hb_reject(err, (hb_place){hb_config_text(config, "data.file"), 0},
+        hb_reject(err, hb_file_of(config, "data.file"),
                   "no row has a value and all that goes with it");
         return hb_hint(err, "check that data.value names the column of measurements");
     }
@@ -409,7 +408,7 @@ static hb_status refresh_term(hb_columns *columns, const char *key, size_t item,
     HB_TRY(hb_columns_evaluate(
         columns, key, hb_value_item(hb_config_get(columns->config, key), item), &all, err));
     for (size_t i = 0; i < sites->count; i++)
-        values[i] = all[sites->rows ? sites->rows[i] : i];
+        values[i] = all[hb_sites_row(sites, i)];
     return HB_OK;
 }
 

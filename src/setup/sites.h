@@ -31,6 +31,8 @@ const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const
 
 /* Keeps only the sites chosen[0..count-1], in that order. */
 void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen);
+/* Which of the listed rows site i is, and where that lies in the table. */
+size_t hb_sites_row(const hb_sites *sites, size_t i);
 hb_place hb_sites_place(const hb_sites *sites, size_t i);
 void hb_sites_clear(hb_sites *sites);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_sites, hb_sites_clear)

@@ -25,15 +25,13 @@ static hb_status refuse_what_needs_a_grid(hb_config *config, hb_error *err)
                                        "prior.differences",
                                        "noise.covariance",
                                        "data.points",
-                                       "data.mask"};
-    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
-        if (hb_config_has(config, keys[k])) {
-            hb_reject(err, hb_config_place(config, keys[k]), "%s has no meaning on the sphere",
-                      keys[k]);
-            return hb_hint(
-                err,
-                "leave it out; the sphere takes formulas in A for K and the prior, or a kernel");
-        }
+                                       "data.mask",
+                                       NULL};
+    const char *key = hb_first_given(config, keys);
+    if (key) {
+        hb_reject(err, hb_config_place(config, key), "%s has no meaning on the sphere", key);
+        return hb_hint(
+            err, "leave it out; the sphere takes formulas in A for K and the prior, or a kernel");
     }
     if (!hb_prior_is_kernel(config) || !hb_config_has(config, "forward"))
         return HB_OK;
@@ -90,7 +88,7 @@ static hb_status check_settings(hb_setup *setup, hb_error *err)
     return check_places(config, &setup->targets, err);
 }
 
-static int degree_of(const hb_setup *setup)
+int hb_sphere_degree(const hb_setup *setup)
 {
     return (int)hb_config_integer(setup->config, "domain.degree");
 }
@@ -103,7 +101,7 @@ hb_status hb_setup_sphere(hb_setup *setup, hb_error *err)
     const bool harmonics = !hb_prior_is_kernel(config);
     if (harmonics && !hb_config_has(config, "domain.degree"))
         hb_config_resolve(config, "domain.degree", "%d", DEFAULT_DEGREE);
-    const int degree = harmonics ? degree_of(setup) : 0;
+    const int degree = harmonics ? hb_sphere_degree(setup) : 0;
     const int latitudes = MAX(LEAST_LATITUDES, 2 * degree + 2);
     if (!hb_config_has(config, "domain.points"))
         hb_config_resolve(config, "domain.points", "[%d, %d]", 2 * latitudes, latitudes);
@@ -140,7 +138,7 @@ hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forw
     g_autofree double *filter = NULL;
     if (forward && hb_config_has(setup->config, "forward.operator"))
         HB_TRY(hb_evaluate_spectrum(setup, "forward.operator", NULL, HB_ANY_FINITE, &filter, err));
-    const int degree = degree_of(setup);
+    const int degree = hb_sphere_degree(setup);
     if (are_the_nodes(setup, places)) {
         *map = g_new(hb_operator, 1);
         **map = (hb_operator){places->rows, hb_harmonic_count(degree),
@@ -193,13 +191,13 @@ hb_status hb_sphere_analyse(const hb_setup *setup, const double *field, double *
 {
     const size_t width = setup->problem->grid->axes[0].points,
                  n = setup->problem->grid->axes[1].points;
-    const size_t least = 2 * degree_of(setup) + 1;
+    const size_t least = 2 * hb_sphere_degree(setup) + 1;
     if (MIN(width, n) < least) {
         hb_value_reject(
             err, "domain.points", hb_config_get(setup->config, "domain.points"),
             "finding the harmonics of data.truth or prior.mean up to degree %d takes %zu "
             "nodes each way",
-            degree_of(setup), least);
+            hb_sphere_degree(setup), least);
         return hb_hint(err, "leave domain.points out, or lower domain.degree");
     }
     g_autofree double *weighted = g_new0(double, (width * n));

@@ -46,9 +46,9 @@ static void note_spare_columns(const hb_setup *setup)
     const size_t used = 1 + data->covariates.count + (data->errors != NULL);
     if (setup->data_grid && !hb_config_has(setup->config, "data.coordinates") &&
         data->listed == hb_table_rows(data->table) && hb_table_columns(data->table) > used)
-        g_ptr_array_add(setup->result->notes,
-                        g_strdup("the table's rows are taken as the grid's nodes, in order; if "
-                                 "columns place them, name those in data.coordinates"));
+        hb_note(setup->result->notes,
+                "the table's rows are taken as the grid's nodes, in order; if "
+                "columns place them, name those in data.coordinates");
 }
 
 /* A stray site stretches the default domain, until the others share a few cells. A kernel does

@@ -134,8 +134,7 @@ static hb_status add_predictions(const hb_setup *setup, hb_problem *problem, hb_
         return hb_hint(err, "leave output.predict out");
     }
     if (problem == setup->problem)
-        g_ptr_array_add(setup->result->notes,
-                        g_strdup_printf("new measurements are not predicted, as %s", obstacle));
+        hb_note(setup->result->notes, "new measurements are not predicted, as %s", obstacle);
     return HB_OK;
 }
 
@@ -145,9 +144,8 @@ hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_e
                      &problem->views[problem->view_count++], err));
     if (setup->data.covariates.count && !has_forward(setup) && problem == setup->problem) {
         setup->result->omits_covariates = true;
-        g_ptr_array_add(setup->result->notes,
-                        g_strdup("the field leaves out the covariates; the data_ columns of "
-                                 "output.predict include them"));
+        hb_note(setup->result->notes, "the field leaves out the covariates; the data_ columns of "
+                                      "output.predict include them");
     }
     if (setup->targets.count)
         HB_TRY(add_predictions(setup, problem, err));
