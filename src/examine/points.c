@@ -1,9 +1,8 @@
-/* Where a covariance is examined, and the signal there. */
+/* Where a covariance is examined. */
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "examine/subject.h"
-#include "setup/columns.h"
 
 /* The work grows as the cube of the points, so more than MOST are thinned to at most THINNED. */
 enum { MOST = 4096, THINNED = 2048 };
@@ -16,13 +15,7 @@ static double distance(const hb_frame *points, size_t i, size_t j)
     return sqrt(square);
 }
 
-/* Whether the data are values of the field itself. */
-static bool measures_field(const hb_subject *s)
-{
-    return s->setup.data.table && !hb_config_has(s->setup.config, "forward");
-}
-
-static bool has_sites(const hb_subject *s)
+bool hb_subject_has_sites(const hb_subject *s)
 {
     const hb_config *config = s->setup.config;
     return hb_config_has(config, "data.file") && hb_config_has(config, "data.coordinates") &&
@@ -38,12 +31,12 @@ hb_status hb_subject_read_data(hb_subject *s, size_t *dimension, hb_error *err)
     *dimension = 1;
     for (size_t k = 0; k < G_N_ELEMENTS(lists); k++)
         *dimension = MAX(*dimension, hb_value_count(hb_config_get(config, lists[k])));
-    if (has_sites(s))
+    if (hb_subject_has_sites(s))
         *dimension = hb_value_count(hb_config_get(config, "data.coordinates"));
     if (!hb_config_has(config, "data.file"))
         return HB_OK;
     const hb_status status = hb_sites_read_data(config, s->exam->notes, data, err);
-    if (status == HB_OK || !has_sites(s) || hb_config_has(config, "data.value"))
+    if (status == HB_OK || !hb_subject_has_sites(s) || hb_config_has(config, "data.value"))
         return status;
     /* A table of sites alone will do. */
     g_ptr_array_set_size(s->exam->notes, 0);
@@ -96,7 +89,7 @@ static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t
 {
     hb_setup *setup = &s->setup;
     hb_config *config = setup->config;
-    if (anywhere && has_sites(s) && !hb_config_has(config, "domain.points")) {
+    if (anywhere && hb_subject_has_sites(s) && !hb_config_has(config, "domain.points")) {
         s->all = hb_frame_copy(&setup->data.coordinates);
         *measure = measure_box(&s->all, (double[HB_MAX_DIMENSION]){0});
         return HB_OK;
@@ -104,7 +97,8 @@ static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t
     HB_TRY(hb_setup_matrices(setup, err));
     setup->unknowns = nodes ? nodes : setup->unknowns;
     const bool listed = setup->data.table && !hb_config_has(config, "data.coordinates");
-    if (!hb_config_has(config, "domain.points") && !setup->unknowns && !listed && !has_sites(s))
+    if (!hb_config_has(config, "domain.points") && !setup->unknowns && !listed &&
+        !hb_subject_has_sites(s))
         default_grid(config, dimension, anywhere);
     if (!nodes || hb_config_has(config, "domain"))
         HB_TRY(hb_setup_domain(setup, err));
@@ -140,79 +134,6 @@ static size_t choose(hb_subject *s, size_t stride)
     return count;
 }
 
-/* A column of values at all the points, or none. */
-static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
-{
-    hb_setup *setup = &s->setup;
-    hb_config *config = setup->config;
-    const hb_grid *grid = setup->problem->grid;
-    const hb_sites *data = &setup->data;
-    if (data->table) {
-        if (measures_field(s) && data->count == s->all.rows && (!grid || setup->data_grid == grid))
-            *values = g_memdup2(data->values, data->count * sizeof(double));
-        else
-            hb_note(s->exam->notes, "the data are not transformed, since they are "
-                                    "not values of u at each of these points");
-        return HB_OK;
-    }
-    const char *truth = hb_config_text(config, "data.truth");
-    if (!truth || g_str_equal(truth, "prior"))
-        return HB_OK;
-    if (!hb_config_is_path(config, "data.truth"))
-        return hb_evaluate_field(setup, "data.truth", &s->all, values, err);
-    g_autoptr(hb_table) table = NULL;
-    HB_TRY(hb_read_table(config, "data.truth", &table, err));
-    if (hb_table_is_plane(table, hb_config_get(config, "domain.points")))
-        return hb_table_cells(table, values, err);
-    if (hb_table_rows(table) == s->all.rows)
-        return hb_table_numbers(table, hb_table_columns(table) - 1,
-                                *values = g_new(double, s->all.rows), err);
-    hb_note(s->exam->notes, "data.truth is not transformed, since it has %zu rows for %zu points",
-            hb_table_rows(table), s->all.rows);
-    return HB_OK;
-}
-
-/* A formula knows the coordinates as x, y and z only where there is a grid, so sites borrow one. */
-static hb_status evaluate_mean(const hb_subject *s, double **mean, hb_error *err)
-{
-    hb_setup setup = s->setup;
-    hb_problem at_sites = {.grid = &(hb_grid){.dimension = s->all.count}};
-    if (has_sites(s))
-        setup.problem = &at_sites;
-    return hb_evaluate_field(&setup, "prior.mean", &s->exam->points, mean, err);
-}
-
-/* An unknown mean, which is the default for measurements, is taken to be the signal's average. */
-static hb_status find_signal(hb_subject *s, hb_error *err)
-{
-    hb_config *config = s->setup.config;
-    const hb_frame *points = &s->exam->points;
-    g_autofree double *values = NULL, *mean = NULL;
-    HB_TRY(read_signal(s, &values, err));
-    if (!values)
-        return HB_OK;
-    const char *given = hb_config_text(config, "prior.mean");
-    const bool unknown = given ? g_str_equal(given, "constant") || g_str_equal(given, "linear")
-                               : s->setup.data.table != NULL;
-    if (given && !unknown)
-        HB_TRY(evaluate_mean(s, &mean, err));
-    double average = 0, size = 0;
-    for (size_t i = 0; unknown && i < points->rows; i++)
-        average += values[s->chosen[i]] / points->rows;
-    s->signal = g_new(double, points->rows);
-    for (size_t i = 0; i < points->rows; i++) {
-        s->signal[i] = values[s->chosen[i]] - (mean ? mean[i] : average);
-        size += fabs(s->signal[i]);
-    }
-    if (isnan(size))
-        hb_note(s->exam->notes, "data.truth is not transformed, since it has gaps");
-    if (!(size > 0))
-        g_clear_pointer(&s->signal, g_free);
-    else if (unknown)
-        hb_note(s->exam->notes, "the signal's average, %.6g, was taken off", average);
-    return HB_OK;
-}
-
 hb_status hb_subject_place(hb_subject *s, size_t dimension, bool anywhere, size_t nodes,
                            hb_error *err)
 {
@@ -234,7 +155,7 @@ hb_status hb_subject_place(hb_subject *s, size_t dimension, bool anywhere, size_
     hb_frame_gather(&exam->points, &s->all, 0, s->all.count, 0, s->chosen);
     exam->weight = measure / count;
     exam->centre = central_point(&exam->points) + 1;
-    return find_signal(s, err);
+    return hb_subject_signal(s, err);
 }
 
 /* It interpolates between the nearest point below 1/e and that point's nearest neighbour above. */

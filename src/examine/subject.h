@@ -1,4 +1,4 @@
-/* From settings to the matrix that is examined: points.c, then subject.c. */
+/* From settings to the matrix that is examined: points.c and signal.c, then subject.c. */
 #pragma once
 
 #include "examine/examine.h"
@@ -27,6 +27,11 @@ hb_status hb_subject_read_data(hb_subject *subject, size_t *dimension, hb_error 
  * one that holds a matrix has that many `nodes`, and any other prior has 0. */
 hb_status hb_subject_place(hb_subject *subject, size_t dimension, bool anywhere, size_t nodes,
                            hb_error *err);
+
+/* Its last step. */
+hb_status hb_subject_signal(hb_subject *subject, hb_error *err);
+/* Whether data.coordinates are places in the field. */
+bool hb_subject_has_sites(const hb_subject *subject);
 
 /* How far from point `centre` its `covariance` with the others first falls to 1/e of the product of
  * their sds; NaN if it never does. */

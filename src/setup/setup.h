@@ -84,6 +84,11 @@ hb_frame hb_node_frame(const hb_grid *grid, size_t count);
 /* Interpolation from a grid to the coordinates in a frame. */
 hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *coordinates);
 
+/* scattered.c: how sites with coordinates lie in the field's grid. */
+hb_status hb_check_inside(const hb_grid *grid, const hb_sites *sites, hb_error *err);
+void hb_remark_on_outsiders(const hb_setup *setup); /* For a prior that allows them. */
+void hb_recognise_grid(hb_setup *setup); /* Sets data_grid if the data's sites are its nodes. */
+
 /* listed.c: data that come in the order of a grid's nodes or of K's rows, and their grids. */
 hb_status hb_setup_listed(hb_setup *setup, hb_error *err);
 

@@ -1,0 +1,316 @@
+/* Sites from data.file and output.predict. */
+#include <math.h>
+
+#include "domain/harmonics.h"
+#include "setup/columns.h"
+#include "setup/setup.h"
+
+static hb_status add_terms(hb_columns *columns, const char *key, const hb_value *terms,
+                           hb_frame *frame, hb_error *err)
+{
+    frame->rows = hb_table_rows(columns->table);
+    for (size_t k = 0; k < hb_value_count(terms); k++) {
+        const hb_value *term = hb_value_item(terms, k);
+        hb_frame_add(frame, term->text, NULL);
+        HB_TRY(hb_columns_evaluate(columns, key, term, &frame->columns[k].values, err));
+    }
+    return HB_OK;
+}
+
+static hb_status read_coordinates(hb_columns *columns, const hb_value *terms, hb_sites *sites,
+                                  hb_error *err)
+{
+    HB_TRY(add_terms(columns, "data.coordinates", terms, &sites->coordinates, err));
+    /* `err` then still says where the format failed to fit the last column that was tried. */
+    if (terms && hb_config_has(columns->config, "data.dates") && !columns->found_dates) {
+        g_autofree char *cause = g_strdup(err->cause), *where = g_strdup(err->where);
+        hb_reject(err, hb_config_place(columns->config, "data.dates"),
+                  "data.dates fits no column of data.coordinates (%s: %s)", where, cause);
+        return hb_hint(err, "correct the date, or the format: 19580329 is \"%%Y%%m%%d\"");
+    }
+    return HB_OK;
+}
+
+static hb_status check_errors(const hb_sites *sites, hb_error *err)
+{
+    for (size_t i = 0; sites->errors && i < sites->count; i++) {
+        if (!(sites->errors[i] >= 1e-100 && sites->errors[i] <= 1e100)) {
+            hb_reject(err, hb_sites_place(sites, i), "data.error is %g here, but it must be %s",
+                      sites->errors[i], sites->errors[i] > 0 ? "from 1e-100 to 1e100" : "positive");
+            return hb_hint(err, "give each row a standard deviation, or NA to leave the row out");
+        }
+    }
+    return HB_OK;
+}
+
+/* By default the last column, unless that has another part to play. */
+static hb_status read_values(hb_columns *columns, hb_sites *sites, hb_error *err)
+{
+    hb_config *config = columns->config;
+    if (!hb_config_has(config, "data.value")) {
+        const size_t last = hb_table_columns(sites->table) - 1;
+        const char *name = hb_table_names(sites->table)[last];
+        if (columns->loaded[last]) {
+            hb_reject(
+                err, hb_config_place(config, "data.file"),
+                "data.value is not given, and the last column, \"%s\", is not the measurement",
+                name);
+            return hb_hint(err, "name the measurement's column in data.value");
+        }
+        sites->values = g_new(double, sites->count);
+        const hb_status status = hb_table_numbers(sites->table, last, sites->values, err);
+        if (status != HB_OK && last > 0)
+            g_strlcat(err->hint, "; or name another column in data.value", sizeof err->hint);
+        return status;
+    }
+    return hb_columns_evaluate(columns, "data.value", hb_config_get(config, "data.value"),
+                               &sites->values, err);
+}
+
+static bool has_row(const hb_frame *frame, size_t i)
+{
+    for (size_t j = 0; j < frame->count; j++)
+        if (isnan(frame->columns[j].values[i]))
+            return false;
+    return true;
+}
+
+static bool is_complete(const hb_sites *sites, size_t i)
+{
+    return !(sites->values && isnan(sites->values[i])) &&
+           !(sites->errors && isnan(sites->errors[i])) && has_row(&sites->coordinates, i) &&
+           has_row(&sites->covariates, i) && has_row(&sites->rays, i);
+}
+
+static void drop_incomplete_rows(hb_sites *sites, GPtrArray *notes)
+{
+    g_autofree size_t *kept = g_new(size_t, sites->count);
+    size_t count = 0, unobserved = 0;
+    for (size_t i = 0; i < sites->count; i++) {
+        kept[count] = i;
+        count += is_complete(sites, i);
+        unobserved += isnan(sites->values[i]) != 0;
+    }
+    if (unobserved)
+        hb_note(notes, "%s, and so not observed: %zu of %zu",
+                sites->table ? "rows with no value" : "pixels that are transparent", unobserved,
+                sites->count);
+    if (count + unobserved < sites->count)
+        hb_note(notes, "rows left out for a missing coordinate, error or covariate: %zu",
+                sites->count - count - unobserved);
+    if (count < sites->count)
+        hb_sites_select(sites, count, kept);
+}
+
+static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
+{
+    const hb_value *coordinates = hb_config_get(config, "data.coordinates");
+    const hb_value *covariates = hb_config_get(config, "data.covariates");
+    const hb_value *error = hb_config_get(config, "data.error");
+    const hb_value *rays = hb_config_get(config, "forward.rays");
+    const char *points = hb_config_has(config, "data.points") ? "data.points" : "domain.points";
+    const bool is_row = sites->listed == 1 && !hb_table_has_header(sites->table);
+    if (!coordinates && !covariates && !error && !rays && !hb_config_has(config, "data.value") &&
+        (is_row || hb_table_is_plane(sites->table, hb_config_get(config, points)))) {
+        sites->count = sites->listed *= hb_table_columns(sites->table);
+        return hb_table_cells(sites->table, &sites->values, err);
+    }
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    HB_TRY(read_coordinates(&columns, coordinates, sites, err));
+    HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
+    HB_TRY(add_terms(&columns, "forward.rays", rays, &sites->rays, err));
+    if (error)
+        HB_TRY(hb_columns_evaluate(&columns, "data.error", error, &sites->errors, err));
+    return read_values(&columns, sites, err);
+}
+
+static void find_lon_and_lat(hb_config *config, const hb_table *table)
+{
+    const char *const *names = hb_lon_and_lat(table);
+    if (names && !hb_config_has(config, "data.coordinates"))
+        hb_config_resolve(config, "data.coordinates", "[\"%s\", \"%s\"]", names[0], names[1]);
+}
+
+/* Read as numbers, dates such as 19580329 would leap at the end of each month and year. */
+static bool holds_compact_dates(const hb_table *table, size_t column)
+{
+    const size_t rows = hb_table_rows(table);
+    g_autofree double *values = g_new(double, rows);
+    hb_error misfit;
+    if (hb_table_dates(table, column, "%Y%m%d", values, &misfit) != HB_OK ||
+        hb_table_numbers(table, column, values, &misfit) != HB_OK)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < rows; i++) {
+        if (values[i] < 1500e4 || values[i] > 2500e4)
+            return false;
+        count += !isnan(values[i]);
+    }
+    return count >= 3;
+}
+
+static void find_compact_dates(hb_config *config, const hb_table *table, GPtrArray *notes)
+{
+    const hb_value *terms = hb_config_get(config, "data.coordinates");
+    for (size_t k = 0; k < hb_value_count(terms) && !hb_config_has(config, "data.dates"); k++) {
+        const char *name = hb_value_item(terms, k)->text;
+        size_t column;
+        hb_error absent;
+        if (hb_table_find(table, name, HB_NOWHERE, &column, &absent) != HB_OK ||
+            !holds_compact_dates(table, column))
+            continue;
+        hb_config_resolve_text(config, "data.dates", "%Y%m%d");
+        hb_note(notes, "%s holds dates as YYYYMMDD, which are read as years", name);
+    }
+}
+
+static void wrap_longitudes(const hb_frame *places)
+{
+    double *lon = places->columns[0].values;
+    for (size_t i = 0; i < places->rows; i++)
+        lon[i] = hb_usual_longitude(lon[i], places->columns[1].values[i]);
+}
+
+static hb_status read_pixels(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
+{
+    static const char *const keys[] = {"data.value",      "data.coordinates", "data.error",
+                                       "data.covariates", "forward.rays",     NULL};
+    const hb_place file = hb_file_of(config, "data.file");
+    const char *key = hb_first_given(config, keys);
+    if (key) {
+        hb_reject(err, hb_config_place(config, key), "%s names columns, but data.file is a PNG",
+                  key);
+        return hb_hint(err, "leave it out, or give the data as a table");
+    }
+    HB_TRY(hb_image_read(file.file, &sites->picture, err));
+    sites->values = g_steal_pointer(&sites->picture.values);
+    sites->count = sites->listed = sites->picture.width * sites->picture.height;
+    drop_incomplete_rows(sites, notes);
+    if (sites->count > 0)
+        return HB_OK;
+    hb_reject(err, file, "every pixel is transparent");
+    return hb_hint(err, "save the picture without its alpha channel");
+}
+
+hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
+{
+    if (hb_is_png(hb_config_text(config, "data.file")))
+        return read_pixels(config, notes, sites, err);
+    HB_TRY(hb_read_table(config, "data.file", &sites->table, err));
+    sites->count = sites->listed = hb_table_rows(sites->table);
+    const bool on_sphere = hb_wants_sphere(config);
+    if (on_sphere)
+        find_lon_and_lat(config, sites->table);
+    find_compact_dates(config, sites->table, notes);
+    HB_TRY(read_columns(config, sites, err));
+    if (on_sphere && sites->coordinates.count == 2)
+        wrap_longitudes(&sites->coordinates);
+    drop_incomplete_rows(sites, notes);
+    if (sites->count == 0) {
+        hb_reject(err, hb_file_of(config, "data.file"),
+                  "no row has a value and all that goes with it");
+        return hb_hint(err, "check that data.value names the column of measurements");
+    }
+    HB_TRY(check_errors(sites, err));
+    const hb_matrix *K = NULL;
+    if (hb_config_has(config, "forward.matrix"))
+        HB_TRY(hb_config_matrix(config, hb_config_get(config, "forward.matrix"), &K, err));
+    if (K ? K->rows == sites->listed : sites->coordinates.count || sites->rays.count)
+        hb_sites_drop_copies(sites, K, notes);
+    return HB_OK;
+}
+
+static bool offers_all(hb_columns *columns, const char *key, const hb_value *terms)
+{
+    for (size_t k = 0; k < hb_value_count(terms); k++)
+        if (!hb_columns_offer(columns, key, hb_value_item(terms, k)))
+            return false;
+    return terms != NULL;
+}
+
+hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
+                                hb_sites *sites, hb_error *err)
+{
+    HB_TRY(hb_read_table(config, "output.predict", &sites->table, err));
+    sites->count = sites->listed = hb_table_rows(sites->table);
+    const hb_place place = hb_config_place(config, "output.predict");
+    g_autoptr(hb_value) axes = hb_value_new(HB_LIST, place);
+    for (size_t d = 0; d < dimension; d++) {
+        const bool named = hb_table_has_header(sites->table) || d >= hb_table_columns(sites->table);
+        g_ptr_array_add(
+            axes->items,
+            hb_value_new_text(named ? names[d] : hb_table_names(sites->table)[d], place));
+    }
+    const hb_value *coordinates = hb_config_get(config, "data.coordinates");
+    const hb_value *covariates = hb_config_get(config, "data.covariates");
+    const hb_value *error = hb_config_get(config, "data.error");
+
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    HB_TRY(read_coordinates(&columns, coordinates ? coordinates : axes, sites, err));
+    if (offers_all(&columns, "data.covariates", covariates))
+        HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
+    if (offers_all(&columns, "data.error", error))
+        HB_TRY(hb_columns_evaluate(&columns, "data.error", error, &sites->errors, err));
+    for (size_t i = 0; i < sites->count; i++) {
+        if (!is_complete(sites, i)) {
+            hb_reject(err, hb_sites_place(sites, i),
+                      "this site lacks a coordinate, covariate or error");
+            return hb_hint(err, "fill it in, or remove the row");
+        }
+    }
+    const hb_value *value = hb_config_get(config, "data.value");
+    hb_error not_values; /* The predictions do not need them. */
+    if (value &&
+        hb_columns_evaluate(&columns, "data.value", value, &sites->values, &not_values) != HB_OK)
+        g_clear_pointer(&sites->values, g_free);
+    return check_errors(sites, err);
+}
+
+static bool names_parameter(const hb_table *table, const hb_value *term, const char *parameter)
+{
+    size_t column;
+    hb_error no_column;
+    g_autofree char *pattern = g_strdup_printf("(?<![\\w.])%s(?![\\w.])", parameter);
+    return hb_table_find(table, term->text, HB_NOWHERE, &column, &no_column) != HB_OK &&
+           hb_table_find(table, parameter, HB_NOWHERE, &column, &no_column) != HB_OK &&
+           g_regex_match_simple(pattern, term->text, G_REGEX_RAW, 0);
+}
+
+const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter)
+{
+    static const char *const keys[] = {"data.value", "data.coordinates", "forward.rays"};
+    for (size_t k = 0; sites->table && k < G_N_ELEMENTS(keys); k++) {
+        const hb_value *terms = hb_config_get(config, keys[k]);
+        for (size_t i = 0; i < hb_value_count(terms); i++)
+            if (names_parameter(sites->table, hb_value_item(terms, i), parameter))
+                return keys[k];
+    }
+    return NULL;
+}
+
+static hb_status refresh_term(hb_columns *columns, const char *key, size_t item,
+                              const hb_sites *sites, double *values, hb_error *err)
+{
+    g_autofree double *all = NULL;
+    HB_TRY(hb_columns_evaluate(
+        columns, key, hb_value_item(hb_config_get(columns->config, key), item), &all, err));
+    for (size_t i = 0; i < sites->count; i++)
+        values[i] = all[hb_sites_row(sites, i)];
+    return HB_OK;
+}
+
+hb_status hb_sites_refresh(hb_config *config, hb_sites *sites, hb_error *err)
+{
+    if (!sites->errors && sites->covariates.count == 0)
+        return HB_OK;
+    g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
+    g_auto(hb_frame) dates = {0}; /* Only the coordinates know which columns hold dates. */
+    HB_TRY(add_terms(&columns, "data.coordinates", hb_config_get(config, "data.coordinates"),
+                     &dates, err));
+    for (size_t j = 0; j < sites->covariates.count; j++)
+        HB_TRY(refresh_term(&columns, "data.covariates", j, sites,
+                            sites->covariates.columns[j].values, err));
+    if (sites->errors)
+        HB_TRY(refresh_term(&columns, "data.error", 0, sites, sites->errors, err));
+    return check_errors(sites, err);
+}
