@@ -46,6 +46,13 @@ static hb_status load(hb_columns *columns, size_t j, bool coordinate, hb_error *
     return hb_table_numbers(table, j, values, err);
 }
 
+bool hb_term_mentions(const char *term, const char *name)
+{
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *word = g_strdup_printf("(?<![\\w.])%s(?![\\w.])", escaped);
+    return g_regex_match_simple(word, term, G_REGEX_RAW, 0);
+}
+
 /* A column that a term seems to mean, though its name cannot stand in a formula; or NULL. */
 static const char *unspeakable_column(const hb_table *table, const char *term)
 {
@@ -53,8 +60,7 @@ static const char *unspeakable_column(const hb_table *table, const char *term)
         const char *name = hb_table_names(table)[j];
         g_autofree char *word =
             g_strndup(name, strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_."));
-        g_autofree char *whole = g_strdup_printf("\\b\\Q%s\\E\\b", word);
-        if (*word && !g_str_equal(word, name) && g_regex_match_simple(whole, term, G_REGEX_RAW, 0))
+        if (*word && !g_str_equal(word, name) && hb_term_mentions(term, word))
             return name;
     }
     return NULL;

@@ -28,6 +28,9 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
 /* Whether the table has every column that the term needs. */
 bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term);
 
+/* Whether the name stands in the term, and not just as part of a longer one. */
+bool hb_term_mentions(const char *term, const char *name);
+
 /* The names of a table's longitude and latitude, in one of their usual spellings; or NULL. */
 const char *const *hb_lon_and_lat(const hb_table *table);
 

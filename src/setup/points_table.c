@@ -1,6 +1,7 @@
 /* A design's points.csv, with a column of values added, as data.file. */
 #include <math.h>
 
+#include "setup/columns.h"
 #include "setup/setup.h"
 
 bool hb_data_are_designed(const hb_setup *setup)
@@ -19,12 +20,10 @@ static bool lists_points(const hb_setup *setup)
 /* Whether data.value or data.error uses the column. */
 static bool is_measurement(hb_config *config, const char *name)
 {
-    g_autofree char *escaped = g_regex_escape_string(name, -1);
-    g_autofree char *word = g_strdup_printf("(?<![\\w.])%s(?!\\w)", escaped);
     const char *keys[] = {"data.value", "data.error"};
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
         if (hb_config_has(config, keys[k]) &&
-            g_regex_match_simple(word, hb_config_text(config, keys[k]), 0, 0))
+            hb_term_mentions(hb_config_text(config, keys[k]), name))
             return true;
     return false;
 }

@@ -270,10 +270,9 @@ static bool names_parameter(const hb_table *table, const hb_value *term, const c
 {
     size_t column;
     hb_error no_column;
-    g_autofree char *pattern = g_strdup_printf("(?<![\\w.])%s(?![\\w.])", parameter);
     return hb_table_find(table, term->text, HB_NOWHERE, &column, &no_column) != HB_OK &&
            hb_table_find(table, parameter, HB_NOWHERE, &column, &no_column) != HB_OK &&
-           g_regex_match_simple(pattern, term->text, G_REGEX_RAW, 0);
+           hb_term_mentions(term->text, parameter);
 }
 
 const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter)

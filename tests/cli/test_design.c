@@ -176,6 +176,16 @@ START_TEST(measured_points_keep_the_domain_and_their_coordinates)
 }
 END_TEST
 
+START_TEST(a_coordinate_is_told_from_a_value_that_begins_with_its_name)
+{
+    scratch_file("measured.csv", "sample,candidate,x,y,y.obs\n1,1,0,0,5\n1,2,1,0,7\n1,3,0,1,4\n");
+    scratch_file("d.cfg", QUIET "data = { file = \"measured.csv\"; value = \"y.obs\"; };"
+                                "prior = { precision = \"1 + A\"; tau = 1; }; noise.sd = 0.1;");
+    run_hibis(0, "run d.cfg --out b");
+    ck_assert(isfinite(cell("b/field.csv", "y", 0)));
+}
+END_TEST
+
 #define KNOWN \
     QUIET LINE "prior.tau = 1; noise.sd = 0.1; design = { method = a_optimal; count = 3; };"
 #define MEASURED "data = { file = \"y.csv\"; coordinates = t; }; prior.precision = \"A\";"
@@ -408,6 +418,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, design_measure_infer_and_design_again_agree, 0,
                         G_N_ELEMENTS(models));
     tcase_add_test(tests, measured_points_keep_the_domain_and_their_coordinates);
+    tcase_add_test(tests, a_coordinate_is_told_from_a_value_that_begins_with_its_name);
     tcase_add_loop_test(tests, what_is_not_gaussian_has_a_stand_in_and_a_note, 0,
                         G_N_ELEMENTS(stand_ins));
     tcase_add_loop_test(tests, candidates_are_read_as_people_list_them, 0, G_N_ELEMENTS(spellings));
