@@ -19,12 +19,15 @@ static hb_matrix *sparse_with_room(size_t rows, size_t columns, size_t room)
     return a;
 }
 
-/* Turns start[i + 1], the length of row i, into offsets, and returns a copy to fill rows by. */
-static size_t *lengths_to_offsets(hb_matrix *a)
+/* Turns start[i + 1] from the length of row i into where it begins. Filling the row moves that on
+ * to where it ends, which is where the next begins. */
+static void lengths_to_offsets(hb_matrix *a)
 {
-    for (size_t i = 0; i < a->rows; i++)
-        a->start[i + 1] += a->start[i];
-    return g_memdup2(a->start, (a->rows + 1) * sizeof *a->start);
+    for (size_t i = 0, offset = 0; i < a->rows; i++) {
+        const size_t length = a->start[i + 1];
+        a->start[i + 1] = offset;
+        offset += length;
+    }
 }
 
 static hb_matrix *transposed_sparse(const hb_matrix *a)
@@ -32,10 +35,10 @@ static hb_matrix *transposed_sparse(const hb_matrix *a)
     hb_matrix *t = sparse_with_room(a->columns, a->rows, a->start[a->rows]);
     for (size_t k = 0; k < a->start[a->rows]; k++)
         t->start[a->index[k] + 1]++;
-    g_autofree size_t *next = lengths_to_offsets(t);
+    lengths_to_offsets(t);
     for (size_t i = 0; i < a->rows; i++) {
         for (size_t k = a->start[i]; k < a->start[i + 1]; k++) {
-            const size_t slot = next[a->index[k]]++;
+            const size_t slot = t->start[a->index[k] + 1]++;
             t->index[slot] = (int)i;
             t->value[slot] = a->value[k];
         }
@@ -65,9 +68,9 @@ hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_
     g_autoptr(hb_matrix) by_column = sparse_with_room(columns, rows, count);
     for (size_t k = 0; k < count; k++)
         by_column->start[entries[k].column + 1]++;
-    g_autofree size_t *next = lengths_to_offsets(by_column);
+    lengths_to_offsets(by_column);
     for (size_t k = 0; k < count; k++) {
-        const size_t slot = next[entries[k].column]++;
+        const size_t slot = by_column->start[entries[k].column + 1]++;
         by_column->index[slot] = entries[k].row;
         by_column->value[slot] = entries[k].value;
     }

@@ -11,16 +11,16 @@ typedef struct {
     double enter, leave, length;
 } ray;
 
-static ray clipped(const hb_grid *grid, const double *const *from, const double *const *to,
-                   size_t i)
+static ray clipped(const hb_grid *grid, const hb_rays *rays, size_t i)
 {
     ray r = {.enter = 0, .leave = 1};
     for (size_t d = 0; d < grid->dimension; d++) {
         const hb_grid_axis *axis = &grid->axes[d];
         const double h = hb_grid_step(axis), n = axis->points;
-        r.start[d] = (from[d][i] - hb_grid_node(axis, 0)) / h + 0.5;
-        r.step[d] = (to[d][i] - from[d][i]) / h;
-        r.length = hypot(r.length, to[d][i] - from[d][i]);
+        const double from = rays->from[d][i], to = rays->to[d][i];
+        r.start[d] = (from - hb_grid_node(axis, 0)) / h + 0.5;
+        r.step[d] = (to - from) / h;
+        r.length = hypot(r.length, to - from);
         if (r.step[d] != 0) {
             const double first = -r.start[d] / r.step[d], last = (n - r.start[d]) / r.step[d];
             r.enter = fmax(r.enter, fmin(first, last));
@@ -62,47 +62,58 @@ static void trace(const hb_grid *grid, const ray *r, size_t row, GArray *entries
     }
 }
 
-hb_status hb_rays_matrix(const hb_grid *grid, size_t count, const double *const *from,
-                         const double *const *to, hb_place place, hb_matrix **matrix,
-                         size_t *missed, hb_error *err)
+/* About how many cells the rays cross, and how many of them cross none. */
+static double count_crossings(const hb_grid *grid, const hb_rays *rays, size_t *missed)
 {
     double crossings = 0;
     *missed = 0;
-    for (size_t i = 0; i < count; i++) {
-        const ray r = clipped(grid, from, to, i);
+    for (size_t i = 0; i < rays->count; i++) {
+        const ray r = clipped(grid, rays, i);
         *missed += r.enter == r.leave;
         crossings +=
             1 + (r.leave - r.enter) * (fabs(r.step[0]) + fabs(r.step[1]) + fabs(r.step[2]));
     }
-    if (*missed == count) {
-        hb_reject(err, place, "all %zu rays miss the domain, whose x runs from %g to %g", count,
-                  grid->axes[0].lower, grid->axes[0].upper);
+    return crossings;
+}
+
+hb_status hb_rays_check(const hb_grid *grid, const hb_rays *rays, hb_place place, size_t *missed,
+                        hb_error *err)
+{
+    const double crossings = count_crossings(grid, rays, missed);
+    if (*missed == rays->count) {
+        hb_reject(err, place, "all %zu rays miss the domain, whose x runs from %g to %g",
+                  rays->count, grid->axes[0].lower, grid->axes[0].upper);
         return hb_hint(err, "set domain.lower and domain.upper around the object, in the rays' "
                             "units, and check the order of the columns in forward.rays");
     }
-    if (!(crossings <= MOST_CROSSINGS)) {
-        hb_reject(err, place, "the rays cross %.3g cells in all, and the most is %.3g", crossings,
-                  (double)MOST_CROSSINGS);
-        return hb_hint(err, "use fewer rays, or lower domain.points");
-    }
-    g_autoptr(GArray) entries = g_array_sized_new(FALSE, FALSE, sizeof(hb_entry), (guint)crossings);
-    for (size_t i = 0; i < count; i++) {
-        const ray r = clipped(grid, from, to, i);
-        trace(grid, &r, i, entries);
-    }
-    *matrix = hb_matrix_sparse(count, grid->size, entries->len, (hb_entry *)entries->data);
-    return HB_OK;
+    if (crossings <= MOST_CROSSINGS)
+        return HB_OK;
+    hb_reject(err, place, "the rays cross %.3g cells in all, and the most is %.3g", crossings,
+              (double)MOST_CROSSINGS);
+    return hb_hint(err, "use fewer rays, or lower domain.points");
 }
 
-double *hb_parallel_beams(const hb_grid *grid, size_t angles, const double *degrees,
-                          size_t detectors)
+hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays)
+{
+    size_t missed;
+    const guint room = (guint)count_crossings(grid, rays, &missed);
+    g_autoptr(GArray) entries = g_array_sized_new(FALSE, FALSE, sizeof(hb_entry), room);
+    for (size_t i = 0; i < rays->count; i++) {
+        const ray r = clipped(grid, rays, i);
+        trace(grid, &r, i, entries);
+    }
+    return hb_matrix_sparse(rays->count, grid->size, entries->len, (hb_entry *)entries->data);
+}
+
+double *hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors)
 {
     const hb_grid_axis *x = &grid->axes[0], *y = &grid->axes[1];
     const double span = hypot(x->upper - x->lower, y->upper - y->lower);
     const size_t count = angles * detectors;
     double *block = g_new(double, (HB_BEAM_PARTS * count));
     for (size_t i = 0; i < count; i++) {
-        const double angle = degrees[i / detectors];
+        const size_t view = i / detectors;
+        const double angle = 180.0 * view / angles;
         const double c = cos(angle * G_PI / 180), s = sin(angle * G_PI / 180);
         const double offset = span * ((i % detectors + 0.5) / detectors - 0.5);
         const double mid_x = (x->lower + x->upper) / 2 + offset * c;

@@ -5,12 +5,18 @@
 #include "base/error.h"
 #include "domain/grid.h"
 
-/* A sparse matrix with a row a ray: the length of ray i within each cell. The ray runs between the
- * finite points from[axis][i] and to[axis][i]. One that misses the grid has an empty row, and
- * *missed counts those. Rejects at `place` rays that all miss, or that cross too many cells. */
-hb_status hb_rays_matrix(const hb_grid *grid, size_t count, const double *const *from,
-                         const double *const *to, hb_place place, hb_matrix **matrix,
-                         size_t *missed, hb_error *err);
+/* Ray i runs between the finite points from[axis][i] and to[axis][i]. */
+typedef struct {
+    size_t count;
+    const double *from[HB_MAX_DIMENSION], *to[HB_MAX_DIMENSION];
+} hb_rays;
+
+/* Counts the rays that miss the grid. Rejects at `place` rays that all do, or that cross too many
+ * cells. */
+hb_status hb_rays_check(const hb_grid *grid, const hb_rays *rays, hb_place place, size_t *missed,
+                        hb_error *err);
+/* For rays that pass, a sparse matrix with a row a ray: its length within each cell. */
+hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays);
 
 enum {
     HB_BEAM_X0,
@@ -23,7 +29,7 @@ enum {
 };
 
 /* Parallel beams through a plane grid: a new block of HB_BEAM_PARTS vectors with an entry a ray,
- * the detector varying fastest. Detectors divide the domain's diagonal evenly. The ray at angle a,
- * in degrees, and offset s is the line (x, y) . (cos a, sin a) = s, measured from the centre. */
-double *hb_parallel_beams(const hb_grid *grid, size_t angles, const double *degrees,
-                          size_t detectors);
+ * the detector varying fastest. Angles divide half a turn evenly, and detectors the domain's
+ * diagonal. The ray at angle a, in degrees, and offset s is the line (x, y) . (cos a, sin a) = s,
+ * measured from the centre. */
+double *hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors);

@@ -36,15 +36,14 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
-/* The coordinates of all the data that there could be: K's rows, or their grid's nodes. */
-static hb_status list_sites(const hb_setup *setup, hb_frame *sites, hb_error *err)
+/* How many data there could be, beams aside: their grid's nodes, or K's rows. */
+static size_t count_sites(const hb_setup *setup)
 {
-    if (hb_config_has(setup->config, "forward.radon.angles"))
-        return hb_setup_beams(setup, sites, err);
-    *sites = hb_node_frame(setup->data_grid, setup->forward_matrix    ? setup->forward_matrix->rows
-                                             : setup->data.rays.count ? setup->data.listed
-                                                                      : setup->unknowns);
-    return HB_OK;
+    if (setup->data_grid)
+        return setup->data_grid->size;
+    if (setup->forward_matrix)
+        return setup->forward_matrix->rows;
+    return setup->data.rays.count ? setup->data.listed : setup->unknowns;
 }
 
 static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)
@@ -73,17 +72,23 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
 {
     hb_sites *data = &setup->data;
     g_auto(hb_frame) sites = {0};
-    HB_TRY(list_sites(setup, &sites, err));
+    const bool beams = hb_config_has(setup->config, "forward.radon.angles");
+    if (beams)
+        HB_TRY(hb_setup_beams(setup, &sites, err));
+    const size_t count = beams ? sites.rows : count_sites(setup);
     if (!hb_config_has(setup->config, "data.file"))
-        data->count = data->listed = sites.rows;
-    HB_TRY(hb_number_design_rows(setup, sites.rows, err));
+        data->count = data->listed = count;
+    HB_TRY(hb_number_design_rows(setup, count, err));
     if (!data->picture.depth || !setup->data_grid) /* A picture answers for its own shape. */
-        HB_TRY(check_count(setup, sites.rows, err));
+        HB_TRY(check_count(setup, count, err));
     HB_TRY(hb_setup_mask(setup, err));
+    HB_TRY(hb_check_listed_rays(setup, err));
     if (data->picture.depth && setup->data_grid)
         HB_TRY(hb_place_picture(setup, err));
     if (data->coordinates.count > 0)
         return HB_OK;
+    if (!beams)
+        sites = hb_node_frame(setup->data_grid, count);
     data->coordinates.rows = data->count;
     hb_frame_gather(&data->coordinates, &sites, 0, sites.count, 0, data->rows);
     return HB_OK;

@@ -30,8 +30,8 @@ hb_status hb_rays_dimension(hb_config *config, size_t *dimension, hb_error *err)
     return HB_OK;
 }
 
-/* The caller frees *block, which is that of hb_parallel_beams. */
-static hb_status parallel_beams(const hb_setup *setup, double **block, size_t *count, hb_error *err)
+/* The caller frees *block, which is that of hb_parallel_beams and holds the rays' ends. */
+static hb_status parallel_beams(const hb_setup *setup, double **block, hb_rays *rays, hb_error *err)
 {
     hb_config *config = setup->config;
     const hb_grid *grid = setup->problem->grid;
@@ -40,21 +40,23 @@ static hb_status parallel_beams(const hb_setup *setup, double **block, size_t *c
                           fmin(ceil(hypot(grid->axes[0].points, grid->axes[1].points)), 1e5));
     const size_t angles = hb_config_integer(config, "forward.radon.angles");
     const size_t detectors = hb_config_integer(config, "forward.radon.detectors");
-    *count = angles * detectors;
-    HB_TRY(hb_setup_afford(setup, "forward.radon", (double)HB_BYTES_A_NODE * *count, "these beams",
+    const size_t count = angles * detectors;
+    HB_TRY(hb_setup_afford(setup, "forward.radon", (double)HB_BYTES_A_NODE * count, "these beams",
                            err));
-    g_autofree double *degrees = g_new(double, angles);
-    for (size_t j = 0; j < angles; j++)
-        degrees[j] = 180.0 * j / angles;
-    *block = hb_parallel_beams(grid, angles, degrees, detectors);
-    return HB_OK;
+    *block = hb_parallel_beams(grid, angles, detectors);
+    *rays = (hb_rays){count,
+                      {*block + HB_BEAM_X0 * count, *block + HB_BEAM_Y0 * count},
+                      {*block + HB_BEAM_X1 * count, *block + HB_BEAM_Y1 * count}};
+    size_t missed;
+    return hb_rays_check(grid, rays, hb_config_place(config, "forward.radon"), &missed, err);
 }
 
 hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err)
 {
     g_autofree double *block = NULL;
-    HB_TRY(parallel_beams(setup, &block, &beams->rows, err));
-    const size_t count = beams->rows;
+    hb_rays rays;
+    HB_TRY(parallel_beams(setup, &block, &rays, err));
+    const size_t count = beams->rows = rays.count;
     hb_frame_add(beams, "offset", g_memdup2(block + HB_BEAM_OFFSET * count, count * sizeof *block));
     hb_frame_add(beams, "angle", g_memdup2(block + HB_BEAM_ANGLE * count, count * sizeof *block));
     return HB_OK;
@@ -63,13 +65,9 @@ hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err)
 static hb_status radon_matrix(const hb_setup *setup, hb_matrix **matrix, hb_error *err)
 {
     g_autofree double *block = NULL;
-    size_t count, missed;
-    HB_TRY(parallel_beams(setup, &block, &count, err));
-    const double *from[] = {block + HB_BEAM_X0 * count, block + HB_BEAM_Y0 * count};
-    const double *to[] = {block + HB_BEAM_X1 * count, block + HB_BEAM_Y1 * count};
-    g_autoptr(hb_matrix) all = NULL;
-    HB_TRY(hb_rays_matrix(setup->problem->grid, count, from, to,
-                          hb_config_place(setup->config, "forward.radon"), &all, &missed, err));
+    hb_rays rays;
+    HB_TRY(parallel_beams(setup, &block, &rays, err));
+    g_autoptr(hb_matrix) all = hb_rays_matrix(setup->problem->grid, &rays);
     *matrix = setup->data.rows ? hb_rows_of_sites(all, &setup->data) : g_steal_pointer(&all);
     return HB_OK;
 }
@@ -84,18 +82,34 @@ static void remark_on_misses(hb_result *result, size_t missed, size_t count)
         hb_note(result->notes, "rays that miss the domain: %zu of %zu", missed, count);
 }
 
+static hb_status listed_rays(const hb_setup *setup, hb_rays *rays, size_t *missed, hb_error *err)
+{
+    const hb_frame *ends = &setup->data.rays;
+    *rays = (hb_rays){.count = ends->rows};
+    for (size_t d = 0; d < ends->count / 2; d++) {
+        rays->from[d] = ends->columns[d].values;
+        rays->to[d] = ends->columns[ends->count / 2 + d].values;
+    }
+    return hb_rays_check(setup->problem->grid, rays, hb_config_place(setup->config, "forward.rays"),
+                         missed, err);
+}
+
+hb_status hb_check_listed_rays(const hb_setup *setup, hb_error *err)
+{
+    hb_rays rays;
+    size_t missed;
+    return setup->data.rays.count ? listed_rays(setup, &rays, &missed, err) : HB_OK;
+}
+
 hb_status hb_setup_rays(const hb_setup *setup, hb_matrix **matrix, hb_error *err)
 {
-    const hb_frame *rays = &setup->data.rays;
-    if (rays->count == 0)
+    if (setup->data.rays.count == 0)
         return radon_matrix(setup, matrix, err);
-    const double *ends[2 * HB_MAX_DIMENSION];
-    for (size_t j = 0; j < rays->count; j++)
-        ends[j] = rays->columns[j].values;
+    hb_rays rays;
     size_t missed;
-    HB_TRY(hb_rays_matrix(setup->problem->grid, rays->rows, ends, ends + rays->count / 2,
-                          hb_config_place(setup->config, "forward.rays"), matrix, &missed, err));
+    HB_TRY(listed_rays(setup, &rays, &missed, err));
+    *matrix = hb_rays_matrix(setup->problem->grid, &rays);
     if (!setup->problem->data.map) /* The first time. */
-        remark_on_misses(setup->result, missed, rays->rows);
+        remark_on_misses(setup->result, missed, rays.count);
     return HB_OK;
 }

@@ -164,6 +164,8 @@ const char *hb_rays_key(const hb_config *config); /* NULL if K is neither. */
 hb_status hb_rays_dimension(hb_config *config, size_t *dimension, hb_error *err);
 /* The offset and angle of each of forward.radon's beams. */
 hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err);
+/* Refuses forward.rays that K cannot be made from, before anything of the grid's size is. */
+hb_status hb_check_listed_rays(const hb_setup *setup, hb_error *err);
 /* K, with a row a datum. */
 hb_status hb_setup_rays(const hb_setup *setup, hb_matrix **matrix, hb_error *err);
 

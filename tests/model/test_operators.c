@@ -121,14 +121,16 @@ START_TEST(rays_have_their_lengths_in_each_cell)
     hb_rng rng = hb_rng_stream(2, HB_STREAM_PROBES, _i);
     g_autoptr(hb_grid) grid = random_grid(&rng);
     g_autofree double *ends = normals(&rng, 6 * RAYS);
-    const double *from[] = {ends, ends + RAYS, ends + 2 * RAYS};
-    const double *to[] = {ends + 3 * RAYS, ends + 4 * RAYS, ends + 5 * RAYS};
+    const hb_rays rays = {RAYS,
+                          {ends, ends + RAYS, ends + 2 * RAYS},
+                          {ends + 3 * RAYS, ends + 4 * RAYS, ends + 5 * RAYS}};
+    const double *const *from = rays.from, *const *to = rays.to;
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
         ends[d * RAYS] = hb_grid_node(&grid->axes[d], 0);
     ends[3 * RAYS + 1] = ends[1];
-    hb_matrix *K = NULL;
     size_t missed;
-    assert_ok(hb_rays_matrix(grid, RAYS, from, to, HB_NOWHERE, &K, &missed, &err));
+    assert_ok(hb_rays_check(grid, &rays, HB_NOWHERE, &missed, &err));
+    hb_matrix *K = hb_rays_matrix(grid, &rays);
     for (size_t i = 0; i < RAYS; i++) {
         g_autofree double *hits = g_new0(double, grid->size);
         double length = 0;
@@ -157,23 +159,22 @@ END_TEST
 
 START_TEST(each_view_of_parallel_beams_covers_the_area)
 {
-    enum { DETECTORS = 1000, RAYS = 4 * DETECTORS };
+    enum { ANGLES = 12, DETECTORS = 1000, RAYS = ANGLES * DETECTORS };
     hb_error err = {0};
     g_autoptr(hb_grid) grid =
         hb_grid_new(2, (hb_grid_axis[]){{HB_NEUMANN, 8, 1, 4}, {HB_NEUMANN, 8, -1, 1}});
-    g_autofree double *beams = hb_parallel_beams(grid, 4, (double[]){0, 45, 90, 160}, DETECTORS);
-    const double *ends[] = {beams, beams + RAYS, beams + 2 * RAYS, beams + 3 * RAYS};
-    g_autoptr(hb_matrix) K = NULL;
-    size_t missed;
-    assert_ok(hb_rays_matrix(grid, RAYS, ends, ends + 2, HB_NOWHERE, &K, &missed, &err));
+    g_autofree double *beams = hb_parallel_beams(grid, ANGLES, DETECTORS);
+    hb_rays rays = {RAYS, {beams, beams + RAYS}, {beams + 2 * RAYS, beams + 3 * RAYS}};
+    g_autoptr(hb_matrix) K = hb_rays_matrix(grid, &rays);
     for (size_t first = 0; first < RAYS; first += DETECTORS) {
         const double total = cblas_dasum(K->start[first + DETECTORS] - K->start[first],
                                          K->value + K->start[first], 1);
         assert_relative(total * hypot(3, 2) / DETECTORS, 6.0, 2.0 / DETECTORS);
     }
     /* The first detector lies beyond the side of the domain. */
-    ck_assert_int_eq(hb_rays_matrix(grid, 1, ends, ends + 2, HB_NOWHERE, &K, &missed, &err),
-                     HB_BAD_INPUT);
+    rays.count = 1;
+    size_t missed;
+    ck_assert_int_eq(hb_rays_check(grid, &rays, HB_NOWHERE, &missed, &err), HB_BAD_INPUT);
     assert_contains(err.cause, "miss the domain");
 }
 END_TEST

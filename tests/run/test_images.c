@@ -310,6 +310,10 @@ static const struct {
     {a_picture, "data.truth=x data.sigma=1 domain.points=[4,4] data.points=8 forward.psf=psf.csv",
      "in nodes"},
     {rays_config, "domain.lower=20 domain.upper=30", "a.cfg:2: error: all 6 rays miss"},
+    /* These two come before the prior, which is wrong too, and slow to make on a large grid. */
+    {rays_config, "domain.lower=20 domain.upper=30 prior.precision=-A", "all 6 rays miss"},
+    {line_config, "domain.points=[4000,4000] forward.radon.angles=20 prior.precision=-A",
+     "the rays cross"},
     {rays_config, "forward.rays=x0", "two ends"},
     {rays_config, "data.truth=x", "no data.file"},
     {rays_config, "data.points=2", "forward.rays places these"},
