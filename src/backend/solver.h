@@ -29,7 +29,7 @@ typedef struct {
 
 /* The problem must outlive the solver, and its X must have full rank. */
 hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, hb_use use,
-                        int threads, hb_solver **solver, hb_error *err);
+                        int threads, hb_solver **created, hb_error *err);
 void hb_solver_free(hb_solver *solver); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_solver, hb_solver_free)
 

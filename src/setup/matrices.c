@@ -42,6 +42,22 @@ hb_status hb_read_symmetric(hb_config *config, const char *key, const hb_matrix 
     return HB_OK;
 }
 
+hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err)
+{
+    if (hb_is_png(hb_config_text(config, key)))
+        return hb_image_read(hb_config_text(config, key), image, err);
+    const hb_matrix *a;
+    HB_TRY(read_matrix(config, key, &a, err));
+    if ((double)a->rows * a->columns > HB_MAX_PIXELS) {
+        hb_reject(err, hb_file_of(config, key), "%s has %zu x %zu values, and the most is %d", key,
+                  a->columns, a->rows, HB_MAX_PIXELS);
+        return hb_hint(err, "crop it");
+    }
+    g_autoptr(hb_matrix) dense = hb_matrix_to_dense(a);
+    *image = (hb_image){a->columns, a->rows, .values = g_steal_pointer(&dense->value)};
+    return HB_OK;
+}
+
 const char *hb_prior_matrix_key(const hb_config *config)
 {
     return hb_first_given(

@@ -138,6 +138,8 @@ hb_place hb_file_of(hb_config *config, const char *key);
 /* Symmetric to the six digits that files are often saved with. The config owns *matrix. */
 hb_status hb_read_symmetric(hb_config *config, const char *key, const hb_matrix **matrix,
                             hb_error *err);
+/* The file of `key`, a PNG or else a matrix, whose rows then rise in y and whose depth is 0. */
+hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err);
 /* The rows that belong to the sites that were kept. */
 hb_matrix *hb_rows_of_sites(const hb_matrix *a, const hb_sites *sites);
 
@@ -149,8 +151,6 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
 /* pictures.c: data, truths and masks that are images. */
 /* Finds result->picture, and the defaults that suit pictures, rays and positivity. */
 hb_status hb_setup_imaging(hb_setup *setup, hb_error *err);
-/* The file of `key`, a PNG or else a matrix, whose rows then rise in y and whose depth is 0. */
-hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err);
 /* Leaves out the data that data.mask hides. */
 hb_status hb_setup_mask(hb_setup *setup, hb_error *err);
 /* Lays data that are a picture of the field on their grid, within its margin. */

@@ -120,11 +120,11 @@ START_TEST(rays_have_their_lengths_in_each_cell)
     hb_error err = {0};
     hb_rng rng = hb_rng_stream(2, HB_STREAM_PROBES, _i);
     g_autoptr(hb_grid) grid = random_grid(&rng);
+    g_assert(grid->dimension <= HB_MAX_DIMENSION);
     g_autofree double *ends = normals(&rng, 6 * RAYS);
     const hb_rays rays = {RAYS,
                           {ends, ends + RAYS, ends + 2 * RAYS},
                           {ends + 3 * RAYS, ends + 4 * RAYS, ends + 5 * RAYS}};
-    const double *const *from = rays.from, *const *to = rays.to;
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
         ends[d * RAYS] = hb_grid_node(&grid->axes[d], 0);
     ends[3 * RAYS + 1] = ends[1];
@@ -135,12 +135,13 @@ START_TEST(rays_have_their_lengths_in_each_cell)
         g_autofree double *hits = g_new0(double, grid->size);
         double length = 0;
         for (size_t d = 0; d < grid->dimension; d++)
-            length = hypot(length, to[d][i] - from[d][i]);
+            length = hypot(length, rays.to[d][i] - rays.from[d][i]);
         for (int k = 0; k < POINTS; k++) {
             double node = 0;
             for (size_t d = grid->dimension; d-- > 0;) {
                 const hb_grid_axis *axis = &grid->axes[d];
-                const double x = from[d][i] + (to[d][i] - from[d][i]) * (k + 0.5) / POINTS;
+                const double x =
+                    rays.from[d][i] + (rays.to[d][i] - rays.from[d][i]) * (k + 0.5) / POINTS;
                 const double j = round((x - hb_grid_node(axis, 0)) / hb_grid_step(axis));
                 node = j < 0 || j >= axis->points ? NAN : node * axis->points + j;
             }
