@@ -4,7 +4,8 @@
 #include "sampler/exact.h"
 
 #include <math.h>
-#include <omp.h>
+
+#include "base/parallel.h"
 
 enum { MOST_NODES = 200, MOST_A_ROUND = 4 };
 
@@ -19,24 +20,29 @@ typedef struct {
     double lower, upper; /* Of t. */
 } search;
 
+/* One round's new nodes. */
+typedef struct {
+    const hb_solver *solver;
+    const double *t;
+    double f[MOST_A_ROUND], g[MOST_A_ROUND];
+} batch;
+
+static hb_status evaluate(void *context, size_t i, int thread, hb_error *err)
+{
+    batch *b = context;
+    HB_TRY(hb_solver_marginal(b->solver, thread, exp(b->t[i]), &b->f[i], &b->g[i], err));
+    if (isfinite(b->f[i]) && isfinite(b->g[i]))
+        return HB_OK;
+    hb_fail(err, HB_NOWHERE, "the likelihood overflows at delta/sigma = %.3g", exp(b->t[i]));
+    return hb_hint(err, "rescale the data or the covariances towards 1");
+}
+
 static hb_status add_nodes(search *s, size_t count, const double *t, hb_error *err)
 {
-    double f[MOST_A_ROUND], g[MOST_A_ROUND];
-    hb_error errors[MOST_A_ROUND];
-    hb_status statuses[MOST_A_ROUND];
-#pragma omp parallel for num_threads(MIN(s->solver->threads, (int)count))
+    batch b = {.solver = s->solver, .t = t};
+    HB_TRY(hb_in_parallel(count, s->solver->threads, evaluate, &b, err));
     for (size_t i = 0; i < count; i++)
-        statuses[i] = hb_solver_marginal(s->solver, omp_get_thread_num(), exp(t[i]), &f[i], &g[i],
-                                         &errors[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (statuses[i] != HB_OK)
-            return (*err = errors[i]).status;
-        if (!isfinite(f[i]) || !isfinite(g[i])) {
-            hb_fail(err, HB_NOWHERE, "the likelihood overflows at delta/sigma = %.3g", exp(t[i]));
-            return hb_hint(err, "rescale the data or the covariances towards 1");
-        }
-        hb_surrogate_add(s->surrogate, t[i], f[i], g[i]);
-    }
+        hb_surrogate_add(s->surrogate, t[i], b.f[i], b.g[i]);
     return HB_OK;
 }
 

@@ -1,8 +1,8 @@
 #include "sampler/gibbs.h"
 
 #include <math.h>
-#include <omp.h>
 
+#include "base/parallel.h"
 #include "sampler/update.h"
 
 typedef struct {
@@ -31,8 +31,9 @@ static double starting_value(const gibbs *run, int which, hb_rng *rng)
                                  run->sampling->start[which], run->centre[which], rng);
 }
 
-static hb_status run_chain(gibbs *run, size_t chain, int thread, hb_error *err)
+static hb_status run_chain(void *context, size_t chain, int thread, hb_error *err)
 {
+    gibbs *run = context;
     const hb_solver *solver = run->solver;
     const size_t burn_in = run->sampling->burn_in, draws = run->sampling->draws;
     const size_t stride = 1 + (1 << 16) / (solver->observations + solver->targets);
@@ -68,15 +69,7 @@ hb_status hb_gibbs_fill(hb_gibbs_step *step, const hb_solver *solver, const hb_s
 {
     gibbs run = {step, solver, sampling, posterior, .iterations = 0};
     HB_TRY(find_centre(&run, err));
-    g_autofree hb_error *errors = g_new0(hb_error, sampling->chains);
-#pragma omp parallel for schedule(dynamic) \
-    num_threads(MIN((size_t)solver->threads, sampling->chains))
-    for (size_t chain = 0; chain < sampling->chains; chain++)
-        run_chain(&run, chain, omp_get_thread_num(), &errors[chain]);
-    for (size_t chain = 0; chain < sampling->chains; chain++)
-        if (errors[chain].status != HB_OK)
-            return (*err = errors[chain]).status;
-
+    HB_TRY(hb_in_parallel(sampling->chains, solver->threads, run_chain, &run, err));
     hb_points_from_draws(sampling, posterior);
     return HB_OK;
 }

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parallel.h"
 #include "summary/diagnostics.h"
 #include "summary/sketch.h"
 
@@ -129,8 +130,17 @@ static void record(const hb_chains *c, size_t chain, size_t draw, const double *
         memcpy(c->kept + slot * c->nodes, field, c->nodes * sizeof *field);
 }
 
-static hb_status run_round(const hb_chains *c, size_t chain, size_t count, hb_error *err)
+/* No round crosses the end of the burn-in. */
+static size_t round_length(const hb_chains *c)
 {
+    const size_t done = *c->iterations, burn_in = c->plan.burn_in;
+    return MIN(c->round, (done < burn_in ? burn_in : burn_in + c->plan.draws) - done);
+}
+
+static hb_status run_round(void *context, size_t chain, G_GNUC_UNUSED int thread, hb_error *err)
+{
+    const hb_chains *c = context;
+    const size_t count = round_length(c);
     const bool burning = *c->iterations < c->plan.burn_in;
     for (size_t i = 0; i < count; i++) {
         HB_TRY(hb_walk_step(c->walk, c->walkers[chain], burning, err));
@@ -158,16 +168,9 @@ static void summarise_round(const hb_chains *c, size_t count, int threads)
 hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err)
 {
     const hb_chain_plan *plan = &chains->plan;
-    const size_t done = *chains->iterations, total = plan->burn_in + plan->draws;
-    const size_t count = MIN(chains->round, (done < plan->burn_in ? plan->burn_in : total) - done);
-    g_autofree hb_error *errors = g_new0(hb_error, plan->chains);
-#pragma omp parallel for schedule(dynamic) num_threads(MIN((size_t)threads, plan->chains))
-    for (size_t chain = 0; chain < plan->chains; chain++)
-        run_round(chains, chain, count, &errors[chain]);
-    for (size_t chain = 0; chain < plan->chains; chain++)
-        if (errors[chain].status != HB_OK)
-            return (*err = errors[chain]).status;
-    if (done >= plan->burn_in)
+    const size_t count = round_length(chains);
+    HB_TRY(hb_in_parallel(plan->chains, threads, run_round, chains, err));
+    if (*chains->iterations >= plan->burn_in)
         summarise_round(chains, count, threads);
     *chains->iterations += count;
     hb_progress_report(plan->progress, "sampling", hb_chains_share_done(chains));
