@@ -82,7 +82,7 @@ void hb_belief_columns(const hb_belief *belief, size_t count, const size_t *chos
     belief->type->columns(belief, count, chosen, rows, out);
     if (m == 0)
         return;
-    g_autofree double *weights = g_new(double, m *count);
+    g_autofree double *weights = g_new(double, (m * count));
     for (size_t j = 0; j < count; j++)
         cblas_dcopy(m, belief->loadings + chosen[j], belief->size + m, weights + j * m, 1);
     remove_explained(belief, rows, count, weights, out);
@@ -102,7 +102,7 @@ static void correct_product(const hb_belief *belief, double share, size_t count,
     if (m == 0)
         return;
     const double *at_nodes = belief->loadings + belief->first_node;
-    g_autofree double *weights = g_new0(double, m *count);
+    g_autofree double *weights = g_new0(double, (m * count));
     if (count == 1)
         cblas_dgemv(CblasColMajor, CblasTrans, nodes, m, share, at_nodes, stride, in, 1, 0, weights,
                     1);
@@ -124,7 +124,8 @@ double hb_belief_squared_lengths(const hb_belief *belief, double *out)
     const size_t n = belief->candidates, m = belief->measured, stride = belief->size + m;
     belief->type->squared_lengths(belief, out);
     const double largest = out[cblas_idamax(n, out, 1)];
-    g_autofree double *in = g_new(double, BLOCK * belief->nodes), *image = g_new(double, BLOCK *n);
+    g_autofree double *in = g_new(double, BLOCK * belief->nodes),
+                      *image = g_new(double, (BLOCK * n));
     for (size_t first = 0; first < m; first += BLOCK) {
         const size_t count = MIN(BLOCK, m - first);
         const double *G = belief->loadings + first * stride;
@@ -229,7 +230,8 @@ static size_t normalise_flat(const hb_belief *belief, size_t count, double *flat
     const size_t stride = belief->size + belief->measured, nodes = belief->nodes;
     if (count == 0)
         return 0;
-    g_autofree double *at_nodes = g_new(double, count *nodes), *R = g_new(double, count *count);
+    g_autofree double *at_nodes = g_new(double, (count * nodes)),
+                      *R = g_new(double, (count * count));
     cblas_domatcopy(CblasColMajor, CblasNoTrans, nodes, count, 1, flat + belief->first_node, stride,
                     at_nodes, nodes);
     hb_orthonormalise(nodes, count, at_nodes, 1e-10, R);
@@ -270,7 +272,7 @@ static void set_spread(hb_belief *belief, const double *variances, size_t p, con
 
 static void add_noise(const hb_sensors *sensors, size_t m, size_t stride, double *Y)
 {
-    g_autofree double *between = g_new(double, BLOCK *m);
+    g_autofree double *between = g_new(double, (BLOCK * m));
     for (size_t first = 0; first < m; first += BLOCK) {
         const size_t count = MIN(BLOCK, m - first);
         g_autofree double *block = hb_unit_vectors(m, first, count);
@@ -294,7 +296,7 @@ static hb_status condition(hb_belief *belief, const double *flat, const hb_senso
     belief->loadings = g_new(double, (size + m) * m);
     source_range(belief, size, m, size + m, belief->type->columns, belief->loadings);
     add_noise(sensors, m, size + m, belief->loadings + size);
-    g_autofree double *seen = g_new(double, m *p);
+    g_autofree double *seen = g_new(double, (m * p));
     for (size_t a = 0; a < p; a++)
         memcpy(seen + a * m, flat + a * (size + m) + size, m * sizeof *seen);
     return hb_spread_observe(&belief->spread, m, belief->loadings, seen)

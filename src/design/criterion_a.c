@@ -58,7 +58,7 @@ static void compute_lengths(hb_search *search, size_t ignored)
     const hb_belief *belief = w->belief;
     const hb_picks *picks = &search->picks;
     const size_t n = belief->candidates, size = belief->size, k = picks->filled;
-    g_autofree double *block = g_new(double, BLOCK *size), *rows = g_new(double, BLOCK *k);
+    g_autofree double *block = g_new(double, (BLOCK * size)), *rows = g_new(double, (BLOCK * k));
     double *F = block + belief->first_node;
     for (size_t first = 0; first < n; first += BLOCK) {
         const size_t count = MIN(BLOCK, n - first);
@@ -79,7 +79,7 @@ static hb_status create(hb_search *search, hb_place place, hb_error *err)
     const hb_belief *belief = search->belief;
     const size_t n = belief->candidates, p = belief->spread.flat_count;
     work *w = search->work = g_new(work, 1);
-    *w = (work){belief, .lengths = g_new(double, n), .overlap = g_new(double, n *p),
+    *w = (work){belief, .lengths = g_new(double, n), .overlap = g_new(double, (n * p)),
                 .image = g_new(double, n), .along = g_new(double, p)};
     if (!belief->type->product) {
         HB_TRY(hb_design_afford((double)n * belief->size, "an A-optimal design with this kernel",
@@ -135,7 +135,7 @@ static void gains(hb_search *search, size_t position, double *out)
         compute_overlap(search, position);
     }
     const double *U = spread->directions, *at_nodes = U + w->belief->first_node;
-    g_autofree double *gram = g_new0(double, p *p);
+    g_autofree double *gram = g_new0(double, (p * p));
     for (size_t a = 0; a < p * p; a++)
         gram[a] =
             cblas_ddot(w->belief->nodes, at_nodes + a / p * size, 1, at_nodes + a % p * size, 1);

@@ -56,7 +56,7 @@ static hb_status create(hb_search *search, hb_place place, hb_error *err)
     }
     HB_TRY(hb_design_afford((double)n * (n + 2 * k), "mutual information", place, err));
     work *w = search->work = g_new(work, 1);
-    *w = (work){g_new(double, n *n), g_new(double, n), hb_picks_new(n, k)};
+    *w = (work){g_new(double, (n * n)), g_new(double, n), hb_picks_new(n, k)};
     hb_belief_column_range(belief, 0, n, n, w->precision);
     cblas_daxpy(n, 1, belief->noise, 1, w->precision, n + 1);
     if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', n, w->precision, n) != 0)

@@ -2,8 +2,8 @@
  *
  *   D       most information about u           n k numbers; a column a pick
  *   A       least total variance at the nodes  (n + nodes) k numbers; also a product with F^T a
- *                                              pick; F is stored whole for a
- *                                              source without products
+ *                                              pick; F is stored whole for a source without
+ *                                              products
  *   mutual  most information about the other   n^2 numbers and n^3 operations
  *           candidates' observations
  *

@@ -6,7 +6,8 @@
 
 hb_picks hb_picks_new(size_t length, size_t room)
 {
-    return (hb_picks){length, room, 0, g_new0(double, length *room), g_new0(double, room *room)};
+    return (hb_picks){length, room, 0, g_new0(double, (length * room)),
+                      g_new0(double, (room * room))};
 }
 
 void hb_picks_clear(hb_picks *picks)

@@ -77,7 +77,7 @@ static void tabulate_chances(hb_process *process)
     g_autofree double *log_E = g_new0(double, finite + 1);
     for (size_t j = 1; j <= finite; j++)
         log_E[j] = -INFINITY;
-    process->chances = g_new0(double, s->rank *k);
+    process->chances = g_new0(double, (s->rank * k));
     for (size_t m = s->rank; m-- > s->infinite;) {
         const double log_value = log(s->values[m]);
         for (size_t j = MIN(finite, s->rank - m); j > 0; j--) {

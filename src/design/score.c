@@ -25,7 +25,7 @@ static hb_status observe(const hb_belief *belief, size_t k, const size_t *sites,
 {
     const size_t size = belief->size, stride = size + k, p = spread->flat_count;
     HB_TRY(hb_design_afford((double)stride * k, "scoring this design", place, err));
-    g_autofree double *columns = g_new(double, stride *k + 1), *seen = g_new(double, k *p);
+    g_autofree double *columns = g_new(double, (stride * k + 1)), *seen = g_new(double, (k * p));
     HB_TRY(hb_belief_observe(belief, k, sites, noise, spread, columns, seen, place, err));
     *information = (spread->log_determinant - belief->spread.log_determinant) / 2;
     for (size_t j = 0; j < k; j++)

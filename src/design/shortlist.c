@@ -20,7 +20,7 @@ static void weigh(const hb_spread *spread, size_t k, const double *seen, double 
 {
     const size_t n = spread->size, p = spread->flat_count, stride = n + k;
     double *L = columns + n;
-    g_autofree double *V = g_new(double, k *p + 1);
+    g_autofree double *V = g_new(double, (k * p + 1));
     if (p > 0) {
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, k, p, p, 1, seen, k, spread->basis,
                     p, 0, V, k);

@@ -82,7 +82,7 @@ static void prepare_convolutions(source *s, const hb_grid *grid)
         psf.points[d] = 2 * grid->axes[d].points - 1;
     }
     const size_t count = hb_psf_size(&psf);
-    g_autofree double *lags = g_new(double, dimension *count), *values = g_new(double, count);
+    g_autofree double *lags = g_new(double, (dimension * count)), *values = g_new(double, count);
     const double zero = 0, *origin[] = {&zero, &zero, &zero}, *axes[HB_MAX_DIMENSION] = {0};
     for (size_t d = 0, stride = 1; d < dimension; stride *= psf.points[d++]) {
         const double step = hb_grid_step(&grid->axes[d]), centre = grid->axes[d].points - 1;
@@ -111,7 +111,7 @@ static hb_status check(source *s, hb_place place, hb_error *err)
     if (!traits.must_check || (total > HB_MOST_CHECKED && !traits.repair && !traits.asymmetric))
         return HB_OK;
     HB_TRY(hb_design_afford(4.0 * total * total, "checking the kernel", place, err));
-    s->gram = g_new(double, total *total);
+    s->gram = g_new(double, (total * total));
     for (size_t site = 0; site < total; site++)
         evaluate(s, site, 0, total, s->gram + site * total);
     return hb_kernel_make_valid(s->kernel, total, s->gram, err);

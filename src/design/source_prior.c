@@ -89,7 +89,7 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
                           .source = s};
 
     const size_t total = belief->size + belief->measured, p = sites->flat_count;
-    g_autofree double *variances = g_new(double, belief->size), *flat = g_new(double, p *total);
+    g_autofree double *variances = g_new(double, belief->size), *flat = g_new(double, (p * total));
     for (size_t site = 0; site < total;) {
         const hb_operator *op = operator_at(belief, site);
         if (site < belief->size)

@@ -85,13 +85,13 @@ static hb_status factorise(const hb_belief *belief, factor *f, bool *complete, h
                            hb_error *err)
 {
     const size_t n = f->size, count = MIN(PANEL, n), spare = belief->spread.flat_count;
-    g_autofree double *panel = g_new(double, count *n);
+    g_autofree double *panel = g_new(double, (count * n));
     size_t sites[PANEL];
     *complete = false;
     while (f->rank <= 0.6 * n) {
         HB_TRY(
             hb_design_afford(2.0 * n * (f->rank + count), "the kernel's eigenvectors", place, err));
-        f->Z = g_renew(double, f->Z, n *(f->rank + count + spare));
+        f->Z = g_renew(double, f->Z, (n * (f->rank + count + spare)));
         fetch_panel(belief, f, count, sites, panel);
         const double allowed = tolerance(belief, f->largest);
         if (cblas_dasum(n, f->left, 1) <= allowed) {
@@ -112,7 +112,7 @@ static void project(const hb_spectrum *s, size_t count, double *block)
     const size_t n = s->size, p = s->infinite;
     if (p == 0)
         return;
-    g_autofree double *along = g_new(double, p *count + 1);
+    g_autofree double *along = g_new(double, (p * count + 1));
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, p, count, n, 1, s->vectors, n, block, n, 0,
                 along, p);
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, count, p, -1, s->vectors, n, along, p,
@@ -152,7 +152,7 @@ static hb_status from_factor(const hb_belief *belief, const factor *f, hb_spectr
     if (r == 0)
         return HB_OK;
     project(s, r, f->Z);
-    g_autofree double *U = g_new0(double, r *r);
+    g_autofree double *U = g_new0(double, (r * r));
     cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, r, n, 1, f->Z, n, 0, U, r);
     HB_TRY(diagonalise(belief, r, U, s, place, err));
     const size_t kept = s->rank - s->infinite;
@@ -175,7 +175,7 @@ static hb_status from_matrix(const hb_belief *belief, const hb_spread *spread, h
         return hb_hint(err, "list fewer candidates, or use a smooth, valid kernel");
     }
     HB_TRY(hb_design_afford(3.0 * n * n, "the kernel's eigenvectors", place, err));
-    g_autofree double *L = g_new(double, n *n);
+    g_autofree double *L = g_new(double, (n * n));
     hb_belief_column_range(belief, 0, n, n, L);
     const double *trend = spread->directions + spread->open * n;
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, n, n, spread->flat_count - spread->open, 1,
@@ -193,7 +193,7 @@ static hb_status from_matrix(const hb_belief *belief, const hb_spread *spread, h
 static void start_with_open(const hb_spread *spread, hb_spectrum *s)
 {
     const size_t n = s->size, open = spread->open;
-    g_autofree double *R = g_new(double, open *open + 1);
+    g_autofree double *R = g_new(double, (open * open + 1));
     s->values = g_new(double, open + 1);
     s->vectors = g_memdup2(spread->directions, (open * n + 1) * sizeof(double));
     hb_orthonormalise(n, open, s->vectors, 1e-8, R);

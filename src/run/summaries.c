@@ -47,8 +47,8 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
     hb_component *components = (hb_component *)mixture->data;
     const size_t batch =
         CLAMP(BATCH_BYTES / (sizeof(double) * n * (problem->flat_count + 2)), 1, mixture->len);
-    g_autofree double *lambdas = g_new(double, batch), *means = g_new(double, batch *n),
-                      *variances = g_new(double, batch *n);
+    g_autofree double *lambdas = g_new(double, batch), *means = g_new(double, (batch * n)),
+                      *variances = g_new(double, (batch * n));
     for (size_t first = 0; first < mixture->len; first += batch) {
         if (weight == 1)
             hb_progress_report(g->job->sampling.progress, "summarising",

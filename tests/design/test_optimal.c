@@ -146,7 +146,7 @@ static scene scene_of(int seed, size_t wide, double tau, size_t candidates, size
         s.noise = hb_noise_independent(measured, sd + candidates);
     }
     const size_t p = s.prior->flat_count;
-    g_autofree double *flat = g_new(double, p *(candidates + measured) + 1);
+    g_autofree double *flat = g_new(double, (p * (candidates + measured) + 1));
     for (size_t a = 0; a < p; a++) {
         const double *direction = s.prior->flat + a * NODES;
         hb_operator_apply(s.candidates, false, 1, direction, flat + a * candidates);
