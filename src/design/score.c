@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
+
 enum { MOST_TABULATED = 1 << 25 };
 
 /* r measurements of a candidate are worth one with 1 / r of the noise. Returns how many differ. */
@@ -55,25 +57,28 @@ hb_status hb_score_design(const hb_belief *belief, const GArray *design, hb_plac
     return HB_OK;
 }
 
+typedef struct {
+    const hb_belief *belief;
+    GArray *const *designs;
+    hb_place place;
+    hb_design_score *scores;
+} scoring;
+
+static hb_status score_one(void *context, size_t d, G_GNUC_UNUSED int thread, hb_error *err)
+{
+    const scoring *s = context;
+    return hb_score_design(s->belief, s->designs[d], s->place, s->scores + d, NULL, err);
+}
+
 hb_status hb_score_designs(const hb_belief *belief, size_t count, GArray *const *designs,
                            int threads, hb_place place, hb_design_score *scores, hb_error *err)
 {
-    size_t points = 0, first_failure = count;
+    size_t points = 0;
     for (size_t d = 0; d < count; d++)
         points += designs[d]->len;
     g_autoptr(hb_belief) table = NULL;
     if (points > belief->candidates && belief->size * belief->candidates <= MOST_TABULATED)
         belief = table = hb_belief_tabulated(belief);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t d = 0; d < count; d++) {
-        hb_error fault;
-        if (hb_score_design(belief, designs[d], place, scores + d, NULL, &fault) == HB_OK)
-            continue;
-#pragma omp critical(score_failure)
-        if (d < first_failure) {
-            first_failure = d;
-            *err = fault;
-        }
-    }
-    return first_failure < count ? err->status : HB_OK;
+    return hb_in_parallel(count, threads, score_one, &(scoring){belief, designs, place, scores},
+                          err);
 }

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parallel.h"
 #include "run/design_parts.h"
 
 /* The families in the box and on the sphere have tables of their own. */
@@ -188,31 +189,6 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err)
                                  place, err);
 }
 
-hb_status hb_each_sample(size_t count, int threads,
-                         hb_status (*work)(void *context, size_t d, hb_error *err), void *context,
-                         hb_error *err)
-{
-    if (count == 1)
-        return work(context, 0, err);
-    size_t first_failure = count;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t d = 0; d < count; d++) {
-        size_t failure;
-#pragma omp atomic read
-        failure = first_failure;
-        hb_error fault;
-        if (d > failure || work(context, d, &fault) == HB_OK)
-            continue;
-#pragma omp critical(sample_failure)
-        if (d < first_failure) {
-#pragma omp atomic write
-            first_failure = d;
-            *err = fault;
-        }
-    }
-    return first_failure < count ? err->status : HB_OK;
-}
-
 typedef struct {
     const hb_design *design;
     int64_t seed;
@@ -220,7 +196,7 @@ typedef struct {
     GPtrArray *sets; /* Of each sample: an array of candidates, or else a matrix of points. */
 } drawing;
 
-static hb_status draw(void *context, size_t d, hb_error *err)
+static hb_status draw(void *context, size_t d, G_GNUC_UNUSED int thread, hb_error *err)
 {
     const drawing *w = context;
     const hb_design *design = w->design;
@@ -294,7 +270,7 @@ hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
         g_ptr_array_new_with_free_func(among ? free_picks : (GDestroyNotify)hb_matrix_free);
     g_ptr_array_set_size(sets, (int)samples);
     drawing w = {design, hb_config_integer(config, "seed"), progress, sets};
-    HB_TRY(hb_each_sample(samples, threads, draw, &w, err));
+    HB_TRY(hb_in_parallel(samples, threads, draw, &w, err));
     design->first = g_new0(size_t, samples + 1);
     if (among)
         join_picks(design, samples, (GArray **)sets->pdata);

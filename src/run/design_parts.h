@@ -113,10 +113,6 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err);
 /* Draws `samples` sets of points. */
 hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
                            const hb_progress *progress, hb_error *err);
-/* Calls work(context, d) for every d < count, in parallel, and gives the fault of the least d. */
-hb_status hb_each_sample(size_t count, int threads,
-                         hb_status (*work)(void *context, size_t d, hb_error *err), void *context,
-                         hb_error *err);
 
 /* design_scores.c: fills the result's scores, and its frames `by_sample` and `variance`. */
 hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *progress,

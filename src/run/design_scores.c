@@ -2,6 +2,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "base/parallel.h"
 #include "design/score.h"
 #include "design/sphere_zonal.h"
 #include "run/design_parts.h"
@@ -134,7 +135,7 @@ typedef struct {
     double *columns[SPHERE_SCORES];
 } sphere_work;
 
-static hb_status score_on_sphere(void *context, size_t d, hb_error *err)
+static hb_status score_on_sphere(void *context, size_t d, G_GNUC_UNUSED int thread, hb_error *err)
 {
     const sphere_work *w = context;
     const hb_design *design = w->design;
@@ -182,7 +183,7 @@ static hb_status score_geometry(hb_design *design, int threads, const hb_progres
                      .place = hb_config_place(design->config, "design.degree")};
     for (size_t k = 0; k < SPHERE_SCORES; k++)
         w.columns[k] = add_score(result, scores[k].name, scores[k].expected);
-    return hb_each_sample(result->samples, threads, score_on_sphere, &w, err);
+    return hb_in_parallel(result->samples, threads, score_on_sphere, &w, err);
 }
 
 static void summarise(hb_score *score, size_t count, const double *values)

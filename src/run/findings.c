@@ -2,8 +2,8 @@
 
 #include <cblas.h>
 #include <math.h>
-#include <omp.h>
 
+#include "base/parallel.h"
 #include "summary/diagnostics.h"
 
 static void summarise_parameter(const hb_job *job, const hb_posterior *posterior, size_t which,
@@ -56,18 +56,31 @@ void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
     result->interpolation_error = posterior->error;
 }
 
-static hb_status draw_field(const hb_models *models, const hb_posterior *posterior, size_t i,
-                            hb_rng *rng, double *field, hb_error *err)
+typedef struct {
+    const hb_job *job;
+    const hb_models *models;
+    const hb_posterior *posterior;
+} drawing;
+
+/* Each goes with one of the hyperparameter draws, spread evenly over the chains. */
+static hb_status draw_field(void *context, size_t j, int thread, hb_error *err)
 {
+    const drawing *with = context;
+    const hb_models *models = with->models;
+    const hb_sampling *sampling = &with->job->sampling;
+    double *const *draws = with->posterior->draws;
+    const size_t total = sampling->chains * sampling->draws;
+    const size_t i = (size_t)((j + 0.5) * total / with->job->field_draws);
     double values[HB_MAX_LEARNED];
     for (size_t d = 0; d < models->count; d++)
-        values[d] = posterior->draws[HB_PRECISIONS + d][i];
+        values[d] = draws[HB_PRECISIONS + d][i];
     g_autoptr(hb_solver) own = NULL;
     if (!models->fixed)
         HB_TRY(models->build(models, values, HB_EVERYTHING, 1, &own, err));
-    return hb_solver_draw(own ? own : models->fixed, own ? 0 : omp_get_thread_num(),
-                          exp(posterior->draws[HB_SIGMA][i]), exp(posterior->draws[HB_DELTA][i]),
-                          rng, field, err);
+    hb_rng rng = hb_rng_stream(sampling->seed, HB_STREAM_FIELD, j);
+    return hb_solver_draw(own ? own : models->fixed, own ? 0 : thread, exp(draws[HB_SIGMA][i]),
+                          exp(draws[HB_DELTA][i]), &rng,
+                          with->job->result->field_draws.columns[j].values, err);
 }
 
 static void add_field_draws(hb_job *job)
@@ -80,25 +93,12 @@ static void add_field_draws(hb_job *job)
     }
 }
 
-/* Each goes with one of the hyperparameter draws, spread evenly over the chains. */
 hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err)
 {
-    hb_frame *frame = &job->result->field_draws;
-    const size_t count = job->field_draws, total = job->sampling.chains * job->sampling.draws;
     add_field_draws(job);
-    hb_status status = HB_OK;
-#pragma omp parallel for schedule(dynamic) num_threads(job->threads) if (count > 1)
-    for (size_t j = 0; j < count; j++) {
-        hb_rng rng = hb_rng_stream(job->sampling.seed, HB_STREAM_FIELD, j);
-        hb_error failure;
-        if (draw_field(models, posterior, (size_t)((j + 0.5) * total / count), &rng,
-                       frame->columns[j].values, &failure) != HB_OK) {
-#pragma omp critical(failure)
-            status = (*err = failure).status;
-        }
-    }
-    return status;
+    return hb_in_parallel(job->field_draws, job->threads, draw_field,
+                          &(drawing){job, models, posterior}, err);
 }
 
 static void add_statistics(hb_frame *frame, const char *prefix, const hb_field_summary *summary,
