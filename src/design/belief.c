@@ -19,14 +19,12 @@ hb_status hb_design_afford(double numbers, const char *what, hb_place place, hb_
     return hb_hint(err, "use fewer candidates, nodes or points");
 }
 
-hb_status hb_design_check_count(const hb_belief *belief, double count, hb_place place,
-                                hb_error *err)
+hb_status hb_design_check_count(size_t candidates, double count, hb_place place, hb_error *err)
 {
-    if (count > 0 && count <= belief->candidates)
+    if (count > 0 && count <= candidates)
         return HB_OK;
-    hb_reject(err, place, "%.10g points cannot be chosen among %zu candidates", count,
-              belief->candidates);
-    return hb_hint(err, "ask for at least 1 and at most %zu", belief->candidates);
+    hb_reject(err, place, "%.10g points cannot be chosen among %zu candidates", count, candidates);
+    return hb_hint(err, "ask for at least 1 and at most %zu", candidates);
 }
 
 hb_status hb_design_reject_indefinite(hb_place place, hb_error *err)

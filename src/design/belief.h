@@ -78,8 +78,7 @@ hb_belief *hb_belief_tabulated(const hb_belief *belief);
 /* Refuses work on `numbers` doubles that would take over half the memory; `what` is its subject. */
 hb_status hb_design_afford(double numbers, const char *what, hb_place place, hb_error *err);
 /* Refuses a count of distinct points that is zero or above the number of candidates. */
-hb_status hb_design_check_count(const hb_belief *belief, double count, hb_place place,
-                                hb_error *err);
+hb_status hb_design_check_count(size_t candidates, double count, hb_place place, hb_error *err);
 /* Describes the discovery of a negative variance, and returns HB_BAD_INPUT. */
 hb_status hb_design_reject_indefinite(hb_place place, hb_error *err);
 

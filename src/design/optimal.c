@@ -212,7 +212,7 @@ hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, siz
 {
     static const hb_criterion_type *const types[] = {&criterion_d, &hb_criterion_a,
                                                      &hb_criterion_mutual};
-    HB_TRY(hb_design_check_count(belief, count, place, err));
+    HB_TRY(hb_design_check_count(belief->candidates, count, place, err));
     if (count < belief->spread.open) {
         hb_reject(err, place,
                   "the prior has %zu flat directions to measure, so a design of %zu "

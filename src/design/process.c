@@ -11,7 +11,7 @@ static hb_status check_size(const hb_belief *belief, hb_process_kind kind, doubl
         hb_reject(err, place, "a permanental process cannot have a mean of %.10g points", size);
         return hb_hint(err, "ask for more than 0 and at most %d", HB_MAX_PERMANENTAL_MEAN);
     }
-    HB_TRY(hb_design_check_count(belief, size, place, err));
+    HB_TRY(hb_design_check_count(belief->candidates, size, place, err));
     if (kind != HB_L_ENSEMBLE && size != floor(size))
         return hb_reject(err, place, "this method needs a whole number of points, not %.10g", size);
     return HB_OK;

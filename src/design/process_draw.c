@@ -1,4 +1,5 @@
 #include <cblas.h>
+#include <gsl/gsl_sort_double.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -73,21 +74,12 @@ GArray *hb_process_draw(const hb_process *process, hb_rng *rng)
     return points;
 }
 
-static int by_value(const void *a, const void *b, void *values)
-{
-    const double x = ((double *)values)[*(const size_t *)a];
-    const double y = ((double *)values)[*(const size_t *)b];
-    return (x > y) - (x < y);
-}
-
 size_t *hb_process_ranks(const hb_process *process)
 {
     const size_t n = process->candidates;
     const double *expected = process->expected;
     g_autofree size_t *order = g_new(size_t, n);
-    for (size_t i = 0; i < n; i++)
-        order[i] = i;
-    g_qsort_with_data(order, n, sizeof *order, by_value, process->expected);
+    gsl_sort_index(order, expected, 1, n);
     for (size_t first = 0, end = 0; first < n; first = end) {
         while (end < n && expected[order[end]] <= (1 + HB_TIE) * expected[order[first]])
             end++;

@@ -185,8 +185,7 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err)
     design->result->candidates = design->candidates.rows;
     if (method->kind == HB_DRAWN && method->process == HB_PERMANENTAL)
         return HB_OK;
-    return hb_design_check_count(&(hb_belief){.candidates = design->candidates.rows}, design->count,
-                                 place, err);
+    return hb_design_check_count(design->candidates.rows, design->count, place, err);
 }
 
 typedef struct {
@@ -250,8 +249,8 @@ static void join_points(hb_design *design, size_t samples, hb_matrix *const *set
     const size_t width = sets[0]->columns;
     g_autoptr(hb_matrix) all = hb_matrix_dense(design->first[samples], width);
     for (size_t d = 0; d < samples; d++)
-        for (size_t k = 0; k < sets[d]->rows * width; k++)
-            all->value[design->first[d] * width + k] = sets[d]->value[k];
+        memcpy(all->value + design->first[d] * width, sets[d]->value,
+               sets[d]->rows * width * sizeof(double));
     design->points = hb_design_places(design, all);
 }
 

@@ -45,16 +45,13 @@ static void note_stand_ins(const hb_design *design)
                       "the design and its scores take the covariates' coefficients as known"}};
     for (size_t k = 0; k < G_N_ELEMENTS(stand_ins); k++)
         if (stand_ins[k].applies)
-            g_ptr_array_add(design->result->outline->notes, g_strdup(stand_ins[k].note));
+            hb_note(design->result->outline->notes, "%s", stand_ins[k].note);
 }
 
 static hb_status gridless_prior(hb_design *design, hb_error *err)
 {
-    if (!hb_config_has(design->config, "prior.kernel"))
-        hb_config_resolve(design->config, "prior.kernel", "{ type = \"matern\"; nu = 1.5; }");
     hb_kernel *kernel = NULL;
-    HB_TRY(hb_kernel_new(design->config, "prior.kernel", design->nodes.count,
-                         design->result->outline->on_sphere, &kernel, err));
+    HB_TRY(hb_prior_kernel(design->config, design->nodes.count, &kernel, err));
     design->setup.problem->prior = hb_prior_from_kernel(kernel, 0);
     return HB_OK;
 }
@@ -139,7 +136,7 @@ static double variance_under(hb_design *design, const hb_precision_prior *prior,
                              const hb_result *inferred)
 {
     const hb_parameter *posterior = sampled(inferred, prior->name, false);
-    if (!posterior && prior->law.family == HB_EXPONENTIAL && prior->law.a == 0)
+    if (!posterior && hb_hyperprior_is_unset(prior))
         return NAN;
     const char *source = hb_precision_prior_known(prior) ? "known" : "prior median";
     const double value = posterior ? assume(design, prior->name, posterior->q50, "posterior median")
@@ -161,9 +158,9 @@ static hb_status default_noise_scale(hb_design *design, hb_error *err)
     const size_t n = held.belief->candidates;
     const double sd = default_noise * sqrt(cblas_dasum(n, held.belief->spread.variances, 1) / n);
     design->noise_scale = pow(assume(design, "noise_sd", sd > 0 ? sd : 1, "default"), 2);
-    g_ptr_array_add(design->result->outline->notes,
-                    g_strdup("nothing gives the noise's size, so the design takes a tenth of the "
-                             "signal's prior sd; give noise.sd if it is known"));
+    hb_note(design->result->outline->notes,
+            "nothing gives the noise's size, so the design takes a tenth of the "
+            "signal's prior sd; give noise.sd if it is known");
     return HB_OK;
 }
 

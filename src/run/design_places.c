@@ -94,10 +94,10 @@ static hb_value *default_terms(const hb_design *design)
     if (!vectors && !degrees && names->len > 0 &&
         hb_table_columns(design->table) > MIN(names->len, 2)) {
         g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-        g_ptr_array_add(outline->notes,
-                        g_strdup_printf("the candidates' coordinates are taken to be %s; "
-                                        "design.coordinates can name others",
-                                        list));
+        hb_note(outline->notes,
+                "the candidates' coordinates are taken to be %s; "
+                "design.coordinates can name others",
+                list);
     }
     const hb_place place = hb_config_place(design->config, "design.candidates");
     hb_value *terms = hb_value_new(HB_LIST, place);
@@ -200,11 +200,15 @@ static bool is_gridless(const hb_design *design)
     const size_t d = design->result->sphere_dimension;
     if (!design->table || d == 2)
         return false;
-    const char *keys[] = {"domain.points", "domain.lower", "domain.upper",
-                          "forward",       "data.file",    "data.truth"};
-    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
-        if (hb_config_has(config, keys[k]))
-            return false;
+    const char *keys[] = {"domain.points",
+                          "domain.lower",
+                          "domain.upper",
+                          "forward",
+                          "data.file",
+                          "data.truth",
+                          NULL};
+    if (hb_first_given(config, keys))
+        return false;
     const bool scores_a_set = design->modelled && design->method.kind == HB_GIVEN;
     return hb_prior_is_kernel(config) && !hb_non_gaussian_key(config) &&
            (!scores_a_set || d || design->result->axes > HB_MAX_DIMENSION);

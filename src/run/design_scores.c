@@ -188,15 +188,10 @@ static hb_status score_geometry(hb_design *design, int threads, const hb_progres
 
 static void summarise(hb_score *score, size_t count, const double *values)
 {
-    double offset = 0, squares = 0; /* From the first value, so that equal values have no sd. */
-    for (size_t d = 0; d < count; d++) {
-        score->infinite += !isfinite(values[d]);
-        offset += (values[d] - values[0]) / count;
-    }
     for (size_t d = 0; d < count; d++)
-        squares += pow(values[d] - values[0] - offset, 2);
-    score->mean = score->infinite ? NAN : values[0] + offset;
-    score->sd = score->infinite ? NAN : sqrt(squares / MAX(count - 1, 1));
+        score->infinite += !isfinite(values[d]);
+    score->mean = score->infinite ? NAN : gsl_stats_mean(values, 1, count);
+    score->sd = score->infinite ? NAN : count > 1 ? gsl_stats_sd(values, 1, count) : 0;
     g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
     gsl_sort(sorted, 1, count);
     score->q05 = gsl_stats_quantile_from_sorted_data(sorted, 1, count, 0.05);

@@ -189,15 +189,8 @@ static hb_status plan_solvers(hb_job *job, hb_error *err)
 
 hb_chain_plan hb_job_chain_plan(const hb_job *job)
 {
-    const hb_sampling *s = &job->sampling;
-    return (hb_chain_plan){s->seed,
-                           s->chains,
-                           s->draws,
-                           s->burn_in,
-                           {s->start[HB_SIGMA], s->start[HB_DELTA]},
-                           hb_config_real(job->setup.config, "output.credibility"),
-                           job->field_draws,
-                           s->progress};
+    return (hb_chain_plan){job->sampling, hb_config_real(job->setup.config, "output.credibility"),
+                           job->field_draws};
 }
 
 static hb_walk_options walk_options(const hb_job *job)
@@ -223,9 +216,10 @@ static hb_status plan_walk(hb_job *job, hb_error *err)
     hb_config *config = job->setup.config;
     HB_TRY(read_sampling(job, true, err));
     const hb_chain_plan plan = hb_job_chain_plan(job);
-    if (plan.field_draws > plan.chains * plan.draws) {
+    if (plan.field_draws > job->sampling.chains * job->sampling.draws) {
         hb_value_reject(err, "output.field_draws", hb_config_get(config, "output.field_draws"),
-                        "the chains hold only %zu draws", plan.chains * plan.draws);
+                        "the chains hold only %zu draws",
+                        job->sampling.chains * job->sampling.draws);
         return hb_hint(err, "keep fewer, or raise sampler.draws");
     }
     const double bytes = hb_chains_bytes(job->setup.problem, &plan, job->threads);
@@ -239,7 +233,7 @@ static hb_status plan_walk(hb_job *job, hb_error *err)
             g_strdup(options.backend                    ? "sampler.backend names it"
                      : options.kind == HB_WALK_GAUSSIAN ? "the interwoven sampler needs it"
                                                         : "it is the quickest for this prior");
-    return afford(job, bytes + job->walk->bytes * fmin(job->threads, plan.chains), err);
+    return afford(job, bytes + job->walk->bytes * fmin(job->threads, job->sampling.chains), err);
 }
 
 static char *record(hb_config *config, const char *key, const char *name)

@@ -21,7 +21,7 @@ static hb_precision_prior given(hb_config *config, const char *on_precision, con
         hb_config_has(config, on_scale) ? hb_config_hyperprior(config, on_scale) : unset, -0.5};
 }
 
-static bool is_unset(const hb_precision_prior *prior)
+bool hb_hyperprior_is_unset(const hb_precision_prior *prior)
 {
     return prior->law.family == HB_EXPONENTIAL && prior->law.a == 0;
 }
@@ -73,7 +73,7 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
     const hb_place data = hb_config_place(
         setup->config, hb_config_has(setup->config, "data.file") ? "data.file" : "data.truth");
     const bool bounded = hb_precision_prior_known(&problem->sigma) || problem->sigma.power == 1;
-    if (s == 0 && (!bounded || is_unset(&problem->delta))) {
+    if (s == 0 && (!bounded || hb_hyperprior_is_unset(&problem->delta))) {
         hb_reject(err, data,
                   "the data do not vary once their mean or trend is taken off, so they cannot set "
                   "the size of the noise or the field");
@@ -84,13 +84,13 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
         return hb_hint(err,
                        "rescale them to between 1e-100 and 1e100, with a formula in data.value");
     }
-    if (is_unset(&problem->sigma)) {
+    if (hb_hyperprior_is_unset(&problem->sigma)) {
         const double mean = s / sqrt(hb_noise_usual_variance(problem->noise));
         const double of_all = s / sqrt(cblas_dasum(rows, problem->noise->variances, 1) / rows);
         problem->sigma.law = (hb_hyperprior){HB_EXPONENTIAL, mean, noise_floor * of_all};
         hb_config_resolve_hyperprior(setup->config, "noise.sd", &problem->sigma.law);
     }
-    if (is_unset(&problem->delta)) {
+    if (hb_hyperprior_is_unset(&problem->delta)) {
         const double trace = signal_trace(problem);
         if (!(trace > 0 && isfinite(trace))) {
             hb_reject(err, hb_config_place(setup->config, "prior.tau"),

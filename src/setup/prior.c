@@ -59,6 +59,13 @@ bool hb_kernel_needs_nodes(hb_config *config)
            needs_nodes(hb_config_get(config, "prior.kernel"));
 }
 
+hb_status hb_prior_kernel(hb_config *config, size_t dimension, hb_kernel **kernel, hb_error *err)
+{
+    if (!hb_config_has(config, "prior.kernel"))
+        hb_config_resolve(config, "prior.kernel", "{ type = \"matern\"; nu = 1.5; }");
+    return hb_kernel_new(config, "prior.kernel", dimension, hb_wants_sphere(config), kernel, err);
+}
+
 /* The kernel's Gram matrix at some places, made valid. The caller frees *gram. */
 static hb_status valid_gram(const hb_setup *setup, const hb_kernel *kernel, const hb_frame *places,
                             double **gram, hb_error *err)
@@ -80,11 +87,8 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
                               hb_prior **prior, hb_error *err)
 {
     hb_config *config = setup->config;
-    if (!hb_config_has(config, "prior.kernel"))
-        hb_config_resolve(config, "prior.kernel", "{ type = \"matern\"; nu = 1.5; }");
     g_autoptr(hb_kernel) kernel = NULL;
-    HB_TRY(hb_kernel_new(config, "prior.kernel", setup->on_sphere ? 3 : grid->dimension,
-                         setup->on_sphere, &kernel, err));
+    HB_TRY(hb_prior_kernel(config, setup->on_sphere ? 3 : grid->dimension, &kernel, err));
     const hb_kernel_traits traits = hb_kernel_traits_of(kernel);
     g_autofree double *gram = NULL;
     if (as_root || hb_non_gaussian_key(config) || traits.nodes ||

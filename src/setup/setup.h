@@ -181,6 +181,8 @@ bool hb_kernel_needs_nodes(hb_config *config);      /* It is a matrix, repaired 
 const char *hb_non_gaussian_key(hb_config *config); /* The setting that makes it so, or NULL. */
 hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root, hb_prior **prior,
                          hb_error *err);
+/* prior.kernel, or its default, for points with that many coordinates. */
+hb_status hb_prior_kernel(hb_config *config, size_t dimension, hb_kernel **kernel, hb_error *err);
 /* The known part of its mean at some places. The caller frees *values. */
 hb_status hb_setup_mean(const hb_setup *setup, const hb_frame *places, double **values,
                         hb_error *err);
@@ -208,6 +210,7 @@ hb_status hb_setup_simulation(hb_setup *setup, hb_error *err);
 
 /* hyperpriors.c: those given, and those that the data's size suggests. */
 void hb_setup_given_hyperpriors(hb_setup *setup);
+bool hb_hyperprior_is_unset(const hb_precision_prior *prior); /* It awaits its default. */
 hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err);
 
 /* parameters.c: a kernel's default length, before the prior; and the learned list, at the end. */

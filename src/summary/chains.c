@@ -35,10 +35,10 @@ double hb_chains_bytes(const hb_problem *problem, const hb_chain_plan *plan, int
 {
     const double nodes = problem->prior->size, rows = problem->data.map->rows;
     const double targets = hb_problem_targets(problem) + problem->flat_count;
-    const double vectors = plan->chains * (4 * nodes + targets + plan->draws * (TRACES + 12.0)) +
-                           fmin(threads, plan->chains) * (10 * nodes + 4 * rows) +
-                           2 * nodes * plan->field_draws + rows * (problem->flat_count + 2) +
-                           HB_STATISTICS * targets;
+    const double vectors =
+        plan->sampling.chains * (4 * nodes + targets + plan->sampling.draws * (TRACES + 12.0)) +
+        fmin(threads, plan->sampling.chains) * (10 * nodes + 4 * rows) +
+        2 * nodes * plan->field_draws + rows * (problem->flat_count + 2) + HB_STATISTICS * targets;
     return sizeof(double) * vectors + sizeof(hb_sketch) * targets;
 }
 
@@ -62,14 +62,16 @@ hb_chains *hb_chains_new(const hb_walk *walk, const hb_chain_plan *plan)
                      hb_problem_targets(problem) + problem->flat_count,
                      .parts = g_array_new(FALSE, FALSE, sizeof(part))};
     c->round = 1 + ROUND_VALUES / c->targets;
-    c->fresh = g_new(double, plan->chains * c->round * c->targets);
+    c->fresh = g_new(double, plan->sampling.chains * c->round * c->targets);
     c->iterations = new_part(c, 1, sizeof(size_t));
-    c->walkers = g_new(hb_walker *, plan->chains);
-    for (size_t chain = 0; chain < plan->chains; chain++)
-        c->walkers[chain] = adopt(
-            c, hb_walker_new(walk, hb_rng_stream(plan->seed, HB_STREAM_CHAIN, chain), plan->start),
-            hb_walk_state_size(walk));
-    c->traces = new_part(c, TRACES * plan->chains * plan->draws, sizeof(double));
+    c->walkers = g_new(hb_walker *, plan->sampling.chains);
+    for (size_t chain = 0; chain < plan->sampling.chains; chain++)
+        c->walkers[chain] =
+            adopt(c,
+                  hb_walker_new(walk, hb_rng_stream(plan->sampling.seed, HB_STREAM_CHAIN, chain),
+                                plan->sampling.start),
+                  hb_walk_state_size(walk));
+    c->traces = new_part(c, TRACES * plan->sampling.chains * plan->sampling.draws, sizeof(double));
     c->kept = new_part(c, plan->field_draws * c->nodes, sizeof(double));
     c->sketches = new_part(c, c->targets, sizeof(hb_sketch));
     return c;
@@ -89,12 +91,13 @@ void hb_chains_free(hb_chains *chains)
 
 bool hb_chains_done(const hb_chains *chains)
 {
-    return *chains->iterations == chains->plan.burn_in + chains->plan.draws;
+    return *chains->iterations == chains->plan.sampling.burn_in + chains->plan.sampling.draws;
 }
 
 double hb_chains_share_done(const hb_chains *chains)
 {
-    return (double)*chains->iterations / (chains->plan.burn_in + chains->plan.draws);
+    return (double)*chains->iterations /
+           (chains->plan.sampling.burn_in + chains->plan.sampling.draws);
 }
 
 static void draw_targets(const hb_chains *c, hb_walker *walker, double *targets)
@@ -120,7 +123,8 @@ static size_t watched_node(size_t nodes, size_t j)
 static void record(const hb_chains *c, size_t chain, size_t draw, const double *field)
 {
     const hb_walker *walker = c->walkers[chain];
-    const size_t total = c->plan.chains * c->plan.draws, at = chain * c->plan.draws + draw;
+    const size_t total = c->plan.sampling.chains * c->plan.sampling.draws,
+                 at = chain * c->plan.sampling.draws + draw;
     c->traces[at] = log(walker->sigma);
     c->traces[total + at] = log(hb_walker_delta(walker));
     for (size_t j = 0; j < WATCHED; j++)
@@ -133,22 +137,22 @@ static void record(const hb_chains *c, size_t chain, size_t draw, const double *
 /* No round crosses the end of the burn-in. */
 static size_t round_length(const hb_chains *c)
 {
-    const size_t done = *c->iterations, burn_in = c->plan.burn_in;
-    return MIN(c->round, (done < burn_in ? burn_in : burn_in + c->plan.draws) - done);
+    const size_t done = *c->iterations, burn_in = c->plan.sampling.burn_in;
+    return MIN(c->round, (done < burn_in ? burn_in : burn_in + c->plan.sampling.draws) - done);
 }
 
 static hb_status run_round(void *context, size_t chain, G_GNUC_UNUSED int thread, hb_error *err)
 {
     const hb_chains *c = context;
     const size_t count = round_length(c);
-    const bool burning = *c->iterations < c->plan.burn_in;
+    const bool burning = *c->iterations < c->plan.sampling.burn_in;
     for (size_t i = 0; i < count; i++) {
         HB_TRY(hb_walk_step(c->walk, c->walkers[chain], burning, err));
         if (burning)
             continue;
         double *targets = c->fresh + (chain * count + i) * c->targets;
         draw_targets(c, c->walkers[chain], targets);
-        record(c, chain, *c->iterations - c->plan.burn_in + i, targets);
+        record(c, chain, *c->iterations - c->plan.sampling.burn_in + i, targets);
     }
     return HB_OK;
 }
@@ -156,7 +160,8 @@ static hb_status run_round(void *context, size_t chain, G_GNUC_UNUSED int thread
 /* Each sketch takes its draws in one order, whichever thread has it. */
 static void summarise_round(const hb_chains *c, size_t count, int threads)
 {
-    const size_t chains = c->plan.chains, before = (*c->iterations - c->plan.burn_in) * chains;
+    const size_t chains = c->plan.sampling.chains,
+                 before = (*c->iterations - c->plan.sampling.burn_in) * chains;
 #pragma omp parallel for num_threads(threads) if (c->targets > ROUND_VALUES)
     for (size_t t = 0; t < c->targets; t++)
         for (size_t i = 0; i < count; i++)
@@ -169,11 +174,11 @@ hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err)
 {
     const hb_chain_plan *plan = &chains->plan;
     const size_t count = round_length(chains);
-    HB_TRY(hb_in_parallel(plan->chains, threads, run_round, chains, err));
-    if (*chains->iterations >= plan->burn_in)
+    HB_TRY(hb_in_parallel(plan->sampling.chains, threads, run_round, chains, err));
+    if (*chains->iterations >= plan->sampling.burn_in)
         summarise_round(chains, count, threads);
     *chains->iterations += count;
-    hb_progress_report(plan->progress, "sampling", hb_chains_share_done(chains));
+    hb_progress_report(plan->sampling.progress, "sampling", hb_chains_share_done(chains));
     return HB_OK;
 }
 
@@ -191,9 +196,9 @@ static void find_digest(const hb_chains *c, const guint8 *state, guint8 digest[D
     const hb_chain_plan *plan = &c->plan;
     const hb_walk_options *options = &c->walk->options;
     g_autofree char *settings = g_strdup_printf(
-        "%" G_GINT64_FORMAT " %zu %zu %zu %a %zu %d %d %d %s", plan->seed, plan->chains,
-        plan->draws, plan->burn_in, plan->credibility, plan->field_draws, options->kind,
-        options->update, options->law, options->backend);
+        "%" G_GINT64_FORMAT " %zu %zu %zu %a %zu %d %d %d %s", plan->sampling.seed,
+        plan->sampling.chains, plan->sampling.draws, plan->sampling.burn_in, plan->credibility,
+        plan->field_draws, options->kind, options->update, options->law, options->backend);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)settings, -1);
     g_checksum_update(checksum, state, (gssize)state_size(c));
@@ -240,8 +245,8 @@ static hb_field_summary read_sketches(const hb_chains *c)
         summary.columns[s] = g_new(double, c->targets);
     for (size_t t = 0; t < c->targets; t++) {
         double statistics[HB_STATISTICS];
-        hb_sketch_read(&c->sketches[t], c->plan.chains * c->plan.draws, c->plan.credibility,
-                       statistics);
+        hb_sketch_read(&c->sketches[t], c->plan.sampling.chains * c->plan.sampling.draws,
+                       c->plan.credibility, statistics);
         for (int s = 0; s < HB_STATISTICS; s++)
             summary.columns[s][t] = statistics[s];
     }
@@ -251,19 +256,20 @@ static hb_field_summary read_sketches(const hb_chains *c)
 hb_chain_findings hb_chains_findings(const hb_chains *chains)
 {
     const hb_chain_plan *plan = &chains->plan;
-    const size_t total = plan->chains * plan->draws;
+    const size_t total = plan->sampling.chains * plan->sampling.draws;
     hb_chain_findings found = {.summary = read_sketches(chains), .rhat = NAN, .ess = NAN};
     for (size_t which = 0; which < HB_PRECISIONS; which++)
         found.draws[which] = g_memdup2(chains->traces + which * total, total * sizeof(double));
     found.field_draws = g_memdup2(chains->kept, plan->field_draws * chains->nodes * sizeof(double));
     for (size_t j = 0; j < MIN(WATCHED, chains->nodes); j++) {
-        const hb_diagnostics node =
-            hb_diagnose(plan->chains, plan->draws, chains->traces + (HB_PRECISIONS + j) * total);
+        const hb_diagnostics node = hb_diagnose(plan->sampling.chains, plan->sampling.draws,
+                                                chains->traces + (HB_PRECISIONS + j) * total);
         found.rhat = fmax(found.rhat, node.rhat);
         found.ess = fmin(found.ess, fmin(node.ess_bulk, node.ess_tail));
     }
-    for (size_t chain = 0; chain < plan->chains; chain++)
-        found.effort += chains->walkers[chain]->effort / plan->chains / *chains->iterations;
+    for (size_t chain = 0; chain < plan->sampling.chains; chain++)
+        found.effort +=
+            chains->walkers[chain]->effort / plan->sampling.chains / *chains->iterations;
     return found;
 }
 

@@ -7,16 +7,14 @@
  * No bit of the findings depends on the threads, or on stopping and restoring. */
 #pragma once
 
+#include "sampler/sampler.h"
 #include "sampler/walk.h"
 #include "summary/field.h"
 
 typedef struct {
-    int64_t seed;
-    size_t chains, draws, burn_in;
-    double start[HB_PRECISIONS]; /* log sigma and log delta; NaN for a dispersed start. */
+    hb_sampling sampling;
     double credibility;
-    size_t field_draws;          /* Whole draws to keep: at most chains x draws. */
-    const hb_progress *progress; /* May be NULL. */
+    size_t field_draws; /* Whole draws to keep: at most chains x draws. */
 } hb_chain_plan;
 
 typedef struct hb_chains hb_chains;

@@ -173,14 +173,15 @@ START_TEST(chains_follow_the_posterior)
 
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &e->options, &walk, &err));
-    const hb_chain_plan plan = {1, 2, 10000, 200, {NAN, NAN}, .credibility = 0.9};
+    const hb_chain_plan plan = {{1, 2, 10000, 200, {NAN, NAN}, NULL}, .credibility = 0.9};
     g_autoptr(hb_chains) chains = hb_chains_new(walk, &plan);
     g_auto(hb_chain_findings) found = finish(chains, 1);
     ck_assert_double_lt(found.rhat, 1.01);
     for (int k = 0; k < UNKNOWNS; k++) {
         hb_diagnostics got = {.ess_bulk = found.ess};
         if (k >= LOG_SIGMA) {
-            got = hb_diagnose(plan.chains, plan.draws, found.draws[k - LOG_SIGMA]);
+            got =
+                hb_diagnose(plan.sampling.chains, plan.sampling.draws, found.draws[k - LOG_SIGMA]);
         } else {
             const size_t target = k == SLOPE ? N + problem->flat_count - 1 : (size_t)k;
             got.mean = found.summary.columns[HB_MEAN][target];
@@ -201,7 +202,7 @@ START_TEST(threads_and_stops_change_no_bit)
     g_autoptr(hb_problem) problem = problem_of(&examples[_i]);
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &examples[_i].options, &walk, &err));
-    hb_chain_plan plan = {7, 3, 30, 10, {NAN, NAN}, 0.9, .field_draws = 4};
+    hb_chain_plan plan = {{7, 3, 30, 10, {NAN, NAN}, NULL}, 0.9, .field_draws = 4};
     g_autoptr(hb_chains) whole = hb_chains_new(walk, &plan), stopped = hb_chains_new(walk, &plan),
                          resumed = hb_chains_new(walk, &plan);
     assert_ok(hb_chains_advance(stopped, 1, &err));
@@ -214,7 +215,7 @@ START_TEST(threads_and_stops_change_no_bit)
     for (size_t i = 0; i < plan.field_draws * N; i++)
         ck_assert(got.field_draws[i] != 0 && got.field_draws[i] == want.field_draws[i]);
 
-    plan.seed++;
+    plan.sampling.seed++;
     g_autoptr(hb_chains) other = hb_chains_new(walk, &plan);
     ck_assert_int_eq(hb_chains_restore(other, saved, HB_NOWHERE, &err), HB_BAD_INPUT);
     g_autoptr(GBytes) cut = g_bytes_new_from_bytes(saved, 0, 100);
@@ -233,8 +234,8 @@ START_TEST(a_new_measurement_has_its_noise)
                   .noise = g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &examples[1].options, &walk, &err));
-    g_autoptr(hb_chains) chains =
-        hb_chains_new(walk, &(hb_chain_plan){1, 1, 4000, 10, {NAN, NAN}, .credibility = 0.9});
+    g_autoptr(hb_chains) chains = hb_chains_new(
+        walk, &(hb_chain_plan){{1, 1, 4000, 10, {NAN, NAN}, NULL}, .credibility = 0.9});
     g_auto(hb_chain_findings) found = finish(chains, 1);
     const double *sd = found.summary.columns[HB_SD];
     for (int j = 0; j < N; j++) /* To four standard errors. */
