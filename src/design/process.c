@@ -63,8 +63,6 @@ static void fit_scale(hb_process *process, double sign)
     }
     share_out(process, sign, exp(low));
     process->scale = exp(low) / s->values[s->infinite];
-    for (size_t m = s->infinite; m < s->rank; m++)
-        process->log_total += sign * log1p(sign * process->scale * s->values[m]);
 }
 
 /* E(j, m), the elementary symmetric polynomial of degree j in the eigenvalues from m on, is
@@ -88,7 +86,6 @@ static void tabulate_chances(hb_process *process)
     }
     for (size_t m = 0; m < s->infinite; m++)
         process->chances[m * k + k - m - 1] = 1;
-    process->log_total = log_E[finite];
 }
 
 /* Follows the law of the number still to take along the eigenvectors, in sums of positive terms. */

@@ -34,9 +34,6 @@ typedef struct {
     double size;
     double *expected; /* Each candidate's exact mean count: without repeats, its chance. */
     double scale;     /* c, or 0 where there is none. */
-    /* The log of the sum of the weights above: det(I + c L), e_k, 1 or 1 / det(I - c L), over the
-     * finite eigenvalues. 0 for uniform subsets. */
-    double log_total;
 
     hb_spectrum spectrum;
     double *shares;  /* Each eigenvector's mean number of points. */

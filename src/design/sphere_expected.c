@@ -94,9 +94,3 @@ hb_sphere_means hb_harmonic_means(hb_sphere_case c)
     return (hb_sphere_means){kernel_moment(c.d, c.degree, c.p) / n2, riesz_energy,
                              n2 * mean_log_energy(c.d) - c.n / 2 * log_gain};
 }
-
-/* E det M = n! / ((n - m)! n^m). */
-double hb_uniform_efficiency(double n, double m)
-{
-    return n < m ? 0 : exp(gsl_sf_lnpoch(n - m + 1, m) / m) / n;
-}

@@ -15,7 +15,3 @@ hb_sphere_means hb_uniform_means(hb_sphere_case c);
 hb_sphere_means hb_spherical_means(hb_sphere_case c);
 hb_sphere_means hb_elliptic_means(hb_sphere_case c);
 hb_sphere_means hb_harmonic_means(hb_sphere_case c);
-
-/* (E det M)^(1/m) for regression on m polynomials at n uniform points. By Jensen's inequality it
- * is at least the mean D-efficiency, and the two meet as n grows. */
-double hb_uniform_efficiency(double n, double m);

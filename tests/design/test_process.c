@@ -95,18 +95,17 @@ static void assert_law(const hb_process *process, const double law[SETS], double
 START_TEST(six_points_follow_the_reference_laws)
 {
     static const struct {
-        double size, chance, total, inclusion;
-    } want[] = {{3, 0.05, 1, 0.5},
-                {2.034246561, 0.03375093035, 25.49134807, 0.3331204228},
-                {3, 0.1312155378, 6.556820388, 0.4905911738},
-                {3, 0.1840781797, 1, 0}};
+        double size, chance, inclusion;
+    } want[] = {{3, 0.05, 0.5},
+                {2.034246561, 0.03375093035, 0.3331204228},
+                {3, 0.1312155378, 0.4905911738},
+                {3, 0.1840781797, 0}};
     g_autoptr(hb_belief) belief = bump_belief(6, &six, 1);
     g_autoptr(hb_process) process = process_of(belief, _i, want[_i].size);
     double law[SETS];
     enumerate(&six, process, law);
     assert_law(process, law, 1e-10);
     assert_relative(law[SET_035], want[_i].chance, 1e-9);
-    assert_relative(exp(process->log_total), want[_i].total, 1e-9);
     if (want[_i].inclusion > 0)
         assert_relative(process->expected[0], want[_i].inclusion, 1e-9);
 }
@@ -190,8 +189,6 @@ START_TEST(large_k_dpps_do_not_depend_on_the_scale)
     g_autoptr(hb_belief) belief =
         belief_of((hb_column_sites){1000, .column = halves_column, .context = weights}, 1);
     g_autoptr(hb_process) process = process_of(belief, HB_K_DPP, 200);
-    if (_i == 0)
-        assert_relative(process->log_total, 1417.979498, 1e-9);
     /* The number j from the first half has weights C(500, j) C(500, 200 - j) ratio^j. */
     double total = 0, mean = 0, square = 0, weight = 1, drawn = 0;
     for (int j = 0; j <= 200; j++) {
@@ -248,7 +245,9 @@ START_TEST(permanental_counts_follow_the_reference_law)
     }
     for (size_t code = 0; code < 343; code++) {
         size_t sites[3], count = 0, counts[6] = {0}, rest = code;
-        double chance = exp(-process->log_total);
+        double chance = 1; /* Of no point at all: det(I - c L). */
+        for (size_t m = 0; m < process->spectrum.rank; m++)
+            chance *= 1 - process->scale * process->spectrum.values[m];
         for (size_t last = 6; rest % 7 > 0 && rest % 7 <= last; last = rest % 7, rest /= 7) {
             sites[count++] = rest % 7 - 1;
             chance *= process->scale / ++counts[rest % 7 - 1];

@@ -183,7 +183,8 @@ START_TEST(uniform_points_have_their_mean_determinant)
         g_autoptr(hb_matrix) points = draw("uniform", 2, 7, -1, &rng);
         det[s] = pow(efficiency_of(points, 1).D, 4);
     }
-    assert_mean(DRAWS, det, pow(hb_uniform_efficiency(7, 4), 4));
+    /* For n points and m polynomials, E det M = n! / ((n - m)! n^m). */
+    assert_mean(DRAWS, det, 7 * 6 * 5 * 4 / pow(7, 4));
 }
 END_TEST
 
