@@ -72,10 +72,16 @@ static inline bool hb_design_is_cubic(const hb_design *design)
                : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
 }
 
+/* design_layout.c: reads the candidates and any data, and makes the domain. */
+hb_status hb_design_lay_out(hb_design *design, hb_error *err);
+
+/* design_candidates.c: the table of design.candidates, as places. */
+hb_status hb_design_read_candidates(hb_design *design, hb_error *err);
+
 /* design_places.c */
 
-/* Reads the candidates and any data, and makes the domain. */
-hb_status hb_design_lay_out(hb_design *design, hb_error *err);
+/* The places at some coordinates. */
+hb_frame hb_design_places_at(const hb_design *design, const hb_frame *coordinates);
 /* The places of a matrix's rows: unit vectors, or else points of the domain. */
 hb_frame hb_design_places(const hb_design *design, const hb_matrix *points);
 /* A new matrix of the unit vectors of `count` places, from `first`. */
@@ -104,13 +110,14 @@ hb_status hb_design_process(hb_design *design, hb_error *err);
 void hb_held_belief_clear(hb_held_belief *held);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_held_belief, hb_held_belief_clear)
 
-/* design_choice.c */
+/* design_request.c */
 
 /* Sets the method, and whether there is a model. */
 hb_status hb_design_read_method(hb_design *design, hb_error *err);
 /* Reads and checks what the method needs, once the design is laid out. */
 hb_status hb_design_read_request(hb_design *design, hb_error *err);
-/* Draws `samples` sets of points. */
+
+/* design_choice.c: draws `samples` sets of points. */
 hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
                            const hb_progress *progress, hb_error *err);
 
