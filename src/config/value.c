@@ -76,6 +76,7 @@ hb_value *hb_value_new_word(const char *word, hb_place place)
         v->text = isfinite(number) ? shortest_form(word) : v->text;
     } else if (!g_ascii_strcasecmp(word, "true") || !g_ascii_strcasecmp(word, "false")) {
         v->kind = HB_FLAG;
+        v->text = g_intern_string(g_ascii_tolower(*word) == 't' ? "true" : "false");
     }
     return v;
 }

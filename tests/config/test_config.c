@@ -77,6 +77,14 @@ START_TEST(a_member_that_no_file_could_name_is_refused)
 }
 END_TEST
 
+START_TEST(flags_are_read_in_any_letter_case)
+{
+    g_autoptr(hb_config) config = load("prior.nonnegative = True;", SETS("design.exchange=FALSE"));
+    ck_assert(hb_config_flag(config, "prior.nonnegative"));
+    assert_value(config, "design.exchange", "false");
+}
+END_TEST
+
 START_TEST(seeds_keep_all_64_bits)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -176,6 +184,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_place_is_the_setting_or_its_section_or_the_file);
     tcase_add_loop_test(tests, options_are_laid_over_the_file, 0, G_N_ELEMENTS(options));
     tcase_add_loop_test(tests, a_member_that_no_file_could_name_is_refused, 0, 3);
+    tcase_add_test(tests, flags_are_read_in_any_letter_case);
     tcase_add_test(tests, seeds_keep_all_64_bits);
     tcase_add_test(tests, resolved_values_survive_being_written);
     tcase_add_test(tests, paths_start_from_where_they_were_written);
