@@ -1,11 +1,10 @@
 #include "config/syntax.h"
 
-#include <errno.h>
 #include <libconfig.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "config/scan.h"
+#include "io/text.h"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(config_t, config_destroy)
 
@@ -58,41 +57,13 @@ static hb_status parse(const char *text, hb_place start, hb_value **group, hb_er
                         "[1, 2] and sections as name = { ... };");
 }
 
-/* Reads at most one byte past the limit, so that an endless file is refused too. */
-static hb_status read_text(const char *path, GString *text, hb_error *err)
-{
-    const hb_place place = {path, 0};
-    g_string_set_size(text, HB_CONFIG_BYTES + 1);
-    FILE *file = fopen(path, "rb");
-    g_string_truncate(text, file ? fread(text->str, 1, text->len, file) : 0);
-    const int fault = !file || ferror(file) ? errno : 0;
-    if (file)
-        fclose(file);
-    if (fault)
-        return hb_reject(err, place, "cannot read the config file: %s", g_strerror(fault));
-    if (strlen(text->str) < text->len) {
-        hb_reject(err, place, "the config file has zero bytes in it: it is UTF-16, or not text");
-        return hb_hint(err, "save it as plain text in UTF-8");
-    }
-    if (text->len > HB_CONFIG_BYTES) {
-        hb_reject(err, place, "the config file has over %d bytes", HB_CONFIG_BYTES);
-        return hb_hint(err, "if these are data, name them in a config file as data.file");
-    }
-    return HB_OK;
-}
-
-static void unify_line_ends(char *text)
-{
-    for (char *c = text; (c = strchr(c, '\r')); c++)
-        *c = c[1] == '\n' ? ' ' : '\n';
-}
-
 hb_status hb_parse_file(const char *path, hb_value **group, hb_error *err)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    HB_TRY(read_text(path, text, err));
-    unify_line_ends(text->str);
-    return parse(text->str, (hb_place){path, 1}, group, err);
+    g_autofree char *text = NULL;
+    if (hb_text_read(path, HB_CONFIG_BYTES, &text, err) != HB_OK)
+        return hb_hint(err, "give a config file that is saved as plain text in UTF-8; data go in a "
+                            "file of their own, which it names as data.file");
+    return parse(text, (hb_place){path, 1}, group, err);
 }
 
 /* Whether text starts as a string, list or group does. A round bracket can start a formula too. */

@@ -1,14 +1,12 @@
 #include "io/csv_reader.h"
 
-#include <errno.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "io/number.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+#include "io/text.h"
 
 /* Carriage returns count for nothing, as a copy from one system to another may add them. */
 static bool read_header(FILE *file, const char *header, hb_place *place)
@@ -54,7 +52,7 @@ hb_status hb_csv_read(const char *path, const char *header, hb_frame *frame, hb_
     g_autoptr(FILE) file = fopen(path, "re");
     struct stat status;
     if (!file || fstat(fileno(file), &status) != 0)
-        return hb_reject(err, place, "cannot read this file: %s", g_strerror(errno));
+        return hb_reject_unreadable(place, err);
     /* A cell takes two bytes at least, which bounds the memory that a wrong count can claim. */
     if (frame->rows > (size_t)status.st_size / 2 / frame->count)
         return hb_reject(err, place, "the file is too short for its %zu rows", frame->rows);

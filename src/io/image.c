@@ -11,8 +11,6 @@
 
 enum { SIGNATURE = 8, BEST_COMPRESSION = 1032 /* Of deflate. */ };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
 typedef struct {
     png_structp png;
     png_infop info;

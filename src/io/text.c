@@ -7,8 +7,6 @@
 
 enum { CHUNK = 1 << 16, EXCERPT = 60 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
-
 hb_status hb_reject_unreadable(hb_place place, hb_error *err)
 {
     const int cause = errno;

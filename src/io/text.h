@@ -1,7 +1,11 @@
 /* Text files, read whole. */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/error.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 /* Reads a regular file or a pipe of at most `limit` bytes into a string, which the caller frees.
  * A byte-order mark is dropped and every line end becomes "\n". Refuses files that are not text. */

@@ -80,7 +80,7 @@ END_TEST
 START_TEST(limits_are_enforced)
 {
     g_autofree char *large = repeat("", " ", HB_CONFIG_BYTES + 1, "");
-    assert_refused(&(refusal){large, NULL, "test.cfg", "bytes"});
+    assert_refused(&(refusal){large, NULL, "test.cfg", "larger than the limit"});
     g_autofree char *deep = repeat("seed = ", "(", HB_CONFIG_DEPTH + 1, "");
     assert_refused(&(refusal){deep, NULL, ":1", "nested"});
     g_autofree char *wide = repeat("", "a# = 1;", HB_CONFIG_NAMES + 1, "");
