@@ -245,7 +245,7 @@ double *hb_cholesky_rough_diagonal(const hb_cholesky *factor)
 {
     const size_t size = factor->L->n;
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
-    g_autofree double *draws = g_new(double, PROBES *size);
+    g_autofree double *draws = g_new(double, (PROBES * size));
     hb_rng_normals(&rng, PROBES * size, draws);
     hb_cholesky_backward(factor, PROBES, draws);
     double *diagonal = g_new0(double, size);

@@ -1,6 +1,7 @@
 #include "base/hyperprior.h"
 
 #include <glib.h>
+#include <gsl/gsl_cdf.h>
 #include <math.h>
 
 const hb_family_words hb_families[HB_FAMILY_COUNT] = {
@@ -69,5 +70,32 @@ hb_extent hb_hyperprior_extent(const hb_hyperprior *prior)
         return (hb_extent){-INFINITY, INFINITY, a, b};
     default:
         return (hb_extent){log(a), log(b), log((a + b) / 2), (b - a) / (a + b) / 2};
+    }
+}
+
+/* By bisection on the logarithm, since GSL's quantile fails at small and large shapes. */
+static double gamma_median(double shape)
+{
+    double low = -700, high = log(shape);
+    for (int step = 0; step < 64; step++) {
+        const double middle = (low + high) / 2;
+        *(gsl_cdf_gamma_P(exp(middle), shape, 1) < 0.5 ? &low : &high) = middle;
+    }
+    return exp(high);
+}
+
+double hb_hyperprior_median(hb_hyperprior prior)
+{
+    switch (prior.family) {
+    case HB_GAMMA:
+        return gamma_median(prior.a) / prior.b;
+    case HB_EXPONENTIAL:
+        return prior.b + prior.a * G_LN2;
+    case HB_LOGNORMAL:
+        return exp(prior.a);
+    case HB_UNIFORM:
+        return (prior.a + prior.b) / 2;
+    default:
+        return prior.a;
     }
 }

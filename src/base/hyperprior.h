@@ -38,3 +38,6 @@ typedef struct {
 } hb_extent;
 
 hb_extent hb_hyperprior_extent(const hb_hyperprior *prior);
+
+/* The median of the value itself, for which a normal prior keeps its sign. */
+double hb_hyperprior_median(hb_hyperprior prior);

@@ -79,17 +79,6 @@ hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_
     return a;
 }
 
-hb_matrix *hb_matrix_diagonal(size_t size, const double *values)
-{
-    hb_matrix *a = sparse_with_room(size, size, size);
-    for (size_t i = 0; i < size; i++) {
-        a->start[i + 1] = i + 1;
-        a->index[i] = (int)i;
-        a->value[i] = values[i];
-    }
-    return a;
-}
-
 void hb_matrix_free(hb_matrix *a)
 {
     if (!a)
@@ -216,7 +205,7 @@ void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const do
 
 double *hb_unit_vectors(size_t size, size_t first, size_t count)
 {
-    double *block = g_new0(double, size *count);
+    double *block = g_new0(double, (size * count));
     for (size_t j = 0; j < count; j++)
         block[j * size + first + j] = 1;
     return block;

@@ -23,8 +23,8 @@ typedef struct {
 hb_matrix *hb_matrix_dense(size_t rows, size_t columns);
 /* A sparse matrix from entries in any order; repeated positions add up, and zeros are kept. */
 hb_matrix *hb_matrix_sparse(size_t rows, size_t columns, size_t count, const hb_entry *entries);
-hb_matrix *hb_matrix_diagonal(size_t size, const double *values); /* Stored sparse. */
-void hb_matrix_free(hb_matrix *a);                                /* Accepts NULL. */
+
+void hb_matrix_free(hb_matrix *a); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_matrix, hb_matrix_free)
 
 /* Row i as its stored values; hb_row_column gives the column of each. */

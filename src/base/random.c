@@ -59,8 +59,8 @@ HB_INLINE double as_double(uint64_t bits)
     return (word){.bits = bits}.real;
 }
 
-/* The top 52 bits become the fraction of a number in [1, 2): AVX2 cannot convert 64-bit integers.
- */
+/* The top 52 bits become the fraction of a number in [1, 2), since AVX2 has no conversion from
+ * 64-bit integers. */
 HB_INLINE double to_uniform(uint64_t bits)
 {
     return as_double(as_bits(1) | bits >> 12) - (1 - 0x1p-53);

@@ -77,11 +77,9 @@ hb_matrix *hb_sparse_diagonal(size_t size, const double *values)
 
 double *hb_sparse_diagonal_of(const hb_matrix *a)
 {
-    double *diagonal = g_new0(double, a->rows);
+    double *diagonal = g_new(double, a->rows);
     for (size_t i = 0; i < a->rows; i++)
-        for (size_t k = a->start[i]; k < a->start[i + 1]; k++)
-            if ((size_t)a->index[k] == i)
-                diagonal[i] = a->value[k];
+        diagonal[i] = hb_matrix_entry(a, i, i);
     return diagonal;
 }
 

@@ -54,8 +54,7 @@ size_t hb_config_learned(const hb_config *config, const char ***names);
 void hb_config_set_parameter(hb_config *config, const char *name, double value);
 /* A parameter's number; if it is learned, the value last set, or else its prior's median. */
 double hb_config_parameter(hb_config *config, const char *name);
-/* That median, for which a normal prior keeps its sign. */
-double hb_hyperprior_median(hb_hyperprior prior);
+
 /* Rejects the first of the `parameters` that nothing has used. Reading one's hyperprior or value
  * counts as a use, so call this first. */
 hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err);

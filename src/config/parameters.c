@@ -1,36 +1,7 @@
 /* The `parameters` section, and the formulas that use it. */
-#include <gsl/gsl_cdf.h>
-#include <math.h>
 
 #include "config/check.h"
 #include "config/store.h"
-
-/* By bisection on the logarithm, since GSL's quantile fails at small and large shapes. */
-static double gamma_median(double shape)
-{
-    double low = -700, high = log(shape);
-    for (int step = 0; step < 64; step++) {
-        const double middle = (low + high) / 2;
-        *(gsl_cdf_gamma_P(exp(middle), shape, 1) < 0.5 ? &low : &high) = middle;
-    }
-    return exp(high);
-}
-
-double hb_hyperprior_median(hb_hyperprior prior)
-{
-    switch (prior.family) {
-    case HB_GAMMA:
-        return gamma_median(prior.a) / prior.b;
-    case HB_EXPONENTIAL:
-        return prior.b + prior.a * G_LN2;
-    case HB_LOGNORMAL:
-        return exp(prior.a);
-    case HB_UNIFORM:
-        return (prior.a + prior.b) / 2;
-    default:
-        return prior.a;
-    }
-}
 
 static double present_value(const hb_config *config, const hb_value *parameter)
 {
@@ -80,7 +51,8 @@ hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err
 hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
                             const char *const *variables, hb_formula **formula, hb_error *err)
 {
-    hb_constant constants[HB_MOST_PARAMETERS + 2] = {0}, *next = constants; /* And `length`. */
+    /* The user's parameters, a kernel's default length, and the end of the list. */
+    hb_constant constants[HB_MOST_PARAMETERS + 2] = {0}, *next = constants;
     for (size_t i = 0; i < hb_value_count(config->values); i++) {
         const hb_value *v = hb_value_item(config->values, i);
         if (hb_key_inside(v->name, "parameters"))

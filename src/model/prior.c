@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/sparse_algebra.h"
 
 enum { BLOCK = 64, PROBES = 64 };
 
@@ -38,7 +39,7 @@ hb_prior *hb_prior_from_modes(const hb_grid *grid, const double *variances)
 hb_prior *hb_prior_independent(size_t size, const double *variances)
 {
     hb_prior *prior = from_variances(size, variances);
-    prior->root = hb_matrix_diagonal(size, prior->mode_sd);
+    prior->root = hb_sparse_diagonal(size, prior->mode_sd);
     prior->variances = g_steal_pointer(&prior->mode_sd);
     for (size_t k = 0; k < size; k++)
         prior->variances[k] *= prior->variances[k];
