@@ -39,8 +39,10 @@ static hb_status load(const hb_checkpoint *self, hb_chains *chains, hb_error *er
 {
     g_autoptr(GError) fault = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new(self->path, FALSE, &fault);
-    if (!file)
-        return hb_reject(err, HB_NOWHERE, "%s", fault->message);
+    if (!file) {
+        hb_reject(err, HB_NOWHERE, "%s", fault->message);
+        return hb_hint(err, "check its permissions, or start again without --resume");
+    }
     g_autoptr(GBytes) saved = g_mapped_file_get_bytes(file);
     HB_TRY(hb_chains_restore(chains, saved, (hb_place){self->path, 0}, err));
     hb_print_note(self->options->quiet, "going on from %.0f%%",

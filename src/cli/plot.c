@@ -117,8 +117,10 @@ static hb_status plot_sweep(const hb_options *options, hb_error *err)
     g_autoptr(hb_config) saved = NULL, asked = NULL;
     HB_TRY(load_config(dir, NULL, &saved, err));
     HB_TRY(load_config(dir, options->sets, &asked, err));
-    if (!hb_config_has(saved, "sweep"))
-        return hb_reject(err, hb_config_place(saved, "sweep"), "the sweep is gone from this file");
+    if (!hb_config_has(saved, "sweep")) {
+        hb_reject(err, hb_config_place(saved, "sweep"), "the sweep is gone from this file");
+        return hb_hint(err, "restore the file, or plot the folder of one case");
+    }
     g_autoptr(hb_sweep) sweep = NULL;
     HB_TRY(hb_sweep_expand(saved, &sweep, err));
     g_autoptr(hb_sweep_results) results = NULL;

@@ -38,8 +38,10 @@ static hb_status note_varied(hb_sweep_axis *axis, const GArray *layer, hb_error 
 {
     for (size_t i = 0; i < layer->len; i++) {
         const hb_assignment *a = &g_array_index(layer, hb_assignment, i);
-        if (a->setting->type == HB_SETTING_SWEEP)
-            return hb_reject(err, a->value->place, "a sweep cannot hold another sweep");
+        if (a->setting->type == HB_SETTING_SWEEP) {
+            hb_reject(err, a->value->place, "a sweep cannot hold another sweep");
+            return hb_hint(err, "add its axes to the outer sweep, which runs every combination");
+        }
         bool known = false;
         for (size_t j = 0; j < axis->varied->len && !known; j++) {
             const hb_assignment *b = &g_array_index(axis->varied, hb_assignment, j);

@@ -129,8 +129,10 @@ static hb_status check_number(const char *key, hb_value *prior, const char *name
 {
     g_autofree char *inner = g_strconcat(key, ".", name, NULL);
     hb_value *number = hb_value_member(prior, name);
-    if (!number)
-        return hb_value_reject(err, key, prior, "it lacks its %s", name);
+    if (!number) {
+        hb_value_reject(err, key, prior, "it lacks its %s", name);
+        return hb_hint(err, "add %s = NUMBER; to it", name);
+    }
     const hb_setting range = {.type = HB_SETTING_REAL, .low = low, .high = INFINITY};
     return check_scalar(&range, inner, number, err);
 }
@@ -139,9 +141,11 @@ static hb_status check_lower(const char *key, hb_value *prior, bool positive, hb
 {
     HB_TRY(check_number(key, prior, "lower", -INFINITY, err));
     const hb_value *lower = hb_value_member(prior, "lower");
-    if (positive && lower->number < 0)
-        return hb_reject(err, lower->place, "%s.lower is %s, but %s cannot be negative", key,
-                         lower->text, key);
+    if (positive && lower->number < 0) {
+        hb_reject(err, lower->place, "%s.lower is %s, but %s cannot be negative", key, lower->text,
+                  key);
+        return hb_hint(err, "0, or a positive number");
+    }
     return HB_OK;
 }
 

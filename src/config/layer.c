@@ -75,8 +75,10 @@ static bool has_members(const hb_setting *setting)
 static hb_status add_assignment(GArray *layer, hb_assignment a, const char *folder, hb_error *err)
 {
     const hb_assignment *earlier = hb_layer_clash(layer, &a);
-    if (earlier && earlier->key == a.key)
-        return hb_reject(err, a.value->place, "%s is given twice", hb_assignment_key(&a));
+    if (earlier && earlier->key == a.key) {
+        hb_reject(err, a.value->place, "%s is given twice", hb_assignment_key(&a));
+        return hb_hint(err, "keep one of them");
+    }
     if (earlier) {
         hb_reject(err, a.value->place, "%s and %s are alternatives", earlier->key, a.key);
         return hb_hint(err, "keep one of them");

@@ -13,9 +13,10 @@ static hb_status check_nodes(const hb_config *config, const char *key, hb_error 
     double nodes = 1;
     for (size_t i = 0; i < hb_value_count(points); i++)
         nodes *= hb_value_item(points, i)->number;
-    if (nodes > HB_MOST_NODES)
-        return hb_value_reject(err, key, points, "a grid can have at most %d nodes in all",
-                               HB_MOST_NODES);
+    if (nodes > HB_MOST_NODES) {
+        hb_value_reject(err, key, points, "a grid can have at most %d nodes in all", HB_MOST_NODES);
+        return hb_hint(err, "fewer points along each axis");
+    }
     return HB_OK;
 }
 

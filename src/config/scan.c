@@ -123,14 +123,22 @@ static hb_status open_bracket(scanner *s, char bracket, hb_error *err)
     return HB_OK;
 }
 
+static hb_status hint_at_brackets(hb_error *err)
+{
+    return hb_hint(err, "pair the brackets: { } around a section, and [ ] or ( ) around a list");
+}
+
 static hb_status close_bracket(scanner *s, char bracket, hb_error *err)
 {
     const char opening = s->open[s->depth].bracket;
-    if (s->depth == 0)
-        return hb_reject(err, s->place, "this %c closes no bracket", bracket);
-    if (bracket != (opening == '(' ? ')' : opening == '[' ? ']' : '}'))
-        return hb_reject(err, s->open[s->depth].place, "this %c is closed by a %c", opening,
-                         bracket);
+    if (s->depth == 0) {
+        hb_reject(err, s->place, "this %c closes no bracket", bracket);
+        return hint_at_brackets(err);
+    }
+    if (bracket != (opening == '(' ? ')' : opening == '[' ? ']' : '}')) {
+        hb_reject(err, s->open[s->depth].place, "this %c is closed by a %c", opening, bracket);
+        return hint_at_brackets(err);
+    }
     if (s->last == ',')
         s->out->text->str[s->last_at] = ' ';
     s->depth--;
@@ -196,9 +204,10 @@ hb_status hb_scan(const char *text, hb_place start, hb_scanned *scanned, hb_erro
     scanner s = {.at = text, .place = start, .out = scanned, .open = {{.bracket = '{'}}};
     while (*s.at)
         HB_TRY(scan_token(&s, err));
-    if (s.depth > 0)
-        return hb_reject(err, s.open[s.depth].place, "this %c is never closed",
-                         s.open[s.depth].bracket);
+    if (s.depth > 0) {
+        hb_reject(err, s.open[s.depth].place, "this %c is never closed", s.open[s.depth].bracket);
+        return hint_at_brackets(err);
+    }
     return HB_OK;
 }
 

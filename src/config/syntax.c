@@ -84,8 +84,10 @@ hb_status hb_parse_value(const char *text, hb_place place, hb_value **value, hb_
     g_autofree char *setting = g_strconcat("value = ", text, NULL);
     g_autoptr(hb_value) group = NULL;
     HB_TRY(parse(setting, place, &group, err));
-    if (hb_value_count(group) > 1)
-        return hb_reject(err, place, "there is more than one value");
+    if (hb_value_count(group) > 1) {
+        hb_reject(err, place, "there is more than one value");
+        return hb_hint(err, "a --set for each setting, and brackets around a list");
+    }
     *value = hb_value_copy(hb_value_item(group, 0));
     (*value)->name = NULL;
     return HB_OK;

@@ -102,8 +102,10 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
     const bool may_hold_commas = strchr(text + layout.start, layout.delimiter == ',' ? '"' : ',');
     HB_TRY(index_rows(t, &layout, err));
 
-    if (t->rows == 0)
-        return hb_reject(err, (hb_place){path, 0}, "this table has no rows of data");
+    if (t->rows == 0) {
+        hb_reject(err, (hb_place){path, 0}, "this table has no rows of data");
+        return hb_hint(err, "check that it is the right file, and that it was saved whole");
+    }
     name_columns(t, layout.names);
     t->aliases = g_steal_pointer(&layout.aliases);
     HB_TRY(check_last_row(t, err));

@@ -61,23 +61,31 @@ static char *first_free_name(const char *stem)
     return path;
 }
 
+static hb_status refuse_folder(const hb_target *target, const char *cause, hb_error *err)
+{
+    hb_reject(err, (hb_place){target->shown, 0}, "%s", cause);
+    return hb_hint(err, "check the path, or name another folder");
+}
+
 /* Finds the target's path, and rejects one that exists and cannot take the result. */
 static hb_status locate(hb_target *target, hb_error *err)
 {
-    const hb_place place = {target->shown, 0};
     g_free(target->path);
     target->path = realpath(target->shown, NULL);
     if (!target->path) {
         const int cause = errno;
         if (cause == ENOENT && exists(target->shown))
-            return hb_reject(err, place, "this is a link to a folder that does not exist");
-        if (cause != ENOENT || target->scope == HB_REPLACE_DRAWINGS)
-            return hb_reject(err, place, "cannot use this folder: %s", g_strerror(cause));
+            return refuse_folder(target, "this is a link to a folder that does not exist", err);
+        if (cause != ENOENT || target->scope == HB_REPLACE_DRAWINGS) {
+            g_autofree char *text =
+                g_strconcat("cannot use this folder: ", g_strerror(cause), NULL);
+            return refuse_folder(target, text, err);
+        }
         target->path = g_strdup(target->shown);
         return HB_OK;
     }
     if (!g_file_test(target->path, G_FILE_TEST_IS_DIR))
-        return hb_reject(err, place, "this is a file, but a result needs a folder");
+        return refuse_folder(target, "this is a file, but a result needs a folder", err);
     return hb_replace_check(target, err);
 }
 
@@ -94,8 +102,10 @@ static hb_status stage(const char *out, const char *name, hb_scope scope, bool t
                        hb_folder **result, hb_error *err)
 {
     *result = NULL;
-    if (out && !*out)
-        return hb_reject(err, HB_NOWHERE, "the name of the result folder is empty");
+    if (out && !*out) {
+        hb_reject(err, HB_NOWHERE, "the name of the result folder is empty");
+        return hb_hint(err, "name a folder after --out, or leave the option out");
+    }
     g_autoptr(hb_folder) folder = g_new0(hb_folder, 1);
     folder->expected = g_string_new(NULL);
     hb_target *target = &folder->target;

@@ -82,8 +82,10 @@ static hb_status expect_fields(const hb_records *r, size_t count, const char *wh
 {
     if (r->count == count)
         return HB_OK;
-    return hb_reject(err, r->place, "this line should give %s, but it has %zu field%s", what,
-                     r->count, r->count == 1 ? "" : "s");
+    hb_reject(err, r->place, "this line should give %s, but it has %zu field%s", what, r->count,
+              r->count == 1 ? "" : "s");
+    return hb_hint(
+        err, "separate the fields by blanks, and check that the banner names the right format");
 }
 
 static hb_status read_whole(const hb_records *r, size_t field, const char *what, size_t least,
@@ -97,7 +99,8 @@ static hb_status read_whole(const hb_records *r, size_t field, const char *what,
     }
     g_autofree char *fault =
         g_strdup_printf("is not %s, a whole number from %zu to %zu", what, least, most);
-    return reject_field(r, field, fault, err);
+    reject_field(r, field, fault, err);
+    return hb_hint(err, "correct it or the line of sizes; rows and columns count from 1");
 }
 
 static hb_status read_sizes(hb_records *r, preamble *p, hb_error *err)
@@ -108,9 +111,11 @@ static hb_status read_sizes(hb_records *r, preamble *p, hb_error *err)
                     : expect_fields(r, 3, "the numbers of rows, columns and entries", err));
     HB_TRY(read_whole(r, 0, "a number of rows", 1, LONGEST_SIDE, &p->rows, err));
     HB_TRY(read_whole(r, 1, "a number of columns", 1, LONGEST_SIDE, &p->columns, err));
-    if (p->mirror && p->rows != p->columns)
-        return hb_reject(err, r->place, "a matrix with a symmetry is square, but this is %zu x %zu",
-                         p->rows, p->columns);
+    if (p->mirror && p->rows != p->columns) {
+        hb_reject(err, r->place, "a matrix with a symmetry is square, but this is %zu x %zu",
+                  p->rows, p->columns);
+        return hb_hint(err, "correct the sizes, or write \"general\" in the banner");
+    }
     if (!p->array)
         HB_TRY(read_whole(r, 2, "a number of entries", 0, G_MAXINT, &p->entries, err));
     else
@@ -167,8 +172,10 @@ static hb_status check_triangle(const hb_records *r, const preamble *p, hb_entry
                                 hb_error *err)
 {
     const int here = (e.row > e.column) - (e.row < e.column);
-    if (here == 0 && p->mirror < 0 && e.value != 0)
-        return hb_reject(err, r->place, "a skew-symmetric matrix has only zeros on its diagonal");
+    if (here == 0 && p->mirror < 0 && e.value != 0) {
+        hb_reject(err, r->place, "a skew-symmetric matrix has only zeros on its diagonal");
+        return hb_hint(err, "remove this entry, or list every entry under a \"general\" banner");
+    }
     if (here * *side < 0) {
         hb_reject(err, r->place,
                   "entry (%d, %d) is across the diagonal from those before it, but a "
