@@ -78,7 +78,7 @@ static hb_status plot_case(const char *dir, const char *format, int threads, hb_
     const plotter plot = plotter_of(dir);
     if (plot)
         return plot(dir, format, threads, err);
-    if (!hb_folder_holds(dir, "", "summary.json"))
+    if (!hb_folder_holds(dir, "", HB_RUN_SEAL))
         return HB_OK; /* The case failed. */
     g_autoptr(hb_result) result = NULL;
     HB_TRY(hb_result_load(dir, &result, err));

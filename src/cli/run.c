@@ -7,6 +7,7 @@
 #include "cli/sweep.h"
 #include "cli/sweep_output.h"
 #include "cli/terminal.h"
+#include "report/common_files.h"
 #include "report/report.h"
 #include "report/save.h"
 #include "run/job.h"
@@ -48,7 +49,7 @@ static hb_status run_case(const hb_case *c, void *work, int threads, const char 
 }
 
 const hb_task hb_task_run = {.command = "run",
-                             .seal = "summary.json",
+                             .seal = HB_RUN_SEAL,
                              .headings = "unknowns\tdata\tsampler\tdraws\tback end",
                              .prepare = prepare_case,
                              .carry_out = run_case,

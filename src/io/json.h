@@ -30,6 +30,13 @@ typedef struct {
     size_t offset;
 } hb_json_member;
 
+/* A row of such a table: under a key of its own, or under the member's name. */
+#define HB_JSON_KEYED(name, type, member, its_kind)                                 \
+    {                                                                               \
+        .key = (name), .kind = HB_JSON_##its_kind, .offset = offsetof(type, member) \
+    }
+#define HB_JSON_NAMED(type, member, kind) HB_JSON_KEYED(#member, type, member, kind)
+
 /* Adds the members of `record` to the object, and returns the object. */
 json_t *hb_json_pack(json_t *object, const hb_json_member *members, const void *record);
 /* Fills `record`. Returns NULL, or the first key that is missing or of the wrong kind. */

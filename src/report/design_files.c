@@ -1,41 +1,40 @@
 #include "report/design_files.h"
 
-#include <string.h>
-
-#include "base/version.h"
 #include "io/csv_reader.h"
 #include "io/csv_writer.h"
 #include "report/summary_json.h"
 
-#define MEMBER(type, name, kind)                    \
-    {                                               \
-#name, HB_JSON_##kind, offsetof(type, name) \
-    }
-
 static const hb_json_member outline_members[] = {
-    MEMBER(hb_result, name, TEXT),          MEMBER(hb_result, seed, INTEGER),
-    MEMBER(hb_result, method, TEXT),        MEMBER(hb_result, unknowns, COUNT),
-    MEMBER(hb_result, observations, COUNT), {0}};
+    HB_JSON_NAMED(hb_result, name, TEXT),          HB_JSON_NAMED(hb_result, seed, INTEGER),
+    HB_JSON_NAMED(hb_result, method, TEXT),        HB_JSON_NAMED(hb_result, unknowns, COUNT),
+    HB_JSON_NAMED(hb_result, observations, COUNT), {0},
+};
 static const hb_json_member design_members[] = {
-    MEMBER(hb_design_result, count, COUNT),
-    MEMBER(hb_design_result, samples, COUNT),
-    MEMBER(hb_design_result, candidates, COUNT),
-    MEMBER(hb_design_result, axes, COUNT),
-    MEMBER(hb_design_result, sphere_dimension, COUNT),
-    MEMBER(hb_design_result, regression_degree, COUNT),
-    MEMBER(hb_design_result, variance_before, OPTIONAL_REAL),
-    MEMBER(hb_design_result, seconds, REAL),
-    {0}};
-static const hb_json_member score_members[] = {MEMBER(hb_score, mean, REAL),
-                                               MEMBER(hb_score, sd, REAL),
-                                               MEMBER(hb_score, q05, REAL),
-                                               MEMBER(hb_score, q50, REAL),
-                                               MEMBER(hb_score, q95, REAL),
-                                               MEMBER(hb_score, infinite, COUNT),
-                                               MEMBER(hb_score, expected, OPTIONAL_REAL),
-                                               {0}};
+    HB_JSON_NAMED(hb_design_result, count, COUNT),
+    HB_JSON_NAMED(hb_design_result, samples, COUNT),
+    HB_JSON_NAMED(hb_design_result, candidates, COUNT),
+    HB_JSON_NAMED(hb_design_result, axes, COUNT),
+    HB_JSON_NAMED(hb_design_result, sphere_dimension, COUNT),
+    HB_JSON_NAMED(hb_design_result, regression_degree, COUNT),
+    HB_JSON_NAMED(hb_design_result, variance_before, OPTIONAL_REAL),
+    HB_JSON_NAMED(hb_design_result, seconds, REAL),
+    {0},
+};
+static const hb_json_member score_members[] = {
+    HB_JSON_NAMED(hb_score, mean, REAL),
+    HB_JSON_NAMED(hb_score, sd, REAL),
+    HB_JSON_NAMED(hb_score, q05, REAL),
+    HB_JSON_NAMED(hb_score, q50, REAL),
+    HB_JSON_NAMED(hb_score, q95, REAL),
+    HB_JSON_NAMED(hb_score, infinite, COUNT),
+    HB_JSON_NAMED(hb_score, expected, OPTIONAL_REAL),
+    {0},
+};
 static const hb_json_member assumption_members[] = {
-    MEMBER(hb_assumption, value, REAL), MEMBER(hb_assumption, source, TEXT), {0}};
+    HB_JSON_NAMED(hb_assumption, value, REAL),
+    HB_JSON_NAMED(hb_assumption, source, TEXT),
+    {0},
+};
 
 static const struct {
     const char *name;
@@ -97,10 +96,8 @@ static bool unpack_named(json_t *object, const hb_json_member *members, GArray *
 
 hb_status hb_design_save(hb_design_result *result, hb_folder *folder, int threads, hb_error *err)
 {
-    const char *config = result->outline->config;
-    HB_TRY(hb_folder_write(folder, "config.cfg", config, strlen(config), err));
-    g_autoptr(json_t) root =
-        json_pack("{s:i, s:s}", "format", HB_RESULT_FORMAT, "version", HB_VERSION);
+    HB_TRY(hb_settings_save(folder, result->outline->config, err));
+    g_autoptr(json_t) root = hb_seal_new();
     hb_json_pack(hb_json_pack(root, outline_members, result->outline), design_members, result);
     hb_json_set(root, "scores", pack_named(result->scores, score_members));
     hb_json_set(root, "hyperparameters", pack_named(result->assumptions, assumption_members));
@@ -112,30 +109,16 @@ hb_status hb_design_save(hb_design_result *result, hb_folder *folder, int thread
             continue;
         g_autofree char *header = header_of(result, frame);
         HB_TRY(hb_csv_write(folder, tables[t].name, header, frame, threads, err));
-        json_t *names = json_array();
-        for (size_t j = 0; j < frame->count; j++)
-            json_array_append_new(names, hb_json_text(frame->columns[j].name));
-        hb_json_set(shapes, tables[t].name,
-                    json_pack("{s:I, s:o}", "rows", (json_int_t)frame->rows, "columns", names));
+        hb_json_set(shapes, tables[t].name, hb_shape_pack(frame));
     }
-    g_autofree char *text = hb_json_print(root);
-    return hb_folder_seal(folder, HB_DESIGN_SEAL, text, strlen(text), err);
+    return hb_seal_save(folder, HB_DESIGN_SEAL, root, err);
 }
 
 static bool unpack_shapes(const json_t *shapes, hb_design_result *result)
 {
-    for (size_t t = 0; t < G_N_ELEMENTS(tables); t++) {
-        const json_t *shape = json_object_get(shapes, tables[t].name);
-        const json_t *names = json_object_get(shape, "columns");
-        hb_frame *frame = frame_of(result, t);
-        frame->rows =
-            json_array_size(names) ? json_integer_value(json_object_get(shape, "rows")) : 0;
-        for (size_t j = 0; j < json_array_size(names); j++) {
-            if (!json_is_string(json_array_get(names, j)))
-                return false;
-            hb_frame_add(frame, json_string_value(json_array_get(names, j)), NULL);
-        }
-    }
+    for (size_t t = 0; t < G_N_ELEMENTS(tables); t++)
+        if (!hb_shape_unpack(json_object_get(shapes, tables[t].name), frame_of(result, t)))
+            return false;
     const size_t axes = result->axes, d = result->sphere_dimension;
     const size_t width = axes + (d ? d + 1 : 0), most = result->points.count;
     return axes < most && d < most && width > 0 && most == 2 + width &&
@@ -148,8 +131,7 @@ static bool unpack_shapes(const json_t *shapes, hb_design_result *result)
 
 static bool unpack(json_t *root, hb_design_result *result)
 {
-    return json_integer_value(json_object_get(root, "format")) == HB_RESULT_FORMAT &&
-           !hb_json_unpack(root, outline_members, result->outline) &&
+    return !hb_json_unpack(root, outline_members, result->outline) &&
            !hb_json_unpack(root, design_members, result) &&
            !hb_remarks_unpack(root, result->outline) &&
            unpack_named(json_object_get(root, "scores"), score_members, result->scores) &&
@@ -158,33 +140,30 @@ static bool unpack(json_t *root, hb_design_result *result)
            unpack_shapes(json_object_get(root, "tables"), result);
 }
 
-static hb_status load(const char *dir, bool whole, hb_design_result *result, hb_error *err)
+static hb_status load_tables(const char *dir, hb_design_result *result, hb_error *err)
 {
-    g_autofree char *path = g_build_filename(dir, HB_DESIGN_SEAL, NULL);
-    g_autoptr(json_t) root = json_load_file(path, JSON_REJECT_DUPLICATES, NULL);
-    if (!root || !unpack(root, result))
-        return hb_reject(err, (hb_place){path, 0},
-                         "this file is damaged, or from a later version of hibis");
-    for (size_t t = 0; whole && t < G_N_ELEMENTS(tables); t++) {
+    for (size_t t = 0; t < G_N_ELEMENTS(tables); t++) {
         hb_frame *frame = frame_of(result, t);
         g_autofree char *table = g_build_filename(dir, tables[t].name, NULL);
         g_autofree char *header = header_of(result, frame);
         if (frame->count)
             HB_TRY(hb_csv_read(table, header, frame, err));
     }
-    g_autofree char *config = g_build_filename(dir, "config.cfg", NULL);
-    g_autoptr(GError) fault = NULL;
-    if (whole && !g_file_get_contents(config, &result->outline->config, NULL, &fault))
-        return hb_reject(err, HB_NOWHERE, "%s", fault->message);
-    return HB_OK;
+    return hb_settings_load(dir, &result->outline->config, err);
 }
 
 hb_status hb_design_load(const char *dir, bool whole, hb_design_result **result, hb_error *err)
 {
+    g_autofree char *path = g_build_filename(dir, HB_DESIGN_SEAL, NULL);
+    g_autoptr(json_t) root = NULL;
+    HB_TRY(hb_seal_load(path, &root, err));
     g_autoptr(hb_design_result) loaded = hb_design_result_new();
-    if (load(dir, whole, loaded, err) != HB_OK)
-        return hb_hint(err,
-                       "restore the folder from a copy, or give its config.cfg to hibis design");
+    if (!unpack(root, loaded)) {
+        hb_reject(err, (hb_place){path, 0}, "this file is damaged");
+        return hb_hint_damaged(err);
+    }
+    if (whole && load_tables(dir, loaded, err) != HB_OK)
+        return hb_hint_damaged(err);
     *result = g_steal_pointer(&loaded);
     return HB_OK;
 }

@@ -1,10 +1,8 @@
 /* A design's folder, in both directions. */
 #pragma once
 
-#include "io/folder.h"
+#include "report/common_files.h"
 #include "result/design_result.h"
-
-#define HB_DESIGN_SEAL "design.json"
 
 /* Writes config.cfg and the tables, and seals the folder. */
 hb_status hb_design_save(hb_design_result *result, hb_folder *folder, int threads, hb_error *err);

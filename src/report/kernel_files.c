@@ -1,13 +1,7 @@
 #include "report/kernel_files.h"
 
-#include <string.h>
-
-#include "base/version.h"
 #include "io/csv_reader.h"
 #include "io/csv_writer.h"
-#include "io/json.h"
-
-enum { FORMAT = 1 };
 
 static const char *const files[HB_EXAM_TABLES] = {[HB_EXAM_COVARIANCE] = "covariance.csv",
                                                   [HB_EXAM_MODES] = "modes.csv",
@@ -20,36 +14,35 @@ static const char *const files[HB_EXAM_TABLES] = {[HB_EXAM_COVARIANCE] = "covari
                                                   [HB_EXAM_NEGATIVE] = "negative_part.csv",
                                                   [HB_EXAM_REPAIRED] = "repaired.csv"};
 
-#define MEMBER(key, kind, field)                             \
-    {                                                        \
-        key, HB_JSON_##kind, offsetof(hb_examination, field) \
-    }
+#define MEMBER(key, kind, member) HB_JSON_KEYED(key, hb_examination, member, kind)
 
-static const hb_json_member members[] = {MEMBER("name", TEXT, name),
-                                         MEMBER("subject", TEXT, subject),
-                                         MEMBER("points", COUNT, points.rows),
-                                         MEMBER("weight", REAL, weight),
-                                         MEMBER("complex", FLAG, is_complex),
-                                         MEMBER("symmetric", FLAG, symmetric),
-                                         MEMBER("asymmetry", REAL, asymmetry),
-                                         MEMBER("asymmetry_row", COUNT, asymmetry_row),
-                                         MEMBER("asymmetry_column", COUNT, asymmetry_column),
-                                         MEMBER("positive_semidefinite", FLAG, semidefinite),
-                                         MEMBER("min_eigenvalue", REAL, least),
-                                         MEMBER("max_eigenvalue", REAL, greatest),
-                                         MEMBER("tolerance", REAL, tolerance),
-                                         MEMBER("positive_rank", COUNT, positive),
-                                         MEMBER("negative_rank", COUNT, negative),
-                                         MEMBER("positive_norm", REAL, positive_norm),
-                                         MEMBER("negative_norm", REAL, negative_norm),
-                                         MEMBER("witness_value", OPTIONAL_REAL, witness_value),
-                                         MEMBER("repair", OPTIONAL_TEXT, repair),
-                                         MEMBER("modes_90", COUNT, modes_90),
-                                         MEMBER("modes_99", COUNT, modes_99),
-                                         MEMBER("centre", COUNT, centre),
-                                         MEMBER("sd", REAL, sd),
-                                         MEMBER("correlation_length", REAL, correlation_length),
-                                         {0}};
+static const hb_json_member members[] = {
+    MEMBER("name", TEXT, name),
+    MEMBER("subject", TEXT, subject),
+    MEMBER("points", COUNT, points.rows),
+    MEMBER("weight", REAL, weight),
+    MEMBER("complex", FLAG, is_complex),
+    MEMBER("symmetric", FLAG, symmetric),
+    MEMBER("asymmetry", REAL, asymmetry),
+    MEMBER("asymmetry_row", COUNT, asymmetry_row),
+    MEMBER("asymmetry_column", COUNT, asymmetry_column),
+    MEMBER("positive_semidefinite", FLAG, semidefinite),
+    MEMBER("min_eigenvalue", REAL, least),
+    MEMBER("max_eigenvalue", REAL, greatest),
+    MEMBER("tolerance", REAL, tolerance),
+    MEMBER("positive_rank", COUNT, positive),
+    MEMBER("negative_rank", COUNT, negative),
+    MEMBER("positive_norm", REAL, positive_norm),
+    MEMBER("negative_norm", REAL, negative_norm),
+    MEMBER("witness_value", OPTIONAL_REAL, witness_value),
+    MEMBER("repair", OPTIONAL_TEXT, repair),
+    MEMBER("modes_90", COUNT, modes_90),
+    MEMBER("modes_99", COUNT, modes_99),
+    MEMBER("centre", COUNT, centre),
+    MEMBER("sd", REAL, sd),
+    MEMBER("correlation_length", REAL, correlation_length),
+    {0},
+};
 
 static size_t coordinates_in(const hb_examination *exam, hb_exam_table which)
 {
@@ -72,37 +65,26 @@ static char *header_of(const hb_examination *exam, hb_exam_table which)
     return hb_csv_header((const char *const *)names);
 }
 
-static json_t *names_of(const hb_frame *frame)
-{
-    json_t *names = json_array();
-    for (size_t j = 0; j < frame->count; j++)
-        json_array_append_new(names, hb_json_text(frame->columns[j].name));
-    return names;
-}
-
 static json_t *pack(const hb_examination *exam)
 {
-    json_t *root =
-        hb_json_pack(json_pack("{siss}", "format", FORMAT, "version", HB_VERSION), members, exam);
-    json_t *notes = hb_json_set(root, "notes", json_array());
-    for (size_t i = 0; i < exam->notes->len; i++)
-        json_array_append_new(notes, hb_json_text(exam->notes->pdata[i]));
+    json_t *root = hb_json_pack(hb_seal_new(), members, exam);
+    hb_json_set(root, "notes", hb_texts_pack(exam->notes));
     json_t *eigenvalues = hb_json_set(root, "eigenvalues", json_array());
     const double *values = hb_frame_find(&exam->tables[HB_EXAM_SPECTRUM], "eigenvalue");
     for (size_t k = 0; k < exam->points.rows; k++)
         json_array_append_new(eigenvalues, hb_json_real(values[k]));
-    hb_json_set(root, "coordinates", names_of(&exam->points));
+    hb_json_set(root, "coordinates", hb_names_pack(&exam->points));
     json_t *columns = hb_json_set(root, "columns", json_object());
     for (int t = 0; t < HB_EXAM_TABLES; t++)
         if (exam->tables[t].count > 0)
-            hb_json_set(columns, files[t], names_of(&exam->tables[t]));
+            hb_json_set(columns, files[t], hb_names_pack(&exam->tables[t]));
     return root;
 }
 
 hb_status hb_examination_save(const hb_examination *exam, hb_folder *folder, int threads,
                               hb_error *err)
 {
-    HB_TRY(hb_folder_write(folder, "config.cfg", exam->config, strlen(exam->config), err));
+    HB_TRY(hb_settings_save(folder, exam->config, err));
     for (int t = 0; t < HB_EXAM_TABLES; t++) {
         const hb_frame *table = &exam->tables[t];
         if (table->count == 0)
@@ -116,16 +98,7 @@ hb_status hb_examination_save(const hb_examination *exam, hb_folder *folder, int
                             threads, err));
     }
     g_autoptr(json_t) root = pack(exam);
-    g_autofree char *text = hb_json_print(root);
-    return hb_folder_seal(folder, HB_KERNEL_SEAL, text, strlen(text), err);
-}
-
-static void add_names(hb_frame *frame, const json_t *names)
-{
-    for (size_t j = 0; j < json_array_size(names); j++) {
-        const char *name = json_string_value(json_array_get(names, j));
-        hb_frame_add(frame, name ? name : "", NULL);
-    }
+    return hb_seal_save(folder, HB_KERNEL_SEAL, root, err);
 }
 
 static hb_status load_table(const char *dir, hb_examination *exam, hb_exam_table which,
@@ -151,17 +124,18 @@ static hb_status load_table(const char *dir, hb_examination *exam, hb_exam_table
 /* NULL, or the key that is missing or does not fit the rest. */
 static const char *unpack(const json_t *root, hb_examination *exam)
 {
-    if (json_integer_value(json_object_get(root, "format")) != FORMAT)
-        return "format";
     const char *wrong = hb_json_unpack(root, members, exam);
-    const json_t *notes = json_object_get(root, "notes");
-    for (size_t i = 0; json_is_string(json_array_get(notes, i)); i++)
-        g_ptr_array_add(exam->notes, g_strdup(json_string_value(json_array_get(notes, i))));
-    add_names(&exam->points, json_object_get(root, "coordinates"));
+    if (wrong)
+        return wrong;
+    if (!hb_texts_unpack(json_object_get(root, "notes"), exam->notes))
+        return "notes";
+    if (!hb_names_unpack(json_object_get(root, "coordinates"), &exam->points) ||
+        exam->points.count == 0)
+        return "coordinates";
+    const json_t *columns = json_object_get(root, "columns");
     for (int t = 0; t < HB_EXAM_TABLES; t++)
-        add_names(&exam->tables[t], json_object_get(json_object_get(root, "columns"), files[t]));
-    if (wrong || exam->points.count == 0)
-        return wrong ? wrong : "coordinates";
+        if (!hb_names_unpack(json_object_get(columns, files[t]), &exam->tables[t]))
+            return "columns";
     if (exam->tables[HB_EXAM_COVARIANCE].count == 0 || exam->tables[HB_EXAM_SPECTRUM].count != 3)
         return "columns";
     const size_t n = exam->points.rows;
@@ -170,29 +144,24 @@ static const char *unpack(const json_t *root, hb_examination *exam)
                : NULL;
 }
 
+static hb_status load_tables(const char *dir, hb_examination *exam, hb_error *err)
+{
+    for (int t = 0; t < HB_EXAM_TABLES; t++)
+        if (exam->tables[t].count > 0)
+            HB_TRY(load_table(dir, exam, t, err));
+    return hb_settings_load(dir, &exam->config, err);
+}
+
 hb_status hb_examination_load(const char *dir, hb_examination **result, hb_error *err)
 {
     *result = NULL;
     g_autofree char *path = g_build_filename(dir, HB_KERNEL_SEAL, NULL);
-    g_autofree char *config = g_build_filename(dir, "config.cfg", NULL);
-    json_error_t fault;
-    g_autoptr(json_t) root = json_load_file(path, JSON_REJECT_DUPLICATES, &fault);
-    if (!root)
-        return hb_reject(err, (hb_place){path, MAX(fault.line, 0)}, "cannot read this as JSON: %s",
-                         fault.text);
+    g_autoptr(json_t) root = NULL;
+    HB_TRY(hb_seal_load(path, &root, err));
     g_autoptr(hb_examination) exam = hb_examination_new();
     const char *wrong = unpack(root, exam);
-    if (wrong) {
-        hb_reject(err, (hb_place){path, 0},
-                  "\"%s\" is missing, or not as this version of hibis writes it", wrong);
-        return hb_hint(err, "make the result again: hibis kernel %s", config);
-    }
-    for (int t = 0; t < HB_EXAM_TABLES; t++)
-        if (exam->tables[t].count > 0)
-            HB_TRY(load_table(dir, exam, t, err));
-    g_autoptr(GError) error = NULL;
-    if (!g_file_get_contents(config, &exam->config, NULL, &error))
-        return hb_reject(err, HB_NOWHERE, "%s", error->message);
+    if ((wrong ? hb_seal_reject(path, wrong, err) : load_tables(dir, exam, err)) != HB_OK)
+        return hb_hint_damaged(err);
     *result = g_steal_pointer(&exam);
     return HB_OK;
 }

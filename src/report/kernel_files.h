@@ -1,10 +1,8 @@
 /* The numbers in the result folder of `hibis kernel`. */
 #pragma once
 
-#include "io/folder.h"
+#include "report/common_files.h"
 #include "result/examination.h"
-
-#define HB_KERNEL_SEAL "kernel.json"
 
 /* Writes every file but the figures and the report, and does not commit the folder. */
 hb_status hb_examination_save(const hb_examination *exam, hb_folder *folder, int threads,

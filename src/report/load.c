@@ -46,14 +46,20 @@ static hb_status load_frame(const char *dir, const char *name, hb_frame *frame, 
     return frame->count ? hb_csv_read(path, header, frame, err) : HB_OK;
 }
 
+hb_status hb_draws_load(const char *dir, const hb_result *result, hb_frame *frame, hb_error *err)
+{
+    *frame = (hb_frame){.rows = result->parameter_count ? result->chains * result->draws : 0};
+    hb_frame_add(frame, "chain", NULL);
+    hb_frame_add(frame, "draw", NULL);
+    for (size_t j = 0; j < result->parameter_count; j++)
+        hb_frame_add(frame, result->parameters[j].name, NULL);
+    return load_frame(dir, "draws.csv", frame, NULL, err);
+}
+
 static hb_status load_draws(const char *dir, hb_result *result, hb_error *err)
 {
-    g_auto(hb_frame) frame = {.rows = result->parameter_count ? result->chains * result->draws : 0};
-    hb_frame_add(&frame, "chain", NULL);
-    hb_frame_add(&frame, "draw", NULL);
-    for (size_t j = 0; j < result->parameter_count; j++)
-        hb_frame_add(&frame, result->parameters[j].name, NULL);
-    HB_TRY(load_frame(dir, "draws.csv", &frame, NULL, err));
+    g_auto(hb_frame) frame = {0};
+    HB_TRY(hb_draws_load(dir, result, &frame, err));
 
     g_autofree char *path = g_build_filename(dir, "draws.csv", NULL);
     for (size_t i = 0; i < frame.rows; i++) {
@@ -68,60 +74,38 @@ static hb_status load_draws(const char *dir, hb_result *result, hb_error *err)
     return HB_OK;
 }
 
-static hb_status load_contents(const char *dir, hb_place summary_place, json_t *summary,
-                               hb_result *result, hb_error *err)
+static hb_status load(const char *dir, const char *path, json_t *summary, hb_result *result,
+                      hb_error *err)
 {
     const char *wrong = hb_summary_unpack(summary, result);
     if (wrong)
-        return hb_reject(err, summary_place, "\"%s\" is missing or of the wrong kind", wrong);
+        return hb_seal_reject(path, wrong, err);
     wrong = find_misfit(result);
     if (wrong)
-        return hb_reject(err, summary_place, "\"%s\" does not fit the rest of the summary", wrong);
+        return hb_reject(err, (hb_place){path, 0}, "\"%s\" does not fit the rest of the summary",
+                         wrong);
+
     for (const hb_frame_file *file = hb_frame_files; file->name; file++)
         HB_TRY(load_frame(dir, file->name, hb_frame_of(result, file), file->own, err));
     HB_TRY(load_draws(dir, result, err));
-
-    g_autofree char *path = g_build_filename(dir, "config.cfg", NULL);
-    g_autoptr(GError) fault = NULL;
-    if (!g_file_get_contents(path, &result->config, NULL, &fault))
-        return hb_reject(err, HB_NOWHERE, "%s", fault->message);
-    return HB_OK;
-}
-
-static hb_status damaged(hb_error *err)
-{
-    return hb_hint(err, "restore the folder from a copy, or make the result again by running "
-                        "its config.cfg");
+    return hb_settings_load(dir, &result->config, err);
 }
 
 hb_status hb_result_load(const char *dir, hb_result **result, hb_error *err)
 {
     *result = NULL;
-    g_autofree char *path = g_build_filename(dir, "summary.json", NULL);
-    const hb_place place = {path, 0};
+    g_autofree char *path = g_build_filename(dir, HB_RUN_SEAL, NULL);
     if (access(path, R_OK) != 0) {
         hb_reject(err, (hb_place){dir, 0}, "this is no finished result (summary.json: %s)",
                   g_strerror(errno));
         return hb_hint(err, "name a folder that `hibis run` wrote");
     }
-    json_error_t fault;
-    g_autoptr(json_t) summary = json_load_file(path, JSON_REJECT_DUPLICATES, &fault);
-    if (!summary) {
-        hb_reject(err, (hb_place){path, fault.line}, "this is not valid JSON: %s", fault.text);
-        return damaged(err);
-    }
-    const long long format = json_integer_value(json_object_get(summary, "format"));
-    if (format < 1)
-        return hb_reject(err, place, "hibis did not write this: it has no \"format\" number");
-    if (format > HB_RESULT_FORMAT) {
-        hb_reject(err, place,
-                  "a later version of hibis wrote this, in format %lld; this one reads up to %d",
-                  format, HB_RESULT_FORMAT);
-        return hb_hint(err, "update hibis");
-    }
+
+    g_autoptr(json_t) summary = NULL;
+    HB_TRY(hb_seal_load(path, &summary, err));
     g_autoptr(hb_result) loaded = hb_result_new();
-    if (load_contents(dir, place, summary, loaded, err) != HB_OK)
-        return damaged(err);
+    if (load(dir, path, summary, loaded, err) != HB_OK)
+        return hb_hint_damaged(err);
     *result = g_steal_pointer(&loaded);
     return HB_OK;
 }

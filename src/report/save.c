@@ -1,7 +1,6 @@
 #include "report/save.h"
 
-#include <string.h>
-
+#include "base/machine.h"
 #include "io/csv_writer.h"
 #include "io/netcdf_writer.h"
 #include "report/frame_files.h"
@@ -54,15 +53,14 @@ static hb_status save_pictures(const hb_result *result, hb_folder *folder, hb_er
 
 hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_error *err)
 {
-    g_autoptr(GTimer) timer = g_timer_new();
-    HB_TRY(hb_folder_write(folder, "config.cfg", result->config, strlen(result->config), err));
+    const double start = hb_seconds();
+    HB_TRY(hb_settings_save(folder, result->config, err));
     for (const hb_frame_file *file = hb_frame_files; file->name; file++)
         HB_TRY(save_frame(folder, file->name, hb_frame_of(result, file), file->own, threads, err));
     HB_TRY(save_pictures(result, folder, err));
     HB_TRY(save_draws(result, folder, threads, err));
-    result->seconds.output += g_timer_elapsed(timer, NULL);
+    result->seconds.output += hb_seconds() - start;
 
     g_autoptr(json_t) summary = hb_summary_pack(result);
-    g_autofree char *text = hb_json_print(summary);
-    return hb_folder_seal(folder, "summary.json", text, strlen(text), err);
+    return hb_seal_save(folder, HB_RUN_SEAL, summary, err);
 }

@@ -1,13 +1,8 @@
 #include "report/summary_json.h"
 
-#include "base/version.h"
 #include "report/frame_files.h"
 
 #define HINT_LEAD "\ntry: "
-#define MEMBER(type, name, kind)                    \
-    {                                               \
-#name, HB_JSON_##kind, offsetof(type, name) \
-    }
 #define TRY_KEY(call)                     \
     do {                                  \
         const char *const wrong = (call); \
@@ -16,67 +11,67 @@
     } while (0)
 
 static const hb_json_member run_members[] = {
-    MEMBER(hb_result, name, TEXT),
-    MEMBER(hb_result, seed, INTEGER),
-    MEMBER(hb_result, method, TEXT),
-    MEMBER(hb_result, backend, TEXT),
-    MEMBER(hb_result, backend_reason, OPTIONAL_TEXT),
-    MEMBER(hb_result, unknowns, COUNT),
-    MEMBER(hb_result, observations, COUNT),
-    MEMBER(hb_result, chains, COUNT),
-    MEMBER(hb_result, draws, COUNT),
-    MEMBER(hb_result, credibility, REAL),
-    MEMBER(hb_result, data_in_domain, FLAG),
-    MEMBER(hb_result, omits_covariates, FLAG),
-    MEMBER(hb_result, on_sphere, FLAG),
-    MEMBER(hb_result, log_evidence, OPTIONAL_REAL),
-    MEMBER(hb_result, interpolation_error, OPTIONAL_REAL),
+    HB_JSON_NAMED(hb_result, name, TEXT),
+    HB_JSON_NAMED(hb_result, seed, INTEGER),
+    HB_JSON_NAMED(hb_result, method, TEXT),
+    HB_JSON_NAMED(hb_result, backend, TEXT),
+    HB_JSON_NAMED(hb_result, backend_reason, OPTIONAL_TEXT),
+    HB_JSON_NAMED(hb_result, unknowns, COUNT),
+    HB_JSON_NAMED(hb_result, observations, COUNT),
+    HB_JSON_NAMED(hb_result, chains, COUNT),
+    HB_JSON_NAMED(hb_result, draws, COUNT),
+    HB_JSON_NAMED(hb_result, credibility, REAL),
+    HB_JSON_NAMED(hb_result, data_in_domain, FLAG),
+    HB_JSON_NAMED(hb_result, omits_covariates, FLAG),
+    HB_JSON_NAMED(hb_result, on_sphere, FLAG),
+    HB_JSON_NAMED(hb_result, log_evidence, OPTIONAL_REAL),
+    HB_JSON_NAMED(hb_result, interpolation_error, OPTIONAL_REAL),
     {0},
 };
 
 static const hb_json_member field_members[] = {
-    MEMBER(hb_result, rmse, OPTIONAL_REAL),
-    MEMBER(hb_result, coverage, OPTIONAL_REAL),
-    {"rhat", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, field_rhat)},
-    {"ess", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, field_ess)},
+    HB_JSON_NAMED(hb_result, rmse, OPTIONAL_REAL),
+    HB_JSON_NAMED(hb_result, coverage, OPTIONAL_REAL),
+    HB_JSON_KEYED("rhat", hb_result, field_rhat, OPTIONAL_REAL),
+    HB_JSON_KEYED("ess", hb_result, field_ess, OPTIONAL_REAL),
     {0},
 };
 
 static const hb_json_member held_out_members[] = {
-    {"rmse", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, held_out_rmse)},
-    {"coverage", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, held_out_coverage)},
+    HB_JSON_KEYED("rmse", hb_result, held_out_rmse, OPTIONAL_REAL),
+    HB_JSON_KEYED("coverage", hb_result, held_out_coverage, OPTIONAL_REAL),
     {0},
 };
 
 static const hb_json_member predicted_members[] = {
-    {"rmse", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, predicted_rmse)},
-    {"coverage", HB_JSON_OPTIONAL_REAL, offsetof(hb_result, predicted_coverage)},
+    HB_JSON_KEYED("rmse", hb_result, predicted_rmse, OPTIONAL_REAL),
+    HB_JSON_KEYED("coverage", hb_result, predicted_coverage, OPTIONAL_REAL),
     {0},
 };
 
 static const hb_json_member seconds_members[] = {
-    {"setup", HB_JSON_REAL, offsetof(hb_result, seconds.setup)},
-    {"sampling", HB_JSON_REAL, offsetof(hb_result, seconds.sampling)},
-    {"summaries", HB_JSON_REAL, offsetof(hb_result, seconds.summaries)},
-    {"output", HB_JSON_REAL, offsetof(hb_result, seconds.output)},
+    HB_JSON_KEYED("setup", hb_result, seconds.setup, REAL),
+    HB_JSON_KEYED("sampling", hb_result, seconds.sampling, REAL),
+    HB_JSON_KEYED("summaries", hb_result, seconds.summaries, REAL),
+    HB_JSON_KEYED("output", hb_result, seconds.output, REAL),
     {0},
 };
 
 static const hb_json_member parameter_members[] = {
-    MEMBER(hb_parameter, mean, REAL),     MEMBER(hb_parameter, sd, REAL),
-    MEMBER(hb_parameter, q05, REAL),      MEMBER(hb_parameter, q50, REAL),
-    MEMBER(hb_parameter, q95, REAL),      MEMBER(hb_parameter, mcse_mean, REAL),
-    MEMBER(hb_parameter, ess_bulk, REAL), MEMBER(hb_parameter, ess_tail, REAL),
-    MEMBER(hb_parameter, rhat, REAL),     MEMBER(hb_parameter, lag1, REAL),
-    MEMBER(hb_parameter, lag20, REAL),    MEMBER(hb_parameter, truth, OPTIONAL_REAL),
-    MEMBER(hb_parameter, learned, FLAG),  {0},
+    HB_JSON_NAMED(hb_parameter, mean, REAL),     HB_JSON_NAMED(hb_parameter, sd, REAL),
+    HB_JSON_NAMED(hb_parameter, q05, REAL),      HB_JSON_NAMED(hb_parameter, q50, REAL),
+    HB_JSON_NAMED(hb_parameter, q95, REAL),      HB_JSON_NAMED(hb_parameter, mcse_mean, REAL),
+    HB_JSON_NAMED(hb_parameter, ess_bulk, REAL), HB_JSON_NAMED(hb_parameter, ess_tail, REAL),
+    HB_JSON_NAMED(hb_parameter, rhat, REAL),     HB_JSON_NAMED(hb_parameter, lag1, REAL),
+    HB_JSON_NAMED(hb_parameter, lag20, REAL),    HB_JSON_NAMED(hb_parameter, truth, OPTIONAL_REAL),
+    HB_JSON_NAMED(hb_parameter, learned, FLAG),  {0},
 };
 
 static const hb_json_member coefficient_members[] = {
-    MEMBER(hb_coefficient, mean, REAL),
-    MEMBER(hb_coefficient, sd, REAL),
-    MEMBER(hb_coefficient, lower, REAL),
-    MEMBER(hb_coefficient, upper, REAL),
+    HB_JSON_NAMED(hb_coefficient, mean, REAL),
+    HB_JSON_NAMED(hb_coefficient, sd, REAL),
+    HB_JSON_NAMED(hb_coefficient, lower, REAL),
+    HB_JSON_NAMED(hb_coefficient, upper, REAL),
     {0},
 };
 
@@ -161,40 +156,20 @@ void hb_remarks_pack(json_t *summary, const hb_result *result)
         g_autofree char *text = g_strconcat(w->cause, w->hint ? HINT_LEAD : NULL, w->hint, NULL);
         json_array_append_new(warnings, hb_json_text(text));
     }
-    json_t *notes = hb_json_set(summary, "notes", json_array());
-    for (guint i = 0; i < result->notes->len; i++)
-        json_array_append_new(notes, hb_json_text(result->notes->pdata[i]));
-}
-
-static bool is_list_of_text(const json_t *list)
-{
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (!json_is_string(json_array_get(list, i)))
-            return false;
-    return json_is_array(list);
-}
-
-static const char *text_at(const json_t *list, size_t i)
-{
-    return json_string_value(json_array_get(list, i));
+    hb_json_set(summary, "notes", hb_texts_pack(result->notes));
 }
 
 const char *hb_remarks_unpack(json_t *summary, hb_result *result)
 {
-    const json_t *warnings = json_object_get(summary, "warnings");
-    const json_t *notes = json_object_get(summary, "notes");
-    if (!is_list_of_text(warnings))
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    if (!hb_texts_unpack(json_object_get(summary, "warnings"), warnings))
         return "warnings";
-    if (!is_list_of_text(notes))
-        return "notes";
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        g_auto(GStrv) parts = g_strsplit(text_at(warnings, i), HINT_LEAD, 2);
+    for (guint i = 0; i < warnings->len; i++) {
+        g_auto(GStrv) parts = g_strsplit(warnings->pdata[i], HINT_LEAD, 2);
         if (parts[0])
             hb_result_warn(result, parts[1], "%s", parts[0]);
     }
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        g_ptr_array_add(result->notes, g_strdup(text_at(notes, i)));
-    return NULL;
+    return hb_texts_unpack(json_object_get(summary, "notes"), result->notes) ? NULL : "notes";
 }
 
 static void pack_shapes(json_t *summary, hb_result *result)
@@ -205,13 +180,8 @@ static void pack_shapes(json_t *summary, hb_result *result)
     json_t *tables = hb_json_set(summary, "tables", json_object());
     for (const hb_frame_file *file = hb_frame_files; file->name; file++) {
         const hb_frame *frame = hb_frame_of(result, file);
-        if (frame->count == 0)
-            continue;
-        json_t *table = hb_json_set(tables, file->name, json_object());
-        hb_json_set(table, "rows", json_integer(frame->rows));
-        json_t *columns = hb_json_set(table, "columns", json_array());
-        for (size_t j = 0; j < frame->count; j++)
-            json_array_append_new(columns, hb_json_text(frame->columns[j].name));
+        if (frame->count > 0)
+            hb_json_set(tables, file->name, hb_shape_pack(frame));
     }
 }
 
@@ -225,21 +195,15 @@ static const char *unpack_shapes(json_t *summary, hb_result *result)
         result->points[axis] = json_integer_value(json_array_get(points, axis));
     for (const hb_frame_file *file = hb_frame_files; file->name; file++) {
         const json_t *table = json_object_get(json_object_get(summary, "tables"), file->name);
-        const json_t *columns = json_object_get(table, "columns");
-        if (table && !is_list_of_text(columns))
+        if (!hb_shape_unpack(table, hb_frame_of(result, file)))
             return "columns";
-        hb_frame *frame = hb_frame_of(result, file);
-        frame->rows = json_integer_value(json_object_get(table, "rows"));
-        for (size_t j = 0; j < json_array_size(columns); j++)
-            hb_frame_add(frame, text_at(columns, j), NULL);
     }
     return NULL;
 }
 
 json_t *hb_summary_pack(hb_result *result)
 {
-    json_t *summary = json_pack("{s:i, s:s}", "format", HB_RESULT_FORMAT, "version", HB_VERSION);
-    hb_json_pack(summary, run_members, result);
+    json_t *summary = hb_json_pack(hb_seal_new(), run_members, result);
     pack_estimates(summary, result);
     hb_remarks_pack(summary, result);
     hb_json_set(summary, "seconds", hb_json_pack(json_object(), seconds_members, result));

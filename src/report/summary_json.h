@@ -1,11 +1,8 @@
 /* summary.json, in both directions. */
 #pragma once
 
-#include "io/json.h"
+#include "report/common_files.h"
 #include "result/result.h"
-
-/* Raised only when something that a reader may rely on is renamed, removed or changes meaning. */
-enum { HB_RESULT_FORMAT = 1 };
 
 json_t *hb_summary_pack(hb_result *result);
 /* Fills a new result with all but the draws, the config and the values of the frames' columns.

@@ -1,8 +1,7 @@
 #include <string.h>
 
-#include "io/csv_reader.h"
-#include "report/frame_files.h"
 #include "report/labels.h"
+#include "report/load.h"
 #include "report/panels.h"
 #include "report/sweep_figures.h"
 #include "summary/diagnostics.h"
@@ -29,15 +28,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(selection, selection_clear)
 static hb_status read_draws(const hb_sweep_results *results, struct shown_case *c, hb_error *err)
 {
     c->result = results->cases[c->index];
-    c->draws.rows = c->result->chains * c->result->draws;
-    hb_frame_add(&c->draws, "chain", NULL);
-    hb_frame_add(&c->draws, "draw", NULL);
-    for (size_t j = 0; j < c->result->parameter_count; j++)
-        hb_frame_add(&c->draws, c->result->parameters[j].name, NULL);
-    g_autofree char *header = hb_stored_header(&c->draws, NULL);
-    g_autofree char *path =
-        g_build_filename(results->dir, results->sweep->cases[c->index].folder, "draws.csv", NULL);
-    return hb_csv_read(path, header, &c->draws, err);
+    g_autofree char *dir =
+        g_build_filename(results->dir, results->sweep->cases[c->index].folder, NULL);
+    return hb_draws_load(dir, c->result, &c->draws, err);
 }
 
 /* The end of a long name, where the cases differ most. */

@@ -1,6 +1,6 @@
 #include "report/sweep_report.h"
 
-#include "io/text.h"
+#include "report/common_files.h"
 #include "report/gnuplot.h"
 #include "report/labels.h"
 #include "report/page.h"
@@ -121,8 +121,8 @@ static void add_table(GString *page, const hb_sweep_results *results)
 
 static hb_status add_settings(GString *page, const char *dir, hb_error *err)
 {
-    g_autofree char *path = g_build_filename(dir, "config.cfg", NULL), *text = NULL;
-    HB_TRY(hb_text_read(path, G_MAXINT, &text, err));
+    g_autofree char *text = NULL;
+    HB_TRY(hb_settings_load(dir, &text, err));
     hb_page_add(page, "<h2>Settings</h2>\n<pre>%s</pre>\n", text);
     return HB_OK;
 }

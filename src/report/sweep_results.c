@@ -9,7 +9,7 @@ enum { MOST_NAMED = 3 };
 
 static hb_status load_case(const char *dir, const hb_case *c, hb_result **result, hb_error *err)
 {
-    g_autofree char *path = g_build_filename(dir, c->folder, "summary.json", NULL);
+    g_autofree char *path = g_build_filename(dir, c->folder, HB_RUN_SEAL, NULL);
     if (access(path, F_OK) != 0)
         return HB_OK;
     g_autoptr(json_t) summary = json_load_file(path, 0, NULL);
