@@ -11,18 +11,17 @@
 #include "io/csv_writer.h"
 #include "report/kernel_files.h"
 #include "report/kernel_report.h"
+#include "report/labels.h"
 #include "report/sweep_csv.h"
 #include "run/job.h"
 
 static hb_status draw(const hb_examination *exam, const char *format, int threads,
                       hb_folder *folder, hb_error *err)
 {
-    hb_error drawing;
-    HB_TRY(hb_examination_report(exam, format, threads, folder, &drawing, err));
-    if (drawing.status != HB_OK) {
-        g_autofree char *cause = g_strconcat("figures are missing: ", drawing.cause, NULL);
-        hb_print_warning("", cause, drawing.hint);
-    }
+    hb_error missing;
+    HB_TRY(hb_examination_report(exam, format, threads, folder, &missing, err));
+    if (missing.status != HB_OK)
+        hb_print_warning("", missing.cause, missing.hint);
     return hb_stopping_check(err);
 }
 
@@ -91,9 +90,7 @@ static hb_status gather_cases(const hb_sweep *sweep, const char *dir,
 {
     g_autofree char *header = hb_csv_header(headings);
     g_autoptr(GString) table = g_string_new(header);
-    g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *heading = headings; *heading; heading++)
-        g_ptr_array_add(cells, g_strdup(*heading));
+    g_autoptr(GPtrArray) cells = hb_label_table(headings, G_N_ELEMENTS(headings) - 1);
     for (const hb_case *c = sweep->cases; c < sweep->cases + sweep->count; c++) {
         g_autofree char *path = g_build_filename(dir, c->folder, NULL);
         if (!hb_folder_holds(path, "", HB_KERNEL_SEAL))

@@ -5,14 +5,6 @@
 #include "cli/text_table.h"
 #include "report/labels.h"
 
-static GPtrArray *start_table(const char *const *headings, size_t columns)
-{
-    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
-    for (size_t j = 0; j < columns; j++)
-        g_ptr_array_add(cells, g_strdup(headings[j]));
-    return cells;
-}
-
 static void print_parameters(const hb_result *result, FILE *out)
 {
     bool truth = false;
@@ -21,7 +13,7 @@ static void print_parameters(const hb_result *result, FILE *out)
     const char *const headings[] = {"parameter", "mean", "sd",    "5%",   "50%",
                                     "95%",       "ESS",  "R-hat", "truth"};
     const size_t columns = G_N_ELEMENTS(headings) - !truth;
-    g_autoptr(GPtrArray) cells = start_table(headings, columns);
+    g_autoptr(GPtrArray) cells = hb_label_table(headings, columns);
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_ptr_array_add(cells, hb_cell_text(p->name));
@@ -43,7 +35,7 @@ static void print_coefficients(const hb_result *result, FILE *out)
     g_autofree char *lower = g_strdup_printf("%g%%", 50 * (1 - result->credibility));
     g_autofree char *upper = g_strdup_printf("%g%%", 50 * (1 + result->credibility));
     const char *const headings[] = {"coefficient", "mean", "sd", lower, upper};
-    g_autoptr(GPtrArray) cells = start_table(headings, G_N_ELEMENTS(headings));
+    g_autoptr(GPtrArray) cells = hb_label_table(headings, G_N_ELEMENTS(headings));
     for (size_t i = 0; i < result->coefficient_count; i++) {
         const hb_coefficient *c = &result->coefficients[i];
         g_ptr_array_add(cells, hb_cell_text(c->name));

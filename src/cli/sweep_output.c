@@ -17,12 +17,8 @@ hb_status hb_commit_sweep(const hb_sweep_results *results, const char *plots, in
         HB_TRY(hb_sweep_report_write(results, plots, threads, folder, &missing, err));
     HB_TRY(hb_stopping_check(err));
     HB_TRY(hb_folder_commit(folder, err));
-    if (missing.status != HB_OK) {
-        g_autofree char *cause = g_strconcat("figures are missing: ", missing.cause, NULL);
-        g_autofree char *hint = g_strconcat(missing.hint, *missing.hint ? ", then " : "",
-                                            "run hibis plot on the sweep's folder", NULL);
-        hb_print_warning("", cause, hint);
-    }
+    if (missing.status != HB_OK)
+        hb_print_warning("", missing.cause, missing.hint);
     return HB_OK;
 }
 

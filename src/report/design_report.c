@@ -64,21 +64,13 @@ static char *name_of(const hb_design_result *result, const hb_score *score)
                : g_steal_pointer(&name);
 }
 
-static GPtrArray *cells_under(const char *const *headings, size_t count)
-{
-    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
-    for (size_t j = 0; j < count; j++)
-        g_ptr_array_add(cells, g_strdup(headings[j]));
-    return cells;
-}
-
 GPtrArray *hb_design_score_cells(const hb_design_result *result, size_t *columns)
 {
     const hb_score *wce2 = hb_design_score_named(result, "wce2");
     const bool many = result->samples > 1, closed = wce2 && !isnan(wce2->expected);
     const char *headings[] = {"score", many ? "mean" : "value", many ? "sd" : "expected",
                               "expected"};
-    GPtrArray *cells = cells_under(headings, *columns = 2 + many + closed);
+    GPtrArray *cells = hb_label_table(headings, *columns = 2 + many + closed);
     for (guint k = 0; k < result->scores->len; k++) {
         const hb_score *score = &g_array_index(result->scores, hb_score, k);
         if (g_str_equal(score->name, "points") && score->sd == 0 && score->mean == result->count)
@@ -101,8 +93,8 @@ GPtrArray *hb_design_score_cells(const hb_design_result *result, size_t *columns
 
 GPtrArray *hb_design_assumption_cells(const hb_design_result *result)
 {
-    GPtrArray *cells =
-        cells_under((const char *[]){"hyperparameter", "taken as", "value"}, HB_ASSUMPTION_COLUMNS);
+    GPtrArray *cells = hb_label_table((const char *[]){"hyperparameter", "taken as", "value"},
+                                      HB_ASSUMPTION_COLUMNS);
     for (guint k = 0; k < result->assumptions->len; k++) {
         const hb_assumption *a = &g_array_index(result->assumptions, hb_assumption, k);
         g_ptr_array_add(cells, hb_label_printable(a->name));
@@ -147,8 +139,7 @@ static void add_answer(GString *page, const hb_design_result *result)
     for (guint i = 0; i < result->outline->warnings->len; i++) {
         const hb_warning *w = &g_array_index(result->outline->warnings, hb_warning, i);
         hb_page_add(page, "<div class=\"doubtful\"><p><strong>Warning:</strong> %s.", w->cause);
-        if (w->hint)
-            hb_page_add(page, "<br><span class=\"aside\">Try: %s.</span>", w->hint);
+        hb_page_hint(page, w->hint);
         g_string_append(page, "</p></div>\n");
     }
 }
@@ -174,7 +165,7 @@ static void add_numbers(GString *page, const hb_design_result *result)
 hb_status hb_design_report(hb_design_result *result, const char *format, int threads,
                            hb_folder *folder, hb_error *err)
 {
-    hb_report_forgive(result->outline);
+    hb_report_drop_figure_warning(result->outline);
     g_autoptr(GString) page = hb_page_new(result->outline->name);
     add_answer(page, result);
     g_auto(hb_figures) figures = {.format = format};

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "report/gnuplot.h"
 #include "report/page.h"
 #include "report/places.h"
 
@@ -95,7 +94,7 @@ GPtrArray *hb_examination_facts(const hb_examination *exam)
 }
 
 hb_status hb_examination_report(const hb_examination *exam, const char *format, int threads,
-                                hb_folder *folder, hb_error *drawing, hb_error *err)
+                                hb_folder *folder, hb_error *missing, hb_error *err)
 {
     g_autoptr(GString) page = hb_page_new(exam->name);
     const bool valid = exam->symmetric && exam->semidefinite;
@@ -114,10 +113,7 @@ hb_status hb_examination_report(const hb_examination *exam, const char *format, 
 
     g_auto(hb_figures) figures = {.format = format};
     hb_figures_kernel(exam, &figures);
-    drawing->status = hb_gnuplot_draw(&figures, threads, drawing);
-    if (drawing->status != HB_OK)
-        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s.</p>\n", drawing->cause);
-    hb_page_figures(page, &figures);
+    hb_page_figures(page, &figures, threads, missing);
     hb_page_add(page, "<h2>Settings</h2>\n<pre>%s</pre>\n", exam->config);
     return hb_page_write(page, &figures, folder, err);
 }

@@ -13,7 +13,6 @@ GPtrArray *hb_examination_facts(const hb_examination *exam);
 
 void hb_figures_kernel(const hb_examination *exam, hb_figures *figures);
 
-/* Writes figures/NAME.FORMAT and report.html. If gnuplot is missing or fails, *drawing says so in
- * its status and the page goes without those pictures. Fails only if a file cannot be written. */
+/* Writes figures/NAME.FORMAT and report.html. *missing is as for hb_page_figures. */
 hb_status hb_examination_report(const hb_examination *exam, const char *format, int threads,
-                                hb_folder *folder, hb_error *drawing, hb_error *err);
+                                hb_folder *folder, hb_error *missing, hb_error *err);

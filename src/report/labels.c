@@ -68,3 +68,16 @@ char *hb_label_printable(const char *text)
     }
     return g_string_free(printable, FALSE);
 }
+
+const char *hb_label_joint(size_t item, size_t count)
+{
+    return item == 0 ? "" : item + 1 < count ? "," : " and";
+}
+
+GPtrArray *hb_label_table(const char *const *headings, size_t columns)
+{
+    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
+    for (size_t j = 0; j < columns; j++)
+        g_ptr_array_add(cells, g_strdup(headings[j]));
+    return cells;
+}

@@ -13,3 +13,9 @@ char *hb_label_count(size_t count, const char *noun);
 char *hb_label_power(int exponent);
 /* Any bytes as valid UTF-8 that XML allows, with spaces for control characters but newlines. */
 char *hb_label_printable(const char *text);
+
+/* What goes before an item, counted from 0, in "a, b and c", less the blank. Not to be freed. */
+const char *hb_label_joint(size_t item, size_t count);
+
+/* Starts a table: an array that owns its cells, row after row, and holds the headings so far. */
+GPtrArray *hb_label_table(const char *const *headings, size_t columns);

@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "base/version.h"
+#include "report/gnuplot.h"
 #include "report/labels.h"
 
 static const char STYLE[] =
@@ -44,7 +45,7 @@ GString *hb_page_new(const char *title)
     return page;
 }
 
-void hb_page_figures(GString *page, const hb_figures *figures)
+static void add_drawn(GString *page, const hb_figures *figures)
 {
     for (size_t i = 0; i < figures->count; i++) {
         const hb_figure *figure = figures->items[i];
@@ -57,6 +58,26 @@ void hb_page_figures(GString *page, const hb_figures *figures)
         g_string_append(page, encoded);
         hb_page_add(page, "\">\n<figcaption>%s</figcaption>\n</figure>\n", figure->caption);
     }
+}
+
+void hb_page_figures(GString *page, hb_figures *figures, int threads, hb_error *missing)
+{
+    hb_error fault;
+    missing->status = hb_gnuplot_draw(figures, threads, &fault);
+    if (missing->status != HB_OK) {
+        hb_fail(missing, HB_NOWHERE, HB_NO_FIGURES "%s", fault.cause);
+        hb_hint(missing, "%s%srun hibis plot on the result folder", fault.hint,
+                *fault.hint ? ", then " : "");
+        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s. Try: %s.</p>\n", fault.cause,
+                    missing->hint);
+    }
+    add_drawn(page, figures);
+}
+
+void hb_page_hint(GString *page, const char *hint)
+{
+    if (hint && *hint)
+        hb_page_add(page, "<br><span class=\"aside\">Try: %s</span>", hint);
 }
 
 void hb_page_table_begin(GString *page, const char *const *columns)

@@ -4,11 +4,8 @@
 
 #include "report/figures.h"
 #include "report/focus.h"
-#include "report/gnuplot.h"
 #include "report/labels.h"
 #include "report/page.h"
-
-#define NO_FIGURES "figures are missing: "
 
 /* The limits that Vehtari et al. (2021) advise. */
 static const double MOST_RHAT = 1.01, LEAST_ESS = 400;
@@ -56,18 +53,15 @@ static void add_answer(GString *page, const hb_result *result)
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_autofree char *name = hb_label_parameter(p->name);
-        const bool last = i + 1 == result->parameter_count;
+
         const double spread = fmin(p->sd, p->q50 - p->q05);
         const char *article = i == 0 ? "The " : "the ";
-        hb_page_add(page, "%s %s%s is",
-                    i == 0 ? ""
-                    : last ? " and"
-                           : ",",
+        hb_page_add(page, "%s %s%s is", hb_label_joint(i, result->parameter_count),
                     p->learned ? "" : article, name);
         add_number(page, " ", p->q50, spread);
         add_number(page, i == 0 ? " (90% interval " : " (", p->q05, spread);
         add_number(page, " to ", p->q95, spread);
-        hb_page_add(page, ")%s", last ? "." : "");
+        hb_page_add(page, ")%s", i + 1 == result->parameter_count ? "." : "");
     }
 }
 
@@ -132,8 +126,7 @@ static void add_verdict(GString *page, const hb_result *result)
     for (size_t i = 0; i < result->warnings->len; i++) {
         const hb_warning *warning = &g_array_index(result->warnings, hb_warning, i);
         hb_page_add(page, "<li>%s", warning->cause);
-        if (warning->hint && *warning->hint)
-            hb_page_add(page, "<br><span class=\"aside\">Try: %s</span>", warning->hint);
+        hb_page_hint(page, warning->hint);
         g_string_append(page, "</li>\n");
     }
     g_string_append(page, result->warnings->len ? "</ul>\n</div>\n" : "</div>\n");
@@ -237,24 +230,19 @@ static void add_solver(GString *page, const hb_result *result)
     g_string_append(page, "</dd>\n</dl>\n");
 }
 
-void hb_report_forgive(hb_result *result)
+void hb_report_drop_figure_warning(hb_result *result)
 {
     for (size_t i = result->warnings->len; i-- > 0;)
-        if (g_str_has_prefix(g_array_index(result->warnings, hb_warning, i).cause, NO_FIGURES))
+        if (g_str_has_prefix(g_array_index(result->warnings, hb_warning, i).cause, HB_NO_FIGURES))
             g_array_remove_index(result->warnings, i);
 }
 
 void hb_report_figures(GString *page, hb_result *result, hb_figures *figures, int threads)
 {
-    hb_error fault;
-    if (hb_gnuplot_draw(figures, threads, &fault) != HB_OK) {
-        g_autofree char *hint = g_strconcat(fault.hint, *fault.hint ? ", then " : "",
-                                            "run hibis plot on the result folder", NULL);
-        hb_result_warn(result, hint, NO_FIGURES "%s", fault.cause);
-        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s. Try: %s.</p>\n", fault.cause,
-                    hint);
-    }
-    hb_page_figures(page, figures);
+    hb_error missing;
+    hb_page_figures(page, figures, threads, &missing);
+    if (missing.status != HB_OK)
+        hb_result_warn(result, missing.hint, "%s", missing.cause);
 }
 
 hb_status hb_report_end(GString *page, const hb_result *result, const hb_figures *figures,
@@ -272,7 +260,7 @@ hb_status hb_report_end(GString *page, const hb_result *result, const hb_figures
 hb_status hb_report_write(hb_result *result, const char *format, int threads, hb_folder *folder,
                           hb_error *err)
 {
-    hb_report_forgive(result);
+    hb_report_drop_figure_warning(result);
     g_autoptr(GString) page = hb_page_new(result->name);
     g_string_append(page, "<p class=\"lead\">");
     add_answer(page, result);

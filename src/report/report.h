@@ -13,7 +13,7 @@ hb_status hb_report_write(hb_result *result, const char *format, int threads, hb
 
 /* Its parts, for other reports: dropping that warning; drawing the figures into the page; and
  * ending it with the notes and settings, to be written. */
-void hb_report_forgive(hb_result *result);
+void hb_report_drop_figure_warning(hb_result *result);
 void hb_report_figures(GString *page, hb_result *result, hb_figures *figures, int threads);
 hb_status hb_report_end(GString *page, const hb_result *result, const hb_figures *figures,
                         hb_folder *folder, hb_error *err);

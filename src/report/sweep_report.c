@@ -1,7 +1,6 @@
 #include "report/sweep_report.h"
 
 #include "report/common_files.h"
-#include "report/gnuplot.h"
 #include "report/labels.h"
 #include "report/page.h"
 #include "report/sweep_columns.h"
@@ -36,10 +35,7 @@ static void add_answer(GString *page, const hb_sweep_results *results)
     g_autofree char *count = hb_label_count(sweep->count, "case");
     hb_page_add(page, "<p class=\"lead\">A sweep of %s over", count);
     for (size_t j = 0; j < sweep->label_count; j++)
-        hb_page_add(page, "%s %s",
-                    j == 0                       ? ""
-                    : j + 1 < sweep->label_count ? ","
-                                                 : " and",
+        hb_page_add(page, "%s %s", hb_label_joint(j, sweep->label_count),
                     sweep->cases[0].labels[j].key);
     g_string_append_c(page, '.');
     for (guint j = 0; j < MIN(results->parameters->len, MOST_ESTIMATES); j++)
@@ -59,8 +55,7 @@ static void add_remarks(GString *page, const GPtrArray *remarks, bool warnings)
         if (remark->warns != warnings || count++ >= MOST_REMARKS)
             continue;
         hb_page_add(page, "<li>In %s: %s", remark->cases, remark->text);
-        if (remark->hint)
-            hb_page_add(page, "<br><span class=\"aside\">Try: %s</span>", remark->hint);
+        hb_page_hint(page, remark->hint);
         g_string_append(page, "</li>\n");
     }
     if (count > MOST_REMARKS)
@@ -145,10 +140,7 @@ hb_status hb_sweep_report_write(const hb_sweep_results *results, const char *for
     hb_figures_trends(results, &layout, &figures);
     if (!results->of_designs)
         HB_TRY(hb_figures_chains(results, &layout, &figures, err));
-    missing->status = hb_gnuplot_draw(&figures, threads, missing);
-    if (missing->status != HB_OK)
-        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s.</p>\n", missing->cause);
-    hb_page_figures(page, &figures);
+    hb_page_figures(page, &figures, threads, missing);
 
     add_table(page, results);
     if (g_ptr_array_find_with_equal_func(remarks, NULL, is_note, NULL)) {

@@ -4,7 +4,6 @@
 #include "io/folder.h"
 #include "report/sweep_results.h"
 
-/* Writes figures/NAME.FORMAT and report.html. If gnuplot is missing or fails, the page goes without
- * those pictures and *missing says why; otherwise its status is HB_OK. */
+/* Writes figures/NAME.FORMAT and report.html. *missing is as for hb_page_figures. */
 hb_status hb_sweep_report_write(const hb_sweep_results *results, const char *format, int threads,
                                 hb_folder *folder, hb_error *missing, hb_error *err);
