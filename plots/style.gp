@@ -3,7 +3,7 @@
 # x_label, y_label and y_tick_width (in inches); and heading, if there is one.
 
 # Okabe and Ito's colours, which stay distinct in every common kind of colour blindness.
-if (!exists("data_colour")) { data_colour = "#0072B2" }
+data_colour = "#0072B2"
 if (!exists("mean_colour")) { mean_colour = "#D55E00" }
 if (!exists("line_colours")) {
     line_colours = "#0072B2 #D55E00 #009E73 #CC79A7 #E69F00 #56B4E9 #000000"

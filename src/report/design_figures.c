@@ -44,19 +44,15 @@ static void add_marks(hb_figure *figure, const hb_design_result *result, const c
 {
     places.count = MIN(places.count, MOST_MARKS);
     places.y = places.y ? places.y : places.x;
-    GArray *marks = hb_thin_none(places);
-    for (guint i = 0; is_globe(result) && i < marks->len; i++) {
-        hb_point *p = &g_array_index(marks, hb_point, i);
-        *p = hb_globe_project(p->x, p->y);
-    }
-    hb_figure_block(figure, name, marks);
+    hb_figure_block(figure, name,
+                    is_globe(result) ? hb_globe_points(places) : hb_thin_none(places));
 }
 
 /* The plane of a frame's first two coordinates, widened to hold every point. */
 static hb_map_panel plane_of(const hb_design_result *result, const hb_frame *frame, size_t first)
 {
-    const hb_places at = {frame, 2,
-                          .coordinates = {frame->columns + first, frame->columns + first + 1}};
+    const hb_column *x = frame->columns + first;
+    const hb_places at = {frame, 2, {x, x + 1}, is_globe(result)};
     hb_map_panel plane = hb_places_plane(&at);
     const hb_series points = located(&result->points, 2, width_of(result));
     hb_axis_cover(&plane.x, points.y ? points.count : 0, points.x);
@@ -76,15 +72,6 @@ static void lay_out(hb_figure *figure, const hb_design_result *result, const hb_
     if (panels == 1 && layout.aspect <= 1.2)
         layout.columns = 1;
     hb_figure_layout(figure, layout);
-}
-
-static void draw_map(hb_figure *figure, const hb_design_result *result, hb_map_panel plane,
-                     const double *values, hb_axis scale, const char *palette)
-{
-    plane.values.z = values;
-    plane.z = scale;
-    plane.palette = palette;
-    (is_globe(result) ? hb_panel_globe : hb_panel_map)(figure, &plane);
 }
 
 static bool is_bounded(size_t count, const double *values)
@@ -141,7 +128,7 @@ static void draw_variance(const hb_design_result *result, hb_figures *figures)
             hb_axis_over(late ? "variance after" : "variance before", map->rows, values);
         scale.lower = 0;
         scale.upper = both && alike ? range.upper : scale.upper;
-        draw_map(figure, result, plane, values, scale, "spread");
+        hb_plane_draw(figure, plane, values, scale, scale.label, "spread");
     }
 }
 
@@ -207,10 +194,10 @@ static void draw_inclusion(const hb_design_result *result, hb_figures *figures)
     }
     const hb_map_panel plane = plane_of(result, frame, 0);
     lay_out(figure, result, &plane, 1 + many, true);
-    draw_map(figure, result, plane, expected, scale, "value");
+    hb_plane_draw(figure, plane, expected, scale, scale.label, "value");
     if (many)
-        draw_map(figure, result, plane, observed,
-                 hb_axis_over("mean count observed", frame->rows, observed), "value");
+        hb_plane_draw(figure, plane, observed, hb_axis_over(NULL, frame->rows, observed),
+                      "mean count observed", "value");
 }
 
 void hb_figures_design(const hb_design_result *result, hb_figures *figures)

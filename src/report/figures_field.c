@@ -143,17 +143,12 @@ static hb_frame slice_of(const hb_result *result, size_t axis, double *level)
     const size_t *points = result->points, middle = points[axis] / 2;
     const size_t stride = (const size_t[]){1, points[0], points[0] * points[1]}[axis];
     hb_frame slice = {.rows = result->field.rows / points[axis]};
-    for (size_t j = 0; j < result->field.count; j++) {
-        const hb_column *column = &result->field.columns[j];
-        if (j == axis) {
-            *level = column->values[middle * stride];
-            continue;
-        }
-        double *values = g_new(double, slice.rows);
-        for (size_t i = 0; i < slice.rows; i++)
-            values[i] = column->values[(i / stride * points[axis] + middle) * stride + i % stride];
-        hb_frame_add(&slice, column->name, values);
-    }
+    g_autofree size_t *rows = g_new(size_t, slice.rows);
+    for (size_t i = 0; i < slice.rows; i++)
+        rows[i] = (i / stride * points[axis] + middle) * stride + i % stride;
+    hb_frame_gather(&slice, &result->field, 0, axis, 0, rows);
+    hb_frame_gather(&slice, &result->field, axis + 1, result->field.count, 0, rows);
+    *level = result->field.columns[axis].values[middle * stride];
     return slice;
 }
 

@@ -8,14 +8,6 @@
 
 enum { MOST_NAMED_CHAINS = 6, FEWEST_LAGS = 20, MOST_LAGS = 200 };
 
-/* A log axis serves positive values that span a decade, as draws from distant modes do. */
-static hb_axis axis_of_draws(const hb_result *result, const hb_parameter *p, const char *label)
-{
-    hb_axis axis = hb_axis_over(label, result->chains * result->draws, p->draws);
-    axis.log = axis.lower > 0 && axis.upper > 10 * axis.lower;
-    return axis;
-}
-
 static double prior_density(double x, const void *context)
 {
     const hb_parameter *p = context;
@@ -43,8 +35,10 @@ static void add_posteriors(const hb_result *result, hb_figures *figures)
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_autofree char *label = hb_label_parameter(p->name);
-        hb_panel_histogram(figure, &(hb_histogram_panel){.x = axis_of_draws(result, p, label),
-                                                         .count = result->chains * result->draws,
+        const size_t count = result->chains * result->draws;
+        const hb_axis x = hb_panel_draws_axis(label, count, p->draws);
+        hb_panel_histogram(figure, &(hb_histogram_panel){.x = x,
+                                                         .count = count,
                                                          .values = p->draws,
                                                          .title = "posterior",
                                                          .density_title = "prior",
@@ -58,25 +52,19 @@ static void add_traces(const hb_result *result, hb_figures *figures)
 {
     static const char *const titles[MOST_NAMED_CHAINS] = {"chain 1", "chain 2", "chain 3",
                                                           "chain 4", "chain 5", "chain 6"};
-    hb_figure *figure =
-        hb_figure_add(figures, "traces", "Traces",
-                      "The kept draws in order%s; a long chain is drawn as the range that it "
-                      "covers. Draws that mix "
-                      "well form a level band, with no drift and no long excursion.",
-                      result->chains > 1 ? ", a colour for each chain" : "");
+    hb_figure *figure = hb_figure_add(
+        figures, "traces", "Traces",
+        "The kept draws in order%s; a long chain is drawn as the range that it "
+        "covers. Draws that mix well form a level band, with no drift and no long excursion.",
+        result->chains > 1 ? ", a colour for each chain" : "");
     hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.2});
     const bool named = result->chains > 1 && result->chains <= MOST_NAMED_CHAINS;
-    g_autofree hb_series *lines = g_new(hb_series, result->chains);
+
     for (size_t i = 0; i < result->parameter_count; i++) {
         const hb_parameter *p = &result->parameters[i];
         g_autofree char *label = hb_label_parameter(p->name);
-        for (size_t c = 0; c < result->chains; c++)
-            lines[c] = (hb_series){.count = result->draws, .y = p->draws + c * result->draws};
-        hb_panel_lines(figure, &(hb_lines_panel){.x = {.label = "draw", .upper = 1, .whole = true},
-                                                 .y = axis_of_draws(result, p, label),
-                                                 .count = result->chains,
-                                                 .lines = lines,
-                                                 .titles = named && i == 0 ? titles : NULL});
+        hb_panel_traces(figure, label, result->chains, result->draws, p->draws,
+                        named && i == 0 ? titles : NULL);
     }
 }
 

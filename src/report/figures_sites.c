@@ -1,3 +1,4 @@
+#include <gsl/gsl_randist.h>
 #include <math.h>
 
 #include "report/figures.h"
@@ -67,7 +68,7 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
 
 static double standard_normal(double x, G_GNUC_UNUSED const void *context)
 {
-    return exp(-x * x / 2) / sqrt(2 * G_PI);
+    return gsl_ran_ugaussian_pdf(x);
 }
 
 void hb_figures_residuals(const hb_result *result, hb_figures *figures)

@@ -4,8 +4,8 @@
 
 #include "report/axis.h"
 
-static const double KEPT =
-    0.03; /* Of the sites' extent, so that none lies on the picture's edge. */
+/* Of the sites' extent, so that none lies on the picture's edge. */
+static const double KEPT = 0.03;
 
 /* What to show of an axis, if its nodes end within a step of where the margin would put them. */
 static bool padded_along(const hb_result *result, size_t d, hb_axis *shown)
@@ -40,12 +40,7 @@ static hb_frame cropped_field(const hb_result *result, const hb_axis *shown)
         if (d == result->dimension)
             rows[part.rows++] = i;
     }
-    for (const hb_column *c = field->columns; c < field->columns + field->count; c++) {
-        double *values = g_new(double, part.rows);
-        for (size_t i = 0; i < part.rows; i++)
-            values[i] = c->values[rows[i]];
-        hb_frame_add(&part, c->name, values);
-    }
+    hb_frame_gather(&part, field, 0, field->count, 0, rows);
     return part;
 }
 

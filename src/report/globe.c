@@ -27,7 +27,7 @@ hb_point hb_globe_project(double lon, double lat)
     return (hb_point){.x = wrapped(lon, -180) / 90 * sin(e / 2), .y = copysign(cos(e / 2), lat)};
 }
 
-static GArray *projected(hb_series places)
+GArray *hb_globe_points(hb_series places)
 {
     GArray *points = hb_thin_none(places);
     for (size_t i = 0; i < points->len; i++) {
@@ -90,7 +90,7 @@ static void paint(hb_figure *figure, const chart *c)
 {
     const size_t rows = (size_t)(hb_figure_panel_size(figure).y * hb_figure_resolution(figure));
     const size_t columns = 2 * rows;
-    g_autofree double *pixels = g_new(double, rows *columns);
+    g_autofree double *pixels = g_new(double, (rows * columns));
     for (size_t j = 0; j < rows; j++) {
         const double t = asin((2 * j + 1.0) / rows - 1), half_width = cos(t);
         const double lat = asin((2 * t + sin(2 * t)) / G_PI) * 180 / G_PI;
@@ -110,7 +110,7 @@ static void draw_values(hb_figure *figure, const hb_map_panel *panel)
     if (c.values)
         paint(figure, &c);
     else
-        hb_figure_block(figure, "dots", projected(panel->values));
+        hb_figure_block(figure, "dots", hb_globe_points(panel->values));
     g_free(c.values);
 }
 
@@ -119,11 +119,11 @@ void hb_panel_globe(hb_figure *figure, const hb_map_panel *panel)
     hb_figure_axis(figure, "x", &(hb_axis){.label = "", .lower = -2 * REACH, .upper = 2 * REACH});
     hb_figure_axis(figure, "y", &(hb_axis){.label = "", .lower = -REACH, .upper = REACH});
     const double west[] = {-180, -180, -180, -180, -180}, parallels[] = {-60, -30, 0, 30, 60};
-    hb_figure_block(figure, "parallels", projected((hb_series){5, west, parallels, NULL}));
+    hb_figure_block(figure, "parallels", hb_globe_points((hb_series){5, west, parallels, NULL}));
     if (panel->values.count)
         draw_values(figure, panel);
     if (!panel->values.count || panel->sites.count <= MOST_SITES)
-        hb_figure_block(figure, "sites", projected(panel->sites));
+        hb_figure_block(figure, "sites", hb_globe_points(panel->sites));
     hb_figure_text(figure, "colours", panel->values.count ? panel->palette : "");
     hb_figure_whole(figure, "globe", true);
     hb_figure_panel(figure, "map");

@@ -14,3 +14,6 @@ void hb_panel_globe(hb_figure *figure, const hb_map_panel *panel);
 
 /* Where a place falls in the ellipse x^2 / 4 + y^2 <= 1. */
 hb_point hb_globe_project(double lon, double lat);
+
+/* As hb_thin_none, with each place projected. */
+GArray *hb_globe_points(hb_series places);

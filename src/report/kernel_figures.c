@@ -22,14 +22,6 @@ static void clear_view(view *v)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(view, clear_view)
 
-static double *gather(const view *v, const double *values)
-{
-    double *shown = g_new(double, v->coordinates.rows);
-    for (size_t i = 0; i < v->coordinates.rows; i++)
-        shown[i] = values[v->rows[i]];
-    return shown;
-}
-
 static int compare_rows(const void *a, const void *b, void *values)
 {
     const double x = ((double *)values)[*(const size_t *)a],
@@ -51,9 +43,7 @@ static view view_of(const hb_examination *exam)
             v.rows[v.coordinates.rows++] = i;
     g_qsort_with_data(v.rows, (int)v.coordinates.rows, sizeof(size_t), compare_rows,
                       points->columns[0].values);
-    for (size_t d = 0; d < MIN(points->count, 2); d++)
-        hb_frame_add(&v.coordinates, points->columns[d].name,
-                     gather(&v, points->columns[d].values));
+    hb_frame_gather(&v.coordinates, points, 0, MIN(points->count, 2), 0, v.rows);
     return v;
 }
 
@@ -94,7 +84,7 @@ static void draw(hb_figure *figure, const view *v, hb_exam_table which, size_t f
     hb_series lines[SHOWN] = {0};
     const char *titles[SHOWN] = {0};
     for (size_t j = first, k = 0; j < MIN(end, table->count) && k < SHOWN; j += step, k++) {
-        hb_frame_add(&shown, table->columns[j].name, gather(v, table->columns[j].values));
+        hb_frame_gather(&shown, table, j, j + 1, 0, v->rows);
         titles[k] = g_strdelimit(shown.columns[k].name, "_", ' ');
         lines[k] = (hb_series){shown.rows, v->coordinates.columns[0].values,
                                shown.columns[k].values, NULL};

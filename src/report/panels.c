@@ -105,6 +105,27 @@ void hb_panel_lines(hb_figure *figure, const hb_lines_panel *panel)
     hb_figure_panel(figure, "lines");
 }
 
+hb_axis hb_panel_draws_axis(const char *label, size_t count, const double *draws)
+{
+    hb_axis axis = hb_axis_over(label, count, draws);
+    axis.log = axis.lower > 0 && axis.upper > 10 * axis.lower;
+    return axis;
+}
+
+void hb_panel_traces(hb_figure *figure, const char *label, size_t chains, size_t draws,
+                     const double *values, const char *const *titles)
+{
+    g_autofree hb_series *lines = g_new(hb_series, chains);
+    for (size_t c = 0; c < chains; c++)
+        lines[c] = (hb_series){.count = draws, .y = values + c * draws};
+    hb_panel_lines(figure,
+                   &(hb_lines_panel){.x = {.label = "draw", .upper = 1, .whole = true},
+                                     .y = hb_panel_draws_axis(label, chains * draws, values),
+                                     .count = chains,
+                                     .lines = lines,
+                                     .titles = titles});
+}
+
 hb_axis hb_panel_map_axis(const char *label, size_t count, const double *values)
 {
     const hb_cells cells = hb_thin_lattice(count, values);

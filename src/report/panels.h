@@ -29,6 +29,12 @@ typedef struct {
 
 void hb_panel_lines(hb_figure *figure, const hb_lines_panel *panel);
 
+/* An axis for draws: a log axis if they are positive and span a decade, as distant modes do. */
+hb_axis hb_panel_draws_axis(const char *label, size_t count, const double *draws);
+/* A line for each chain of `values`, which lie one chain after another. `titles` may be NULL. */
+void hb_panel_traces(hb_figure *figure, const char *label, size_t chains, size_t draws,
+                     const double *values, const char *const *titles);
+
 /* Values z at places (x, y): an image where they are many or fill a grid, else coloured dots. */
 typedef struct {
     hb_axis x, y, z; /* The ranges are used as they are. */

@@ -43,21 +43,6 @@ static const char *name_of(const hb_case *c)
     return name;
 }
 
-static void add_trace(hb_figure *figure, const struct shown_case *c, const char *parameter)
-{
-    const size_t chains = c->result->chains, draws = c->result->draws;
-    const double *values = hb_frame_find(&c->draws, parameter);
-    g_autofree hb_series *lines = g_new(hb_series, chains);
-    for (size_t k = 0; k < chains; k++)
-        lines[k] = (hb_series){.count = draws, .y = values + k * draws};
-    hb_axis y = hb_axis_over(parameter, c->draws.rows, values);
-    y.log = y.lower > 0 && y.upper > 10 * y.lower;
-    hb_panel_lines(figure, &(hb_lines_panel){.x = {.label = "draw", .upper = 1, .whole = true},
-                                             .y = y,
-                                             .count = chains,
-                                             .lines = lines});
-}
-
 static void add_traces(const hb_sweep *sweep, const selection *shown, const char *remark,
                        hb_figures *figures)
 {
@@ -70,8 +55,11 @@ static void add_traces(const hb_sweep *sweep, const selection *shown, const char
         const int across = MIN(c->result->parameter_count, MOST_ACROSS);
         hb_figure_layout(figure, (hb_layout){across, 0.55 / (HB_FIGURE_WIDTH / across - 1), false});
         hb_figure_text(figure, "heading", name_of(&sweep->cases[c->index]));
-        for (int j = 0; j < across; j++)
-            add_trace(figure, c, c->result->parameters[j].name);
+        for (int j = 0; j < across; j++) {
+            const char *name = c->result->parameters[j].name;
+            hb_panel_traces(figure, name, c->result->chains, c->result->draws,
+                            hb_frame_find(&c->draws, name), NULL);
+        }
     }
 }
 

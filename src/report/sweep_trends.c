@@ -78,7 +78,7 @@ static double *tabulate(const sheet *s, const char *name, const char *parameter)
 {
     const hb_sweep_column *column = column_named(s, name);
     const size_t levels = s->layout->levels->len;
-    double *table = g_new(double, s->key.count *levels);
+    double *table = g_new(double, (s->key.count * levels));
     g_autofree GArray **cells = g_new0(GArray *, levels);
     for (size_t k = 0; k < s->key.count; k++) {
         const size_t series = hb_evenly(k, s->key.count, s->layout->series->len);
@@ -129,7 +129,7 @@ static double *positions(const sheet *s, bool bars)
     const double step = !layout->numeric     ? fmin(0.1, 0.6 / count)
                         : bars && levels > 1 ? fmin(0.012, 0.4 / (double)(count * levels))
                                              : 0;
-    double *x = g_new(double, count *levels);
+    double *x = g_new(double, (count * levels));
     for (size_t k = 0; k < count; k++)
         for (size_t level = 0; level < levels; level++) {
             const double at = hb_sweep_level_position(layout, level);
