@@ -1,11 +1,11 @@
 #include <stdio.h>
 
-#include "cli/checkpoint.h"
 #include "cli/commands.h"
 #include "cli/ranks.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "examine/examine.h"
+#include "report/labels.h"
 #include "run/job.h"
 
 static void print_domain(const hb_job *job)
@@ -44,7 +44,7 @@ static void print_job(const hb_job *job)
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
            job->sampling.draws);
     printf("back end   %s: %s\n", job->result->backend, job->result->backend_reason);
-    g_autofree char *time = hb_duration(job->seconds);
+    g_autofree char *time = hb_label_duration(job->seconds);
     printf("time       %s on one thread, as a rough guess\n", time);
     printf("memory     about %.0f MB\n", job->bytes / 1e6);
     g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);

@@ -1,12 +1,13 @@
 #include "cli/checkpoint.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "base/machine.h"
+#include "cli/inputs.h"
 #include "cli/stopping.h"
-#include "cli/sweep.h"
-#include "cli/sweep_folder.h"
+#include "report/labels.h"
 
 #define ENDING ".checkpoint"
 
@@ -14,14 +15,6 @@ enum { DIGITS = 12, SHORT_BURN_IN = 50, SHORT_DRAWS = 200 };
 
 /* Seconds: between saves at the least; of a run that is worth a note; and to measure its pace. */
 static const double least_interval = 60, long_run = 120, trial = 3;
-
-char *hb_duration(double seconds)
-{
-    return seconds < 1.5    ? g_strdup("a second or less")
-           : seconds < 90   ? g_strdup_printf("about %.0f seconds", seconds)
-           : seconds < 5400 ? g_strdup_printf("about %.0f minutes", seconds / 60)
-                            : g_strdup_printf("about %.0f hours", seconds / 3600);
-}
 
 /* Whether a run with other settings or input was stopped on its way to the same place. */
 static bool has_sibling(const hb_checkpoint *self)
@@ -104,8 +97,9 @@ static void forecast(hb_checkpoint *self, double share)
     const double whole = (now - self->mark) / (share - self->share_at_mark);
     if ((1 - share) * whole < long_run)
         return;
-    g_autofree char *left = hb_duration((1 - share) * whole);
-    g_autofree char *least = hb_duration(whole * (SHORT_BURN_IN + SHORT_DRAWS) / self->iterations);
+    g_autofree char *left = hb_label_duration((1 - share) * whole);
+    g_autofree char *least =
+        hb_label_duration(whole * (SHORT_BURN_IN + SHORT_DRAWS) / self->iterations);
     hb_bar_erase(self->bar);
     hb_print_note(self->options->quiet, "sampling will take %s; Ctrl-C saves it for --resume",
                   left);
@@ -139,16 +133,14 @@ static hb_status pause_at(void *context, const hb_chains *chains, hb_error *err)
 
 void hb_checkpoint_attach(hb_checkpoint *self, hb_job *job, const hb_options *options, hb_bar *bar)
 {
-    g_auto(hb_sweep_input) input = {0};
+    g_auto(hb_inputs) input = {0};
     hb_error from_a_pipe;
-    if (!job->walk ||
-        hb_sweep_input_read(job->setup.config, &hb_task_run, &input, &from_a_pipe) != HB_OK) {
+    if (!job->walk || hb_inputs_read(job->setup.config, "run", &input, &from_a_pipe) != HB_OK) {
         if (options->resume)
             hb_print_note(options->quiet, "a run of this kind is never saved, so it starts afresh");
         return;
     }
-    g_autofree char *all = g_strconcat(input.record, input.config, NULL);
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, all, -1);
+
     *self = (hb_checkpoint){{restore, pause_at, self},
                             options,
                             bar,
@@ -156,7 +148,7 @@ void hb_checkpoint_attach(hb_checkpoint *self, hb_job *job, const hb_options *op
                                          : g_build_filename("results", input.name, NULL),
                             .iterations = job->sampling.burn_in + job->sampling.draws,
                             .interval = least_interval};
-    self->path = g_strdup_printf("%s-%.*s" ENDING, self->stem, DIGITS, digest);
+    self->path = g_strdup_printf("%s-%.*s" ENDING, self->stem, DIGITS, input.digest);
     job->keeper = &self->keeper;
 }
 

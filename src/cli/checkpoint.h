@@ -26,6 +26,3 @@ void hb_checkpoint_attach(hb_checkpoint *checkpoint, hb_job *job, const hb_optio
 void hb_checkpoint_discard(const hb_checkpoint *checkpoint);
 void hb_checkpoint_clear(hb_checkpoint *checkpoint);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_checkpoint, hb_checkpoint_clear)
-
-/* A rough duration in words. */
-char *hb_duration(double seconds);

@@ -87,7 +87,7 @@ static hb_status complete(hb_schedule *schedule, hb_sweep_folder *folder, const 
     return hb_fail(err, HB_NOWHERE, "%s failed", failures);
 }
 
-static hb_status direct(hb_schedule *schedule, const hb_sweep_input *input, const char *plots,
+static hb_status direct(hb_schedule *schedule, const hb_inputs *input, const char *plots,
                         const hb_options *options, hb_error *err)
 {
     const hb_sweep *sweep = schedule->pool->sweep;
@@ -123,11 +123,9 @@ hb_status hb_sweep_run(const hb_task *task, hb_config *config, const hb_options 
 {
     g_autoptr(hb_sweep) sweep = NULL;
     HB_TRY(after_rank_zero(hb_sweep_expand(config, &sweep, err)));
-    g_auto(hb_sweep_input) input = {0};
-    HB_TRY(after_rank_zero(hb_sweep_input_read(config, task, &input, err)));
-    g_autofree char *all = g_strconcat(input.record, input.config, NULL);
-    g_autofree char *identity = g_compute_checksum_for_string(G_CHECKSUM_MD5, all, -1);
-    const hb_pool pool = {task, sweep, identity, options->threads};
+    g_auto(hb_inputs) input = {0};
+    HB_TRY(after_rank_zero(hb_inputs_read(config, task->command, &input, err)));
+    const hb_pool pool = {task, sweep, input.digest, options->threads};
 
     const int ranks = hb_ranks() > 1 && hb_ranks_can_talk() ? hb_ranks() : 1;
     if (hb_rank() > 0)
@@ -172,8 +170,8 @@ hb_status hb_sweep_check(const hb_task *task, hb_config *config, const hb_option
 {
     g_autoptr(hb_sweep) sweep = NULL;
     HB_TRY(hb_sweep_expand(config, &sweep, err));
-    g_auto(hb_sweep_input) input = {0};
-    HB_TRY(hb_sweep_input_read(config, task, &input, err));
+    g_auto(hb_inputs) input = {0};
+    HB_TRY(hb_inputs_read(config, task->command, &input, err));
     const hb_pool pool = {task, sweep, "", options->threads};
     g_auto(hb_schedule) schedule = {0};
     HB_TRY(hb_schedule_open(&schedule, &pool, 1, options->quiet, err));

@@ -3,10 +3,8 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/version.h"
 #include "io/manifest.h"
 #include "io/staging.h"
 #include "report/common_files.h"
@@ -14,41 +12,6 @@
 
 #define RECORD "inputs.txt"
 #define REPLACEMENT "sweep.unfinished" /* No case can have this name. */
-
-/* A file that cannot be read is left for its case to refuse. */
-static hb_status add_digest(GString *record, const char *path, hb_error *err)
-{
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)) {
-        hb_reject(err, (hb_place){path, 0}, "this is no regular file, and a sweep reads it often");
-        return hb_hint(err, "save its contents in a file");
-    }
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
-    g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes);
-    g_string_append_printf(record, "%s  %s\n", digest, path);
-    return HB_OK;
-}
-
-hb_status hb_sweep_input_read(const hb_config *config, const hb_task *task, hb_sweep_input *input,
-                              hb_error *err)
-{
-    *input = (hb_sweep_input){.name = hb_config_name(config), .config = hb_config_format(config)};
-    g_autoptr(GString) record = g_string_new(NULL);
-    g_string_printf(record, "# hibis " HB_VERSION " %s %s\n", task->command, input->name);
-    g_autoptr(GPtrArray) paths = hb_config_files(config);
-    for (guint i = 0; i < paths->len; i++)
-        HB_TRY(add_digest(record, paths->pdata[i], err));
-    input->record = g_strdup(record->str);
-    return HB_OK;
-}
-
-void hb_sweep_input_clear(hb_sweep_input *input)
-{
-    g_free(input->name);
-    g_free(input->config);
-    g_free(input->record);
-}
 
 bool hb_folder_holds(const char *dir, const char *within, const char *name)
 {
@@ -77,7 +40,7 @@ static long first_difference(const char *path, const char *text, char **now)
     return before[i] || after[i] ? i + 1 : 0;
 }
 
-static hb_status compare(const char *dir, const hb_sweep_input *input, hb_error *err)
+static hb_status compare(const char *dir, const hb_inputs *input, hb_error *err)
 {
     g_autofree char *config = g_build_filename(dir, "config.cfg", NULL), *setting = NULL;
     g_autofree char *record = g_build_filename(dir, RECORD, NULL), *entry = NULL;
@@ -110,7 +73,7 @@ static guint64 number_of(const char *entry, const char *name)
 
 /* In results/, the latest of the unfinished sweeps of this input; or else of the finished ones; or
  * else of the unfinished ones of other input, which will be refused. */
-static char *latest_sweep(const hb_sweep_input *input)
+static char *latest_sweep(const hb_inputs *input)
 {
     char *best = NULL;
     guint64 best_merit = 0;
@@ -145,7 +108,7 @@ static hb_status lock(hb_sweep_folder *folder, const char *dir, hb_error *err)
     return hb_hint(err, "wait for it, or stop it");
 }
 
-hb_status hb_sweep_folder_find(const hb_options *options, const hb_sweep_input *input,
+hb_status hb_sweep_folder_find(const hb_options *options, const hb_inputs *input,
                                hb_sweep_folder *folder, hb_error *err)
 {
     const char *out = options->out;
@@ -174,7 +137,7 @@ hb_status hb_sweep_folder_find(const hb_options *options, const hb_sweep_input *
     return hb_folder_check(out, input->name, options->force, err);
 }
 
-hb_status hb_sweep_folder_begin(const hb_options *options, const hb_sweep_input *input,
+hb_status hb_sweep_folder_begin(const hb_options *options, const hb_inputs *input,
                                 const hb_sweep *sweep, hb_sweep_folder *folder, hb_error *err)
 {
     if (folder->dir) {

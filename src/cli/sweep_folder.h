@@ -3,19 +3,8 @@
  * an earlier result grows in a subfolder of that, until it is complete. */
 #pragma once
 
+#include "cli/inputs.h"
 #include "cli/task.h"
-
-/* All that a sweep's results depend on, as texts. */
-typedef struct {
-    char *name, *config;
-    char *record; /* The version, command and name, and a digest of each input file. */
-} hb_sweep_input;
-
-/* The caller clears *input, even after a failure. */
-hb_status hb_sweep_input_read(const hb_config *config, const hb_task *task, hb_sweep_input *input,
-                              hb_error *err);
-void hb_sweep_input_clear(hb_sweep_input *input);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_sweep_input, hb_sweep_input_clear)
 
 typedef struct {
     char *dir;      /* Where the cases go; NULL while there is no such folder. */
@@ -25,10 +14,10 @@ typedef struct {
 
 /* Finds the sweep to resume, if asked to and if there is one; else refuses a place that cannot
  * take a new one. The caller clears *folder, even after a failure. */
-hb_status hb_sweep_folder_find(const hb_options *options, const hb_sweep_input *input,
+hb_status hb_sweep_folder_find(const hb_options *options, const hb_inputs *input,
                                hb_sweep_folder *folder, hb_error *err);
 /* Makes the folder if none was found, and marks it as unfinished. */
-hb_status hb_sweep_folder_begin(const hb_options *options, const hb_sweep_input *input,
+hb_status hb_sweep_folder_begin(const hb_options *options, const hb_inputs *input,
                                 const hb_sweep *sweep, hb_sweep_folder *folder, hb_error *err);
 /* Removes what cases that were stopped have left. */
 void hb_sweep_folder_tidy(const hb_sweep_folder *folder);

@@ -81,3 +81,11 @@ GPtrArray *hb_label_table(const char *const *headings, size_t columns)
         g_ptr_array_add(cells, g_strdup(headings[j]));
     return cells;
 }
+
+char *hb_label_duration(double seconds)
+{
+    return seconds < 1.5    ? g_strdup("a second or less")
+           : seconds < 90   ? g_strdup_printf("about %.0f seconds", seconds)
+           : seconds < 5400 ? g_strdup_printf("about %.0f minutes", seconds / 60)
+                            : g_strdup_printf("about %.0f hours", seconds / 3600);
+}

@@ -9,6 +9,9 @@ char *hb_label_parameter(const char *name);
 char *hb_label_number(double value, double uncertainty);
 /* "1 chain", "4,000 draws". */
 char *hb_label_count(size_t count, const char *noun);
+/* "about 3 minutes". */
+char *hb_label_duration(double seconds);
+
 /* "10⁻¹²". */
 char *hb_label_power(int exponent);
 /* Any bytes as valid UTF-8 that XML allows, with spaces for control characters but newlines. */
