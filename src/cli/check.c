@@ -4,6 +4,7 @@
 #include "cli/ranks.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
+#include "cli/text_table.h"
 #include "examine/examine.h"
 #include "report/labels.h"
 #include "run/job.h"
@@ -48,8 +49,7 @@ static void print_job(const hb_job *job)
     printf("time       %s on one thread, as a rough guess\n", time);
     printf("memory     about %.0f MB\n", job->bytes / 1e6);
     g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
-    for (size_t i = 0; i < unused->len; i++)
-        printf("%-10s %s\n", i ? "" : "not used", (const char *)unused->pdata[i]);
+    hb_list_unused((const char *const *)unused->pdata);
 }
 
 /* The same file proposes the next sites. A fault there does not stop a run, so it is a warning. */

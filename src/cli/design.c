@@ -1,6 +1,5 @@
 #include "run/design.h"
 #include "cli/commands.h"
-#include "cli/ranks.h"
 #include "cli/stopping.h"
 #include "cli/sweep.h"
 #include "cli/sweep_output.h"
@@ -8,7 +7,6 @@
 #include "cli/text_table.h"
 #include "report/design_files.h"
 #include "report/design_report.h"
-#include "run/job.h"
 
 static hb_status write_design(hb_design_result *result, const char *plots, int threads,
                               hb_folder *folder, hb_error *err)
@@ -124,8 +122,7 @@ hb_status hb_check_design(hb_config *config, const hb_options *options, hb_error
         print_design(result);
         printf("\nmemory     about %.0f MB\n", bytes / 1e6);
         g_autoptr(GPtrArray) unused = hb_config_unused(config);
-        for (guint i = 0; i < unused->len; i++)
-            printf("%-10s %s\n", i ? "" : "not used", (const char *)unused->pdata[i]);
+        hb_list_unused((const char *const *)unused->pdata);
     }
     hb_print_remarks(result->outline, options->quiet);
     return HB_OK;

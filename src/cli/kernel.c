@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "cli/commands.h"
-#include "cli/ranks.h"
 #include "cli/stopping.h"
 #include "cli/sweep.h"
 #include "cli/sweep_folder.h"
@@ -13,7 +12,6 @@
 #include "report/kernel_report.h"
 #include "report/labels.h"
 #include "report/sweep_csv.h"
-#include "run/job.h"
 
 static hb_status draw(const hb_examination *exam, const char *format, int threads,
                       hb_folder *folder, hb_error *err)
@@ -119,8 +117,7 @@ hb_status hb_command_kernel(const hb_options *options, hb_error *err)
     HB_TRY(hb_load_config(options, &config, err));
     if (hb_config_has(config, "sweep"))
         return hb_sweep_run(&task, config, options, err);
-    if (hb_rank() > 0)
-        return HB_OK;
+
     g_autofree char *name = hb_config_name(config);
     HB_TRY(hb_folder_check(options->out, name, options->force, err));
     g_autoptr(hb_examination) exam = NULL;

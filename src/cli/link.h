@@ -13,8 +13,7 @@ typedef enum {
     HB_ORDER_START, /* Carry it out on `threads`, in the sweep's folder `text`. */
     /* From a pool. */
     HB_NEWS_OPEN,  /* The pool has `threads` and `bytes`; `text` identifies its sweep. */
-    HB_NEWS_READY, /* The case is held, in `bytes`; `text` lists the settings that it left unused.
-                    */
+    HB_NEWS_READY, /* The case is held, in `bytes`; `text` lists its unused settings. */
     HB_NEWS_DONE,
     HB_NEWS_FAILED,
 } hb_message_kind;

@@ -161,8 +161,9 @@ static void list_cases(const hb_schedule *schedule)
     g_autofree char *count = hb_label_count(pool->sweep->count, "valid case");
     printf("a sweep of %s\n", count);
     hb_print_cells(cells, columns, 1, stdout);
-    for (char **key = schedule->unused; *key; key++)
-        printf("%-10s %s\n", key == schedule->unused ? "\nnot used  " : "", *key);
+    if (*schedule->unused)
+        putchar('\n');
+    hb_list_unused((const char *const *)schedule->unused);
 }
 
 hb_status hb_sweep_check(const hb_task *task, hb_config *config, const hb_options *options,

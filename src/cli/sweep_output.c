@@ -33,11 +33,12 @@ static void add_row(GPtrArray *cells, const GPtrArray *columns, const hb_sweep_r
     }
 }
 
-void hb_print_sweep(const hb_sweep_results *results, FILE *out)
+/* A row for each case and hyperparameter. */
+static void print_table(const hb_sweep_results *results)
 {
     g_autofree char *name = hb_label_printable(results->name);
     g_autofree char *count = hb_label_count(results->sweep->count, "case");
-    fprintf(out, "%s: a sweep of %s\n", name, count);
+    printf("%s: a sweep of %s\n", name, count);
     g_autoptr(GPtrArray) columns = hb_sweep_shown_columns(results);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(cells, g_strdup("case"));
@@ -46,15 +47,16 @@ void hb_print_sweep(const hb_sweep_results *results, FILE *out)
         g_ptr_array_add(cells, g_strdup(((const hb_sweep_column *)columns->pdata[j])->heading));
     for (size_t i = 0; i < results->row_count; i++)
         add_row(cells, columns, &results->rows[i]);
-    hb_print_cells(cells, columns->len + 2, 2, out);
+    hb_print_cells(cells, columns->len + 2, 2, stdout);
     g_auto(GStrv) rankings = hb_sweep_rankings(results);
     for (char **ranking = rankings; *ranking; ranking++) {
         g_autofree char *line = hb_cell_plain(*ranking);
-        fprintf(out, "%s%s\n", ranking == rankings ? "\n" : "", line);
+        printf("%s%s\n", ranking == rankings ? "\n" : "", line);
     }
 }
 
-void hb_print_sweep_remarks(const hb_sweep_results *results, bool quiet)
+/* Each under the names of the cases that have it. */
+static void print_remarks(const hb_sweep_results *results, bool quiet)
 {
     g_autoptr(GPtrArray) remarks = hb_sweep_remarks(results);
     for (guint i = 0; i < remarks->len; i++) {
@@ -83,7 +85,7 @@ hb_status hb_gather_cases(const hb_sweep *sweep, const char *dir, const char *pl
     HB_TRY(hb_sweep_csv_write(results, folder, err));
     HB_TRY(hb_commit_sweep(results, plots, options->threads, folder, err));
     if (!options->quiet)
-        hb_print_sweep(results, stdout);
-    hb_print_sweep_remarks(results, options->quiet);
+        print_table(results);
+    print_remarks(results, options->quiet);
     return HB_OK;
 }

@@ -61,7 +61,7 @@ void hb_print_unused(const char *const *keys, bool quiet)
 void hb_print_unread(const hb_config *config, bool quiet)
 {
     g_autoptr(GPtrArray) unused = hb_config_unused(config);
-    g_ptr_array_add(unused, NULL);
+
     hb_print_unused((const char *const *)unused->pdata, quiet);
 }
 

@@ -53,3 +53,9 @@ void hb_print_cells(const GPtrArray *cells, size_t columns, size_t left, FILE *o
     }
     fputc('\n', out);
 }
+
+void hb_list_unused(const char *const *keys)
+{
+    for (size_t i = 0; keys[i]; i++)
+        printf("%-10s %s\n", i ? "" : "not used", keys[i]);
+}

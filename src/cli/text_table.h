@@ -12,3 +12,6 @@ char *hb_cell_fixed(double value, int decimals);
 char *hb_cell_text(const char *name);
 /* Prints cells, row after row. The first `left` columns are set to the left. */
 void hb_print_cells(const GPtrArray *cells, size_t columns, size_t left, FILE *out);
+
+/* Prints the lines of `hibis check` that name the settings that nothing read; NULL ends them. */
+void hb_list_unused(const char *const *keys);

@@ -242,7 +242,7 @@ void hb_config_resolve_hyperprior(hb_config *config, const char *key, const hb_h
 
 GPtrArray *hb_config_unused(const hb_config *config)
 {
-    GPtrArray *keys = g_ptr_array_new();
+    GPtrArray *keys = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     for (size_t i = 0; i < hb_value_count(config->values); i++) {
         const char *key = hb_value_item(config->values, i)->name;
         if (!g_hash_table_contains(config->used, key))

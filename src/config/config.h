@@ -71,7 +71,7 @@ void hb_config_resolve(hb_config *config, const char *key, const char *format, .
 void hb_config_resolve_text(hb_config *config, const char *key, const char *text);
 void hb_config_resolve_hyperprior(hb_config *config, const char *key, const hb_hyperprior *prior);
 
-/* The keys that the user gave and nothing read. The caller unrefs the array. */
+/* The keys that the user gave and nothing read, followed by NULL. The caller unrefs the array. */
 GPtrArray *hb_config_unused(const hb_config *config);
 /* Every input path, once each, those in a sweep too. The caller unrefs the array. */
 GPtrArray *hb_config_files(const hb_config *config);

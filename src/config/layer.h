@@ -9,10 +9,9 @@ enum { HB_MOST_KEYS = 200 };
 
 typedef struct {
     const hb_setting *setting;
-    const char *key; /* Of the setting; interned. */
-    const char
-        *member; /* The part of a hyperprior or kernel that is assigned, or NULL for the whole. */
-    hb_value *value; /* Borrowed. */
+    const char *key;    /* Of the setting; interned. */
+    const char *member; /* The part of a hyperprior or kernel, or NULL for the whole. */
+    hb_value *value;    /* Borrowed. */
 } hb_assignment;
 
 GArray *hb_layer_new(void);

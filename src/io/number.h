@@ -9,7 +9,7 @@
  * and the exponent may start with Fortran's D. */
 bool hb_number_read(const char *text, char mark, double *value);
 
-/* The same, but thousands may be set off by the other mark, an apostrophe or a no-break space. */
+/* The same, but thousands may be set off by the other mark, an apostrophe or a space. */
 bool hb_number_read_grouped(const char *text, char mark, double *value);
 
 /* Whether `text` is empty or one of the usual ways to write "no value", such as NA. */

@@ -115,8 +115,7 @@ static void blank_date(char *pdf, size_t size)
         memset(start, ' ', end + 1 - start);
 }
 
-/* Runs one gnuplot, and returns how many jobs it settled: those drawn, and the first that failed.
- */
+/* Runs one gnuplot. Returns how many jobs it settled: those drawn, and the first that failed. */
 static size_t draw_some(job *jobs, size_t count)
 {
     g_autoptr(GString) commands = commands_for(jobs, count);

@@ -13,7 +13,7 @@ static const char STYLE[] =
     ".sound { border-color: #0072b2; background: #edf5fa }\n"
     ".doubtful { border-color: #d55e00; background: #fdf2e9 }\n"
     ".wide { overflow-x: auto } figure { margin: 0 }\n"
-    "img { display: block; width: 100%}\n"
+    "img { display: block; width: 100% }\n"
     "figcaption, .aside, footer { color: #555; font-size: .9rem } footer { margin-top: 2rem }\n"
     "table { border-collapse: collapse; min-width: 100%; font-size: .85rem;\n"
     "  font-variant-numeric: tabular-nums; white-space: nowrap }\n"

@@ -3,6 +3,5 @@
 
 #include "report/sweep_results.h"
 
-/* A sentence for each score that ranks them; perhaps none. The caller frees them with g_strfreev.
- */
+/* A sentence for each score that ranks them; perhaps none. The caller uses g_strfreev. */
 char **hb_sweep_rankings(const hb_sweep_results *results);

@@ -20,8 +20,7 @@ typedef struct {
 } hb_assumption;
 
 typedef struct {
-    /* Only the name, config, seed, method, unknowns, observations, on_sphere, notes and warnings.
-     */
+    /* Only its name, config, seed, method, sizes, on_sphere, notes and warnings are set. */
     hb_result *outline;
     size_t count, samples;    /* The count is of points in a sample, or its mean. */
     size_t candidates;        /* 0 if points may lie anywhere. */

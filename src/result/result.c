@@ -14,8 +14,8 @@ hb_result *hb_result_new(void)
 {
     hb_result *result = g_new0(hb_result, 1);
     result->log_evidence = result->interpolation_error = result->rmse = result->coverage = NAN;
-    result->held_out_rmse = result->held_out_coverage = result->field_rhat = result->field_ess =
-        NAN;
+    result->held_out_rmse = result->held_out_coverage = NAN;
+    result->field_rhat = result->field_ess = NAN;
     result->predicted_rmse = result->predicted_coverage = NAN;
     result->warnings = g_array_new(FALSE, FALSE, sizeof(hb_warning));
     g_array_set_clear_func(result->warnings, clear_warning);
