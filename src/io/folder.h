@@ -2,8 +2,8 @@
  * hb_folder_commit puts them in place. A manifest in the folder tells hibis's files from the
  * user's, which are never deleted or replaced.
  *
- * Folders nest: one that is committed inside another's staging folder (a sweep's case) keeps its
- * own manifest, may be amended alone, and is replaced with the outer one. */
+ * Folders nest: one that an outer folder expects (a sweep's case) keeps its own manifest, may be
+ * amended alone, and is replaced with the outer one. */
 #pragma once
 
 #include <stdbool.h>

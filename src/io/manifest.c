@@ -50,14 +50,6 @@ static char *fingerprint(const char *path)
     return g_strdup_printf("%lld:%s", size, digest);
 }
 
-static bool add_line(GString *manifest, const char *mark, const char *name)
-{
-    g_autofree char *escaped = g_strescape(name, NULL);
-    if (mark)
-        g_string_append_printf(manifest, "%s %s\n", mark, escaped);
-    return mark != NULL;
-}
-
 static bool describe(GString *manifest, const char *dir, const char *within, const char *seal)
 {
     g_autoptr(GPtrArray) names = list(dir, within);
@@ -65,15 +57,14 @@ static bool describe(GString *manifest, const char *dir, const char *within, con
     for (guint i = 0; ok && i < names->len; i++) {
         const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(dir, name, NULL);
-        g_autofree char *nested = g_build_filename(path, HB_MANIFEST, NULL);
-        if (kind_of(nested) == S_IFREG) {
-            g_autofree char *nested_name = g_build_filename(name, HB_MANIFEST, NULL);
-            ok = add_line(manifest, "list", nested_name);
-        } else if (kind_of(path) == S_IFDIR) {
+        if (kind_of(path) == S_IFDIR) {
             ok = describe(manifest, dir, name, seal);
         } else {
             g_autofree char *mark = g_strcmp0(name, seal) ? fingerprint(path) : g_strdup("seal");
-            ok = add_line(manifest, mark, name);
+            g_autofree char *escaped = g_strescape(name, NULL);
+            ok = mark != NULL;
+            if (ok)
+                g_string_append_printf(manifest, "%s %s\n", mark, escaped);
         }
     }
     return ok;

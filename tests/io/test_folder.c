@@ -275,17 +275,21 @@ START_TEST(amending_replaces_only_our_drawings)
 }
 END_TEST
 
+/* As a sweep does: it grows in a subfolder, and then replaces the earlier result. */
 static void run_nested(const char *inner, const char *text)
 {
-    g_autoptr(hb_folder) outer = staged("sweep", true, text);
-    g_autofree char *out = g_build_filename(hb_folder_staging(outer), inner, NULL);
-    run(out, false, text);
+    g_autoptr(hb_folder) outer = staged("sweep/next", true, text);
+    hb_folder_expect(outer, inner);
     assert_ok(hb_folder_commit(outer, &err));
+    g_autofree char *out = g_build_filename("sweep/next", inner, NULL);
+    run(out, false, text);
+    assert_ok(hb_folder_promote("sweep", "next", &err));
 }
 
 START_TEST(nested_results_go_with_the_outer_one)
 {
     can_exchange = _i;
+    run("sweep", false, "earlier");
     run_nested("größe 1", "one");
     assert_ok(redraw("sweep/größe 1", "redrawn"));
     run("sweep/mine", false, "mine");
