@@ -78,7 +78,7 @@ static bool unpack(hb_json_kind kind, const json_t *value, void *member)
         return json_is_integer(value);
     default:
         *(bool *)member = json_is_true(value);
-        return json_is_boolean(value);
+        return json_is_boolean(value) || (!value && kind == HB_JSON_OPTIONAL_FLAG);
     }
 }
 

@@ -22,6 +22,7 @@ typedef enum {
     HB_JSON_COUNT,         /* size_t */
     HB_JSON_INTEGER,       /* int64_t */
     HB_JSON_FLAG,          /* bool */
+    HB_JSON_OPTIONAL_FLAG, /* bool; always written, and false if absent */
 } hb_json_kind;
 
 typedef struct {

@@ -6,7 +6,8 @@
 #include "io/frame.h"
 #include "io/json.h"
 
-/* Raised only when something that a reader may rely on is renamed, removed or changes meaning. */
+/* Raised only when something that a reader may rely on is renamed, removed or changes meaning. So a
+ * key that is added must be optional. */
 enum { HB_RESULT_FORMAT = 1 };
 
 #define HB_RUN_SEAL "summary.json"

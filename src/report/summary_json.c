@@ -22,7 +22,7 @@ static const hb_json_member run_members[] = {
     HB_JSON_NAMED(hb_result, draws, COUNT),
     HB_JSON_NAMED(hb_result, credibility, REAL),
     HB_JSON_NAMED(hb_result, data_in_domain, FLAG),
-    HB_JSON_NAMED(hb_result, omits_covariates, FLAG),
+    HB_JSON_NAMED(hb_result, omits_covariates, OPTIONAL_FLAG),
     HB_JSON_NAMED(hb_result, on_sphere, FLAG),
     HB_JSON_NAMED(hb_result, log_evidence, OPTIONAL_REAL),
     HB_JSON_NAMED(hb_result, interpolation_error, OPTIONAL_REAL),
