@@ -6,9 +6,7 @@
 #include "report/focus.h"
 #include "report/labels.h"
 #include "report/page.h"
-
-/* The limits that Vehtari et al. (2021) advise. */
-static const double MOST_RHAT = 1.01, LEAST_ESS = 400;
+#include "summary/diagnostics.h"
 
 static void add_number(GString *page, const char *before, double value, double uncertainty)
 {
@@ -83,7 +81,7 @@ static bool describe_draws(GString *text, const hb_result *result)
         return true;
     }
     if (g_str_equal(result->method, "exact")) {
-        const bool enough = result->chains * result->draws >= LEAST_ESS;
+        const bool enough = result->chains * result->draws >= HB_LEAST_ESS;
         add_count(text, "The exact sampler made ", result->chains * result->draws,
                   "independent draw");
         g_string_append(text, enough
@@ -102,12 +100,12 @@ static bool describe_draws(GString *text, const hb_result *result)
         rhat = fmax(rhat, p->rhat);
         ess = fmin(ess, fmin(p->ess_bulk, p->ess_tail));
     }
-    const bool mixed = rhat <= MOST_RHAT && ess >= LEAST_ESS;
+    const bool mixed = rhat <= HB_MOST_RHAT && ess >= HB_LEAST_ESS;
     hb_page_add(
         text,
         "The sampler has %s: the largest R-hat is %.3f (at most %g is good) and the smallest "
         "effective sample size is %.0f (at least %g is good).",
-        mixed ? "mixed well" : "not mixed well enough", rhat, MOST_RHAT, ess, LEAST_ESS);
+        mixed ? "mixed well" : "not mixed well enough", rhat, HB_MOST_RHAT, ess, HB_LEAST_ESS);
     return mixed;
 }
 

@@ -2,9 +2,7 @@
 #include <math.h>
 
 #include "run/findings.h"
-
-/* Vehtari et al. (2021) ask for these. */
-static const double most_rhat = 1.01, least_ess = 400;
+#include "summary/diagnostics.h"
 
 static const char *mixing_hint(const hb_job *job)
 {
@@ -27,11 +25,11 @@ static void check_chains(const hb_job *job, const char *name, double ess, double
     if (isnan(ess))
         hb_result_warn(job->result, mixing_hint(job),
                        "the chains in %s are too short or too still to judge", name);
-    else if (!(ess >= least_ess && rhat <= most_rhat))
+    else if (!(ess >= HB_LEAST_ESS && rhat <= HB_MOST_RHAT))
         hb_result_warn(
             job->result, mixing_hint(job),
             "the chains mix poorly in %s: ESS %.0f and R-hat %.3f, where %.0f and %.2f are wanted",
-            name, ess, rhat, least_ess, most_rhat);
+            name, ess, rhat, HB_LEAST_ESS, HB_MOST_RHAT);
 }
 
 static void check_mixing(const hb_job *job, const hb_parameter *p)

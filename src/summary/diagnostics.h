@@ -24,3 +24,7 @@ hb_diagnostics hb_diagnose(size_t chains, size_t draws, const double *values);
  * on, and at every lag if some chain is constant. */
 void hb_autocorrelation(size_t chains, size_t draws, const double *values, size_t lags,
                         double *out);
+
+/* The limits that Vehtari et al. (2021) advise. */
+#define HB_MOST_RHAT 1.01
+#define HB_LEAST_ESS 400.0
