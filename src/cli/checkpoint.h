@@ -20,8 +20,7 @@ typedef struct {
 } hb_checkpoint;
 
 /* Becomes the job's keeper, if the job has such chains and its input can be read again. */
-void hb_checkpoint_attach(hb_checkpoint *checkpoint, hb_job *job, const hb_options *options,
-                          hb_bar *bar);
+void hb_checkpoint_attach(hb_checkpoint *self, hb_job *job, const hb_options *options, hb_bar *bar);
 /* Removes the file, once the result is in place. */
 void hb_checkpoint_discard(const hb_checkpoint *checkpoint);
 void hb_checkpoint_clear(hb_checkpoint *checkpoint);
