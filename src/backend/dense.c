@@ -197,7 +197,7 @@ static double *variance_terms(const dense *self, size_t first, size_t width, siz
     const size_t unseen = self->size - self->modes.count;
     const double *vectors = self->vectors + first * self->size;
     g_autofree double *xi = self->in_data_space ? g_new(double, width * self->other) : NULL;
-    g_autofree double *images = g_new(double, (width * targets)),
+    g_autofree double *images = g_new0(double, (width * targets)),
                       *weights = g_new(double, (width * count));
     if (xi)
         apply_b(self, true, width, vectors, xi);
