@@ -38,8 +38,9 @@ hb_status hb_seal_load(const char *path, json_t **seal, hb_error *err)
     }
     const long long format = json_integer_value(json_object_get(*seal, "format"));
     if (format < 1) {
-        hb_reject(err, place, "hibis did not write this: it has no \"format\" number");
-        return hb_hint(err, "name a folder that hibis wrote");
+        hb_reject(err, place,
+                  "this file has no \"format\" number: it is damaged, or hibis did not write it");
+        return hb_hint_damaged(err);
     }
     if (format <= HB_RESULT_FORMAT)
         return HB_OK;
