@@ -67,7 +67,7 @@ static hb_status refuse_folder(const hb_target *target, const char *cause, hb_er
     return hb_hint(err, "check the path, or name another folder");
 }
 
-/* Finds the target's path, and rejects one that exists and cannot take the result. */
+/* Finds the target's path, and rejects one that exists and is no folder. */
 static hb_status locate(hb_target *target, hb_error *err)
 {
     g_free(target->path);
@@ -86,7 +86,7 @@ static hb_status locate(hb_target *target, hb_error *err)
     }
     if (!g_file_test(target->path, G_FILE_TEST_IS_DIR))
         return refuse_folder(target, "this is a file, but a result needs a folder", err);
-    return hb_replace_check(target, err);
+    return HB_OK;
 }
 
 /* "a/b/" and "a/b/." become "a/b". */
@@ -114,6 +114,8 @@ static hb_status stage(const char *out, const char *name, hb_scope scope, bool t
     target->scope = scope;
     if (out)
         HB_TRY(locate(target, err));
+    if (out && exists(target->path))
+        HB_TRY(hb_replace_check(target, err));
 
     g_autofree char *home = out && exists(target->path) && hb_target_is_pinned(target)
                                 ? g_strdup(target->path)
