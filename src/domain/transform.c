@@ -195,6 +195,24 @@ static void transform_by_fftw(const hb_grid_axis *axis, axis_plans *plans, direc
     g_aligned_free(r.out);
 }
 
+static void copy_rows(size_t rows, size_t width, const double *from, size_t from_stride, double *to,
+                      size_t to_stride)
+{
+    for (size_t j = 0; j < rows; j++)
+        memcpy(to + j * to_stride, from + j * from_stride, width * sizeof *to);
+}
+
+/* Lines that cut across a large array would miss the cache at every entry. */
+static void transform_in_cache(const hb_grid_axis *axis, axis_plans *plans, direction way,
+                               lines along)
+{
+    const size_t n = along.length, count = along.count;
+    g_autofree double *near = g_new(double, count *n);
+    copy_rows(n, count, along.x, along.stride, near, count);
+    transform_by_fftw(axis, plans, way, (lines){near, count, 1, n, count});
+    copy_rows(n, count, near, count, along.x, along.stride);
+}
+
 /* A matrix product beats FFTW on many short lines, and on longer ones that do not factor well. */
 static bool suits_matrix(const hb_grid_axis *axis, size_t length, size_t size)
 {
@@ -218,8 +236,7 @@ static void transform_by_matrix(const hb_grid_axis *axis, axis_plans *plans, dir
                     along.x, n);
         return;
     }
-    for (size_t j = 0; j < n; j++)
-        memcpy(in + j * count, along.x + j * along.stride, count * sizeof *in);
+    copy_rows(n, count, along.x, along.stride, in, count);
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count, n, n, 1, in, count, T, n, 0,
                 along.x, along.stride);
 }
@@ -243,6 +260,7 @@ static void transform_share(const hb_grid_axis *axis, axis_plans *plans, directi
         piece.x += p / cuts * volume + p % cuts * width * slab.step;
         piece.count = MIN(width, slab.count - p % cuts * width);
         (suits_matrix(axis, slab.length, size) ? transform_by_matrix
+         : piece.stride > width                ? transform_in_cache
                                                : transform_by_fftw)(axis, plans, way, piece);
     }
 }
@@ -260,8 +278,8 @@ static void execute(const hb_grid *grid, direction way, double *x)
         lines slab =
             stride == 1 ? (lines){NULL, size / n, n, n, 1} : (lines){NULL, stride, 1, n, stride};
         slab.x = x;
-        /* Even a team of one would double the time of a small transform. */
-        if (size < 1 << 16 || size == n) {
+        /* A small transform is over before threads on a busy machine have met. */
+        if (size < 1 << 18 || size == n) {
             transform_share(axis, plans, way, size, slab, 0, 1);
             continue;
         }

@@ -186,7 +186,7 @@ static void variances_from_entries(const hb_prior *prior, const hb_operator *op,
         spectrum[k] = sd * sd;
     }
     g_auto(hb_grid_entries) entries = hb_grid_entries_of(prior->grid, spectrum);
-#pragma omp parallel for num_threads(prior->grid->threads) if (op->rows > 1 << 16)
+#pragma omp parallel for num_threads(prior->grid->threads) if (op->rows >= 1 << 18)
     for (size_t i = 0; i < op->rows; i++) {
         const hb_row row =
             op->matrix ? hb_matrix_row(op->matrix, i) : (hb_row){1, &(int){(int)i}, &(double){1}};

@@ -60,7 +60,7 @@ END_TEST
  */
 START_TEST(large_transforms_give_the_difference_matrix_on_any_threads)
 {
-    static const size_t points[] = {211, 45, 9};
+    static const size_t points[] = {211, 45, 29};
     hb_grid_axis axes[3];
     for (size_t d = 0; d < 3; d++)
         axes[d] = (hb_grid_axis){(_i / 3 + d) % 3, points[(_i + d) % 3], 0, points[(_i + d) % 3]};
