@@ -63,6 +63,9 @@ hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err
  * The formula may use `parameters` too, and marks those it does. */
 hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
                             const char *const *variables, hb_formula **formula, hb_error *err);
+/* The present value of such a formula without variables. */
+hb_status hb_config_constant(hb_config *config, const char *key, const hb_value *value,
+                             double *number, hb_error *err);
 
 /* Record a default that was worked out from the data, and mark it used. The first takes a value
  * as --set would; print reals with %.17g. */

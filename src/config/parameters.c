@@ -65,3 +65,20 @@ hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *
             hb_config_get(config, hb_key_join("parameters", c->name));
     return HB_OK;
 }
+
+/* A sampler asks at every step, and starting a parser takes longer than a small step does. */
+hb_status hb_config_constant(hb_config *config, const char *key, const hb_value *value,
+                             double *number, hb_error *err)
+{
+    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+        const char *name = hb_key_inside(hb_value_item(config->values, i)->name, "parameters");
+        if (name && g_str_equal(name, value->text)) {
+            *number = hb_config_parameter(config, name);
+            return HB_OK;
+        }
+    }
+    g_autoptr(hb_formula) formula = NULL;
+    HB_TRY(hb_config_formula(config, key, value, (const char *[]){NULL}, &formula, err));
+    hb_formula_evaluate(formula, 1, NULL, number);
+    return HB_OK;
+}

@@ -41,11 +41,8 @@ static hb_status append_numbers(const reader *r, const char *key, const hb_value
         return HB_OK;
     }
     double number = v->number;
-    if (v->kind == HB_TEXT) {
-        g_autoptr(hb_formula) formula = NULL;
-        HB_TRY(hb_config_formula(r->config, key, v, (const char *[]){NULL}, &formula, r->err));
-        hb_formula_evaluate(formula, 1, NULL, &number);
-    }
+    if (v->kind == HB_TEXT)
+        HB_TRY(hb_config_constant(r->config, key, v, &number, r->err));
     numbers->at = g_renew(double, numbers->at, numbers->count + 1);
     numbers->at[numbers->count++] = number;
     return check_range(r, key, v, rule, number);
