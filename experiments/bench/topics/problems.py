@@ -69,7 +69,7 @@ def measure_image(bench: Bench) -> Iterator[Row]:
 def measure_sparse(bench: Bench) -> Iterator[Row]:
     config = scattered(bench, 50_000, 'domain.points = [256, 256]; prior.precision = "(10 + A)^2";')
     ours = bench.hibis(config, NO_FIGURES, repeats=2)
-    floor = self_timed([bench.program("floor"), "cholmod", 256], 5)
+    floor = self_timed([bench.program("floor"), "cholmod", 256, 256], 5)
     what = f"50,000 sites on 256 × 256, precision (10 + A)² ({bench.summary()['backend']})"
     yield within(what, ours.cpu, "CHOLMOD", floor, 100)
     yield under("its peak memory", ours.peak, 1e9, megabytes)

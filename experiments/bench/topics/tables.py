@@ -22,7 +22,7 @@ def table(bench: Bench, rows: int, digits: int) -> Path:
 
 
 def ours(bench: Bench, path: Path) -> float:
-    return self_timed([bench.program("read_table"), path], 5)
+    return self_timed([bench.program("files"), "table", path], 5)
 
 
 def measure_pandas(bench: Bench) -> Iterator[Row]:
