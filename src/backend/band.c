@@ -30,7 +30,7 @@ hb_band hb_band_of(size_t size, size_t width, double *G, size_t sides, const dou
                       work, &room, &(int){0}, 1);
     }
     LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'T', size - width, sides, size - width, G + width, n,
-                        t.scales, t.data + width, n, work, sides);
+                        t.scales, t.data + width, n, work, MAX(sides, 1));
     return t;
 }
 
@@ -82,8 +82,8 @@ bool hb_band_marginal(const hb_band *t, double lambda, double *gram, double *log
     return true;
 }
 
-hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, double *values,
-                              double *vectors, hb_error *err)
+hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, int threads,
+                              double *values, double *vectors, hb_error *err)
 {
     const size_t n = t->size;
     g_autofree double *beside = g_new(double, n);
@@ -92,7 +92,7 @@ hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, double
     if (LAPACKE_dstedc(LAPACK_COL_MAJOR, 'I', n, values, beside, vectors, n) != 0)
         return hb_fail(err, HB_NOWHERE, "the eigendecomposition of size %zu failed", n);
     /* As dormtr would, but its panels of 32 reflectors are too narrow to run at full speed. */
-    enum { WIDE = 128 };
+    enum { WIDE = 128, COLUMNS = 256 };
     g_autofree double *triangle = g_new(double, ((size_t)WIDE * WIDE)),
                       *work = g_new(double, (WIDE * n));
     for (size_t panel = (n + WIDE - 2) / WIDE; panel-- > 0;) {
@@ -100,8 +100,11 @@ hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, double
         const double *block = reflectors + first * n + first + 1;
         LAPACKE_dlarft_work(LAPACK_COL_MAJOR, 'F', 'C', rows, count, block, n, t->scales + first,
                             triangle, WIDE);
-        LAPACKE_dlarfb_work(LAPACK_COL_MAJOR, 'L', 'N', 'F', 'C', rows, n, count, block, n,
-                            triangle, WIDE, vectors + first + 1, n, work, n);
+#pragma omp parallel for num_threads(threads) schedule(dynamic) if (n > COLUMNS)
+        for (size_t j = 0; j < n; j += COLUMNS)
+            LAPACKE_dlarfb_work(LAPACK_COL_MAJOR, 'L', 'N', 'F', 'C', rows, MIN(COLUMNS, n - j),
+                                count, block, n, triangle, WIDE, vectors + j * n + first + 1, n,
+                                work + j * WIDE, MIN(COLUMNS, n - j));
     }
     return HB_OK;
 }

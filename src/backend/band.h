@@ -24,5 +24,5 @@ bool hb_band_exceeds(const hb_band *t, double bound); /* Whether every eigenvalu
 bool hb_band_marginal(const hb_band *t, double lambda, double *gram, double *log_determinant);
 /* G's eigenvalues, rising, and a block of its eigenvectors, from the reflectors left in it. The
  * width must be 1. */
-hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, double *values,
-                              double *vectors, hb_error *err);
+hb_status hb_band_diagonalise(const hb_band *t, const double *reflectors, int threads,
+                              double *values, double *vectors, hb_error *err);

@@ -4,10 +4,10 @@
  * size. */
 #include <cblas.h>
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
+#include "backend/band.h"
 #include "backend/modes.h"
 
 /* LAPACK counts its workspace, 2 n^2, in an int. */
@@ -56,8 +56,9 @@ static void apply_b(const dense *self, bool transposed, size_t count, const doub
     }
 }
 
-static void form_gram_matrix(const dense *self)
+static double *gram_matrix(const dense *self)
 {
+    double *gram = g_new(double, self->size * self->size);
     const size_t block = block_size(MAX(self->other, self->system->problem->prior->size));
 #pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
     for (size_t first = 0; first < self->size; first += block) {
@@ -65,8 +66,19 @@ static void form_gram_matrix(const dense *self)
         g_autofree double *units = hb_unit_vectors(self->size, first, count);
         g_autofree double *images = g_new(double, count * self->other);
         apply_b(self, self->in_data_space, count, units, images);
-        apply_b(self, !self->in_data_space, count, images, self->vectors + first * self->size);
+        apply_b(self, !self->in_data_space, count, images, gram + first * self->size);
     }
+    return gram;
+}
+
+static hb_status diagonalise(const dense *self, double *values, hb_error *err)
+{
+    g_autofree double *gram = gram_matrix(self);
+    hb_band band = hb_band_of(self->size, 1, gram, 0, NULL);
+    const hb_status status =
+        hb_band_diagonalise(&band, gram, self->system->threads, values, self->vectors, err);
+    hb_band_clear(&band);
+    return status;
 }
 
 static const double *mode_vectors(const dense *self)
@@ -135,13 +147,10 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
                     .size = n,
                     .other = MAX(rows, columns),
                     .vectors = g_new(double, (n * n))};
-    form_gram_matrix(self);
     g_autofree double *s = g_new(double, n);
-    const int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, self->vectors, n, s);
-    if (info != 0) {
+    if (diagonalise(self, s, err) != HB_OK) {
         destroy(self);
-        return hb_fail(err, HB_NOWHERE, "the eigendecomposition of size %zu %s", n,
-                       info == LAPACK_WORK_MEMORY_ERROR ? "ran out of memory" : "failed");
+        return err->status;
     }
     /* Eigenvalues within rounding of zero are zero; a lambda as small could tell the difference. */
     const double rounding = 2 * fmax(DBL_EPSILON * s[n - 1], -s[0]);

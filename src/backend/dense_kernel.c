@@ -69,7 +69,8 @@ static hb_status find_modes(dense_kernel *self, double rounding, hb_traits *trai
     const size_t n = self->size, sides = self->system->sides;
     g_autofree double *reflectors = self->matrix, *s = g_new(double, n);
     self->matrix = g_new0(double, (n * n));
-    HB_TRY(hb_band_diagonalise(&self->band, reflectors, s, self->matrix, err));
+    HB_TRY(
+        hb_band_diagonalise(&self->band, reflectors, self->system->threads, s, self->matrix, err));
     for (size_t k = 0; k < n; k++)
         s[k] = s[k] > rounding ? sqrt(s[k]) : 0;
     double *z = g_new(double, (sides * n));

@@ -4,8 +4,8 @@
 #include "backend/band.h"
 #include "support/test.h"
 
-/* More than one panel of reflectors, and a multiple of no width. */
-enum { SIZE = 151, SIDES = 2 };
+/* More than one panel of reflectors and of columns, and a multiple of no width. */
+enum { SIZE = 271, SIDES = 2 };
 
 static const size_t widths[] = {1, 7, 48};
 
@@ -48,7 +48,7 @@ START_TEST(the_eigenvectors_are_the_matrixs)
     double values[SIZE] = {0}, image[SIZE];
     hb_error err;
     hb_band band = hb_band_of(SIZE, 1, reflectors, 1, values);
-    assert_ok(hb_band_diagonalise(&band, reflectors, values, vectors, &err));
+    assert_ok(hb_band_diagonalise(&band, reflectors, 2, values, vectors, &err));
     ck_assert_double_ge(hb_band_norm(&band), values[SIZE - 1]);
     hb_band_clear(&band);
     for (size_t k = 0; k < SIZE; k++) {
