@@ -106,6 +106,8 @@ hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progr
 {
     const double start = hb_seconds();
     hb_design_result *result = design->result;
+    if (design->setup.problem && design->setup.problem->grid)
+        design->setup.problem->grid->threads = threads;
     if (hb_design_must_infer(design))
         HB_TRY(get_ready(design, threads, progress, err));
     HB_TRY(hb_design_choose(design, result->samples, threads, progress, err));

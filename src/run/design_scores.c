@@ -64,13 +64,20 @@ static hb_status score_between(hb_design *design, size_t from, size_t to, int th
 
 /* Points that lie anywhere share a belief with those of other samples, up to a share of the nodes:
  * each batch pays for the prior and the data once, and each point for the batch's size. */
-static hb_status score_posterior(hb_design *design, int threads, const hb_progress *progress,
-                                 hb_error *err)
+static hb_status score_posterior(hb_design *design, const hb_design_score mapped[2], int threads,
+                                 const hb_progress *progress, hb_error *err)
 {
     const size_t samples = design->result->samples;
     const size_t batch = design->chosen ? SIZE_MAX : MAX(design->nodes.rows / 8, LEAST_BATCH);
     g_autofree hb_design_score *scores = g_new0(hb_design_score, samples);
-    for (size_t from = 0, to = 1; from < samples; from = to++) {
+    /* Except on the sphere, whose map has other nodes, the map has scored a lone sample. */
+    const bool scored = samples == 1 && !design->setup.on_sphere;
+    if (scored) {
+        design->result->variance_before =
+            mapped[0].mean_variance * hb_design_variance_factor(design);
+        scores[0] = mapped[1];
+    }
+    for (size_t from = 0, to = 1; from < samples && !scored; from = to++) {
         hb_progress_report(progress, "scoring", (double)from / samples);
         while (to < samples && design->first[to] - design->first[from] < batch)
             to++;
@@ -85,7 +92,7 @@ static hb_status score_posterior(hb_design *design, int threads, const hb_progre
     return HB_OK;
 }
 
-static hb_status map_variance(hb_design *design, hb_error *err)
+static hb_status map_variance(hb_design *design, hb_design_score scores[2], hb_error *err)
 {
     const bool anew = !design->chosen || design->setup.on_sphere;
     g_auto(hb_frame) places =
@@ -99,10 +106,9 @@ static hb_status map_variance(hb_design *design, hb_error *err)
     hb_frame *map = &design->result->variance;
     *map = hb_frame_copy(&design->result->outline->field);
     for (int after = 0; after < 2; after++) {
-        hb_design_score score;
         hb_frame_add(map, after ? "after" : "before", g_new(double, map->rows));
         HB_TRY(hb_score_design(belief, after ? sets->pdata[0] : NULL,
-                               hb_config_place(design->config, "design.count"), &score,
+                               hb_config_place(design->config, "design.count"), &scores[after],
                                map->columns[map->count - 1].values, err));
     }
     return HB_OK;
@@ -209,8 +215,9 @@ hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *
     for (size_t d = 0; d < result->samples; d++)
         number[d] = d + 1.0;
     if (design->modelled) {
-        HB_TRY(score_posterior(design, threads, progress, err));
-        HB_TRY(map_variance(design, err));
+        hb_design_score mapped[2];
+        HB_TRY(map_variance(design, mapped, err));
+        HB_TRY(score_posterior(design, mapped, threads, progress, err));
     }
     if (result->sphere_dimension)
         HB_TRY(score_geometry(design, threads, progress, err));
