@@ -14,6 +14,7 @@ are wall time, so they need an idle machine.
 
 | where a ratio passes 3 | why |
 |---|---|
+| spectral in 3-D | each node's variance sums eight mirror images, at each λ |
 | few sites, dense or kernel | the hyperparameters are uncertain, so more values are visited |
 | `exact`, many chains | R̂ and the ESS sort all the draws |
 | `marginal` | each step sets the model up again, and small cases take several steps a draw |
