@@ -63,7 +63,7 @@ static double eigenvalue(const hb_grid_axis *axis, size_t k)
 void hb_grid_position(const hb_grid *grid, size_t node, size_t position[HB_MAX_DIMENSION])
 {
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
-        const size_t n = grid->axes[d].points, rest = node < n ? 0 : node / n;
+        const size_t n = MAX(grid->axes[d].points, 1), rest = node < n ? 0 : node / n;
         position[d] = node - rest * n;
         node = rest;
     }
