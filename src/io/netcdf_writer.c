@@ -99,6 +99,14 @@ static int build(size_t chains, size_t draws, const hb_frame *posterior, const h
     return outcome != NC_NOERR ? outcome : closed;
 }
 
+void hb_netcdf_warm_up(void)
+{
+    const hb_frame one = {1, 1, &(hb_column){"value", (double[]){0}}};
+    NC_memio image = {0};
+    build(1, 1, &one, &one, &image);
+    g_free(image.memory);
+}
+
 hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, size_t chains, size_t draws,
                           const hb_frame *posterior, const hb_frame *data, hb_error *err)
 {

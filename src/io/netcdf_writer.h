@@ -10,3 +10,5 @@
  * `long_name` keeps it as given. Any thread may call this. */
 hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, size_t chains, size_t draws,
                           const hb_frame *posterior, const hb_frame *data, hb_error *err);
+/* A process's first file costs some milliseconds. One that will fork many can pay that once. */
+void hb_netcdf_warm_up(void);
