@@ -150,7 +150,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, settings_that_go_unused_are_noted);
     tcase_add_test(tests, force_replaces_a_result_and_spares_other_files);
     tcase_add_loop_test(tests, threads_and_a_rerun_change_no_byte, 0, G_N_ELEMENTS(methods));
-    tcase_add_test(tests, a_terminal_gets_a_bar_and_ctrl_c_leaves_nothing);
+    if (g_file_test("/dev/pts/ptmx", G_FILE_TEST_EXISTS))
+        tcase_add_test(tests, a_terminal_gets_a_bar_and_ctrl_c_leaves_nothing);
+    else
+        puts("/dev/pts is not mounted, so the progress bar goes untested.");
     tcase_add_test(tests, ctrl_c_while_writing_keeps_the_earlier_result);
     tcase_add_test(tests, a_failed_write_gives_status_1);
     tcase_add_test(tests, without_gnuplot_the_numbers_are_saved_and_plot_draws_later);
