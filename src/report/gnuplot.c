@@ -87,10 +87,12 @@ static hb_status run(const GString *commands, const streams *s, hb_error *err)
     /* With these flags GLib spawns without copying the process's memory. */
     const GSpawnFlags flags =
         G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN;
+    /* The scripts are UTF-8, whatever the user's locale. */
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "LC_ALL", "C.UTF-8", TRUE);
     g_autoptr(GError) error = NULL;
     GPid child;
-    if (!g_spawn_async_with_fds(NULL, arguments, NULL, flags, NULL, NULL, &child, s->in, s->out,
-                                s->errors, &error)) {
+    if (!g_spawn_async_with_fds(NULL, arguments, environment, flags, NULL, NULL, &child, s->in,
+                                s->out, s->errors, &error)) {
         hb_fail(err, HB_NOWHERE, "gnuplot could not be started (%s)", error->message);
         return hb_hint(err, "install gnuplot (on Debian, the package gnuplot-nox)");
     }

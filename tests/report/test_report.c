@@ -74,6 +74,7 @@ static const struct {
 
 START_TEST(every_shape_is_drawn_without_complaint)
 {
+    g_setenv("LC_ALL", "C", TRUE);
     replace_gnuplot("$GNUPLOT \"$@\" 2>\"$0.errors\"");
     g_autoptr(hb_result) result = make_example(&SHAPES[_i].shape);
     g_autoptr(hb_folder) folder = report(result, "svg", 1);
