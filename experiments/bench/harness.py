@@ -6,6 +6,7 @@ leave large arrays to the peers' processes.
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -42,10 +43,20 @@ class Usage:
     stdout: str
 
 
-def run(command: Sequence[object], repeats: int = 1, env: Mapping[str, str] = OURS) -> Usage:
-    """The least of each cost over the repeats. A command that fails ends the benchmark."""
+def run(
+    command: Sequence[object],
+    repeats: int = 1,
+    env: Mapping[str, str] = OURS,
+    output: Path | None = None,
+) -> Usage:
+    """The least of each cost over the repeats, before each of which `output` is removed.
+
+    A command that fails ends the benchmark.
+    """
     words, costs = [str(word) for word in command], []
     for _ in range(repeats):
+        if output:
+            shutil.rmtree(output, ignore_errors=True)
         with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
             start = time.perf_counter()
             child = subprocess.Popen(words, stdout=stdout, stderr=stderr, env=env)
@@ -113,8 +124,10 @@ class Bench:
     ) -> Usage:
         """Times the whole process, which prints its table and leaves its result in self.out."""
         sets = [word for key, value in settings.items() for word in ("--set", f"{key}={value}")]
-        options = ["--threads", threads, "--out", self.out, "--force", *sets]
-        return run([binary or self.build / "hibis", command, config, *options], repeats)
+        options = ["--threads", threads, "--out", self.out, *sets]
+        return run(
+            [binary or self.build / "hibis", command, config, *options], repeats, output=self.out
+        )
 
     def summary(self) -> dict[str, Any]:
         """The latest result's summary.json."""

@@ -21,6 +21,7 @@ are wall time, so they need an idle machine.
 | D-optimal design | each pick reads all earlier columns, at the speed of memory |
 | a sweep | each case is a process and a folder of its own, so that a crash loses no other |
 | `check` | it builds the model as well as reading the data |
+| writing netCDF | HDF5 builds the whole file in fresh memory first |
 | `plot`, SVG and PDF | gnuplot colours and compresses the maps at 300 dots an inch |
 
 | where two threads gain under 1.6 | what stays on one |
