@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "design/roots_random.h"
 #include "design/sphere_zonal.h"
 
 /* A uniform point of S^d. */
@@ -91,6 +92,17 @@ static void jitter(int d, size_t count, hb_rng *rng, size_t stride, double *x)
             cblas_dscal(d, sin(angle), x + i * stride, 1);
             x[i * stride + d] = cos(angle);
         }
+    }
+}
+
+void hb_sphere_spiral(hb_matrix *points)
+{
+    for (size_t i = 0; i < points->rows; i++) {
+        const double depth = (2 * i + 1.0) / points->rows, radius = sqrt(depth * (2 - depth));
+        double *x = points->value + 3 * i;
+        x[0] = radius * cos(i * HB_GOLDEN_ANGLE);
+        x[1] = radius * sin(i * HB_GOLDEN_ANGLE);
+        x[2] = 1 - depth;
     }
 }
 

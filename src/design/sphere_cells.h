@@ -1,4 +1,5 @@
-/* Independent points on S^d. Each function fills every row of a dense matrix of d + 1 columns. */
+/* Directly placed points on S^d. Each function fills every row of a dense matrix of d + 1 columns.
+ */
 #pragma once
 
 #include "base/matrix.h"
@@ -7,6 +8,8 @@
 void hb_sphere_uniform(hb_rng *rng, hb_matrix *points);
 /* One uniform point in each cell of Leopardi's zonal equal-area partition, north to south. */
 void hb_sphere_jittered(hb_rng *rng, hb_matrix *points);
+/* The Fibonacci spiral on S^2, north to south. */
+void hb_sphere_spiral(hb_matrix *points);
 
 /* The share of S^d within `angle` radians of a point. */
 double hb_cap_measure(int d, double angle);

@@ -30,16 +30,11 @@ static hb_status jittered(G_GNUC_UNUSED const hb_sphere_request *request, hb_rng
     return HB_OK;
 }
 
-static hb_status fibonacci(const hb_sphere_request *request, G_GNUC_UNUSED hb_rng *rng,
-                           hb_matrix *points, G_GNUC_UNUSED hb_error *err)
+static hb_status fibonacci(G_GNUC_UNUSED const hb_sphere_request *request,
+                           G_GNUC_UNUSED hb_rng *rng, hb_matrix *points,
+                           G_GNUC_UNUSED hb_error *err)
 {
-    for (size_t i = 0; i < request->count; i++) {
-        const double depth = (2 * i + 1.0) / request->count, radius = sqrt(depth * (2 - depth));
-        double *x = points->value + 3 * i;
-        x[0] = radius * cos(i * HB_GOLDEN_ANGLE);
-        x[1] = radius * sin(i * HB_GOLDEN_ANGLE);
-        x[2] = 1 - depth;
-    }
+    hb_sphere_spiral(points);
     return HB_OK;
 }
 

@@ -133,7 +133,7 @@ static double residual_of(const hb_matrix *points, int t)
 static double descend(linearisation *s, hb_matrix *points)
 {
     g_autoptr(hb_matrix) trial = hb_matrix_dense(points->rows, points->columns);
-    double damping = 0.01, residual = residual_of(points, s->t);
+    double damping = 0.002, residual = residual_of(points, s->t);
     linearise(s, points);
     for (int step = 0, polished = 0;
          step < MOST_STEPS && damping < 1e6 && polished < POLISHING_STEPS; step++) {
@@ -143,13 +143,25 @@ static double descend(linearisation *s, hb_matrix *points)
         if (next < fmax(residual, small_residual)) {
             cblas_dcopy(points->rows * points->columns, trial->value, 1, points->value, 1);
             linearise(s, points);
+            /* The damping falls with the residual's root, to a floor: rotations make J singular. */
+            damping = fmax(damping * fmin(fmax(sqrt(fabs(next / residual)), 0.1), 1), 1e-10);
             residual = next;
-            damping = fmax(damping / 3, 1e-10); /* Rotations make J singular. */
         } else {
             damping *= 4;
         }
     }
     return residual;
+}
+
+/* The spiral is nearly a design already; a shake by a tenth of its spacing breaks its symmetry. */
+static void shaken_spiral(hb_rng *rng, hb_matrix *points)
+{
+    hb_sphere_spiral(points);
+    for (double *x = points->value; x < points->value + 3 * points->rows; x += 3) {
+        for (int a = 0; a < 3; a++)
+            x[a] += 0.3 * hb_rng_normal(rng) / sqrt(points->rows);
+        cblas_dscal(3, 1 / cblas_dnrm2(3, x, 1), x, 1);
+    }
 }
 
 hb_status hb_t_design(int t, hb_rng *rng, hb_matrix *points, hb_place place, hb_error *err)
@@ -168,7 +180,7 @@ hb_status hb_t_design(int t, hb_rng *rng, hb_matrix *points, hb_place place, hb_
     };
     double best = INFINITY;
     for (int start = 0; start < MOST_STARTS; start++) {
-        hb_sphere_jittered(rng, points);
+        (d == 2 && start == 0 ? shaken_spiral : hb_sphere_jittered)(rng, points);
         best = fmin(best, descend(&s, points));
         if (best < small_residual)
             return HB_OK;
