@@ -53,6 +53,13 @@ static void apply(const hb_operator *op, const hb_grid *grid, const double *scal
                   size_t count, const double *in, double *out)
 {
     const size_t size = op->columns;
+    /* Only dense products gain from a block; a single vector stays in cache through the stages. */
+    if (count > 1 && grid && !op->synthesis && (!op->matrix || op->matrix->start)) {
+        const size_t from = transposed ? op->rows : size, to = transposed ? size : op->rows;
+        for (size_t j = 0; j < count; j++)
+            apply(op, grid, scale, transposed, 1, in + j * from, out + j * to);
+        return;
+    }
     g_autofree double *between = !transposed && op->matrix ? g_new(double, (count * size)) : NULL;
     double *x = between ? between : out;
     if (transposed)
