@@ -1,6 +1,7 @@
 #include "backend/weighted.h"
 
 #include <cblas.h>
+#include <gsl/gsl_statistics_double.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -15,6 +16,7 @@ enum { DENSE, SPARSE, ITERATIVE, FORMS };
 enum { MOST_DENSE = 4096, MOST_PRODUCTS = 1 << 28, TYPICAL_STEPS = 100 };
 
 static const char *const form_names[FORMS] = {"dense", "sparse", "iterative"};
+static const double rounding = 1e-14;
 
 struct hb_weighted {
     const hb_whitened *data;
@@ -23,6 +25,7 @@ struct hb_weighted {
     double cost;           /* Of a draw; infinite if the form cannot apply. */
     hb_matrix *gram;       /* What stands for J^T J; if sparse, its pattern covers D^T D. */
     hb_analysis *analysis; /* Of that pattern. */
+    double *pull;          /* J^T d, if dense. */
 };
 
 /* One draw's equations. */
@@ -116,8 +119,11 @@ hb_status hb_weighted_new(const hb_whitened *data, const hb_matrix *D, const cha
                   backend ? "that" : "any");
         return hb_hint(err, "leave sampler.backend out, or use fewer unknowns");
     }
-    if (best->form == DENSE)
+    if (best->form == DENSE) {
         best->gram = dense_gram(data);
+        best->pull = g_new(double, D->columns);
+        hb_whitened_apply(data, NULL, true, data->d, best->pull);
+    }
     *weighted = g_steal_pointer(&best);
     return HB_OK;
 }
@@ -128,6 +134,7 @@ void hb_weighted_free(hb_weighted *weighted)
         return;
     hb_matrix_free(weighted->gram);
     hb_analysis_free(weighted->analysis);
+    g_free(weighted->pull);
     g_free(weighted);
 }
 
@@ -161,7 +168,7 @@ static hb_status factorise(equations *e, hb_error *err)
         for (size_t a = 0; a < row.count; a++)
             for (size_t b = 0; b < row.count; b++)
                 *entry_at(&e->matrix, hb_row_column(row, a), (int)hb_row_column(row, b)) +=
-                    e->weights[edge] * (a == b ? 1 + 1e-14 : -1);
+                    e->weights[edge] * (a == b ? 1 + rounding : -1);
     }
     bool definite;
     if (self->analysis)
@@ -174,6 +181,12 @@ static hb_status factorise(equations *e, hb_error *err)
     return hb_hint(err, "give noise.sd a number or a larger lower limit");
 }
 
+static void solve_dense(const equations *e, CBLAS_TRANSPOSE side, double *x)
+{
+    const size_t n = e->matrix.rows;
+    cblas_dtrsv(CblasColMajor, CblasLower, side, CblasNonUnit, n, e->matrix.value, n, x, 1);
+}
+
 static void precondition(const void *context, double *x)
 {
     const equations *e = context;
@@ -181,10 +194,8 @@ static void precondition(const void *context, double *x)
     if (e->factor) {
         hb_cholesky_solve(e->factor, 1, x);
     } else {
-        cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, e->matrix.value, n, x,
-                    1);
-        cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, e->matrix.value, n, x,
-                    1);
+        solve_dense(e, CblasNoTrans, x);
+        solve_dense(e, CblasTrans, x);
     }
     const hb_prior *prior = e->self->data->problem->prior;
     hb_project_out(n, prior->flat_count, prior->flat, 1, x);
@@ -225,6 +236,36 @@ static double bound(const void *context, const double *r)
     return sum;
 }
 
+/* The dense factor is that of A + E, with |E| below about rounding trace(A). That moves a draw by
+ * at most |E| |A^-1| sqrt(sigma |d|^2 + n) standard deviations. Off the flat direction A^-1 is at
+ * most (D^T D)^+ / min W, and along it about n / trace(sigma J^T J). */
+static double factor_error(const equations *e)
+{
+    const hb_whitened *data = e->self->data;
+    const hb_prior *prior = data->problem->prior;
+    const size_t n = prior->size, count = e->self->D->rows;
+    const double seen = e->sigma * cblas_dasum(n, e->self->gram->value, n + 1);
+    const double trace = seen + 2 * cblas_dasum(count, e->weights, 1);
+    const double sd = prior->mode_sd[cblas_idamax(n, prior->mode_sd, 1)];
+    const double variance =
+        fmax(sd * sd / 2 / gsl_stats_min(e->weights, 1, count), prior->flat_count * n / seen);
+    return rounding * trace * variance *
+           sqrt(e->sigma * cblas_ddot(data->rows, data->d, 1, data->d, 1) + n);
+}
+
+/* w = L^-T (L^-1 sigma J^T d + z), for the dense factor L and white z. */
+static void draw_from_factor(const equations *e, hb_rng *rng, double *w)
+{
+    const hb_prior *prior = e->self->data->problem->prior;
+    const size_t n = prior->size;
+    memcpy(e->nodes, e->self->pull, n * sizeof *w);
+    solve_dense(e, CblasNoTrans, e->nodes);
+    hb_rng_normals(rng, n, w);
+    cblas_daxpy(n, e->sigma, e->nodes, 1, w, 1);
+    solve_dense(e, CblasTrans, w);
+    hb_project_out(n, prior->flat_count, prior->flat, 1, w);
+}
+
 hb_status hb_weighted_draw(const hb_weighted *weighted, double sigma, const double *weights,
                            hb_rng *rng, double *w, double *steps, hb_error *err)
 {
@@ -237,6 +278,11 @@ hb_status hb_weighted_draw(const hb_weighted *weighted, double sigma, const doub
     const hb_status status = factorise(&e, err);
     g_autoptr(hb_cholesky) factor G_GNUC_UNUSED = e.factor;
     HB_TRY(status);
+    if (weighted->form == DENSE && factor_error(&e) <= HB_CG_TOLERANCE) {
+        draw_from_factor(&e, rng, w);
+        ++*steps;
+        return HB_OK;
+    }
 
     /* Nothing else holds w's flat part, which would grow from rounding as w is rescaled. */
     const hb_prior *prior = weighted->data->problem->prior;

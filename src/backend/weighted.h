@@ -2,7 +2,8 @@
  *
  * Each is a solve by conjugate gradients, preconditioned by a Cholesky factor: of that matrix,
  * dense or sparse, so that a step or two suffice; or, where cheaper, of it with only the diagonal
- * of J^T J. The steps also repair what weights of very different sizes do to a factor. */
+ * of J^T J. The steps also repair what weights of very different sizes do to a factor. Where
+ * rounding cannot matter, a dense factor gives the draw at once, which counts as one step. */
 #pragma once
 
 #include "backend/whitened.h"
