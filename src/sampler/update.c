@@ -9,7 +9,8 @@ typedef struct {
     const hb_precision_prior *prior;
     hb_log_likelihood *log_likelihood;
     const void *context;
-    double width; /* Roughly its sd in x. */
+    double width;         /* Roughly its sd in x. */
+    const double *mirror; /* The x to reflect in, or NULL. */
 } conditional;
 
 static double log_density(const conditional *c, const hb_extent *extent, double x)
@@ -19,23 +20,37 @@ static double log_density(const conditional *c, const hb_extent *extent, double 
     return c->log_likelihood(c->context, x) + hb_precision_prior_log_shape(c->prior, x);
 }
 
-/* Stepping out and shrinking: Neal (2003), Ann. Statist. 31(3), 705-767. */
+static bool reflects(const conditional *c, const hb_extent *extent, double level, double x)
+{
+    return c->mirror && log_density(c, extent, 2 * *c->mirror - x) > level;
+}
+
+static bool in_slice(const conditional *c, const hb_extent *extent, double level, double x)
+{
+    return log_density(c, extent, x) > level && !reflects(c, extent, level, x);
+}
+
+/* Stepping out and shrinking: Neal (2003), Ann. Statist. 31(3), 705-767. A point whose mirror image
+ * is also above the level swaps with it, and the other points form the slice: either move keeps its
+ * part uniform. */
 static double slice_step(const conditional *c, double x, hb_rng *rng)
 {
     const hb_extent extent = hb_precision_prior_extent(c->prior);
     x = fmin(fmax(x, extent.lower), extent.upper);
     const double level = log_density(c, &extent, x) + log(hb_rng_uniform(rng));
+    if (reflects(c, &extent, level, x))
+        return 2 * *c->mirror - x;
     const double step = 4 * fmin(c->width, extent.width);
     double left = x - step * hb_rng_uniform(rng), right = left + step;
     int left_steps = (int)(MOST_STEPS * hb_rng_uniform(rng)),
         right_steps = MOST_STEPS - 1 - left_steps;
-    while (left_steps-- > 0 && log_density(c, &extent, left) > level)
+    while (left_steps-- > 0 && in_slice(c, &extent, level, left))
         left -= step;
-    while (right_steps-- > 0 && log_density(c, &extent, right) > level)
+    while (right_steps-- > 0 && in_slice(c, &extent, level, right))
         right += step;
     while (right - left > 1e-14 * (1 + fabs(x))) {
         const double proposal = left + (right - left) * hb_rng_uniform(rng);
-        if (log_density(c, &extent, proposal) > level)
+        if (in_slice(c, &extent, level, proposal))
             return proposal;
         *(proposal < x ? &left : &right) = proposal;
     }
@@ -48,7 +63,15 @@ double hb_update_by_slice(const hb_precision_prior *prior, double precision,
 {
     if (hb_precision_prior_known(prior))
         return precision;
-    const conditional c = {prior, log_likelihood, context, width};
+    const conditional c = {prior, log_likelihood, context, width, NULL};
+    return exp(slice_step(&c, log(precision), rng));
+}
+
+double hb_update_by_reflection(const hb_precision_prior *prior, double precision,
+                               hb_log_likelihood *log_likelihood, const void *context, double width,
+                               double mirror, hb_rng *rng)
+{
+    const conditional c = {prior, log_likelihood, context, width, &mirror};
     return exp(slice_step(&c, log(precision), rng));
 }
 
@@ -81,7 +104,7 @@ double hb_update_positive_scale(const hb_precision_prior *prior, double tau, dou
     if (hb_precision_prior_known(prior))
         return tau;
     const conditional c = {prior, scale_likelihood, (double[]){pull, stiffness, power},
-                           2 / fmax(1, pull / sqrt(stiffness))};
+                           2 / fmax(1, pull / sqrt(stiffness)), NULL};
     return exp(-slice_step(&c, -2 * log(tau), rng) / 2);
 }
 

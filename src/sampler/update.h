@@ -22,6 +22,11 @@ typedef double hb_log_likelihood(const void *context, double log_precision);
 double hb_update_by_slice(const hb_precision_prior *prior, double precision,
                           hb_log_likelihood *log_likelihood, const void *context, double width,
                           hb_rng *rng);
+/* The same for an unknown precision, but overrelaxed: where the density allows, its log is
+ * reflected in `mirror`, which must not depend on it either and is best near the mode. */
+double hb_update_by_reflection(const hb_precision_prior *prior, double precision,
+                               hb_log_likelihood *log_likelihood, const void *context, double width,
+                               double mirror, hb_rng *rng);
 
 /* Where a chain starts: at the log precision `given` or, if that is NaN, within 2 of `centre`. */
 double hb_starting_precision(const hb_precision_prior *prior, double given, double centre,

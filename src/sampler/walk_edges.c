@@ -130,9 +130,16 @@ static void update_tau(const hb_walk *walk, hb_walker *walker)
     for (size_t e = 0; e < walk->latent_count; e++)
         terms[e] *= terms[e] / (2 * hb_walker_latent(walk, walker)[e]);
     const tau_conditional c = {walk->problem->prior->rank, self->D->rows, terms};
-    walker->tau = 1 / sqrt(hb_update_by_slice(&walk->problem->delta, hb_walker_delta(walker),
-                                              laplace ? laplace_likelihood : heavy_likelihood, &c,
-                                              3 / sqrt(c.rank), &walker->rng));
+    const hb_precision_prior *prior = &walk->problem->delta;
+    const double delta = hb_walker_delta(walker), width = 3 / sqrt(c.rank);
+    /* tau and sum |D w| drag each other along, so tau leaps across its mode, that sum over rank. */
+    const double next =
+        laplace && walk->options.update == HB_INTERWOVEN
+            ? hb_update_by_reflection(prior, delta, laplace_likelihood, &c, width,
+                                      2 * log(c.rank / terms[0]), &walker->rng)
+            : hb_update_by_slice(prior, delta, laplace ? laplace_likelihood : heavy_likelihood, &c,
+                                 width, &walker->rng);
+    walker->tau = 1 / sqrt(next);
 }
 
 const hb_walk_methods hb_walk_edges = {create, destroy, start, move, update_tau};

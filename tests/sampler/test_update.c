@@ -1,0 +1,46 @@
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort.h>
+#include <math.h>
+
+#include "sampler/update.h"
+#include "support/test.h"
+
+enum { DRAWS = 20000 };
+
+/* precision^2 exp(-precision) */
+static double likelihood(G_GNUC_UNUSED const void *context, double x)
+{
+    return 2 * x - exp(x);
+}
+
+/* The mode of the log precision is 0. From the last mirror, next to nothing can be reflected. */
+static const double mirrors[] = {0, -0.5, 0.4, 5};
+
+START_TEST(reflection_keeps_the_law_wherever_the_mirror_is)
+{
+    const hb_precision_prior prior = {"delta", {HB_GAMMA, 1, 2}, 1};
+    const double shape = 3, rate = 3; /* 1 + 2 and 2 + 1 */
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_CHAIN, _i);
+    g_autofree double *draws = g_new(double, DRAWS);
+    int reflected = 0;
+    for (int k = 0; k < DRAWS; k++) {
+        const double before = hb_rng_gamma(&rng, shape, rate);
+        draws[k] = hb_update_by_reflection(&prior, before, likelihood, NULL, 1, mirrors[_i], &rng);
+        ck_assert_double_ne(draws[k], before);
+        reflected += fabs(log(before * draws[k]) - 2 * mirrors[_i]) < 1e-12;
+    }
+    ck_assert(_i > 0 || reflected > DRAWS / 2);
+    /* Dvoretzky-Kiefer-Wolfowitz: correct code exceeds this with probability under 1e-6. */
+    const double tolerance = sqrt(log(2 / 1e-6) / (2 * DRAWS));
+    gsl_sort(draws, 1, DRAWS);
+    for (int k = 0; k < DRAWS; k += 20)
+        ck_assert_double_eq_tol(gsl_cdf_gamma_P(draws[k], shape, 1 / rate), (k + 1.0) / DRAWS,
+                                tolerance);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, reflection_keeps_the_law_wherever_the_mirror_is, 0,
+                        G_N_ELEMENTS(mirrors));
+}
