@@ -166,17 +166,24 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     return HB_OK;
 }
 
-/* T R xi for a block of xi: each view fills its rows of every vector of `targets`. */
+/* T R xi for a block of xi: each view fills its rows of every vector of `targets`. The views
+ * share R xi, but for a filter, which joins in R's transform. */
 static void to_targets(const dense *self, size_t count, const double *xi, double *targets)
 {
     const hb_problem *problem = self->system->problem;
     const size_t stride = hb_problem_targets(problem);
+    g_autofree double *w = g_new(double, count * problem->prior->size);
+    hb_prior_root(problem->prior, NULL, false, count, xi, w);
     for (size_t v = 0; v < problem->view_count; v++) {
         const hb_operator *map = problem->views[v].map;
-        g_autofree double *part = g_new(double, count * map->rows);
-        hb_prior_root(problem->prior, map, false, count, xi, part);
+        g_autofree double *part =
+            hb_operator_is_identity(map) ? NULL : g_new(double, count * map->rows);
+        if (map->filter)
+            hb_prior_root(problem->prior, map, false, count, xi, part);
+        else if (part)
+            hb_operator_apply(map, false, count, w, part);
         for (size_t j = 0; j < count; j++)
-            memcpy(targets + j * stride, part + j * map->rows, map->rows * sizeof *part);
+            memcpy(targets + j * stride, (part ? part : w) + j * map->rows, map->rows * sizeof *w);
         targets += map->rows;
     }
 }
