@@ -21,7 +21,6 @@ are wall time, so they need an idle machine.
 | D-optimal design | each pick reads all earlier columns, at the speed of memory |
 | a sweep | each case is a process and a folder of its own, so that a crash loses no other |
 | `check` | it builds the model as well as reading the data |
-| writing netCDF | HDF5 builds the whole file in fresh memory first |
 | `plot`, SVG and PDF | gnuplot colours and compresses the maps at 300 dots an inch |
 
 | where two threads gain under 1.6 | what stays on one |
@@ -29,6 +28,8 @@ are wall time, so they need an idle machine.
 | spectral | the set-up's passes over fresh memory, and the transform of a single line |
 | dense, kernel, `kernel`, k-DPP | LAPACK's eigensolver: threads inside BLAS would change the bits |
 | optimal designs | the picks, each of which depends on the last |
+| sparse; a short iterative run | the analysis of the pattern; the probes for the preconditioner |
+| a sweep of tiny cases | forking them, and gathering their results |
 """
 
 import hashlib
