@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "backend/sparse_terms.h"
+#include "base/parallel.h"
 #include "base/selected_inverse.h"
 #include "base/sparse_algebra.h"
 
@@ -200,17 +201,28 @@ static void variances_by_solves(const hb_cholesky *factor, const hb_operator *ma
     }
 }
 
-static hb_status moments_at(const sparse *s, workspace *work, double lambda, double *means,
-                            double *variances, double *gram, hb_error *err)
+typedef struct {
+    const sparse *s;
+    const double *lambdas;
+    double *means, *variances;
+} moments_request;
+
+static hb_status moments_at(void *context, size_t k, int thread, hb_error *err)
 {
+    const moments_request *request = context;
+    const sparse *s = request->s;
     const hb_problem *problem = s->system->problem;
-    const size_t targets = hb_problem_targets(problem);
+    const size_t targets = hb_problem_targets(problem), sides = s->system->sides;
+    const double lambda = request->lambdas[k];
+    double *means = request->means + k * sides * targets;
+    double *variances = request->variances + k * targets;
+    workspace *work = &s->threads[thread];
     HB_TRY(factor_at(s, work, lambda, err));
     g_autofree double *W = posterior_means(s, work);
-    find_gram(s, lambda, W, gram);
+    find_gram(s, lambda, W, s->kept_grams + k * sides * sides);
     for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
         const hb_operator *map = problem->views[v].map;
-        for (size_t j = 0; j < s->system->sides; j++)
+        for (size_t j = 0; j < sides; j++)
             hb_operator_apply(map, false, 1, W + j * s->size, means + j * targets + first);
         if (!s->terms.views[v])
             variances_by_solves(work->factor, map, variances + first);
@@ -229,20 +241,14 @@ static hb_status moments(void *self, size_t count, const double *lambdas, double
                          double *variances, hb_error *err)
 {
     sparse *s = self;
-    const size_t targets = hb_problem_targets(s->system->problem), sides = s->system->sides;
-    const size_t threads = CLAMP(count, 1, (size_t)s->system->threads);
-    g_autofree hb_error *errors = g_new0(hb_error, count);
+    const size_t sides = s->system->sides;
     s->kept = 0;
     s->kept_lambdas = g_renew(double, s->kept_lambdas, count);
     s->kept_grams = g_renew(double, s->kept_grams, (count * sides * sides));
-#pragma omp parallel for num_threads(threads)
-    for (size_t t = 0; t < threads; t++)
-        for (size_t k = t; k < count; k += threads)
-            moments_at(s, &s->threads[t], lambdas[k], means + k * sides * targets,
-                       variances + k * targets, s->kept_grams + k * sides * sides, &errors[k]);
-    for (size_t k = 0; k < count; k++)
-        if (errors[k].status != HB_OK)
-            return (*err = errors[k]).status;
+    moments_request request = {.s = s, .lambdas = lambdas};
+    request.means = means;
+    request.variances = variances;
+    HB_TRY(hb_in_parallel(count, s->system->threads, moments_at, &request, err));
     memcpy(s->kept_lambdas, lambdas, count * sizeof *lambdas);
     s->kept = count;
     return HB_OK;
