@@ -129,7 +129,7 @@ static void set_prior(hb_sparse_terms *terms, const hb_prior *prior)
         return;
     }
     g_autofree double *precisions = mode_precisions(prior);
-    terms->Q = hb_sparse_mode_precision(prior);
+    terms->Q = matrix_of_modes(prior->grid, precisions);
     terms->pinned = hb_pinned(terms->Q, prior->flat_count, prior->flat, &terms->log_determinant);
     long double sum = 0;
     for (size_t k = 0; k < prior->size; k++)
