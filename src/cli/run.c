@@ -7,6 +7,7 @@
 #include "cli/sweep.h"
 #include "cli/sweep_output.h"
 #include "cli/terminal.h"
+#include "io/netcdf_writer.h"
 #include "report/common_files.h"
 #include "report/report.h"
 #include "report/save.h"
@@ -88,8 +89,10 @@ hb_status hb_command_run(const hb_options *options, hb_error *err)
 {
     g_autoptr(hb_config) config = NULL;
     HB_TRY(hb_load_config(options, &config, err));
-    if (hb_config_has(config, "sweep"))
+    if (hb_config_has(config, "sweep")) {
+        hb_netcdf_warm_up();
         return hb_sweep_run(&hb_task_run, config, options, err);
+    }
     if (hb_ranks() > 1)
         hb_print_note(options->quiet, "this is no sweep, so only rank 0 works");
     return run_one(config, options, err);

@@ -8,7 +8,6 @@
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
-#include "io/netcdf_writer.h"
 #include "report/labels.h"
 #include "report/sweep_csv.h"
 
@@ -127,7 +126,6 @@ hb_status hb_sweep_run(const hb_task *task, hb_config *config, const hb_options 
     g_auto(hb_inputs) input = {0};
     HB_TRY(after_rank_zero(hb_inputs_read(config, task->command, &input, err)));
     const hb_pool pool = {task, sweep, input.digest, options->threads};
-    hb_netcdf_warm_up();
 
     const int ranks = hb_ranks() > 1 && hb_ranks_can_talk() ? hb_ranks() : 1;
     if (hb_rank() > 0)
