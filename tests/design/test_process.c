@@ -92,20 +92,38 @@ static void assert_law(const hb_process *process, const double law[SETS], double
     assert_relative(mean, process->size, 1e-12);
 }
 
+/* The log of the sum of all sets' weights. An L-ensemble's sum is det(I + c L); a k-DPP's is e_k,
+ * and it takes its first k eigenvectors with probability (their values' product) / e_k. */
+static double log_total(const hb_process *process)
+{
+    const double *values = process->spectrum.values;
+    const size_t k = (size_t)process->size;
+    double sum = 0;
+    if (process->kind == HB_L_ENSEMBLE)
+        for (size_t m = 0; m < process->spectrum.rank; m++)
+            sum += log1p(process->scale * values[m]);
+    else
+        for (size_t m = 0; m < k; m++)
+            sum += log(values[m] / process->chances[m * k + k - m - 1]);
+    return sum;
+}
+
 START_TEST(six_points_follow_the_reference_laws)
 {
     static const struct {
-        double size, chance, inclusion;
-    } want[] = {{3, 0.05, 0.5},
-                {2.034246561, 0.03375093035, 0.3331204228},
-                {3, 0.1312155378, 0.4905911738},
-                {3, 0.1840781797, 0}};
+        double size, chance, total, inclusion;
+    } want[] = {{3, 0.05, 0, 0.5},
+                {2.034246561, 0.03375093035, 25.49134807, 0.3331204228},
+                {3, 0.1312155378, 6.556820388, 0.4905911738},
+                {3, 0.1840781797, 0, 0}};
     g_autoptr(hb_belief) belief = bump_belief(6, &six, 1);
     g_autoptr(hb_process) process = process_of(belief, _i, want[_i].size);
     double law[SETS];
     enumerate(&six, process, law);
     assert_law(process, law, 1e-10);
     assert_relative(law[SET_035], want[_i].chance, 1e-9);
+    if (want[_i].total > 0)
+        assert_relative(exp(log_total(process)), want[_i].total, 1e-9);
     if (want[_i].inclusion > 0)
         assert_relative(process->expected[0], want[_i].inclusion, 1e-9);
 }
@@ -189,6 +207,8 @@ START_TEST(large_k_dpps_do_not_depend_on_the_scale)
     g_autoptr(hb_belief) belief =
         belief_of((hb_column_sites){1000, .column = halves_column, .context = weights}, 1);
     g_autoptr(hb_process) process = process_of(belief, HB_K_DPP, 200);
+    if (_i == 0)
+        assert_relative(log_total(process), 1417.979498, 1e-9);
     /* The number j from the first half has weights C(500, j) C(500, 200 - j) ratio^j. */
     double total = 0, mean = 0, square = 0, weight = 1, drawn = 0;
     for (int j = 0; j <= 200; j++) {
