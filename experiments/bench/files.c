@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/random.h"
+#include "common/study.h"
 #include "io/csv_writer.h"
 #include "io/image.h"
 #include "io/matrix_file.h"
@@ -67,8 +68,7 @@ int main(int argc, char **argv)
     const hb_status status =
         argc == 3 ? read_file(argv[1], argv[2], &taken, &err)
                   : write_file(argv[1], argv[2], g_ascii_strtoull(argv[3], NULL, 10), &taken, &err);
-    if (status != HB_OK)
-        g_error("%s: %s", err.where, err.cause);
+    hb_study_require(status, &err);
     printf("%g\n", (double)taken / CLOCKS_PER_SEC);
     return 0;
 }

@@ -11,6 +11,7 @@
 
 #include "base/libraries.h"
 #include "calibrate/cases.h"
+#include "common/numbers.h"
 #include "common/study.h"
 #include "run/job.h"
 
@@ -260,8 +261,8 @@ int main(int argc, char **argv)
     hb_libraries_start();
     study *s = mmap(NULL, sizeof *s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     g_assert(s != MAP_FAILED);
-    s->seed = (int)strtol(argv[1], NULL, 10);
-    s->rounds = (int)strtol(argv[2], NULL, 10);
+    s->seed = (int)hb_study_whole(argv[1], 0, G_MAXINT);
+    s->rounds = (int)hb_study_whole(argv[2], 1, G_MAXINT);
     if (!work_on_all_cores(s))
         return 1;
     const bool sound = print_verdict(s);
