@@ -312,7 +312,8 @@ hb_status hb_file_close(hb_file *file, hb_error *err)
 {
     const int descriptor = file->descriptor;
     file->descriptor = -1;
-    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE); /* The commit waits for the disk. */
+    /* Start writing now: a folder that replaces another waits for the disk. */
+    sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
     return close(descriptor) == 0 ? HB_OK : cannot_write(file->shown, err);
 }
 
