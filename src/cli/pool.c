@@ -27,7 +27,6 @@ static double peak_bytes(void)
 static void list_unused(const hb_config *config, hb_message *news)
 {
     g_autoptr(GPtrArray) keys = hb_config_unused(config);
-
     g_autofree char *list = g_strjoinv(" ", (char **)keys->pdata);
     g_strlcpy(news->text, list, sizeof news->text);
 }

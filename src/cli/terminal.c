@@ -61,7 +61,6 @@ void hb_print_unused(const char *const *keys, bool quiet)
 void hb_print_unread(const hb_config *config, bool quiet)
 {
     g_autoptr(GPtrArray) unused = hb_config_unused(config);
-
     hb_print_unused((const char *const *)unused->pdata, quiet);
 }
 

@@ -207,7 +207,7 @@ static void transform_in_cache(const hb_grid_axis *axis, axis_plans *plans, dire
                                lines along)
 {
     const size_t n = along.length, count = along.count;
-    g_autofree double *near = g_new(double, count *n);
+    g_autofree double *near = g_new(double, (count * n));
     copy_rows(n, count, along.x, along.stride, near, count);
     transform_by_fftw(axis, plans, way, (lines){near, count, 1, n, count});
     copy_rows(n, count, near, count, along.x, along.stride);

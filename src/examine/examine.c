@@ -14,6 +14,7 @@ enum { MODES = 50, PATHS = 20, MOST_MATRIX_ROWS = 512 };
 typedef struct {
     double *re, *im;
 } vector;
+
 static vector new_vector(size_t n, bool is_complex)
 {
     return (vector){g_new0(double, n), is_complex ? g_new0(double, n) : NULL};

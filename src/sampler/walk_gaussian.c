@@ -9,8 +9,8 @@
 #include "sampler/walk.h"
 
 typedef struct {
-    double
-        *b; /* The diagonal of (J R)^T J R: nearly all of it if xi are a blurred image's modes. */
+    /* The diagonal of (J R)^T J R: nearly all of it if xi are a blurred image's modes. */
+    double *b;
     hb_fringe *fringe; /* May be NULL. */
 } preconditioner;
 

@@ -141,7 +141,7 @@ START_TEST(lumping_weak_modes_keeps_the_variance)
                    "noise = { sd = 0.3; };"),
         "seed=1");
     const hb_column *site = result->data.columns, *node = result->field.columns;
-    g_autofree double *L = g_new(double, (size_t)M *M);
+    g_autofree double *L = g_new(double, ((size_t)M * M));
     for (size_t i = 0; i < M; i++)
         for (size_t j = 0; j < M; j++)
             L[i * M + j] = matern(site, i, site, j) + 0.09 * (i == j);
