@@ -8,13 +8,14 @@
 #include "io/number.h"
 #include "io/text.h"
 
-/* Carriage returns count for nothing, as a copy from one system to another may add them. */
+/* Underscores count for nothing, as they only keep names apart; nor do carriage returns, which a
+ * copy from one system to another may add. */
 static bool read_header(FILE *file, const char *header, hb_place *place)
 {
     for (int c; *header; header++) {
-        if (*header == '\r')
+        if (*header == '\r' || *header == '_')
             continue;
-        while ((c = getc(file)) == '\r')
+        while ((c = getc(file)) == '\r' || c == '_')
             continue;
         if (c != (unsigned char)*header)
             return false;

@@ -6,8 +6,7 @@ const hb_frame_file hb_frame_files[] = {
     {"field.csv", offsetof(hb_result, field), "mean sd lower upper"},
     {"data.csv", offsetof(hb_result, data), "value"},
     {"fit.csv", offsetof(hb_result, fit), "fitted residual"},
-    {"predictions.csv", offsetof(hb_result, predictions),
-     "mean sd lower upper data_mean data_sd data_lower data_upper"},
+    {"predictions.csv", offsetof(hb_result, predictions), "mean sd lower upper"},
     {"field_draws.csv", offsetof(hb_result, field_draws), NULL},
     {0},
 };
@@ -31,7 +30,9 @@ int hb_count_coordinates(const hb_frame *frame, const char *own)
 /* One list for all files, so that a coordinate has one name throughout a result. */
 static bool is_reserved(const char *name)
 {
-    bool reserved = g_str_equal(name, "truth");
+    static const char *const optional[] = {"truth",      "data_mean",  "data_sd",
+                                           "data_lower", "data_upper", NULL};
+    bool reserved = g_strv_contains(optional, name);
     for (const hb_frame_file *file = hb_frame_files; file->name; file++) {
         g_auto(GStrv) own = g_strsplit(file->own ? file->own : "", " ", -1);
         reserved |= g_strv_contains((const char *const *)own, name);

@@ -6,7 +6,7 @@
 typedef struct {
     const char *name;
     size_t offset;   /* Of the frame within hb_result. */
-    const char *own; /* The names of the columns after the coordinates, or NULL if they vary. */
+    const char *own; /* The columns that always follow the coordinates, or NULL. */
 } hb_frame_file;
 
 extern const hb_frame_file hb_frame_files[]; /* Ends with {0}. */

@@ -206,6 +206,24 @@ START_TEST(a_result_loads_as_it_was_saved_whatever_its_names)
 }
 END_TEST
 
+START_TEST(predictions_of_u_alone_load)
+{
+    g_autoptr(GRand) rng = g_rand_new_with_seed(1);
+    g_autoptr(hb_result) result = bare(rng, names[1], 3);
+    result->predictions = frame_of(rng, 1, names[1], "mean sd lower upper");
+    save(result, "out", 1);
+    assert_starts("out/predictions.csv", "value_,mean_,mean,sd,");
+    assert_loads_as(result);
+
+    /* Some folders of format 1 have the underscore on the later column. */
+    g_autofree char *sound = contents("out/predictions.csv");
+    g_autoptr(GString) text = g_string_new(sound);
+    g_string_replace(text, "value_,mean_,mean,", "value,mean,mean_,", 1);
+    scratch_file("out/predictions.csv", text->str);
+    assert_loads_as(result);
+}
+END_TEST
+
 START_TEST(what_is_unknown_is_left_out)
 {
     g_autoptr(GRand) rng = g_rand_new_with_seed(1);
@@ -372,6 +390,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_result_loads_as_it_was_saved_whatever_its_names, 0,
                         G_N_ELEMENTS(names));
+    tcase_add_test(tests, predictions_of_u_alone_load);
     tcase_add_test(tests, what_is_unknown_is_left_out);
     tcase_add_test(tests, the_summary_has_the_promised_keys);
     tcase_add_loop_test(tests, headers_are_distinct_and_stay_text, 0, G_N_ELEMENTS(names));
