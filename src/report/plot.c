@@ -1,9 +1,10 @@
 #include "report/plot.h"
 
 #include <math.h>
-#include <stb_sprintf.h>
+#include <string.h>
 
 #include "base/embedded.h"
+#include "io/decimal.h"
 #include "report/labels.h"
 
 typedef struct {
@@ -15,6 +16,12 @@ static const margins WITH_AXES = {0.76, 0.26, 0.42}, BARE = {0.1, 0.1, 0.12};
 static const double ABOVE = 0.24, COLOUR_BAR = 0.3;
 static const double TALLEST = 3.4, CHARACTER = 0.072, LINE = 0.135;
 enum { LONGEST_TEXT = 48, PRINT_DOTS_AN_INCH = 300 };
+
+/* Clears the last panel's settings, data and variables, whose names begin in lower case. In
+ * gnuplot 6, `reset session` would end the multiplot too. */
+static const char FORGET[] =
+    "reset\nundefine $* a* b* c* d* e* f* g* h* i* j* k* l* m* n* o* p* q* r* s* t* u* v* w* x* y* "
+    "z*\n";
 
 typedef struct {
     double left, top, width, height; /* Inches from the figure's top left corner. */
@@ -192,9 +199,11 @@ void hb_figure_block(hb_figure *figure, const char *name, GArray *points)
         g_string_append_printf(commands, "$%s << END\n", name);
         for (size_t i = 0; i < points->len; i++) {
             const hb_point p = g_array_index(points, hb_point, i);
-            char line[96];
-            stbsp_snprintf(line, sizeof line, "%.15g %.15g %.15g\n", p.x, p.y, p.z);
-            g_string_append(commands, isnan(p.x) ? "\n" : line);
+            const double numbers[] = {p.x, p.y, p.z};
+            char line[3 * (HB_DECIMAL_ROOM + 1)], *end = line;
+            for (int k = 0; k < 3 && !isnan(p.x); k++)
+                end = mempcpy(hb_print_decimal(end, numbers[k]), " ", 1);
+            g_string_append_c(g_string_append_len(commands, line, end - line), '\n');
         }
         g_string_append(commands, "END\n");
     }
@@ -250,9 +259,10 @@ void hb_figure_commands(const hb_figure *figure, GString *commands)
     g_string_append(commands, "set multiplot\n");
     for (size_t i = 0; i < canvas->panels->len; i++) {
         const panel *p = &g_array_index(canvas->panels, panel, i);
+        g_string_append(commands, FORGET);
         g_string_append_printf(
             commands,
-            "reset session\npanel_left = %f; panel_right = %f; panel_top = %f; panel_bottom = %f\n"
+            "panel_left = %f; panel_right = %f; panel_top = %f; panel_bottom = %f\n"
             "inch_across = %f; inch_up = %f\n",
             p->left / HB_FIGURE_WIDTH, (p->left + p->width) / HB_FIGURE_WIDTH,
             1 - p->top / canvas->height, 1 - (p->top + p->height) / canvas->height,
