@@ -57,7 +57,7 @@ $(BUILD)/src/base/random.o $(BUILD)/src/backend/pass.o: LANGUAGE += -ffp-contrac
 # The gnuplot scripts and the examples are compiled in.
 EXAMPLES := $(patsubst configs/%,%,$(sort $(wildcard configs/*.cfg configs/data/*)))
 
-$(BUILD)/src/report/plot.o: $(BUILD)/plots.inc
+$(BUILD)/src/plot/plot.o: $(BUILD)/plots.inc
 $(BUILD)/src/cli/example.o: $(BUILD)/examples.inc
 
 $(BUILD)/plots.inc: $(wildcard plots/*.gp)

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "cli/terminal.h"
-#include "report/gnuplot.h"
-#include "report/load.h"
+#include "plot/gnuplot.h"
+#include "store/load.h"
 
 void hb_study_require(hb_status status, const hb_error *err)
 {

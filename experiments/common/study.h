@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "report/panels.h"
+#include "plot/panels.h"
 #include "result/result.h"
 
 /* Where a result that samples both keeps its hyperparameters. */

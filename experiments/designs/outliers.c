@@ -10,7 +10,7 @@
 #include "common/numbers.h"
 #include "common/study.h"
 #include "config/config.h"
-#include "report/sweep_series.h"
+#include "plot/series.h"
 #include "run/design.h"
 
 /* The law of outliers.csv: two clusters on the diagonal of a square, and a uniform background. */

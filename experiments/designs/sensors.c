@@ -9,7 +9,7 @@
 #include "common/numbers.h"
 #include "common/study.h"
 #include "config/sweep.h"
-#include "report/sweep_series.h"
+#include "plot/series.h"
 #include "run/design.h"
 #include "run/job.h"
 

@@ -5,8 +5,8 @@
 #include "base/libraries.h"
 #include "config/sweep.h"
 #include "examine/examine.h"
-#include "report/gnuplot.h"
-#include "report/panels.h"
+#include "plot/gnuplot.h"
+#include "plot/panels.h"
 
 static void draw_columns(hb_figure *figure, const hb_examination *exam, const hb_column *columns,
                          size_t count, const char *label)

@@ -8,7 +8,7 @@
 #include "common/study.h"
 #include "design/sphere_points.h"
 #include "design/sphere_t_design.h"
-#include "report/sweep_series.h"
+#include "plot/series.h"
 
 enum { FAMILIES = HB_SPHERE_FAMILY_COUNT };
 

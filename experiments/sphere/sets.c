@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "domain/harmonics.h"
-#include "report/globe.h"
+#include "plot/globe.h"
 #include "sphere/families.h"
 
 enum { SETS = 4, SOLIDS = 5 };

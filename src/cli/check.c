@@ -6,7 +6,7 @@
 #include "cli/terminal.h"
 #include "cli/text_table.h"
 #include "examine/examine.h"
-#include "report/labels.h"
+#include "plot/labels.h"
 #include "run/job.h"
 
 static void print_domain(const hb_job *job)

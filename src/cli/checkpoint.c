@@ -7,7 +7,7 @@
 #include "base/machine.h"
 #include "cli/inputs.h"
 #include "cli/stopping.h"
-#include "report/labels.h"
+#include "plot/labels.h"
 
 #define ENDING ".checkpoint"
 

@@ -5,8 +5,8 @@
 #include "cli/sweep_output.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
-#include "report/design_files.h"
-#include "report/design_report.h"
+#include "page/design_report.h"
+#include "store/design_files.h"
 
 static hb_status write_design(hb_design_result *result, const char *plots, int threads,
                               hb_folder *folder, hb_error *err)

@@ -8,10 +8,10 @@
 #include "cli/text_table.h"
 #include "examine/examine.h"
 #include "io/csv_writer.h"
-#include "report/kernel_files.h"
-#include "report/kernel_report.h"
-#include "report/labels.h"
-#include "report/sweep_csv.h"
+#include "page/kernel_report.h"
+#include "plot/labels.h"
+#include "store/kernel_files.h"
+#include "sweep/csv.h"
 
 static hb_status draw(const hb_examination *exam, const char *format, int threads,
                       hb_folder *folder, hb_error *err)

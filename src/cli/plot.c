@@ -7,11 +7,11 @@
 #include "cli/sweep_folder.h"
 #include "cli/sweep_output.h"
 #include "cli/terminal.h"
-#include "report/design_files.h"
-#include "report/kernel_files.h"
-#include "report/load.h"
-#include "report/report.h"
-#include "report/sweep_csv.h"
+#include "page/report.h"
+#include "store/design_files.h"
+#include "store/kernel_files.h"
+#include "store/load.h"
+#include "sweep/csv.h"
 
 static hb_status refuse_other_options(const hb_options *options, hb_error *err)
 {

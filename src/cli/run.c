@@ -8,10 +8,10 @@
 #include "cli/sweep_output.h"
 #include "cli/terminal.h"
 #include "io/netcdf_writer.h"
-#include "report/common_files.h"
-#include "report/report.h"
-#include "report/save.h"
+#include "page/report.h"
 #include "run/job.h"
+#include "store/common_files.h"
+#include "store/save.h"
 
 /* The report goes first, as it may add a warning. */
 static hb_status write_result(hb_result *result, const char *plots, int threads, hb_folder *folder,

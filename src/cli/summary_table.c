@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "cli/text_table.h"
-#include "report/labels.h"
+#include "plot/labels.h"
 
 static void print_parameters(const hb_result *result, FILE *out)
 {

@@ -8,8 +8,8 @@
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
-#include "report/labels.h"
-#include "report/sweep_csv.h"
+#include "plot/labels.h"
+#include "sweep/csv.h"
 
 /* mpirun ends the other ranks when one fails, so they give rank 0 time to speak first. */
 static hb_status after_rank_zero(hb_status status)

@@ -7,8 +7,8 @@
 
 #include "io/manifest.h"
 #include "io/staging.h"
-#include "report/common_files.h"
-#include "report/sweep_csv.h"
+#include "store/common_files.h"
+#include "sweep/csv.h"
 
 #define RECORD "inputs.txt"
 #define REPLACEMENT "sweep.unfinished" /* No case can have this name. */

@@ -3,11 +3,11 @@
 #include "cli/stopping.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
-#include "report/labels.h"
-#include "report/sweep_columns.h"
-#include "report/sweep_csv.h"
-#include "report/sweep_ranking.h"
-#include "report/sweep_report.h"
+#include "plot/labels.h"
+#include "sweep/columns.h"
+#include "sweep/comparison.h"
+#include "sweep/csv.h"
+#include "sweep/report.h"
 
 hb_status hb_commit_sweep(const hb_sweep_results *results, const char *plots, int threads,
                           hb_folder *folder, hb_error *err)
@@ -48,7 +48,7 @@ static void print_table(const hb_sweep_results *results)
     for (size_t i = 0; i < results->row_count; i++)
         add_row(cells, columns, &results->rows[i]);
     hb_print_cells(cells, columns->len + 2, 2, stdout);
-    g_auto(GStrv) rankings = hb_sweep_rankings(results);
+    g_auto(GStrv) rankings = hb_sweep_comparisons(results);
     for (char **ranking = rankings; *ranking; ranking++) {
         g_autofree char *line = hb_cell_plain(*ranking);
         printf("%s%s\n", ranking == rankings ? "\n" : "", line);

@@ -3,7 +3,7 @@
 
 #include "cli/options.h"
 #include "io/folder.h"
-#include "report/sweep_results.h"
+#include "sweep/results.h"
 
 /* Draws in the format `plots`, unless that is "none", and commits the folder. Warns if gnuplot
  * failed. */

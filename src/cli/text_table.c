@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdbool.h>
 
-#include "report/labels.h"
+#include "plot/labels.h"
 
 enum { LONGEST_NAME = 24 };
 

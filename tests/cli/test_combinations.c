@@ -9,7 +9,7 @@
 #include "cli/terminal.h"
 #include "config/config.h"
 #include "config/settings.h"
-#include "report/load.h"
+#include "store/load.h"
 
 #define EXAMPLES "configs/*.cfg"
 

@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 #include "io/manifest.h"
-#include "report/load.h"
+#include "store/load.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,0 +1,109 @@
+#include <gsl/gsl_randist.h>
+#include <math.h>
+
+#include "page/figures.h"
+#include "plot/places.h"
+
+/* Whether each band for a measurement holds that for u, as it does if u is measured directly. */
+static bool nested(const hb_series *inner, const hb_series *outer)
+{
+    for (size_t i = 0; i < inner->count; i++) {
+        const double slack = (outer->z[i] - outer->y[i]) / 20;
+        if (inner->y[i] < outer->y[i] - slack || inner->z[i] > outer->z[i] + slack)
+            return false;
+    }
+    return true;
+}
+
+static void draw_predicted_curves(hb_figure *figure, const hb_result *result, const hb_places *at)
+{
+    const hb_frame *frame = at->frame;
+    g_autofree char *title = g_strdup_printf("%g%% band", 100 * result->credibility);
+    hb_curve_panel field = hb_places_posterior(at, title);
+    field.separate = at->count != 1 || frame->rows <= HB_MOST_BARS;
+    hb_curve_panel measured = field;
+    measured.y_label = "new measurement";
+    measured.mean.y = hb_frame_find(frame, "data_mean");
+    measured.band.y = hb_frame_find(frame, "data_lower");
+    measured.band.z = hb_frame_find(frame, "data_upper");
+    const hb_column *last = &frame->columns[frame->count - 1];
+    if (g_str_equal(last->name, "value"))
+        measured.data = hb_places_series(at, last->values, NULL);
+    const bool known = measured.band.y && measured.band.z;
+    const bool together = known && nested(&field.band, &measured.band);
+    if (together) {
+        field.data = measured.data;
+        field.outer_band = measured.band;
+        field.outer_band_title = measured.y_label;
+    }
+    hb_panel_curve(figure, &field);
+    if (known && !together)
+        hb_panel_curve(figure, &measured);
+}
+
+void hb_figures_predictions(const hb_result *result, hb_figures *figures)
+{
+    const hb_frame *frame = &result->predictions;
+    if (frame->rows == 0)
+        return;
+    const hb_places at = hb_places_in(result, frame, "mean");
+    const bool measured = result->omits_covariates && hb_frame_find(frame, "data_sd");
+    hb_figure *figure = hb_figure_add(
+        figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
+        at.count == 2 && measured ? "A new measurement, with its covariates and noise,"
+                                  : "The unknown u",
+        at.count == 2 ? "" : ", with the band for u itself and that for a new measurement");
+    if (at.count == 2) {
+        const char *mean = measured ? "data_mean" : "mean", *sd = measured ? "data_sd" : "sd";
+        const hb_map_panel plane = hb_places_plane(&at);
+        hb_plane_rows(figure, &plane, 2);
+        hb_plane_draw(figure, plane, hb_frame_find(frame, mean), hb_axis_over_column(frame, mean),
+                      "predicted mean", "value");
+        hb_plane_draw(figure, plane, hb_frame_find(frame, sd), hb_axis_over_column(frame, sd),
+                      "predicted sd", "spread");
+    } else {
+        draw_predicted_curves(figure, result, &at);
+    }
+}
+
+static double standard_normal(double x, G_GNUC_UNUSED const void *context)
+{
+    return gsl_ran_ugaussian_pdf(x);
+}
+
+void hb_figures_residuals(const hb_result *result, hb_figures *figures)
+{
+    const double *residual = hb_frame_find(&result->fit, "residual");
+    if (!residual)
+        return;
+    hb_figure *figure = hb_figure_add(
+        figures, "residuals", "Residuals",
+        "The data minus the fit, in standard deviations of the noise. With independent noise and a "
+        "model that suits the data they show no pattern and few lie beyond ±3; a flexible fit "
+        "makes them narrower than the standard normal.");
+    const hb_places data = hb_places_in(result, &result->data, "value");
+    hb_axis scale = hb_axis_over("residual / noise sd", result->fit.rows, residual);
+    scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
+    scale.lower = -scale.upper;
+    if (data.count == 2) {
+        const hb_map_panel plane = hb_places_plane(&data);
+        const bool beside = hb_plane_rows(figure, &plane, 1);
+        const double limit = fmin(scale.upper, 4); /* Or one outlier would bleach the map. */
+        hb_plane_draw(figure, plane, residual, (hb_axis){.lower = -limit, .upper = limit},
+                      scale.label, "signed");
+        if (!beside)
+            hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.25});
+    } else {
+        hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.65});
+        hb_figure_whole(figure, "zero_line", 1);
+        const hb_curve_panel panel = hb_places_data(result, &data, scale.label, residual);
+        hb_panel_curve(figure, &panel);
+    }
+    hb_panel_histogram(figure, &(hb_histogram_panel){.x = scale,
+                                                     .count = result->fit.rows,
+                                                     .values = residual,
+                                                     .title = "residuals",
+                                                     .density_title = "N(0, 1)",
+                                                     .density = standard_normal,
+                                                     .truth = NAN});
+}
