@@ -30,13 +30,14 @@ static void draw_predicted_curves(hb_figure *figure, const hb_result *result, co
     if (g_str_equal(last->name, "value"))
         measured.data = hb_places_series(at, last->values, NULL);
     const bool known = measured.band.y && measured.band.z;
-    const bool together = known && nested(&field.band, &measured.band);
+    const bool together = known && field.band.y && nested(&field.band, &measured.band);
     if (together) {
         field.data = measured.data;
         field.outer_band = measured.band;
         field.outer_band_title = measured.y_label;
     }
-    hb_panel_curve(figure, &field);
+    if (field.band.y)
+        hb_panel_curve(figure, &field);
     if (known && !together)
         hb_panel_curve(figure, &measured);
 }
@@ -46,13 +47,17 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
     const hb_frame *frame = &result->predictions;
     if (frame->rows == 0)
         return;
-    const hb_places at = hb_places_in(result, frame, "mean");
-    const bool measured = result->omits_covariates && hb_frame_find(frame, "data_sd");
+    const bool of_field = hb_frame_find(frame, "mean"); /* An integral's sites are no places. */
+    const hb_places at = hb_places_in(result, frame, of_field ? "mean" : "data_mean");
+    const bool measured =
+        !of_field || (result->omits_covariates && hb_frame_find(frame, "data_sd"));
     hb_figure *figure = hb_figure_add(
         figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
-        at.count == 2 && measured ? "A new measurement, with its covariates and noise,"
-                                  : "The unknown u",
-        at.count == 2 ? "" : ", with the band for u itself and that for a new measurement");
+        (at.count == 2 && measured) || !of_field
+            ? "A new measurement, with its covariates and noise,"
+            : "The unknown u",
+        at.count == 2 || !of_field ? ""
+                                   : ", with the band for u itself and that for a new measurement");
     if (at.count == 2) {
         const char *mean = measured ? "data_mean" : "mean", *sd = measured ? "data_sd" : "sd";
         const hb_map_panel plane = hb_places_plane(&at);

@@ -24,7 +24,10 @@ int hb_count_coordinates(const hb_frame *frame, const char *own)
         if (same == count)
             return first;
     }
-    return -1;
+    /* Sites that are not places in the field have only the predictions of new measurements. */
+    return g_str_equal(own, "mean sd lower upper")
+               ? hb_count_coordinates(frame, "data_mean data_sd data_lower data_upper")
+               : -1;
 }
 
 /* One list for all files, so that a coordinate has one name throughout a result. */

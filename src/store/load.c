@@ -25,8 +25,9 @@ static const char *find_misfit(hb_result *result)
         if (optional && frame->count == 0 && frame->rows == 0)
             continue;
         const int coordinates = hb_count_coordinates(frame, file->own);
-        const bool on_domain = frame == &result->field || frame == &result->predictions ||
-                               (frame == &result->data && result->data_in_domain);
+        const bool on_domain =
+            frame == &result->field ||
+            ((frame == &result->data || frame == &result->predictions) && result->data_in_domain);
         if (frame->rows == 0 || frame->count == 0 ||
             coordinates < (on_domain ? (int)result->dimension : 0))
             return file->name;
