@@ -7,6 +7,9 @@ static const double levels[] = {0.05, 0.5, 0.95};
 /* Monte Carlo checks allow this many standard errors; there are a few thousand of them. */
 static const double standard_errors = 5.5;
 
+/* Below this effective size, a chain would pass whatever its law. */
+static const double least_ess = 150;
+
 typedef struct {
     double mean, sd, lower, upper;
 } band;
@@ -87,15 +90,28 @@ static void check_quantiles(const oracle *truth, const hb_result *result)
     }
 }
 
-/* `checked` has the quantiles that check_quantiles passed. Returns the least effective size. */
-static double check_draws(const hb_result *checked, const hb_result *result)
+static double effective_size(const hb_parameter *p)
+{
+    return isnan(p->ess_bulk + p->ess_tail) ? 0 : fmin(p->ess_bulk, p->ess_tail);
+}
+
+static double least_effective_size(const hb_result *result)
+{
+    double least = INFINITY;
+    for (size_t j = 0; j < result->parameter_count; j++)
+        least = fmin(least, effective_size(&result->parameters[j]));
+    return least;
+}
+
+/* `checked` has the quantiles that check_quantiles passed. */
+static void check_draws(const hb_result *checked, const hb_result *result)
 {
     const size_t total = result->chains * result->draws;
-    double least = INFINITY;
     for (size_t j = 0; j < result->parameter_count; j++) {
         const hb_parameter *p = &result->parameters[j];
-        const double ess = fmin(p->ess_bulk, p->ess_tail);
-        least = fmin(least, ess);
+        const double ess = effective_size(p);
+        ck_assert_msg(ess >= least_ess, "%s, %s: %s has an ESS of %g", result->backend,
+                      result->method, p->name, ess);
         for (int i = 0; i < 3; i++) {
             double share = 0;
             for (size_t k = 0; k < total; k++)
@@ -104,7 +120,6 @@ static double check_draws(const hb_result *checked, const hb_result *result)
                          standard_errors * sqrt(levels[i] * (1 - levels[i]) / ess));
         }
     }
-    return least;
 }
 
 /* Every first and second moment of the draws, the standard errors coming from the draws too. */
@@ -138,8 +153,24 @@ static void check_exact(const oracle *truth, const hb_result *first, const hb_re
             assert_relative(quantile(p, i), quantile(&first->parameters[j], i), 0.001);
     }
     check_targets(truth, result, 0.005, result == first);
-    ck_assert_double_gt(check_draws(first, result), 0.6 * result->chains * result->draws);
+    check_draws(first, result);
+    ck_assert_double_gt(least_effective_size(result), 0.6 * result->chains * result->draws);
     check_field_draws(truth, result);
+}
+
+/* Chains grow until they are worth checking, but only so far. The sparse back end's steps are dear.
+ */
+static hb_result *run_gibbs(const trial *t, const char *backend, const char *method)
+{
+    for (int draws = g_str_equal(backend, "sparse") ? 2000 : 12000;; draws *= 3) {
+        g_autoptr(hb_result) result =
+            run_config(t->path,
+                       "sampler.backend=%s sampler.method=%s sampler.chains=2 sampler.draws=%d "
+                       "sampler.burn_in=200",
+                       backend, method, draws);
+        if (least_effective_size(result) >= least_ess || draws > 30000)
+            return g_steal_pointer(&result);
+    }
 }
 
 START_TEST(the_posterior_is_the_oracles)
@@ -157,13 +188,9 @@ START_TEST(the_posterior_is_the_oracles)
 
         for (int centred = 0; centred < 2; centred++) {
             g_autoptr(hb_result) gibbs =
-                run_config(t->path,
-                           "sampler.backend=%s sampler.method=%s sampler.chains=2 sampler.draws=%d "
-                           "sampler.burn_in=200",
-                           *backend, centred ? "standard" : "reparametrized",
-                           g_str_equal(*backend, "sparse") ? 2000 : 12000);
-            const double ess = check_draws(first, gibbs);
-            check_targets(truth, gibbs, 0.005 + 2 / sqrt(ess), false);
+                run_gibbs(t, *backend, centred ? "standard" : "reparametrized");
+            check_draws(first, gibbs);
+            check_targets(truth, gibbs, 0.005 + 2 / sqrt(least_effective_size(gibbs)), false);
         }
     }
 }
