@@ -56,7 +56,8 @@ typedef struct {
                           double *log_determinant, hb_error *err);
     /* Let T stack the maps of all views. For each lambda in turn, `means` gets the block of
      * T E[w | d] over the sides d, and `variances` the diagonal of T Cov[w | d] T^T at sigma = 1.
-     */
+     * The rows of a view of the data get the residuals S^-1 d instead, and the diagonal of S^-1, or
+     * 0 where rounding hides it: in small noise these cannot be had from the fit by subtraction. */
     hb_status (*moments)(void *self, size_t count, const double *lambdas, double *means,
                          double *variances, hb_error *err);
     /* Draws w given d = D weights, and returns its sums: w^T C0^+ w, |d - G w|^2, |G w|^2 and

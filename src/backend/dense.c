@@ -167,7 +167,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
 }
 
 /* T R xi for a block of xi: each view fills its rows of every vector of `targets`. The views
- * share R xi, but for a filter, which joins in R's transform. */
+ * share R xi, but for a filter, which joins in R's transform. The data's rows are whitened. */
 static void to_targets(const dense *self, size_t count, const double *xi, double *targets)
 {
     const hb_problem *problem = self->system->problem;
@@ -182,6 +182,11 @@ static void to_targets(const dense *self, size_t count, const double *xi, double
             hb_prior_root(problem->prior, map, false, count, xi, part);
         else if (part)
             hb_operator_apply(map, false, count, w, part);
+        if (problem->views[v].is_data) {
+            g_autofree double *coloured = part;
+            part = g_new(double, count * map->rows);
+            hb_operator_apply(problem->noise->whiten, false, count, coloured ? coloured : w, part);
+        }
         for (size_t j = 0; j < count; j++)
             memcpy(targets + j * stride, (part ? part : w) + j * map->rows, map->rows * sizeof *w);
         targets += map->rows;
@@ -257,11 +262,37 @@ static void find_variances(const dense *self, size_t count, const double *lambda
     }
 }
 
-static hb_status moments(void *self, size_t count, const double *lambdas, double *means,
+/* Without U, the residuals are the data less the fit. Rounding B^T B by e moves 1 - leverage by at
+ * most e / lambda of itself, and by at most e / (s^2 + lambda) for the least s. */
+static void subtract_fit(const dense *self, double lambda, double *means, double *variances)
+{
+    const size_t targets = hb_problem_targets(self->system->problem), n = self->modes.count;
+    const size_t rows = self->other, first = targets - rows;
+    const double *s = self->modes.s, doubt = n ? 100 * DBL_EPSILON * s[n - 1] * s[n - 1] : 0;
+    const double least = lambda < doubt ? doubt / (s[0] * s[0] + lambda) : 0;
+    for (size_t i = first; i < targets; i++) {
+        for (size_t j = 0; j < self->modes.sides; j++)
+            means[j * targets + i] =
+                self->system->data[j * rows + i - first] - means[j * targets + i];
+        variances[i] = 1 - variances[i] > least ? 1 - variances[i] : 0;
+    }
+}
+
+static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,
                          double *variances, G_GNUC_UNUSED hb_error *err)
 {
+    const dense *self = backend;
+    const size_t targets = hb_problem_targets(self->system->problem);
     find_means(self, count, lambdas, means);
     find_variances(self, count, lambdas, variances);
+    if (!hb_problem_views_data(self->system->problem))
+        return HB_OK;
+    if (self->in_data_space)
+        hb_modes_residuals(&self->modes, self->system, self->vectors, count, lambdas, means,
+                           variances);
+    for (size_t j = 0; !self->in_data_space && j < count; j++)
+        subtract_fit(self, lambdas[j], means + j * self->modes.sides * targets,
+                     variances + j * targets);
     return HB_OK;
 }
 

@@ -172,14 +172,6 @@ typedef struct {
     double *mean_weights, *variance_weights;
 } request;
 
-/* mean = a . weights, for a block of vectors a of that length. */
-static void set_means(const dense_kernel *self, const request *r, size_t first, size_t count,
-                      size_t length, const double *a, const double *weights)
-{
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, r->count * self->modes.sides,
-                length, 1, a, length, weights, length, 0, r->means + first, r->targets);
-}
-
 /* variance += a^2 . variance_weights, for a block of vectors a over modes from..to-1. Squares a. */
 static void add_variances(const dense_kernel *self, const request *r, size_t first, size_t count,
                           size_t from, size_t to, double *a)
@@ -194,31 +186,19 @@ static void add_variances(const dense_kernel *self, const request *r, size_t fir
 
 /* With a = U^T whiten Cov(data, target), the covariances with the modes:
  *     mean = sum a z / (s^2 + lambda),    variance = (prior - sum a^2 / (s^2 + lambda)) / lambda.
- * At the data that difference cancels, so there a is the row of colour U, and
- *     mean = sum a z s^2 / (s^2 + lambda),    variance = sum a^2 s^2 / (s^2 + lambda). */
-static void set_weights(const dense_kernel *self, bool at_data, const request *r)
+ */
+static void set_weights(const dense_kernel *self, const request *r)
 {
     const hb_modes *modes = &self->modes;
     for (size_t j = 0; j < r->count; j++) {
         for (size_t k = 0; k < modes->count; k++) {
-            const double s2 = modes->s[k] * modes->s[k],
-                         weight = (at_data ? s2 : 1) / (s2 + r->lambdas[j]);
-            r->variance_weights[j * modes->count + k] = at_data ? weight : -weight / r->lambdas[j];
+            const double weight = 1 / (modes->s[k] * modes->s[k] + r->lambdas[j]);
+            r->variance_weights[j * modes->count + k] = -weight / r->lambdas[j];
             for (size_t side = 0; side < modes->sides; side++)
                 r->mean_weights[(j * modes->sides + side) * modes->count + k] =
                     weight * modes->z[side * modes->count + k];
         }
     }
-}
-
-static void moments_at_data(const dense_kernel *self, const request *r, size_t first)
-{
-    const size_t n = self->modes.count;
-    g_autofree double *coloured = g_new(double, n * self->size), *a = g_new(double, n * self->size);
-    hb_operator_apply(self->system->problem->noise->colour, false, n, mode_vectors(self), coloured);
-    cblas_domatcopy(CblasColMajor, CblasTrans, self->size, n, 1, coloured, self->size, a, n);
-    set_means(self, r, first, self->size, n, a, r->mean_weights);
-    add_variances(self, r, first, self->size, 0, n, a);
 }
 
 /* U is orthogonal, so the modes not yet met share what is left of |a|^2, and their weights lie
@@ -283,7 +263,8 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
         g_autofree double *cross = g_new(double, (count * n));
         hb_covariance_block(self->kernel, &self->system->problem->data, view, row, count, cross);
         whiten_block(self, false, count, cross);
-        set_means(self, r, first + row, count, n, cross, on_data);
+        cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, columns, n, 1, cross, n,
+                    on_data, n, 0, r->means + first + row, r->targets);
         explain_variances(self, r, first + row, count, cross);
     }
 }
@@ -319,11 +300,12 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
                  .mean_weights = weights + count * self->modes.count};
     r.means = means;
     r.variances = memset(variances, 0, count * r.targets * sizeof *variances);
+    set_weights(self, &r);
     for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
         const hb_view *view = &problem->views[v];
-        set_weights(self, view->is_data, &r);
         if (view->is_data)
-            moments_at_data(self, &r, first);
+            hb_modes_residuals(&self->modes, self->system, self->matrix, count, lambdas, means,
+                               variances);
         else if (v > 0 && repeats(view, view - 1))
             repeat_moments(self, &r, first, view->map->rows);
         else

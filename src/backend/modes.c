@@ -3,6 +3,8 @@
 #include <cblas.h>
 #include <math.h>
 
+enum { PANEL = 128 };
+
 void hb_modes_init(hb_modes *modes, const hb_system *system, size_t size, double *s, double *z,
                    hb_traits *traits)
 {
@@ -42,6 +44,35 @@ const double *hb_modes_side(const hb_modes *modes, int thread, const double *wei
     cblas_dgemv(CblasColMajor, CblasNoTrans, modes->count, modes->sides, 1, modes->z, modes->count,
                 weights, 1, 0, z, 1);
     return z;
+}
+
+/* S^-1 = U diag(lambda / (s^2 + lambda)) U^T, in which nothing cancels. */
+void hb_modes_residuals(const hb_modes *modes, const hb_system *system, const double *U,
+                        size_t count, const double *lambdas, double *means, double *variances)
+{
+    const size_t n = system->problem->data.map->rows, targets = hb_problem_targets(system->problem);
+    const size_t sides = modes->sides, unseen = n - modes->count;
+    g_autofree double *z = g_new(double, (sides * n)), *c = g_new(double, (count * sides * n));
+    g_autofree double *weights = g_new(double, (count * n)), *squares = g_new(double, (PANEL * n));
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, sides, n, 1, U, n, system->data, n, 0,
+                z, n);
+    for (size_t j = 0; j < count; j++) {
+        for (size_t k = 0; k < n; k++) {
+            const double s = k < unseen ? 0 : modes->s[k - unseen];
+            weights[j * n + k] = lambdas[j] / (s * s + lambdas[j]);
+            for (size_t side = 0; side < sides; side++)
+                c[(j * sides + side) * n + k] = weights[j * n + k] * z[side * n + k];
+        }
+    }
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, count * sides, n, 1, U, n, c, n, 0,
+                means + targets - n, targets);
+    for (size_t first = 0; first < n; first += PANEL) {
+        const size_t width = MIN(PANEL, n - first);
+        for (size_t i = 0; i < width * n; i++)
+            squares[i] = U[first * n + i] * U[first * n + i];
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, count, width, 1, squares, n,
+                    weights + first, n, first > 0, variances + targets - n, targets);
+    }
 }
 
 hb_status hb_modes_marginal(void *self, G_GNUC_UNUSED int thread, double lambda, double *gram,

@@ -22,6 +22,10 @@ void hb_modes_clear(hb_modes *modes);
 /* z for the side D weights, valid until that thread's next call. */
 const double *hb_modes_side(const hb_modes *modes, int thread, const double *weights);
 
+/* Fills the data's rows of `moments`, from a square U whose last vectors are the modes. */
+void hb_modes_residuals(const hb_modes *modes, const hb_system *system, const double *U,
+                        size_t count, const double *lambdas, double *means, double *variances);
+
 /* The methods of a back end whose state begins with its hb_modes. */
 hb_status hb_modes_marginal(void *self, int thread, double lambda, double *gram,
                             double *log_determinant, hb_error *err);

@@ -89,11 +89,11 @@ static double *flat_responses(const hb_solver *solver)
     double *responses = g_new0(double, p * solver->targets);
     for (size_t j = 0; j < p; j++) {
         double *next = responses + j * solver->targets;
-        for (size_t v = 0; v < problem->view_count; v++) {
+        for (size_t v = 0; v < problem->view_count && !problem->views[v].is_data; v++) {
             const size_t rows = problem->views[v].map->rows;
             next = mempcpy(next, problem->views[v].flat + j * rows, rows * sizeof *next);
         }
-        next[j] = 1;
+        responses[(j + 1) * solver->targets - p + j] = 1;
     }
     cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, solver->targets,
                 p, 1, solver->data.R, p + 1, responses, solver->targets);
@@ -101,7 +101,8 @@ static double *flat_responses(const hb_solver *solver)
 }
 
 /* With m_Q and m_y the back end's means for the sides, and Z = (E - m_Q) U^-1:
- *     mean = m_y + E c + Z U^-T b,    variance += the squared length of each row of Z. */
+ *     mean = m_y + E c + Z U^-T b,    variance += the squared length of each row of Z.
+ * For the data's residuals E is 0, and that length is taken from 1 - leverage. */
 static hb_status add_flat_part(const hb_solver *solver, double lambda, const double *side_means,
                                double *mean, double *variance, hb_error *err)
 {
@@ -115,9 +116,10 @@ static hb_status add_flat_part(const hb_solver *solver, double lambda, const dou
     cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, n, p, 1, gram,
                 sides, Z, n);
     cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, gram + p * sides, 1, 1, mean, 1);
+    const size_t data = n - p - (hb_problem_views_data(solver->problem) ? solver->observations : 0);
     for (size_t j = 0; j < p; j++)
         for (size_t i = 0; i < n; i++)
-            variance[i] += Z[j * n + i] * Z[j * n + i];
+            variance[i] += (i >= data && i < n - p ? -1 : 1) * Z[j * n + i] * Z[j * n + i];
     return HB_OK;
 }
 
@@ -126,7 +128,7 @@ static void add_offsets_and_noise(const hb_problem *problem, double *mean, doubl
     for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
          view++) {
         for (size_t i = 0; i < view->map->rows; i++, mean++, variance++) {
-            *mean += view->offset[i];
+            *mean += view->is_data ? 0 : view->offset[i];
             *variance = MAX(*variance, 0) + (view->noise ? view->noise[i] : 0);
         }
     }

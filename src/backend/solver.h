@@ -35,7 +35,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_solver, hb_solver_free)
 
 hb_status hb_solver_marginal(const hb_solver *solver, int thread, double lambda, double *f,
                              double *g, hb_error *err);
-/* Blocks with a vector a lambda: the targets' posterior means, and their variances at sigma = 1. */
+/* Blocks with a vector a lambda: the targets' posterior means, and their variances at sigma = 1.
+ * A view of the data has their whitened residuals instead, and 1 - their leverages, which is 0
+ * where rounding hides it. */
 hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double *lambdas,
                             double *means, double *variances, hb_error *err);
 /* Draws the unknowns given sigma and delta, and returns the sums that a Gibbs step needs. */

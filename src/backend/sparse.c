@@ -13,7 +13,7 @@
 #include "base/selected_inverse.h"
 #include "base/sparse_algebra.h"
 
-enum { PROBES = 4, ROWS_A_SOLVE = 16 };
+enum { PROBES = 4, ROWS_A_SOLVE = 16, MOST_REDONE = 256 };
 
 /* What one thread works in. */
 typedef struct {
@@ -148,14 +148,15 @@ static double *posterior_means(const sparse *s, const workspace *work)
 }
 
 /* d_i^T S^-1 d_j = r_i . r_j + lambda w_i^T Q w_j, with w the mean and r = d - G w. Nothing cancels
- * in this form, and an error in w enters only squared. */
-static void find_gram(const sparse *s, double lambda, const double *W, double *gram)
+ * in this form, and an error in w enters only squared. Leaves the residuals in R. */
+static void find_gram(const sparse *s, double lambda, size_t sides, const double *D,
+                      const double *W, double *R, double *gram)
 {
-    const size_t sides = s->system->sides, size = s->size, rows = s->rows;
-    g_autofree double *R = g_new(double, (sides * rows));
+    const size_t size = s->size, rows = s->rows;
     g_autofree double *Qw = g_new(double, size);
     hb_matrix_apply(s->terms.G, false, sides, W, R);
-    cblas_daxpy(sides * rows, -1, s->system->data, 1, R, 1);
+    for (size_t i = 0; i < sides * rows; i++)
+        R[i] = D[i] - R[i];
     for (size_t i = 0; i < sides; i++) {
         hb_matrix_apply(s->terms.pinned, false, 1, W + i * size, Qw);
         for (size_t j = 0; j <= i; j++)
@@ -178,7 +179,8 @@ static hb_status marginal(void *self, int thread, double lambda, double *gram,
     workspace *work = &s->threads[thread];
     HB_TRY(factor_at(s, work, lambda, err));
     g_autofree double *W = posterior_means(s, work);
-    find_gram(s, lambda, W, gram);
+    g_autofree double *R = g_new(double, s->system->sides * s->rows);
+    find_gram(s, lambda, s->system->sides, s->system->data, W, R, gram);
     if (log_determinant)
         *log_determinant = hb_cholesky_log_determinant(work->factor) - s->size * log(lambda) -
                            s->terms.log_determinant;
@@ -201,6 +203,39 @@ static void variances_by_solves(const hb_cholesky *factor, const hb_operator *ma
     }
 }
 
+/* 1 - g^T P^-1 g for each row g of G. In small noise the entries of P^-1 grow as 1 / lambda and
+ * cancel in that sum; it is then 0. Returns how many are. */
+static size_t complements_from_entries(const sparse *s, const hb_selected_inverse *inverse,
+                                       double *complements)
+{
+    size_t lost = 0;
+    for (size_t i = 0; i < s->rows; i++) {
+        const hb_row g = hb_matrix_row(s->terms.G, i);
+        double terms = 0;
+        for (size_t a = 0; a < g.count; a++)
+            terms += hb_selected_inverse_form(
+                inverse, (hb_row){1, &(int){(int)hb_row_column(g, a)}, g.value + a});
+        const double complement = 1 - hb_selected_inverse_form(inverse, g);
+        complements[i] = complement > 1e4 * DBL_EPSILON * terms ? complement : 0;
+        lost += complements[i] == 0;
+    }
+    return lost;
+}
+
+/* Those that are 0 once more, each as the gram matrix of a unit vector. */
+static void complements_by_solves(const sparse *s, const workspace *work, double *complements)
+{
+    g_autofree double *w = g_new(double, s->size), *r = g_new(double, s->rows);
+    for (size_t i = 0; i < s->rows; i++) {
+        if (complements[i] > 0)
+            continue;
+        g_autofree double *unit = hb_unit_vectors(s->rows, i, 1);
+        hb_matrix_apply(s->terms.G, true, 1, unit, w);
+        hb_cholesky_solve(work->factor, 1, w);
+        find_gram(s, work->lambda, 1, unit, w, r, &complements[i]);
+    }
+}
+
 typedef struct {
     const sparse *s;
     const double *lambdas;
@@ -219,8 +254,10 @@ static hb_status moments_at(void *context, size_t k, int thread, hb_error *err)
     workspace *work = &s->threads[thread];
     HB_TRY(factor_at(s, work, lambda, err));
     g_autofree double *W = posterior_means(s, work);
-    find_gram(s, lambda, W, s->kept_grams + k * sides * sides);
-    for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
+    g_autofree double *R = g_new(double, sides * s->rows);
+    find_gram(s, lambda, sides, s->system->data, W, R, s->kept_grams + k * sides * sides);
+    const size_t views = problem->view_count - hb_problem_views_data(problem);
+    for (size_t v = 0, first = 0; v < views; first += problem->views[v++].map->rows) {
         const hb_operator *map = problem->views[v].map;
         for (size_t j = 0; j < sides; j++)
             hb_operator_apply(map, false, 1, W + j * s->size, means + j * targets + first);
@@ -229,11 +266,20 @@ static hb_status moments_at(void *context, size_t k, int thread, hb_error *err)
     }
     work->lambda = 0;
     g_autoptr(hb_selected_inverse) inverse = hb_selected_inverse_new(work->factor);
-    for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
+    for (size_t v = 0; v < views; variances += problem->views[v++].map->rows) {
         const hb_matrix *T = s->terms.views[v];
         for (size_t i = 0; T && i < T->rows; i++)
-            variances[first + i] = fmax(0, hb_selected_inverse_form(inverse, hb_matrix_row(T, i)));
+            variances[i] = fmax(0, hb_selected_inverse_form(inverse, hb_matrix_row(T, i)));
     }
+    if (views == problem->view_count)
+        return HB_OK;
+    for (size_t j = 0; j < sides; j++)
+        memcpy(means + (j + 1) * targets - s->rows, R + j * s->rows, s->rows * sizeof *R);
+    const size_t lost = complements_from_entries(s, inverse, variances);
+    if (lost == 0 || lost > MOST_REDONE)
+        return HB_OK;
+    HB_TRY(factor_at(s, work, lambda, err));
+    complements_by_solves(s, work, variances);
     return HB_OK;
 }
 

@@ -157,7 +157,7 @@ hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem)
     set_prior(&terms, problem->prior);
     terms.data_term = hb_sparse_gram(terms.G);
     for (size_t v = 0; v < problem->view_count; v++) {
-        if (hb_sparse_view_is_short(problem, v)) {
+        if (!problem->views[v].is_data && hb_sparse_view_is_short(problem, v)) {
             terms.views[v] = matrix_of(problem->views[v].map, NULL);
             g_autoptr(hb_matrix) pairs = hb_sparse_gram(terms.views[v]);
             widen(&terms.data_term, pairs);

@@ -73,19 +73,40 @@ static void mean_coefficients(const spectral *self, double lambda, const double 
     }
 }
 
+/* Mode k keeps the share lambda / (s_k^2 + lambda) of the data as its residual. */
+static void find_residuals(const spectral *self, double lambda, double *means, double *variances)
+{
+    const hb_problem *problem = self->system->problem;
+    const size_t size = problem->prior->size, targets = hb_problem_targets(problem);
+    g_autofree double *shares = g_new(double, size);
+    for (size_t k = 0; k < size; k++)
+        shares[k] = lambda / (pow(gain(self, k), 2) + lambda);
+    const hb_operator filter = {size, size, problem->prior->grid, .filter = shares};
+    for (size_t side = 0; side < self->modes.sides; side++)
+        hb_operator_apply(&filter, false, 1, self->system->data + side * size,
+                          means + side * targets);
+    g_auto(hb_grid_entries) entries = hb_grid_entries_of(filter.grid, shares);
+    for (size_t i = 0; i < size; i++)
+        variances[i] = hb_grid_entry(&entries, i, i);
+}
+
 /* Var[xi_k | z] = 1 / (s_k^2 + lambda), so the posterior has the form of a prior in A. */
 static void moments_at(const spectral *self, double lambda, double *means, double *variances)
 {
     const hb_problem *problem = self->system->problem;
-    const hb_view *end = problem->views + problem->view_count;
-    g_autofree double *modal = g_new(double, problem->prior->size);
+    const size_t targets = hb_problem_targets(problem), size = problem->prior->size;
+    const hb_view *end = problem->views + problem->view_count - hb_problem_views_data(problem);
+    if (hb_problem_views_data(problem))
+        find_residuals(self, lambda, means + targets - size, variances + targets - size);
+    g_autofree double *modal = g_new(double, size);
     for (size_t side = 0; side < self->modes.sides; side++) {
         mean_coefficients(self, lambda, self->modes.z + side * self->modes.count, modal);
-        for (const hb_view *view = problem->views; view < end; means += view++->map->rows)
-            hb_prior_root(problem->prior, view->map, false, 1, modal, means);
+        double *next = means + side * targets;
+        for (const hb_view *view = problem->views; view < end; next += view++->map->rows)
+            hb_prior_root(problem->prior, view->map, false, 1, modal, next);
     }
     hb_prior posterior = *problem->prior;
-    for (size_t k = 0; k < posterior.size; k++) {
+    for (size_t k = 0; k < size; k++) {
         const double s = gain(self, k);
         modal[k] = posterior.mode_sd[k] / sqrt(s * s + lambda);
     }

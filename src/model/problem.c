@@ -37,6 +37,11 @@ void hb_problem_free(hb_problem *problem)
     g_free(problem);
 }
 
+bool hb_problem_views_data(const hb_problem *problem)
+{
+    return problem->view_count && problem->views[problem->view_count - 1].is_data;
+}
+
 size_t hb_problem_targets(const hb_problem *problem)
 {
     size_t rows = 0;

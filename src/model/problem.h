@@ -51,6 +51,8 @@ typedef struct {
 void hb_problem_free(hb_problem *problem); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_problem, hb_problem_free)
 
+/* Whether the data have a view among those wanted; it is then the last. */
+bool hb_problem_views_data(const hb_problem *problem);
 /* The rows of all views together. */
 size_t hb_problem_targets(const hb_problem *problem);
 /* A new block of p + 1 vectors: the columns of X, then y - offset. */

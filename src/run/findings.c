@@ -162,7 +162,7 @@ static double *fitted_values(const hb_problem *problem, const double *means, siz
     const size_t rows = problem->data.map->rows, size = problem->views[0].map->rows,
                  p = problem->flat_count;
     const double *beta = means + targets - p;
-    if (problem->views[problem->view_count - 1].is_data)
+    if (hb_problem_views_data(problem))
         return g_memdup2(beta - rows, rows * sizeof *beta);
     g_autofree double *w = g_memdup2(means, size * sizeof *w);
     cblas_daxpy(size, -1, problem->views[0].offset, 1, w, 1);
@@ -251,6 +251,7 @@ hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *e
     result->field_ess = found->ess;
     hb_find_parameters(job, &posterior);
     hb_find_warnings(job, &posterior);
+    hb_note_what_is_missing(job);
     add_field_draws(job);
     for (size_t j = 0; j < job->field_draws; j++)
         cblas_dcopy(result->unknowns, found->field_draws + j * result->unknowns, 1,

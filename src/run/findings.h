@@ -27,5 +27,9 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
 
 /* warnings.c: says where the answer should not be trusted. Needs the parameters. */
 void hb_find_warnings(hb_job *job, const hb_posterior *posterior);
+/* Why no datum can be predicted from the others, whatever the back end; or NULL. */
+const char *hb_held_out_obstacle(const hb_job *job);
+/* Says why the result lacks leave-one-out or the evidence, where one might look for them. */
+void hb_note_what_is_missing(const hb_job *job);
 /* Given the mass beside the least lambda that the back end resolves, warns or fails. */
 hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err);

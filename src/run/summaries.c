@@ -8,30 +8,47 @@
 
 enum { BATCH_BYTES = 1 << 25 };
 
+/* Leave-one-out does without this much of the posterior, where rounding hides it. */
+static const double most_lost = 0.01;
+
 typedef struct {
     hb_job *job;
     hb_field_mixture *targets;
     hb_field_mixture *held_out; /* Each datum, predicted from the others; NULL if it cannot be. */
     double unresolved;          /* The mass beside the least lambda that the back end resolves. */
+    double lost;                /* The mass at which rounding hides a leverage. */
 } gathering;
 
-/* A datum y of noise variance c whose fit has mean m and variance v has the leverage h = v / c.
- * Without it, its prediction has mean y - (y - m) / (1 - h) and variance c / (1 - h). */
+/* A datum y of noise variance c has the whitened residual r and the leverage h. Without it, its
+ * prediction has mean y - r sqrt(c) / (1 - h) and variance c / (1 - h). */
 static void add_held_out(gathering *g, const hb_problem *problem, const hb_component *component,
-                         const double *m, const double *v)
+                         const double *r, const double *complements)
 {
     const size_t rows = problem->data.map->rows;
+    const double *c = problem->noise->variances;
     g_autofree double *means = g_new(double, rows), *variances = g_new(double, rows);
     for (size_t i = 0; i < rows; i++) {
-        const double rest = 1 - v[i] / problem->noise->variances[i];
-        if (!(rest > (problem->prior->kernel ? 1e-13 : 1e-7)) && component->weights[0] > 1e-3) {
-            g_clear_pointer(&g->held_out, hb_field_mixture_free); /* Lost to rounding. */
+        if (complements[i] == 0) {
+            g->lost += cblas_dasum(component->count, component->weights, 1);
             return;
         }
-        means[i] = problem->values[i] - (problem->values[i] - m[i]) / fmax(rest, 1e-13);
-        variances[i] = problem->noise->variances[i] / fmax(rest, 1e-13);
+        means[i] = problem->values[i] - r[i] * sqrt(c[i]) / complements[i];
+        variances[i] = c[i] / complements[i];
     }
     hb_field_mixture_add(g->held_out, component, means, variances);
+}
+
+/* Turns whitened residuals into the fit, and 1 - leverage into its variance, which is rough under
+ * correlated noise and is never reported. */
+static void residuals_to_fit(const hb_problem *problem, double *means, double *variances)
+{
+    const size_t rows = problem->data.map->rows;
+    g_autofree double *misfit = g_new(double, rows);
+    hb_operator_apply(problem->noise->colour, false, 1, means, misfit);
+    for (size_t i = 0; i < rows; i++) {
+        means[i] = problem->values[i] - misfit[i];
+        variances[i] = problem->noise->variances[i] * fmax(1 - variances[i], 1e-12);
+    }
 }
 
 static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray *points,
@@ -60,9 +77,11 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
         for (size_t j = 0; j < count; j++) {
             hb_component *component = &components[first + j];
             cblas_dscal(component->count, weight, component->weights, 1);
-            hb_field_mixture_add(g->targets, component, means + j * n, variances + j * n);
             if (g->held_out)
                 add_held_out(g, problem, component, means + j * n + data, variances + j * n + data);
+            if (hb_problem_views_data(problem))
+                residuals_to_fit(problem, means + j * n + data, variances + j * n + data);
+            hb_field_mixture_add(g->targets, component, means + j * n, variances + j * n);
         }
     }
     return HB_OK;
@@ -108,14 +127,11 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
 {
     const hb_problem *problem = job->setup.problem;
     hb_result *result = job->result;
-    const bool independent = !hb_config_has(job->setup.config, "noise.covariance") &&
-                             !hb_config_has(job->setup.config, "noise.covariance_matrix");
     g_auto(gathering) g = {job,
                            hb_field_mixture_new(hb_problem_targets(problem) + problem->flat_count),
-                           problem->views[problem->view_count - 1].is_data && independent
-                               ? hb_field_mixture_new(result->observations)
-                               : NULL,
-                           0};
+                           .held_out = hb_problem_views_data(problem) && !hb_held_out_obstacle(job)
+                                           ? hb_field_mixture_new(result->observations)
+                                           : NULL};
     if (mixture)
         HB_TRY(add_mixture(&g, models->fixed, points, mixture, 1, err));
     g_array_sort(branches, heavier_first);
@@ -123,7 +139,8 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
         hb_progress_report(job->sampling.progress, "summarising", (double)j / branches->len);
         HB_TRY(add_branch(&g, models, &g_array_index(branches, hb_branch, j), err));
     }
-    if (g.held_out) {
+    result->held_out_rmse = result->held_out_coverage = NAN;
+    if (g.held_out && g.lost < most_lost) {
         g_auto(hb_field_summary) predicted =
             hb_field_mixture_summarise(g.held_out, result->credibility, job->threads);
         hb_compare(&predicted, problem->values, result->observations, NULL, &result->held_out_rmse,
@@ -152,5 +169,6 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
                          &unresolved, err));
     }
     HB_TRY(hb_check_resolution(job, unresolved, err));
+    hb_note_what_is_missing(job);
     return hb_find_frames(job, posterior, &summary, err);
 }

@@ -1,3 +1,4 @@
+#include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -147,6 +148,46 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
                    "the noise is as small as the %s back end can resolve, and may be smaller",
                    job->backend->name);
     return HB_OK;
+}
+
+/* Whether the other data leave a flat direction free: its leverage is then 1 in their fit alone. */
+static bool one_datum_decides(const hb_problem *problem)
+{
+    hb_whitened data = hb_whitened_of(problem, 0);
+    double most = 0;
+    for (size_t i = 0; i < data.rows; i++)
+        most = fmax(most, cblas_dnrm2(data.flat_count, data.Q + i, data.rows));
+    hb_whitened_clear(&data);
+    return most > 1 - 1e-10;
+}
+
+const char *hb_held_out_obstacle(const hb_job *job)
+{
+    const hb_setup *setup = &job->setup;
+    if (hb_config_has(setup->config, "noise.covariance") ||
+        hb_config_has(setup->config, "noise.covariance_matrix"))
+        return "it needs independent noise";
+    if (!hb_problem_views_data(setup->problem))
+        return "the sites are the nodes of the grid";
+    return one_datum_decides(setup->problem) ? "one datum alone decides a trend or a coefficient"
+                                             : NULL;
+}
+
+void hb_note_what_is_missing(const hb_job *job)
+{
+    const hb_result *result = job->result;
+    if (job->sampler == &hb_sampler_marginal && isnan(result->log_evidence))
+        hb_note(result->notes, "there is no log evidence, as the draws fix it too loosely");
+    if (job->walk && job->walk->options.kind == HB_WALK_GAUSSIAN)
+        hb_note(result->notes, "there is no log evidence or leave-one-out, as the iterative back "
+                               "end only draws the field");
+    if (job->walk || !isnan(result->held_out_rmse) ||
+        !(hb_problem_views_data(job->setup.problem) ||
+          hb_config_has(job->setup.config, "data.coordinates")))
+        return;
+    const char *obstacle = hb_held_out_obstacle(job);
+    hb_note(result->notes, "there is no leave-one-out, as %s",
+            obstacle ? obstacle : "noise this small loses it in the back end's rounding");
 }
 
 void hb_find_warnings(hb_job *job, const hb_posterior *posterior)

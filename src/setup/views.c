@@ -150,7 +150,9 @@ hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_e
     if (setup->targets.count)
         HB_TRY(add_predictions(setup, problem, err));
     /* The fit is otherwise found from the field's mean, which is cheaper. */
-    const bool scattered = setup->result->data_in_domain && !setup->data_grid && problem->grid;
+    const bool scattered =
+        !setup->data_grid && problem->grid &&
+        (setup->result->data_in_domain || hb_config_has(setup->config, "data.coordinates"));
     g_autofree const char **learned = NULL;
     if (hb_config_learned(setup->config, &learned) == 0 && !scattered && !problem->prior->kernel &&
         !setup->on_sphere)
