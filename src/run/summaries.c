@@ -87,29 +87,29 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
     return HB_OK;
 }
 
-static hb_status add_branch(gathering *g, const hb_models *models, const hb_branch *branch,
-                            hb_error *err)
+static hb_status add_node(gathering *g, const hb_models *models, const hb_quadrature_node *node,
+                          hb_error *err)
 {
     g_autoptr(hb_solver) solver = NULL;
-    HB_TRY(models->build(models, branch->values, HB_EVERYTHING, models->threads, &solver, err));
+    HB_TRY(models->build(models, node->values, HB_EVERYTHING, models->threads, &solver, err));
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint));
-    if (isnan(branch->log_sigma)) {
+    if (isnan(node->log_sigma)) {
         g_auto(hb_exact) exact = {0};
         HB_TRY(hb_exact_solve(solver, NULL, &exact, err));
         hb_joint_points(&exact.joint, points);
     } else {
         g_array_append_vals(
-            points, &(hb_hyperpoint){branch->log_delta - branch->log_sigma, branch->log_sigma, 1},
-            1);
+            points, &(hb_hyperpoint){node->log_delta - node->log_sigma, node->log_sigma, 1}, 1);
     }
-    g_autoptr(GArray) mixture = hb_mixture_reduce_part(points, branch->weight);
+    g_autoptr(GArray) mixture = hb_mixture_reduce_part(points, node->weight);
     hb_field_mixture_next_group(g->targets);
-    return add_mixture(g, solver, points, mixture, branch->weight, err);
+    return add_mixture(g, solver, points, mixture, node->weight, err);
 }
 
 static int heavier_first(const void *a, const void *b)
 {
-    const double first = ((const hb_branch *)a)->weight, second = ((const hb_branch *)b)->weight;
+    const double first = ((const hb_quadrature_node *)a)->weight,
+                 second = ((const hb_quadrature_node *)b)->weight;
     return (first < second) - (first > second);
 }
 
@@ -120,9 +120,9 @@ static void gathering_clear(gathering *g)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gathering, gathering_clear)
 
-/* Over a mixture of the posterior's points, or else over branches. */
+/* Over a mixture of the posterior's points, or else over quadrature nodes. */
 static hb_status summarise(hb_job *job, const hb_models *models, const GArray *points,
-                           GArray *mixture, GArray *branches, hb_field_summary *summary,
+                           GArray *mixture, GArray *nodes, hb_field_summary *summary,
                            double *unresolved, hb_error *err)
 {
     const hb_problem *problem = job->setup.problem;
@@ -134,10 +134,10 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
                                            : NULL};
     if (mixture)
         HB_TRY(add_mixture(&g, models->fixed, points, mixture, 1, err));
-    g_array_sort(branches, heavier_first);
-    for (size_t j = 0; j < branches->len; j++) {
-        hb_progress_report(job->sampling.progress, "summarising", (double)j / branches->len);
-        HB_TRY(add_branch(&g, models, &g_array_index(branches, hb_branch, j), err));
+    g_array_sort(nodes, heavier_first);
+    for (size_t j = 0; j < nodes->len; j++) {
+        hb_progress_report(job->sampling.progress, "summarising", (double)j / nodes->len);
+        HB_TRY(add_node(&g, models, &g_array_index(nodes, hb_quadrature_node, j), err));
     }
     result->held_out_rmse = result->held_out_coverage = NAN;
     if (g.held_out && g.lost < most_lost) {
@@ -159,14 +159,13 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
     g_auto(hb_field_summary) summary = {0};
     double unresolved;
     g_autoptr(GArray) mixture = models->fixed ? hb_mixture_reduce(points) : NULL;
-    HB_TRY(
-        summarise(job, models, points, mixture, posterior->branches, &summary, &unresolved, err));
+    HB_TRY(summarise(job, models, points, mixture, posterior->nodes, &summary, &unresolved, err));
     g_autoptr(GArray) finer = models->fixed ? hb_mixture_refine(points, summary.separation) : NULL;
-    if (finer || (posterior->finer_branches->len > posterior->branches->len &&
+    if (finer || (posterior->finer_nodes->len > posterior->nodes->len &&
                   summary.group_separation > posterior->most_separation)) {
         hb_field_summary_clear(&summary);
-        HB_TRY(summarise(job, models, points, finer, posterior->finer_branches, &summary,
-                         &unresolved, err));
+        HB_TRY(summarise(job, models, points, finer, posterior->finer_nodes, &summary, &unresolved,
+                         err));
     }
     HB_TRY(hb_check_resolution(job, unresolved, err));
     hb_note_what_is_missing(job);

@@ -46,13 +46,13 @@ static hb_status add_nodes(search *s, size_t count, const double *t, hb_error *e
     return HB_OK;
 }
 
-void hb_doubt_add(hb_doubt *doubt, double at, double share)
+void hb_error_bound_add(hb_error_bound *bound, double at, double share)
 {
-    doubt->share += share;
-    doubt->centre += share > 0 ? (at - doubt->centre) * share / doubt->share : 0;
+    bound->share += share;
+    bound->centre += share > 0 ? (at - bound->centre) * share / bound->share : 0;
 }
 
-static double find_doubts(const search *s, hb_doubt *doubts)
+static double find_bounds(const search *s, hb_error_bound *bounds)
 {
     g_auto(hb_joint) joint =
         hb_joint_tabulate(s->solver->problem, s->surrogate, s->lower, s->upper, HB_JOINT_HOPEFUL);
@@ -63,7 +63,7 @@ static double find_doubts(const search *s, hb_doubt *doubts)
             weight = fmax(weight, hb_law_weight(&joint.law, i, c));
         const double t = joint.law.knots[i].x;
         const double share = weight * fmin(1, hb_joint_slice(&joint, i)->error);
-        hb_doubt_add(&doubts[hb_surrogate_gap(s->surrogate, t)], t, share);
+        hb_error_bound_add(&bounds[hb_surrogate_gap(s->surrogate, t)], t, share);
         total += share;
     }
     return total;
@@ -99,19 +99,20 @@ static size_t split_node(const search *s, double t[2])
     return 2;
 }
 
-/* Picks nodes for the gaps most in doubt: at least two, which two threads can share. */
-static size_t choose_nodes(const search *s, hb_doubt *doubts, double t[MOST_A_ROUND])
+/* Picks nodes for the gaps with the largest error bounds: at least two, which two threads can
+ * share. */
+static size_t choose_nodes(const search *s, hb_error_bound *bounds, double t[MOST_A_ROUND])
 {
     size_t count = 0;
     for (double worst = 0; count < MOST_A_ROUND;) {
         size_t gap = 0;
         for (size_t i = 1; i <= s->surrogate->nodes->len; i++)
-            gap = doubts[i].share > doubts[gap].share ? i : gap;
-        worst = fmax(worst, doubts[gap].share);
-        if (doubts[gap].share <= worst / 8)
+            gap = bounds[i].share > bounds[gap].share ? i : gap;
+        worst = fmax(worst, bounds[gap].share);
+        if (bounds[gap].share <= worst / 8)
             break;
-        doubts[gap].share = 0;
-        t[count] = next_node(s, gap, doubts[gap].centre);
+        bounds[gap].share = 0;
+        t[count] = next_node(s, gap, bounds[gap].centre);
         count += !isnan(t[count]);
     }
     return count == 1 ? split_node(s, t) : count;
@@ -125,9 +126,9 @@ static hb_status find_nodes(search *s, const hb_progress *progress, double *erro
         HB_TRY(add_nodes(s, count, t, err));
         const size_t nodes = s->surrogate->nodes->len;
         hb_progress_report(progress, "integrating", nodes / fmax(25, nodes + 4));
-        g_autofree hb_doubt *doubts = g_new0(hb_doubt, nodes + 1);
-        *error = find_doubts(s, doubts);
-        count = *error > tolerance && nodes < MOST_NODES ? choose_nodes(s, doubts, t) : 0;
+        g_autofree hb_error_bound *bounds = g_new0(hb_error_bound, nodes + 1);
+        *error = find_bounds(s, bounds);
+        count = *error > tolerance && nodes < MOST_NODES ? choose_nodes(s, bounds, t) : 0;
     }
     return HB_OK;
 }

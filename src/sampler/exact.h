@@ -25,9 +25,9 @@ hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, 
 hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
                          hb_posterior *posterior, hb_error *err);
 
-/* What is in doubt in one gap between nodes, as a share of the posterior, and its centre. */
+/* The error bound in one gap between nodes, as a share of the posterior, and its centre. */
 typedef struct {
     double share, centre;
-} hb_doubt;
+} hb_error_bound;
 
-void hb_doubt_add(hb_doubt *doubt, double at, double share);
+void hb_error_bound_add(hb_error_bound *bound, double at, double share);

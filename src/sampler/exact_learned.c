@@ -144,7 +144,7 @@ static GArray *rule_of(const hb_law *law, const hb_learned *parameter, fineness 
 }
 
 /* A rule in the first parameter and, at each of its nodes, one in the second. */
-static void find_branches(const hb_surface *surface, fineness wanted, GArray *branches)
+static void find_quadrature(const hb_surface *surface, fineness wanted, GArray *nodes)
 {
     const hb_models *models = surface->models;
     g_autoptr(GArray) outer = rule_of(&surface->law, models->learned, wanted);
@@ -154,11 +154,11 @@ static void find_branches(const hb_surface *surface, fineness wanted, GArray *br
         g_autoptr(GArray) inner = rule_of(&cut, &models->learned[models->count - 1], wanted);
         for (size_t j = 0; j < inner->len; j++) {
             const abscissa second = g_array_index(inner, abscissa, j);
-            hb_branch branch = {.weight = first.weight * second.weight, .log_sigma = NAN};
+            hb_quadrature_node node = {.weight = first.weight * second.weight, .log_sigma = NAN};
             for (size_t d = 0; d < models->count; d++)
-                branch.values[d] = hb_learned_value(&models->learned[d], d ? second.z : first.z);
-            if (branch.weight > 1e-5)
-                g_array_append_val(branches, branch);
+                node.values[d] = hb_learned_value(&models->learned[d], d ? second.z : first.z);
+            if (node.weight > 1e-5)
+                g_array_append_val(nodes, node);
         }
     }
 }
@@ -175,8 +175,8 @@ hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
     /* Two nodes an axis serve only a field that hardly moves with the parameters. */
     const bool costly = hb_models_are_costly(models);
     posterior->most_separation = costly ? 0.04 : 0.5;
-    find_branches(&surface, (fineness){1, costly ? 2 : 4}, posterior->branches);
-    find_branches(&surface, costly ? (fineness){1, 4} : (fineness){models->count == 1 ? 5 : 3, 3},
-                  posterior->finer_branches);
+    find_quadrature(&surface, (fineness){1, costly ? 2 : 4}, posterior->nodes);
+    find_quadrature(&surface, costly ? (fineness){1, 4} : (fineness){models->count == 1 ? 5 : 3, 3},
+                    posterior->finer_nodes);
     return HB_OK;
 }

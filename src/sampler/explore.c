@@ -59,9 +59,9 @@ static void solve_new_nodes(exploration *e)
             e->obstacle = errors[n];
 }
 
-typedef hb_doubt doubt_table[HB_LATTICE_AXES][HB_LATTICE_SIDE + 1];
+typedef hb_error_bound bound_table[HB_LATTICE_AXES][HB_LATTICE_SIDE + 1];
 
-static void doubt_point(exploration *e, const double *z, double weight, doubt_table doubts)
+static void bound_point(exploration *e, const double *z, double weight, bound_table bounds)
 {
     const hb_interpolated evidence = hb_lattice_log_evidence(e->lattice, z);
     double draw_errors[HB_LATTICE_AXES];
@@ -70,14 +70,14 @@ static void doubt_point(exploration *e, const double *z, double weight, doubt_ta
     for (size_t axis = 0; axis < MIN(e->models->count, HB_LATTICE_AXES); axis++) {
         const size_t gap =
             CLAMP(hb_lattice_gap(e->lattice, axis, z[axis]), 1, e->lattice->count[axis] - 1);
-        hb_doubt_add(&doubts[axis][gap], z[axis],
-                     weight * fmin(1, evidence.errors[axis] + per_sd * draw_errors[axis]));
+        hb_error_bound_add(&bounds[axis][gap], z[axis],
+                           weight * fmin(1, evidence.errors[axis] + per_sd * draw_errors[axis]));
     }
 }
 
 /* The density at an end of a law, times a prior sd, gauges the mass past it. */
-static void doubt_ends(const exploration *e, int axis, const hb_law *law, const double *weights,
-                       doubt_table doubts)
+static void bound_ends(const exploration *e, int axis, const hb_law *law, const double *weights,
+                       bound_table bounds)
 {
     const double width = fmin(1, hb_learned_extent(&e->models->learned[axis]).width);
     for (int side = 0; side < 2; side++) {
@@ -86,39 +86,39 @@ static void doubt_ends(const exploration *e, int axis, const hb_law *law, const 
         for (int c = 0; c < HB_CHANNELS; c++)
             density =
                 fmax(density, weights[c] * exp(end->logs[c] - law->log_masses[c]) / (c ? 10 : 1));
-        hb_doubt_add(&doubts[axis][side ? e->lattice->count[axis] : 0], end->x,
-                     per_tail * width * density);
+        hb_error_bound_add(&bounds[axis][side ? e->lattice->count[axis] : 0], end->x,
+                           per_tail * width * density);
     }
 }
 
 /* Returns the total, or NaN if the posterior has no mass at all. */
-static double find_doubts(exploration *e, doubt_table doubts)
+static double find_bounds(exploration *e, bound_table bounds)
 {
     g_auto(hb_surface) surface = hb_surface_tabulate(e->models, e->lattice, true);
     if (surface.law.log_masses[0] < -1e200)
         return NAN;
     e->blocked = 0;
-    doubt_ends(e, 0, &surface.law, (double[]){1, 1, 1}, doubts);
+    bound_ends(e, 0, &surface.law, (double[]){1, 1, 1}, bounds);
     for (size_t i = 0; i < surface.law.count; i++) {
         const hb_law *slice = hb_surface_slice(&surface, i);
         double outer[HB_CHANNELS];
         for (int c = 0; c < HB_CHANNELS; c++)
             outer[c] = hb_law_weight(&surface.law, i, c);
         if (e->models->count > 1 && outer[0] > 0)
-            doubt_ends(e, 1, slice, outer, doubts);
+            bound_ends(e, 1, slice, outer, bounds);
         for (size_t j = 0; j < slice->count; j++) {
             double weight = 0;
             for (int c = 0; c < HB_CHANNELS; c++)
                 weight = fmax(weight, outer[c] * hb_law_weight(slice, j, c));
             if (weight > 1e-8)
-                doubt_point(e, (double[]){surface.law.knots[i].x, slice->knots[j].x}, weight,
-                            doubts);
+                bound_point(e, (double[]){surface.law.knots[i].x, slice->knots[j].x}, weight,
+                            bounds);
         }
     }
     double total = 0;
     for (size_t axis = 0; axis < e->models->count; axis++)
         for (size_t gap = 0; gap <= e->lattice->count[axis]; gap++)
-            total += doubts[axis][gap].share;
+            total += bounds[axis][gap].share;
     return total;
 }
 
@@ -133,20 +133,20 @@ static double next_line(const exploration *e, int axis, size_t gap, double centr
     return gap ? z[count - 1] + stride : z[0] - stride;
 }
 
-/* Adds lines in the gaps most in doubt; returns whether there was room for any. */
-static bool add_lines(exploration *e, doubt_table doubts)
+/* Adds lines in the gaps with the largest error bounds; returns whether there was room for any. */
+static bool add_lines(exploration *e, bound_table bounds)
 {
     hb_lattice *lattice = e->lattice;
     double worst = 0, lines[HB_LATTICE_AXES][MOST_A_ROUND];
     size_t added[HB_LATTICE_AXES] = {0};
     for (size_t axis = 0; axis < e->models->count; axis++)
         for (size_t gap = 0; gap <= lattice->count[axis]; gap++)
-            worst = fmax(worst, doubts[axis][gap].share);
+            worst = fmax(worst, bounds[axis][gap].share);
     for (size_t axis = 0; axis < e->models->count; axis++)
         for (size_t gap = 0; gap <= lattice->count[axis] && added[axis] < MOST_A_ROUND; gap++)
-            if (doubts[axis][gap].share > worst / 3 &&
+            if (bounds[axis][gap].share > worst / 3 &&
                 lattice->count[axis] + added[axis] < HB_LATTICE_SIDE)
-                lines[axis][added[axis]++] = next_line(e, axis, gap, doubts[axis][gap].centre);
+                lines[axis][added[axis]++] = next_line(e, axis, gap, bounds[axis][gap].centre);
     for (int axis = 0; axis < HB_LATTICE_AXES; axis++)
         for (size_t k = 0; k < added[axis]; k++)
             hb_lattice_insert(lattice, axis, lines[axis][k]);
@@ -176,12 +176,12 @@ hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_la
         const size_t nodes = e.lattice->count[0] * e.lattice->count[1];
         hb_progress_report(progress, "integrating",
                            nodes / fmax(pow(12, models->count), 1.2 * nodes));
-        doubt_table doubts = {0};
-        posterior->error = find_doubts(&e, doubts);
+        bound_table bounds = {0};
+        posterior->error = find_bounds(&e, bounds);
         if (isnan(posterior->error))
             return (*err = e.obstacle).status;
         more =
-            posterior->error > tolerance_of(models) && nodes < MOST_NODES && add_lines(&e, doubts);
+            posterior->error > tolerance_of(models) && nodes < MOST_NODES && add_lines(&e, bounds);
     }
     if (e.blocked > 0.05)
         posterior->obstacle = e.obstacle;

@@ -253,16 +253,16 @@ static void burn_in(ensemble *e)
 }
 
 /* The field is summarised over evenly spaced draws. */
-static void find_branches(const hb_models *models, size_t total, hb_posterior *posterior)
+static void find_quadrature(const hb_models *models, size_t total, hb_posterior *posterior)
 {
     const size_t count = MIN(total, hb_models_are_costly(models) ? 32 : 128);
     for (size_t j = 0; j < count; j++) {
         const size_t i = (size_t)((j + 0.5) * total / count);
-        hb_branch branch = {
+        hb_quadrature_node node = {
             1.0 / count, posterior->draws[HB_SIGMA][i], posterior->draws[HB_DELTA][i], {0}};
         for (size_t d = 0; d < models->count; d++)
-            branch.values[d] = posterior->draws[HB_PRECISIONS + d][i];
-        g_array_append_val(posterior->branches, branch);
+            node.values[d] = posterior->draws[HB_PRECISIONS + d][i];
+        g_array_append_val(posterior->nodes, node);
     }
 }
 
@@ -299,7 +299,7 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
     if (models->fixed)
         hb_points_from_draws(sampling, posterior);
     else
-        find_branches(models, sampling->chains * sampling->draws, posterior);
+        find_quadrature(models, sampling->chains * sampling->draws, posterior);
     return HB_OK;
 }
 

@@ -7,48 +7,49 @@
 
 enum { MOST = HB_MOST_COORDINATES, FREEDOM = 7, FITTING_STEPS = 20, MOST_POINTS = 2000 };
 
-/* The weight of all anchors together, and that of one lump twice as wide as all the points. */
+/* The weight of all anchors together, and that of one component twice as wide as all the points. */
 static const double anchored = 0.06, wide = 0.06;
 
 void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales)
 {
-    hb_lump *lump = &proposal->lumps[proposal->anchors++];
-    *lump = (hb_lump){0};
+    hb_student_component *component = &proposal->components[proposal->anchors++];
+    *component = (hb_student_component){0};
     for (size_t d = 0; d < proposal->size; d++) {
-        lump->centre[d] = centre[d];
-        lump->log_volume += log(lump->root[d][d] = scales[d]);
+        component->centre[d] = centre[d];
+        component->log_volume += log(component->root[d][d] = scales[d]);
     }
     proposal->count = proposal->anchors;
     for (size_t k = 0; k < proposal->count; k++)
-        proposal->lumps[k].weight = 1.0 / proposal->count;
+        proposal->components[k].weight = 1.0 / proposal->count;
 }
 
 /* |root^-1 (x - centre)|^2 */
-static double distance(const hb_lump *lump, size_t size, const double *x)
+static double distance(const hb_student_component *component, size_t size, const double *x)
 {
     double white[MOST], squares = 0;
     for (size_t i = 0; i < size; i++) {
-        white[i] = x[i] - lump->centre[i];
+        white[i] = x[i] - component->centre[i];
         for (size_t j = 0; j < i; j++)
-            white[i] -= lump->root[i][j] * white[j];
-        white[i] /= lump->root[i][i];
+            white[i] -= component->root[i][j] * white[j];
+        white[i] /= component->root[i][i];
         squares += white[i] * white[i];
     }
     return squares;
 }
 
-/* Gives each lump's share of the density at x, and returns the log density less its constant. */
-static double share_out(const hb_lump *lumps, size_t count, size_t size, const double *x,
-                        double *shares)
+/* Gives each component's share of the density at x, and returns the log density less its constant.
+ */
+static double share_out(const hb_student_component *components, size_t count, size_t size,
+                        const double *x, double *shares)
 {
     double top = -INFINITY, sum = 0;
     for (size_t k = 0; k < count; k++) {
-        shares[k] = -lumps[k].log_volume -
-                    0.5 * (FREEDOM + size) * log(1 + distance(&lumps[k], size, x) / FREEDOM);
+        shares[k] = -components[k].log_volume -
+                    0.5 * (FREEDOM + size) * log(1 + distance(&components[k], size, x) / FREEDOM);
         top = MAX(top, shares[k]);
     }
     for (size_t k = 0; k < count; k++)
-        sum += shares[k] = lumps[k].weight * exp(shares[k] - top);
+        sum += shares[k] = components[k].weight * exp(shares[k] - top);
     for (size_t k = 0; k < count; k++)
         shares[k] /= sum;
     return top + log(sum);
@@ -57,46 +58,47 @@ static double share_out(const hb_lump *lumps, size_t count, size_t size, const d
 double hb_proposal_log_density(const hb_proposal *proposal, const double *x)
 {
     const size_t size = proposal->size;
-    double shares[G_N_ELEMENTS(proposal->lumps)];
-    return share_out(proposal->lumps, proposal->count, size, x, shares) +
+    double shares[G_N_ELEMENTS(proposal->components)];
+    return share_out(proposal->components, proposal->count, size, x, shares) +
            log(tgamma(0.5 * (FREEDOM + size)) / tgamma(0.5 * FREEDOM)) -
            0.5 * size * log(FREEDOM * G_PI);
 }
 
-/* Weighted sums about a lump's centre. */
+/* Weighted sums about a component's centre. */
 typedef struct {
     double mass, first[MOST], second[MOST][MOST];
 } sums;
 
-static void add_point(sums *s, const hb_lump *lump, size_t size, const double *x, double weight)
+static void add_point(sums *s, const hb_student_component *component, size_t size, const double *x,
+                      double weight)
 {
     s->mass += weight;
     for (size_t i = 0; i < size; i++) {
-        const double apart = weight * (x[i] - lump->centre[i]);
+        const double apart = weight * (x[i] - component->centre[i]);
         s->first[i] += apart;
         for (size_t j = 0; j <= i; j++)
-            s->second[i][j] += apart * (x[j] - lump->centre[j]);
+            s->second[i][j] += apart * (x[j] - component->centre[j]);
     }
 }
 
 /* One step of expectation-maximisation. Each covariance is drawn towards their average, and that
- * towards the first anchor's, so that no lump collapses onto a state where a chain stuck. */
-static void refit(const hb_proposal *proposal, hb_lump *lumps, size_t count, size_t rows,
-                  size_t stride, const double *points)
+ * towards the first anchor's, so that no component collapses onto a state where a chain stuck. */
+static void refit(const hb_proposal *proposal, hb_student_component *components, size_t count,
+                  size_t rows, size_t stride, const double *points)
 {
     const size_t size = proposal->size;
     g_autofree sums *s = g_new0(sums, count);
     for (const double *x = points; x < points + rows * stride; x += stride) {
         double shares[HB_MOST_FITTED];
-        share_out(lumps, count, size, x, shares);
+        share_out(components, count, size, x, shares);
         for (size_t k = 0; k < count; k++)
-            add_point(&s[k], &lumps[k], size, x, shares[k] + 1e-12);
+            add_point(&s[k], &components[k], size, x, shares[k] + 1e-12);
     }
     double average[MOST][MOST] = {0};
     for (size_t i = 0; i < size; i++) {
-        average[i][i] = pow(proposal->lumps[0].root[i][i], 2) / rows;
+        average[i][i] = pow(proposal->components[0].root[i][i], 2) / rows;
         for (size_t k = 0; k < count; k++) {
-            lumps[k].centre[i] += s[k].first[i] / s[k].mass;
+            components[k].centre[i] += s[k].first[i] / s[k].mass;
             for (size_t j = 0; j <= i; j++) {
                 s[k].second[i][j] -= s[k].first[i] * s[k].first[j] / s[k].mass;
                 average[i][j] += s[k].second[i][j] / rows;
@@ -105,16 +107,16 @@ static void refit(const hb_proposal *proposal, hb_lump *lumps, size_t count, siz
     }
     const double pull = 4.0 * size;
     for (size_t k = 0; k < count; k++) {
-        hb_lump next = lumps[k];
+        hb_student_component next = components[k];
         for (size_t i = 0; i < size; i++)
             for (size_t j = 0; j <= i; j++)
                 next.root[i][j] = (s[k].second[i][j] + pull * average[i][j]) / (s[k].mass + pull);
         if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, next.root[0], MOST) == 0)
-            lumps[k] = next;
-        lumps[k].weight = s[k].mass / rows;
-        lumps[k].log_volume = 0;
+            components[k] = next;
+        components[k].weight = s[k].mass / rows;
+        components[k].log_volume = 0;
         for (size_t i = 0; i < size; i++)
-            lumps[k].log_volume += log(lumps[k].root[i][i]);
+            components[k].log_volume += log(components[k].root[i][i]);
     }
 }
 
@@ -123,17 +125,17 @@ void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points)
     const size_t size = proposal->size, skip = 1 + count / (MOST_POINTS + 1), rows = count / skip;
     if (size == 0 || rows < 10 * size)
         return;
-    hb_lump *whole = proposal->lumps + proposal->anchors, *fitted = whole + 1;
-    *whole = proposal->lumps[0];
+    hb_student_component *whole = proposal->components + proposal->anchors, *fitted = whole + 1;
+    *whole = proposal->components[0];
     refit(proposal, whole, 1, rows, skip * size, points);
 
-    const size_t lumps = CLAMP(rows / (40 * size), 1, HB_MOST_FITTED);
-    for (size_t k = 0; k < lumps; k++) {
+    const size_t components = CLAMP(rows / (40 * size), 1, HB_MOST_FITTED);
+    for (size_t k = 0; k < components; k++) {
         fitted[k] = *whole;
-        memcpy(fitted[k].centre, points + k * count / lumps * size, size * sizeof *points);
+        memcpy(fitted[k].centre, points + k * count / components * size, size * sizeof *points);
     }
     for (int step = 0; step < FITTING_STEPS; step++)
-        refit(proposal, fitted, lumps, rows, skip * size, points);
+        refit(proposal, fitted, components, rows, skip * size, points);
 
     for (size_t i = 0; i < size; i++)
         for (size_t j = 0; j <= i; j++)
@@ -141,43 +143,45 @@ void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points)
     whole->log_volume += size * G_LN2;
     whole->weight = wide;
     for (size_t k = 0; k < proposal->anchors; k++)
-        proposal->lumps[k].weight = anchored / proposal->anchors;
-    for (size_t k = 0; k < lumps; k++)
+        proposal->components[k].weight = anchored / proposal->anchors;
+    for (size_t k = 0; k < components; k++)
         fitted[k].weight *= 1 - anchored - wide;
-    proposal->count = proposal->anchors + 1 + lumps;
+    proposal->count = proposal->anchors + 1 + components;
 }
 
-static const hb_lump *pick(const hb_proposal *proposal, hb_rng *rng)
+static const hb_student_component *pick(const hb_proposal *proposal, hb_rng *rng)
 {
-    const hb_lump *lump = proposal->lumps;
+    const hb_student_component *component = proposal->components;
     for (double left = hb_rng_uniform(rng);
-         left > lump->weight && lump + 1 < proposal->lumps + proposal->count; lump++)
-        left -= lump->weight;
-    return lump;
+         left > component->weight && component + 1 < proposal->components + proposal->count;
+         component++)
+        left -= component->weight;
+    return component;
 }
 
 /* x += scale root N(0, I) */
-static void scatter(const hb_lump *lump, size_t size, double scale, hb_rng *rng, double *x)
+static void scatter(const hb_student_component *component, size_t size, double scale, hb_rng *rng,
+                    double *x)
 {
     for (size_t j = 0; j < size; j++) {
         const double normal = scale * hb_rng_normal(rng);
         for (size_t i = j; i < size; i++)
-            x[i] += lump->root[i][j] * normal;
+            x[i] += component->root[i][j] * normal;
     }
 }
 
 void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x)
 {
-    const hb_lump *lump = pick(proposal, rng);
-    memcpy(x, lump->centre, proposal->size * sizeof *x);
-    scatter(lump, proposal->size, 1 / sqrt(hb_rng_gamma(rng, FREEDOM / 2.0, FREEDOM / 2.0)), rng,
-            x);
+    const hb_student_component *component = pick(proposal, rng);
+    memcpy(x, component->centre, proposal->size * sizeof *x);
+    scatter(component, proposal->size, 1 / sqrt(hb_rng_gamma(rng, FREEDOM / 2.0, FREEDOM / 2.0)),
+            rng, x);
 }
 
-/* The scale 2.38 / sqrt(size) is best for a normal law, and here the lump may not fit yet. */
+/* The scale 2.38 / sqrt(size) is best for a normal law, and here the component may not fit yet. */
 void hb_proposal_walk(const hb_proposal *proposal, hb_rng *rng, double *x)
 {
-    const hb_lump *lump = pick(proposal, rng);
+    const hb_student_component *component = pick(proposal, rng);
     const double scale = 2.38 / sqrt(MAX(proposal->size, 1)) * exp(0.5 - 1.5 * hb_rng_uniform(rng));
-    scatter(lump, proposal->size, scale, rng, x);
+    scatter(component, proposal->size, scale, rng, x);
 }

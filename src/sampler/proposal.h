@@ -11,21 +11,22 @@ typedef struct {
     double weight, centre[HB_MOST_COORDINATES];
     double root[HB_MOST_COORDINATES][HB_MOST_COORDINATES]; /* Lower triangular. */
     double log_volume;                                     /* log det root */
-} hb_lump;
+} hb_student_component;
 
-/* The first lumps are anchors, which keep a small share of the weight whatever is fitted, so that
- * no mode is forgotten. Start from {size} and add at least one. */
+/* The first components are anchors, which keep a small share of the weight whatever is fitted, so
+ * that no mode is forgotten. Start from {size} and add at least one. */
 typedef struct {
     size_t size, anchors, count;
-    hb_lump lumps[HB_MOST_ANCHORS + 1 + HB_MOST_FITTED];
+    hb_student_component components[HB_MOST_ANCHORS + 1 + HB_MOST_FITTED];
 } hb_proposal;
 
 void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales);
-/* Replaces all lumps but the anchors, unless there are too few points; a point is `size` numbers.
+/* Replaces all components but the anchors, unless there are too few points; a point is `size`
+ * numbers.
  */
 void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points);
 
 double hb_proposal_log_density(const hb_proposal *proposal, const double *x);
 void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x);
-/* Adds to x a symmetric step in the shape of one of the lumps. */
+/* Adds to x a symmetric step in the shape of one of the components. */
 void hb_proposal_walk(const hb_proposal *proposal, hb_rng *rng, double *x);

@@ -8,11 +8,12 @@ const hb_sampler *const hb_samplers[] = {&hb_sampler_exact, &hb_sampler_marginal
 hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,
                     hb_posterior *posterior, hb_error *err)
 {
-    *posterior = (hb_posterior){.points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint)),
-                                .branches = g_array_new(FALSE, FALSE, sizeof(hb_branch)),
-                                .finer_branches = g_array_new(FALSE, FALSE, sizeof(hb_branch)),
-                                .log_evidence = NAN,
-                                .error = NAN};
+    *posterior =
+        (hb_posterior){.points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint)),
+                       .nodes = g_array_new(FALSE, FALSE, sizeof(hb_quadrature_node)),
+                       .finer_nodes = g_array_new(FALSE, FALSE, sizeof(hb_quadrature_node)),
+                       .log_evidence = NAN,
+                       .error = NAN};
     for (size_t k = 0; k < HB_PRECISIONS + models->count; k++)
         posterior->draws[k] = g_new(double, sampling->chains * sampling->draws);
     if (models->fixed && sampler->fill)
@@ -25,8 +26,8 @@ void hb_posterior_clear(hb_posterior *posterior)
     for (size_t k = 0; k < HB_MAX_HYPERPARAMETERS; k++)
         g_clear_pointer(&posterior->draws[k], g_free);
     g_clear_pointer(&posterior->points, g_array_unref);
-    g_clear_pointer(&posterior->branches, g_array_unref);
-    g_clear_pointer(&posterior->finer_branches, g_array_unref);
+    g_clear_pointer(&posterior->nodes, g_array_unref);
+    g_clear_pointer(&posterior->finer_nodes, g_array_unref);
 }
 
 bool hb_models_are_costly(const hb_models *models)

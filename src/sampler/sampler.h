@@ -29,15 +29,15 @@ typedef struct {
     double weight;
     double log_sigma, log_delta; /* Or, if log_sigma is NaN, their whole posterior there. */
     double values[HB_MAX_LEARNED];
-} hb_branch;
+} hb_quadrature_node;
 
 typedef struct {
     /* Log precisions, then learned parameters' values; one chain after another. */
     double *draws[HB_MAX_HYPERPARAMETERS];
     GArray *points; /* Of hb_hyperpoint, if nothing is learned: a quadrature rule, or the draws. */
-    GArray *branches;       /* Of hb_branch, if something is. */
-    GArray *finer_branches; /* More of them, for a field that moves much; perhaps none. */
-    double most_separation; /* What `branches` can bear of hb_field_summary.group_separation. */
+    GArray *nodes;  /* Of hb_quadrature_node, if something is. */
+    GArray *finer_nodes;    /* More of them, for a field that moves much; perhaps none. */
+    double most_separation; /* What `nodes` can bear of hb_field_summary.group_separation. */
     hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
 
     /* Only where the sampler is independent. */
