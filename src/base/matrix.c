@@ -258,3 +258,17 @@ hb_matrix *hb_matrix_pivoted_root(size_t size, double *C)
                     root->value + (size_t)(order[i] - 1) * rank, 1);
     return root;
 }
+
+hb_status hb_diagonalise(size_t size, double *matrix, double *values, hb_place place, hb_error *err)
+{
+    /* Beyond this the work space, 1 + 6n + 2n^2, overflows LAPACK's integers without a word. */
+    enum { LARGEST = 32766 };
+    if (size > LARGEST) {
+        hb_reject(err, place, "this needs the eigenvectors of a matrix with %zu rows", size);
+        return hb_hint(err, "use at most %d points", LARGEST);
+    }
+    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values) != 0)
+        return hb_reject(err, place,
+                         "a matrix has no eigenvalues, as its entries are not all finite");
+    return HB_OK;
+}

@@ -2,8 +2,9 @@
  * Throughout hibis a "block" is `count` vectors laid end to end. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
+
+#include "base/error.h"
 
 typedef struct {
     size_t rows, columns;
@@ -69,3 +70,8 @@ void hb_orthonormalise(size_t size, size_t count, double *block, double toleranc
 /* A dense R with as few columns as give R R^T = C to rounding. C is positive semidefinite, with its
  * lower triangle stored by columns, and is overwritten. */
 hb_matrix *hb_matrix_pivoted_root(size_t size, double *C);
+
+/* Replaces a symmetric matrix, whose lower triangle is stored by columns, by its eigenvectors, and
+ * fills `values`, the least first. Rejects one that is not finite, or too large for LAPACK. */
+hb_status hb_diagonalise(size_t size, double *matrix, double *values, hb_place place,
+                         hb_error *err);

@@ -2,7 +2,6 @@
 
 #include <cblas.h>
 #include <float.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
@@ -126,8 +125,7 @@ static hb_status diagonalise(const hb_belief *belief, size_t order, double *matr
 {
     double *values = (s->values = g_renew(double, s->values, s->rank + order)) + s->rank;
     cblas_dscal(order * order, -1, matrix, 1);
-    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', order, matrix, order, values) != 0)
-        return hb_reject(err, place, "the kernel is not finite at every pair of candidates");
+    HB_TRY(hb_diagonalise(order, matrix, values, place, err));
     cblas_dscal(order, -1, values, 1);
     const double rounding = tolerance(belief, values[0]), least = values[order - 1];
     if (least < -rounding) {

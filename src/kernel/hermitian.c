@@ -6,6 +6,8 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "base/matrix.h"
+
 hb_square hb_square_copy(const hb_square *g)
 {
     const size_t bytes = g->n * g->n * sizeof(double);
@@ -53,11 +55,11 @@ hb_asymmetry hb_symmetrise(hb_square *g)
 }
 
 /* Replaces a matrix by its eigenvectors, least value first. */
-static int diagonalise(hb_square *u, double *values)
+static hb_status diagonalise(hb_square *u, double *values, hb_error *err)
 {
     const int n = (int)u->n;
     if (!u->im)
-        return LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, u->re, n, values);
+        return hb_diagonalise(n, u->re, values, HB_NOWHERE, err);
     /* OpenBLAS's complex products can read a little past a matrix's end. */
     g_autofree double complex *z = g_new0(double complex, (u->n * (u->n + 1)));
     for (size_t at = 0; at < u->n * u->n; at++)
@@ -65,7 +67,7 @@ static int diagonalise(hb_square *u, double *values)
     const int info = LAPACKE_zheevd(LAPACK_COL_MAJOR, 'V', 'L', n, z, n, values);
     for (size_t at = 0; at < u->n * u->n; at++)
         set_entry(u, at, z[at]);
-    return info;
+    return info ? hb_fail(err, HB_NOWHERE, "the kernel's eigenvalues could not be found") : HB_OK;
 }
 
 /* Entries that tie to rounding count as equal, so that symmetric points give a steady sign. */
@@ -89,9 +91,7 @@ hb_status hb_eigen_of(const hb_square *g, hb_eigen *eigen, hb_error *err)
     /* LAPACK sorts upwards, so it is given -G. */
     for (size_t at = 0; at < n * n; at++)
         set_entry(u, at, -entry(u, at));
-    if (diagonalise(u, eigen->values) != 0)
-        return hb_fail(err, HB_NOWHERE,
-                       "the eigenvalues of the kernel's matrix could not be found");
+    HB_TRY(diagonalise(u, eigen->values, err));
     for (size_t k = 0; k < n; k++) {
         eigen->values[k] = 0 - eigen->values[k];
         fix_phase(u, k);

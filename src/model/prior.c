@@ -68,8 +68,7 @@ static hb_status root_from_eigenvectors(const hb_matrix *covariance, hb_place pl
     const size_t size = covariance->rows;
     g_autoptr(hb_matrix) vectors = hb_matrix_to_dense(covariance);
     g_autofree double *values = g_new(double, size);
-    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', size, vectors->value, size, values) != 0)
-        return hb_fail(err, place, "the covariance's eigenvalues could not be computed");
+    HB_TRY(hb_diagonalise(size, vectors->value, values, place, err));
     const double largest = values[size - 1];
     if (largest <= 0 || values[0] < -1e-6 * largest) {
         hb_reject(err, place, "the covariance is %s: its eigenvalues run from %.3g to %.3g",

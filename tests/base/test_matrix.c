@@ -47,8 +47,17 @@ START_TEST(products_run_on_openblas)
 }
 END_TEST
 
+START_TEST(a_size_that_overflows_lapack_is_refused_before_any_entry_is_read)
+{
+    hb_error err;
+    ck_assert_int_eq(hb_diagonalise(32767, NULL, NULL, HB_NOWHERE, &err), HB_BAD_INPUT);
+    assert_contains(err.hint, "32766");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_storage_multiplies_like_the_entries, 0, 10);
     tcase_add_test(tests, products_run_on_openblas);
+    tcase_add_test(tests, a_size_that_overflows_lapack_is_refused_before_any_entry_is_read);
 }
