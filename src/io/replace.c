@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
@@ -112,17 +113,20 @@ static hb_status check_clashes(const hb_target *target, const hb_inventory *old,
     return HB_OK;
 }
 
-static bool reach_disk(const char *dir, const GPtrArray *names)
+/* Waits until a file, or a folder's list of names, is on the disk. */
+static bool sync_path(const char *path)
 {
-    bool ok = true;
-    for (guint i = 0; ok && i < names->len; i++) {
-        g_autofree char *path = g_build_filename(dir, names->pdata[i], NULL);
-        const int file = open(path, O_RDONLY | O_CLOEXEC);
-        ok = file >= 0 && (fdatasync(file) == 0 || errno == EINVAL);
-        if (file >= 0)
-            close(file);
-    }
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const bool ok = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
+    if (file >= 0)
+        close(file);
     return ok;
+}
+
+static int sync_entry(const char *path, const struct stat *status, G_GNUC_UNUSED int type,
+                      G_GNUC_UNUSED struct FTW *walk)
+{
+    return (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode)) && !sync_path(path);
 }
 
 /* Applies `link` or `rename` to a file of one folder and the same name in another. */
@@ -156,7 +160,8 @@ static bool exchange(const hb_target *target, const char *staging, const hb_inve
     for (guint i = 0; ok && i < old->others->len; i++)
         if (g_strcmp0(old->others->pdata[i], target->superseded) != 0)
             ok = carry(link, target->path, staging, old->others->pdata[i]);
-    return ok && renameat2(AT_FDCWD, staging, AT_FDCWD, target->path, RENAME_EXCHANGE) == 0;
+    return ok && (old->others->len == 0 || sync_path(staging)) &&
+           renameat2(AT_FDCWD, staging, AT_FDCWD, target->path, RENAME_EXCHANGE) == 0;
 }
 
 static bool holds(GPtrArray *names, const char *name)
@@ -177,13 +182,13 @@ static bool discard(const char *dir, const char *name)
 }
 
 static bool set_manifest(const hb_target *target, const char *staging, const char *first,
-                         const char *second)
+                         const char *second, bool durable)
 {
     g_autofree char *text = g_strconcat(first, second, NULL);
     g_autofree char *path = g_build_filename(staging, HB_MANIFEST, NULL);
     unlink(path);
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL) &&
-           carry(rename, staging, target->path, HB_MANIFEST);
+           (!durable || sync_path(path)) && carry(rename, staging, target->path, HB_MANIFEST);
 }
 
 /* File by file. The old seals go first and the new ones come last, so a mixture never looks
@@ -222,15 +227,20 @@ static hb_status replace(const hb_target *target, const char *staging, hb_error 
     g_autofree char *kept =
         amending ? hb_manifest_remainder(old_manifest, new_manifest) : g_strdup("");
     /* Waiting for the disk is worth its cost only where a power cut could take both results. */
-    const bool safe = amending || old.ours->len == 0 || reach_disk(staging, new.ours);
-    if (safe && exchange(target, staging, &old))
-        return HB_OK;
-    if (!safe || !set_manifest(target, staging, old_manifest, new_manifest) ||
-        !move_in(target, staging, &old, &new))
-        return hb_fail(err, (hb_place){target->shown, 0}, "cannot put the new files in place: %s",
-                       g_strerror(errno));
-    /* Should this fail, the manifest of both results is still true of the new one. */
-    set_manifest(target, staging, kept, new_manifest);
+    const bool durable = !amending && old.ours->len > 0;
+    const bool ready = !durable || nftw(staging, sync_entry, 16, FTW_DEPTH | FTW_PHYS) == 0;
+    const bool exchanged = ready && exchange(target, staging, &old);
+    if (!exchanged) {
+        if (!ready || !set_manifest(target, staging, old_manifest, new_manifest, durable) ||
+            !move_in(target, staging, &old, &new))
+            return hb_fail(err, (hb_place){target->shown, 0},
+                           "cannot put the new files in place: %s", g_strerror(errno));
+        /* Should this fail, the manifest of both results is still true of the new one. */
+        set_manifest(target, staging, kept, new_manifest, durable);
+    }
+    g_autofree char *parent = g_path_get_dirname(target->path);
+    if (durable)
+        sync_path(exchanged ? parent : target->path);
     return HB_OK;
 }
 

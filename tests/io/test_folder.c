@@ -13,15 +13,32 @@
 
 static hb_error err;
 
-/* The program's calls of these two come here, to act as a file system like NFS, and to be killed
- * at a chosen step. */
+/* The program's calls of these three come here, to act as a file system like NFS, to be killed at a
+ * chosen step, and to be recorded. */
 static bool can_exchange = true;
 static int renames_to_live = -1;
+static char steps[4096]; /* The last part of each path that was synced or renamed to. */
+
+static void record(const char *verb, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *step = g_strdup_printf("%s %s; ", verb, name);
+    g_strlcat(steps, step, sizeof steps);
+}
+
+int fsync(int file) // NOLINT
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", file);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    record("sync", path);
+    return 0;
+}
 
 int renameat2(int from_dir, const char *from, int to_dir, const char *to, unsigned flags) // NOLINT
 {
     if (renames_to_live-- == 0)
         raise(SIGKILL);
+    record("rename", to);
     errno = EINVAL;
     return flags && !can_exchange ? -1 : syscall(SYS_renameat2, from_dir, from, to_dir, to, flags);
 }
@@ -381,6 +398,24 @@ START_TEST(a_failed_write_names_the_file_and_spares_the_earlier_result)
 }
 END_TEST
 
+START_TEST(force_syncs_all_that_is_new_before_it_replaces_and_the_place_after)
+{
+    can_exchange = _i;
+    run("home/out", false, "one");
+    ck_assert_ptr_null(strstr(steps, "sync"));
+    *steps = '\0';
+    run("home/out", true, "two");
+    g_autofree char *before = g_strndup(steps, strstr(steps, "rename out; ") - steps);
+    const char *const synced[] = {"sync two.png", "sync figures", "sync summary.json",
+                                  "sync .hibis-files", "sync .hibis-partial-"};
+    for (size_t i = 0; i < G_N_ELEMENTS(synced); i++)
+        assert_contains(before, synced[i]);
+    const char *last = can_exchange ? "rename out; sync home; "
+                                    : "sync .hibis-files; rename .hibis-files; sync out; ";
+    ck_assert_msg(g_str_has_suffix(steps, last), "%s", steps);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, enter_scratch, NULL);
@@ -399,4 +434,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, force_refills_a_folder_that_a_kill_emptied);
     tcase_add_loop_test(tests, a_kill_while_promoting_leaves_the_new_result_whole, 0, 2);
     tcase_add_test(tests, a_failed_write_names_the_file_and_spares_the_earlier_result);
+    tcase_add_loop_test(tests, force_syncs_all_that_is_new_before_it_replaces_and_the_place_after,
+                        0, 2);
 }
