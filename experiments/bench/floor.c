@@ -13,7 +13,6 @@
 #include <fftw3.h> /* Before cblas.h, whose complex.h would change fftw_complex. */
 
 #include <cblas.h>
-#include <cholmod.h>
 #include <glib.h>
 #include <lapacke.h>
 #include <math.h>
@@ -21,6 +20,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <suitesparse/cholmod.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -217,7 +217,7 @@ static const struct {
 
 int main(int argc, char **argv)
 {
-    hb_libraries_start();
+    hb_libraries_enter(1);
     watch w = {.least = INFINITY};
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
         if (argc == 2 + steps[i].arguments && g_str_equal(argv[1], steps[i].name))

@@ -1,9 +1,9 @@
 #include "base/cholesky.h"
 
-#include <cholmod.h>
 #include <math.h>
 #include <omp.h>
 #include <string.h>
+#include <suitesparse/cholmod.h>
 
 #include "base/random.h"
 
@@ -74,7 +74,9 @@ hb_status hb_analysis_new(const hb_matrix *pattern, hb_analysis **analysis, hb_e
         made->start[i] = (int)pattern->start[i];
     cholmod_sparse view = view_of(made, pattern, 1);
     hb_cholesky *symbolic = made->symbolic;
-    /* METIS has one random generator for all threads. */
+    /* CHOLMOD's own nested dissection, as METIS's takes over SIGTERM and SIGABRT while it runs.
+     * Both find separators by METIS, which has one random generator for all threads. */
+    symbolic->common.default_nesdis = true;
 #pragma omp critical(hb_ordering)
     symbolic->L = cholmod_analyze(&view, &symbolic->common);
     if (!symbolic->L)
@@ -158,8 +160,10 @@ hb_status hb_cholesky_factor(const hb_analysis *analysis, const hb_matrix *a, hb
         return too_large(a->rows, err);
     /* Each method gets the triangle that it has to transpose only once. */
     cholmod_sparse view = view_of(analysis, a, f->L->is_super ? 1 : -1);
-    /* Left alone, CHOLMOD starts four threads, and is slower for it. */
+    /* Left alone, CHOLMOD starts four threads, and is slower for it. With no level active, an
+     * OpenBLAS that counted on more than one thread would wait for ever. */
     const int levels = omp_get_max_active_levels();
+    omp_set_num_threads(1);
     omp_set_max_active_levels(0);
     cholmod_factorize(&view, f->L, &f->common);
     omp_set_max_active_levels(levels);

@@ -1,4 +1,5 @@
 #include <lapacke.h>
+#include <signal.h>
 
 #include "base/selected_inverse.h"
 #include "base/sparse_algebra.h"
@@ -84,8 +85,35 @@ START_TEST(a_bad_pivot_is_reported_and_leaves_no_trace)
 }
 END_TEST
 
+static void on_signal(G_GNUC_UNUSED int number, G_GNUC_UNUSED siginfo_t *info,
+                      G_GNUC_UNUSED void *context)
+{
+}
+
+/* So much fill sends CHOLMOD to nested dissection. METIS's would put the handler back with other
+ * flags, having had the signal to itself meanwhile. */
+START_TEST(ordering_leaves_signals_alone)
+{
+    enum { SIZE = 4000, LINKS = 3 * SIZE };
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autofree hb_entry *entries = g_new(hb_entry, (size_t)2 * LINKS);
+    for (int k = 0; k < 2 * LINKS; k++)
+        entries[k] = (hb_entry){k / 2, g_rand_int_range(random, 0, SIZE), 1};
+    g_autoptr(hb_matrix) links = hb_matrix_sparse(LINKS, SIZE, (size_t)2 * LINKS, entries);
+    g_autoptr(hb_matrix) pattern = hb_sparse_gram(links);
+    struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO};
+    sigaction(SIGTERM, &action, NULL);
+    hb_error err;
+    g_autoptr(hb_analysis) analysis = NULL;
+    assert_ok(hb_analysis_new(pattern, &analysis, &err));
+    sigaction(SIGTERM, NULL, &action);
+    ck_assert_uint_eq(action.sa_flags & (SA_SIGINFO | SA_RESETHAND), SA_SIGINFO);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_factor_agrees_with_lapack, 0, G_N_ELEMENTS(cases));
     tcase_add_loop_test(tests, a_bad_pivot_is_reported_and_leaves_no_trace, 0, G_N_ELEMENTS(cases));
+    tcase_add_test(tests, ordering_leaves_signals_alone);
 }
