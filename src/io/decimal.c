@@ -1,10 +1,11 @@
 /* Printing is most of the cost of saving a result. Numbers of everyday size need only 128-bit
- * integers, which are several times faster than the C printers that cover every double. */
+ * integers, and the rest a long double; both are several times faster than printf. */
 #include "io/decimal.h"
 
 #include <math.h>
-#include <stb_sprintf.h>
+#include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef unsigned __int128 wide;
@@ -49,6 +50,16 @@ static decimal shortest(double x)
     return (decimal){nearest <= below ? below + 1 : nearest > top ? top : nearest, exponent};
 }
 
+/* The scaling errs by under 2e-18, and 17 digits read back with 5e-18 to spare. */
+static decimal seventeen_digits(double x)
+{
+    const int k = 16 - (int)floor(log10(x));
+    decimal d = {llrintl(x * __builtin_powil(10, k)), -k};
+    while (d.digits % 10 == 0)
+        d = (decimal){d.digits / 10, d.exponent + 1};
+    return d;
+}
+
 /* Writes n so that it ends at `end`, and returns its start. */
 static char *put_digits(char *end, uint64_t n)
 {
@@ -78,22 +89,23 @@ char *hb_print_decimal(char *out, double x)
         return mempcpy(out, "Inf", 3);
     if (x == 0)
         return mempcpy(out, "0", 1);
-    if (x < 1e-10 || x >= 1e15)
-        return out + stbsp_sprintf(out, "%.17g", x);
 
-    const uint64_t whole = (int64_t)x;
-    const decimal d = (double)whole == x ? (decimal){whole, 0} : shortest(x);
+    const decimal d = x < 1e-10 || x >= 1e15    ? seventeen_digits(x)
+                      : (double)(int64_t)x == x ? (decimal){(int64_t)x, 0}
+                                                : shortest(x);
     char buffer[HB_DECIMAL_ROOM], *const end = buffer + sizeof buffer;
     const char *digits = put_digits(end, d.digits);
     const int count = end - digits, point = count + d.exponent;
     if (point <= 0 && point > -4)
         return mempcpy(mempcpy(out, "0.000", 2 - point), digits, count);
-    const int leading = point > 0 ? point : 1;
+    const bool fixed = point > 0 && x < 1e15;
+    const int leading = fixed ? point : 1;
     out = mempcpy(out, digits, leading);
     if (count > leading)
         out = mempcpy(mempcpy(out, ".", 1), digits + leading, count - leading);
-    if (point > 0)
+    if (fixed)
         return out;
-    const char power[] = {'e', '-', '0' + (1 - point) / 10, '0' + (1 - point) % 10};
-    return mempcpy(out, power, sizeof power);
+    const int power = abs(point - 1);
+    digits = put_digits(end, power);
+    return mempcpy(mempcpy(out, point > 0 ? "e+" : "e-0", 2 + (power < 10)), digits, end - digits);
 }
