@@ -2,21 +2,25 @@
 # make run     installs what is missing, builds, and runs the reference problem
 # make test    installs what is missing, builds, and runs the tests
 # make ci      the tests with warnings as errors, again under sanitizers, and the linters
-# packaging/install.mk adds installing; experiments/experiments.mk, the studies and benchmarks.
+# packaging/ adds installing, and building on conda-forge's libraries; experiments/, the studies.
 
 BUILD  ?= build
 CFLAGS ?= -O2 -g
 JOBS   := $(shell nproc)
 AGAIN  := $(MAKE) --no-print-directory -j$(JOBS)
 
-LIBRARIES := glib-2.0 libconfig muparser fftw3 lapacke openblas jansson netcdf stb libpng
-INCLUDES   = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES))) \
-             -isystem /usr/include/suitesparse
+# pkg-config answers for none if it lacks one, so it is asked only for those that it knows.
+LIBRARIES := glib-2.0 libconfig muparser fftw3 openblas jansson netcdf libpng
+KNOWN     := $(shell for name in $(LIBRARIES); do pkg-config --exists $$name && echo $$name; done 2>/dev/null)
+UNKNOWN   := $(filter-out $(KNOWN),$(LIBRARIES))
+flags_of   = $(if $(2),$(patsubst -I%,-isystem %,$(shell pkg-config $(1) $(2))))
+INCLUDES  := $(call flags_of,--cflags,$(KNOWN))
 # ISO C keeps the compiler from fusing multiply-adds on its own.
 LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES)
 WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-# GSL is named by hand: its pkg-config file would bring a slow BLAS.
-LDLIBS     = -lgsl -lcholmod $(shell pkg-config --libs $(LIBRARIES)) -lm
+# GSL's pkg-config file would bring a slow BLAS, and the next three have none on some systems.
+LDLIBS    := -lgsl -lcholmod -llapacke -lfftw3_threads $(call flags_of,--libs,$(KNOWN)) \
+             $(addprefix -l,$(UNKNOWN:lib%=%)) -lm
 LINK       = $(CC) -fopenmp -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
 SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c))
@@ -24,7 +28,7 @@ SUPPORT := $(wildcard tests/support/*.c)
 TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch])
 
-.PHONY: all run test check sanitize lint tidy format ci clean
+.PHONY: all libraries run test check sanitize lint tidy format ci clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -37,7 +41,7 @@ $(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libhibis.a
 ifeq ($(shell pkg-config --exists ompi-c 2>/dev/null && echo found),found)
 C_FILES += src/cli/mpi/relay.c
 $(BUILD)/hibis: | $(BUILD)/hibis-mpi
-$(BUILD)/src/cli/mpi/%: INCLUDES += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+$(BUILD)/src/cli/mpi/%: INCLUDES += $(call flags_of,--cflags,ompi-c)
 $(BUILD)/hibis-mpi: $(BUILD)/src/cli/mpi/relay.o
 	@$(LINK) -o $@ $^ $(shell pkg-config --libs ompi-c)
 endif
@@ -46,7 +50,11 @@ $(BUILD)/libhibis.a: $(SOURCES:%.c=$(BUILD)/%.o)
 	@$(RM) $@
 	@$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+libraries:
+	$(foreach name,$(UNKNOWN),$(warning pkg-config finds no $(name).pc, so $(name) is looked for \
+	    on the compiler's own paths; see docs/install.md))
+
+$(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -120,6 +128,6 @@ ci:
 clean:
 	$(RM) -r $(BUILD)
 
-include packaging/install.mk experiments/experiments.mk
+include packaging/install.mk packaging/conda.mk experiments/experiments.mk
 include tests/fuzz/fuzz.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES)))
