@@ -71,7 +71,7 @@ static hb_status time_ginibre(double count, hb_error *err)
 int main(int argc, char **argv)
 {
     g_assert(argc == 3);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     hb_error err;
     const hb_process_kind kind = g_str_equal(argv[1], "k_dpp") ? HB_K_DPP : HB_PERMANENTAL;
     hb_study_require(g_str_equal(argv[1], "ginibre")

@@ -12,7 +12,7 @@
 int main(int argc, char **argv)
 {
     g_assert(argc == 3);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     const bool scoring = g_str_equal(argv[1], "scores");
     const hb_sphere_family *family = hb_sphere_family_named(scoring ? "uniform" : argv[1]);
     const int size = (int)g_ascii_strtoll(argv[2], NULL, 10);

@@ -258,7 +258,7 @@ static void add_figures(hb_figures *figures, const void *context)
 int main(int argc, char **argv)
 {
     g_assert(argc == 3 || argc == 4);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     study *s = mmap(NULL, sizeof *s, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     g_assert(s != MAP_FAILED);
     s->seed = (int)hb_study_whole(argv[1], 0, G_MAXINT);

@@ -145,7 +145,7 @@ static void rank_new_sets(const char *settings, const char *dir, int64_t seed)
 int main(int argc, char **argv)
 {
     g_assert(argc == 3);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     g_autofree char *settings = g_build_filename(argv[1], "outliers", "config.cfg", NULL),
                     *inclusion = g_build_filename(argv[1], "outliers", "inclusion.csv", NULL);
     g_autoptr(hb_config) config = NULL;

@@ -224,7 +224,7 @@ static void add_ratios(hb_figures *figures, const void *context)
 int main(int argc, char **argv)
 {
     g_assert(argc == 5);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     const int64_t first_seed = MOST_REPEATS * hb_study_whole(argv[3], 0, INT32_MAX);
     study runs = {.path = argv[1], .repeats = hb_study_whole(argv[4], 2, MOST_REPEATS)};
     g_autoptr(hb_sweep) outline = load_sweep(argv[1], first_seed, NULL);

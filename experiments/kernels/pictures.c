@@ -54,7 +54,7 @@ static hb_status draw_all(const char *path, const char *dir, hb_error *err)
 
 int main(int argc, char **argv)
 {
-    hb_libraries_start();
+    hb_libraries_enter(1);
     hb_error err;
     const hb_status status = argc == 3 ? draw_all(argv[1], argv[2], &err)
                                        : hb_reject(&err, HB_NOWHERE, "usage: pictures CONFIG DIR");

@@ -77,7 +77,7 @@ static void print_posteriors(const study *runs)
 int main(int argc, char **argv)
 {
     g_assert(argc == 3);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     study runs = {0};
     for (int grid = 0; grid < GRIDS; grid++)
         runs.exact[grid] = hb_mixing_add(&runs.mixing, POINTS[grid], ITERATIONS,

@@ -61,7 +61,7 @@ static void print_slopes(const hb_mixing *levels, int unit)
 int main(int argc, char **argv)
 {
     g_assert(argc == 3);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     hb_mixing levels[LEVELS] = {0};
     for (int level = 0; level < LEVELS; level++) {
         g_autofree char *noise = g_strdup_printf("data.sigma=%.0f", SIGMAS[level]);

@@ -16,7 +16,7 @@ enum { FAMILIES = HB_SPHERE_FAMILY_COUNT };
 static inline int64_t start_study(int argc, char **argv)
 {
     g_assert(argc == 3);
-    hb_libraries_start();
+    hb_libraries_enter(1);
     return g_ascii_strtoll(argv[2], NULL, 10);
 }
 

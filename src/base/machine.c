@@ -2,39 +2,64 @@
 
 #include <glib.h>
 #include <math.h>
-#include <stdbool.h>
-#include <string.h>
+#include <omp.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* The least limit in the files called `name`, from the group up to the top of its tree. */
-static double least_above(const char *tree, char *group, const char *name)
+/* A word of a group's file as a number. No limit is "max" or -1, and gives NaN as no file does. */
+static double number_in(const char *group, const char *name, guint word)
 {
-    g_autofree char *path = g_strjoin("/", tree, group, name, NULL), *text = NULL;
-    const bool limited = g_file_get_contents(path, &text, NULL, NULL) && g_ascii_isdigit(*text);
-    const double limit = limited ? g_ascii_strtod(text, NULL) : INFINITY;
-    char *slash = strrchr(group, '/');
-    if (!slash)
-        return limit;
-    *slash = '\0';
-    return fmin(limit, least_above(tree, group, name));
+    g_autofree char *path = g_build_filename(group, name, NULL), *text = NULL;
+    g_auto(GStrv) words =
+        g_strsplit(g_file_get_contents(path, &text, NULL, NULL) ? text : "", " ", 2);
+    return word < g_strv_length(words) && g_ascii_isdigit(*words[word])
+               ? g_ascii_strtod(words[word], NULL)
+               : NAN;
 }
 
-double hb_group_memory_limit(const char *membership, const char *mount)
+/* A group is bound by those above it. Version 2's files come first, and then version 1's. */
+static void narrow(hb_limits *limits, const char *tree, const char *group)
 {
-    g_autofree char *old_tree = g_build_filename(mount, "memory", NULL);
-    g_auto(GStrv) lines = g_strsplit(membership, "\n", -1);
-    double limit = INFINITY;
+    g_autofree char *dir = g_build_filename(tree, group, NULL), *above = g_path_get_dirname(group);
+    limits->bytes = fmin(limits->bytes, number_in(dir, "memory.max", 0));
+    limits->cores =
+        fmin(limits->cores, number_in(dir, "cpu.max", 0) / number_in(dir, "cpu.max", 1));
+    limits->bytes = fmin(limits->bytes, number_in(dir, "memory.limit_in_bytes", 0));
+    limits->cores = fmin(limits->cores, number_in(dir, "cpu.cfs_quota_us", 0) /
+                                            number_in(dir, "cpu.cfs_period_us", 0));
+    if (!g_str_equal(above, group))
+        narrow(limits, tree, above);
+}
+
+hb_limits hb_group_limits(const char *membership, const char *mount)
+{
+    hb_limits limits = {INFINITY, INFINITY};
+    g_autofree char *text = NULL;
+    g_auto(GStrv) lines =
+        g_strsplit(g_file_get_contents(membership, &text, NULL, NULL) ? text : "", "\n", -1);
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) parts = g_strsplit(*line, ":", 3); /* Number, controllers, group. */
-        if (g_strv_length(parts) < 3)
-            continue;
-        if (!*parts[1])
-            limit = fmin(limit, least_above(mount, parts[2], "memory.max"));
-        else if (g_str_equal(parts[1], "memory"))
-            limit = fmin(limit, least_above(old_tree, parts[2], "memory.limit_in_bytes"));
+        g_auto(GStrv) controllers = g_strsplit(g_strv_length(parts) == 3 ? parts[1] : "?", ",", -1);
+        if (!*controllers)
+            narrow(&limits, mount, parts[2]);
+        for (char **name = controllers; *name; name++) {
+            g_autofree char *tree = g_build_filename(mount, *name, NULL);
+            if (g_str_equal(*name, "memory") || g_str_equal(*name, "cpu"))
+                narrow(&limits, tree, parts[2]);
+        }
     }
-    return limit;
+    return limits;
+}
+
+static hb_limits own_group_limits(void)
+{
+    static hb_limits limits;
+    static size_t known;
+    if (g_once_init_enter(&known)) {
+        limits = hb_group_limits("/proc/self/cgroup", "/sys/fs/cgroup");
+        g_once_init_leave(&known, 1);
+    }
+    return limits;
 }
 
 static double ulimit_on(int resource)
@@ -45,11 +70,15 @@ static double ulimit_on(int resource)
 
 double hb_memory_limit(void)
 {
-    double limit = (double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-    g_autofree char *membership = NULL;
-    if (g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL))
-        limit = fmin(limit, hb_group_memory_limit(membership, "/sys/fs/cgroup"));
-    return fmin(limit, fmin(ulimit_on(RLIMIT_AS), ulimit_on(RLIMIT_DATA)));
+    const double physical = (double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return fmin(fmin(physical, own_group_limits().bytes),
+                fmin(ulimit_on(RLIMIT_AS), ulimit_on(RLIMIT_DATA)));
+}
+
+int hb_cores(int shares)
+{
+    const double asked = fmin(omp_get_max_threads(), omp_get_thread_limit());
+    return (int)fmin(fmin(omp_get_num_procs(), asked), ceil(own_group_limits().cores / shares));
 }
 
 double hb_seconds(void)

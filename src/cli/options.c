@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "base/libraries.h"
 #include "cli/ranks.h"
 
 enum { MOST_THREADS = 1024 };
@@ -49,7 +50,7 @@ static hb_status find_command(char **words, const hb_command *commands, hb_optio
 hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *options,
                            hb_error *err)
 {
-    *options = (hb_options){.threads = hb_ranks_threads()};
+    *options = (hb_options){.cores = hb_ranks_cores()};
     gboolean version = FALSE;
     g_auto(GStrv) words = NULL;
     /* Taken as file names, texts stay the bytes that were typed, whatever the locale. */
@@ -58,7 +59,7 @@ hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *
          "Write the result here, not in results/NAME", "DIR"},
         {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->sets,
          "Lay a setting over the file; repeatable", "KEY=VALUE"},
-        {"threads", 0, 0, G_OPTION_ARG_INT, &options->threads,
+        {"threads", 0, 0, G_OPTION_ARG_INT, &options->cores,
          "Use N threads, not all cores; results are the same", "N"},
         {"quiet", 0, 0, G_OPTION_ARG_NONE, &options->quiet, "Print only warnings and errors", NULL},
         {"force", 0, 0, G_OPTION_ARG_NONE, &options->force, "Replace an earlier result in --out",
@@ -66,7 +67,7 @@ hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *
         {"resume", 0, 0, G_OPTION_ARG_NONE, &options->resume,
          "Go on with a sweep or a long run that was stopped", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &version,
-         "Show the version and the CPU kernels in use", NULL},
+         "Show the version, and the threads and CPU kernels in use", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words, NULL, NULL},
         {0}};
     g_set_prgname("hibis");
@@ -82,10 +83,11 @@ hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *
         hb_reject(err, HB_NOWHERE, "%s", error->message);
         return misuse(err);
     }
-    if (options->threads < 1 || options->threads > MOST_THREADS) {
-        hb_reject(err, HB_NOWHERE, "--threads is %d", options->threads);
+    if (options->cores < 1 || options->cores > MOST_THREADS) {
+        hb_reject(err, HB_NOWHERE, "--threads is %d", options->cores);
         return hb_hint(err, "give a number from 1 to %d", MOST_THREADS);
     }
+    options->threads = MIN(options->cores, hb_most_threads());
     return version ? HB_OK : find_command(words, commands, options, err);
 }
 

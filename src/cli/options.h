@@ -6,9 +6,9 @@
 typedef struct {
     const struct hb_command *command; /* NULL if only the version was asked for. */
     char *argument;
-    char *out;   /* Or NULL. */
-    char **sets; /* NULL-terminated, or NULL. */
-    int threads;
+    char *out;          /* Or NULL. */
+    char **sets;        /* NULL-terminated, or NULL. */
+    int cores, threads; /* Those to keep busy, and as many of them as one process can. */
     gboolean quiet, force, resume;
 } hb_options;
 

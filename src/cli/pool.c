@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/libraries.h"
 #include "base/machine.h"
 #include "cli/ranks.h"
 #include "cli/stopping.h"
@@ -45,7 +46,7 @@ static hb_status work_on(const hb_pool *pool, hb_link *link, hb_message order, h
             _exit(HB_FAILED);
     }
     g_autofree char *dir = g_build_filename(order.text, c->folder, NULL);
-    return pool->task->carry_out(c, work, order.threads, dir, err);
+    return pool->task->carry_out(c, work, MIN(order.threads, hb_most_threads()), dir, err);
 }
 
 static void end_case(hb_link *link)

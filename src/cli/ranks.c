@@ -1,9 +1,11 @@
 #include "cli/ranks.h"
 
 #include <fcntl.h>
-#include <omp.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
+
+#include "base/machine.h"
 
 static int from_mpirun(const char *variable, int least)
 {
@@ -27,10 +29,25 @@ int hb_ranks_here(void)
     return from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1);
 }
 
-int hb_ranks_threads(void)
+/* The cores of the job on this machine are mpirun's own, however it binds the ranks. It is the
+ * parent of each rank's process group. */
+static int cores_of_job(void)
 {
-    const int share = (int)sysconf(_SC_NPROCESSORS_ONLN) / hb_ranks_here();
-    return CLAMP(share, 1, omp_get_num_procs());
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", getpgrp()), *status = NULL;
+    const char *parent =
+        g_file_get_contents(path, &status, NULL, NULL) ? strstr(status, "\nPPid:") : NULL;
+    cpu_set_t cores;
+    if (parent &&
+        sched_getaffinity(strtol(parent + strlen("\nPPid:"), NULL, 10), sizeof cores, &cores) == 0)
+        return CPU_COUNT(&cores);
+    return (int)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+int hb_ranks_cores(void)
+{
+    const int ranks = hb_ranks_here(), own = hb_cores(ranks);
+    const int share = ranks > 1 ? cores_of_job() / ranks : own;
+    return CLAMP(share, 1, own);
 }
 
 static char *relay_path(void)

@@ -8,8 +8,8 @@
 int hb_rank(void);
 int hb_ranks(void);
 int hb_ranks_here(void); /* On this machine. */
-/* The cores that this rank may use, or its share of the machine's if that is less. */
-int hb_ranks_threads(void);
+/* The cores that this rank may use, or its share of the job's if that is less. */
+int hb_ranks_cores(void);
 
 /* Whether hibis-mpi was built, and is beside the program. */
 bool hb_ranks_can_talk(void);

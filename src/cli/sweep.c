@@ -125,7 +125,7 @@ hb_status hb_sweep_run(const hb_task *task, hb_config *config, const hb_options 
     HB_TRY(after_rank_zero(hb_sweep_expand(config, &sweep, err)));
     g_auto(hb_inputs) input = {0};
     HB_TRY(after_rank_zero(hb_inputs_read(config, task->command, &input, err)));
-    const hb_pool pool = {task, sweep, input.digest, options->threads};
+    const hb_pool pool = {task, sweep, input.digest, options->cores};
 
     const int ranks = hb_ranks() > 1 && hb_ranks_can_talk() ? hb_ranks() : 1;
     if (hb_rank() > 0)
@@ -173,7 +173,7 @@ hb_status hb_sweep_check(const hb_task *task, hb_config *config, const hb_option
     HB_TRY(hb_sweep_expand(config, &sweep, err));
     g_auto(hb_inputs) input = {0};
     HB_TRY(hb_inputs_read(config, task->command, &input, err));
-    const hb_pool pool = {task, sweep, "", options->threads};
+    const hb_pool pool = {task, sweep, "", options->cores};
     g_auto(hb_schedule) schedule = {0};
     HB_TRY(hb_schedule_open(&schedule, &pool, 1, options->quiet, err));
     HB_TRY(hb_schedule_validate(&schedule, err));

@@ -37,7 +37,7 @@ static void check_round_trip(const hb_config *config)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    hb_libraries_start();
+    hb_libraries_enter(1);
     const uint8_t *feed = memchr(data, '\f', size);
     const size_t length = feed ? (size_t)(feed - data) : size;
     g_autofree char *set = feed ? g_strndup((const char *)feed + 1, size - length - 1) : NULL;

@@ -43,7 +43,7 @@ static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *statu
 
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
-    hb_libraries_start();
+    hb_libraries_enter(1);
     scratch_root = g_dir_make_tmp("hibis-test-XXXXXX", NULL);
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, 300);
