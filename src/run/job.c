@@ -44,6 +44,15 @@ static double lap(double *clock)
     return (*clock = hb_seconds()) - before;
 }
 
+static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
+                              hb_error *err)
+{
+    hb_status status;
+#pragma omp critical(setup)
+    status = hb_setup_again(&((hb_job *)models->context)->setup, values, false, problem, err);
+    return status;
+}
+
 static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
                               int threads, hb_solver **solver, hb_error *err)
 {
@@ -70,7 +79,7 @@ static hb_status infer_by_solvers(hb_job *job, hb_error *err)
             hb_solver_new(setup->problem, job->backend, HB_EVERYTHING, job->threads, &solver, err));
     const hb_models models = {setup->problem, solver,       setup->learned_count,
                               setup->learned, job->threads, job->solver_seconds,
-                              build_solver,   job};
+                              build_solver,   job,          pose_problem};
     result->seconds.setup += lap(&clock);
 
     g_auto(hb_posterior) posterior = {0};

@@ -209,7 +209,14 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
         hb_result_warn(job->result,
                        "narrow the hyperpriors under `parameters` to where the model holds",
                        "the posterior is cut off near where %s", posterior->obstacle.cause);
-    if (posterior->error > 3e-3)
+    if (posterior->unsearched > 3e-3)
+        hb_result_warn(
+            job->result,
+            "narrow the hyperprior of the period or frequency, above all towards fast cycles",
+            "a narrow mode may have been missed: over %.2g%% of the hyperpriors' probability, the "
+            "model oscillates too fast to search",
+            100 * posterior->unsearched);
+    if (posterior->error - posterior->unsearched > 3e-3)
         hb_result_warn(
             job->result,
             job->setup.learned_count ? "sampler.method = \"marginal\", or narrower hyperpriors"

@@ -27,14 +27,20 @@ typedef struct {
     double f[MOST_A_ROUND], g[MOST_A_ROUND];
 } batch;
 
+hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, double *f, double *g,
+                            hb_error *err)
+{
+    HB_TRY(hb_solver_marginal(solver, thread, exp(t), f, g, err));
+    if (isfinite(*f) && isfinite(*g))
+        return HB_OK;
+    hb_fail(err, HB_NOWHERE, "the likelihood overflows at delta/sigma = %.3g", exp(t));
+    return hb_hint(err, "rescale the data or the covariances towards 1");
+}
+
 static hb_status evaluate(void *context, size_t i, int thread, hb_error *err)
 {
     batch *b = context;
-    HB_TRY(hb_solver_marginal(b->solver, thread, exp(b->t[i]), &b->f[i], &b->g[i], err));
-    if (isfinite(b->f[i]) && isfinite(b->g[i]))
-        return HB_OK;
-    hb_fail(err, HB_NOWHERE, "the likelihood overflows at delta/sigma = %.3g", exp(b->t[i]));
-    return hb_hint(err, "rescale the data or the covariances towards 1");
+    return hb_exact_marginal(b->solver, thread, b->t[i], &b->f[i], &b->g[i], err);
 }
 
 static hb_status add_nodes(search *s, size_t count, const double *t, hb_error *err)

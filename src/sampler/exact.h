@@ -17,6 +17,9 @@ hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, h
 void hb_exact_clear(hb_exact *exact);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_exact, hb_exact_clear)
 
+/* f and g at t = log lambda, which must be finite. */
+hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, double *f, double *g,
+                            hb_error *err);
 /* log p(y), all constants included; for a table of a single t, log p(y, t). */
 double hb_exact_log_mass(const hb_solver *solver, const hb_joint *joint);
 /* The log lambdas that the hyperpriors and the back end allow. */

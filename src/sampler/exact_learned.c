@@ -111,29 +111,44 @@ typedef struct {
     double z, weight;
 } abscissa;
 
+/* Whether knot i starts a new panel: past the next share of the mass, or, among many modes, at the
+ * bottom of a valley, where no node may fall. */
+static bool starts_panel(const hb_law *law, size_t i, size_t panels, bool many_modes)
+{
+    const hb_knot *k = law->knots + i;
+    if (MIN((size_t)(k[0].below * panels), panels - 1) > (size_t)(k[-1].below * panels))
+        return true;
+    return many_modes && i + 1 < law->count && k[0].logs[0] < k[-1].logs[0] &&
+           k[0].logs[0] <= k[1].logs[0];
+}
+
 /* The field is smooth in a uniform's value, not in its logit, so that rule is made for the value,
  * scaled to a range of 4. */
-static GArray *rule_of(const hb_law *law, const hb_learned *parameter, fineness wanted)
+static GArray *rule_of(const hb_surface *surface, const hb_law *law, size_t axis, fineness wanted)
 {
+    const hb_learned *parameter = &surface->models->learned[MIN(axis, surface->models->count - 1)];
+    const bool many_modes = surface->lattice->scanned[axis];
     const hb_learned scaled = {.law = parameter->law.family == HB_UNIFORM
                                           ? (hb_hyperprior){HB_UNIFORM, 0, 4}
                                           : (hb_hyperprior){HB_NORMAL, 0, 1}};
     GArray *nodes = g_array_new(FALSE, FALSE, sizeof(abscissa));
     g_autofree double *x = g_new(double, law->count), *w = g_new(double, law->count);
-    for (size_t i = 0, panel = 1; panel <= wanted.panels; panel++) {
+    for (size_t i = 0; i < law->count;) {
         size_t count = 0;
         double mass = 0;
-        for (; i < law->count &&
-               (panel == wanted.panels || law->knots[i].below * wanted.panels < panel);
-             i++) {
+        do {
             x[count] = hb_learned_value(&scaled, law->knots[i].x);
             mass += w[count++] = hb_law_weight(law, i, 0);
-        }
-        if (mass == 0)
+        } while (++i < law->count && !starts_panel(law, i, wanted.panels, many_modes));
+        if (mass < 1e-5)
             continue;
         cblas_dscal(count, 1 / mass, w, 1);
         hb_rule rule;
-        hb_gauss_rule(count, x, w, wanted.least, HB_MOST_RULE_NODES, 1e-3 / mass, &rule);
+        hb_gauss_rule(count, x, w,
+                      mass < 0.002  ? 1
+                      : mass < 0.05 ? 2
+                                    : wanted.least,
+                      HB_MOST_RULE_NODES, 1e-3 / mass, &rule);
         for (size_t k = 0; k < rule.count; k++)
             g_array_append_vals(
                 nodes,
@@ -147,11 +162,11 @@ static GArray *rule_of(const hb_law *law, const hb_learned *parameter, fineness 
 static void find_quadrature(const hb_surface *surface, fineness wanted, GArray *nodes)
 {
     const hb_models *models = surface->models;
-    g_autoptr(GArray) outer = rule_of(&surface->law, models->learned, wanted);
+    g_autoptr(GArray) outer = rule_of(surface, &surface->law, 0, wanted);
     for (size_t i = 0; i < outer->len; i++) {
         const abscissa first = g_array_index(outer, abscissa, i);
         g_auto(hb_law) cut = hb_surface_cut(surface, first.z);
-        g_autoptr(GArray) inner = rule_of(&cut, &models->learned[models->count - 1], wanted);
+        g_autoptr(GArray) inner = rule_of(surface, &cut, 1, wanted);
         for (size_t j = 0; j < inner->len; j++) {
             const abscissa second = g_array_index(inner, abscissa, j);
             hb_quadrature_node node = {.weight = first.weight * second.weight, .log_sigma = NAN};

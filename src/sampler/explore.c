@@ -1,10 +1,13 @@
 #include "sampler/explore.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/parallel.h"
 #include "sampler/exact.h"
+#include "sampler/target.h"
 
-enum { MOST_NODES = 1200, MOST_A_ROUND = 4 };
+enum { MOST_NODES = 1200, MOST_LINES = 64, MOST_A_ROUND = 4, FEW_LINES = 24 };
 
 /* A hundredth of an sd in the precisions counts as much as 0.001 in the log density, as does a
  * thirtieth of that in mass past the lattice. */
@@ -20,43 +23,38 @@ static double tolerance_of(const hb_models *models)
 typedef struct {
     const hb_models *models;
     hb_lattice *lattice;
-    hb_error obstacle; /* Why the first node that was not valid was not. */
+    hb_error obstacle; /* Why a node was not valid; in any order of solving, the same one. */
     double blocked;    /* The share of the posterior beside such nodes. */
 } exploration;
 
-static void solve_node(const hb_models *models, const double *z, hb_lattice_node *node,
-                       hb_error *err)
+static hb_status solve_at(const hb_models *models, const double *z, hb_lattice_node *node,
+                          hb_error *err)
 {
     g_autoptr(hb_solver) solver = NULL;
     g_auto(hb_exact) exact = {0};
     node->log_evidence = -INFINITY;
-    if (hb_models_solver(models, z, HB_MANY_LAMBDAS, 1, &solver, err) != HB_OK ||
-        hb_exact_solve(solver, NULL, &exact, err) != HB_OK)
-        return;
+    HB_TRY(hb_models_solver(models, z, HB_MANY_LAMBDAS, 1, &solver, err));
+    HB_TRY(hb_exact_solve(solver, NULL, &exact, err));
     node->log_evidence = exact.log_evidence;
     hb_lattice_record(node, &exact.joint);
+    return HB_OK;
 }
 
-static void solve_new_nodes(exploration *e)
+static hb_status solve_node(void *context, size_t k, G_GNUC_UNUSED int thread, hb_error *err)
 {
+    exploration *e = context;
     hb_lattice *lattice = e->lattice;
-    const size_t width = lattice->count[1];
-    g_autofree size_t *unsolved = g_new(size_t, lattice->count[0] * width);
-    size_t count = 0;
-    for (size_t k = 0; k < lattice->count[0] * width; k++)
-        if (!lattice->nodes[k / width][k % width])
-            unsolved[count++] = k;
-    g_autofree hb_error *errors = g_new(hb_error, count);
-#pragma omp parallel for schedule(dynamic) num_threads(e->models->threads)
-    for (size_t n = 0; n < count; n++) {
-        const size_t i = unsolved[n] / width, j = unsolved[n] % width;
-        lattice->nodes[i][j] = g_new0(hb_lattice_node, 1);
-        solve_node(e->models, (double[]){lattice->z[0][i], lattice->z[1][j]}, lattice->nodes[i][j],
-                   &errors[n]);
-    }
-    for (size_t n = 0; n < count && e->obstacle.status == HB_OK; n++)
-        if (lattice->nodes[unsolved[n] / width][unsolved[n] % width]->log_evidence == -INFINITY)
-            e->obstacle = errors[n];
+    if (lattice->nodes[k])
+        return HB_OK;
+    const double z[] = {lattice->z[0][k / lattice->count[1]], lattice->z[1][k % lattice->count[1]]};
+    const hb_status status =
+        solve_at(e->models, z, lattice->nodes[k] = g_new0(hb_lattice_node, 1), err);
+    if (status != HB_BAD_INPUT)
+        return status;
+#pragma omp critical(obstacle)
+    if (e->obstacle.status == HB_OK || strcmp(err->cause, e->obstacle.cause) < 0)
+        e->obstacle = *err;
+    return HB_OK;
 }
 
 typedef hb_error_bound bound_table[HB_LATTICE_AXES][HB_LATTICE_SIDE + 1];
@@ -68,26 +66,53 @@ static void bound_point(exploration *e, const double *z, double weight, bound_ta
     hb_lattice_draw_errors(e->lattice, z, draw_errors);
     e->blocked += evidence.blocked ? weight : 0;
     for (size_t axis = 0; axis < MIN(e->models->count, HB_LATTICE_AXES); axis++) {
-        const size_t gap =
-            CLAMP(hb_lattice_gap(e->lattice, axis, z[axis]), 1, e->lattice->count[axis] - 1);
+        const size_t gap = hb_lattice_serving_gap(e->lattice, axis, z[axis]);
         hb_error_bound_add(&bounds[axis][gap], z[axis],
                            weight * fmin(1, evidence.errors[axis] + per_sd * draw_errors[axis]));
     }
 }
 
-/* The density at an end of a law, times a prior sd, gauges the mass past it. */
+static bool is_outside(const hb_lattice *lattice, int axis, size_t gap)
+{
+    return gap == 0 || gap == lattice->count[axis] || lattice->skipped[axis][gap];
+}
+
+/* How far the lattice grows from a line on the side -1 or 1, where it is outside. */
+static double stride_from(const exploration *e, int axis, size_t line, int side)
+{
+    const hb_lattice *lattice = e->lattice;
+    const double *z = lattice->z[axis];
+    size_t far = line;
+    while (!is_outside(lattice, axis, far + (side < 0)))
+        far -= side;
+    const double width = fabs(z[far] - z[line]);
+    if (!lattice->scanned[axis])
+        return fmax(fmin(hb_learned_extent(&e->models->learned[axis]).width, 2), width / 5);
+    const size_t next = line + side;
+    return fmin(fmin(width / 3, 2 * fabs(z[line - side] - z[line])),
+                next < lattice->count[axis] ? fabs(z[next] - z[line]) / 2 : INFINITY);
+}
+
+/* The density at the edge of a gap outside, times a stride or a prior sd, gauges the mass in it. */
 static void bound_ends(const exploration *e, int axis, const hb_law *law, const double *weights,
                        bound_table bounds)
 {
-    const double width = fmin(1, hb_learned_extent(&e->models->learned[axis]).width);
-    for (int side = 0; side < 2; side++) {
-        const hb_knot *end = &law->knots[side ? law->count - 1 : 0];
+    const hb_lattice *lattice = e->lattice;
+    const hb_knot *end = law->knots;
+    for (size_t line = 0; line < lattice->count[axis]; line++) {
+        const int side = is_outside(lattice, axis, line) ? -1 : is_outside(lattice, axis, line + 1);
+        if (side == 0)
+            continue;
+        while (end->x < lattice->z[axis][line] - 1e-9)
+            end++;
+        const double width = lattice->scanned[axis]
+                                 ? stride_from(e, axis, line, side) / 10
+                                 : fmin(1, hb_learned_extent(&e->models->learned[axis]).width);
         double density = 0;
         for (int c = 0; c < HB_CHANNELS; c++)
             density =
                 fmax(density, weights[c] * exp(end->logs[c] - law->log_masses[c]) / (c ? 10 : 1));
-        hb_error_bound_add(&bounds[axis][side ? e->lattice->count[axis] : 0], end->x,
-                           per_tail * width * density);
+        hb_error_bound_add(&bounds[axis][line + (side > 0)], end->x, per_tail * width * density);
     }
 }
 
@@ -122,66 +147,131 @@ static double find_bounds(exploration *e, bound_table bounds)
     return total;
 }
 
-static double next_line(const exploration *e, int axis, size_t gap, double centre)
+/* In a gap outside, the line goes a stride past the edge that is nearer to the error's centre. */
+static void add_line(exploration *e, int axis, size_t gap, double centre)
 {
-    const double *z = e->lattice->z[axis];
-    const size_t count = e->lattice->count[axis];
-    if (gap > 0 && gap < count)
-        return CLAMP(centre, (3 * z[gap - 1] + z[gap]) / 4, (z[gap - 1] + 3 * z[gap]) / 4);
-    const double stride = fmax(fmin(hb_learned_extent(&e->models->learned[axis]).width, 2),
-                               (z[count - 1] - z[0]) / 5);
-    return gap ? z[count - 1] + stride : z[0] - stride;
+    hb_lattice *lattice = e->lattice;
+    const double *z = lattice->z[axis];
+    if (!is_outside(lattice, axis, gap)) {
+        hb_lattice_insert(
+            lattice, axis,
+            CLAMP(centre, (3 * z[gap - 1] + z[gap]) / 4, (z[gap - 1] + 3 * z[gap]) / 4));
+        return;
+    }
+    const int side =
+        gap == lattice->count[axis] || (gap > 0 && 2 * centre < z[gap - 1] + z[gap]) ? 1 : -1;
+    const size_t edge = gap - (side > 0);
+    hb_lattice_insert(lattice, axis, z[edge] + side * stride_from(e, axis, edge, side));
+    lattice->skipped[axis][gap + (side < 0)] = false;
 }
 
 /* Adds lines in the gaps with the largest error bounds; returns whether there was room for any. */
 static bool add_lines(exploration *e, bound_table bounds)
 {
     hb_lattice *lattice = e->lattice;
-    double worst = 0, lines[HB_LATTICE_AXES][MOST_A_ROUND];
-    size_t added[HB_LATTICE_AXES] = {0};
+    const size_t before = lattice->count[0] + lattice->count[1];
+    double worst = 0;
     for (size_t axis = 0; axis < e->models->count; axis++)
         for (size_t gap = 0; gap <= lattice->count[axis]; gap++)
             worst = fmax(worst, bounds[axis][gap].share);
-    for (size_t axis = 0; axis < e->models->count; axis++)
-        for (size_t gap = 0; gap <= lattice->count[axis] && added[axis] < MOST_A_ROUND; gap++)
-            if (bounds[axis][gap].share > worst / 3 &&
-                lattice->count[axis] + added[axis] < HB_LATTICE_SIDE)
-                lines[axis][added[axis]++] = next_line(e, axis, gap, bounds[axis][gap].centre);
-    for (int axis = 0; axis < HB_LATTICE_AXES; axis++)
-        for (size_t k = 0; k < added[axis]; k++)
-            hb_lattice_insert(lattice, axis, lines[axis][k]);
-    return added[0] + added[1] > 0;
+    for (size_t axis = 0; axis < e->models->count; axis++) {
+        const bool scanned = lattice->scanned[axis];
+        const size_t count = lattice->count[axis],
+                     most = MIN(count + MAX(MOST_A_ROUND, scanned ? count / 4 : 0),
+                                scanned ? HB_LATTICE_SIDE : MOST_LINES);
+        size_t last = 0;
+        for (size_t gap = 0, room = most - count; gap <= count && room > 0; last = gap++)
+            room -= bounds[axis][gap].share > worst / 3;
+        for (size_t gap = last + 1;
+             count < most && gap-- > 0;) /* Downwards, so that gaps keep their numbers. */
+            if (bounds[axis][gap].share > worst / 3)
+                add_line(e, axis, gap, bounds[axis][gap].centre);
+    }
+    return lattice->count[0] + lattice->count[1] > before;
 }
 
 /* A sd apart: two either way of the prior's centre, or one where a solution is costly. */
-static void add_first_lines(exploration *e)
+static void cover_prior(exploration *e, int axis)
 {
     const int steps = hb_models_are_costly(e->models) ? 1 : 2;
+    const hb_extent prior = hb_learned_extent(&e->models->learned[axis]);
+    for (int k = -steps; k <= steps; k++)
+        hb_lattice_insert(e->lattice, axis, prior.centre + k * fmin(prior.width, 2));
+}
+
+/* The number of the line within a quarter of `width` of z, which is added if there is none. */
+static size_t line_near(hb_lattice *lattice, int axis, double z, double width)
+{
+    const size_t gap = hb_lattice_gap(lattice, axis, z);
+    for (size_t line = MAX(gap, 1) - 1; line <= gap && line < lattice->count[axis]; line++)
+        if (fabs(lattice->z[axis][line] - z) < width / 4)
+            return line;
+    hb_lattice_insert(lattice, axis, z);
+    return gap;
+}
+
+/* Lays lines over the heaviest cells and skips the rest; returns the share that is left out. A
+ * slight mode far away weighs on the sd, so a few lines go to those. */
+static double cover_cells(hb_lattice *lattice, int axis, const GArray *cells, size_t most_lines)
+{
+    lattice->scanned[axis] = lattice->skipped[axis][0] = true;
+    const hb_cell *heaviest = (const hb_cell *)cells->data;
+    lattice->peak[axis][0] = heaviest->z - heaviest->width;
+    lattice->peak[axis][1] = heaviest->z + heaviest->width;
+    double rest = 1;
+    for (size_t i = 0;
+         i < cells->len && lattice->count[axis] < (rest > 3e-5 ? most_lines : FEW_LINES); i++) {
+        const hb_cell cell = g_array_index(cells, hb_cell, i);
+        size_t lines[3];
+        for (int k = 0; k < 3; k++)
+            lines[k] = line_near(lattice, axis, cell.z + (k - 1) * cell.width, cell.width);
+        for (size_t gap = lines[0] + 1; gap <= lines[2]; gap++)
+            lattice->skipped[axis][gap] = false;
+        rest -= cell.share;
+    }
+    return fmax(rest, 0);
+}
+
+/* Gives the probability that the first lines leave out. */
+static hb_status add_first_lines(exploration *e, const hb_progress *progress, double *unsearched,
+                                 double *left_out, hb_error *err)
+{
+    const hb_target target = hb_target_of(e->models);
+    g_auto(hb_search) search = {0};
+    HB_TRY(hb_search_modes(&target, progress, &search, err));
+    *left_out = *unsearched = search.unsearched;
+    const size_t most_lines = e->models->count == 1                ? MOST_NODES
+                              : search.cells[0] && search.cells[1] ? 40
+                                                                   : 200;
     for (size_t axis = 0; axis < e->models->count; axis++) {
-        const hb_extent prior = hb_learned_extent(&e->models->learned[axis]);
-        for (int k = -steps; k <= steps; k++)
-            hb_lattice_insert(e->lattice, axis, prior.centre + k * fmin(prior.width, 2));
+        if (search.cells[axis])
+            *left_out += cover_cells(e->lattice, axis, search.cells[axis], most_lines);
+        else
+            cover_prior(e, axis);
     }
     if (e->models->count == 1)
         hb_lattice_insert(e->lattice, 1, 0);
+    return HB_OK;
 }
 
 hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_lattice **lattice,
                      hb_posterior *posterior, hb_error *err)
 {
     exploration e = {models, *lattice = g_new0(hb_lattice, 1), .blocked = 0};
-    add_first_lines(&e);
+    double left_out;
+    HB_TRY(add_first_lines(&e, progress, &posterior->unsearched, &left_out, err));
+    const size_t most_nodes = MOST_NODES * (e.lattice->scanned[0] || e.lattice->scanned[1] ? 3 : 1);
     for (bool more = true; more;) {
-        solve_new_nodes(&e);
         const size_t nodes = e.lattice->count[0] * e.lattice->count[1];
+        HB_TRY(hb_in_parallel(nodes, models->threads, solve_node, &e, err));
         hb_progress_report(progress, "integrating",
                            nodes / fmax(pow(12, models->count), 1.2 * nodes));
         bound_table bounds = {0};
-        posterior->error = find_bounds(&e, bounds);
-        if (isnan(posterior->error))
+        const double error = find_bounds(&e, bounds);
+        if (isnan(error))
             return (*err = e.obstacle).status;
-        more =
-            posterior->error > tolerance_of(models) && nodes < MOST_NODES && add_lines(&e, bounds);
+        posterior->error = error + left_out;
+        more = error > tolerance_of(models) && nodes < most_nodes && add_lines(&e, bounds);
     }
     if (e.blocked > 0.05)
         posterior->obstacle = e.obstacle;

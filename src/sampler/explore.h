@@ -1,5 +1,6 @@
 /* Builds the lattice over one or two learned parameters: solves the problem at a spread of their
- * prior, then adds lines of nodes wherever the posterior may still be wrong. */
+ * prior, or of the modes that a search finds, then adds lines of nodes wherever the posterior may
+ * still be wrong. */
 #pragma once
 
 #include "sampler/surface.h"

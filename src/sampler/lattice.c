@@ -1,6 +1,7 @@
 #include "sampler/lattice.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_interp.h>
 #include <math.h>
 
 enum { EVIDENCE_STENCIL = 7, QUANTILE_STENCIL = 5, TRUSTED_STENCIL = 4 };
@@ -10,32 +11,42 @@ static const double reach = 4.8;
 
 void hb_lattice_free(hb_lattice *lattice)
 {
-    for (size_t i = 0; i < lattice->count[0]; i++)
-        for (size_t j = 0; j < lattice->count[1]; j++)
-            g_free(lattice->nodes[i][j]);
+    for (size_t k = 0; k < lattice->count[0] * lattice->count[1]; k++)
+        g_free(lattice->nodes[k]);
+    g_free(lattice->nodes);
     g_free(lattice);
 }
 
 size_t hb_lattice_gap(const hb_lattice *lattice, int axis, double z)
 {
-    size_t gap = 0;
-    while (gap < lattice->count[axis] && lattice->z[axis][gap] <= z)
-        gap++;
-    return gap;
+    const double *lines = lattice->z[axis];
+    const size_t count = lattice->count[axis];
+    if (count == 0 || z < lines[0])
+        return 0;
+    return z >= lines[count - 1] ? count : gsl_interp_bsearch(lines, z, 0, count - 1) + 1;
 }
 
 void hb_lattice_insert(hb_lattice *lattice, int axis, double z)
 {
-    const size_t at = hb_lattice_gap(lattice, axis, z);
+    const size_t at = hb_lattice_gap(lattice, axis, z), width = lattice->count[1],
+                 nodes = lattice->count[0] * width;
     for (size_t k = lattice->count[axis]++ + 1; k-- > at;) {
         lattice->z[axis][k] = k == at ? z : lattice->z[axis][k - 1];
-        for (size_t other = 0; other < HB_LATTICE_SIDE; other++) {
-            if (axis == 0)
-                lattice->nodes[k][other] = k == at ? NULL : lattice->nodes[k - 1][other];
-            else
-                lattice->nodes[other][k] = k == at ? NULL : lattice->nodes[other][k - 1];
-        }
+        lattice->skipped[axis][k + 1] = lattice->skipped[axis][k];
     }
+    g_autofree hb_lattice_node **old = lattice->nodes;
+    lattice->nodes = g_new0(hb_lattice_node *, lattice->count[0] * lattice->count[1]);
+    for (size_t k = 0; k < nodes; k++) {
+        size_t index[] = {k / width, k % width};
+        index[axis] += index[axis] >= at;
+        lattice->nodes[index[0] * lattice->count[1] + index[1]] = old[k];
+    }
+}
+
+size_t hb_lattice_serving_gap(const hb_lattice *lattice, int axis, double z)
+{
+    const size_t gap = CLAMP(hb_lattice_gap(lattice, axis, z), 1, MAX(lattice->count[axis], 2) - 1);
+    return gap - (lattice->skipped[axis][gap] && gap > 1 && z == lattice->z[axis][gap - 1]);
 }
 
 static double score(size_t k, size_t count)
@@ -116,11 +127,16 @@ static void find_weights(stencil *s, const double *lines, double z)
 }
 
 /* The first line on one side that is at least `apart` from line `from`; past the end if none is. */
-static size_t next_apart(const double *lines, size_t count, size_t from, int side, double apart)
+static size_t next_apart(const hb_lattice *lattice, int axis, size_t from, int side, double apart)
 {
+    const double *lines = lattice->z[axis];
     size_t next = from + side;
-    while (next < count && fabs(lines[next] - lines[from]) < apart)
-        next += side;
+    for (; next < lattice->count[axis]; next += side) {
+        if (lattice->skipped[axis][next + (side < 0)])
+            return lattice->count[axis];
+        if (fabs(lines[next] - lines[from]) >= apart)
+            break;
+    }
     return next;
 }
 
@@ -133,18 +149,18 @@ static stencil stencil_at(const hb_lattice *lattice, int axis, double z, size_t 
     const size_t count = lattice->count[axis];
     if (count == 1)
         return (stencil){1, {0}, {1}};
-    size_t right = CLAMP(hb_lattice_gap(lattice, axis, z), 1, count - 1), left = right - 1;
+    size_t right = hb_lattice_serving_gap(lattice, axis, z), left = right - 1;
     const double middle = (lines[left] + lines[right]) / 2,
                  apart = 0.45 * (lines[right] - lines[left]);
     stencil s = {MIN(size, 2), {size == 1 && z > middle ? right : left, right}, {0}};
-    left = next_apart(lines, count, left, -1, apart);
-    right = next_apart(lines, count, right, 1, apart);
+    left = next_apart(lattice, axis, left, -1, apart);
+    right = next_apart(lattice, axis, right, 1, apart);
     while (s.size < size && (left < count || right < count)) {
         const bool leftward =
             left < count && (right >= count || middle - lines[left] <= lines[right] - middle);
         size_t *end = leftward ? &left : &right;
         s.nodes[s.size++] = *end;
-        *end = next_apart(lines, count, *end, leftward ? -1 : 1, apart);
+        *end = next_apart(lattice, axis, *end, leftward ? -1 : 1, apart);
     }
     find_weights(&s, lines, z);
     return s;
@@ -153,7 +169,7 @@ static stencil stencil_at(const hb_lattice *lattice, int axis, double z, size_t 
 static const hb_lattice_node *node_of(const hb_lattice *lattice, const stencil *s, size_t i,
                                       size_t j)
 {
-    return lattice->nodes[s[0].nodes[i]][s[1].nodes[j]];
+    return lattice->nodes[s[0].nodes[i] * lattice->count[1] + s[1].nodes[j]];
 }
 
 static bool all_valid(const hb_lattice *lattice, const stencil *s)
@@ -214,6 +230,9 @@ static double shift(const hb_lattice *lattice, const double *z, const stencil *s
 
 hb_interpolated hb_lattice_log_evidence(const hb_lattice *lattice, const double *z)
 {
+    for (int axis = 0; axis < HB_LATTICE_AXES; axis++)
+        if (lattice->skipped[axis][hb_lattice_serving_gap(lattice, axis, z[axis])])
+            return (hb_interpolated){.value = -INFINITY};
     stencil s[HB_LATTICE_AXES];
     const size_t size = valid_stencils(lattice, z, EVIDENCE_STENCIL, s);
     if (size == 0)

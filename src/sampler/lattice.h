@@ -6,7 +6,7 @@
 
 #include "sampler/joint.h"
 
-enum { HB_LATTICE_AXES = 2, HB_LATTICE_SIDE = 64, HB_FIRST_SCORES = 97, HB_SECOND_SCORES = 17 };
+enum { HB_LATTICE_AXES = 2, HB_LATTICE_SIDE = 2048, HB_FIRST_SCORES = 97, HB_SECOND_SCORES = 17 };
 
 typedef struct {
     double log_evidence;                  /* -infinity where the model is not valid. */
@@ -15,11 +15,14 @@ typedef struct {
     double quantiles[HB_FIRST_SCORES][HB_SECOND_SCORES][HB_PRECISIONS];
 } hb_lattice_node;
 
-/* An unused axis has one node. */
+/* An unused axis has one node. A skipped gap holds no mass, and no polynomial reaches across it. */
 typedef struct {
     size_t count[HB_LATTICE_AXES];
     double z[HB_LATTICE_AXES][HB_LATTICE_SIDE];
-    hb_lattice_node *nodes[HB_LATTICE_SIDE][HB_LATTICE_SIDE]; /* NULL until solved. */
+    bool skipped[HB_LATTICE_AXES][HB_LATTICE_SIDE + 1];
+    bool scanned[HB_LATTICE_AXES];   /* Whether the axis may have many modes. */
+    double peak[HB_LATTICE_AXES][2]; /* If so, the ends of the heaviest. */
+    hb_lattice_node **nodes;         /* Node (i, j) is at i count[1] + j; NULL until solved. */
 } hb_lattice;
 
 void hb_lattice_free(hb_lattice *lattice);
@@ -27,7 +30,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_lattice, hb_lattice_free)
 
 /* The number of an axis's nodes at or below z, which numbers the gaps between them. */
 size_t hb_lattice_gap(const hb_lattice *lattice, int axis, double z);
-/* Adds a line of unsolved nodes. */
+/* Likewise, but a line at an end or beside a skipped gap belongs to the gap on its other side. */
+size_t hb_lattice_serving_gap(const hb_lattice *lattice, int axis, double z);
+/* Adds a line of unsolved nodes. Both parts of a skipped gap are skipped. */
 void hb_lattice_insert(hb_lattice *lattice, int axis, double z);
 void hb_lattice_record(hb_lattice_node *node, const hb_joint *joint);
 

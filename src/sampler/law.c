@@ -127,7 +127,7 @@ static void integrate(hb_law *law)
         for (size_t i = 0; i < law->count; i++)
             top = MAX(top, k[i].logs[c]);
         for (size_t i = 0; i < law->count; i++) {
-            k[i].densities[c] = k[i].logs[c] > top - 100 ? exp(k[i].logs[c] - top) : 0;
+            k[i].densities[c] = k[i].logs[c] - top > -100 ? exp(k[i].logs[c] - top) : 0;
             sum += k[i].rule * k[i].densities[c];
         }
         for (size_t i = 0; i < law->count; i++)

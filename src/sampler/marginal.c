@@ -1,17 +1,18 @@
 /* Metropolis-Hastings on the learned parameters and t = log lambda, with u and sigma integrated
- * out. Climbs from a spread of starts find the modes. The burn-in then goes in rounds, after each
- * of which one proposal is fitted to the recent past of all chains. Most steps are independent
- * draws from it, which cross between modes and, as importance samples, give the evidence. */
-#include <gsl/gsl_multimin.h>
+ * out. A search, and climbs from a spread of starts, find the modes. The burn-in then goes in
+ * rounds, after each of which one proposal is fitted to the recent past of all chains. Most steps
+ * are independent draws from it, which cross between modes and, as importance samples, give the
+ * evidence. */
 #include <gsl/gsl_qrng.h>
 #include <math.h>
-#include <omp.h>
 #include <string.h>
 
-#include "sampler/exact.h"
+#include "base/parallel.h"
 #include "sampler/proposal.h"
+#include "sampler/sampler.h"
+#include "sampler/target.h"
 
-enum { MOST = HB_MOST_COORDINATES, ROUNDS = 10, MOST_THINNING = 8 };
+enum { MOST = HB_MOST_COORDINATES, STARTS = 8, ROUNDS = 10, MOST_THINNING = 8 };
 
 typedef struct {
     double x[MOST]; /* The parameters' coordinates, then t. */
@@ -25,215 +26,183 @@ typedef struct {
 } tally;
 
 typedef struct {
-    const hb_models *models;
-    const hb_proposal *proposal; /* Its size leaves out t if sigma and delta are known. */
     hb_rng rng;
     state now;
-    double scales[MOST], peak; /* Around the mode that it climbed to, and the best log density. */
     tally tally;
     hb_error obstacle; /* Why the last proposal that was not valid was not. */
 } chain;
 
-/* Fills in the density of s->x, and a draw of sigma there. A t of NaN becomes a typical one. */
-static hb_status solve(chain *c, state *s, hb_error *err)
-{
-    const hb_models *models = c->models;
-    g_autoptr(hb_solver) built = NULL;
-    if (!models->fixed)
-        HB_TRY(hb_models_solver(models, s->x, HB_ONE_LAMBDA, 1, &built, err));
-    const hb_solver *solver = built ? built : models->fixed;
-    double lower, upper, f, g, *t = &s->x[models->count];
-    HB_TRY(hb_exact_range(solver, &lower, &upper, err));
-    if (isnan(*t))
-        *t = CLAMP(log(solver->traits.typical) - 2, (3 * lower + upper) / 4,
-                   (lower + 3 * upper) / 4);
-    if (*t < lower || *t > upper)
-        return HB_OK;
-    HB_TRY(hb_solver_marginal(solver, built ? 0 : omp_get_thread_num(), exp(*t), &f, &g, err));
-
-    g_auto(hb_surrogate) surrogate = hb_surrogate_new(solver->freedom, solver->f_limit);
-    hb_surrogate_add(&surrogate, *t, f, g);
-    g_auto(hb_joint) joint = hb_joint_tabulate(solver->problem, &surrogate, *t, *t, HB_JOINT_BEST);
-    double x[HB_PRECISIONS];
-    hb_joint_draw(&joint, 0.5, hb_rng_uniform(&c->rng), x);
-    s->log_sigma = x[HB_SIGMA];
-    s->log_density = hb_exact_log_mass(solver, &joint);
-    for (size_t d = 0; d < models->count; d++)
-        s->log_density += hb_learned_log_density(&models->learned[d], s->x[d]);
-    return HB_OK;
-}
-
-static state evaluate(chain *c, const double *x)
-{
-    state s = c->now;
-    memcpy(s.x, x, c->proposal->size * sizeof *x);
-    s.log_density = -INFINITY;
-    hb_error err;
-    if (solve(c, &s, &err) != HB_OK) {
-        c->tally.invalid++;
-        c->obstacle = err;
-    }
-    return s;
-}
-
-static double depth(const gsl_vector *x, void *context)
-{
-    chain *c = context;
-    const state s = evaluate(c, x->data);
-    if (s.log_density > c->now.log_density)
-        c->now = s;
-    return fmin(-s.log_density, 1e100);
-}
-
-static double prior_width(const chain *c, size_t d)
-{
-    return d < c->models->count ? fmin(hb_learned_extent(&c->models->learned[d]).width, 2) : 1;
-}
-
-/* Nelder and Mead's simplex. */
-static void climb(chain *c)
-{
-    const size_t size = c->proposal->size;
-    state start = c->now;
-    gsl_vector_view from = gsl_vector_view_array(start.x, size),
-                    steps = gsl_vector_view_array(c->scales, size);
-    gsl_multimin_fminimizer *simplex =
-        gsl_multimin_fminimizer_alloc(gsl_multimin_fminimizer_nmsimplex2, size);
-    gsl_multimin_function function = {depth, size, c};
-    gsl_multimin_fminimizer_set(simplex, &function, &from.vector, &steps.vector);
-    for (size_t i = 0; i < 60 * size && simplex->size > 0.01; i++)
-        gsl_multimin_fminimizer_iterate(simplex);
-    gsl_multimin_fminimizer_free(simplex);
-}
-
-/* Starts at the point `u` of the unit cube, laid over the prior and drawn nearer its centre until
- * valid. Each scale at the mode is a step along which the density falls by no more than 2. */
-static void find_mode(chain *c, const double *u)
-{
-    const size_t size = c->proposal->size, count = c->models->count;
-    double x[MOST];
-    c->now.log_density = -INFINITY;
-    for (int spread = 3; spread >= 0 && c->now.log_density == -INFINITY; spread--) {
-        for (size_t d = 0; d < count; d++)
-            x[d] = hb_learned_extent(&c->models->learned[d]).centre +
-                   spread * (u[d] - 0.5) * prior_width(c, d);
-        x[count] = c->now.x[count] = NAN;
-        c->now = evaluate(c, x);
-    }
-    if (size == 0 || c->now.log_density == -INFINITY)
-        return;
-    for (size_t d = 0; d < size; d++)
-        c->scales[d] = prior_width(c, d);
-    climb(c);
-    for (size_t d = 0; d < size; d++) {
-        double step = 2 * c->scales[d];
-        memcpy(x, c->now.x, sizeof x);
-        do
-            x[d] = c->now.x[d] + (step /= -2);
-        while (fabs(step) > 1e-8 && evaluate(c, x).log_density < c->now.log_density - 2);
-        c->scales[d] = fabs(step);
-    }
-}
-
-static int higher_first(const void *a, const void *b)
-{
-    const double first = ((const chain *)a)->now.log_density,
-                 second = ((const chain *)b)->now.log_density;
-    return (first < second) - (first > second);
-}
-
 typedef struct {
     const hb_models *models;
     const hb_sampling *sampling;
+    hb_target target;
+    hb_search search;
     hb_proposal proposal;
+    double peak; /* The log density at the highest mode. */
     chain *chains;
     size_t thinning, done;
 } ensemble;
 
+/* Fills in the density of s->x, and the quantile p of sigma there. */
+static hb_status evaluate(const ensemble *e, chain *c, double p, state *s, hb_error *err)
+{
+    s->log_density = -INFINITY;
+    const hb_status status =
+        hb_target_solve(e->models, s->x, p, &s->log_density, &s->log_sigma, err);
+    if (status != HB_BAD_INPUT)
+        return status;
+    c->tally.invalid++;
+    c->obstacle = *err;
+    return HB_OK;
+}
+
+typedef struct {
+    const hb_target *target;
+    double u[STARTS][MOST];
+    hb_mode modes[STARTS];
+    hb_error obstacles[STARTS];
+} starts;
+
+/* Starts at a point of the unit cube, laid over the prior and drawn nearer its centre until valid.
+ */
+static hb_status find_mode(void *context, size_t k, G_GNUC_UNUSED int thread, hb_error *err)
+{
+    starts *s = context;
+    const hb_target *target = s->target;
+    hb_mode *mode = &s->modes[k];
+    mode->log_density = -INFINITY;
+    for (int spread = 3; spread >= 0 && mode->log_density == -INFINITY; spread--) {
+        for (size_t d = 0; d < target->count; d++) {
+            const hb_extent prior = hb_learned_extent(&target->learned[d]);
+            mode->scales[d] = fmin(prior.width, 2);
+            mode->x[d] = prior.centre + spread * (s->u[k][d] - 0.5) * mode->scales[d];
+        }
+        mode->x[target->count] = NAN;
+        mode->scales[target->count] = 1;
+        if (hb_mode_evaluate(target, mode, &s->obstacles[k]) != HB_OK)
+            return (*err = s->obstacles[k]).status;
+    }
+    return hb_mode_climb(target, mode, err);
+}
+
 /* Anchors the proposal at the modes that may hold mass, and deals the chains out among them. */
 static hb_status start_chains(ensemble *e, hb_error *err)
 {
-    const size_t count = hb_models_are_costly(e->models) ? HB_MOST_ANCHORS / 2 : HB_MOST_ANCHORS;
-    g_autofree chain *climbers = g_new(chain, count);
-    double starts[HB_MOST_ANCHORS][MOST];
+    const size_t count = hb_models_are_costly(e->models) ? STARTS / 2 : STARTS;
+    starts s = {.target = &e->target};
     gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, MOST);
     for (size_t k = 0; k < count; k++)
-        gsl_qrng_get(sobol, starts[k]);
+        gsl_qrng_get(sobol, s.u[k]);
     gsl_qrng_free(sobol);
-#pragma omp parallel for schedule(dynamic) num_threads(e->models->threads)
-    for (size_t k = 0; k < count; k++) {
-        climbers[k] = (chain){
-            e->models, &e->proposal,
-            .rng = hb_rng_stream(e->sampling->seed, HB_STREAM_CHAIN, e->sampling->chains + k)};
-        find_mode(&climbers[k], starts[k]);
-    }
-    qsort(climbers, count, sizeof *climbers, higher_first);
-    const double peak = climbers[0].now.log_density;
-    if (peak == -INFINITY)
-        return climbers[0].tally.invalid > 0
-                   ? (*err = climbers[0].obstacle).status
+    HB_TRY(hb_in_parallel(count, e->models->threads, find_mode, &s, err));
+    GArray *found = g_array_append_vals(e->search.modes, s.modes, count);
+    g_array_sort(found, hb_mode_higher_first);
+    const hb_mode *modes = (const hb_mode *)found->data;
+    e->peak = modes[0].log_density;
+    if (e->peak == -INFINITY)
+        return s.obstacles[0].status != HB_OK
+                   ? (*err = s.obstacles[0]).status
                    : hb_fail(err, HB_NOWHERE, "no chain found a start that the hyperpriors allow");
-    for (size_t k = 0; k < count && climbers[k].now.log_density > peak - 12; k++)
-        hb_proposal_anchor(&e->proposal, climbers[k].now.x, climbers[k].scales);
+    for (size_t k = 0; k < MIN(found->len, HB_MOST_ANCHORS) && modes[k].log_density > e->peak - 12;
+         k++)
+        hb_proposal_anchor(&e->proposal, modes[k].x, modes[k].scales);
     for (size_t k = 0; k < e->sampling->chains; k++) {
-        e->chains[k] = climbers[k * e->proposal.anchors / e->sampling->chains];
-        e->chains[k].rng = hb_rng_stream(e->sampling->seed, HB_STREAM_CHAIN, k);
-        e->chains[k].peak = peak;
+        chain *c = &e->chains[k];
+        *c = (chain){.rng = hb_rng_stream(e->sampling->seed, HB_STREAM_CHAIN, k)};
+        memcpy(c->now.x, modes[k * e->proposal.anchors / e->sampling->chains].x, sizeof c->now.x);
+        HB_TRY(evaluate(e, c, 0.5, &c->now, err));
     }
     return HB_OK;
 }
 
-static void step(chain *c, bool independent, double power)
+/* `bias` is log q(next | now) - log q(now | next). */
+static bool accept(chain *c, const state *next, double power, double bias)
 {
-    double x[MOST];
-    memcpy(x, c->now.x, sizeof x);
-    (independent ? hb_proposal_draw : hb_proposal_walk)(c->proposal, &c->rng, x);
-    const state next = evaluate(c, x);
-    const double to = independent ? hb_proposal_log_density(c->proposal, x) : 0,
-                 from = independent ? hb_proposal_log_density(c->proposal, c->now.x) : 0;
-    const bool accepted = log(hb_rng_uniform(&c->rng)) <
-                          power * (next.log_density - c->now.log_density) - (to - from);
+    const bool accepted =
+        log(hb_rng_uniform(&c->rng)) < power * (next->log_density - c->now.log_density) - bias;
     if (accepted)
-        c->now = next;
+        c->now = *next;
     c->tally.all++;
+    return accepted;
+}
+
+static hb_status step(const ensemble *e, chain *c, bool independent, double power, hb_error *err)
+{
+    state next = c->now;
+    (independent ? hb_proposal_draw : hb_proposal_walk)(&e->proposal, &c->rng, next.x);
+    HB_TRY(evaluate(e, c, hb_rng_uniform(&c->rng), &next, err));
+    const double to = independent ? hb_proposal_log_density(&e->proposal, next.x) : 0,
+                 from = independent ? hb_proposal_log_density(&e->proposal, c->now.x) : 0;
+    const bool accepted = accept(c, &next, power, to - from);
     if (independent) {
-        const double weight = exp(next.log_density - to - c->peak);
+        const double weight = exp(next.log_density - to - e->peak);
         c->tally.independent++;
         c->tally.accepted += accepted;
         c->tally.weights += weight;
         c->tally.squares += weight * weight;
     }
+    return HB_OK;
+}
+
+/* Redraws each scanned coordinate from its cells, as there may be more modes than components. */
+static hb_status jump(const ensemble *e, chain *c, double power, hb_error *err)
+{
+    for (size_t d = 0; d < e->models->count; d++) {
+        const GArray *cells = e->search.cells[d];
+        if (!cells)
+            continue;
+        state next = c->now;
+        next.x[d] = hb_cells_draw(cells, &c->rng);
+        HB_TRY(evaluate(e, c, hb_rng_uniform(&c->rng), &next, err));
+        accept(c, &next, power,
+               log(hb_cells_density(cells, next.x[d]) / hb_cells_density(cells, c->now.x[d])));
+    }
+    return HB_OK;
 }
 
 /* Takes every chain `length` states on, and gives those one chain after another. One step in
  * `cycle` is a random walk, and the density is raised to `power`. */
-static tally advance(ensemble *e, size_t length, size_t cycle, double power, state *states)
+typedef struct {
+    ensemble *e;
+    size_t length, cycle;
+    double power;
+    state *states;
+} round_plan;
+
+static hb_status advance_chain(void *context, size_t k, G_GNUC_UNUSED int thread, hb_error *err)
 {
-#pragma omp parallel for schedule(dynamic) num_threads(e->models->threads)
-    for (size_t k = 0; k < e->sampling->chains; k++) {
-        chain *c = &e->chains[k];
-        c->tally = (tally){0};
-        for (size_t i = 0; i < length; i++) {
-            for (size_t j = i * e->thinning; j < (i + 1) * e->thinning; j++)
-                step(c, j % cycle != 0, power);
-            states[k * length + i] = c->now;
-            hb_sampling_advance(e->sampling, &e->done, 1);
-        }
+    const round_plan *r = context;
+    ensemble *e = r->e;
+    chain *c = &e->chains[k];
+    c->tally = (tally){0};
+    for (size_t i = 0; i < r->length; i++) {
+        HB_TRY(jump(e, c, r->power, err));
+        for (size_t j = i * e->thinning; j < (i + 1) * e->thinning; j++)
+            HB_TRY(step(e, c, j % r->cycle != 0, r->power, err));
+        r->states[k * r->length + i] = c->now;
+        hb_sampling_advance(e->sampling, &e->done, 1);
     }
-    tally sum = {0};
+    return HB_OK;
+}
+
+static hb_status advance(round_plan plan, tally *sum, hb_error *err)
+{
+    const ensemble *e = plan.e;
+    HB_TRY(hb_in_parallel(e->sampling->chains, e->models->threads, advance_chain, &plan, err));
+    *sum = (tally){0};
     for (const chain *c = e->chains; c < e->chains + e->sampling->chains; c++) {
         const tally t = c->tally;
-        sum = (tally){
-            sum.all + t.all,           sum.invalid + t.invalid, sum.independent + t.independent,
-            sum.accepted + t.accepted, sum.weights + t.weights, sum.squares + t.squares};
+        *sum = (tally){
+            sum->all + t.all,           sum->invalid + t.invalid, sum->independent + t.independent,
+            sum->accepted + t.accepted, sum->weights + t.weights, sum->squares + t.squares};
     }
-    return sum;
+    return HB_OK;
 }
 
 /* All rounds but the last see a flattened density, so that the proposal covers the tails, where a
  * chain would otherwise stick. Where steps are cheap, a state is kept only as often as an
  * independent one is accepted. */
-static void burn_in(ensemble *e)
+static hb_status burn_in(ensemble *e, hb_error *err)
 {
     const size_t chains = e->sampling->chains, total = e->sampling->burn_in,
                  size = e->proposal.size;
@@ -242,7 +211,9 @@ static void burn_in(ensemble *e)
     g_autofree double *past = g_new(double, (chains * total * size + 1));
     for (size_t round = 0, count = 0; round < ROUNDS; round++) {
         const size_t length = (round + 1) * total / ROUNDS - round * total / ROUNDS;
-        const tally sum = advance(e, length, 2, round + 1 < ROUNDS ? 0.65 : 1, states);
+        tally sum;
+        HB_TRY(
+            advance((round_plan){e, length, 2, round + 1 < ROUNDS ? 0.65 : 1, states}, &sum, err));
         for (size_t i = 0; i < chains * length; i++)
             memcpy(past + count++ * size, states[i].x, size * sizeof *past);
         hb_proposal_fit(&e->proposal, count - count / 3, past + count / 3 * size);
@@ -250,6 +221,7 @@ static void burn_in(ensemble *e)
             e->thinning =
                 (size_t)fmin(0.5 + (sum.independent + 1) / (sum.accepted + 1), affordable);
     }
+    return HB_OK;
 }
 
 /* The field is summarised over evenly spaced draws. */
@@ -266,11 +238,12 @@ static void find_quadrature(const hb_models *models, size_t total, hb_posterior 
     }
 }
 
-static void keep_draws(ensemble *e, hb_posterior *posterior)
+static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
 {
     const size_t total = e->sampling->chains * e->sampling->draws, count = e->models->count;
     g_autofree state *states = g_new(state, total);
-    const tally sum = advance(e, e->sampling->draws, 4, 1, states);
+    tally sum;
+    HB_TRY(advance((round_plan){e, e->sampling->draws, 4, 1, states}, &sum, err));
     for (size_t i = 0; i < total; i++) {
         posterior->draws[HB_SIGMA][i] = states[i].log_sigma;
         posterior->draws[HB_DELTA][i] = states[i].log_sigma + states[i].x[count];
@@ -280,22 +253,27 @@ static void keep_draws(ensemble *e, hb_posterior *posterior)
     }
     /* With this many effective importance samples, its standard error is under 0.1. */
     if (sum.weights * sum.weights > 100 * sum.squares)
-        posterior->log_evidence = e->chains[0].peak + log(sum.weights / sum.independent);
-    if (sum.invalid > sum.all / 10)
-        posterior->obstacle = e->chains[0].obstacle;
+        posterior->log_evidence = e->peak + log(sum.weights / sum.independent);
+    for (size_t k = 0; k < e->sampling->chains && sum.invalid > sum.all / 10; k++)
+        if (e->chains[k].tally.invalid > 0)
+            posterior->obstacle = e->chains[k].obstacle;
+    return HB_OK;
 }
 
 static hb_status learn(const hb_models *models, const hb_sampling *sampling,
                        hb_posterior *posterior, hb_error *err)
 {
-    const bool t_known = hb_precision_prior_known(&models->problem->sigma) &&
-                         hb_precision_prior_known(&models->problem->delta);
+    const hb_target target = hb_target_of(models);
+    g_auto(hb_search) search = {0};
+    HB_TRY(hb_search_modes(&target, sampling->progress, &search, err));
+    posterior->unsearched = search.unsearched;
     g_autofree chain *chains = g_new(chain, sampling->chains);
-    ensemble e = {models, sampling, {.size = models->count + !t_known}, chains, .thinning = 1};
+    ensemble e = {models,           sampling,     target, search, {.size = target.size},
+                  .chains = chains, .thinning = 1};
     hb_progress_report(sampling->progress, "climbing", 0);
     HB_TRY(start_chains(&e, err));
-    burn_in(&e);
-    keep_draws(&e, posterior);
+    HB_TRY(burn_in(&e, err));
+    HB_TRY(keep_draws(&e, posterior, err));
     if (models->fixed)
         hb_points_from_draws(sampling, posterior);
     else

@@ -16,10 +16,16 @@ typedef struct hb_models {
     hb_status (*build)(const struct hb_models *models, const double *values, hb_use use,
                        int threads, hb_solver **solver, hb_error *err);
     void *context;
+    /* That problem alone, without the views that are wanted of it. */
+    hb_status (*pose)(const struct hb_models *models, const double *values, hb_problem **problem,
+                      hb_error *err);
 } hb_models;
 
 /* Whether a solver costs so much that each one spared counts. */
 bool hb_models_are_costly(const hb_models *models);
-/* `build` at the parameters' coordinates z. */
+/* `pose` and `build` at the parameters' coordinates z. HB_BAD_INPUT means that the model is not
+ * valid there. */
+hb_status hb_models_problem(const hb_models *models, const double *z, hb_problem **problem,
+                            hb_error *err);
 hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
                            hb_solver **solver, hb_error *err);

@@ -35,13 +35,25 @@ bool hb_models_are_costly(const hb_models *models)
     return models->seconds > 0.05;
 }
 
+static const double *values_at(const hb_models *models, const double *z, double *values)
+{
+    for (size_t d = 0; d < models->count; d++)
+        values[d] = hb_learned_value(&models->learned[d], z[d]);
+    return values;
+}
+
+hb_status hb_models_problem(const hb_models *models, const double *z, hb_problem **problem,
+                            hb_error *err)
+{
+    double values[HB_MAX_LEARNED];
+    return models->pose(models, values_at(models, z, values), problem, err);
+}
+
 hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
                            hb_solver **solver, hb_error *err)
 {
     double values[HB_MAX_LEARNED];
-    for (size_t d = 0; d < models->count; d++)
-        values[d] = hb_learned_value(&models->learned[d], z[d]);
-    return models->build(models, values, use, threads, solver, err);
+    return models->build(models, values_at(models, z, values), use, threads, solver, err);
 }
 
 void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more)

@@ -39,6 +39,7 @@ typedef struct {
     GArray *finer_nodes;    /* More of them, for a field that moves much; perhaps none. */
     double most_separation; /* What `nodes` can bear of hb_field_summary.group_separation. */
     hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
+    double unsearched; /* The prior probability of where narrow modes may have been missed. */
 
     /* Only where the sampler is independent. */
     hb_marginal marginals[HB_MAX_HYPERPARAMETERS];

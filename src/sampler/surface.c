@@ -8,6 +8,18 @@ typedef struct {
     double z[HB_LATTICE_AXES];
 } cut;
 
+/* What a value weighs in a variance, where that is far from even: its square if it grows as e^z,
+ * and among many modes its squared distances from the ends of the heaviest. */
+static double log_square(const hb_surface *surface, size_t axis, double z)
+{
+    const hb_learned *parameter = &surface->models->learned[axis];
+    if (!surface->lattice->scanned[axis])
+        return hb_learned_is_logarithmic(parameter) ? 2 * z : 0;
+    const double value = hb_learned_value(parameter, z), *peak = surface->lattice->peak[axis];
+    return 2 * log(hypot(value - hb_learned_value(parameter, peak[0]),
+                         value - hb_learned_value(parameter, peak[1])));
+}
+
 static void cut_integrand(void *context, double second, double logs[HB_CHANNELS])
 {
     cut *at = context;
@@ -18,9 +30,7 @@ static void cut_integrand(void *context, double second, double logs[HB_CHANNELS]
     for (size_t d = 0; d < models->count; d++)
         logs[0] += hb_learned_log_density(&models->learned[d], at->z[d]);
     for (size_t d = 0; d < HB_LATTICE_AXES; d++)
-        logs[1 + d] = logs[0] + (d < models->count && hb_learned_is_logarithmic(&models->learned[d])
-                                     ? 2 * at->z[d]
-                                     : 0);
+        logs[1 + d] = logs[0] + (d < models->count ? log_square(at->surface, d, at->z[d]) : 0);
 }
 
 static hb_law tabulate_axis(const hb_surface *surface, int axis, hb_integrand *integrand,

@@ -99,8 +99,8 @@ START_TEST(a_cluster_of_lines_does_not_upset_a_wide_gap)
     hb_lattice_insert(lattice, 1, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
         hb_lattice_insert(lattice, 0, lines[i]);
-        lattice->nodes[i][0] = g_new0(hb_lattice_node, 1);
-        lattice->nodes[i][0]->log_evidence = -pow(lines[i], 2) + 1e-5 * (i % 2);
+        lattice->nodes[i] = g_new0(hb_lattice_node, 1);
+        lattice->nodes[i]->log_evidence = -pow(lines[i], 2) + 1e-5 * (i % 2);
     }
     ck_assert_double_eq_tol(hb_lattice_log_evidence(lattice, (double[]){0.5, 0}).value, -0.25,
                             1e-4);

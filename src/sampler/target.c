@@ -1,0 +1,95 @@
+#include "sampler/target.h"
+
+#include <math.h>
+#include <omp.h>
+
+#include "model/covariance.h"
+#include "sampler/exact.h"
+
+enum { COLUMNS = 4, ROWS = HB_FEATURES / (COLUMNS + 4) };
+
+hb_status hb_target_solve(const hb_models *models, double *x, double p, double *log_density,
+                          double *log_sigma, hb_error *err)
+{
+    g_autoptr(hb_solver) built = NULL;
+    if (!models->fixed)
+        HB_TRY(hb_models_solver(models, x, HB_ONE_LAMBDA, 1, &built, err));
+    const hb_solver *solver = built ? built : models->fixed;
+    double lower, upper, f, g, *t = &x[models->count];
+    HB_TRY(hb_exact_range(solver, &lower, &upper, err));
+    if (isnan(*t))
+        *t = CLAMP(log(solver->traits.typical) - 2, lower + fmin(1, (upper - lower) / 4),
+                   upper - fmin(1, (upper - lower) / 4));
+    if (*t < lower || *t > upper)
+        return HB_OK;
+    HB_TRY(hb_exact_marginal(solver, built ? 0 : omp_get_thread_num(), *t, &f, &g, err));
+
+    g_auto(hb_surrogate) surrogate = hb_surrogate_new(solver->freedom, solver->f_limit);
+    hb_surrogate_add(&surrogate, *t, f, g);
+    g_auto(hb_joint) joint = hb_joint_tabulate(solver->problem, &surrogate, *t, *t, HB_JOINT_BEST);
+    double drawn[HB_PRECISIONS];
+    hb_joint_draw(&joint, 0.5, p, drawn);
+    *log_sigma = drawn[HB_SIGMA];
+    *log_density = hb_exact_log_mass(solver, &joint);
+    for (size_t d = 0; d < models->count; d++)
+        *log_density += hb_learned_log_density(&models->learned[d], x[d]);
+    return HB_OK;
+}
+
+static hb_status log_density(const void *models, double *x, double *value, hb_error *err)
+{
+    return hb_target_solve(models, x, 0.5, value, &(double){0}, err);
+}
+
+/* Appends up to ROWS of the values, by steps of the golden ratio, which no grid falls in with. */
+static double *append_sample(double *next, size_t count, const double *values)
+{
+    for (size_t i = 0; i < MIN(count, ROWS); i++)
+        next[i] = values[count <= ROWS ? i : (size_t)(count * fmod(i * 0.618033988749895, 1))];
+    return next + ROWS;
+}
+
+/* A sample of the law of the data: of their mean, their flat directions, the noise, and some
+ * columns of the signal's covariance. */
+static hb_status features(const void *context, const double *x, double *next, hb_error *err)
+{
+    g_autoptr(hb_problem) problem = NULL;
+    HB_TRY(hb_models_problem(context, x, &problem, err));
+    const hb_view *data = &problem->data;
+    const hb_prior *prior = problem->prior;
+    const size_t rows = data->map->rows;
+    g_autofree double *column = g_new0(double, rows), *unit = g_new0(double, rows);
+    for (size_t i = 0; i < problem->flat_count * rows; i++)
+        column[i % rows] += data->flat[i];
+    next = append_sample(next, rows, column);
+    next = append_sample(next, rows, data->offset);
+    next = append_sample(next, rows, problem->noise->variances);
+    unit[0] = 1;
+    hb_operator_apply(problem->noise->colour, false, 1, unit, column);
+    next = append_sample(next, rows, column);
+    for (size_t j = 0; prior->kernel && j < COLUMNS; j++) {
+        hb_covariance_block(prior->kernel, data, data, j * (rows - 1) / (COLUMNS - 1), 1, column);
+        next = append_sample(next, rows, column);
+    }
+    if (!prior->kernel) {
+        g_autofree double *white = g_new(double, prior->columns);
+        hb_prior_root(prior, data->map, true, 1, unit, white);
+        hb_prior_root(prior, data->map, false, 1, white, column);
+        append_sample(next, rows, column);
+    }
+    return HB_OK;
+}
+
+hb_target hb_target_of(const hb_models *models)
+{
+    const bool t_known = hb_precision_prior_known(&models->problem->sigma) &&
+                         hb_precision_prior_known(&models->problem->delta);
+    return (hb_target){.size = models->count + !t_known,
+                       .count = models->count,
+                       .learned = models->learned,
+                       .log_density = log_density,
+                       .features = features,
+                       .context = models,
+                       .most_points = (size_t)CLAMP(100 / models->seconds, 2048, 16384),
+                       .threads = models->threads};
+}

@@ -1,0 +1,12 @@
+/* The posterior of the learned parameters' coordinates and t = log lambda, with u and sigma
+ * integrated out. Its points are those coordinates, then t. */
+#pragma once
+
+#include "sampler/models.h"
+#include "sampler/search.h"
+
+/* Its size leaves out t if sigma and delta are known. The models must outlive it. */
+hb_target hb_target_of(const hb_models *models);
+/* Also gives the quantile p of log sigma there. Sets neither where the hyperpriors rule t out. */
+hb_status hb_target_solve(const hb_models *models, double *x, double p, double *log_density,
+                          double *log_sigma, hb_error *err);

@@ -1,0 +1,244 @@
+/* Narrow modes, against the midpoint rule on an even grid that is finer than any of them. */
+#include <gsl/gsl_cblas.h>
+#include <gsl/gsl_randist.h>
+#include <lapacke.h>
+
+#include "sampler/sampler.h"
+#include "support/test.h"
+#include "support/trial.h"
+
+enum { SITES = 32 };
+
+static const double noise_sd = 0.3;
+
+/* A uniform hyperprior, and the number of cells in its grid. */
+typedef struct {
+    const char *name;
+    double lower, upper;
+    size_t cells;
+} range;
+
+/* The data are sines, or a square wave, of the periods over 0 < x < 40, plus noise. */
+typedef struct {
+    const char *settings;
+    double (*covariance)(double r, const double *p);
+    range ranges[2];
+    double amplitude, periods[2];
+    bool regular;
+    double (*mean)(double x, const double *p);
+} example;
+
+static double periodic(double r, const double *p)
+{
+    return exp(-2 * pow(sin(G_PI * r / p[0]), 2));
+}
+
+static double log_periodic(double r, const double *p)
+{
+    return periodic(r, (double[]){exp(p[0])});
+}
+
+static double with_length(double r, const double *p)
+{
+    return exp(-2 * pow(sin(G_PI * r / p[0]) / p[1], 2));
+}
+
+static double with_tau(double r, const double *p)
+{
+    return p[1] * p[1] * periodic(r, p);
+}
+
+static double cosine(double r, const double *p)
+{
+    return cos(2 * G_PI * r / p[0]);
+}
+
+static double one_peak(double r, const double *p)
+{
+    return exp(-2 * G_PI * G_PI * 1e-5 * r * r) * cos(2 * G_PI * p[0] * r);
+}
+
+static double two_peaks(double r, const double *p)
+{
+    return one_peak(r, p) + one_peak(r, p + 1);
+}
+
+static double rough(double r, G_GNUC_UNUSED const double *p)
+{
+    return 0.01 * exp(-fabs(r));
+}
+
+static double wave(double x, const double *p)
+{
+    return sin(2 * G_PI * x / p[0]);
+}
+
+#define PRIOR(kernel) "prior = { mean = 0; tau = 1; kernel = { " kernel " }; };"
+#define PERIODIC PRIOR("type = \"periodic\"; period = \"a\"; length = 1;")
+
+static const example examples[] = {
+    {PERIODIC, periodic, {{"a", 1, 10, 9000}}, 1, .periods = {2.83}},
+    {PERIODIC, periodic, {{"a", 1, 10, 9000}}, 1, .periods = {1.02}},
+    /* A weak signal leaves dozens of modes, and regular sites leave aliases of like mass. */
+    {PERIODIC, periodic, {{"a", 1, 10, 9000}}, 0.2, .periods = {3.7}},
+    {PERIODIC, periodic, {{"a", 0.7, 5, 9000}}, 1, .periods = {3.3}, .regular = true},
+    {PRIOR("type = \"periodic\"; period = \"exp(a)\"; length = 1;"),
+     log_periodic,
+     {{"a", -1, 6, 20000}},
+     1,
+     .periods = {1.9}},
+    {PRIOR("formula = \"cos(2 * pi * r / a)\";"),
+     cosine,
+     {{"a", 1, 10, 9000}},
+     1,
+     .periods = {1.6}},
+    {PRIOR("type = \"spectral_mixture\"; means = [\"a\"]; variances = [1e-5];"),
+     one_peak,
+     {{"a", 0.05, 2, 4000}},
+     1,
+     .periods = {0.8}},
+    {"prior = { mean = \"sin(2 * pi * x / a)\"; tau = 0.1; kernel = { type = \"exponential\"; "
+     "length = 1; }; };",
+     rough,
+     {{"a", 1, 10, 18000}},
+     1,
+     .periods = {2.2},
+     .mean = wave},
+    {PRIOR("type = \"periodic\"; period = \"a\"; length = \"b\";"),
+     with_length,
+     {{"a", 1.5, 7, 2000}, {"b", 0.5, 3, 24}},
+     1,
+     .periods = {2.1}},
+    {"prior = { mean = 0; tau = { distribution = \"uniform\"; lower = 0.01; upper = 1; }; kernel = "
+     "{ type = \"periodic\"; period = \"a\"; length = 1; }; };",
+     with_tau,
+     {{"a", 2, 8, 800}, {"tau", 0.01, 1, 40}},
+     0.35,
+     .periods = {2.9}},
+    {PRIOR("type = \"spectral_mixture\"; weights = [1, 1]; means = [\"a\", \"b\"]; variances = "
+           "[1e-5, 1e-5];"),
+     two_peaks,
+     {{"a", 0.1, 0.5, 200}, {"b", 0.1, 0.5, 200}},
+     1,
+     .periods = {2.3, 6.1}},
+};
+
+typedef struct {
+    double x[SITES], y[SITES];
+} series;
+
+static const char *write_example(const example *e, unsigned long seed, series *data)
+{
+    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
+    gsl_rng_set(rng, seed);
+    g_autoptr(GString) text = g_string_new("x,v\n");
+    for (size_t i = 0; i < SITES; i++) {
+        data->x[i] = 40 * (e->regular ? (double)i / SITES : gsl_rng_uniform(rng));
+        data->y[i] = gsl_ran_gaussian(rng, noise_sd);
+        for (int k = 0; k < 2 && e->periods[k]; k++)
+            data->y[i] += e->amplitude * wave(data->x[i], &e->periods[k]);
+        g_string_append_printf(text, "%.17g,%.17g\n", data->x[i], data->y[i]);
+    }
+    gsl_rng_free(rng);
+    scratch_file("data.csv", text->str);
+    g_string_printf(text,
+                    "data = { file = \"data.csv\"; coordinates = [\"x\"]; value = \"v\"; };\n"
+                    "domain = { points = 7; }; noise = { sd = %g; };\n%s\nparameters = {",
+                    noise_sd, e->settings);
+    for (const range *r = e->ranges; r < e->ranges + 2; r++)
+        if (r->name && !g_str_equal(r->name, "tau"))
+            g_string_append_printf(text,
+                                   "%s = { distribution = \"uniform\"; lower = %g; upper = %g; };",
+                                   r->name, r->lower, r->upper);
+    return scratch_file("case.cfg", g_string_append(text, "};")->str);
+}
+
+/* Gives p(y | parameters), and the field's mean at x. */
+static double likelihood(const example *e, const series *data, const double *p, double x,
+                         double *field)
+{
+    double L[SITES * SITES], white[SITES], cross[SITES], log_density = -SITES * log(2 * G_PI) / 2;
+    for (size_t i = 0; i < SITES; i++) {
+        white[i] = data->y[i] - (e->mean ? e->mean(data->x[i], p) : 0);
+        cross[i] = e->covariance(data->x[i] - x, p);
+        for (size_t j = i; j < SITES; j++)
+            L[i * SITES + j] =
+                e->covariance(data->x[i] - data->x[j], p) + (i == j) * noise_sd * noise_sd;
+    }
+    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', SITES, L, SITES);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, SITES, L, SITES, white, 1);
+    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, SITES, L, SITES, cross, 1);
+    for (size_t i = 0; i < SITES; i++)
+        log_density -= log(L[i * SITES + i]) + white[i] * white[i] / 2;
+    *field = (e->mean ? e->mean(x, p) : 0) + cblas_ddot(SITES, cross, 1, white, 1);
+    return exp(log_density);
+}
+
+/* Of the first parameter, and of the field at the result's third node. */
+typedef struct {
+    double log_evidence, mean, sd, field;
+} reference;
+
+static reference integrate(const example *e, const series *data, const hb_result *result)
+{
+    const size_t across = MAX(e->ranges[1].cells, 1), count = e->ranges[0].cells * across;
+    double mass = 0, sum = 0, squares = 0, fields = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t cell[] = {i / across, i % across};
+        double p[2] = {0}, field;
+        for (int d = 0; d < 2 && e->ranges[d].name; d++)
+            p[d] = e->ranges[d].lower +
+                   (e->ranges[d].upper - e->ranges[d].lower) * (cell[d] + 0.5) / e->ranges[d].cells;
+        const double weight = likelihood(e, data, p, result->field.columns[0].values[2], &field);
+        mass += weight;
+        sum += weight * p[0];
+        squares += weight * p[0] * p[0];
+        fields += weight * field;
+    }
+    return (reference){log(mass / count), sum / mass, sqrt(squares / mass - pow(sum / mass, 2)),
+                       fields / mass};
+}
+
+static const hb_parameter *parameter_a(const hb_result *result)
+{
+    const hb_parameter *p = result->parameters;
+    while (!g_str_equal(p->name, "a"))
+        p++;
+    return p;
+}
+
+START_TEST(the_exact_sampler_finds_every_mode)
+{
+    series data;
+    g_autoptr(hb_result) result = run_config(write_example(&examples[_i], _i + 1, &data), "seed=1");
+    const reference want = integrate(&examples[_i], &data, result);
+    const hb_parameter *a = parameter_a(result);
+    ck_assert_double_lt(result->interpolation_error, 3e-3);
+    ck_assert_double_eq_tol(result->log_evidence, want.log_evidence, 0.005);
+    ck_assert_double_eq_tol(a->mean, want.mean, 0.01 * want.sd);
+    assert_relative(a->sd, want.sd, 0.02);
+    ck_assert_double_eq_tol(hb_frame_find(&result->field, "mean")[2], want.field,
+                            0.01 * hb_frame_find(&result->field, "sd")[2]);
+}
+END_TEST
+
+/* The evidence has a standard error under 0.1, and misses the mass of any mode that is missed. */
+START_TEST(the_marginal_sampler_finds_every_mode)
+{
+    series data;
+    g_autoptr(hb_result) result =
+        run_config(write_example(&examples[_i], _i + 1, &data),
+                   "sampler.method=marginal sampler.draws=300 sampler.burn_in=300");
+    const reference want = integrate(&examples[_i], &data, result);
+    const hb_parameter *a = parameter_a(result);
+    ck_assert_double_gt(a->ess_bulk, 200);
+    ck_assert_double_eq_tol(a->mean, want.mean, 4 * want.sd / sqrt(a->ess_bulk));
+    ck_assert_double_eq_tol(result->log_evidence, want.log_evidence, 0.3);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_exact_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
+    tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
+}
