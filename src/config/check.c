@@ -26,12 +26,14 @@ static const char *nearest_choice(const hb_setting *setting, const hb_value *v)
 static bool suits(const hb_setting *setting, const hb_value *v)
 {
     const char *choice = nearest_choice(setting, v);
+    if (choice && g_ascii_strcasecmp(choice, v->text) == 0)
+        return true;
     switch (setting->type) {
     case HB_SETTING_INTEGER:
     case HB_SETTING_REAL:
         return is_in_range(setting, v);
     case HB_SETTING_CHOICE:
-        return choice && g_ascii_strcasecmp(choice, v->text) == 0;
+        return false;
     case HB_SETTING_FLAG:
         return v->kind == HB_FLAG;
     case HB_SETTING_HYPERPRIOR:

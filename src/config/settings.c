@@ -105,6 +105,10 @@ const hb_setting hb_settings[] = {
      .meaning = "Columns or formulas added to Ku with unknown coefficients; `\"1\"` is an offset."},
     {"data.mask", HB_SETTING_PATH,
      .meaning = "An image of the data's size, 0 where they were not observed."},
+    {"data.missing", ANY_NUMBER, .choices = {"none"}, .most = 100,
+     .otherwise = "stop at a likely code",
+     .meaning = "Numbers that stand for no value in the tables, such as `[-999]`; or `\"none\"`, "
+                "if every number is meant."},
     {"data.dates", HB_SETTING_TEXT, .otherwise = "ISO 8601",
      .meaning = "The `strptime` format of dates, which are read as years."},
     {"data.decimal", ONE_OF("point", "comma"), .otherwise = "from the table",

@@ -97,6 +97,8 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
     g_autoptr(hb_table) t = g_new0(hb_table, 1);
     t->path = g_strdup(path);
     t->text = text;
+    t->codes = g_array_new(false, false, sizeof(double));
+    t->remarks = g_ptr_array_new_with_free_func(g_free);
     g_auto(hb_table_layout) layout = {0};
     HB_TRY(hb_table_layout_find(path, text, decimal, &layout, err));
     const bool may_hold_commas = strchr(text + layout.start, layout.delimiter == ',' ? '"' : ',');
@@ -179,6 +181,9 @@ hb_status hb_cells_number(const hb_table *table, size_t row, size_t column, doub
 {
     if (!hb_number_read(hb_cells_text(table, row, column), table->mark, value))
         HB_TRY(read_unusual(table, row, column, value, err));
+    for (guint k = 0; k < table->codes->len; k++)
+        if (hb_number_is_code(*value, g_array_index(table->codes, double, k)))
+            *value = NAN;
     if (!isinf(*value))
         return HB_OK;
     hb_cells_reject(table, row, column, "is not finite", err);

@@ -14,6 +14,8 @@ struct hb_table {
     uint32_t *index;
     char **names;
     char **aliases; /* As in the layout; may be NULL. */
+    GArray *codes;  /* Numbers that stand for no value. */
+    GPtrArray *remarks;
     bool has_header;
     bool has_row_names; /* Whether the header leaves the first column without a name. */
     bool mark_is_given; /* By the user, so that the other mark can only set off thousands. */

@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <glib.h>
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -161,6 +162,12 @@ bool hb_number_is_missing(const char *text)
         return true;
     take_sign(&text);
     return g_ascii_strcasecmp(text, "nan") == 0;
+}
+
+bool hb_number_is_code(double value, double code)
+{
+    const bool whole = fabs(code) < 1 << FLT_MANT_DIG && code == (int32_t)code;
+    return fabs(value - code) <= (whole ? 0 : FLT_EPSILON * fabs(code));
 }
 
 bool hb_number_is_infinity(const char *text)

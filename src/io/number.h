@@ -15,6 +15,9 @@ bool hb_number_read_grouped(const char *text, char mark, double *value);
 /* Whether `text` is empty or one of the usual ways to write "no value", such as NA. */
 bool hb_number_is_missing(const char *text);
 
+/* Whether `value` is `code`, as it may be after a passage through single precision. */
+bool hb_number_is_code(double value, double code);
+
 /* Whether `text` is a word for infinity, such as -Inf. */
 bool hb_number_is_infinity(const char *text);
 

@@ -34,7 +34,29 @@ void hb_table_free(hb_table *table)
     g_free(table->index);
     g_strfreev(table->names);
     g_strfreev(table->aliases);
+    g_array_unref(table->codes);
+    g_ptr_array_unref(table->remarks);
     g_free(table);
+}
+
+void hb_table_add_code(hb_table *table, double code)
+{
+    g_array_append_val(table->codes, code);
+}
+
+void hb_table_remark(const hb_table *table, GPtrArray *notes)
+{
+    g_autofree char *name = g_filename_display_basename(table->path);
+    for (guint k = 0; k < table->remarks->len; k++)
+        g_ptr_array_add(notes, g_strdup_printf("%s: %s", name, (char *)table->remarks->pdata[k]));
+}
+
+bool hb_table_may_be_series(const hb_table *table)
+{
+    for (size_t i = 0; i < table->rows; i++)
+        if (g_str_equal(hb_cells_text(table, i, 0), "0") != (i == 0))
+            return false;
+    return !table->has_header && table->columns == 1;
 }
 
 size_t hb_table_rows(const hb_table *table)
@@ -141,10 +163,17 @@ bool hb_table_holds_labels(const hb_table *table, size_t column)
     return true;
 }
 
+static bool is_missing(const hb_table *table, size_t row, size_t column)
+{
+    double number;
+    hb_error word;
+    return hb_cells_number(table, row, column, &number, &word) == HB_OK && isnan(number);
+}
+
 bool hb_table_holds_dates(const hb_table *table, size_t column)
 {
     for (size_t i = 0; i < table->rows; i++)
-        if (!hb_number_is_missing(hb_cells_text(table, i, column)))
+        if (!is_missing(table, i, column))
             return hb_date_looks_iso(hb_cells_text(table, i, column));
     return false;
 }
@@ -157,7 +186,7 @@ hb_status hb_table_dates(const hb_table *table, size_t column, const char *forma
         if (hb_date_read(text, format, &years[i]))
             continue;
         years[i] = NAN;
-        if (hb_number_is_missing(text))
+        if (is_missing(table, i, column))
             continue;
         g_autofree char *shown = hb_text_excerpt(format ? format : "%Y-%m-%d");
         g_autofree char *fault = g_strdup_printf("is not a real date of the form \"%s\"", shown);

@@ -15,6 +15,13 @@ hb_status hb_table_read(const char *path, hb_decimal decimal, hb_table **table, 
 void hb_table_free(hb_table *table); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_table, hb_table_free)
 
+/* From now on, this number is a missing value in every column. */
+void hb_table_add_code(hb_table *table, double code);
+/* Adds to an array of strings what the user should know of how the file's lines were taken. */
+void hb_table_remark(const hb_table *table, GPtrArray *notes);
+/* Whether it is one column without a name, whose only "0" is at the top, as pandas heads one. */
+bool hb_table_may_be_series(const hb_table *table);
+
 size_t hb_table_rows(const hb_table *table);
 size_t hb_table_columns(const hb_table *table);
 bool hb_table_has_header(const hb_table *table);

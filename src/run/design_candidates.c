@@ -2,6 +2,7 @@
 
 #include "run/design_parts.h"
 #include "setup/columns.h"
+#include "setup/missing.h"
 
 /* Columns called x, y and z, and no others, are those axes in whatever order they come. */
 static void order_axes(GPtrArray *names)
@@ -75,8 +76,9 @@ static hb_status read_columns(const hb_design *design, hb_frame *frame, hb_error
             }
         }
     }
+    hb_table_remark(design->table, design->result->outline->notes);
     if (frame->count > 0)
-        return HB_OK;
+        return hb_check_strays(config, design->table, frame, err);
     hb_reject(err, terms->place, "the table of candidates has no column of numbers");
     return hb_hint(err, "give each site's coordinates, a column an axis");
 }

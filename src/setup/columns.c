@@ -5,12 +5,17 @@
 #include <string.h>
 
 #include "io/text.h"
+#include "setup/missing.h"
 
 const char *const hb_coordinate_names[] = {"x", "y", "z", NULL};
 
 hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
 {
-    return hb_table_read(hb_config_text(config, key), hb_config_decimal(config), table, err);
+    HB_TRY(hb_table_read(hb_config_text(config, key), hb_config_decimal(config), table, err));
+    const hb_value *codes = hb_config_get(config, "data.missing");
+    for (size_t k = 0; k < hb_value_count(codes); k++)
+        hb_table_add_code(*table, hb_value_item(codes, k)->number);
+    return HB_OK;
 }
 
 hb_columns hb_columns_new(hb_config *config, const hb_table *table)
@@ -26,12 +31,10 @@ void hb_columns_clear(hb_columns *columns)
 }
 
 /* data.dates belongs to the first coordinate column that it fits. */
-static hb_status load(hb_columns *columns, size_t j, bool coordinate, hb_error *err)
+static hb_status convert(hb_columns *columns, size_t j, bool coordinate, double *values,
+                         hb_error *err)
 {
-    if (columns->loaded[j])
-        return HB_OK;
     const hb_table *table = columns->table;
-    double *values = columns->loaded[j] = g_new(double, hb_table_rows(table));
     const char *format =
         coordinate && !columns->found_dates ? hb_config_text(columns->config, "data.dates") : NULL;
     if (format) {
@@ -44,6 +47,16 @@ static hb_status load(hb_columns *columns, size_t j, bool coordinate, hb_error *
     if (coordinate && hb_table_holds_dates(table, j))
         return hb_table_dates(table, j, NULL, values, err);
     return hb_table_numbers(table, j, values, err);
+}
+
+hb_status hb_columns_load(hb_columns *columns, size_t j, bool coordinate, hb_error *err)
+{
+    if (columns->loaded[j])
+        return HB_OK;
+    const hb_table *table = columns->table;
+    double *values = columns->loaded[j] = g_new(double, hb_table_rows(table));
+    HB_TRY(convert(columns, j, coordinate, values, err));
+    return hb_check_codes(columns->config, table, hb_table_names(table)[j], values, err);
 }
 
 bool hb_term_mentions(const char *term, const char *name)
@@ -100,7 +113,7 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
     g_autoptr(hb_formula) formula = NULL;
     HB_TRY(compile(columns, key, term, &column, &formula, err));
     if (!formula) {
-        HB_TRY(load(columns, column, coordinate, err));
+        HB_TRY(hb_columns_load(columns, column, coordinate, err));
         *values = g_memdup2(columns->loaded[column], rows * sizeof **values);
         return HB_OK;
     }
@@ -108,7 +121,7 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
     for (size_t j = 0; j < width; j++) {
         if (!hb_formula_uses(formula, j))
             continue;
-        HB_TRY(load(columns, j, coordinate, err));
+        HB_TRY(hb_columns_load(columns, j, coordinate, err));
         for (size_t i = 0; i < rows; i++)
             missing[i] |= isnan(columns->loaded[j][i]) != 0;
     }

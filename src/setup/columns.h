@@ -13,13 +13,15 @@ typedef struct {
     bool found_dates;
 } hb_columns;
 
-/* The table that a setting names, under data.decimal. */
+/* The table that a setting names, under data.decimal and data.missing. */
 hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err);
 
 hb_columns hb_columns_new(hb_config *config, const hb_table *table);
 void hb_columns_clear(hb_columns *columns);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_columns, hb_columns_clear)
 
+/* Fills columns->loaded[j], refusing a likely code for a missing value. */
+hb_status hb_columns_load(hb_columns *columns, size_t j, bool coordinate, hb_error *err);
 /* Evaluates `term`, which is the value of `key` or an item of it, into a new array with an entry a
  * row, NaN where a column that it uses is missing. Columns first used as coordinates may hold
  * dates. The caller frees *values, even after a failure. */

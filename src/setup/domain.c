@@ -153,6 +153,9 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
     HB_TRY(hb_per_axis(setup->config, "domain.upper", dimension, &upper, err));
     double lowers[HB_MAX_DIMENSION] = {0}, uppers[HB_MAX_DIMENSION] = {1, 1, 1};
     const bool fitted = is_scattered(setup) && !designed_in_box(setup, lower, upper);
+    if (is_scattered(setup) && !fitted && !(lower && upper))
+        hb_note(setup->result->notes, "the columns sample and candidate mark a design's points, so "
+                                      "the domain is the design's, not the box around them");
     for (size_t d = 0; d < dimension; d++) {
         if (fitted)
             bounding_box(setup, d, &lowers[d], &uppers[d]);
@@ -243,7 +246,8 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
     if (hb_rays_key(config))
         HB_TRY(hb_rays_dimension(config, &dimension, err));
     if (hb_config_has(config, "output.predict"))
-        HB_TRY(hb_sites_read_targets(config, hb_coordinate_names, dimension, &setup->targets, err));
+        HB_TRY(hb_sites_read_targets(config, hb_coordinate_names, dimension, setup->result->notes,
+                                     &setup->targets, err));
     hb_grid_axis axes[HB_MAX_DIMENSION];
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));

@@ -4,10 +4,13 @@
 #include "setup/columns.h"
 #include "setup/setup.h"
 
+/* Where the user names the coordinates and asks for no design, these are columns like any other. */
 bool hb_data_are_designed(const hb_setup *setup)
 {
     const hb_table *table = setup->data.table;
-    return table && hb_table_columns(table) > 3 &&
+    const bool expected = setup->named_by_design || hb_config_has(setup->config, "design") ||
+                          !hb_config_has(setup->config, "data.coordinates");
+    return expected && table && hb_table_columns(table) > 3 &&
            g_str_equal(hb_table_names(table)[0], "sample") &&
            g_str_equal(hb_table_names(table)[1], "candidate");
 }
@@ -77,6 +80,8 @@ hb_status hb_number_design_rows(hb_setup *setup, size_t listed, hb_error *err)
         }
         rows[i] = (size_t)candidate - 1;
     }
+    hb_note(setup->result->notes, "the column candidate says which of %zu rows each value is",
+            listed);
     g_free(data->rows);
     data->rows = g_steal_pointer(&rows);
     data->listed = listed;

@@ -22,15 +22,15 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
  * `dimension` of `names`. It has covariates, errors and values only if the table has their columns,
  * and a value may be NaN. */
 hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
-                                hb_sites *sites, hb_error *err);
+                                GPtrArray *notes, hb_sites *sites, hb_error *err);
 
 /* Evaluates the covariates and errors again, at the parameters' present values. */
 hb_status hb_sites_refresh(hb_config *config, hb_sites *sites, hb_error *err);
 /* data.value, data.coordinates or forward.rays, if its formula names that parameter; else NULL. */
 const char *hb_setting_that_uses(hb_config *config, const hb_sites *sites, const char *parameter);
 
-/* Keeps one of each set of rows that measure the same thing, unless some such rows differ in value.
- * K is forward.matrix, or NULL. */
+/* Keeps one of each set of rows that measure the same thing, unless some such rows differ in value,
+ * and one of each set whose sites differ only by rounding. K is forward.matrix, or NULL. */
 void hb_sites_drop_copies(hb_sites *sites, const hb_matrix *K, GPtrArray *notes);
 /* Keeps only the sites chosen[0..count-1], in that order. */
 void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen);

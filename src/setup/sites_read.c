@@ -3,6 +3,7 @@
 
 #include "domain/harmonics.h"
 #include "setup/columns.h"
+#include "setup/missing.h"
 #include "setup/setup.h"
 
 static hb_status add_terms(hb_columns *columns, const char *key, const hb_value *terms,
@@ -28,7 +29,25 @@ static hb_status read_coordinates(hb_columns *columns, const hb_value *terms, hb
                   "data.dates fits no column of data.coordinates (%s: %s)", where, cause);
         return hb_hint(err, "correct the date, or the format: 19580329 is \"%%Y%%m%%d\"");
     }
-    return HB_OK;
+    return hb_check_strays(columns->config, sites->table, &sites->coordinates, err);
+}
+
+/* A spreadsheet that loses a date's format saves the days since 1899-12-30: 20,000 is in 1954. */
+static void note_day_numbers(const hb_frame *coordinates, GPtrArray *notes)
+{
+    for (size_t d = 0; d < coordinates->count; d++) {
+        const hb_column *c = &coordinates->columns[d];
+        bool days = g_regex_match_simple("^t$|dat[eua]|day|time|fecha", c->name,
+                                         G_REGEX_CASELESS | G_REGEX_RAW, 0);
+        for (size_t i = 0; days && i < coordinates->rows; i++)
+            days = !(c->values[i] < 2e4 || c->values[i] > 6e4);
+        if (days)
+            hb_note(
+                notes,
+                "%s looks like a spreadsheet's day numbers, so lengths and periods are in days; "
+                "dates saved as 2020-03-01 are read as years",
+                c->name);
+    }
 }
 
 static hb_status check_errors(const hb_sites *sites, hb_error *err)
@@ -57,8 +76,8 @@ static hb_status read_values(hb_columns *columns, hb_sites *sites, hb_error *err
                 name);
             return hb_hint(err, "name the measurement's column in data.value");
         }
-        sites->values = g_new(double, sites->count);
-        const hb_status status = hb_table_numbers(sites->table, last, sites->values, err);
+        const hb_status status = hb_columns_load(columns, last, false, err);
+        sites->values = g_steal_pointer(&columns->loaded[last]);
         if (status != HB_OK && last > 0)
             g_strlcat(err->hint, "; or name another column in data.value", sizeof err->hint);
         return status;
@@ -102,23 +121,74 @@ static void drop_incomplete_rows(hb_sites *sites, GPtrArray *notes)
         hb_sites_select(sites, count, kept);
 }
 
+/* Whether the settings give the table's own shape to the data: a grid's, or a sinogram's. */
+static bool fits_whole(hb_config *config, const hb_table *table)
+{
+    const size_t rows = hb_table_rows(table), width = hb_table_columns(table);
+    const char *points = hb_config_has(config, "data.points") ? "data.points" : "domain.points";
+    if (rows == 1 && !hb_table_has_header(table))
+        return true;
+    if (!hb_config_has(config, "forward.radon.angles"))
+        return hb_table_is_plane(table, hb_config_get(config, points));
+    if (width == 1 || rows != (size_t)hb_config_integer(config, "forward.radon.angles"))
+        return false;
+    if (!hb_config_has(config, "forward.radon.detectors"))
+        hb_config_resolve(config, "forward.radon.detectors", "%zu", width);
+    return width == (size_t)hb_config_integer(config, "forward.radon.detectors");
+}
+
+/* Whether it has more columns than x, y, z and a value, and they are merely numbered. */
+static bool is_array(const hb_table *table)
+{
+    const size_t width = hb_table_columns(table);
+    for (size_t j = 1; j < width; j++)
+        if (!g_regex_match_simple("\\d$", hb_table_names(table)[j], 0, 0))
+            return false;
+    return width > 4;
+}
+
+/* With no setting to name a column, the last is read. Refuses tables in which that may be wrong. */
+static hb_status check_list(hb_config *config, const hb_table *table, hb_error *err)
+{
+    static const char *const counted[] = {"domain.points", "forward.matrix", NULL};
+    const size_t rows = hb_table_rows(table), width = hb_table_columns(table);
+    if (hb_table_may_be_series(table) && !hb_first_given(config, counted)) {
+        hb_reject(err, hb_table_place(table, 0),
+                  "this 0 may be a value, or the name that pandas gives a column");
+        return hb_hint(err, "put a name above it if it is a value, or in its place if not");
+    }
+    if (!is_array(table))
+        return HB_OK;
+    hb_reject(err, hb_file_of(config, "data.file"),
+              "this is an array of %zu rows and %zu columns, and no setting gives it that shape",
+              rows, width);
+    if (hb_config_has(config, "forward.radon.angles"))
+        return hb_hint(err, "give it a row for each angle and a column for each detector");
+    return hb_hint(err,
+                   "domain.points = [%zu, %zu] reads it as a grid, a row for each y; or name one "
+                   "column in data.value, such as \"%s\"",
+                   width, rows, hb_table_names(table)[width - 1]);
+}
+
 static hb_status read_columns(hb_config *config, hb_sites *sites, hb_error *err)
 {
     const hb_value *coordinates = hb_config_get(config, "data.coordinates");
     const hb_value *covariates = hb_config_get(config, "data.covariates");
     const hb_value *error = hb_config_get(config, "data.error");
     const hb_value *rays = hb_config_get(config, "forward.rays");
-    const char *points = hb_config_has(config, "data.points") ? "data.points" : "domain.points";
-    const bool is_row = sites->listed == 1 && !hb_table_has_header(sites->table);
-    if (!coordinates && !covariates && !error && !rays && !hb_config_has(config, "data.value") &&
-        (is_row || hb_table_is_plane(sites->table, hb_config_get(config, points)))) {
-        sites->count = sites->listed *= hb_table_columns(sites->table);
-        return hb_table_cells(sites->table, &sites->values, err);
+    if (!coordinates && !covariates && !error && !rays && !hb_config_has(config, "data.value")) {
+        if (fits_whole(config, sites->table)) {
+            sites->count = sites->listed *= hb_table_columns(sites->table);
+            HB_TRY(hb_table_cells(sites->table, &sites->values, err));
+            return hb_check_codes(config, sites->table, NULL, sites->values, err);
+        }
+        HB_TRY(check_list(config, sites->table, err));
     }
     g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
     HB_TRY(read_coordinates(&columns, coordinates, sites, err));
     HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
     HB_TRY(add_terms(&columns, "forward.rays", rays, &sites->rays, err));
+    HB_TRY(hb_check_strays(config, sites->table, &sites->rays, err));
     if (error)
         HB_TRY(hb_columns_evaluate(&columns, "data.error", error, &sites->errors, err));
     return read_values(&columns, sites, err);
@@ -203,6 +273,8 @@ hb_status hb_sites_read_data(hb_config *config, GPtrArray *notes, hb_sites *site
         find_lon_and_lat(config, sites->table);
     find_compact_dates(config, sites->table, notes);
     HB_TRY(read_columns(config, sites, err));
+    hb_table_remark(sites->table, notes);
+    note_day_numbers(&sites->coordinates, notes);
     if (on_sphere && sites->coordinates.count == 2)
         wrap_longitudes(&sites->coordinates);
     drop_incomplete_rows(sites, notes);
@@ -229,7 +301,7 @@ static bool offers_all(hb_columns *columns, const char *key, const hb_value *ter
 }
 
 hb_status hb_sites_read_targets(hb_config *config, const char *const *names, size_t dimension,
-                                hb_sites *sites, hb_error *err)
+                                GPtrArray *notes, hb_sites *sites, hb_error *err)
 {
     HB_TRY(hb_read_table(config, "output.predict", &sites->table, err));
     sites->count = sites->listed = hb_table_rows(sites->table);
@@ -247,6 +319,8 @@ hb_status hb_sites_read_targets(hb_config *config, const char *const *names, siz
 
     g_auto(hb_columns) columns = hb_columns_new(config, sites->table);
     HB_TRY(read_coordinates(&columns, coordinates ? coordinates : axes, sites, err));
+    hb_table_remark(sites->table, notes);
+    note_day_numbers(&sites->coordinates, notes);
     if (offers_all(&columns, "data.covariates", covariates))
         HB_TRY(add_terms(&columns, "data.covariates", covariates, &sites->covariates, err));
     if (offers_all(&columns, "data.error", error))
@@ -260,9 +334,12 @@ hb_status hb_sites_read_targets(hb_config *config, const char *const *names, siz
     }
     const hb_value *value = hb_config_get(config, "data.value");
     hb_error not_values; /* The predictions do not need them. */
-    if (value &&
-        hb_columns_evaluate(&columns, "data.value", value, &sites->values, &not_values) != HB_OK)
+    if (offers_all(&columns, "data.value", value) &&
+        hb_columns_evaluate(&columns, "data.value", value, &sites->values, &not_values) != HB_OK) {
+        hb_note(notes, "the predictions are not scored (%s: %s)", not_values.where,
+                not_values.cause);
         g_clear_pointer(&sites->values, g_free);
+    }
     return check_errors(sites, err);
 }
 

@@ -82,8 +82,8 @@ static hb_status check_settings(hb_setup *setup, hb_error *err)
         return hb_hint(err, "leave it out; other spheres are for the point sets of hibis design");
     }
     if (hb_config_has(config, "output.predict"))
-        HB_TRY(
-            hb_sites_read_targets(config, (const char *[]){"lon", "lat"}, 2, &setup->targets, err));
+        HB_TRY(hb_sites_read_targets(config, (const char *[]){"lon", "lat"}, 2,
+                                     setup->result->notes, &setup->targets, err));
     HB_TRY(check_places(config, &setup->data, err));
     return check_places(config, &setup->targets, err);
 }

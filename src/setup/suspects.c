@@ -2,17 +2,10 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "setup/missing.h"
 #include "setup/setup.h"
 
-/* Such as -999 and -99.99. */
-static bool is_all_nines(double value)
-{
-    char text[G_ASCII_DTOSTR_BUF_SIZE];
-    g_ascii_formatd(text, sizeof text, "%.7g", fabs(value));
-    return g_regex_match_simple("^99+(\\.9+)?$", text, 0, 0);
-}
-
-/* A code for "missing" lies apart from the other values: by their range if it is spelt like one,
+/* A value too doubtful to refuse lies apart from the others: by their range if it is a usual code,
  * and otherwise by a hundred times that. `side` is -1 for the least value and 1 for the largest. */
 static void warn_of_code(const hb_setup *setup, double side)
 {
@@ -31,10 +24,10 @@ static void warn_of_code(const hb_setup *setup, double side)
         }
     }
     const double gap = fmax(least - value, value - most);
-    if (others < FEWEST_OTHERS || least == most ||
-        gap <= (most - least) * (is_all_nines(value) ? 1 : 100))
+    if (others < FEWEST_OTHERS || hb_nothing_is_missing(setup->config) || least == most ||
+        gap <= (most - least) * (hb_is_usual_code(value) ? 1 : 100))
         return;
-    hb_result_warn(setup->result, "if it stands for a missing value, write NA in its place",
+    hb_result_warn(setup->result, "if it stands for a missing value, list it in data.missing",
                    "the value %.9g lies far from the others, which run from %.4g to %.4g; %zu of "
                    "the data have it, the first on line %ld of data.file",
                    value, least, most, data->count - others, hb_sites_place(data, first).line);
@@ -44,8 +37,14 @@ static void note_spare_columns(const hb_setup *setup)
 {
     const hb_sites *data = &setup->data;
     const size_t used = 1 + data->covariates.count + (data->errors != NULL);
-    if (setup->data_grid && !hb_config_has(setup->config, "data.coordinates") &&
-        data->listed == hb_table_rows(data->table) && hb_table_columns(data->table) > used)
+    const size_t width = hb_table_columns(data->table);
+    if (hb_config_has(setup->config, "data.coordinates") ||
+        data->listed != hb_table_rows(data->table) || width <= used + data->rays.count)
+        return;
+    if (!hb_config_has(setup->config, "data.value"))
+        hb_note(setup->result->notes, "the values are the last of %zu columns, %s", width,
+                hb_table_names(data->table)[width - 1]);
+    if (setup->data_grid)
         hb_note(setup->result->notes,
                 "the table's rows are taken as the grid's nodes, in order; if "
                 "columns place them, name those in data.coordinates");

@@ -1,0 +1,22 @@
+/* Numbers that may stand for no value, though data.missing does not list them. docs/tables.md gives
+ * the rules. The checks pass everything if data.missing is "none". */
+#pragma once
+
+#include "config/config.h"
+#include "io/frame.h"
+#include "io/table.h"
+
+/* Whether the number is one of the usual codes, such as -999. */
+bool hb_is_usual_code(double value);
+/* The first value that is a usual code and lies apart from the others, or `count`. */
+size_t hb_find_code(size_t count, const double *values);
+/* The first site that a 0 in place of a coordinate puts far from the others, or sites->rows. */
+size_t hb_find_stray(const hb_frame *sites);
+
+bool hb_nothing_is_missing(hb_config *config);
+/* Refuses a code among the values: those of the column `name`, or if that is NULL all the cells. */
+hb_status hb_check_codes(hb_config *config, const hb_table *table, const char *name,
+                         const double *values, hb_error *err);
+/* Refuses a stray site. The frame has a row for each of the table's. */
+hb_status hb_check_strays(hb_config *config, const hb_table *table, const hb_frame *sites,
+                          hb_error *err);
