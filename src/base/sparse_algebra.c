@@ -1,70 +1,68 @@
 #include "base/sparse_algebra.h"
 
-#include <stdlib.h>
+#include <errno.h>
+#include <suitesparse/cholmod.h>
 
-/* Builds a matrix row by row, each a combination of other rows (Gustavson, 1978). */
-typedef struct {
-    hb_matrix *matrix;
-    size_t row, filled, room;
-    size_t *last_row; /* For each column, one more than the last row that had it. */
-    double *sums;
-} builder;
-
-static builder builder_for(size_t rows, size_t columns)
+/* Memory, or CHOLMOD's integers, have run out. It ends as g_new would. */
+G_NORETURN static void too_large(void)
 {
+    errno = ENOMEM;
+    abort();
+}
+
+/* CHOLMOD stores by columns, so to it this is A^T. The caller frees `p`. */
+static cholmod_sparse view_of(const hb_matrix *a)
+{
+    if (a->start[a->rows] > INT_MAX)
+        too_large();
+    int *start = g_new(int, a->rows + 1);
+    for (size_t i = 0; i <= a->rows; i++)
+        start[i] = (int)a->start[i];
+    return (cholmod_sparse){.nrow = a->columns,
+                            .ncol = a->rows,
+                            .nzmax = hb_matrix_stored(a),
+                            .p = start,
+                            .i = a->index,
+                            .x = a->value,
+                            .xtype = CHOLMOD_REAL,
+                            .sorted = true,
+                            .packed = true};
+}
+
+/* Takes over the arrays. Sorting is dear, and most results need none. */
+static hb_matrix *adopted(cholmod_sparse *t, cholmod_common *common)
+{
+    bool ascending = true;
+    for (size_t j = 0; t && j < t->ncol; j++)
+        for (int *k = (int *)t->i + ((int *)t->p)[j] + 1; k < (int *)t->i + ((int *)t->p)[j + 1];
+             k++)
+            ascending &= k[-1] < k[0];
+    if (!t || !(ascending || cholmod_sort(t, common)))
+        too_large();
     hb_matrix *a = g_new(hb_matrix, 1);
-    *a = (hb_matrix){rows, columns, g_new0(size_t, rows + 1), g_new(int, 1), g_new(double, 1)};
-    return (builder){a, .room = 1, .last_row = g_new0(size_t, columns + 1),
-                     .sums = g_new0(double, columns + 1)};
+    *a = (hb_matrix){t->ncol, t->nrow, g_new(size_t, t->ncol + 1), g_steal_pointer(&t->i),
+                     g_steal_pointer(&t->x)};
+    for (size_t i = 0; i <= a->rows; i++)
+        a->start[i] = ((int *)t->p)[i];
+    cholmod_free_sparse(&t, common);
+    return a;
 }
 
-static void resize(builder *b, size_t room)
+/* weights[0] A + weights[1] B, or A B if there are no weights. */
+static hb_matrix *combined(const hb_matrix *a, const hb_matrix *b, double (*weights)[2])
 {
-    b->room = room;
-    b->matrix->index = g_renew(int, b->matrix->index, room);
-    b->matrix->value = g_renew(double, b->matrix->value, room);
-}
-
-static void add_row(builder *b, double weight, hb_row row)
-{
-    if (b->filled + row.count > b->room)
-        resize(b, 2 * (b->filled + row.count));
-    for (size_t k = 0; k < row.count; k++) {
-        const size_t column = hb_row_column(row, k);
-        if (b->last_row[column] != b->row + 1)
-            b->matrix->index[b->filled++] = (int)column;
-        b->last_row[column] = b->row + 1;
-        b->sums[column] += weight * row.value[k];
-    }
-}
-
-static int compare_columns(const void *a, const void *b)
-{
-    return *(const int *)a - *(const int *)b;
-}
-
-static void end_row(builder *b)
-{
-    hb_matrix *a = b->matrix;
-    const size_t first = a->start[b->row];
-    size_t ascending = first + 1;
-    while (ascending < b->filled && a->index[ascending - 1] < a->index[ascending])
-        ascending++;
-    if (ascending < b->filled)
-        qsort(a->index + first, b->filled - first, sizeof *a->index, compare_columns);
-    for (size_t k = first; k < b->filled; k++) {
-        a->value[k] = b->sums[a->index[k]];
-        b->sums[a->index[k]] = 0;
-    }
-    a->start[++b->row] = b->filled;
-}
-
-static hb_matrix *finish(builder *b)
-{
-    resize(b, b->filled + 1);
-    g_free(b->last_row);
-    g_free(b->sums);
-    return b->matrix;
+    cholmod_common common;
+    cholmod_start(&common);
+    common.print = 0;
+    cholmod_sparse at = view_of(a), bt = view_of(b);
+    hb_matrix *c =
+        adopted(weights ? cholmod_add(&at, &bt, weights[0], weights[1], true, false, &common)
+                        : cholmod_ssmult(&bt, &at, 0, true, false, &common),
+                &common);
+    g_free(at.p);
+    g_free(bt.p);
+    cholmod_finish(&common);
+    return c;
 }
 
 hb_matrix *hb_sparse_diagonal(size_t size, const double *values)
@@ -85,25 +83,12 @@ double *hb_sparse_diagonal_of(const hb_matrix *a)
 
 hb_matrix *hb_sparse_sum(double alpha, const hb_matrix *a, double beta, const hb_matrix *b)
 {
-    builder sum = builder_for(a->rows, a->columns);
-    for (size_t i = 0; i < a->rows; i++) {
-        add_row(&sum, alpha, hb_matrix_row(a, i));
-        add_row(&sum, beta, hb_matrix_row(b, i));
-        end_row(&sum);
-    }
-    return finish(&sum);
+    return combined(a, b, (double[][2]){{alpha}, {beta}});
 }
 
 hb_matrix *hb_sparse_product(const hb_matrix *a, const hb_matrix *b)
 {
-    builder product = builder_for(a->rows, b->columns);
-    for (size_t i = 0; i < a->rows; i++) {
-        const hb_row row = hb_matrix_row(a, i);
-        for (size_t k = 0; k < row.count; k++)
-            add_row(&product, row.value[k], hb_matrix_row(b, hb_row_column(row, k)));
-        end_row(&product);
-    }
-    return finish(&product);
+    return combined(a, b, NULL);
 }
 
 hb_matrix *hb_sparse_gram(const hb_matrix *a)

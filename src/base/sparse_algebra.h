@@ -1,5 +1,5 @@
-/* Sums and products of sparse matrices. A result's pattern depends only on its arguments' patterns:
- * entries that come to zero are kept. */
+/* Sums and products of matrices stored sparse, by CHOLMOD. A result's pattern depends only on its
+ * arguments' patterns: entries that come to zero are kept. */
 #pragma once
 
 #include "base/matrix.h"
