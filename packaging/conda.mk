@@ -19,7 +19,7 @@ conda-test: conda-environment
 
 # The environment keeps a copy of the list that it was made from.
 conda-environment:
-	$(if $(CONDA),,$(error this needs micromamba, mamba or conda; see docs/install.md))
+	@test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda." >&2; exit 1; }
 	@cmp -s $(CONDA_LIST) "$(CONDA_ENV)/hibis-packages.txt" || { \
 	    $(CONDA) $(if $(wildcard $(CONDA_ENV)/conda-meta),install,create) --yes --quiet \
 	        --prefix "$(abspath $(CONDA_ENV))" --override-channels --channel conda-forge \
