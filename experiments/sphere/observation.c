@@ -16,7 +16,7 @@ typedef struct {
 } finding;
 
 /* A multiple of (10 + A)^-2, with variance 1 at every place. */
-static hb_prior *field_prior(void)
+static hb_gaussian *field_prior(void)
 {
     const size_t size = hb_harmonic_count(FIELD_DEGREE);
     g_autofree double *variances = hb_harmonic_spectrum(FIELD_DEGREE);
@@ -25,11 +25,11 @@ static hb_prior *field_prior(void)
         total += variances[k] = pow(10 + variances[k], -2);
     for (size_t k = 0; k < size; k++)
         variances[k] /= total;
-    return hb_prior_independent(size, variances);
+    return hb_gaussian_independent(size, variances);
 }
 
 /* Averaged over the sphere, it is the sum of the coefficients' variances. */
-static double posterior_variance(const hb_prior *prior, const hb_operator *at_points,
+static double posterior_variance(const hb_gaussian *prior, const hb_operator *at_points,
                                  double noise_sd)
 {
     double noise[POINTS];
@@ -49,7 +49,7 @@ static double posterior_variance(const hb_prior *prior, const hb_operator *at_po
     return score.mean_variance * prior->size;
 }
 
-static void add_set(const hb_prior *prior, const hb_matrix *points, double weight, finding *f)
+static void add_set(const hb_gaussian *prior, const hb_matrix *points, double weight, finding *f)
 {
     f->wce = sqrt(f->wce * f->wce + weight * scores_of(points).wce2);
     for (int e = 0; e < DEGREES; e++) {
@@ -61,7 +61,7 @@ static void add_set(const hb_prior *prior, const hb_matrix *points, double weigh
     }
     hb_matrix *harmonics = hb_matrix_dense(POINTS, prior->size);
     hb_harmonics_at(FIELD_DEGREE, POINTS, points->value, harmonics->value);
-    g_autoptr(hb_operator) at_points = hb_operator_new(prior->size, NULL, NULL, harmonics);
+    g_autoptr(hb_operator) at_points = hb_operator_of_matrix(harmonics);
     for (int n = 0; n < NOISES; n++)
         f->error[n] =
             sqrt(pow(f->error[n], 2) + weight * posterior_variance(prior, at_points, NOISE_SDS[n]));
@@ -98,7 +98,7 @@ static void add_figures(hb_figures *figures, const void *context)
 int main(int argc, char **argv)
 {
     const int64_t seed = start_study(argc, argv);
-    g_autoptr(hb_prior) prior = field_prior();
+    g_autoptr(hb_gaussian) prior = field_prior();
     finding found[FAMILIES] = {0};
     bool perfect = false;
     printf("| %d points | worst-case error | D-efficiency, degree %d | A-efficiency | posterior "

@@ -72,6 +72,3 @@ typedef struct {
 
 extern const hb_backend hb_backend_spectral, hb_backend_dense, hb_backend_dense_kernel,
     hb_backend_sparse;
-
-/* Converts the units of hb_operator_cost to those of hb_estimate. */
-#define HB_OPERATIONS_A_SECOND 4e10

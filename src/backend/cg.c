@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "backend/fringe.h"
+#include "domain/filter.h"
 
 enum { MOST_STEPS = 20000 };
 
@@ -49,9 +50,9 @@ hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, d
 double hb_cg_draw_cost(const hb_problem *problem)
 {
     const hb_operator *H = problem->data.map;
-    const double steps = problem->prior->mode_sd && H->rows == H->columns ? 25
-                         : hb_has_fringe(problem)                         ? 50
-                                                                          : 400;
-    return steps * 2 *
-           (hb_prior_root_cost(problem->prior, H) + hb_operator_cost(problem->noise->whiten));
+    const double steps = hb_filter_of(problem->prior->root) && H->rows == H->columns ? 25
+                         : hb_has_fringe(problem)                                    ? 50
+                                                                                     : 400;
+    g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
+    return steps * 2 * B->cost;
 }

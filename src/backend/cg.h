@@ -20,5 +20,5 @@ typedef struct {
  * tolerance is not met; x is then of no use. */
 hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, double *steps,
                       hb_error *err);
-/* Roughly what a solve costs under the problem's Gaussian prior, as hb_operator_cost counts. */
+/* Roughly what a solve costs under the problem's Gaussian prior, as an operator's cost counts. */
 double hb_cg_draw_cost(const hb_problem *problem);

@@ -16,6 +16,7 @@ enum { LARGEST = 32000 };
 typedef struct {
     hb_modes modes;
     const hb_system *system;
+    hb_operator *B;
     bool in_data_space; /* Whether `vectors` is U, or else V. */
     size_t size, other; /* The smaller and the larger side of B. */
     double *vectors; /* By rising s: the last modes.count are the modes, the others have s = 0. */
@@ -29,31 +30,18 @@ static size_t block_size(size_t length)
 
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
 {
-    const hb_prior *prior = problem->prior;
-    const double size = MIN(problem->data.map->rows, prior->columns);
+    const hb_gaussian *prior = problem->prior;
+    const double size = MIN(problem->data.map->rows, prior->root->columns);
     if (size > LARGEST)
         return (hb_estimate){.obstacle = "both the data and the unknowns number over 32000"};
-    const double product =
-        hb_prior_root_cost(prior, problem->data.map) + hb_operator_cost(problem->noise->whiten);
+    g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
+    const double product = B->cost;
     const double operations = 4 * pow(size, 3) + (2 * size + 2 * workload->draws) * product +
                               (workload->moments > 0) * 2 * size * product;
     return (hb_estimate){
         .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),
         .bytes = sizeof(double) * (3 * size * size + workload->threads * 4.0 * (1 << 21)),
     };
-}
-
-static void apply_b(const dense *self, bool transposed, size_t count, const double *in, double *out)
-{
-    const hb_problem *problem = self->system->problem;
-    g_autofree double *between = g_new(double, count * problem->data.map->rows);
-    if (transposed) {
-        hb_operator_apply(problem->noise->whiten, true, count, in, between);
-        hb_prior_root(problem->prior, problem->data.map, true, count, between, out);
-    } else {
-        hb_prior_root(problem->prior, problem->data.map, false, count, in, between);
-        hb_operator_apply(problem->noise->whiten, false, count, between, out);
-    }
 }
 
 static double *gram_matrix(const dense *self)
@@ -65,8 +53,8 @@ static double *gram_matrix(const dense *self)
         const size_t count = MIN(block, self->size - first);
         g_autofree double *units = hb_unit_vectors(self->size, first, count);
         g_autofree double *images = g_new(double, count * self->other);
-        apply_b(self, self->in_data_space, count, units, images);
-        apply_b(self, !self->in_data_space, count, images, gram + first * self->size);
+        hb_operator_apply(self->B, self->in_data_space, count, units, images);
+        hb_operator_apply(self->B, !self->in_data_space, count, images, gram + first * self->size);
     }
     return gram;
 }
@@ -96,7 +84,7 @@ static void from_modes(const dense *self, size_t count, double *c, double *xi)
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, self->size, count, n, 1,
                 mode_vectors(self), self->size, c, MAX(n, 1), 0, data ? data : xi, self->size);
     if (data)
-        apply_b(self, true, count, data, xi);
+        hb_operator_apply(self->B, true, count, data, xi);
 }
 
 /* U^T d for a block of data vectors; from V, it is diag(1/s) V^T B^T d, and 0 where s is. */
@@ -105,7 +93,7 @@ static double *to_modes(const dense *self, const double *s, size_t count, const 
     const size_t n = self->size;
     g_autofree double *pulled = self->in_data_space ? NULL : g_new(double, (count * n));
     if (pulled)
-        apply_b(self, true, count, d, pulled);
+        hb_operator_apply(self->B, true, count, d, pulled);
     double *z = g_new(double, (count * n));
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, count, n, 1, self->vectors, n,
                 pulled ? pulled : d, n, 0, z, n);
@@ -123,7 +111,7 @@ static void find_rest(dense *self)
     for (size_t i = 0; i < sides * n; i++)
         c[i] = self->modes.z[i] / (self->modes.s[i % n] * self->modes.s[i % n]);
     from_modes(self, sides, c, xi);
-    apply_b(self, false, sides, xi, residuals);
+    hb_operator_apply(self->B, false, sides, xi, residuals);
     cblas_daxpy(sides * rows, -1, self->system->data, 1, residuals, 1);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, rows, 1, residuals, rows,
                 residuals, rows, 0, self->modes.rest, sides);
@@ -133,16 +121,19 @@ static void destroy(void *backend)
 {
     dense *self = backend;
     hb_modes_clear(&self->modes);
+    hb_operator_release(self->B);
     g_free(self->vectors);
     g_free(self);
 }
 
 static hb_status create(const hb_system *system, void **created, hb_traits *traits, hb_error *err)
 {
-    const size_t rows = system->problem->data.map->rows, columns = system->problem->prior->columns;
+    const size_t rows = system->problem->data.map->rows,
+                 columns = system->problem->prior->root->columns;
     const size_t n = MIN(rows, columns);
     dense *self = g_new(dense, 1);
     *self = (dense){.system = system,
+                    .B = hb_problem_whitened_root(system->problem),
                     .in_data_space = rows < columns,
                     .size = n,
                     .other = MAX(rows, columns),
@@ -167,29 +158,26 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
 }
 
 /* T R xi for a block of xi: each view fills its rows of every vector of `targets`. The views
- * share R xi, but for a filter, which joins in R's transform. The data's rows are whitened. */
+ * share R xi, unless T R is cheaper than T. The data's rows are whitened. */
 static void to_targets(const dense *self, size_t count, const double *xi, double *targets)
 {
     const hb_problem *problem = self->system->problem;
     const size_t stride = hb_problem_targets(problem);
     g_autofree double *w = g_new(double, count * problem->prior->size);
-    hb_prior_root(problem->prior, NULL, false, count, xi, w);
-    for (size_t v = 0; v < problem->view_count; v++) {
-        const hb_operator *map = problem->views[v].map;
+    hb_operator_apply(problem->prior->root, false, count, xi, w);
+    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
+         view++) {
+        g_autoptr(hb_operator) T =
+            view->is_data ? hb_problem_whitened_map(problem) : hb_operator_keep(view->map);
+        g_autoptr(hb_operator) TR = hb_operator_product(T, problem->prior->root);
+        const bool fused = TR->cost < T->cost;
         g_autofree double *part =
-            hb_operator_is_identity(map) ? NULL : g_new(double, count * map->rows);
-        if (map->filter)
-            hb_prior_root(problem->prior, map, false, count, xi, part);
-        else if (part)
-            hb_operator_apply(map, false, count, w, part);
-        if (problem->views[v].is_data) {
-            g_autofree double *coloured = part;
-            part = g_new(double, count * map->rows);
-            hb_operator_apply(problem->noise->whiten, false, count, coloured ? coloured : w, part);
-        }
+            hb_operator_is_identity(T) ? NULL : g_new(double, count * T->rows);
+        if (part)
+            hb_operator_apply(fused ? TR : T, false, count, fused ? xi : w, part);
         for (size_t j = 0; j < count; j++)
-            memcpy(targets + j * stride, (part ? part : w) + j * map->rows, map->rows * sizeof *w);
-        targets += map->rows;
+            memcpy(targets + j * stride, (part ? part : w) + j * T->rows, T->rows * sizeof *w);
+        targets += T->rows;
     }
 }
 
@@ -199,7 +187,7 @@ static void find_means(const dense *self, size_t count, const double *lambdas, d
     const hb_modes *modes = &self->modes;
     const size_t vectors = count * modes->sides, n = modes->count;
     g_autofree double *c = g_new(double, (vectors * n + 1));
-    g_autofree double *xi = g_new(double, vectors * self->system->problem->prior->columns);
+    g_autofree double *xi = g_new(double, vectors * self->system->problem->prior->root->columns);
     for (size_t j = 0; j < vectors; j++)
         for (size_t k = 0; k < n; k++)
             c[j * n + k] = modes->z[j % modes->sides * n + k] /
@@ -221,7 +209,7 @@ static double *variance_terms(const dense *self, size_t first, size_t width, siz
     g_autofree double *images = g_new0(double, (width * targets)),
                       *weights = g_new(double, (width * count));
     if (xi)
-        apply_b(self, true, width, vectors, xi);
+        hb_operator_apply(self->B, true, width, vectors, xi);
     to_targets(self, width, xi ? xi : vectors, images);
     for (size_t i = 0; i < width * targets; i++)
         images[i] *= images[i];
@@ -247,7 +235,7 @@ static void find_variances(const dense *self, size_t count, const double *lambda
         g_autofree double *prior = g_new(double, targets);
         for (size_t v = 0, filled = 0; v < problem->view_count;
              filled += problem->views[v++].map->rows)
-            hb_prior_variances(problem->prior, problem->views[v].map, prior + filled);
+            hb_gaussian_variances(problem->prior, problem->views[v].map, prior + filled);
         for (size_t j = 0; j < count; j++)
             cblas_daxpy(targets, 1 / lambdas[j], prior, 1, variances + j * targets, 1);
     }
@@ -303,7 +291,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
 {
     const dense *self = backend;
     const hb_problem *problem = self->system->problem;
-    const size_t n = self->modes.count, columns = problem->prior->columns;
+    const size_t n = self->modes.count, columns = problem->prior->root->columns;
     const double *s = self->modes.s, *z = hb_modes_side(&self->modes, thread, weights);
     g_autofree double *xi = g_new(double, columns), *correction = g_new(double, columns);
     g_autofree double *seen = g_new0(double, n + 1), *c = g_new(double, n + 1);
@@ -311,7 +299,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
     cblas_dscal(columns, 1 / sqrt(delta), xi, 1);
     g_autofree double *data = self->in_data_space ? g_new(double, self->size) : NULL;
     if (data)
-        apply_b(self, false, 1, xi, data);
+        hb_operator_apply(self->B, false, 1, xi, data);
     cblas_dgemv(CblasColMajor, CblasTrans, self->size, n, 1, mode_vectors(self), self->size,
                 data ? data : xi, 1, 0, seen, 1);
     hb_rng_normals(rng, n, c);
@@ -320,7 +308,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
                (s[k] * s[k] + delta / sigma);
     from_modes(self, 1, c, correction);
     cblas_daxpy(columns, 1, correction, 1, xi, 1);
-    hb_prior_root(problem->prior, NULL, false, 1, xi, w);
+    hb_operator_apply(problem->prior->root, false, 1, xi, w);
     return HB_OK;
 }
 

@@ -5,13 +5,14 @@
 
 #include "backend/sparse_terms.h"
 #include "base/sparse_algebra.h"
+#include "domain/filter.h"
 
 /* Entries in a row of a matrix that may be a blur, and in a row of the prior; and in all. */
 enum { LONGEST = 32, SHORTEST = 13, MOST_LINKS = 5000000 };
 
 struct hb_fringe {
-    const hb_prior *prior;
-    hb_matrix *pick; /* Takes the fringe's values from a field. */
+    const hb_filter *root; /* The prior's. */
+    hb_matrix *pick;       /* Takes the fringe's values from a field. */
     hb_matrix *data_term, *prior_term;
     hb_analysis *analysis;
 };
@@ -20,11 +21,12 @@ struct hb_fringe {
 static hb_matrix *find_fringe(const hb_problem *problem)
 {
     const hb_operator *H = problem->data.map;
-    const size_t n = H->columns, length = hb_longest_row(H);
-    int steps, filter_steps;
-    if (!problem->prior->mode_sd || H->rows >= n || H->filter ||
-        !(H->convolution || length <= LONGEST) ||
-        hb_sparse_obstacle(problem, &steps, &filter_steps))
+    const size_t n = H->columns;
+    hb_sparsity shape;
+    if (!hb_filter_of(problem->prior->root) || H->rows >= n || !hb_operator_sparsity(H, &shape))
+        return NULL;
+    const size_t length = hb_sparsity_longest_row(&shape);
+    if (length > LONGEST * shape.points || hb_sparse_obstacle(problem))
         return NULL;
     g_autofree double *ones = g_new(double, H->rows), *seen = g_new(double, n);
     for (size_t i = 0; i < H->rows; i++)
@@ -54,13 +56,16 @@ bool hb_has_fringe(const hb_problem *problem)
 hb_status hb_fringe_new(const hb_problem *problem, hb_fringe **fringe, hb_error *err)
 {
     g_autoptr(hb_fringe) self = g_new(hb_fringe, 1);
-    *self = (hb_fringe){problem->prior, .pick = find_fringe(problem)};
+    *self = (hb_fringe){hb_filter_of(problem->prior->root), .pick = find_fringe(problem)};
     *fringe = NULL;
     if (!self->pick)
         return HB_OK;
     g_autoptr(hb_matrix) spread = hb_matrix_transposed(self->pick);
-    g_autoptr(hb_matrix) G = hb_sparse_whitened_map(problem, spread);
-    g_autoptr(hb_matrix) Q = hb_sparse_mode_precision(problem->prior);
+    g_autoptr(hb_operator) whitened = hb_problem_whitened_map(problem);
+    g_auto(hb_precision) precision = problem->prior->precision(problem->prior);
+    g_autoptr(hb_matrix) wide = hb_operator_to_sparse(whitened, spread),
+                         G = hb_sparse_product(wide, spread),
+                         Q = hb_operator_to_sparse(precision.Q, NULL);
     g_autoptr(hb_matrix) gram = hb_sparse_gram(G), columns = hb_sparse_product(Q, spread);
     self->prior_term = hb_sparse_product(self->pick, columns);
     self->data_term = hb_sparse_sum(1, gram, 0, self->prior_term);
@@ -100,16 +105,17 @@ hb_status hb_fringe_factor(const hb_fringe *fringe, double sigma, double delta,
 void hb_fringe_add(const hb_fringe *fringe, const hb_cholesky *factor, const double *in,
                    double *out)
 {
-    const hb_prior *prior = fringe->prior;
-    g_autofree double *field = g_new(double, prior->size);
+    const hb_grid *grid = fringe->root->grid;
+    const double *sd = fringe->root->gains;
+    g_autofree double *field = g_new(double, grid->size);
     g_autofree double *values = g_new(double, fringe->pick->rows);
-    for (size_t k = 0; k < prior->size; k++)
-        field[k] = prior->mode_sd[k] > 0 ? in[k] / prior->mode_sd[k] : 0;
-    hb_grid_to_nodes(prior->grid, 1, field);
+    for (size_t k = 0; k < grid->size; k++)
+        field[k] = sd[k] > 0 ? in[k] / sd[k] : 0;
+    hb_grid_to_nodes(grid, 1, field);
     hb_matrix_apply(fringe->pick, false, 1, field, values);
     hb_cholesky_solve(factor, 1, values);
     hb_matrix_apply(fringe->pick, true, 1, values, field);
-    hb_grid_to_modes(prior->grid, 1, field);
-    for (size_t k = 0; k < prior->size; k++)
-        out[k] += prior->mode_sd[k] > 0 ? field[k] / prior->mode_sd[k] : 0;
+    hb_grid_to_modes(grid, 1, field);
+    for (size_t k = 0; k < grid->size; k++)
+        out[k] += sd[k] > 0 ? field[k] / sd[k] : 0;
 }

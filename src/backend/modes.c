@@ -8,7 +8,8 @@ enum { PANEL = 128 };
 void hb_modes_init(hb_modes *modes, const hb_system *system, size_t size, double *s, double *z,
                    hb_traits *traits)
 {
-    const size_t sides = system->sides, rank = system->problem->prior->rank;
+    const size_t sides = system->sides,
+                 rank = system->problem->prior->kernel ? size : system->problem->prior->rank;
     *modes = (hb_modes){.sides = sides, .s = s, .z = z, .rest = g_new0(double, (sides * sides))};
     for (size_t k = 0; k < size; k++)
         if (s[k] == 0)

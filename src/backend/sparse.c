@@ -81,14 +81,14 @@ static hb_status factor_at(const sparse *s, workspace *work, double lambda, hb_e
  * diagonal. */
 static double probe_prior(const sparse *s, double *variances)
 {
-    const hb_prior *prior = s->system->problem->prior;
-    g_autofree double *white = g_new(double, prior->columns), *w = g_new(double, s->size);
+    const hb_gaussian *prior = s->system->problem->prior;
+    g_autofree double *white = g_new(double, prior->root->columns), *w = g_new(double, s->size);
     g_autofree double *image = g_new(double, s->rows);
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
     double signal = 0;
     for (int probe = 0; probe < PROBES; probe++) {
-        hb_rng_normals(&rng, prior->columns, white);
-        hb_prior_root(prior, NULL, false, 1, white, w);
+        hb_rng_normals(&rng, prior->root->columns, white);
+        hb_operator_apply(prior->root, false, 1, white, w);
         hb_matrix_apply(s->terms.G, false, 1, w, image);
         signal += cblas_ddot(s->rows, image, 1, image, 1) / PROBES;
         for (size_t j = 0; j < s->size; j++)
@@ -329,7 +329,7 @@ static hb_status sweep(void *self, int thread, double sigma, double delta, const
                        hb_rng *rng, hb_sums *sums, hb_error *err)
 {
     const sparse *s = self;
-    const hb_prior *prior = s->system->problem->prior;
+    const hb_gaussian *prior = s->system->problem->prior;
     const size_t size = s->size, rows = s->rows;
     g_autofree double *w = g_new(double, 2 * size + 2 * rows);
     double *Qw = w + size, *Gw = Qw + size, *r = Gw + rows;

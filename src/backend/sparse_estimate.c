@@ -3,7 +3,6 @@
 
 #include "backend/sparse_terms.h"
 #include "base/cholesky.h"
-#include "model/psf.h"
 
 /* The posterior precision, seen as a stencil on a box of nodes. Without a grid it is a band. */
 typedef struct {
@@ -12,6 +11,7 @@ typedef struct {
     double entries;                 /* Of the matrices that are kept. */
     double products;                /* The multiplications that form G^T G. */
     double pattern;                 /* A bound on the entries of the posterior precision. */
+    bool irregular;                 /* Whether it may look nothing like a stencil. */
 } outline;
 
 /* Widens `reach` to the extent of a row's entries, and returns how many are not zero. */
@@ -40,16 +40,7 @@ static size_t cover_row(const hb_grid *box, hb_row row, double *reach)
     return count;
 }
 
-/* The nodes within some steps of one node. */
-static double neighbourhood(size_t dimension, int steps)
-{
-    double count = 1;
-    for (int s = 0; s < steps; s++)
-        count += dimension == 1 ? 2 : dimension == 2 ? 4 * (s + 1) : 4 * (s + 1) * (s + 1) + 2;
-    return count;
-}
-
-static outline outline_of(const hb_problem *problem, int steps, int filter_steps)
+static outline outline_of(const hb_problem *problem)
 {
     const hb_operator *H = problem->data.map;
     const size_t size = H->columns;
@@ -57,25 +48,27 @@ static outline outline_of(const hb_problem *problem, int steps, int filter_steps
     const hb_grid line = {1, size,
                           .axes = {{HB_PERIODIC, size, 0, 1}, {.points = 1}, {.points = 1}}};
     outline o = {.box = problem->grid && problem->grid->size == size ? *problem->grid : line};
-    const hb_psf *psf = H->convolution ? hb_convolution_psf(H->convolution) : NULL;
-    const double spread = psf ? hb_psf_nonzeros(psf) : neighbourhood(o.box.dimension, filter_steps);
+    g_auto(hb_precision) precision = problem->prior->precision(problem->prior);
+    hb_sparsity map, Q;
+    hb_operator_sparsity(H, &map);
+    hb_operator_sparsity(precision.Q, &Q);
+    o.irregular = map.irregular || Q.irregular || Q.matrix;
     for (size_t i = 0; i < H->rows; i++) {
+        const bool listed = map.matrix && i < map.matrix->rows;
         const double length =
-            spread * (H->matrix ? cover_row(&o.box, hb_matrix_row(H->matrix, i), o.reach) : 1);
+            map.points * (listed ? cover_row(&o.box, hb_matrix_row(map.matrix, i), o.reach) : 1);
         o.entries += length;
         o.products += length * length;
     }
-    const hb_precision *precision = problem->prior->precision;
-    const hb_matrix *Q = precision ? hb_precision_matrix(precision) : NULL;
-    double widths[HB_MAX_DIMENSION] = {0}, stencil = 1;
-    for (size_t i = 0; Q && i < size; i++)
-        cover_row(&o.box, hb_matrix_row(Q, i), widths);
+    double stencil = 1;
+    for (size_t i = 0; Q.matrix && i < Q.matrix->rows; i++)
+        cover_row(&o.box, hb_matrix_row(Q.matrix, i), Q.reach);
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
-        o.reach[d] += psf ? hb_psf_span(psf, d) : 2 * (size_t)filter_steps;
-        o.reach[d] = fmax(o.reach[d], fmax(steps, ceil(widths[d] / 2)));
+        o.reach[d] = map.irregular ? o.box.axes[d].points
+                                   : fmax(o.reach[d] + map.reach[d], ceil(Q.reach[d] / 2));
         stencil *= fmin(2 * o.reach[d] + 1, o.box.axes[d].points);
     }
-    const double prior = Q ? hb_matrix_stored(Q) : size * neighbourhood(o.box.dimension, steps);
+    const double prior = Q.matrix ? hb_matrix_stored(Q.matrix) : size * Q.points;
     o.entries += 2 * prior;
     o.pattern = fmin(size * stencil, prior + o.products);
     return o;
@@ -136,16 +129,13 @@ static double factor_seconds(const outline *o, hb_fill fill)
 
 hb_estimate hb_sparse_estimate(const hb_problem *problem, const hb_workload *workload)
 {
-    int steps, filter_steps;
-    const char *obstacle = hb_sparse_obstacle(problem, &steps, &filter_steps);
+    const char *obstacle = hb_sparse_obstacle(problem);
     if (obstacle)
         return (hb_estimate){.obstacle = obstacle};
-    const outline o = outline_of(problem, steps, filter_steps);
+    const outline o = outline_of(problem);
     const double setup = 3e-9 * o.products + 1e-7 * o.pattern;
-    /* A matrix from a file may look nothing like a stencil, and then the formula is far too high.
-     */
     hb_fill fill = dissected(&o);
-    if (problem->prior->precision && setup < factor_seconds(&o, fill) && o.pattern < 1e8)
+    if (o.irregular && setup < factor_seconds(&o, fill) && o.pattern < 1e8)
         analyse(problem, &fill);
 
     const double size = o.box.size, rows = problem->data.map->rows, sides = problem->flat_count + 1;

@@ -18,18 +18,11 @@ typedef struct {
     double *prior_term;
 } hb_sparse_terms;
 
-/* Why the problem has no such form, or NULL. Then sets *steps to how far apart, on the grid, two
- * nodes can be that the prior links, and *filter_steps to the same for the data's filter. */
-const char *hb_sparse_obstacle(const hb_problem *problem, int *steps, int *filter_steps);
+/* Why the problem has no such form, or NULL. */
+const char *hb_sparse_obstacle(const hb_problem *problem);
 /* Whether a view will be among `views`. */
 bool hb_sparse_view_is_short(const hb_problem *problem, size_t view);
 
-/* The most entries in a row of an operator, its filter aside. */
-size_t hb_longest_row(const hb_operator *op);
-/* G, times the sparse `spread` if that is not NULL. Any filter in G must be a polynomial. */
-hb_matrix *hb_sparse_whitened_map(const hb_problem *problem, const hb_matrix *spread);
-/* Q, for a prior in modes whose precision is a polynomial. */
-hb_matrix *hb_sparse_mode_precision(const hb_prior *prior);
 /* The problem must have no obstacle. */
 hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem);
 void hb_sparse_terms_clear(hb_sparse_terms *terms);

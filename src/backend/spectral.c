@@ -3,21 +3,28 @@
 #include <math.h>
 
 #include "backend/modes.h"
+#include "domain/filter.h"
 
 typedef struct {
     hb_modes modes;
     const hb_system *system;
+    const hb_filter *root, *forward, *whiten; /* The last two are NULL for the identity. */
     double negligible; /* A smaller gain counts as zero, which also keeps s^2 from underflowing. */
 } spectral;
 
+static bool is_diagonal(const hb_operator *op)
+{
+    return hb_operator_is_identity(op) || hb_filter_of(op);
+}
+
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
 {
-    if (!problem->prior->mode_sd)
+    if (!hb_filter_of(problem->prior->root))
         return (hb_estimate){.obstacle = "the prior is not a formula in A"};
-    if (problem->data.map->matrix || problem->data.map->convolution)
+    if (!is_diagonal(problem->data.map))
         return (hb_estimate){.obstacle = "the data are not a function of A applied to the field "
                                          "and observed at every node"};
-    if (problem->noise->whiten->matrix)
+    if (!is_diagonal(problem->noise->whiten))
         return (hb_estimate){.obstacle = "the noise covariance is not a formula in A"};
     const double size = problem->prior->size, sides = problem->flat_count + 1;
     const double transforms = sides + workload->moments * (sides + 1) + workload->draws;
@@ -31,19 +38,21 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
 /* s_k = kappa_k sqrt(c0_k / c1_k) */
 static double gain(const spectral *self, size_t k)
 {
-    const hb_problem *problem = self->system->problem;
-    const double *forward = problem->data.map->filter, *whiten = problem->noise->whiten->filter;
-    const double s =
-        problem->prior->mode_sd[k] * (forward ? forward[k] : 1) * (whiten ? whiten[k] : 1);
+    const double s = self->root->gains[k] * (self->forward ? self->forward->gains[k] : 1) *
+                     (self->whiten ? self->whiten->gains[k] : 1);
     return fabs(s) > self->negligible ? s : 0;
 }
 
 static hb_status create(const hb_system *system, void **created, hb_traits *traits,
                         G_GNUC_UNUSED hb_error *err)
 {
-    const hb_grid *grid = system->problem->prior->grid;
-    spectral *self = *created = g_new0(spectral, 1);
-    self->system = system;
+    const hb_problem *problem = system->problem;
+    spectral *self = *created = g_new(spectral, 1);
+    *self = (spectral){.system = system,
+                       hb_filter_of(problem->prior->root),
+                       hb_filter_of(problem->data.map),
+                       hb_filter_of(problem->noise->whiten)};
+    const hb_grid *grid = self->root->grid;
     double largest = 0;
     for (size_t k = 0; k < grid->size; k++)
         largest = MAX(largest, fabs(gain(self, k)));
@@ -78,14 +87,14 @@ static void find_residuals(const spectral *self, double lambda, double *means, d
 {
     const hb_problem *problem = self->system->problem;
     const size_t size = problem->prior->size, targets = hb_problem_targets(problem);
-    g_autofree double *shares = g_new(double, size);
+    double *shares = g_new(double, size);
     for (size_t k = 0; k < size; k++)
         shares[k] = lambda / (pow(gain(self, k), 2) + lambda);
-    const hb_operator filter = {size, size, problem->prior->grid, .filter = shares};
+    g_autoptr(hb_operator) filter = hb_filter_new((hb_filter){self->root->grid, .gains = shares});
     for (size_t side = 0; side < self->modes.sides; side++)
-        hb_operator_apply(&filter, false, 1, self->system->data + side * size,
+        hb_operator_apply(filter, false, 1, self->system->data + side * size,
                           means + side * targets);
-    g_auto(hb_grid_entries) entries = hb_grid_entries_of(filter.grid, shares);
+    g_auto(hb_grid_entries) entries = hb_grid_entries_of(self->root->grid, shares);
     for (size_t i = 0; i < size; i++)
         variances[i] = hb_grid_entry(&entries, i, i);
 }
@@ -98,21 +107,23 @@ static void moments_at(const spectral *self, double lambda, double *means, doubl
     const hb_view *end = problem->views + problem->view_count - hb_problem_views_data(problem);
     if (hb_problem_views_data(problem))
         find_residuals(self, lambda, means + targets - size, variances + targets - size);
-    g_autofree double *modal = g_new(double, size);
+    double *modal = g_new(double, size);
     for (size_t side = 0; side < self->modes.sides; side++) {
         mean_coefficients(self, lambda, self->modes.z + side * self->modes.count, modal);
         double *next = means + side * targets;
-        for (const hb_view *view = problem->views; view < end; next += view++->map->rows)
-            hb_prior_root(problem->prior, view->map, false, 1, modal, next);
+        for (const hb_view *view = problem->views; view < end; next += view++->map->rows) {
+            g_autoptr(hb_operator) TR = hb_operator_product(view->map, problem->prior->root);
+            hb_operator_apply(TR, false, 1, modal, next);
+        }
     }
-    hb_prior posterior = *problem->prior;
     for (size_t k = 0; k < size; k++) {
         const double s = gain(self, k);
-        modal[k] = posterior.mode_sd[k] / sqrt(s * s + lambda);
+        modal[k] = self->root->gains[k] / sqrt(s * s + lambda);
     }
-    posterior.mode_sd = modal;
+    g_autoptr(hb_operator) root =
+        hb_filter_new((hb_filter){self->root->grid, modal, .from_modes = true});
     for (const hb_view *view = problem->views; view < end; variances += view++->map->rows)
-        hb_prior_variances(&posterior, view->map, variances);
+        hb_gaussian_variances(&(hb_gaussian){.root = root}, view->map, variances);
 }
 
 static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,
@@ -137,9 +148,9 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
     hb_rng_normals(rng, problem->prior->size, w);
     for (size_t k = 0; k < problem->prior->size; k++) {
         const double s = gain(self, k);
-        w[k] = problem->prior->mode_sd[k] * (xi[k] + w[k] / sqrt(sigma * s * s + delta));
+        w[k] = self->root->gains[k] * (xi[k] + w[k] / sqrt(sigma * s * s + delta));
     }
-    hb_grid_to_nodes(problem->prior->grid, 1, w);
+    hb_grid_to_nodes(self->root->grid, 1, w);
     return HB_OK;
 }
 

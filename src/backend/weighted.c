@@ -7,10 +7,9 @@
 #include <string.h>
 
 #include "backend/cg.h"
-#include "backend/sparse_terms.h"
 #include "base/cholesky.h"
 #include "base/sparse_algebra.h"
-#include "model/psf.h"
+#include "domain/filter.h"
 
 enum { DENSE, SPARSE, ITERATIVE, FORMS };
 enum { MOST_DENSE = 4096, MOST_PRODUCTS = 1 << 28, TYPICAL_STEPS = 100 };
@@ -41,12 +40,12 @@ typedef struct {
 /* J^T J, made definite along the prior's flat direction, which the data then lack. */
 static hb_matrix *dense_gram(const hb_whitened *data)
 {
-    const hb_prior *prior = data->problem->prior;
+    const hb_gaussian *prior = data->problem->prior;
     const size_t n = prior->size;
     hb_matrix *gram = hb_matrix_dense(n, n);
     for (size_t j = 0; j < n; j++) {
         g_autofree double *unit = hb_unit_vectors(n, j, 1);
-        hb_whitened_normal(data, NULL, 1, unit, gram->value + j * n);
+        hb_whitened_normal(data, data->G, 1, unit, gram->value + j * n);
     }
     if (prior->flat_count)
         cblas_dger(CblasColMajor, n, n, cblas_dasum(n, gram->value, n + 1) / n, prior->flat, 1,
@@ -54,27 +53,23 @@ static hb_matrix *dense_gram(const hb_whitened *data)
     return gram;
 }
 
-static bool is_sparse(const hb_operator *op)
-{
-    return !op->filter && !op->synthesis && (!op->matrix || op->matrix->start);
-}
-
 /* J^T J without the projection, which changes it by a matrix of rank p; or NULL. */
-static hb_matrix *sparse_gram(const hb_problem *problem)
+static hb_matrix *sparse_gram(const hb_operator *G)
 {
-    const hb_operator *H = problem->data.map, *whiten = problem->noise->whiten;
-    const double length =
-        (H->matrix ? (double)hb_matrix_stored(H->matrix) / H->rows : 1) *
-        (H->convolution ? hb_psf_nonzeros(hb_convolution_psf(H->convolution)) : 1);
-    if (!is_sparse(H) || !is_sparse(whiten) || length * length * H->rows > MOST_PRODUCTS)
+    hb_sparsity shape;
+    if (!hb_operator_sparsity(G, &shape) || (shape.matrix && !shape.matrix->start))
         return NULL;
-    g_autoptr(hb_matrix) G = hb_sparse_whitened_map(problem, NULL);
-    return hb_sparse_gram(G);
+    const double length =
+        shape.points * (shape.matrix ? (double)hb_matrix_stored(shape.matrix) / G->rows : 1);
+    if (length * length * G->rows > MOST_PRODUCTS)
+        return NULL;
+    g_autoptr(hb_matrix) entries = hb_operator_to_sparse(G, NULL);
+    return hb_sparse_gram(entries);
 }
 
 static hb_matrix *diagonal_gram(const hb_whitened *data)
 {
-    g_autofree double *diagonal = hb_whitened_diagonal(data, NULL);
+    g_autofree double *diagonal = hb_whitened_diagonal(data, data->G);
     return hb_sparse_diagonal(data->problem->prior->size, diagonal);
 }
 
@@ -83,10 +78,10 @@ static hb_status prepare(hb_weighted *self, hb_error *err)
 {
     const hb_problem *problem = self->data->problem;
     const double n = problem->prior->size;
-    const double products = 2 * hb_operator_cost(problem->data.map) + 2 * hb_transform_cost(n);
+    const double products = 2 * problem->data.map->cost + 2 * hb_transform_cost(n);
     self->cost =
         self->form == DENSE && n <= MOST_DENSE ? n * n * (n / 3 + 30) + products : INFINITY;
-    g_autoptr(hb_matrix) gram = self->form == SPARSE      ? sparse_gram(problem)
+    g_autoptr(hb_matrix) gram = self->form == SPARSE      ? sparse_gram(self->data->G)
                                 : self->form == ITERATIVE ? diagonal_gram(self->data)
                                                           : NULL;
     if (!gram)
@@ -122,7 +117,7 @@ hb_status hb_weighted_new(const hb_whitened *data, const hb_matrix *D, const cha
     if (best->form == DENSE) {
         best->gram = dense_gram(data);
         best->pull = g_new(double, D->columns);
-        hb_whitened_apply(data, NULL, true, data->d, best->pull);
+        hb_whitened_apply(data, data->G, true, data->d, best->pull);
     }
     *weighted = g_steal_pointer(&best);
     return HB_OK;
@@ -197,7 +192,7 @@ static void precondition(const void *context, double *x)
         solve_dense(e, CblasNoTrans, x);
         solve_dense(e, CblasTrans, x);
     }
-    const hb_prior *prior = e->self->data->problem->prior;
+    const hb_gaussian *prior = e->self->data->problem->prior;
     hb_project_out(n, prior->flat_count, prior->flat, 1, x);
 }
 
@@ -211,7 +206,7 @@ static void add_divergence(const equations *e, double *out)
 static void multiply(const void *context, const double *in, double *out)
 {
     const equations *e = context;
-    hb_whitened_normal(e->self->data, NULL, e->sigma, in, out);
+    hb_whitened_normal(e->self->data, e->self->data->G, e->sigma, in, out);
     hb_matrix_apply(e->self->D, false, 1, in, e->edges);
     for (size_t edge = 0; edge < e->self->D->rows; edge++)
         e->edges[edge] *= e->weights[edge];
@@ -223,17 +218,15 @@ static void multiply(const void *context, const double *in, double *out)
 static double bound(const void *context, const double *r)
 {
     const equations *e = context;
-    const hb_prior *prior = e->self->data->problem->prior;
-    memcpy(e->nodes, r, prior->size * sizeof *r);
-    hb_grid_to_modes(prior->grid, 1, e->nodes);
-    for (size_t k = 0; k < prior->size; k++)
-        e->nodes[k] *= prior->mode_sd[k] * prior->mode_sd[k] / 2;
-    hb_grid_to_nodes(prior->grid, 1, e->nodes);
+    const hb_gaussian *prior = e->self->data->problem->prior;
+    g_autofree double *half = g_new(double, prior->size);
+    hb_operator_apply(prior->root, true, 1, r, half);
+    hb_operator_apply(prior->root, false, 1, half, e->nodes);
     hb_matrix_apply(e->self->D, false, 1, e->nodes, e->edges);
     double sum = 0;
     for (size_t edge = 0; edge < e->self->D->rows; edge++)
         sum += e->edges[edge] * e->edges[edge] / e->weights[edge];
-    return sum;
+    return sum / 4;
 }
 
 /* The dense factor is that of A + E, with |E| below about rounding trace(A). That moves a draw by
@@ -242,11 +235,11 @@ static double bound(const void *context, const double *r)
 static double factor_error(const equations *e)
 {
     const hb_whitened *data = e->self->data;
-    const hb_prior *prior = data->problem->prior;
+    const hb_gaussian *prior = data->problem->prior;
     const size_t n = prior->size, count = e->self->D->rows;
     const double seen = e->sigma * cblas_dasum(n, e->self->gram->value, n + 1);
     const double trace = seen + 2 * cblas_dasum(count, e->weights, 1);
-    const double sd = prior->mode_sd[cblas_idamax(n, prior->mode_sd, 1)];
+    const double sd = gsl_stats_max(hb_filter_of(prior->root)->gains, 1, n);
     const double variance =
         fmax(sd * sd / 2 / gsl_stats_min(e->weights, 1, count), prior->flat_count * n / seen);
     return rounding * trace * variance *
@@ -256,7 +249,7 @@ static double factor_error(const equations *e)
 /* w = L^-T (L^-1 sigma J^T d + z), for the dense factor L and white z. */
 static void draw_from_factor(const equations *e, hb_rng *rng, double *w)
 {
-    const hb_prior *prior = e->self->data->problem->prior;
+    const hb_gaussian *prior = e->self->data->problem->prior;
     const size_t n = prior->size;
     memcpy(e->nodes, e->self->pull, n * sizeof *w);
     solve_dense(e, CblasNoTrans, e->nodes);
@@ -285,9 +278,9 @@ hb_status hb_weighted_draw(const hb_weighted *weighted, double sigma, const doub
     }
 
     /* Nothing else holds w's flat part, which would grow from rounding as w is rescaled. */
-    const hb_prior *prior = weighted->data->problem->prior;
+    const hb_gaussian *prior = weighted->data->problem->prior;
     hb_project_out(n, prior->flat_count, prior->flat, 1, w);
-    hb_whitened_perturbed(weighted->data, NULL, sigma, w, rng, residual);
+    hb_whitened_perturbed(weighted->data, weighted->data->G, sigma, w, rng, residual);
     hb_matrix_apply(weighted->D, false, 1, w, edges);
     hb_rng_normals(rng, count, z);
     for (size_t edge = 0; edge < count; edge++)

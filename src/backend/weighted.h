@@ -20,7 +20,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_weighted, hb_weighted_free)
 
 typedef struct {
     const char *backend;
-    double cost, bytes; /* Roughly those of a draw; the cost as hb_operator_cost counts. */
+    double cost, bytes; /* Roughly those of a draw; the cost as an operator's cost counts. */
 } hb_weighted_plan;
 
 hb_weighted_plan hb_weighted_plan_of(const hb_weighted *weighted);

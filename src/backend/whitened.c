@@ -20,75 +20,59 @@ hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
     return data;
 }
 
+void hb_whitened_add_maps(hb_whitened *data)
+{
+    data->G = hb_problem_whitened_map(data->problem);
+    data->B = hb_operator_product(data->G, data->problem->prior->root);
+}
+
 void hb_whitened_clear(hb_whitened *data)
 {
+    hb_operator_release(data->G);
+    hb_operator_release(data->B);
     g_free(data->Q);
     g_free(data->R);
 }
 
-static size_t columns_of(const hb_whitened *data, const hb_prior *prior)
-{
-    return prior ? prior->columns : data->problem->data.map->columns;
-}
-
-static void apply_map(const hb_whitened *data, const hb_prior *prior, bool transposed,
-                      const double *in, double *out)
-{
-    if (prior)
-        hb_prior_root(prior, data->problem->data.map, transposed, 1, in, out);
-    else
-        hb_operator_apply(data->problem->data.map, transposed, 1, in, out);
-}
-
-static void apply_unprojected(const hb_whitened *data, const hb_prior *prior, const double *in,
-                              double *out)
-{
-    g_autofree double *image = g_new(double, data->rows);
-    apply_map(data, prior, false, in, image);
-    hb_operator_apply(data->problem->noise->whiten, false, 1, image, out);
-}
-
-void hb_whitened_apply(const hb_whitened *data, const hb_prior *prior, bool transposed,
+void hb_whitened_apply(const hb_whitened *data, const hb_operator *G, bool transposed,
                        const double *in, double *out)
 {
     if (!transposed) {
-        apply_unprojected(data, prior, in, out);
+        hb_operator_apply(G, false, 1, in, out);
         hb_project_out(data->rows, data->flat_count, data->Q, 1, out);
         return;
     }
     g_autofree double *projected = g_memdup2(in, data->rows * sizeof *in);
-    g_autofree double *image = g_new(double, data->rows);
     hb_project_out(data->rows, data->flat_count, data->Q, 1, projected);
-    hb_operator_apply(data->problem->noise->whiten, true, 1, projected, image);
-    apply_map(data, prior, true, image, out);
+    hb_operator_apply(G, true, 1, projected, out);
 }
 
-void hb_whitened_normal(const hb_whitened *data, const hb_prior *prior, double weight,
+void hb_whitened_normal(const hb_whitened *data, const hb_operator *G, double weight,
                         const double *in, double *out)
 {
     g_autofree double *image = g_new(double, data->rows);
-    apply_unprojected(data, prior, in, image);
+    hb_operator_apply(G, false, 1, in, image);
     cblas_dscal(data->rows, weight, image, 1);
-    hb_whitened_apply(data, prior, true, image, out);
+    hb_whitened_apply(data, G, true, image, out);
 }
 
 /* Papandreou and Yuille (2010); Orieux, Feron and Giovannelli (2012). */
-void hb_whitened_perturbed(const hb_whitened *data, const hb_prior *prior, double sigma,
+void hb_whitened_perturbed(const hb_whitened *data, const hb_operator *G, double sigma,
                            const double *x, hb_rng *rng, double *out)
 {
     g_autofree double *image = g_new(double, data->rows), *z = g_new(double, data->rows);
-    apply_unprojected(data, prior, x, image);
+    hb_operator_apply(G, false, 1, x, image);
     hb_rng_normals(rng, data->rows, z);
     const double root = sqrt(sigma);
     for (size_t i = 0; i < data->rows; i++)
         z[i] = sigma * (data->d[i] - image[i]) + root * z[i];
-    hb_whitened_apply(data, prior, true, z, out);
+    hb_whitened_apply(data, G, true, z, out);
 }
 
 /* (J^T J)_kk = E (J^T z)_k^2 for white z; with few data, the sum over all unit vectors z. */
-double *hb_whitened_diagonal(const hb_whitened *data, const hb_prior *prior)
+double *hb_whitened_diagonal(const hb_whitened *data, const hb_operator *G)
 {
-    const size_t n = columns_of(data, prior), count = MIN(data->rows, PROBES);
+    const size_t n = G->columns, count = MIN(data->rows, PROBES);
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
     g_autofree double *z = g_new(double, data->rows), *image = g_new(double, n);
     double *diagonal = g_new0(double, n);
@@ -96,7 +80,7 @@ double *hb_whitened_diagonal(const hb_whitened *data, const hb_prior *prior)
         for (size_t i = 0; i < data->rows; i++)
             z[i] = count == data->rows ? i == j
                                        : copysign(1 / sqrt(PROBES), hb_rng_uniform(&rng) - 0.5);
-        hb_whitened_apply(data, prior, true, z, image);
+        hb_whitened_apply(data, G, true, z, image);
         for (size_t k = 0; k < n; k++)
             diagonal[k] += image[k] * image[k];
     }
@@ -113,7 +97,7 @@ void hb_whitened_draw_flat(const hb_whitened *data, const double *w, double sigm
     if (p == 0)
         return;
     g_autofree double *image = g_new(double, rows);
-    apply_unprojected(data, NULL, w, image);
+    hb_operator_apply(data->G, false, 1, w, image);
     for (size_t j = 0; j < p; j++)
         beta[j] = data->R[p * (p + 1) + j] - cblas_ddot(rows, data->Q + j * rows, 1, image, 1) +
                   hb_rng_normal(rng) / sqrt(sigma);

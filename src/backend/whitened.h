@@ -18,24 +18,26 @@ typedef struct {
      * d. d follows the vectors of Q, and c is a further column of R. */
     size_t held, flat_count;
     double *Q, *R;
+    hb_operator *G, *B; /* As in model/problem.h, once they are added. */
 } hb_whitened;
 
 /* The first `held` flat coefficients are not integrated out but held at 0. */
 hb_whitened hb_whitened_of(const hb_problem *problem, size_t held);
+void hb_whitened_add_maps(hb_whitened *data);
 void hb_whitened_clear(hb_whitened *data);
 
-/* out = J in, or J^T in; given a prior, J R stands for J, R being the prior's root. */
-void hb_whitened_apply(const hb_whitened *data, const hb_prior *prior, bool transposed,
+/* out = J in, or J^T in; J being P G, for G either of those two. */
+void hb_whitened_apply(const hb_whitened *data, const hb_operator *G, bool transposed,
                        const double *in, double *out);
 /* out = weight J^T J in, likewise. */
-void hb_whitened_normal(const hb_whitened *data, const hb_prior *prior, double weight,
+void hb_whitened_normal(const hb_whitened *data, const hb_operator *G, double weight,
                         const double *in, double *out);
 /* out = J^T (sigma (d - J x) + sqrt(sigma) z), likewise, z being white noise: the data's share of
  * the residual at x of the perturbed equations whose solution is a posterior draw. */
-void hb_whitened_perturbed(const hb_whitened *data, const hb_prior *prior, double sigma,
+void hb_whitened_perturbed(const hb_whitened *data, const hb_operator *G, double sigma,
                            const double *x, hb_rng *rng, double *out);
 /* A new array: the diagonal of J^T J, likewise, to about a tenth, from fixed random probes. */
-double *hb_whitened_diagonal(const hb_whitened *data, const hb_prior *prior);
+double *hb_whitened_diagonal(const hb_whitened *data, const hb_operator *G);
 /* Draws all the problem's flat coefficients given w. */
 void hb_whitened_draw_flat(const hb_whitened *data, const double *w, double sigma, hb_rng *rng,
                            double *beta);

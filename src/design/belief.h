@@ -12,7 +12,7 @@
 #pragma once
 
 #include "design/spread.h"
-#include "model/noise.h"
+#include "likelihood/noise.h"
 
 enum { HB_MAX_MEASURED = 16384 };
 

@@ -3,7 +3,7 @@
 
 #include "design/sources.h"
 #include "kernel/validity.h"
-#include "model/convolution.h"
+#include "map/convolution.h"
 
 enum { GROUPS = 3 };
 
@@ -13,16 +13,16 @@ typedef struct {
     hb_points groups[GROUPS];
     size_t start[GROUPS + 1]; /* The first site of each. */
     double *diagonal;
-    double *gram;              /* Of all the sites, if it had to be checked. */
-    hb_convolution *by_lag[2]; /* On a grid: with the covariance, and with its square. */
+    double *gram;           /* Of all the sites, if it had to be checked. */
+    hb_operator *by_lag[2]; /* On a grid: with the covariance, and with its square. */
 } source;
 
 static void destroy(source *s)
 {
     g_free(s->diagonal);
     g_free(s->gram);
-    hb_convolution_free(s->by_lag[0]);
-    hb_convolution_free(s->by_lag[1]);
+    hb_operator_release(s->by_lag[0]);
+    hb_operator_release(s->by_lag[1]);
     g_free(s);
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(source, destroy)
@@ -67,7 +67,9 @@ static void column(const void *context, size_t site, size_t first, size_t count,
 
 static void multiply(const void *context, bool squared, size_t count, double *block)
 {
-    hb_convolution_apply(((const source *)context)->by_lag[squared], false, count, block);
+    const hb_operator *by_lag = ((const source *)context)->by_lag[squared];
+    g_autofree double *in = g_memdup2(block, count * by_lag->rows * sizeof *block);
+    hb_operator_apply(by_lag, false, count, in, block);
 }
 
 /* The covariance at every lag between nodes is a point-spread function, with zeros past the grid.
@@ -96,10 +98,10 @@ static void prepare_convolutions(source *s, const hb_grid *grid)
     cblas_dscal(count, s->scale, values, 1);
     psf.values = values;
     g_autoptr(hb_grid) box = hb_grid_new(dimension, bounded);
-    s->by_lag[0] = hb_convolution_new(&psf, box);
+    s->by_lag[0] = hb_convolution(&psf, box);
     for (size_t i = 0; i < count; i++)
         values[i] *= values[i];
-    s->by_lag[1] = hb_convolution_new(&psf, box);
+    s->by_lag[1] = hb_convolution(&psf, box);
 }
 
 static hb_status check(source *s, hb_place place, hb_error *err)

@@ -2,21 +2,20 @@
 #include <string.h>
 
 #include "design/sources.h"
+#include "domain/filter.h"
 
 enum { BLOCK = 32 };
 
 typedef struct {
     hb_prior_sites given;
-    hb_operator identity;
+    hb_operator *candidates, *field, *measured; /* Each of those maps times the prior's root. */
 } source;
 
-/* The operator that gives the group of sites that `site` is in. */
+/* That of the group of sites that `site` is in. */
 static const hb_operator *operator_at(const hb_belief *belief, size_t site)
 {
     const source *s = belief->source;
-    if (site < belief->candidates)
-        return s->given.candidates;
-    return site < belief->size ? s->given.field : s->given.measured;
+    return site < belief->candidates ? s->candidates : site < belief->size ? s->field : s->measured;
 }
 
 /* Cov(H u, K u) = scale (H R) (K R)^T. */
@@ -24,7 +23,7 @@ static void columns(const hb_belief *belief, size_t count, const size_t *chosen,
                     double *out)
 {
     const hb_prior_sites *given = belief->source;
-    g_autofree double *white = g_new(double, MIN(BLOCK, count) * given->prior->columns);
+    g_autofree double *white = g_new(double, MIN(BLOCK, count) * given->prior->root->columns);
     g_autofree double *image = g_new(double, MIN(BLOCK, count) * rows);
     for (size_t done = 0; done < count; done += BLOCK) {
         const size_t now = MIN(BLOCK, count - done);
@@ -33,10 +32,10 @@ static void columns(const hb_belief *belief, size_t count, const size_t *chosen,
         g_autofree double *units = g_new0(double, now * from->rows);
         for (size_t j = 0; j < now; j++)
             units[j * from->rows + chosen[done + j] - first] = 1;
-        hb_prior_root(given->prior, from, true, now, units, white);
+        hb_operator_apply(from, true, now, units, white);
         for (size_t site = 0; site < rows;) {
             const hb_operator *to = operator_at(belief, site);
-            hb_prior_root(given->prior, to, false, now, white, image);
+            hb_operator_apply(to, false, now, white, image);
             cblas_domatcopy(CblasColMajor, CblasNoTrans, to->rows, now, given->scale, image,
                             to->rows, out + done * rows + site, rows);
             site += to->rows;
@@ -47,37 +46,48 @@ static void columns(const hb_belief *belief, size_t count, const size_t *chosen,
 static void product(const hb_belief *belief, size_t count, const double *in, double *out)
 {
     const source *s = belief->source;
-    const hb_prior *prior = s->given.prior;
-    g_autofree double *white = g_new(double, count * prior->columns);
-    hb_prior_root(prior, s->given.field, true, count, in, white);
-    cblas_dscal(count * prior->columns, s->given.scale, white, 1);
-    hb_prior_root(prior, s->given.candidates, false, count, white, out);
+    const hb_gaussian *prior = s->given.prior;
+    g_autofree double *white = g_new(double, count * prior->root->columns);
+    hb_operator_apply(s->field, true, count, in, white);
+    cblas_dscal(count * prior->root->columns, s->given.scale, white, 1);
+    hb_operator_apply(s->candidates, false, count, white, out);
 }
 
 /* F^T F = K C^2 K^T, and C^2 is the covariance of another prior on the same modes. */
 static void squared_lengths(const hb_belief *belief, double *out)
 {
     const hb_prior_sites *given = belief->source;
-    hb_prior squared = *given->prior;
-    g_autofree double *sd = g_new(double, squared.size);
-    for (size_t k = 0; k < squared.size; k++)
-        sd[k] = given->scale * squared.mode_sd[k] * squared.mode_sd[k];
-    squared.mode_sd = sd;
-    hb_prior_variances(&squared, given->candidates, out);
+    const hb_filter *root = hb_filter_of(given->prior->root);
+    double *sd = g_new(double, root->grid->size);
+    for (size_t k = 0; k < root->grid->size; k++)
+        sd[k] = given->scale * root->gains[k] * root->gains[k];
+    g_autoptr(hb_operator) squared = hb_filter_new((hb_filter){root->grid, sd, .from_modes = true});
+    hb_gaussian_variances(&(hb_gaussian){.root = squared}, given->candidates, out);
 }
 
-static const hb_source_type with_modes = {columns, product, squared_lengths, g_free};
-static const hb_source_type without_modes = {columns, product, NULL, g_free};
+static void destroy(void *self)
+{
+    source *s = self;
+    hb_operator_release(s->candidates);
+    hb_operator_release(s->field);
+    hb_operator_release(s->measured);
+    g_free(s);
+}
+
+static const hb_source_type with_modes = {columns, product, squared_lengths, destroy};
+static const hb_source_type without_modes = {columns, product, NULL, destroy};
 
 hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *sensors,
                                hb_place place, hb_belief **result, hb_error *err)
 {
-    const hb_prior *prior = sites->prior;
+    const hb_gaussian *prior = sites->prior;
     const hb_operator *K = sites->candidates;
     source *s = g_new(source, 1);
-    *s = (source){*sites, {prior->size, prior->size, .grid = NULL}};
-    s->given.field = sites->field ? sites->field : &s->identity;
-    const size_t nodes = s->given.field->rows;
+    *s = (source){*sites, hb_operator_product(K, prior->root),
+                  sites->field ? hb_operator_product(sites->field, prior->root)
+                               : hb_operator_keep(prior->root),
+                  sites->measured ? hb_operator_product(sites->measured, prior->root) : NULL};
+    const size_t nodes = s->field->rows;
     const size_t first_node = sites->field || !hb_operator_is_identity(K) ? K->rows : 0;
     hb_belief *belief = g_new(hb_belief, 1);
     *belief = (hb_belief){K->rows,
@@ -85,7 +95,8 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
                           sites->measured ? sites->measured->rows : 0,
                           first_node,
                           first_node + nodes,
-                          .type = prior->mode_sd && !sites->field ? &with_modes : &without_modes,
+                          .type = hb_filter_of(prior->root) && !sites->field ? &with_modes
+                                                                             : &without_modes,
                           .source = s};
 
     const size_t total = belief->size + belief->measured, p = sites->flat_count;
@@ -93,7 +104,7 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
     for (size_t site = 0; site < total;) {
         const hb_operator *op = operator_at(belief, site);
         if (site < belief->size)
-            hb_prior_variances(prior, op, variances + site);
+            hb_operator_row_squares(op, variances + site);
         const double *block = sites->flat[(site >= K->rows) + (site >= belief->size)];
         for (size_t a = 0; a < p; a++)
             memcpy(flat + a * total + site, block + a * op->rows, op->rows * sizeof *flat);

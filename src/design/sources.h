@@ -6,12 +6,12 @@
 
 #include "design/belief.h"
 #include "kernel/kernel.h"
-#include "model/prior.h"
+#include "prior/gaussian.h"
 
 typedef struct {
-    const hb_prior *prior;
+    const hb_gaussian *prior;
     double scale;                  /* C = scale C0, so 1 / delta. */
-    const hb_operator *candidates; /* K, a row a candidate; the identity has no filter or matrix. */
+    const hb_operator *candidates; /* K, a row a candidate. */
     const hb_operator *measured;   /* A row a datum, not whitened; NULL if there are no data. */
     const hb_operator *field;      /* From the unknowns to the nodes; NULL if they are the same. */
     size_t flat_count;             /* The flat directions must span the prior's own. */
@@ -25,7 +25,7 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
 typedef enum { HB_ZERO_MEAN, HB_FLAT_LEVEL, HB_FLAT_PLANE } hb_kernel_mean;
 
 /* A field with the covariance scale k(x, y), observed at points. For a forward operator, make an
- * hb_prior of the kernel instead. A white part of the kernel is independent at every site. */
+ * hb_gaussian of the kernel instead. A white part of the kernel is independent at every site. */
 typedef struct {
     const hb_kernel *kernel;
     double scale;

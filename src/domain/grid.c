@@ -138,3 +138,19 @@ hb_matrix *hb_grid_interpolation(const hb_grid *grid, size_t count, const double
     }
     return hb_matrix_sparse(count, grid->size, filled, entries);
 }
+
+static long wrapped(long j, long period)
+{
+    return (j % period + period) % period;
+}
+
+long hb_grid_continued_node(const hb_grid_axis *axis, long j)
+{
+    const long n = (long)axis->points;
+    if (axis->boundary == HB_DIRICHLET)
+        return j >= 0 && j < n ? j : -1;
+    if (axis->boundary == HB_PERIODIC)
+        return wrapped(j, n);
+    j = wrapped(j, 2 * n);
+    return MIN(j, 2 * n - 1 - j);
+}

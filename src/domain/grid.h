@@ -40,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_grid, hb_grid_release)
 double hb_grid_step(const hb_grid_axis *axis);
 double hb_grid_node(const hb_grid_axis *axis, size_t j);
 
+/* The node whose value stands at position j of an axis, however far outside; -1 for a zero. */
+long hb_grid_continued_node(const hb_grid_axis *axis, long j);
+
 /* Whether the length of its transform has only small factors. */
 bool hb_grid_axis_is_quick(const hb_grid_axis *axis);
 

@@ -103,16 +103,16 @@ static void from_covariance_matrix(hb_subject *s)
 /* Column j is R R^T times a unit vector. */
 static hb_status from_precision_matrix(hb_subject *s, const char *key, hb_error *err)
 {
-    g_autoptr(hb_prior) prior = NULL;
-    HB_TRY(hb_prior_from_precision(s->setup.prior_matrix, hb_file_of(s->setup.config, key), &prior,
-                                   err));
+    g_autoptr(hb_gaussian) prior = NULL;
+    HB_TRY(hb_gaussian_from_precision(s->setup.prior_matrix, hb_file_of(s->setup.config, key),
+                                      &prior, err));
     note_flat(s, prior->flat_count);
-    g_autofree double *half = g_new(double, prior->columns);
+    g_autofree double *half = g_new(double, prior->root->columns);
     const size_t n = s->gram.n;
     for (size_t j = 0; j < n; j++) {
         g_autofree double *column = hb_unit_vectors(prior->size, s->chosen[j], 1);
-        hb_prior_root(prior, NULL, true, 1, column, half);
-        hb_prior_root(prior, NULL, false, 1, half, column);
+        hb_operator_apply(prior->root, true, 1, column, half);
+        hb_operator_apply(prior->root, false, 1, half, column);
         for (size_t i = j; i < n; i++)
             s->gram.re[j * n + i] = s->gram.re[i * n + j] = column[s->chosen[i]];
     }

@@ -5,7 +5,7 @@
 
 void hb_view_clear(hb_view *view)
 {
-    hb_operator_free(view->map);
+    hb_operator_release(view->map);
     g_free(view->offset);
     g_free(view->flat);
     g_free(view->noise);
@@ -28,7 +28,7 @@ void hb_problem_free(hb_problem *problem)
     if (!problem)
         return;
     hb_grid_release(problem->grid);
-    hb_prior_free(problem->prior);
+    hb_gaussian_release(problem->prior);
     hb_noise_free(problem->noise);
     hb_view_clear(&problem->data);
     g_free(problem->values);
@@ -48,6 +48,17 @@ size_t hb_problem_targets(const hb_problem *problem)
     for (size_t v = 0; v < problem->view_count; v++)
         rows += problem->views[v].map->rows;
     return rows;
+}
+
+hb_operator *hb_problem_whitened_map(const hb_problem *problem)
+{
+    return hb_operator_product(problem->noise->whiten, problem->data.map);
+}
+
+hb_operator *hb_problem_whitened_root(const hb_problem *problem)
+{
+    g_autoptr(hb_operator) G = hb_problem_whitened_map(problem);
+    return hb_operator_product(G, problem->prior->root);
 }
 
 double *hb_problem_sides(const hb_problem *problem)

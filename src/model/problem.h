@@ -7,9 +7,9 @@
 #pragma once
 
 #include "io/frame.h"
-#include "model/noise.h"
+#include "likelihood/noise.h"
 #include "model/precision_prior.h"
-#include "model/prior.h"
+#include "prior/gaussian.h"
 
 /* Quantities that are observed or wanted: offset + map w + flat beta, plus noise if any. */
 typedef struct {
@@ -33,7 +33,7 @@ enum { HB_MAX_VIEWS = 4, HB_MAX_FLAT = 1024 };
 
 typedef struct {
     hb_grid *grid; /* NULL without a domain. */
-    hb_prior *prior;
+    hb_gaussian *prior;
     hb_noise *noise;
     hb_precision_prior sigma, delta;
 
@@ -55,5 +55,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_problem, hb_problem_free)
 bool hb_problem_views_data(const hb_problem *problem);
 /* The rows of all views together. */
 size_t hb_problem_targets(const hb_problem *problem);
+/* G = whiten H, and B = G R for the prior's root R. */
+hb_operator *hb_problem_whitened_map(const hb_problem *problem);
+hb_operator *hb_problem_whitened_root(const hb_problem *problem);
 /* A new block of p + 1 vectors: the columns of X, then y - offset. */
 double *hb_problem_sides(const hb_problem *problem);

@@ -144,7 +144,7 @@ hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates,
 /* The harmonics are orthonormal, so the mean over the sphere is the sum over them. */
 double hb_design_variance_factor(const hb_design *design)
 {
-    const hb_prior *prior = design->setup.problem->prior;
+    const hb_gaussian *prior = design->setup.problem->prior;
     return design->setup.on_sphere && !prior->kernel ? prior->size : 1;
 }
 

@@ -52,7 +52,7 @@ static hb_status gridless_prior(hb_design *design, hb_error *err)
 {
     hb_kernel *kernel = NULL;
     HB_TRY(hb_prior_kernel(design->config, design->nodes.count, &kernel, err));
-    design->setup.problem->prior = hb_prior_from_kernel(kernel, 0);
+    design->setup.problem->prior = hb_gaussian_from_kernel(kernel);
     return HB_OK;
 }
 

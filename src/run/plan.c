@@ -131,7 +131,7 @@ static double iterations(const hb_sampling *sampling)
 static hb_status afford(hb_job *job, double more, hb_error *err)
 {
     const hb_problem *problem = job->setup.problem;
-    const hb_matrix *matrix = problem->data.map->matrix;
+    const hb_matrix *matrix = hb_operator_matrix(problem->data.map);
     const double rows = MAX(hb_problem_targets(problem), problem->data.map->rows);
     const double draws = (double)BYTES_A_DRAW * job->sampling.chains * job->sampling.draws;
     const double fields = 8.0 * job->field_draws * job->setup.unknowns;

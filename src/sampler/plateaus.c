@@ -79,8 +79,8 @@ static void add_data_terms(const hb_whitened *data, const hb_walker *walker, con
                            stretch *s)
 {
     g_autofree double *whole = g_new(double, data->rows), *small = g_new(double, data->rows);
-    hb_whitened_apply(data, NULL, false, walker->w, whole);
-    hb_whitened_apply(data, NULL, false, ripple, small);
+    hb_whitened_apply(data, data->G, false, walker->w, whole);
+    hb_whitened_apply(data, data->G, false, ripple, small);
     for (size_t i = 0; i < data->rows; i++) {
         s->data_pull += walker->sigma * small[i] * (data->d[i] - whole[i]);
         s->data_stiffness += walker->sigma * small[i] * small[i];

@@ -56,7 +56,7 @@ static hb_status features(const void *context, const double *x, double *next, hb
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_models_problem(context, x, &problem, err));
     const hb_view *data = &problem->data;
-    const hb_prior *prior = problem->prior;
+    const hb_gaussian *prior = problem->prior;
     const size_t rows = data->map->rows;
     g_autofree double *column = g_new0(double, rows), *unit = g_new0(double, rows);
     for (size_t i = 0; i < problem->flat_count * rows; i++)
@@ -72,9 +72,10 @@ static hb_status features(const void *context, const double *x, double *next, hb
         next = append_sample(next, rows, column);
     }
     if (!prior->kernel) {
-        g_autofree double *white = g_new(double, prior->columns);
-        hb_prior_root(prior, data->map, true, 1, unit, white);
-        hb_prior_root(prior, data->map, false, 1, white, column);
+        g_autoptr(hb_operator) HR = hb_operator_product(data->map, prior->root);
+        g_autofree double *white = g_new(double, HR->columns);
+        hb_operator_apply(HR, true, 1, unit, white);
+        hb_operator_apply(HR, false, 1, white, column);
         append_sample(next, rows, column);
     }
     return HB_OK;

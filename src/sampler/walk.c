@@ -8,25 +8,24 @@
 /* Bouncing costs the cube of the unknowns an iteration, but does not mind ill conditioning. */
 enum { MOST_BOUNCING = 600 };
 
-static const hb_walk_methods *methods_for(const hb_prior *prior, const hb_walk_options *options)
+static const hb_walk_methods *methods_for(const hb_gaussian *prior, const hb_walk_options *options)
 {
     if (options->kind != HB_WALK_NONNEGATIVE)
         return options->kind == HB_WALK_GAUSSIAN ? &hb_walk_gaussian : &hb_walk_edges;
-    const bool has_precision = !prior->root && prior->rank + prior->flat_count == prior->size;
     const bool dense =
         options->backend ? g_str_equal(options->backend, "dense") : prior->size <= MOST_BOUNCING;
-    return dense || !has_precision ? &hb_walk_bouncing : &hb_walk_leaping;
+    return dense || !prior->precision ? &hb_walk_bouncing : &hb_walk_leaping;
 }
 
 /* The log precisions at which signal and noise would each explain about half of the data. */
 static void find_centre(hb_walk *walk)
 {
     const hb_whitened *data = &walk->data;
-    const hb_prior *prior = walk->problem->prior;
-    g_autofree double *z = g_new(double, prior->columns), *image = g_new(double, data->rows);
+    const hb_gaussian *prior = walk->problem->prior;
+    g_autofree double *z = g_new(double, prior->root->columns), *image = g_new(double, data->rows);
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
-    hb_rng_normals(&rng, prior->columns, z);
-    hb_whitened_apply(data, prior, false, z, image);
+    hb_rng_normals(&rng, prior->root->columns, z);
+    hb_whitened_apply(data, data->B, false, z, image);
     const double half = cblas_ddot(data->rows, data->d, 1, data->d, 1) / 2;
     const double signal = cblas_ddot(data->rows, image, 1, image, 1);
     walk->centre[HB_SIGMA] = half > 0 ? log(data->freedom / half) : 0;
@@ -40,6 +39,7 @@ hb_status hb_walk_new(const hb_problem *problem, const hb_walk_options *options,
     g_autoptr(hb_walk) made = g_new(hb_walk, 1);
     *made = (hb_walk){problem, *options, hb_whitened_of(problem, held),
                       .methods = methods_for(problem->prior, options)};
+    hb_whitened_add_maps(&made->data);
     find_centre(made);
     HB_TRY(made->methods->create(made, err));
     *walk = g_steal_pointer(&made);
@@ -115,7 +115,7 @@ hb_status hb_walk_step(const hb_walk *walk, hb_walker *walker, bool tuning, hb_e
     HB_TRY(walk->methods->move(walk, walker, tuning, err));
 
     g_autofree double *image = g_new(double, data->rows);
-    hb_whitened_apply(data, NULL, false, walker->w, image);
+    hb_whitened_apply(data, data->G, false, walker->w, image);
     double misfit = 0;
     for (size_t i = 0; i < data->rows; i++)
         misfit += (data->d[i] - image[i]) * (data->d[i] - image[i]);

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "backend/whitened.h"
-#include "model/differences.h"
+#include "prior/differences.h"
 
 typedef enum {
     HB_WALK_GAUSSIAN,    /* The problem's prior, by conjugate gradients. */
@@ -60,7 +60,7 @@ struct hb_walk {
     void *self;
     size_t latent_count;
     bool latent_scales; /* Whether the latent variables are proportional to w. */
-    double cost;        /* Roughly that of an iteration, as hb_operator_cost counts. */
+    double cost;        /* Roughly that of an iteration, as an operator's cost counts. */
     double bytes;       /* Roughly what its matrices and factors take, for each thread. */
 };
 

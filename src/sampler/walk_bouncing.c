@@ -67,8 +67,8 @@ static hb_status find_inside(const hb_walk *walk, cone *self, hb_error *err)
 
 static hb_status create(hb_walk *walk, hb_error *err)
 {
-    const hb_prior *prior = walk->problem->prior;
-    const size_t nodes = prior->size, n = prior->columns + prior->flat_count;
+    const hb_gaussian *prior = walk->problem->prior;
+    const size_t nodes = prior->size, n = prior->root->columns + prior->flat_count;
     HB_TRY(hb_walk_claim_backend(walk, "dense", err));
     if (nodes > MOST_UNKNOWNS) {
         hb_reject(err, walk->options.place,
@@ -85,15 +85,16 @@ static hb_status create(hb_walk *walk, hb_error *err)
     walk->cost = (4.0 * n + 15 * BOUNCES) * nodes * nodes;
     walk->bytes = 5.0 * sizeof(double) * nodes * nodes;
 
-    g_autofree double *units = hb_unit_vectors(prior->columns, 0, prior->columns);
-    hb_prior_root(prior, NULL, false, prior->columns, units, self->B);
-    cblas_dcopy(prior->flat_count * nodes, prior->flat, 1, self->B + prior->columns * nodes, 1);
+    g_autofree double *units = hb_unit_vectors(prior->root->columns, 0, prior->root->columns);
+    hb_operator_apply(prior->root, false, prior->root->columns, units, self->B);
+    cblas_dcopy(prior->flat_count * nodes, prior->flat, 1, self->B + prior->root->columns * nodes,
+                1);
     g_autofree double *u = g_new(double, nodes);
     for (size_t k = 0; k < n; k++) {
-        hb_whitened_normal(&walk->data, NULL, 1, self->B + k * nodes, u);
+        hb_whitened_normal(&walk->data, walk->data.G, 1, self->B + k * nodes, u);
         multiply(self, self->B, true, u, self->gram + k * n);
     }
-    hb_whitened_apply(&walk->data, NULL, true, walk->data.d, u);
+    hb_whitened_apply(&walk->data, walk->data.G, true, walk->data.d, u);
     multiply(self, self->B, true, u, self->pull);
     return find_inside(walk, self, err);
 }
@@ -112,7 +113,7 @@ static void destroy(void *state)
 static void start(const hb_walk *walk, hb_walker *walker)
 {
     const cone *self = walk->self;
-    const size_t entries = self->nodes * walk->problem->prior->columns;
+    const size_t entries = self->nodes * walk->problem->prior->root->columns;
     const double level = walker->tau * cblas_dnrm2(entries, self->B, 1) / sqrt(self->nodes);
     cblas_daxpy(self->size, level, self->inside, 1, hb_walker_latent(walk, walker), 1);
     walker->reach = G_PI_2;
@@ -204,7 +205,7 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_er
     const size_t n = self->size, nodes = self->nodes;
     g_autofree double *L = g_memdup2(self->gram, n * n * sizeof *L);
     cblas_dscal(n * n, walker->sigma, L, 1);
-    for (size_t k = 0; k < walk->problem->prior->columns; k++)
+    for (size_t k = 0; k < walk->problem->prior->root->columns; k++)
         L[k * n + k] += hb_walker_delta(walker);
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) != 0) {
         hb_fail(err, HB_NOWHERE, "at sigma = %.3g, rounding hides the prior", walker->sigma);
@@ -235,7 +236,7 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_er
 
 static void update_tau(const hb_walk *walk, hb_walker *walker)
 {
-    const size_t count = walk->problem->prior->columns;
+    const size_t count = walk->problem->prior->root->columns;
     const double *x = hb_walker_latent(walk, walker);
     hb_walker_update_tau(walk, walker, count, cblas_ddot(count, x, 1, x, 1));
 }

@@ -23,7 +23,7 @@ typedef struct {
 static hb_status create(hb_walk *walk, hb_error *err)
 {
     edges *self = walk->self = g_new0(edges, 1);
-    self->D = hb_differences(walk->problem->prior->grid);
+    self->D = hb_differences(walk->problem->grid);
     if (self->D->rows == 0) {
         hb_reject(err, walk->options.place, "a grid of one node has no differences");
         return hb_hint(err, "raise domain.points");

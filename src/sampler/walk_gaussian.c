@@ -5,6 +5,7 @@
 
 #include "backend/cg.h"
 #include "backend/fringe.h"
+#include "domain/filter.h"
 #include "sampler/update.h"
 #include "sampler/walk.h"
 
@@ -26,13 +27,13 @@ typedef struct {
 
 static hb_status create(hb_walk *walk, hb_error *err)
 {
-    const hb_prior *prior = walk->problem->prior;
+    const hb_gaussian *prior = walk->problem->prior;
     HB_TRY(hb_walk_claim_backend(walk, "iterative", err));
     preconditioner *self = walk->self = g_new0(preconditioner, 1);
     /* In any other basis the diagonal would only spoil the cluster of eigenvalues at delta. */
-    self->b =
-        prior->mode_sd ? hb_whitened_diagonal(&walk->data, prior) : g_new0(double, prior->columns);
-    walk->latent_count = prior->columns;
+    self->b = hb_filter_of(prior->root) ? hb_whitened_diagonal(&walk->data, walk->data.B)
+                                        : g_new0(double, prior->root->columns);
+    walk->latent_count = prior->root->columns;
     walk->latent_scales = true;
     walk->cost = hb_cg_draw_cost(walk->problem);
     HB_TRY(hb_fringe_new(walk->problem, &self->fringe, err));
@@ -63,7 +64,7 @@ static conditional conditional_at(const hb_walk *walk, hb_walker *walker)
 static void multiply(const void *context, const double *in, double *out)
 {
     const conditional *c = context;
-    hb_whitened_normal(&c->walk->data, c->walk->problem->prior, c->sigma, in, out);
+    hb_whitened_normal(&c->walk->data, c->walk->data.B, c->sigma, in, out);
     cblas_daxpy(c->size, c->delta, in, 1, out, 1);
 }
 
@@ -95,13 +96,13 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning G_GNUC
     c.factor = factor;
     double *xi = hb_walker_latent(walk, walker);
     g_autofree double *residual = g_new(double, c.size), *z = g_new(double, c.size);
-    hb_whitened_perturbed(&walk->data, walk->problem->prior, c.sigma, xi, &walker->rng, residual);
+    hb_whitened_perturbed(&walk->data, walk->data.B, c.sigma, xi, &walker->rng, residual);
     hb_rng_normals(&walker->rng, c.size, z);
     cblas_daxpy(c.size, sqrt(c.delta), z, 1, residual, 1);
     cblas_daxpy(c.size, -c.delta, xi, 1, residual, 1);
     HB_TRY(hb_cg_solve(&(hb_cg_system){c.size, &c, multiply, precondition, bound}, residual, xi,
                        &walker->effort, err));
-    hb_prior_root(walk->problem->prior, NULL, false, 1, xi, walker->w);
+    hb_operator_apply(walk->problem->prior->root, false, 1, xi, walker->w);
     return HB_OK;
 }
 
@@ -123,7 +124,7 @@ static double shift_likelihood(const void *context, double log_delta)
     const conditional *c = context;
     const hb_whitened *data = &c->walk->data;
     const double log_prior = shift(c, exp(log_delta), c->moved);
-    hb_whitened_apply(data, c->walk->problem->prior, false, c->moved, c->image);
+    hb_whitened_apply(data, data->B, false, c->moved, c->image);
     cblas_daxpy(data->rows, -1, data->d, 1, c->image, 1);
     return log_prior - c->sigma * cblas_ddot(data->rows, c->image, 1, c->image, 1) / 2;
 }
@@ -140,7 +141,7 @@ static void update_by_shifting(const hb_walk *walk, hb_walker *walker)
     const double delta = hb_update_by_slice(&walk->problem->delta, c.delta, shift_likelihood, &c,
                                             pow(c.size, -0.25) / 2, &walker->rng);
     shift(&c, delta, hb_walker_latent(walk, walker));
-    hb_prior_root(walk->problem->prior, NULL, false, 1, c.xi, walker->w);
+    hb_operator_apply(walk->problem->prior->root, false, 1, c.xi, walker->w);
     walker->tau = 1 / sqrt(delta);
 }
 
@@ -149,7 +150,7 @@ static void update_tau(const hb_walk *walk, hb_walker *walker)
     const double *xi = hb_walker_latent(walk, walker);
     hb_walker_update_tau(walk, walker, walk->latent_count,
                          cblas_ddot(walk->latent_count, xi, 1, xi, 1));
-    if (walk->options.update == HB_INTERWOVEN && walk->problem->prior->mode_sd)
+    if (walk->options.update == HB_INTERWOVEN && hb_filter_of(walk->problem->prior->root))
         update_by_shifting(walk, walker);
 }
 

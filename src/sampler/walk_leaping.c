@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/sparse_algebra.h"
+#include "domain/filter.h"
 #include "sampler/walk.h"
 
 /* A path lasts for about DURATION conditional standard deviations, if MOST_LEAPS allow. */
@@ -13,45 +14,31 @@ enum { DURATION = 6, MOST_LEAPS = 200, MOST_TRIES = 20 };
 /* Of J^T J and of the prior's precision, roughly: the masses are made of these. */
 typedef struct {
     double *data, *prior;
-    double *pull; /* J^T d */
+    double *pull;   /* J^T d */
+    hb_operator *Q; /* The prior's precision. */
 } diagonals;
 
-/* out = C0^+ in */
-static void apply_precision(const hb_prior *prior, const double *in, double *out)
+static double *precision_diagonal(const hb_operator *Q)
 {
-    if (prior->precision) {
-        hb_matrix_apply(hb_precision_matrix(prior->precision), false, 1, in, out);
-        return;
-    }
-    memcpy(out, in, prior->size * sizeof *out);
-    hb_grid_to_modes(prior->grid, 1, out);
-    for (size_t k = 0; k < prior->size; k++)
-        out[k] = prior->mode_sd[k] > 0 ? out[k] / (prior->mode_sd[k] * prior->mode_sd[k]) : 0;
-    hb_grid_to_nodes(prior->grid, 1, out);
-}
-
-static double *precision_diagonal(const hb_prior *prior)
-{
-    if (prior->precision)
-        return hb_sparse_diagonal_of(hb_precision_matrix(prior->precision));
-    double *diagonal = g_new(double, prior->size), trace = 0;
-    for (size_t k = 0; k < prior->size; k++)
-        trace += prior->mode_sd[k] > 0 ? pow(prior->mode_sd[k], -2) : 0;
-    for (size_t i = 0; i < prior->size; i++)
-        diagonal[i] = trace / prior->size;
+    if (hb_operator_matrix(Q))
+        return hb_sparse_diagonal_of(hb_operator_matrix(Q));
+    double *diagonal = g_new(double, Q->rows);
+    const double mean = cblas_dasum(Q->rows, hb_filter_of(Q)->gains, 1) / Q->rows;
+    for (size_t i = 0; i < Q->rows; i++)
+        diagonal[i] = mean;
     return diagonal;
 }
 
 static hb_status create(hb_walk *walk, hb_error *err)
 {
-    const hb_prior *prior = walk->problem->prior;
+    const hb_gaussian *prior = walk->problem->prior;
     HB_TRY(hb_walk_claim_backend(walk, "iterative", err));
     diagonals *self = walk->self = g_new(diagonals, 1);
-    *self = (diagonals){hb_whitened_diagonal(&walk->data, NULL), precision_diagonal(prior),
-                        g_new(double, prior->size)};
-    hb_whitened_apply(&walk->data, NULL, true, walk->data.d, self->pull);
-    walk->cost =
-        MOST_LEAPS * (hb_operator_cost(walk->problem->data.map) + hb_transform_cost(prior->size));
+    hb_operator *Q = prior->precision(prior).Q;
+    *self = (diagonals){hb_whitened_diagonal(&walk->data, walk->data.G), precision_diagonal(Q),
+                        g_new(double, prior->size), Q};
+    hb_whitened_apply(&walk->data, walk->data.G, true, walk->data.d, self->pull);
+    walk->cost = MOST_LEAPS * (walk->problem->data.map->cost + hb_transform_cost(prior->size));
     return HB_OK;
 }
 
@@ -61,14 +48,15 @@ static void destroy(void *state)
     g_free(self->data);
     g_free(self->prior);
     g_free(self->pull);
+    hb_operator_release(self->Q);
     g_free(self);
 }
 
 static void start(const hb_walk *walk, hb_walker *walker)
 {
-    g_autofree double *z = g_new(double, walk->problem->prior->columns);
-    hb_rng_normals(&walker->rng, walk->problem->prior->columns, z);
-    hb_prior_root(walk->problem->prior, NULL, false, 1, z, walker->w);
+    g_autofree double *z = g_new(double, walk->problem->prior->root->columns);
+    hb_rng_normals(&walker->rng, walk->problem->prior->root->columns, z);
+    hb_operator_apply(walk->problem->prior->root, false, 1, z, walker->w);
     for (size_t i = 0; i < walk->problem->prior->size; i++)
         walker->w[i] = walker->tau * fabs(walker->w[i]);
     walker->reach = 0.1;
@@ -81,8 +69,8 @@ static double find_gradient(const hb_walk *walk, const hb_walker *walker, const 
     const diagonals *self = walk->self;
     const size_t n = walk->problem->prior->size;
     g_autofree double *of_prior = g_new(double, n);
-    hb_whitened_normal(&walk->data, NULL, walker->sigma, u, gradient);
-    apply_precision(walk->problem->prior, u, of_prior);
+    hb_whitened_normal(&walk->data, walk->data.G, walker->sigma, u, gradient);
+    hb_operator_apply(self->Q, false, 1, u, of_prior);
     cblas_daxpy(n, hb_walker_delta(walker), of_prior, 1, gradient, 1);
     cblas_daxpy(n, -walker->sigma, self->pull, 1, gradient, 1);
     return (cblas_ddot(n, u, 1, gradient, 1) - walker->sigma * cblas_ddot(n, u, 1, self->pull, 1)) /
@@ -137,9 +125,9 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning,
 
 static void update_tau(const hb_walk *walk, hb_walker *walker)
 {
-    const hb_prior *prior = walk->problem->prior;
+    const hb_gaussian *prior = walk->problem->prior;
     g_autofree double *image = g_new(double, prior->size);
-    apply_precision(prior, walker->w, image);
+    hb_operator_apply(((diagonals *)walk->self)->Q, false, 1, walker->w, image);
     hb_walker_update_tau(walk, walker, prior->rank,
                          cblas_ddot(prior->size, walker->w, 1, image, 1));
 }

@@ -1,11 +1,12 @@
 #include <cblas.h>
 
+#include "base/sparse_algebra.h"
 #include "config/settings.h"
-#include "model/psf.h"
+#include "map/convolution.h"
 #include "setup/setup.h"
 
 /* While a matrix is put together. */
-enum { BYTES_AN_ENTRY = 40 };
+enum { BYTES_AN_ENTRY = 40, FEW_VALUES = 25 };
 
 /* The setting that rules a margin out, or NULL. */
 static const char *margin_obstacle(const hb_setup *setup)
@@ -82,13 +83,18 @@ hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator 
     if (image.depth)
         cblas_dscal(size, 1 / cblas_dasum(size, image.values, 1), image.values, 1);
 
-    const bool spectral = grid == setup->data_grid && setup->data.count == grid->size &&
-                          g_strcmp0(hb_config_text(config, "sampler.backend"), "sparse") != 0;
-    const hb_psf_form form = hb_psf_best_form(&psf, grid, spectral);
-    if (form == HB_PSF_MATRIX)
-        HB_TRY(hb_setup_afford(setup, key,
-                               (double)BYTES_AN_ENTRY * hb_psf_nonzeros(&psf) * grid->size,
-                               "the blur's matrix", err));
-    *map = hb_psf_operator(&psf, grid, form, g_steal_pointer(&rows));
+    if (!rows && (*map = hb_convolution_filter(&psf, grid)))
+        return HB_OK;
+    if (hb_psf_nonzeros(&psf) > FEW_VALUES) {
+        g_autoptr(hb_operator) blur = hb_convolution(&psf, grid),
+                               last = rows ? hb_operator_of_matrix(g_steal_pointer(&rows))
+                                           : hb_operator_identity(grid->size);
+        *map = hb_operator_product(last, blur);
+        return HB_OK;
+    }
+    HB_TRY(hb_setup_afford(setup, key, (double)BYTES_AN_ENTRY * hb_psf_nonzeros(&psf) * grid->size,
+                           "the blur's matrix", err));
+    g_autoptr(hb_matrix) blur = hb_psf_matrix(&psf, grid, NULL);
+    *map = hb_operator_of_matrix(rows ? hb_sparse_product(rows, blur) : g_steal_pointer(&blur));
     return HB_OK;
 }

@@ -49,7 +49,7 @@ static void add_coefficient(hb_setup *setup, size_t column, char *name)
 }
 
 /* A term along which the prior is flat anyway is not told apart from w, and has no value. */
-static bool is_identified(const hb_prior *prior, const double *direction)
+static bool is_identified(const hb_gaussian *prior, const double *direction)
 {
     double along = 0;
     for (size_t j = 0; j < prior->flat_count; j++)
@@ -85,7 +85,7 @@ static void fill_harmonic_trend(size_t terms, size_t size, double *block)
 hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
 {
     hb_problem *problem = setup->problem;
-    const hb_prior *prior = problem->prior;
+    const hb_gaussian *prior = problem->prior;
     const size_t size = !prior->kernel     ? prior->size
                         : setup->on_sphere ? hb_harmonic_count(1)
                                            : setup->unknowns,

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "domain/filter.h"
 #include "setup/columns.h"
 #include "setup/setup.h"
 
@@ -67,6 +68,11 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
     }
     if (hb_config_has(setup->config, "forward.psf"))
         return hb_setup_blur(setup, matrix, map, err);
-    *map = hb_operator_new(size, grid, g_steal_pointer(&filter), matrix);
+    g_autoptr(hb_operator) last =
+        matrix ? hb_operator_of_matrix(matrix) : hb_operator_identity(size);
+    g_autoptr(hb_operator) first =
+        filter ? hb_filter_new((hb_filter){(hb_grid *)grid, .gains = g_steal_pointer(&filter)})
+               : hb_operator_identity(size);
+    *map = hb_operator_product(last, first);
     return HB_OK;
 }

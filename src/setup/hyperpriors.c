@@ -57,8 +57,10 @@ static double spread_of_data(const hb_setup *setup)
 /* tr K C0 K^T */
 static double signal_trace(const hb_problem *problem)
 {
-    if (!problem->prior->kernel)
-        return hb_prior_trace(problem->prior, problem->data.map);
+    if (problem->prior->root) {
+        g_autoptr(hb_operator) HR = hb_operator_product(problem->data.map, problem->prior->root);
+        return hb_operator_squared_norm(HR);
+    }
     g_autofree double *variances = g_new(double, problem->data.map->rows);
     hb_covariance_diagonal(problem->prior->kernel, &problem->data, variances);
     return cblas_dasum(problem->data.map->rows, variances, 1);

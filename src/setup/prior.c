@@ -3,7 +3,7 @@
 #include "domain/harmonics.h"
 #include "kernel/validity.h"
 #include "model/covariance.h"
-#include "model/differences.h"
+#include "prior/differences.h"
 #include "setup/setup.h"
 
 bool hb_prior_is_kernel(const hb_config *config)
@@ -84,7 +84,7 @@ static hb_status valid_gram(const hb_setup *setup, const hb_kernel *kernel, cons
  * that may be invalid is checked once here, for the sake of the message; the back end finds out for
  * itself later. */
 static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
-                              hb_prior **prior, hb_error *err)
+                              hb_gaussian **prior, hb_error *err)
 {
     hb_config *config = setup->config;
     g_autoptr(hb_kernel) kernel = NULL;
@@ -100,7 +100,7 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
         }
         g_auto(hb_frame) nodes = hb_node_frame(grid, 0);
         HB_TRY(valid_gram(setup, kernel, &nodes, &gram, err));
-        *prior = hb_prior_from_root(hb_matrix_pivoted_root(nodes.rows, gram));
+        *prior = hb_gaussian_from_root(hb_matrix_pivoted_root(nodes.rows, gram));
         return HB_OK;
     }
     if ((traits.must_check || traits.is_complex) && !setup->problem->prior) {
@@ -109,12 +109,12 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
         some.rows = MIN(some.rows, 2000);
         HB_TRY(valid_gram(setup, kernel, &some, &gram, err));
     }
-    *prior = hb_prior_from_kernel(g_steal_pointer(&kernel), setup->data.count);
+    *prior = hb_gaussian_from_kernel(g_steal_pointer(&kernel));
     return HB_OK;
 }
 
-hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root, hb_prior **prior,
-                         hb_error *err)
+hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
+                         hb_gaussian **prior, hb_error *err)
 {
     hb_config *config = setup->config;
     const char *key = hb_prior_matrix_key(config);
@@ -128,19 +128,20 @@ hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_roo
     if (hb_prior_is_kernel(config))
         return kernel_prior(setup, grid, as_root, prior, err);
     if (hb_config_has(config, "prior.precision_matrix"))
-        return hb_prior_from_precision(setup->prior_matrix, hb_file_of(config, key), prior, err);
+        return hb_gaussian_from_precision(setup->prior_matrix, hb_file_of(config, key), prior, err);
     if (key) {
         HB_TRY(hb_setup_afford(setup, key, 32 * pow(setup->unknowns, 2),
                                "factorising the covariance", err));
-        return hb_prior_from_covariance(setup->prior_matrix, hb_file_of(config, key), prior, err);
+        return hb_gaussian_from_covariance(setup->prior_matrix, hb_file_of(config, key), prior,
+                                           err);
     }
     const bool precision = hb_config_has(config, "prior.precision");
     g_autofree double *variances = NULL;
     HB_TRY(hb_evaluate_variances(setup, precision ? "prior.precision" : "prior.covariance", grid,
                                  precision ? HB_PRECISION : HB_VARIANCE, &variances, err));
     *prior = setup->on_sphere
-                 ? hb_prior_independent(hb_harmonic_count(hb_sphere_degree(setup)), variances)
-                 : hb_prior_from_modes(grid, variances);
+                 ? hb_gaussian_independent(hb_harmonic_count(hb_sphere_degree(setup)), variances)
+                 : hb_gaussian_from_modes(grid, variances);
     return HB_OK;
 }
 

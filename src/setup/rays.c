@@ -1,4 +1,4 @@
-#include "model/rays.h"
+#include "map/rays.h"
 
 #include <math.h>
 

@@ -179,8 +179,8 @@ hb_status hb_setup_blur(const hb_setup *setup, hb_matrix *sampling, hb_operator 
 bool hb_prior_is_kernel(const hb_config *config);
 bool hb_kernel_needs_nodes(hb_config *config);      /* It is a matrix, repaired or nonnegative. */
 const char *hb_non_gaussian_key(hb_config *config); /* The setting that makes it so, or NULL. */
-hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root, hb_prior **prior,
-                         hb_error *err);
+hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
+                         hb_gaussian **prior, hb_error *err);
 /* prior.kernel, or its default, for points with that many coordinates. */
 hb_status hb_prior_kernel(hb_config *config, size_t dimension, hb_kernel **kernel, hb_error *err);
 /* The known part of its mean at some places. The caller frees *values. */

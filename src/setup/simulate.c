@@ -26,15 +26,18 @@ static double *normals(const hb_setup *setup, hb_purpose purpose, size_t count, 
 static hb_status truth_from_prior(hb_setup *setup, const hb_grid *grid, const hb_frame *nodes,
                                   double **truth, hb_error *err)
 {
-    g_autoptr(hb_prior) own = NULL;
+    g_autoptr(hb_gaussian) own = NULL;
     if (grid != setup->problem->grid || setup->problem->prior->kernel)
         HB_TRY(hb_setup_prior(setup, grid, true, &own, err));
-    const hb_prior *prior = own ? own : setup->problem->prior;
+    const hb_gaussian *prior = own ? own : setup->problem->prior;
     setup->true_values[HB_DELTA] = known_or(&setup->problem->delta, 1);
     g_autofree double *xi =
-        normals(setup, HB_STREAM_TRUTH, prior->columns, setup->true_values[HB_DELTA]);
+        normals(setup, HB_STREAM_TRUTH, prior->root->columns, setup->true_values[HB_DELTA]);
     g_autofree double *w = g_new(double, nodes->rows);
-    hb_prior_root(prior, own ? NULL : setup->problem->views[0].map, false, 1, xi, w);
+    g_autoptr(hb_operator) root =
+        own ? hb_operator_keep(own->root)
+            : hb_operator_product(setup->problem->views[0].map, prior->root);
+    hb_operator_apply(root, false, 1, xi, w);
     HB_TRY(hb_setup_mean(setup, nodes, truth, err));
     cblas_daxpy(nodes->rows, 1, w, 1, *truth, 1);
     return HB_OK;

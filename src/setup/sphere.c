@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "domain/harmonics.h"
+#include "domain/synthesis.h"
 #include "setup/setup.h"
 
 enum { DEFAULT_DEGREE = 32, LEAST_LATITUDES = 60 };
@@ -139,18 +140,14 @@ hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forw
     if (forward && hb_config_has(setup->config, "forward.operator"))
         HB_TRY(hb_evaluate_spectrum(setup, "forward.operator", NULL, HB_ANY_FINITE, &filter, err));
     const int degree = hb_sphere_degree(setup);
-    if (are_the_nodes(setup, places)) {
-        *map = g_new(hb_operator, 1);
-        **map = (hb_operator){places->rows, hb_harmonic_count(degree),
-                              .synthesis = hb_synthesis_new(degree, setup->problem->grid, filter)};
-        return HB_OK;
-    }
-    hb_matrix *harmonics = hb_harmonic_matrix(degree, places->rows, places->columns[0].values,
-                                              places->columns[1].values);
-    for (size_t i = 0; filter && i < harmonics->rows; i++)
-        for (size_t k = 0; k < harmonics->columns; k++)
-            harmonics->value[i * harmonics->columns + k] *= filter[k];
-    *map = hb_operator_new(harmonics->columns, NULL, NULL, harmonics);
+    g_autoptr(hb_operator) harmonics =
+        are_the_nodes(setup, places)
+            ? hb_synthesis(degree, setup->problem->grid)
+            : hb_operator_of_matrix(hb_harmonic_matrix(
+                  degree, places->rows, places->columns[0].values, places->columns[1].values));
+    g_autoptr(hb_operator) K = filter ? hb_operator_diagonal(harmonics->columns, filter)
+                                      : hb_operator_identity(harmonics->columns);
+    *map = hb_operator_product(harmonics, K);
     return HB_OK;
 }
 

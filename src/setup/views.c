@@ -30,7 +30,7 @@ static hb_status find_map(const hb_setup *setup, const hb_problem *problem, cons
     const bool shares_white = kernel && sites == &setup->data && setup->data_grid &&
                               !setup->on_sphere && hb_covariance_has_white(kernel, nodes);
     if (kernel && !(sites && has_forward(setup)) && !shares_white) {
-        view->map = hb_operator_new(places->rows, NULL, NULL, NULL);
+        view->map = hb_operator_identity(places->rows);
         return place_kernel(setup, kernel, places, view, err);
     }
     if (setup->on_sphere)
@@ -39,9 +39,8 @@ static hb_status find_map(const hb_setup *setup, const hb_problem *problem, cons
         HB_TRY(place_kernel(setup, kernel, nodes, view, err));
     if (sites)
         return hb_setup_forward(setup, problem->grid, sites, &view->map, err);
-    view->map =
-        hb_operator_new(nodes->rows, NULL, NULL,
-                        places == nodes ? NULL : hb_interpolation_to(problem->grid, places));
+    view->map = places == nodes ? hb_operator_identity(nodes->rows)
+                                : hb_operator_of_matrix(hb_interpolation_to(problem->grid, places));
     return HB_OK;
 }
 

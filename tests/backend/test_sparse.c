@@ -5,6 +5,7 @@
 #include "base/cholesky.h"
 #include "base/sparse_algebra.h"
 #include "domain/polynomial.h"
+#include "support/operators.h"
 #include "support/test.h"
 
 enum { SIDES = 3, THREADS = 3, CASES = 24 };
@@ -50,18 +51,18 @@ static hb_problem *plain_problem(hb_grid *grid, double shift, double power, hb_m
     hb_problem *problem = g_new0(hb_problem, 1);
     g_autofree double *variances = on_spectrum(grid, shift, -power);
     problem->grid = grid;
-    problem->prior = hb_prior_from_modes(grid, variances);
-    problem->data.map = hb_operator_new(grid->size, NULL, NULL, matrix);
+    problem->prior = hb_gaussian_from_modes(grid, variances);
+    problem->data.map = matrix ? hb_operator_of_matrix(matrix) : hb_operator_identity(grid->size);
     problem->noise = hb_noise_independent(problem->data.map->rows, NULL);
-    problem->views[problem->view_count++].map = hb_operator_new(grid->size, NULL, NULL, NULL);
+    problem->views[problem->view_count++].map = hb_operator_identity(grid->size);
     return problem;
 }
 
 static void give_prior_as_matrix(hb_problem *problem, const hb_matrix *Q)
 {
     hb_error err;
-    hb_prior_free(problem->prior);
-    assert_ok(hb_prior_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
+    hb_gaussian_release(problem->prior);
+    assert_ok(hb_gaussian_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
 }
 
 /* Cases run through dimensions, boundaries, the forms of each part, and both kinds of factor. */
@@ -85,20 +86,17 @@ static hb_problem *random_problem(int c, bool tiny, GRand *random)
         g_autoptr(hb_matrix) D = hb_matrix_to_sparse(differences), Q = hb_sparse_gram(D);
         give_prior_as_matrix(problem, Q);
     }
-    if (c % 4 == 3) {
-        problem->data.map->grid = hb_grid_keep(grid);
-        problem->data.map->filter = on_spectrum(grid, 2, 1);
-    }
+    if (c % 4 == 3)
+        problem->data.map = times(problem->data.map, filter(grid, on_spectrum(grid, 2, 1)));
     if (c % 2) {
         g_autofree double *sd = uniforms(random, problem->data.map->rows, 0.5, 2);
         hb_noise_free(problem->noise);
         problem->noise = hb_noise_independent(problem->data.map->rows, sd);
     }
     problem->views[problem->view_count++].map =
-        hb_operator_new(size, grid, on_spectrum(grid, 1, (double[]){0, 1, -0.5, 0}[c % 4]),
-                        scattered(grid, random, 20));
-    problem->views[problem->view_count++].map =
-        hb_operator_new(size, NULL, NULL, full(random, 2, size));
+        times(hb_operator_of_matrix(scattered(grid, random, 20)),
+              filter(grid, on_spectrum(grid, 1, (double[]){0, 1, -0.5, 0}[c % 4])));
+    problem->views[problem->view_count++].map = hb_operator_of_matrix(full(random, 2, size));
     return problem;
 }
 
@@ -136,10 +134,10 @@ static double invert(int n, double *a)
 /* Q = (R R^T + F F^T)^-1 - F F^T, and the same with the back end's choice of pins. */
 static void set_dense_prior(pair *p, const double *identity)
 {
-    const hb_prior *prior = p->problem->prior;
+    const hb_gaussian *prior = p->problem->prior;
     const int N = p->N;
     g_autofree double *root = g_new(double, (N * N));
-    hb_prior_root(prior, p->problem->views[0].map, true, N, identity, root);
+    hb_operator_apply(prior->root, true, N, identity, root);
     p->Q = product(true, N, N, N, root, root);
     for (int sign = 1; sign >= -1; sign -= 2) {
         for (size_t j = 0; j < prior->flat_count; j++)
@@ -148,15 +146,9 @@ static void set_dense_prior(pair *p, const double *identity)
         if (sign > 0)
             invert(N, p->Q);
     }
-    g_autofree double *precisions = g_new(double, N);
-    for (int k = 0; k < N && prior->mode_sd; k++)
-        precisions[k] = prior->mode_sd[k] > 0 ? 1 / (prior->mode_sd[k] * prior->mode_sd[k]) : 0;
-    hb_polynomial polynomial;
     double log_gain;
-    g_autoptr(hb_matrix) Q =
-        prior->mode_sd && hb_polynomial_fit(prior->grid, precisions, &polynomial)
-            ? hb_polynomial_matrix(prior->grid, &polynomial)
-            : hb_matrix_to_sparse(hb_precision_matrix(prior->precision));
+    g_auto(hb_precision) precision = prior->precision(prior);
+    g_autoptr(hb_matrix) Q = hb_operator_to_sparse(precision.Q, NULL);
     g_autoptr(hb_matrix) pinned = hb_pinned(Q, prior->flat_count, prior->flat, &log_gain);
     g_autoptr(hb_matrix) pins = hb_sparse_sum(1, pinned, -1, Q);
     p->pinned = g_new(double, (N * N));
@@ -300,7 +292,7 @@ START_TEST(a_sweep_returns_the_sums_of_a_draw)
 {
     hb_error err;
     g_autoptr(pair) p = pair_new(_i, false);
-    const hb_prior *prior = p->problem->prior;
+    const hb_gaussian *prior = p->problem->prior;
     const int N = p->N, M = p->M;
     hb_rng rng = hb_rng_stream(_i, HB_STREAM_CHAIN, 0), same = rng;
     g_autofree double *w = g_new(double, N), *r = product(false, M, 1, SIDES, p->D, weights);
@@ -336,13 +328,13 @@ START_TEST(obstacles_are_named)
     assert_obstacle(plain_problem(line(10000), 0, 2, NULL), "ill-conditioned");
 
     hb_problem *problem = plain_problem(line(20), 0, 1, NULL);
-    problem->prior->mode_sd[19] = 0;
-    problem->prior->rank--;
-    assert_obstacle(problem, "precision is not a polynomial");
+    hb_gaussian_release(problem->prior);
+    problem->prior = hb_gaussian_from_modes(problem->grid, (double[20]){1});
+    assert_obstacle(problem, "not by a sparse precision");
 
     problem = plain_problem(line(20), 0, 1, NULL);
-    problem->data.map->grid = hb_grid_keep(problem->grid);
-    problem->data.map->filter = on_spectrum(problem->grid, 1, -1);
+    problem->data.map =
+        times(problem->data.map, filter(problem->grid, on_spectrum(problem->grid, 1, -1)));
     assert_obstacle(problem, "forward operator");
 
     problem = plain_problem(line(20), 0, 1, NULL);
@@ -365,7 +357,8 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
         plain_problem(grid, 10, _i < 2 ? 1 : 2, scattered(grid, random, M));
     g_autofree double *units = hb_unit_vectors(M, 0, M), *root = g_new(double, M * grid->size);
     g_autofree double *white = uniforms(random, grid->size, -1.7, 1.7);
-    hb_prior_root(problem->prior, problem->data.map, true, M, units, root);
+    g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
+    hb_operator_apply(B, true, M, units, root);
     g_autofree double *d = product(true, M, 1, (int)grid->size, root, white);
     const hb_system system = {problem, 1, d, 1, HB_EVERYTHING};
     void *self = NULL;
@@ -407,8 +400,9 @@ START_TEST(an_ill_conditioned_prior_that_is_accepted_is_accurate)
         const double lambda = pow(10, decade);
         double gram, log_determinant;
         assert_ok(backend->marginal(self, 0, lambda, &gram, &log_determinant, &err));
-        ck_assert_double_eq_tol(log_determinant,
-                                hb_modes_log_determinant(N, problem->prior->mode_sd, lambda), 3e-3);
+        ck_assert_double_eq_tol(
+            log_determinant,
+            hb_modes_log_determinant(N, hb_filter_of(problem->prior->root)->gains, lambda), 3e-3);
     }
     backend->destroy(self);
 }

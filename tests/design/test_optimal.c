@@ -4,6 +4,7 @@
 #include "design/optimal.h"
 #include "design/score.h"
 #include "design/shortlist.h"
+#include "support/operators.h"
 
 static GArray *optimal(const hb_belief *belief, hb_criterion criterion, size_t count, bool exchange)
 {
@@ -88,9 +89,9 @@ START_TEST(six_points_give_the_reference_designs)
             running_mean->value[6 * i + j] = 1.0 / (i + 1);
     }
     hb_error err;
-    g_autoptr(hb_prior) prior = NULL;
-    assert_ok(hb_prior_from_covariance(G, HB_NOWHERE, &prior, &err));
-    g_autoptr(hb_operator) K = hb_operator_new(6, NULL, NULL, running_mean);
+    g_autoptr(hb_gaussian) prior = NULL;
+    assert_ok(hb_gaussian_from_covariance(G, HB_NOWHERE, &prior, &err));
+    g_autoptr(hb_operator) K = hb_operator_of_matrix(running_mean);
     g_autoptr(hb_belief) averaged = NULL;
     const hb_sensors sensors = {.variances = (double[]){0.01, 0.01, 0.01, 0.01, 0.01, 0.01}};
     assert_ok(hb_belief_from_prior(&(hb_prior_sites){prior, 1, .candidates = K}, &sensors,
@@ -103,7 +104,7 @@ END_TEST
 enum { NODES = 20, SITES = 14, SCENES = 12 };
 
 typedef struct {
-    hb_prior *prior;
+    hb_gaussian *prior;
     hb_operator *candidates, *measured;
     hb_noise *noise;
     hb_belief *belief;
@@ -113,18 +114,19 @@ static void clear_scene(scene *s)
 {
     hb_belief_free(s->belief);
     hb_noise_free(s->noise);
-    hb_operator_free(s->candidates);
-    hb_operator_free(s->measured);
-    hb_prior_free(s->prior);
+    hb_operator_release(s->candidates);
+    hb_operator_release(s->measured);
+    hb_gaussian_release(s->prior);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(scene, clear_scene)
 
 static hb_operator *blur_at(const hb_grid *grid, size_t count, const double *x)
 {
-    double *filter = hb_grid_spectrum(grid);
+    double *gains = hb_grid_spectrum(grid);
     for (size_t k = 0; k < NODES; k++)
-        filter[k] = 1 / (1 + 0.002 * filter[k]);
-    return hb_operator_new(NODES, grid, filter, hb_grid_interpolation(grid, count, &x));
+        gains[k] = 1 / (1 + 0.002 * gains[k]);
+    return times(hb_operator_of_matrix(hb_grid_interpolation(grid, count, &x)),
+                 filter(grid, gains));
 }
 
 /* The first `wide` modes have the variance tau, which may be infinite. */
@@ -140,7 +142,7 @@ static scene scene_of(int seed, size_t wide, double tau, size_t candidates, size
     }
     for (size_t k = 0; k < NODES; k++)
         modes[k] = k < wide ? tau / 3 : 2 / (1 + 0.2 * k * k);
-    scene s = {hb_prior_from_modes(grid, modes), blur_at(grid, candidates, x), NULL, NULL, NULL};
+    scene s = {hb_gaussian_from_modes(grid, modes), blur_at(grid, candidates, x), NULL, NULL, NULL};
     if (measured) {
         s.measured = blur_at(grid, measured, x + candidates);
         s.noise = hb_noise_independent(measured, sd + candidates);

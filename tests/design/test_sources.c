@@ -5,6 +5,7 @@
 #include "design/process.h"
 #include "design/score.h"
 #include "kernel/kernels.h"
+#include "support/operators.h"
 
 enum { NODES = 24, CANDIDATES = 15, MEASURED = 4 };
 
@@ -13,7 +14,7 @@ static hb_operator *selection(size_t first, size_t count)
     hb_matrix *matrix = hb_matrix_dense(count, NODES);
     for (size_t i = 0; i < count; i++)
         matrix->value[i * NODES + first + i] = 1;
-    return hb_operator_new(NODES, NULL, NULL, matrix);
+    return hb_operator_of_matrix(matrix);
 }
 
 static void assert_alike(const hb_belief *a, const hb_belief *b, hb_criterion criterion)
@@ -60,12 +61,11 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
                          C1 = hb_matrix_dense(MEASURED, MEASURED);
     hb_kernel_gram(s.kernel, &nodes, G->value);
     hb_kernel_gram(s.kernel, &measured, C1->value);
-    g_autoptr(hb_prior) prior = NULL;
+    g_autoptr(hb_gaussian) prior = NULL;
     g_autoptr(hb_noise) noise = NULL;
-    assert_ok(hb_prior_from_covariance(G, HB_NOWHERE, &prior, &err));
+    assert_ok(hb_gaussian_from_covariance(G, HB_NOWHERE, &prior, &err));
     assert_ok(hb_noise_from_covariance(C1, HB_NOWHERE, &noise, &err));
-    g_autoptr(hb_operator) K =
-        direct ? hb_operator_new(NODES, NULL, NULL, NULL) : selection(0, CANDIDATES);
+    g_autoptr(hb_operator) K = direct ? hb_operator_identity(NODES) : selection(0, CANDIDATES);
     g_autoptr(hb_operator) H = selection(last, MEASURED);
     double at_candidates[3 * NODES], at_data[3 * MEASURED];
     hb_operator_apply(K, false, 3, trend[0], at_candidates);
@@ -172,8 +172,8 @@ START_TEST(a_direction_that_no_candidate_sees_stays_open)
     g_autofree double *variances = hb_grid_spectrum(grid);
     for (size_t k = 0; k < 23; k++)
         variances[k] = k ? 1 / variances[k] : INFINITY;
-    g_autoptr(hb_prior) prior = hb_prior_from_modes(grid, variances);
-    g_autoptr(hb_operator) K = hb_operator_new(23, grid, hb_grid_spectrum(grid), NULL);
+    g_autoptr(hb_gaussian) prior = hb_gaussian_from_modes(grid, variances);
+    g_autoptr(hb_operator) K = filter(grid, hb_grid_spectrum(grid));
     hb_error err;
     g_autoptr(hb_belief) belief = NULL;
     double seen[23];

@@ -82,22 +82,20 @@ START_TEST(a_synthesis_is_the_matrix_of_harmonics)
     const size_t size = hb_harmonic_count(degree), nodes = grid->size;
     g_autofree double *lon = hb_grid_coordinates(grid, 0), *lat = hb_grid_coordinates(grid, 1);
     g_autoptr(hb_matrix) Y = hb_harmonic_matrix(degree, nodes, lon, lat);
-    g_autofree double *filter = g_new(double, size);
-    for (size_t k = 0; k < size; k++)
-        filter[k] = cos(k);
-    g_autoptr(hb_synthesis) synthesis = hb_synthesis_new(degree, grid, filter);
-    g_autoptr(hb_synthesis) squared = hb_synthesis_squared(synthesis);
+    g_autoptr(hb_operator) synthesis = hb_synthesis(degree, grid);
     g_autofree double *harmonics = hb_unit_vectors(size, 0, size),
                       *places = hb_unit_vectors(nodes, 0, nodes);
     g_autoptr(hb_matrix) columns = hb_matrix_dense(size, nodes);
     g_autoptr(hb_matrix) squares = hb_matrix_dense(size, nodes);
     g_autoptr(hb_matrix) rows = hb_matrix_dense(nodes, size);
-    hb_synthesis_apply(synthesis, false, size, harmonics, columns->value);
-    hb_synthesis_apply(squared, false, size, harmonics, squares->value);
-    hb_synthesis_apply(synthesis, true, nodes, places, rows->value);
+    hb_operator_apply(synthesis, false, size, harmonics, columns->value);
+    for (size_t k = 0; k < size; k++)
+        ck_assert(hb_operator_quick_row_squares(synthesis, harmonics + k * size,
+                                                squares->value + k * nodes));
+    hb_operator_apply(synthesis, true, nodes, places, rows->value);
     for (size_t i = 0; i < nodes; i++) {
         for (size_t k = 0; k < size; k++) {
-            const double want = hb_matrix_entry(Y, i, k) * filter[k];
+            const double want = hb_matrix_entry(Y, i, k);
             ck_assert_double_eq_tol(hb_matrix_entry(columns, k, i), want, 1e-12);
             ck_assert_double_eq_tol(hb_matrix_entry(squares, k, i), want * want, 1e-12);
             ck_assert_double_eq_tol(hb_matrix_entry(rows, i, k), want, 1e-12);

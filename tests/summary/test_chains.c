@@ -3,9 +3,10 @@
 #include <gsl/gsl_sf_expint.h>
 
 #include "backend/cg.h"
-#include "model/psf.h"
+#include "map/convolution.h"
 #include "summary/chains.h"
 #include "summary/diagnostics.h"
+#include "support/operators.h"
 #include "support/test.h"
 
 /* The unknowns: u, a covariate's coefficient, log sigma and log delta. */
@@ -18,30 +19,24 @@ static const double covariate[M] = {1, -1, 0.5, 0, -1, 1, 0, 2};
 typedef struct {
     hb_walk_options options;
     hb_boundary boundary;
-    hb_psf_form form;
+    enum { AS_MATRIX, BY_TRANSFORMS } form;
     enum { BY_MODES, BY_PRECISION, BY_COVARIANCE } prior;
 } example;
 
 static const example examples[] = {
-    {{HB_WALK_GAUSSIAN, .update = HB_INTERWOVEN}, HB_NEUMANN, HB_PSF_CONVOLUTION, BY_MODES},
-    {{HB_WALK_GAUSSIAN, .update = HB_CENTRED}, HB_DIRICHLET, HB_PSF_MATRIX, BY_MODES},
-    {{HB_WALK_GAUSSIAN, .update = HB_NONCENTRED}, HB_NEUMANN, HB_PSF_MATRIX, BY_PRECISION},
-    {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "dense"},
-     HB_NEUMANN,
-     HB_PSF_MATRIX,
-     BY_MODES},
+    {{HB_WALK_GAUSSIAN, .update = HB_INTERWOVEN}, HB_NEUMANN, BY_TRANSFORMS, BY_MODES},
+    {{HB_WALK_GAUSSIAN, .update = HB_CENTRED}, HB_DIRICHLET, AS_MATRIX, BY_MODES},
+    {{HB_WALK_GAUSSIAN, .update = HB_NONCENTRED}, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
+    {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "dense"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
     {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "iterative"},
      HB_DIRICHLET,
-     HB_PSF_MATRIX,
+     AS_MATRIX,
      BY_MODES},
-    {{HB_WALK_DIFFERENCES, .law = HB_CAUCHY, .backend = "sparse"},
-     HB_NEUMANN,
-     HB_PSF_MATRIX,
-     BY_MODES},
-    {{HB_WALK_DIFFERENCES, .law = HB_HORSESHOE}, HB_NEUMANN, HB_PSF_MATRIX, BY_MODES},
-    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_NEUMANN, HB_PSF_MATRIX, BY_MODES},
-    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_DIRICHLET, HB_PSF_MATRIX, BY_COVARIANCE},
-    {{HB_WALK_NONNEGATIVE, .backend = "iterative"}, HB_NEUMANN, HB_PSF_MATRIX, BY_PRECISION},
+    {{HB_WALK_DIFFERENCES, .law = HB_CAUCHY, .backend = "sparse"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {{HB_WALK_DIFFERENCES, .law = HB_HORSESHOE}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_DIRICHLET, AS_MATRIX, BY_COVARIANCE},
+    {{HB_WALK_NONNEGATIVE, .backend = "iterative"}, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
 };
 
 /* Gaussian priors have the precision D^T D / 2. Each pixel is measured twice. */
@@ -58,14 +53,14 @@ static hb_problem *problem_of(const example *e)
         g_autoptr(hb_matrix) C = hb_matrix_dense(N, N);
         for (int k = 0; k < N * N; k++)
             C->value[k] = by_place[(k / N) ^ (k % N)];
-        assert_ok(hb_prior_from_covariance(C, HB_NOWHERE, &problem->prior, &err));
+        assert_ok(hb_gaussian_from_covariance(C, HB_NOWHERE, &problem->prior, &err));
     } else { /* Under Neumann. */
         g_autoptr(hb_matrix) Q = hb_matrix_dense(N, N);
         for (int i = 0; i < N; i++) {
             Q->value[i * N + i] = 1;
             Q->value[i * N + (i ^ 1)] = Q->value[i * N + (i ^ 2)] = -0.5;
         }
-        assert_ok(hb_prior_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
+        assert_ok(hb_gaussian_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
     }
     problem->noise = hb_noise_independent(M, errors);
     problem->sigma = (hb_precision_prior){"sigma", {HB_GAMMA, 9, 1}, 1};
@@ -77,12 +72,13 @@ static hb_problem *problem_of(const example *e)
         twice[i] = (hb_entry){i, i % N, 1};
     const hb_psf psf = {{2, 2, 1}, (double[]){0.05, 0.2, 0.1, 0.8}};
     const size_t flats = problem->prior->flat_count, p = problem->flat_count = flats + 1;
-    problem->data =
-        (hb_view){hb_psf_operator(&psf, problem->grid, e->form, hb_matrix_sparse(M, N, M, twice)),
-                  g_new0(double, M), g_new0(double, (p * M)), .noise = NULL};
-    problem->views[problem->view_count++] =
-        (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, (p * N)),
-                  .noise = NULL};
+    problem->data = (hb_view){
+        times(hb_operator_of_matrix(hb_matrix_sparse(M, N, M, twice)),
+              e->form == AS_MATRIX ? hb_operator_of_matrix(hb_psf_matrix(&psf, problem->grid, NULL))
+                                   : hb_convolution(&psf, problem->grid)),
+        g_new0(double, M), g_new0(double, (p * M)), .noise = NULL};
+    problem->views[problem->view_count++] = (hb_view){hb_operator_identity(N), g_new0(double, N),
+                                                      g_new0(double, (p * N)), .noise = NULL};
     if (flats) {
         memcpy(problem->views[0].flat, problem->prior->flat, N * sizeof(double));
         hb_operator_apply(problem->data.map, false, 1, problem->prior->flat, problem->data.flat);
@@ -230,7 +226,7 @@ START_TEST(a_new_measurement_has_its_noise)
     g_autoptr(hb_problem) problem = problem_of(&examples[1]);
     problem->sigma.law = (hb_hyperprior){HB_KNOWN, 4, 0};
     problem->views[problem->view_count++] =
-        (hb_view){hb_operator_new(N, NULL, NULL, NULL), g_new0(double, N), g_new0(double, N),
+        (hb_view){hb_operator_identity(N), g_new0(double, N), g_new0(double, N),
                   .noise = g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &examples[1].options, &walk, &err));

@@ -2,7 +2,7 @@
  * inverse subspace iteration. No fixed threshold tells which of them are zero: second differences
  * have true eigenvalues of 1e-13, while saving six digits moves a zero to 1e-6. So eigenvalues
  * count as zero if the rounding of the entries could explain them and a wide gap follows. */
-#include "model/null_space.h"
+#include "linalg/null_space.h"
 
 #include <cblas.h>
 #include <float.h>
@@ -13,7 +13,7 @@
 #include "base/cholesky.h"
 #include "base/random.h"
 #include "base/sparse_algebra.h"
-#include "model/rounding.h"
+#include "linalg/rounding.h"
 
 enum { MAX_NULLITY = 500, MAX_BASIS_ENTRIES = 100000000, FIRST_BLOCK = 8, STEPS = 6, GAP = 100 };
 

@@ -1,9 +1,9 @@
 #include <cblas.h>
 
 #include "base/random.h"
-#include "model/differences.h"
-#include "model/psf.h"
-#include "model/rays.h"
+#include "map/convolution.h"
+#include "map/rays.h"
+#include "prior/differences.h"
 #include "support/test.h"
 
 static size_t below(hb_rng *rng, size_t limit)
@@ -26,19 +26,16 @@ static hb_grid *random_grid(hb_rng *rng)
     return hb_grid_new(1 + below(rng, HB_MAX_DIMENSION), axes);
 }
 
-/* <H x, y> = <x, H^T y>, with and without the grid's transform in front. Frees the operator. */
-static void assert_adjoint(hb_operator *op, const hb_grid *grid, hb_rng *rng)
+/* <H x, y> = <x, H^T y>. Frees the operator. */
+static void assert_adjoint(hb_operator *op, hb_rng *rng)
 {
     const size_t m = op->rows, n = op->columns;
-    g_autofree double *x = normals(rng, 2 * n), *y = normals(rng, 2 * m), *scale = normals(rng, n);
+    g_autofree double *x = normals(rng, 2 * n), *y = normals(rng, 2 * m);
     g_autofree double *Hx = g_new(double, 2 * m), *Hy = g_new(double, 2 * n);
     hb_operator_apply(op, false, 2, x, Hx);
     hb_operator_apply(op, true, 2, y, Hy);
     ck_assert_double_eq_tol(cblas_ddot(2 * m, Hx, 1, y, 1), cblas_ddot(2 * n, x, 1, Hy, 1), 1e-10);
-    hb_operator_apply_modes(op, grid, scale, false, 2, x, Hx);
-    hb_operator_apply_modes(op, grid, scale, true, 2, y, Hy);
-    ck_assert_double_eq_tol(cblas_ddot(2 * m, Hx, 1, y, 1), cblas_ddot(2 * n, x, 1, Hy, 1), 1e-10);
-    hb_operator_free(op);
+    hb_operator_release(op);
 }
 
 /* Often larger than the grid. An even one is a function of the distances from the centre. */
@@ -67,21 +64,17 @@ START_TEST(all_forms_of_a_blur_agree_and_have_adjoints)
         g_autoptr(hb_grid) grid = random_grid(&rng);
         hb_psf psf;
         g_autofree double *values G_GNUC_UNUSED = random_psf(grid, _i, &rng, &psf);
-        ck_assert_int_eq(hb_psf_is_diagonal(&psf, grid), _i);
+        hb_operator *forms[] = {hb_convolution(&psf, grid), hb_convolution_filter(&psf, grid)};
+        ck_assert_int_eq(forms[1] != NULL, _i);
         g_autofree double *u = normals(&rng, grid->size);
         g_autofree double *want = g_new(double, grid->size), *got = g_new(double, grid->size);
-        g_autoptr(hb_operator) matrix = hb_psf_operator(&psf, grid, HB_PSF_MATRIX, NULL);
+        g_autoptr(hb_operator) matrix = hb_operator_of_matrix(hb_psf_matrix(&psf, grid, NULL));
         hb_operator_apply(matrix, false, 1, u, want);
-        for (int form = _i ? HB_PSF_FILTER : HB_PSF_MATRIX; form <= HB_PSF_CONVOLUTION; form++) {
-            hb_operator *op = hb_psf_operator(&psf, grid, form, NULL);
-            hb_operator_apply(op, false, 1, u, got);
+        for (int form = 0; form <= _i; form++) {
+            hb_operator_apply(forms[form], false, 1, u, got);
             cblas_daxpy(grid->size, -1, want, 1, got, 1);
             ck_assert_double_lt(cblas_dnrm2(grid->size, got, 1), 1e-11);
-            assert_adjoint(op, grid, &rng);
-            const hb_entry picks[] = {{0, (int)grid->size - 1, 1}, {1, 0, 0.5}};
-            assert_adjoint(
-                hb_psf_operator(&psf, grid, form, hb_matrix_sparse(2, grid->size, 2, picks)), grid,
-                &rng);
+            assert_adjoint(forms[form], &rng);
         }
     }
 }
@@ -93,7 +86,7 @@ START_TEST(a_blur_is_a_true_convolution_continued_by_the_boundary)
     const double want[][3] = {{123, 1230, 2300}, {1123, 1233, 2332}, {3123, 1231, 2312}};
     g_autoptr(hb_grid) grid = hb_grid_new(1, &(hb_grid_axis){_i, 3, 0, 1});
     const hb_psf psf = {{4, 1, 1}, (double[]){1, 10, 100, 1000}};
-    g_autoptr(hb_operator) op = hb_psf_operator(&psf, grid, HB_PSF_MATRIX, NULL);
+    g_autoptr(hb_operator) op = hb_operator_of_matrix(hb_psf_matrix(&psf, grid, NULL));
     double got[3];
     hb_operator_apply(op, false, 1, (double[]){1, 2, 3}, got);
     ck_assert_mem_eq(got, want[_i], sizeof got);
@@ -154,7 +147,7 @@ START_TEST(rays_have_their_lengths_in_each_cell)
         missed -= hb_matrix_row(K, i).count == 0;
     }
     ck_assert_uint_eq(missed, 0);
-    assert_adjoint(hb_operator_new(grid->size, NULL, NULL, K), grid, &rng);
+    assert_adjoint(hb_operator_of_matrix(K), &rng);
 }
 END_TEST
 
@@ -186,15 +179,16 @@ START_TEST(the_stand_in_for_differences_inverts_them)
     hb_rng rng = hb_rng_stream(3, HB_STREAM_PROBES, 0);
     for (int trial = 0; trial < 50; trial++) {
         g_autoptr(hb_grid) grid = random_grid(&rng);
-        g_autoptr(hb_prior) prior = hb_differences_stand_in(grid);
-        g_autoptr(hb_operator) D = hb_operator_new(grid->size, NULL, NULL, hb_differences(grid));
+        g_autoptr(hb_gaussian) prior = hb_differences_stand_in(grid);
+        g_autoptr(hb_operator) D = hb_operator_of_matrix(hb_differences(grid));
         if (D->rows == 0)
             continue;
         g_autofree double *u = normals(&rng, grid->size);
         g_autofree double *want = g_new(double, D->rows), *got = g_new(double, D->rows);
         hb_operator_apply(D, false, 1, u, want);
-        hb_prior_root(prior, D, true, 1, want, u);
-        hb_prior_root(prior, D, false, 1, u, got);
+        g_autoptr(hb_operator) DR = hb_operator_product(D, prior->root);
+        hb_operator_apply(DR, true, 1, want, u);
+        hb_operator_apply(DR, false, 1, u, got);
         cblas_daxpy(D->rows, -2, want, 1, got, 1);
         ck_assert_double_lt(cblas_dnrm2(D->rows, got, 1), 1e-11);
     }

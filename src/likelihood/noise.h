@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/operator.h"
+#include "domain/grid.h"
+#include "linalg/operator.h"
 
 typedef struct {
     hb_operator *colour; /* L, with L L^T = C1. */
-    hb_operator *whiten; /* Its inverse. Independent noise has a sparse diagonal matrix, or none. */
+    hb_operator *whiten; /* Its inverse. */
     double *variances;   /* The diagonal of C1. */
     double log_determinant;
 } hb_noise;

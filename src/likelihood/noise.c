@@ -1,29 +1,25 @@
-#include "model/noise.h"
+#include "likelihood/noise.h"
 
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
 #include <lapacke.h>
 #include <math.h>
 
-#include "base/sparse_algebra.h"
-
-static hb_operator *diagonal(size_t size, const double *sd, bool inverse)
-{
-    hb_matrix *matrix = sd ? hb_sparse_diagonal(size, sd) : NULL;
-    for (size_t i = 0; sd && inverse && i < size; i++)
-        matrix->value[i] = 1 / sd[i];
-    return hb_operator_new(size, NULL, NULL, matrix);
-}
+#include "domain/filter.h"
 
 hb_noise *hb_noise_independent(size_t size, const double *sd)
 {
     hb_noise *noise = g_new(hb_noise, 1);
-    *noise =
-        (hb_noise){diagonal(size, sd, false), diagonal(size, sd, true), g_new(double, size), 0};
+    *noise = (hb_noise){.variances = g_new(double, size)};
+    g_autofree double *inverse = sd ? g_new(double, size) : NULL;
     for (size_t i = 0; i < size; i++) {
         noise->variances[i] = sd ? sd[i] * sd[i] : 1;
         noise->log_determinant += sd ? 2 * log(sd[i]) : 0;
+        if (sd)
+            inverse[i] = 1 / sd[i];
     }
+    noise->colour = sd ? hb_operator_diagonal(size, sd) : hb_operator_identity(size);
+    noise->whiten = sd ? hb_operator_diagonal(size, inverse) : hb_operator_keep(noise->colour);
     return noise;
 }
 
@@ -32,8 +28,9 @@ hb_noise *hb_noise_from_modes(const hb_grid *grid, const double *variances)
     const size_t size = grid->size;
     double *sd = g_new(double, size), *inverse = g_new(double, size);
     hb_noise *noise = g_new(hb_noise, 1);
-    *noise = (hb_noise){hb_operator_new(size, grid, sd, NULL),
-                        hb_operator_new(size, grid, inverse, NULL), g_new(double, size), 0};
+    *noise = (hb_noise){hb_filter_new((hb_filter){(hb_grid *)grid, .gains = sd}),
+                        hb_filter_new((hb_filter){(hb_grid *)grid, .gains = inverse}),
+                        g_new(double, size), 0};
     g_auto(hb_grid_entries) entries = hb_grid_entries_of(grid, variances);
     for (size_t k = 0; k < size; k++) {
         sd[k] = sqrt(variances[k]);
@@ -75,9 +72,9 @@ hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, 
     hb_matrix *inverse = hb_matrix_to_dense(factor);
     LAPACKE_dtrtri(LAPACK_COL_MAJOR, 'U', 'N', size, inverse->value, size);
     *noise = g_new(hb_noise, 1);
-    **noise = (hb_noise){hb_operator_new(size, NULL, NULL, g_steal_pointer(&factor)),
-                         hb_operator_new(size, NULL, NULL, inverse), g_steal_pointer(&variances),
-                         log_determinant};
+    **noise =
+        (hb_noise){hb_operator_of_matrix(g_steal_pointer(&factor)), hb_operator_of_matrix(inverse),
+                   g_steal_pointer(&variances), log_determinant};
     return HB_OK;
 }
 
@@ -101,8 +98,8 @@ void hb_noise_free(hb_noise *noise)
 {
     if (!noise)
         return;
-    hb_operator_free(noise->colour);
-    hb_operator_free(noise->whiten);
+    hb_operator_release(noise->colour);
+    hb_operator_release(noise->whiten);
     g_free(noise->variances);
     g_free(noise);
 }

@@ -1,11 +1,13 @@
-#include "model/convolution.h"
+#include "map/convolution.h"
 
 #include <fftw3.h>
 #include <string.h>
 
+#include "domain/filter.h"
+
 /* The field is continued into a periodic box so large that nothing wraps onto the grid. The grid
  * lies at the box's origin, and what comes before it at the far end. */
-struct hb_convolution {
+typedef struct {
     hb_psf psf;
     hb_grid *grid;
     size_t points[HB_MAX_DIMENSION], box[HB_MAX_DIMENSION];
@@ -13,28 +15,7 @@ struct hb_convolution {
     size_t size, frequencies;       /* Of the box. */
     fftw_complex *spectrum;
     fftw_plan forward, backward;
-};
-
-size_t hb_psf_size(const hb_psf *psf)
-{
-    return psf->points[0] * psf->points[1] * psf->points[2];
-}
-
-static long wrapped(long j, long period)
-{
-    return (j % period + period) % period;
-}
-
-long hb_continued_node(const hb_grid_axis *axis, long j)
-{
-    const long n = (long)axis->points;
-    if (axis->boundary == HB_DIRICHLET)
-        return j >= 0 && j < n ? j : -1;
-    if (axis->boundary == HB_PERIODIC)
-        return wrapped(j, n);
-    j = wrapped(j, 2 * n);
-    return MIN(j, 2 * n - 1 - j);
-}
+} convolution;
 
 /* The next of 1, 3, 5, 9 and 15 times a power of two: FFTW's quickest lengths. */
 static size_t quick_length(size_t least)
@@ -56,7 +37,7 @@ static void *aligned(size_t doubles)
     return g_aligned_alloc0(doubles, sizeof(double), 64);
 }
 
-static void set_spectrum(hb_convolution *c, const hb_psf *psf)
+static void set_spectrum(convolution *c, const hb_psf *psf)
 {
     double *box = aligned(c->size);
     c->spectrum = aligned(2 * c->frequencies);
@@ -70,7 +51,7 @@ static void set_spectrum(hb_convolution *c, const hb_psf *psf)
         size_t at = 0;
         for (size_t d = 0, rest = j, stride = 1; d < HB_MAX_DIMENSION; d++) {
             const size_t n = psf->points[d];
-            at += stride * wrapped((long)(rest % n) - (long)(n / 2), (long)c->box[d]);
+            at += stride * ((rest % n + c->box[d] - n / 2) % c->box[d]);
             rest /= n;
             stride *= c->box[d];
         }
@@ -80,49 +61,25 @@ static void set_spectrum(hb_convolution *c, const hb_psf *psf)
     g_aligned_free(box);
 }
 
-hb_convolution *hb_convolution_new(const hb_psf *psf, const hb_grid *grid)
+static void destroy(void *self)
 {
-    hb_convolution *c = g_new(hb_convolution, 1);
-    c->psf = *psf;
-    c->psf.values = g_memdup2(psf->values, hb_psf_size(psf) * sizeof *psf->values);
-    c->grid = hb_grid_keep(grid);
-    c->size = 1;
-    for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
-        const size_t n = c->points[d] = grid->axes[d].points;
-        const size_t width = psf->points[d]; /* Zeros can serve both ends at once. */
-        const size_t length = c->box[d] = quick_length(
-            grid->axes[d].boundary == HB_DIRICHLET ? MAX(n + width / 2, width) : n + width - 1);
-        c->source[d] = g_new(long, length);
-        for (size_t j = 0; j < length; j++)
-            c->source[d][j] = hb_continued_node(
-                &grid->axes[d], j < n + psf->points[d] / 2 ? (long)j : (long)j - (long)length);
-        c->size *= length;
-    }
-    c->frequencies = c->size / c->box[0] * (c->box[0] / 2 + 1);
-    set_spectrum(c, psf);
-    return c;
-}
-
-void hb_convolution_free(hb_convolution *convolution)
-{
-    if (!convolution)
-        return;
+    convolution *c = self;
 #pragma omp critical(fftw_planner)
     {
-        fftw_destroy_plan(convolution->forward);
-        fftw_destroy_plan(convolution->backward);
+        fftw_destroy_plan(c->forward);
+        fftw_destroy_plan(c->backward);
     }
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
-        g_free(convolution->source[d]);
-    g_aligned_free(convolution->spectrum);
-    g_free((double *)convolution->psf.values);
-    hb_grid_release(convolution->grid);
-    g_free(convolution);
+        g_free(c->source[d]);
+    g_aligned_free(c->spectrum);
+    g_free((double *)c->psf.values);
+    hb_grid_release(c->grid);
+    g_free(c);
 }
 
 /* Copies the field into a box of zeros, or adds the box onto a field of zeros, as far as `reach`
  * goes on each axis: over the grid alone, or over its continuation too. */
-static void transfer(const hb_convolution *c, const size_t *reach, bool into_box, double *field,
+static void transfer(const convolution *c, const size_t *reach, bool into_box, double *field,
                      double *box)
 {
     for (size_t z = 0; z < reach[2]; z++) {
@@ -143,15 +100,16 @@ static void transfer(const hb_convolution *c, const size_t *reach, bool into_box
     }
 }
 
-void hb_convolution_apply(const hb_convolution *convolution, bool transposed, size_t count,
-                          double *block)
+static void apply(const hb_operator *op, bool transposed, size_t count, const double *in,
+                  double *out)
 {
-    const hb_convolution *c = convolution;
-    const size_t size = c->points[0] * c->points[1] * c->points[2];
+    const convolution *c = op->self;
+    const size_t size = op->rows;
     const double sign = transposed ? -1 : 1;
     double *box = g_aligned_alloc(c->size, sizeof *box, 64);
     fftw_complex *waves = g_aligned_alloc(c->frequencies, sizeof *waves, 64);
-    for (double *x = block; x < block + count * size; x += size) {
+    memcpy(out, in, count * size * sizeof *out);
+    for (double *x = out; x < out + count * size; x += size) {
         memset(box, 0, c->size * sizeof *box);
         transfer(c, transposed ? c->points : c->box, true, x, box);
         fftw_execute_dft_r2c(c->forward, box, waves);
@@ -168,17 +126,63 @@ void hb_convolution_apply(const hb_convolution *convolution, bool transposed, si
     g_aligned_free(waves);
 }
 
-size_t hb_convolution_size(const hb_convolution *convolution)
+static bool sparsity(const hb_operator *op, hb_sparsity *shape)
 {
-    return convolution->size;
+    const convolution *c = op->self;
+    shape->points *= hb_psf_nonzeros(&c->psf);
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
+        shape->reach[d] += hb_psf_span(&c->psf, d);
+    return true;
 }
 
-const hb_psf *hb_convolution_psf(const hb_convolution *convolution)
+static hb_matrix *to_sparse(const hb_operator *op, const hb_matrix *needed)
 {
-    return &convolution->psf;
+    const convolution *c = op->self;
+    return hb_psf_matrix(&c->psf, c->grid, needed);
 }
 
-const hb_grid *hb_convolution_grid(const hb_convolution *convolution)
+static const hb_operator_type type = {apply, destroy, sparsity, .to_sparse = to_sparse};
+
+hb_operator *hb_convolution(const hb_psf *psf, const hb_grid *grid)
 {
-    return convolution->grid;
+    convolution *c = g_new(convolution, 1);
+    c->psf = *psf;
+    c->psf.values = g_memdup2(psf->values, hb_psf_size(psf) * sizeof *psf->values);
+    c->grid = hb_grid_keep(grid);
+    c->size = 1;
+    for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
+        const size_t n = c->points[d] = grid->axes[d].points;
+        const size_t width = psf->points[d]; /* Zeros can serve both ends at once. */
+        const size_t length = c->box[d] = quick_length(
+            grid->axes[d].boundary == HB_DIRICHLET ? MAX(n + width / 2, width) : n + width - 1);
+        c->source[d] = g_new(long, length);
+        for (size_t j = 0; j < length; j++)
+            c->source[d][j] = hb_grid_continued_node(
+                &grid->axes[d], j < n + psf->points[d] / 2 ? (long)j : (long)j - (long)length);
+        c->size *= length;
+    }
+    c->frequencies = c->size / c->box[0] * (c->box[0] / 2 + 1);
+    set_spectrum(c, psf);
+    return hb_operator_new(
+        (hb_operator){&type, grid->size, grid->size, hb_transform_cost(c->size), .self = c});
+}
+
+/* It must be even and, along a Dirichlet axis, reach one node at most. Blurring the sum of all
+ * modes then scales each by its gain. */
+hb_operator *hb_convolution_filter(const hb_psf *psf, const hb_grid *grid)
+{
+    for (size_t d = 0; d < grid->dimension; d++)
+        if (grid->axes[d].boundary == HB_DIRICHLET && hb_psf_reach(psf, d) > 1)
+            return NULL;
+    if (!hb_psf_is_even(psf))
+        return NULL;
+    g_autoptr(hb_operator) blur = hb_convolution(psf, grid);
+    g_autofree double *modes = g_new(double, grid->size);
+    for (size_t k = 0; k < grid->size; k++)
+        modes[k] = 1;
+    hb_grid_to_nodes(grid, 1, modes);
+    double *gains = g_new(double, grid->size);
+    hb_operator_apply(blur, false, 1, modes, gains);
+    hb_grid_to_modes(grid, 1, gains);
+    return hb_filter_new((hb_filter){(hb_grid *)grid, gains, .stencil = blur});
 }

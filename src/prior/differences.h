@@ -10,7 +10,7 @@
  * the horseshoe, have only logarithmic poles. Without a Dirichlet axis the level is flat. */
 #pragma once
 
-#include "model/prior.h"
+#include "prior/gaussian.h"
 
 typedef enum { HB_LAPLACE, HB_CAUCHY, HB_HORSESHOE, HB_EDGE_LAW_COUNT } hb_edge_law;
 
@@ -19,4 +19,4 @@ extern const char *const hb_edge_law_names[HB_EDGE_LAW_COUNT];
 hb_matrix *hb_differences(const hb_grid *grid); /* D */
 /* The Gaussian prior with C0 = 2 (D^T D)^+, which stands in for these as a problem's `prior`: it
  * has their rank and flat direction, and sets the default hyperprior. */
-hb_prior *hb_differences_stand_in(const hb_grid *grid);
+hb_gaussian *hb_differences_stand_in(const hb_grid *grid);

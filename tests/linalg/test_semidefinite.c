@@ -1,8 +1,6 @@
 #include "base/sparse_algebra.h"
-#include "model/precision.h"
+#include "prior/gaussian.h"
 #include "support/test.h"
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_precision, hb_precision_free)
 
 static const hb_place place = {"Q.mtx", 0};
 
@@ -71,10 +69,10 @@ START_TEST(null_spaces_are_found)
 {
     hb_error err;
     g_autoptr(hb_matrix) Q = matrix_of_case(_i);
-    g_autoptr(hb_precision) precision = NULL;
-    assert_ok(hb_precision_new(Q, place, &precision, &err));
-    size_t nullity;
-    const double *F = hb_precision_null_space(precision, &nullity);
+    g_autoptr(hb_gaussian) prior = NULL;
+    assert_ok(hb_gaussian_from_precision(Q, place, &prior, &err));
+    const size_t nullity = prior->flat_count;
+    const double *F = prior->flat;
     ck_assert_uint_eq(nullity, cases[_i].nullity);
     g_autofree double *x = g_new(double, Q->rows);
     for (size_t i = 0; i < Q->rows; i++)
@@ -90,14 +88,14 @@ START_TEST(the_root_gives_the_pseudo_inverse)
 {
     hb_error err;
     g_autoptr(hb_matrix) sparse = matrix_of_case(_i), Q = hb_matrix_to_dense(sparse);
-    g_autoptr(hb_precision) precision = NULL;
-    assert_ok(hb_precision_new(Q, place, &precision, &err));
-    size_t size = Q->rows, nullity;
-    const double *F = hb_precision_null_space(precision, &nullity);
+    g_autoptr(hb_gaussian) prior = NULL;
+    assert_ok(hb_gaussian_from_precision(Q, place, &prior, &err));
+    const size_t size = Q->rows, nullity = prior->flat_count;
+    const double *F = prior->flat;
     g_autofree double *want = hb_unit_vectors(size, 0, size), *a = g_new(double, (size * size)),
                       *b = g_new(double, (size * size));
-    hb_precision_root(precision, true, size, want, a);
-    hb_precision_root(precision, false, size, a, b);
+    hb_operator_apply(prior->root, true, size, want, a);
+    hb_operator_apply(prior->root, false, size, a, b);
     hb_matrix_apply(Q, false, size, b, a);
     hb_project_out(size, nullity, F, size, want);
     for (size_t k = 0; k < size * size; k++) {
@@ -110,11 +108,9 @@ END_TEST
 static void assert_definite(const hb_matrix *Q)
 {
     hb_error err;
-    g_autoptr(hb_precision) precision = NULL;
-    assert_ok(hb_precision_new(Q, place, &precision, &err));
-    size_t nullity;
-    hb_precision_null_space(precision, &nullity);
-    ck_assert_uint_eq(nullity, 0);
+    g_autoptr(hb_gaussian) prior = NULL;
+    assert_ok(hb_gaussian_from_precision(Q, place, &prior, &err));
+    ck_assert_uint_eq(prior->flat_count, 0);
 }
 
 START_TEST(a_small_nugget_makes_a_proper_prior)
@@ -139,8 +135,8 @@ END_TEST
 static void assert_rejected(const hb_matrix *Q, const char *cause)
 {
     hb_error err;
-    hb_precision *precision = NULL;
-    ck_assert_int_eq(hb_precision_new(Q, place, &precision, &err), HB_BAD_INPUT);
+    hb_gaussian *prior = NULL;
+    ck_assert_int_eq(hb_gaussian_from_precision(Q, place, &prior, &err), HB_BAD_INPUT);
     assert_contains(err.where, "Q.mtx");
     assert_contains(err.cause, cause);
 }

@@ -1,11 +1,11 @@
-#include "model/psf.h"
+#include "map/psf.h"
 
 #include <math.h>
 
-#include "base/sparse_algebra.h"
-
-/* A function with this few values is quicker to apply as a matrix than by transforms. */
-enum { FEW_VALUES = 25 };
+size_t hb_psf_size(const hb_psf *psf)
+{
+    return psf->points[0] * psf->points[1] * psf->points[2];
+}
 
 size_t hb_psf_nonzeros(const hb_psf *psf)
 {
@@ -81,34 +81,6 @@ bool hb_psf_is_even(const hb_psf *psf)
     return true;
 }
 
-bool hb_psf_is_diagonal(const hb_psf *psf, const hb_grid *grid)
-{
-    for (size_t d = 0; d < grid->dimension; d++)
-        if (grid->axes[d].boundary == HB_DIRICHLET && hb_psf_reach(psf, d) > 1)
-            return false;
-    return hb_psf_is_even(psf);
-}
-
-hb_psf_form hb_psf_best_form(const hb_psf *psf, const hb_grid *grid, bool spectral)
-{
-    if (spectral && hb_psf_is_diagonal(psf, grid))
-        return HB_PSF_FILTER;
-    return hb_psf_nonzeros(psf) <= FEW_VALUES ? HB_PSF_MATRIX : HB_PSF_CONVOLUTION;
-}
-
-/* Blurring the sum of all modes scales each by its eigenvalue. */
-static double *eigenvalues(const hb_psf *psf, const hb_grid *grid)
-{
-    g_autoptr(hb_convolution) convolution = hb_convolution_new(psf, grid);
-    double *x = g_new(double, grid->size);
-    for (size_t k = 0; k < grid->size; k++)
-        x[k] = 1;
-    hb_grid_to_nodes(grid, 1, x);
-    hb_convolution_apply(convolution, false, 1, x);
-    hb_grid_to_modes(grid, 1, x);
-    return x;
-}
-
 /* The node that value j carries to node i, or -1. */
 static long source_of(const hb_psf *psf, const hb_grid *grid, size_t i, size_t j)
 {
@@ -116,7 +88,8 @@ static long source_of(const hb_psf *psf, const hb_grid *grid, size_t i, size_t j
     hb_grid_position(grid, i, position);
     long node = 0;
     for (size_t d = grid->dimension; d-- > 0;) {
-        const long along = hb_continued_node(&grid->axes[d], (long)position[d] - offset(psf, j, d));
+        const long along =
+            hb_grid_continued_node(&grid->axes[d], (long)position[d] - offset(psf, j, d));
         if (along < 0)
             return -1;
         node = node * (long)grid->axes[d].points + along;
@@ -135,19 +108,4 @@ hb_matrix *hb_psf_matrix(const hb_psf *psf, const hb_grid *grid, const hb_matrix
         }
     }
     return hb_matrix_sparse(grid->size, grid->size, entries->len, (hb_entry *)entries->data);
-}
-
-hb_operator *hb_psf_operator(const hb_psf *psf, const hb_grid *grid, hb_psf_form form,
-                             hb_matrix *sampling)
-{
-    if (form == HB_PSF_MATRIX) {
-        g_autoptr(hb_matrix) blur = hb_psf_matrix(psf, grid, NULL), rows = sampling;
-        return hb_operator_new(grid->size, NULL, NULL,
-                               rows ? hb_sparse_product(rows, blur) : g_steal_pointer(&blur));
-    }
-    if (form == HB_PSF_FILTER)
-        return hb_operator_new(grid->size, grid, eigenvalues(psf, grid), sampling);
-    hb_operator *op = hb_operator_new(grid->size, NULL, NULL, sampling);
-    op->convolution = hb_convolution_new(psf, grid);
-    return op;
 }

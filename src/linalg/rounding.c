@@ -1,4 +1,4 @@
-#include "model/rounding.h"
+#include "linalg/rounding.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "model/differences.h"
+#include "prior/differences.h"
 
 const char *const hb_edge_law_names[HB_EDGE_LAW_COUNT] = {"laplace", "cauchy", "horseshoe"};
 
@@ -13,7 +13,7 @@ hb_matrix *hb_differences(const hb_grid *grid)
             const size_t j = node / stride % axis->points;
             if (j == 0 && axis->boundary == HB_DIRICHLET)
                 entries[filled++] = (hb_entry){edges++, (int)node, 1};
-            const long next = hb_continued_node(axis, (long)j + 1);
+            const long next = hb_grid_continued_node(axis, (long)j + 1);
             if (next == (long)j)
                 continue;
             if (next >= 0)
@@ -25,7 +25,7 @@ hb_matrix *hb_differences(const hb_grid *grid)
 }
 
 /* D^T D is A on a grid of unit steps. */
-hb_prior *hb_differences_stand_in(const hb_grid *grid)
+hb_gaussian *hb_differences_stand_in(const hb_grid *grid)
 {
     hb_grid_axis axes[HB_MAX_DIMENSION];
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
@@ -35,5 +35,5 @@ hb_prior *hb_differences_stand_in(const hb_grid *grid)
     g_autofree double *variances = hb_grid_spectrum(unit);
     for (size_t k = 0; k < grid->size; k++)
         variances[k] = 2 / variances[k];
-    return hb_prior_from_modes(grid, variances);
+    return hb_gaussian_from_modes(grid, variances);
 }
