@@ -6,7 +6,7 @@
 
 typedef struct {
     hb_grid *grid;
-    double *gains;        /* Of each mode. */
+    double *gains;        /* Of each mode: a function of its eigenvalue. */
     bool from_modes;      /* Whether it is Phi^T diag(gains), and not that times Phi. */
     hb_operator *stencil; /* The same operator in a form with a sparse matrix; or NULL. */
 } hb_filter;

@@ -33,10 +33,12 @@ static hb_operator *leaf(const hb_grid *grid, hb_rng *rng)
     const size_t kind = below(rng, 6);
     if (kind == 0)
         return hb_operator_identity(SIZE);
-    if (kind <= 2)
-        return kind == 1 ? filter(grid, hb_grid_spectrum(grid))
-                         : hb_filter_new((hb_filter){(hb_grid *)grid, normals(rng, SIZE),
-                                                     .from_modes = true});
+    if (kind <= 2) {
+        double *gains = hb_grid_spectrum(grid);
+        for (int k = 0; kind == 2 && k < SIZE; k++)
+            gains[k] = cos(3 * gains[k]);
+        return hb_filter_new((hb_filter){(hb_grid *)grid, gains, .from_modes = kind == 2});
+    }
     g_autofree double *values = normals(rng, (size_t)SIZE * SIZE);
     if (kind == 3)
         return hb_operator_diagonal(SIZE, values);
