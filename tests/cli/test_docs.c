@@ -52,14 +52,6 @@ static void stand_in_for_checkout(void)
     chmod(scratch_file("build/make", planning_make), 0755);
     g_setenv("CHECKOUT", checkout, TRUE);
     g_setenv("PATH", path, TRUE);
-    /* Any number of ranks, as any user, within this machine. */
-    g_setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", TRUE);
-    g_setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", TRUE);
-    g_setenv("OMPI_MCA_rmaps_base_oversubscribe", "1", TRUE);
-    g_setenv("OMPI_MCA_plm", "isolated", TRUE);
-    g_setenv("OMPI_MCA_pml", "ob1", TRUE);
-    g_setenv("OMPI_MCA_btl", "self,vader", TRUE);
-    g_setenv("OMPI_MCA_oob_tcp_if_include", "lo", TRUE);
 }
 
 static void interpret(const char *where, const char *interpreter, const char *code)

@@ -183,11 +183,7 @@ START_TEST(plot_draws_the_sweep_and_its_cases)
     ck_assert(scratch_has("out/b/figures/traces.svg") && scratch_has("out/known/report.html"));
 }
 
-/* Shared memory between the ranks, and the loopback interface for mpirun itself. */
-#define MPIRUN                                                                          \
-    "ASAN_OPTIONS=detect_leaks=0 exec mpirun -n 2 --oversubscribe --allow-run-as-root " \
-    "--bind-to none --mca plm isolated --mca pml ob1 --mca btl self,vader "             \
-    "--mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0"
+#define MPIRUN "ASAN_OPTIONS=detect_leaks=0 exec mpirun -n 2 --bind-to none"
 
 START_TEST(two_ranks_share_a_sweep_and_write_one_result)
 {

@@ -32,11 +32,20 @@ const char *scratch_text(const char *name)
     return g_bytes_get_size(bytes) ? g_intern_string(g_bytes_get_data(bytes, NULL)) : "";
 }
 
+/* Lets mpirun start any number of ranks, as any user, within this machine. Open MPI 4 reads the
+ * launcher's settings from OMPI_, and 5 from PRTE_. */
+#define LOCAL_MPI                                                                           \
+    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "    \
+    "OMPI_MCA_btl=self,vader OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1 "    \
+    "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0 PRTE_MCA_plm=ssh " \
+    "PRTE_MCA_oob_tcp_if_include=lo PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe; "
+
 void start_hibis(program_run *run, const char *arguments)
 {
     ck_assert_msg(g_getenv("HIBIS"), "HIBIS must name the program");
-    g_autofree char *command = g_strdup_printf("exec >.stdout </dev/null; %s \"$HIBIS\" %s",
-                                               run->before ? run->before : "exec", arguments);
+    g_autofree char *command =
+        g_strdup_printf(LOCAL_MPI "exec >.stdout </dev/null; %s \"$HIBIS\" %s",
+                        run->before ? run->before : "exec", arguments);
     const char *folder = scratch_path("");
     int ends[2];
     ck_assert_int_eq(run->on_terminal ? openpty(&ends[0], &ends[1], NULL, NULL, NULL) : pipe(ends),
@@ -99,10 +108,25 @@ program_run run_hibis(int status, const char *arguments)
     return run_hibis_after(NULL, status, arguments);
 }
 
+/* HDF5 2 dates the file's first group, in a header that ends with a checksum. */
+static GBytes *without_date(const char *name)
+{
+    enum { HEADER = 48, HEADER_END = 195 };
+    static const char dated[] = "OHDR\x02\x20";
+    size_t size;
+    char *bytes = g_bytes_unref_to_data(scratch_bytes(name), &size);
+    if (size > HEADER_END && memcmp(bytes + HEADER, dated, strlen(dated)) == 0)
+        memset(bytes + HEADER, 0, HEADER_END - HEADER);
+    return g_bytes_new_take(bytes, size);
+}
+
 /* In sweep.csv the three timings come before method, backend and status. */
 static GBytes *without_timings(const char *name)
 {
-    const char *timings = g_str_has_suffix(name, "summary.json") ? "\"seconds\": \\{[^}]*\\}"
+    if (g_str_has_suffix(name, ".nc"))
+        return without_date(name);
+    const char *timings = g_str_has_suffix(name, "summary.json")   ? "\"seconds\": \\{[^}]*\\}"
+                          : g_str_has_suffix(name, ".hibis-files") ? ":\\w+(?= \\w+\\.nc\n)"
                           : g_str_has_suffix(name, "sweep.csv") ? "(,[^,\n]*){3}(?=(,[^,\n]*){3}\n)"
                                                                 : NULL;
     if (!timings)
