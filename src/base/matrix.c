@@ -267,8 +267,8 @@ hb_status hb_diagonalise(size_t size, double *matrix, double *values, hb_place p
         hb_reject(err, place, "this needs the eigenvectors of a matrix with %zu rows", size);
         return hb_hint(err, "use at most %d points", LARGEST);
     }
-    if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values) != 0)
-        return hb_reject(err, place,
-                         "a matrix has no eigenvalues, as its entries are not all finite");
-    return HB_OK;
+    const int info = LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', size, matrix, size, values);
+    if (info == LAPACK_WORK_MEMORY_ERROR)
+        return hb_fail(err, place, "out of memory");
+    return info ? hb_reject(err, place, "a matrix has entries that are not finite") : HB_OK;
 }
