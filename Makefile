@@ -16,14 +16,17 @@ UNKNOWN   := $(filter-out $(KNOWN),$(LIBRARIES))
 flags_of   = $(if $(2),$(patsubst -I%,-isystem %,$(shell pkg-config $(1) $(2))))
 INCLUDES  := $(call flags_of,--cflags,$(KNOWN))
 # ISO C keeps the compiler from fusing multiply-adds on its own.
-LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES)
+LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES) \
+             -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
 WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
 # GSL's pkg-config file would bring a slow BLAS, and the next three have none on some systems.
 LDLIBS    := -lgsl -lcholmod -llapacke -lfftw3_threads $(call flags_of,--libs,$(KNOWN)) \
              $(addprefix -l,$(UNKNOWN:lib%=%)) -lm
 LINK       = $(CC) -fopenmp -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
-SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c))
+# Whatever prints, exits, forks or handles signals is the command's, and not the library's.
+COMMAND := $(filter-out src/cli/main.c,$(wildcard src/sweep/*.c src/cli/*.c))
+SOURCES := $(filter-out src/sweep/% src/cli/%,$(wildcard src/*/*.c))
 SUPPORT := $(wildcard tests/support/*.c)
 TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch])
@@ -34,21 +37,23 @@ C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch])
 
 all: $(BUILD)/hibis
 
-$(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libhibis.a
+$(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libcommand.a $(BUILD)/libhibis.a
 	@$(LINK) -o $@ $^ $(LDLIBS)
 
 # Where Open MPI is installed, hibis gets a helper that lets sweeps run under mpirun.
 ifeq ($(shell pkg-config --exists ompi-c 2>/dev/null && echo found),found)
-C_FILES += src/cli/mpi/relay.c
+C_FILES += src/sweep/mpi/relay.c
 $(BUILD)/hibis: | $(BUILD)/hibis-mpi
-$(BUILD)/src/cli/mpi/%: INCLUDES += $(call flags_of,--cflags,ompi-c)
-$(BUILD)/hibis-mpi: $(BUILD)/src/cli/mpi/relay.o
+$(BUILD)/src/sweep/mpi/%: INCLUDES += $(call flags_of,--cflags,ompi-c)
+$(BUILD)/hibis-mpi: $(BUILD)/src/sweep/mpi/relay.o
 	@$(LINK) -o $@ $^ $(shell pkg-config --libs ompi-c)
 endif
 
 $(BUILD)/libhibis.a: $(SOURCES:%.c=$(BUILD)/%.o)
+$(BUILD)/libcommand.a: $(COMMAND:%.c=$(BUILD)/%.o)
+$(BUILD)/libhibis.a $(BUILD)/libcommand.a: Makefile
 	@$(RM) $@
-	@$(AR) rcs $@ $^
+	@$(AR) rcs $@ $(filter %.o,$^)
 
 libraries:
 	$(foreach name,$(UNKNOWN),$(warning pkg-config finds no $(name).pc, so $(name) is looked for \
@@ -91,7 +96,7 @@ check: $(TESTS:=.run)
 
 $(BUILD)/tests/%.o: LANGUAGE += -Itests
 
-$(TESTS): %: %.o $(SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/libhibis.a
+$(TESTS): %: %.o $(SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/libcommand.a $(BUILD)/libhibis.a
 	@$(LINK) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
 
 KNOWN_LEAKS := LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0
@@ -107,7 +112,8 @@ lint:
 	@tools/install-packages run test lint
 	clang-format --dry-run --Werror $(C_FILES)
 	tools/check-layers
-	@$(AGAIN) --output-sync tidy
+	@$(AGAIN) --output-sync tidy $(BUILD)/libhibis.a
+	tools/check-library $(BUILD)/libhibis.a
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
 

@@ -10,7 +10,7 @@ PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(filter-out $(COMMON),$(wildcard experime
 
 $(BUILD)/experiments/%.o $(BUILD)/experiments/%.tidy: private LANGUAGE += -Iexperiments
 
-$(PROGRAMS): %: %.o $(COMMON:%.c=$(BUILD)/%.o) $(BUILD)/libhibis.a
+$(PROGRAMS): %: %.o $(COMMON:%.c=$(BUILD)/%.o) $(BUILD)/libcommand.a $(BUILD)/libhibis.a
 	@$(LINK) -o $@ $^ $(LDLIBS)
 
 -include $(wildcard experiments/*/*.mk)

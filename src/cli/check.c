@@ -1,13 +1,13 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
-#include "cli/ranks.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
 #include "examine/examine.h"
 #include "plot/labels.h"
 #include "run/job.h"
+#include "sweep/ranks.h"
 
 static void print_domain(const hb_job *job)
 {

@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "base/libraries.h"
-#include "cli/ranks.h"
+#include "sweep/ranks.h"
 
 enum { MOST_THREADS = 1024 };
 

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "cli/ranks.h"
 #include "cli/stopping.h"
 #include "cli/sweep_folder.h"
 #include "cli/sweep_output.h"
@@ -12,6 +11,7 @@
 #include "store/kernel_files.h"
 #include "store/load.h"
 #include "sweep/csv.h"
+#include "sweep/ranks.h"
 
 static hb_status refuse_other_options(const hb_options *options, hb_error *err)
 {

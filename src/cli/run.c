@@ -1,7 +1,6 @@
 #include "base/machine.h"
 #include "cli/checkpoint.h"
 #include "cli/commands.h"
-#include "cli/ranks.h"
 #include "cli/stopping.h"
 #include "cli/summary_table.h"
 #include "cli/sweep.h"
@@ -12,6 +11,7 @@
 #include "run/job.h"
 #include "store/common_files.h"
 #include "store/save.h"
+#include "sweep/ranks.h"
 
 /* The report goes first, as it may add a warning. */
 static hb_status write_result(hb_result *result, const char *plots, int threads, hb_folder *folder,

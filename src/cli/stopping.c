@@ -6,12 +6,14 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
+
+#include "sweep/link.h"
 
 #define INTERRUPTED "interrupted; no result was written or changed"
 
-static volatile sig_atomic_t deferred, signalled, following;
+static volatile sig_atomic_t deferred, signalled;
+static pid_t first_process; /* Its children leave the telling to it. */
 
 G_NORETURN static void leave(const char *message)
 {
@@ -30,7 +32,7 @@ static void on_signal(int number)
 
 G_NORETURN static void run_out_of_memory(void)
 {
-    if (following)
+    if (first_process && getpid() != first_process)
         _exit(HB_EXIT_NO_MEMORY);
     leave(
         "hibis: error: out of memory; no result was written or changed\n"
@@ -54,14 +56,15 @@ static void on_crash(int number)
     raise(number);
 }
 
-/* LAPACKE calls this in place of its own, and would then return without having computed. */
+/* This replaces LAPACKE's own, which prints to stdout and returns without having computed. */
 void LAPACKE_xerbla(G_GNUC_UNUSED const char *name, lapack_int info)
 {
     if (info == LAPACK_WORK_MEMORY_ERROR || info == LAPACK_TRANSPOSE_MEMORY_ERROR)
         run_out_of_memory();
 }
 
-/* OpenBLAS would ask for its buffers again and again, for ever, and begins before main. */
+/* Under ulimit -v, as batch systems set it, OpenBLAS asks for its buffers for ever. It begins
+ * before main and has no hook, so only replacing mmap turns that hang into an error. */
 void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset)
 {
     void *mapped = mmap64(addr, len, prot, flags, fd, offset);
@@ -80,6 +83,7 @@ static void handle(int number, void (*handler)(int))
 
 void hb_stopping_install(void)
 {
+    first_process = getpid();
     handle(SIGINT, on_signal);
     handle(SIGTERM, on_signal);
     handle(SIGHUP, on_signal);
@@ -93,16 +97,6 @@ void hb_stopping_install(void)
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
-}
-
-void hb_stopping_follow(pid_t parent)
-{
-    following = 1;
-    signal(SIGINT, SIG_IGN);
-    signal(SIGHUP, SIG_IGN);
-    signal(SIGTERM, SIG_DFL);
-    if (parent && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent))
-        _exit(HB_FAILED);
 }
 
 void hb_stopping_defer(void)

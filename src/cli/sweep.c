@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
-#include "cli/ranks.h"
-#include "cli/schedule.h"
 #include "cli/stopping.h"
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
 #include "plot/labels.h"
 #include "sweep/csv.h"
+#include "sweep/ranks.h"
+#include "sweep/schedule.h"
 
 /* mpirun ends the other ranks when one fails, so they give rank 0 time to speak first. */
 static hb_status after_rank_zero(hb_status status)
@@ -22,13 +22,42 @@ static hb_status after_rank_zero(hb_status status)
 hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error *err)
 {
     if (hb_rank() > 0)
-        hb_stopping_follow(0);
+        hb_become_worker();
     HB_TRY(after_rank_zero(
         hb_config_load(options->argument, (const char *const *)options->sets, config, err)));
     if (hb_rank() > 0 && !hb_config_has(*config, "sweep"))
         _exit(HB_OK);
     return HB_OK;
 }
+
+typedef struct {
+    const hb_task *task;
+    const hb_options *options;
+    hb_sweep *sweep;
+    hb_inputs input;
+    hb_pool pool;
+    hb_schedule schedule;
+    hb_sweep_folder folder;
+    hb_bar bar;
+} study;
+
+static hb_status begin(study *s, hb_config *config, hb_error *err)
+{
+    HB_TRY(hb_sweep_expand(config, &s->sweep, err));
+    HB_TRY(hb_inputs_read(config, s->task->command, &s->input, err));
+    s->pool = (hb_pool){s->task->prepare, s->task->carry_out, s->sweep, s->input.digest,
+                        s->options->cores};
+    return HB_OK;
+}
+
+static void end(study *s)
+{
+    hb_sweep_folder_clear(&s->folder);
+    hb_schedule_clear(&s->schedule);
+    hb_inputs_clear(&s->input);
+    hb_sweep_free(s->sweep);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(study, end)
 
 static hb_status serve_rank_zero(const hb_pool *pool, hb_error *err)
 {
@@ -40,102 +69,110 @@ static hb_status serve_rank_zero(const hb_pool *pool, hb_error *err)
     return HB_OK;
 }
 
-/* Marks the cases that are in the folder as done, and returns how many they are. */
-static size_t find_done(hb_schedule *schedule, const char *dir)
+static void report_failure(void *bar, const hb_error *failure)
 {
-    const hb_pool *pool = schedule->pool;
+    hb_bar_erase(bar);
+    hb_print_error(failure);
+}
+
+static hb_status open_pools(study *s, int ranks, hb_error *err)
+{
+    s->schedule = (hb_schedule){&s->pool,       ranks,   hb_bar_start(&s->bar, s->options->quiet),
+                                report_failure, &s->bar, .go_on = hb_stopping_check};
+    return hb_schedule_open(&s->schedule, err);
+}
+
+static hb_status validate(study *s, hb_error *err)
+{
+    const hb_status status = hb_schedule_validate(&s->schedule, err);
+    hb_bar_erase(&s->bar);
+    return status;
+}
+
+/* Marks the cases that are in the folder as done, and returns how many they are. */
+static size_t find_done(study *s)
+{
     size_t done = 0;
-    for (size_t i = 0; i < pool->sweep->count; i++)
-        if (hb_folder_holds(dir, pool->sweep->cases[i].folder, pool->task->seal)) {
-            schedule->cases[i].state = HB_CASE_DONE;
+    for (size_t i = 0; i < s->sweep->count; i++)
+        if (hb_folder_holds(s->folder.dir, s->sweep->cases[i].folder, s->task->seal)) {
+            s->schedule.cases[i].state = HB_CASE_DONE;
             done++;
         }
     return done;
 }
 
-static hb_status unfinished(const hb_sweep_folder *folder, hb_schedule *schedule, hb_error *err)
+static hb_status unfinished(study *s, hb_error *err)
 {
-    const size_t done = find_done(schedule, folder->dir);
     hb_error ignored;
     if (hb_stopping_check(&ignored) != HB_OK)
         hb_fail(err, HB_NOWHERE, "interrupted");
     g_autofree char *cause = g_strdup(err->cause);
-    g_snprintf(err->cause, sizeof err->cause, "%s; %zu of %zu cases are kept in %s", cause, done,
-               schedule->pool->sweep->count, folder->dir);
+    g_snprintf(err->cause, sizeof err->cause, "%s; %zu of %zu cases are kept in %s", cause,
+               find_done(s), s->sweep->count, s->folder.dir);
     return *err->hint ? err->status : hb_hint(err, "the same command with --resume does the rest");
 }
 
-static hb_status complete(hb_schedule *schedule, hb_sweep_folder *folder, const char *plots,
-                          const hb_options *options, hb_error *err)
+static hb_status complete(study *s, const char *plots, hb_error *err)
 {
-    const hb_pool *pool = schedule->pool;
-    const hb_status status = hb_schedule_run(schedule, folder->dir, err);
-    hb_link_close(&schedule->local);
-    hb_sweep_folder_tidy(folder);
+    const hb_status status = hb_schedule_run(&s->schedule, s->folder.dir, err);
+    hb_bar_erase(&s->bar);
+    hb_link_close(&s->schedule.local);
+    hb_sweep_folder_tidy(&s->folder);
     HB_TRY(status);
-    if (find_done(schedule, folder->dir) + schedule->failures < pool->sweep->count) {
+    if (find_done(s) + s->schedule.failures < s->sweep->count) {
         hb_fail(err, HB_NOWHERE, "cases that were run are not in the sweep's folder");
         return hb_hint(err, "give --out a folder that every rank shares");
     }
 
     g_autoptr(hb_folder) gathered = NULL;
-    HB_TRY(hb_folder_amend(folder->dir, &gathered, err));
-    HB_TRY(pool->task->gather(pool->sweep, folder->dir, plots, options, gathered, err));
-    if (schedule->failures == 0)
-        return HB_OK;
-    g_autofree char *failures = hb_label_count(schedule->failures, "case");
-    return hb_fail(err, HB_NOWHERE, "%s failed", failures);
+    HB_TRY(hb_folder_amend(s->folder.dir, &gathered, err));
+    HB_TRY(s->task->gather(s->sweep, s->folder.dir, plots, s->options, gathered, err));
+    g_autofree char *failures = hb_label_count(s->schedule.failures, "case");
+    return s->schedule.failures ? hb_fail(err, HB_NOWHERE, "%s failed", failures) : HB_OK;
 }
 
-static hb_status direct(hb_schedule *schedule, const hb_inputs *input, const char *plots,
-                        const hb_options *options, hb_error *err)
+static hb_status direct(study *s, const char *plots, hb_error *err)
 {
-    const hb_sweep *sweep = schedule->pool->sweep;
-    g_auto(hb_sweep_folder) folder = {0};
-    HB_TRY(hb_sweep_folder_find(options, input, &folder, err));
-    const size_t done = folder.dir ? find_done(schedule, folder.dir) : 0;
-    const bool finished = done == sweep->count && hb_folder_holds(folder.dir, "", HB_SWEEP_TABLE);
+    const bool quiet = s->options->quiet;
+    HB_TRY(hb_sweep_folder_find(s->options, &s->input, &s->folder, err));
+    const size_t done = s->folder.dir ? find_done(s) : 0, count = s->sweep->count;
+    const bool finished = done == count && hb_folder_holds(s->folder.dir, "", HB_SWEEP_TABLE);
     if (finished)
-        hb_print_note(options->quiet, "the sweep in %s is finished already", folder.dir);
-    else if (folder.dir)
-        hb_print_note(options->quiet, "resuming %s, where %zu of %zu cases are done", folder.dir,
-                      done, sweep->count);
-    else if (options->resume)
-        hb_print_note(options->quiet, "there is no sweep to resume, so it starts afresh");
+        hb_print_note(quiet, "the sweep in %s is finished already", s->folder.dir);
+    else if (s->folder.dir)
+        hb_print_note(quiet, "resuming %s, where %zu of %zu cases are done", s->folder.dir, done,
+                      count);
+    else if (s->options->resume)
+        hb_print_note(quiet, "there is no sweep to resume, so it starts afresh");
 
-    HB_TRY(hb_schedule_validate(schedule, err));
-    if (schedule->unused && done == 0)
-        hb_print_unused((const char *const *)schedule->unused, options->quiet);
+    HB_TRY(validate(s, err));
+    if (s->schedule.unused && done == 0)
+        hb_print_unused((const char *const *)s->schedule.unused, quiet);
     hb_stopping_defer();
     if (!finished) {
-        HB_TRY(hb_sweep_folder_begin(options, input, sweep, &folder, err));
-        if (complete(schedule, &folder, plots, options, err) != HB_OK)
-            return unfinished(&folder, schedule, err);
+        HB_TRY(hb_sweep_folder_begin(s->options, &s->input, s->sweep, &s->folder, err));
+        if (complete(s, plots, err) != HB_OK)
+            return unfinished(s, err);
     }
-    HB_TRY(hb_sweep_folder_end(&folder, err));
-    if (!options->quiet)
-        printf("\nResults are in %s\n", folder.dir);
+    HB_TRY(hb_sweep_folder_end(&s->folder, err));
+    if (!quiet)
+        printf("\nResults are in %s\n", s->folder.dir);
     return HB_OK;
 }
 
 hb_status hb_sweep_run(const hb_task *task, hb_config *config, const hb_options *options,
                        hb_error *err)
 {
-    g_autoptr(hb_sweep) sweep = NULL;
-    HB_TRY(after_rank_zero(hb_sweep_expand(config, &sweep, err)));
-    g_auto(hb_inputs) input = {0};
-    HB_TRY(after_rank_zero(hb_inputs_read(config, task->command, &input, err)));
-    const hb_pool pool = {task, sweep, input.digest, options->cores};
-
+    g_auto(study) s = {task, .options = options};
+    HB_TRY(after_rank_zero(begin(&s, config, err)));
     const int ranks = hb_ranks() > 1 && hb_ranks_can_talk() ? hb_ranks() : 1;
     if (hb_rank() > 0)
-        return ranks > 1 ? serve_rank_zero(&pool, err) : HB_OK;
+        return ranks > 1 ? serve_rank_zero(&s.pool, err) : HB_OK;
     if (ranks < hb_ranks())
         hb_print_warning("", "hibis-mpi is not beside hibis, so only rank 0 works",
                          "install libopenmpi-dev, and run make again");
-    g_auto(hb_schedule) schedule = {0};
-    HB_TRY(hb_schedule_open(&schedule, &pool, ranks, options->quiet, err));
-    return direct(&schedule, &input, hb_config_text(config, "output.plots"), options, err);
+    HB_TRY(open_pools(&s, ranks, err));
+    return direct(&s, hb_config_text(config, "output.plots"), err);
 }
 
 /* Returns the number of cells. */
@@ -148,11 +185,11 @@ static size_t add_row(GPtrArray *cells, const char *name, const char *outline, c
     return g_strv_length(parts);
 }
 
-static void list_cases(const hb_schedule *schedule)
+static void list_cases(const hb_schedule *schedule, const char *headings)
 {
     const hb_pool *pool = schedule->pool;
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
-    const size_t columns = add_row(cells, "case", pool->task->headings, "memory");
+    const size_t columns = add_row(cells, "case", headings, "memory");
     for (size_t i = 0; i < pool->sweep->count; i++) {
         const hb_plan *plan = &schedule->cases[i].plan;
         g_autofree char *memory = g_strdup_printf("%.0f MB", plan->bytes / 1e6);
@@ -169,17 +206,13 @@ static void list_cases(const hb_schedule *schedule)
 hb_status hb_sweep_check(const hb_task *task, hb_config *config, const hb_options *options,
                          hb_error *err)
 {
-    g_autoptr(hb_sweep) sweep = NULL;
-    HB_TRY(hb_sweep_expand(config, &sweep, err));
-    g_auto(hb_inputs) input = {0};
-    HB_TRY(hb_inputs_read(config, task->command, &input, err));
-    const hb_pool pool = {task, sweep, "", options->cores};
-    g_auto(hb_schedule) schedule = {0};
-    HB_TRY(hb_schedule_open(&schedule, &pool, 1, options->quiet, err));
-    HB_TRY(hb_schedule_validate(&schedule, err));
-    if (schedule.failures > 0)
+    g_auto(study) s = {task, .options = options};
+    HB_TRY(begin(&s, config, err));
+    HB_TRY(open_pools(&s, 1, err));
+    HB_TRY(validate(&s, err));
+    if (s.schedule.failures > 0)
         return hb_fail(err, HB_NOWHERE, "not every case could be checked");
     if (!options->quiet)
-        list_cases(&schedule);
+        list_cases(&s.schedule, task->headings);
     return HB_OK;
 }

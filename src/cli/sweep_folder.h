@@ -24,7 +24,6 @@ void hb_sweep_folder_tidy(const hb_sweep_folder *folder);
 /* Puts a complete sweep in the place of the result that it replaces, if any. */
 hb_status hb_sweep_folder_end(hb_sweep_folder *folder, hb_error *err);
 void hb_sweep_folder_clear(hb_sweep_folder *folder);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_sweep_folder, hb_sweep_folder_clear)
 
 /* Whether `dir` holds a sweep, finished or not; and whether it holds dir/within/name. */
 bool hb_is_sweep_folder(const char *dir);

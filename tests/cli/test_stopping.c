@@ -51,11 +51,9 @@ START_TEST(too_little_memory_for_openblas_is_no_hang)
                     "out of memory");
 }
 
-/* This process then ends as a sweep's case would. */
 static void starve(void)
 {
     hb_stopping_install();
-    hb_stopping_follow(0);
     dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
     setrlimit(RLIMIT_DATA, &(struct rlimit){1, 1});
 }
@@ -94,8 +92,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_second_ctrl_c_does_not_wait_for_gnuplot);
 #ifndef __SANITIZE_ADDRESS__
     tcase_add_test(tests, too_little_memory_for_openblas_is_no_hang);
-    tcase_add_exit_test(tests, fftw_without_memory_is_no_crash, HB_EXIT_NO_MEMORY);
-    tcase_add_exit_test(tests, lapacke_without_memory_does_not_return, HB_EXIT_NO_MEMORY);
+    tcase_add_exit_test(tests, fftw_without_memory_is_no_crash, HB_FAILED);
+    tcase_add_exit_test(tests, lapacke_without_memory_does_not_return, HB_FAILED);
     tcase_add_test_raise_signal(tests, another_crash_is_not_blamed_on_memory, SIGSEGV);
 #endif
 }

@@ -1,4 +1,4 @@
-#include "cli/ranks.h"
+#include "sweep/ranks.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -1,4 +1,4 @@
-#include "cli/pool.h"
+#include "sweep/pool.h"
 
 #include <signal.h>
 #include <string.h>
@@ -8,14 +8,22 @@
 
 #include "base/libraries.h"
 #include "base/machine.h"
-#include "cli/ranks.h"
-#include "cli/stopping.h"
+#include "sweep/ranks.h"
+
+/* A valid case's process is parked until its turn comes. Preparing it again instead makes a sweep
+ * of small runs a tenth to a fifth slower, and one of kernels two thirds. So many may be parked, in
+ * this share of the memory. */
+enum { MOST_PARKED = 500 };
+#define PARKED_SHARE 0.25
 
 typedef struct {
     const hb_pool *pool;
     hb_link *scheduler;
     hb_link *cases;     /* To each case's process, if it has one. */
     GPtrArray *watched; /* The links from which a message is due. */
+    GPtrArray *parked;  /* The others. */
+    double *bytes;      /* That each case holds while it is parked. */
+    double memory;
 } server;
 
 static double peak_bytes(void)
@@ -25,28 +33,24 @@ static double peak_bytes(void)
     return 1024.0 * usage.ru_maxrss;
 }
 
-static void list_unused(const hb_config *config, hb_message *news)
-{
-    g_autoptr(GPtrArray) keys = hb_config_unused(config);
-    g_autofree char *list = g_strjoinv(" ", (char **)keys->pdata);
-    g_strlcpy(news->text, list, sizeof news->text);
-}
-
 static hb_status work_on(const hb_pool *pool, hb_link *link, hb_message order, hb_error *err)
 {
+    hb_libraries_enter(1); /* LLVM's OpenMP forgets its settings in a child. */
     const hb_case *c = &pool->sweep->cases[order.index];
-    hb_message ready = {.kind = HB_NEWS_READY, .index = order.index, .bytes = -peak_bytes()};
+    hb_message valid = {.kind = HB_NEWS_VALID, .index = order.index, .bytes = -peak_bytes()};
     void *work = NULL;
-    HB_TRY(pool->task->prepare(c, &work, &ready.plan, err));
-    if (order.kind == HB_ORDER_HOLD) {
-        ready.bytes += peak_bytes();
-        list_unused(c->config, &ready);
-        hb_link_send(link, &ready);
+    HB_TRY(pool->prepare(c, &work, &valid.plan, err));
+    if (order.kind == HB_ORDER_CHECK) {
+        valid.bytes += peak_bytes();
+        g_autoptr(GPtrArray) keys = hb_config_unused(c->config);
+        g_autofree char *list = g_strjoinv(" ", (char **)keys->pdata);
+        g_strlcpy(valid.text, list, sizeof valid.text);
+        hb_link_send(link, &valid);
         if (!hb_link_receive(link, &order))
             _exit(HB_FAILED);
     }
     g_autofree char *dir = g_build_filename(order.text, c->folder, NULL);
-    return pool->task->carry_out(c, work, MIN(order.threads, hb_most_threads()), dir, err);
+    return pool->carry_out(c, work, MIN(order.threads, hb_most_threads()), dir, err);
 }
 
 static void end_case(hb_link *link)
@@ -56,19 +60,28 @@ static void end_case(hb_link *link)
     hb_link_close(link);
 }
 
-/* Where processes or sockets run out, the cases that are held make way, to be prepared again. */
+/* Ends the parked cases beyond so many, or so many bytes; they will be prepared again. */
+static void make_way(server *s, guint count, double bytes)
+{
+    for (guint i = 0; i < s->parked->len;) {
+        bytes -= s->bytes[(hb_link *)s->parked->pdata[i] - s->cases];
+        if (i < count && bytes >= 0)
+            i++;
+        else
+            end_case(g_ptr_array_remove_index(s->parked, i));
+    }
+}
+
+/* Parked cases may have taken the last processes or sockets. */
 static hb_status fork_case(server *s, hb_link *link, hb_error *err)
 {
-    hb_link *const end = s->cases + s->pool->sweep->count;
     if (hb_link_fork(link, err) != HB_OK) {
-        for (hb_link *other = s->cases; other < end; other++)
-            if (!g_ptr_array_find(s->watched, other, NULL))
-                end_case(other);
+        make_way(s, 0, 0);
         HB_TRY(hb_link_fork(link, err));
     }
-    for (const hb_link *other = s->cases; link->process == 0 && other < end; other++)
-        if (other->process)
-            close(other->socket);
+    for (size_t i = 0; link->process == 0 && i < s->pool->sweep->count; i++)
+        if (s->cases[i].process)
+            close(s->cases[i].socket);
     return HB_OK;
 }
 
@@ -76,6 +89,8 @@ static void begin_case(server *s, const hb_message *order)
 {
     hb_link *link = &s->cases[order->index];
     hb_message news = {.kind = HB_NEWS_FAILED, .index = order->index};
+    g_ptr_array_remove(s->parked, link);
+    make_way(s, MOST_PARKED, order->bytes);
     if (link->process) {
         hb_link_send(link, order);
     } else if (fork_case(s, link, &news.error) != HB_OK) {
@@ -113,20 +128,25 @@ static void pass_on_news(server *s, hb_link *link)
         explain_death(hb_link_close(link), &news.error);
     }
     hb_link_send(s->scheduler, &news);
-    if (news.kind != HB_NEWS_READY)
+    if (news.kind != HB_NEWS_VALID) {
         hb_link_close(link);
+        return;
+    }
+    s->bytes[news.index] = news.bytes;
+    g_ptr_array_add(s->parked, link);
+    make_way(s, MOST_PARKED, PARKED_SHARE * s->memory);
 }
 
 void hb_pool_serve(const hb_pool *pool, hb_link *scheduler)
 {
     g_autofree hb_link *cases = g_new0(hb_link, pool->sweep->count);
-    g_autoptr(GPtrArray) watched = g_ptr_array_new();
+    g_autofree double *bytes = g_new0(double, pool->sweep->count);
+    g_autoptr(GPtrArray) watched = g_ptr_array_new(), parked = g_ptr_array_new();
     g_ptr_array_add(watched, scheduler);
-    server s = {pool, scheduler, cases, watched};
+    server s = {
+        pool, scheduler, cases, watched, parked, bytes, hb_memory_limit() / hb_ranks_here()};
 
-    hb_message message = {.kind = HB_NEWS_OPEN,
-                          .threads = pool->threads,
-                          .bytes = hb_memory_limit() / hb_ranks_here()};
+    hb_message message = {.kind = HB_NEWS_OPEN, .threads = pool->threads, .bytes = s.memory};
     g_strlcpy(message.text, pool->identity, sizeof message.text);
     hb_link_send(scheduler, &message);
     for (;;) {
@@ -137,8 +157,6 @@ void hb_pool_serve(const hb_pool *pool, hb_link *scheduler)
             pass_on_news(&s, link);
         else if (!hb_link_receive(scheduler, &message))
             break;
-        else if (message.kind == HB_ORDER_DROP)
-            end_case(&cases[message.index]);
         else
             begin_case(&s, &message);
     }

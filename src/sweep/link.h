@@ -1,19 +1,25 @@
-/* The messages between a sweep's scheduler and the pools that run its cases, and the local sockets
- * that carry them. */
+/* The processes of a sweep, and the messages that pass between them on local sockets. */
 #pragma once
 
 #include <limits.h>
+#include <stdbool.h>
+#include <sys/types.h>
 
-#include "cli/task.h"
+#include "base/error.h"
+
+/* What a case will take, on one thread. */
+typedef struct {
+    double seconds, bytes;
+    char outline[200]; /* For `check`: cells between tabs. */
+} hb_plan;
 
 typedef enum {
     /* To a pool. */
-    HB_ORDER_HOLD,  /* Prepare the case, and keep it ready. */
-    HB_ORDER_DROP,  /* Forget a case that is held. */
+    HB_ORDER_CHECK, /* Prepare the case, which validates it. */
     HB_ORDER_START, /* Carry it out on `threads`, in the sweep's folder `text`. */
     /* From a pool. */
     HB_NEWS_OPEN,  /* The pool has `threads` and `bytes`; `text` identifies its sweep. */
-    HB_NEWS_READY, /* The case is held, in `bytes`; `text` lists its unused settings. */
+    HB_NEWS_VALID, /* The case has a `plan`; `text` lists its unused settings. */
     HB_NEWS_DONE,
     HB_NEWS_FAILED,
 } hb_message_kind;
@@ -23,7 +29,7 @@ typedef struct {
     hb_message_kind kind;
     size_t index; /* Of the case. */
     int threads;
-    double bytes;
+    double bytes; /* What a valid case holds, or what is left for such cases once one starts. */
     hb_plan plan;
     union {
         char text[PATH_MAX];
@@ -38,8 +44,13 @@ typedef struct {
     GQueue early; /* Messages that came while one was being sent. */
 } hb_link;
 
-/* Forks, and returns in both processes with their own end; link->process is 0 in the child, which
- * does not outlive its parent. OpenMP hangs in a child once the parent has used its threads. */
+/* Leaves Ctrl-C to the process that this one works for, which speaks for both. */
+void hb_become_worker(void);
+enum { HB_EXIT_NO_MEMORY = 3 }; /* How a child says so. */
+
+/* Forks, and returns in both processes with their own end; link->process is 0 in the child, a
+ * worker that does not outlive its parent. OpenMP hangs in a child once the parent has used its
+ * threads. */
 hb_status hb_link_fork(hb_link *link, hb_error *err);
 /* If the other end has gone, the message is lost; receiving tells. */
 void hb_link_send(hb_link *link, const hb_message *message);

@@ -2,7 +2,7 @@
  * bear forking: in a sweep each rank starts hibis-mpi, which carries its messages. */
 #pragma once
 
-#include "cli/link.h"
+#include "sweep/link.h"
 
 /* Without mpirun, this is rank 0 of 1. */
 int hb_rank(void);

@@ -1,13 +1,20 @@
-#include "cli/link.h"
+#include "sweep/link.h"
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "cli/stopping.h"
+void hb_become_worker(void)
+{
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    signal(SIGTERM, SIG_DFL);
+}
 
 static hb_status cannot_start(hb_error *err)
 {
@@ -27,7 +34,9 @@ hb_status hb_link_fork(hb_link *link, hb_error *err)
         return cannot_start(err);
     }
     if (child == 0)
-        hb_stopping_follow(parent);
+        hb_become_worker();
+    if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent))
+        _exit(HB_FAILED);
     close(ends[child != 0]);
     *link = (hb_link){.socket = ends[child == 0], .process = child};
     return HB_OK;

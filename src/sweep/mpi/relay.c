@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "cli/link.h"
+#include "sweep/link.h"
 
 /* MPI can only be asked whether a message has come, so the relay sleeps between questions, for
  * longer as the silence lasts. The buffer holds two orders for every case of the largest sweep. */

@@ -1,33 +1,36 @@
 /* Hands a sweep's cases to the pools: one on this machine, and one for each further MPI rank. */
 #pragma once
 
-#include "cli/pool.h"
+#include "base/progress.h"
+#include "sweep/pool.h"
 
 typedef enum { HB_CASE_NEW, HB_CASE_VALID, HB_CASE_DONE, HB_CASE_FAILED } hb_case_state;
 
 typedef struct {
     hb_case_state state; /* The caller marks as done those that it wants left alone. */
     hb_plan plan;        /* Once valid. */
-    int holder;          /* The rank that keeps it prepared, or -1. */
-    int threads;         /* These and the bytes are what it takes up at present. */
-    double bytes;
+    int rank, threads;   /* Of its last order. */
 } hb_booking;
 
 typedef struct {
+    /* The caller sets these. */
     const hb_pool *pool;
+    int ranks;
+    const hb_progress *progress;                            /* Or NULL. */
+    void (*report)(void *context, const hb_error *failure); /* Of a case, as it happens. */
+    void *context;
+    hb_status (*go_on)(hb_error *err); /* Fails to stop the sweep. */
+
     hb_booking *cases;
     char **unused; /* The settings that no case has used; NULL until one is valid. */
     size_t failures;
-    bool quiet;
-    int ranks;
     struct hb_host *hosts;
     hb_link local, relay;
 } hb_schedule;
 
-/* Starts the pools, on `ranks` ranks. Call it before OpenMP has started any thread. The caller
- * clears *schedule, even after a failure, which ends whatever still runs. */
-hb_status hb_schedule_open(hb_schedule *schedule, const hb_pool *pool, int ranks, bool quiet,
-                           hb_error *err);
+/* Starts the pools. Call it before OpenMP has started any thread. The caller clears *schedule, even
+ * after a failure, which ends whatever still runs. */
+hb_status hb_schedule_open(hb_schedule *schedule, hb_error *err);
 void hb_schedule_clear(hb_schedule *schedule);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_schedule, hb_schedule_clear)
 

@@ -1,11 +1,12 @@
 /* The scheduler and its pool, on a task that only keeps a diary. A case's seed is its length. */
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "base/machine.h"
-#include "cli/schedule.h"
 #include "cli/stopping.h"
 #include "support/program.h"
+#include "sweep/schedule.h"
 
 enum { KILLED = 101, STARVED = 102, EXITS_IN_PREPARING = 103 };
 
@@ -44,6 +45,13 @@ static hb_status carry_out(const hb_case *c, G_GNUC_UNUSED void *work, int threa
     return HB_OK;
 }
 
+static char failures[1000];
+
+static void keep_failure(G_GNUC_UNUSED void *context, const hb_error *failure)
+{
+    g_strlcat(failures, failure->cause, sizeof failures);
+}
+
 /* Returns the number of failures. */
 static size_t sweep_seeds(const char *seeds, int threads, double share)
 {
@@ -54,10 +62,9 @@ static size_t sweep_seeds(const char *seeds, int threads, double share)
     assert_ok(hb_config_load(scratch_file("a.cfg", text), NULL, &config, &err));
     g_autoptr(hb_sweep) sweep = NULL;
     assert_ok(hb_sweep_expand(config, &sweep, &err));
-    const hb_task task = {.prepare = prepare, .carry_out = carry_out};
-    const hb_pool pool = {&task, sweep, "", threads};
-    g_auto(hb_schedule) schedule = {0};
-    assert_ok(hb_schedule_open(&schedule, &pool, 1, true, &err));
+    const hb_pool pool = {prepare, carry_out, sweep, "", threads};
+    g_auto(hb_schedule) schedule = {&pool, 1, .report = keep_failure, .go_on = hb_stopping_check};
+    assert_ok(hb_schedule_open(&schedule, &err));
     assert_ok(hb_schedule_validate(&schedule, &err));
     assert_ok(hb_schedule_run(&schedule, "unused", &err));
     return schedule.failures;
@@ -76,6 +83,13 @@ START_TEST(cases_that_fill_the_memory_take_turns)
     ck_assert_str_eq(scratch_text("seed-9"), "t1 ");
 }
 
+/* The first case claims more than there is, which leaves nothing for those that are parked. */
+START_TEST(parked_cases_make_way_for_one_that_needs_their_memory)
+{
+    sweep_seeds("2, 9", 1, 1.5);
+    ck_assert_str_eq(scratch_text("diary"), "p2 p9 +9 -9 p2 +2 -2 ");
+}
+
 START_TEST(spare_threads_go_to_the_longest_cases)
 {
     sweep_seeds("2, 9", 5, 0.001);
@@ -86,15 +100,10 @@ START_TEST(spare_threads_go_to_the_longest_cases)
 START_TEST(a_case_that_dies_loses_no_other)
 {
     hb_stopping_install();
-    const int terminal = dup(STDERR_FILENO);
-    ck_assert(freopen(scratch_path("errors"), "w", stderr));
-    const size_t failures = sweep_seeds("1, 101, 102, 103, 200", 2, 0.001);
-    fflush(stderr);
-    dup2(terminal, STDERR_FILENO);
-    ck_assert_uint_eq(failures, 3);
-    assert_contains(scratch_text("errors"), "case seed-101: its process was ended by a signal");
-    assert_contains(scratch_text("errors"), "case seed-102: out of memory");
-    assert_contains(scratch_text("errors"), "case seed-103: its process ended with status 9");
+    ck_assert_uint_eq(sweep_seeds("1, 101, 102, 103, 200", 2, 0.001), 3);
+    assert_contains(failures, "case seed-101: its process was ended by a signal");
+    assert_contains(failures, "case seed-102: out of memory");
+    assert_contains(failures, "case seed-103: its process ended with status 9");
     assert_contains(scratch_text("diary"), "-1 ");
     assert_contains(scratch_text("diary"), "-200 ");
 }
@@ -121,6 +130,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, all_are_prepared_once_and_the_longest_runs_first);
     tcase_add_test(tests, cases_that_fill_the_memory_take_turns);
+    tcase_add_test(tests, parked_cases_make_way_for_one_that_needs_their_memory);
     tcase_add_test(tests, spare_threads_go_to_the_longest_cases);
     tcase_add_test(tests, a_case_that_dies_loses_no_other);
     tcase_add_test(tests, two_ends_that_both_send_do_not_lock);
