@@ -117,7 +117,7 @@ START_TEST(the_bytes_do_not_depend_on_threads_or_time)
         ck_assert_msg(one && size == other_size && !memcmp(one, other, size), "%s differs", name);
         ck_assert_ptr_null(memmem(one, size, "CreationDate", strlen("CreationDate")));
         if (i)
-            ck_assert(g_str_has_prefix(one, (const char *[]){"\x89PNG", "<?xml", "%PDF"}[_i]));
+            ck_assert(g_str_has_prefix(one, ((const char *[]){"\x89PNG", "<?xml", "%PDF"}[_i])));
         else
             ck_assert_int_eq(occurrences(one, _i ? "data:image/svg+xml" : "data:image/png"), 5);
     }
