@@ -7,6 +7,7 @@
 #include "io/layout.h"
 #include "io/number.h"
 #include "io/records.h"
+#include "io/sample.h"
 #include "io/text.h"
 
 static hb_status reject_ragged(const hb_records *r, const hb_table_layout *layout, hb_error *err)
@@ -20,6 +21,64 @@ static hb_status reject_ragged(const hb_records *r, const hb_table_layout *layou
     return hb_hint(err, "write NA for a missing value, and start a line of notes with #");
 }
 
+/* A quote that is never closed on purpose may meet another, and hide the rows between them. */
+static hb_status check_quotes(const hb_records *r, size_t width, hb_error *err)
+{
+    for (size_t j = 0; r->ahead.line > r->place.line + 1 && j < r->count; j++) {
+        size_t breaks = 0, delimiters = 0;
+        for (const char *c = r->fields[j]; *c; c++) {
+            breaks += *c == '\n';
+            delimiters += *c == r->delimiter;
+        }
+        if (breaks > 0 && (r->delimiter == HB_BLANKS || delimiters == breaks * (width - 1))) {
+            hb_reject(err, r->place,
+                      "a quote (\") on this line makes one field of the rows down to "
+                      "line %ld",
+                      r->ahead.line - 1);
+            return hb_hint(err, "close it on this line, or remove it");
+        }
+    }
+    return HB_OK;
+}
+
+typedef enum { ORDINARY, LABELLED, STRUCK_OUT, LINE_KINDS } line_kind;
+
+/* A comment with the fields of a row is one that was struck out, unless its mark begins a label,
+ * as in "#12". */
+static line_kind judge_line(const char *line, const hb_table_layout *layout)
+{
+    if (!hb_records_is_comment(line))
+        return ORDINARY;
+    line += strspn(line, " ") + 1;
+    g_autofree char *rest = g_strndup(line, strcspn(line, "\n"));
+    g_auto(hb_records) r = hb_records_start(rest, HB_NOWHERE, layout->delimiter);
+    hb_error no_row;
+    if (hb_records_next(&r, &no_row) != HB_OK || r.count < layout->least ||
+        hb_records_filled(r.fields, r.count) > layout->width)
+        return ORDINARY;
+    size_t values = 0, words = 0;
+    for (size_t j = layout->labels; j < r.count; j++) {
+        values += hb_cell_kind_of(r.fields[j]) == HB_CELL_VALUE;
+        words += hb_cell_kind_of(r.fields[j]) == HB_CELL_WORD;
+    }
+    if (values == 0)
+        return ORDINARY;
+    const bool fits = layout->labels && r.count - 1 - words >= layout->values;
+    return fits && !g_ascii_isspace(*line) ? LABELLED : STRUCK_OUT;
+}
+
+typedef struct {
+    size_t count;
+    long first;
+} lines;
+
+static void remark(hb_table *t, const char *what, lines seen)
+{
+    if (seen.count)
+        g_ptr_array_add(t->remarks, g_strdup_printf("%s: %zu, the first on line %ld", what,
+                                                    seen.count, seen.first));
+}
+
 /* Fills the index, and counts the rows and columns up to the last that hold anything. */
 static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error *err)
 {
@@ -29,8 +88,14 @@ static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error
     const uint32_t empty = layout->start + strlen(r.next);
     t->stride = width + 1;
     t->columns = layout->least;
+    lines seen[LINE_KINDS] = {0};
     for (size_t rows = 0, room = 0; *r.next;) {
+        const line_kind kind = judge_line(r.next, layout);
+        if (seen[kind].count++ == 0)
+            seen[kind].first = r.ahead.line;
+        r.literal = kind == LABELLED;
         HB_TRY(hb_records_next(&r, err));
+        HB_TRY(check_quotes(&r, width, err));
         const size_t filled = hb_records_filled(r.fields, r.count);
         /* In a single column, an empty line is how a spreadsheet saves an empty cell. */
         if (r.comment || (filled == 0 && r.count < layout->least && layout->least > 1))
@@ -49,6 +114,9 @@ static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error
         if (filled > 0 || (width == 1 && r.quoted))
             t->rows = rows;
     }
+    remark(t, "lines skipped as a title or units", (lines){layout->skipped, layout->skipped_line});
+    remark(t, "rows left out as comments", seen[STRUCK_OUT]);
+    remark(t, "rows read as data, since no blank follows their # or %", seen[LABELLED]);
     return HB_OK;
 }
 
@@ -88,7 +156,7 @@ static hb_status check_last_row(const hb_table *t, hb_error *err)
     if (!g_strv_contains(labels, g_strchomp(g_strdelimit(label, ":", ' '))))
         return HB_OK;
     hb_cells_reject(t, t->rows - 1, 0, "marks a summary of the rows above, not a measurement", err);
-    return hb_hint(err, "delete this row, or start it with #");
+    return hb_hint(err, "delete this row, or start it with # and a blank");
 }
 
 hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_table **table,
@@ -192,14 +260,15 @@ hb_status hb_cells_number(const hb_table *table, size_t row, size_t column, doub
 
 bool hb_cells_start_with_numbering(const hb_table *table)
 {
-    if (table->has_header || table->rows < 2 || table->columns < 3)
+    if (table->has_header || table->rows < 2 || table->columns < 2)
         return false;
+    const size_t rows = table->columns > 2 ? 2 : table->rows; /* "0,1" is often meant. */
     for (size_t j = 0; j < table->columns; j++) {
         if (!hb_number_spells(hb_cells_text(table, 0, j), j))
             return false;
-        const char *below = hb_cells_text(table, 1, j);
-        if (*below && !strpbrk(below, ".,e"))
-            return false;
+        for (size_t i = 1; i < rows; i++)
+            if (*hb_cells_text(table, i, j) && !strpbrk(hb_cells_text(table, i, j), ".,e"))
+                return false;
     }
-    return true;
+    return table->columns > 2 || rows > 5;
 }

@@ -167,22 +167,34 @@ static void set_header(hb_table_layout *layout, const row *header, const row *la
         layout->width_line = header->line;
 }
 
-/* NumPy and gnuplot users write the names in a comment just above the data. */
-static void take_names_from_comment(hb_table_layout *layout, const char *text)
+/* Starts the data at the comments just above them that hold numbers, as they may be rows. NumPy and
+ * gnuplot users write the names in the one above those. */
+static void take_comments(hb_table_layout *layout, const char *text)
 {
-    if (layout->start == 0)
-        return;
-    const char *end = text + layout->start - 1, *before = memrchr(text, '\n', end - text);
-    const char *start = before ? before + 1 : text;
-    if (!hb_records_is_comment(start))
-        return;
-    start += strspn(start, "#% ");
-    g_autofree char *line = g_strndup(start, end - start);
-    g_autoptr(hb_table_sample) comment = hb_table_sample_new(NULL, line, layout->delimiter);
-    const row *r = comment->rows;
-    if (comment->count == 1 && r->filled == layout->least && r->tally[HB_CELL_VALUE] == 0 &&
-        r->tally[HB_CELL_WORD] > 0 && (r->filled > 1 || !strchr(r->fields[0], ' ')))
-        set_names(layout, r->fields, r->filled, 0);
+    while (layout->start > 0) {
+        const char *end = text + layout->start - 1, *before = memrchr(text, '\n', end - text);
+        const char *start = before ? before + 1 : text, *words = start + strspn(start, "#% ");
+        if (!hb_records_is_comment(start))
+            return;
+        g_autofree char *line = g_strndup(words, end - words);
+        g_autoptr(hb_table_sample) comment = hb_table_sample_new(NULL, line, layout->delimiter);
+        const row *r = comment->rows;
+        if (comment->count != 1 || r->filled != layout->least)
+            return;
+        if (r->tally[HB_CELL_VALUE] == 0) {
+            if (r->tally[HB_CELL_WORD] > 0 && (r->filled > 1 || !strchr(r->fields[0], ' ')))
+                set_names(layout, r->fields, r->filled, 0);
+            return;
+        }
+        layout->start = start - text;
+        layout->line--;
+    }
+}
+
+/* pandas prints its index at the margin, and indents the names past it. */
+static bool is_printed(const row *names, const row *first, const char *text)
+{
+    return text[names->start] == ' ' && text[first->start] != ' ';
 }
 
 /* Whether a row that is too short or too long for a header was meant as one all the same. */
@@ -214,8 +226,10 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
                          hb_table_layout *layout, hb_error *err)
 {
     const hb_table_sample *sample = s->sample;
-    *layout = (hb_table_layout){sample->delimiter, .width = s->width, .least = s->filled,
-                                .width_line = sample->typical->line};
+    *layout = (hb_table_layout){
+        sample->delimiter,        .width = s->width,
+        .least = s->filled,       .width_line = sample->typical->line,
+        .labels = !s->numeric[0], .values = sample->typical->tally[HB_CELL_VALUE]};
     const row *first = sample->rows, *above = NULL, *header = find_header(s);
     while (first < s->data && is_title(s, first))
         above = first++;
@@ -225,9 +239,10 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
                (is_units(s, last + 1) || (s->filled > 1 && last[1].filled == 0)))
             last++;
         set_header(layout, header, last, 0);
-    } else if (above && s->labelled && above->count + 1 == s->filled &&
+    } else if (above && (s->labelled || is_printed(above, first, text)) &&
+               above->count + 1 == s->filled &&
                (above->quoted || misplaced_words(s, above, 1) > above->tally[HB_CELL_VALUE])) {
-        set_header(layout, above, above, 1);
+        set_header(layout, header = above, above, 1);
     } else if (above && adjoin(above, first) && is_broken_header(s, above)) {
         hb_reject(err, (hb_place){path, above->line},
                   "this header has %zu name%s, but line %ld has %zu field%s", above->filled,
@@ -238,8 +253,12 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
     } else {
         layout->start = first->start;
         layout->line = first->line;
-        take_names_from_comment(layout, text);
+        take_comments(layout, text);
     }
+    for (const row *r = sample->rows; r < sample->rows + sample->count && r->start < layout->start;
+         r++)
+        if (r != header && r->filled > 0 && layout->skipped++ == 0)
+            layout->skipped_line = r->line;
     return check_top_of_column(layout, path, text, err);
 }
 
@@ -302,8 +321,15 @@ hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal de
                                hb_table_layout *layout, hb_error *err)
 {
     g_autoptr(hb_table_sample) sample = hb_table_sample_best(path, text);
-    if (!sample->typical)
+    if (!sample->typical) { /* Every row may have a label such as "#12". */
+        g_autoptr(GRegex) mark =
+            g_regex_new("^#(?=\\S.*\\d)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+        g_autofree char *unmarked = g_regex_replace_literal(mark, text, -1, 0, "N", 0, NULL);
+        if (unmarked && !g_str_equal(unmarked, text) &&
+            hb_table_layout_find(path, unmarked, decimal, layout, err) == HB_OK)
+            return HB_OK;
         return reject_barren(path, sample, err);
+    }
     g_auto(shape) s = shape_of(sample);
     const row *split = find_split_number(&s, text, decimal);
     const row *header = find_header(&s);

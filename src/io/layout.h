@@ -10,8 +10,12 @@ typedef struct {
     size_t width;    /* Fields in a row; */
     size_t least;    /* a row may leave out those after this many, which a last delimiter makes. */
     long width_line; /* A line that shows the width. */
-    char **names;    /* `width` of them, as written and perhaps empty; NULL without a header. */
-    char **aliases;  /* `width` for each row of words below the header, which may be a title. */
+    bool labels;     /* Whether the first column holds words. */
+    size_t values;   /* In a typical row. */
+    size_t skipped;  /* Titles and rows of units, */
+    long skipped_line; /* and the line of the first. */
+    char **names;      /* `width` of them, as written and perhaps empty; NULL without a header. */
+    char **aliases;    /* `width` for each row of words below the header, which may be a title. */
 } hb_table_layout;
 
 /* `text` is the content of the file `path`, as hb_text_read gives it. */

@@ -35,7 +35,7 @@ static bool has_rising_labels(const hb_table *t)
 static hb_status table_to_matrix(const hb_table *t, hb_matrix **matrix, hb_error *err)
 {
     const bool corner = has_rising_labels(t);
-    const size_t top = corner || hb_cells_start_with_numbering(t);
+    const size_t top = corner || (t->columns > 2 && hb_cells_start_with_numbering(t));
     const size_t left = t->columns > 1 && (corner || t->has_row_names || starts_with_words(t));
     g_autoptr(hb_matrix) a = hb_matrix_dense(t->rows - top, t->columns - left);
     double *entry = a->value;

@@ -10,6 +10,7 @@
 #include "io/text.h"
 
 #define BANNER "MatrixMarket"
+#define NUMBERS "real, double, integer, unsigned-integer"
 #define BEFORE_BANNER " \t\n%"
 
 enum { LONGEST_SIDE = 1 << 24 };
@@ -62,9 +63,8 @@ static hb_status read_banner(hb_records *r, preamble *p, hb_error *err)
     HB_TRY(choose(r, 1, "matrix", &object, err));
     HB_TRY(choose(r, 2, "coordinate, array", &format, err));
     p->array = format == 1;
-    HB_TRY(choose(r, 3, p->array ? "real, double, integer" : "real, double, integer, pattern",
-                  &field, err));
-    p->pattern = field == 3;
+    HB_TRY(choose(r, 3, p->array ? NUMBERS : NUMBERS ", pattern", &field, err));
+    p->pattern = field == 4;
     HB_TRY(choose(r, 4, "general, symmetric, skew-symmetric", &symmetry, err));
     p->mirror = symmetry == 2 ? -1 : symmetry;
     return HB_OK;

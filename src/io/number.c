@@ -73,6 +73,13 @@ static double scale_slowly(const char *start, const char *end, long exponent)
     return g_ascii_strtod(plain->str, NULL);
 }
 
+/* Fortran leaves out the letter before an exponent of three digits: 1.2345678-101. */
+static bool is_bare_exponent(const char *c, long digits, long decimals)
+{
+    return (*c == '-' || *c == '+') && decimals >= 3 && digits <= decimals + 1 && c[1] >= '1' &&
+           c[1] <= '3' && strlen(c) == 4;
+}
+
 bool hb_number_read(const char *text, char mark, double *value)
 {
     const bool negative = take_sign(&text);
@@ -91,8 +98,9 @@ bool hb_number_read(const char *text, char mark, double *value)
         return false;
 
     const char *c = end;
-    if (*c == 'e' || *c == 'E' || *c == 'd' || *c == 'D') {
-        c++;
+    const bool letter = *c == 'e' || *c == 'E' || *c == 'd' || *c == 'D';
+    if (letter || (G_UNLIKELY(*c) && is_bare_exponent(c, digits, -exponent))) {
+        c += letter;
         const bool down = take_sign(&c);
         if (!is_digit(*c))
             return false;

@@ -6,7 +6,7 @@
 
 /* Whether the whole of `text` is a number with `mark` ('.' or ',') before its decimals; if so,
  * *value is the nearest double, or an infinity past the largest. The sign may be a Unicode minus,
- * and the exponent may start with Fortran's D. */
+ * and the exponent may be Fortran's: 1.5D3 or 1.234-101. */
 bool hb_number_read(const char *text, char mark, double *value);
 
 /* The same, but thousands may be set off by the other mark, an apostrophe or a space. */

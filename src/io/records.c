@@ -76,13 +76,17 @@ static char *unquote(char *open, const char *close, long *line)
 static hb_status take_quoted(hb_records *r, char *start, char **end, char **stop, hb_error *err)
 {
     char *close = closing_quote(start);
+    const bool one_line = close && !memchr(start, '\n', close - start);
+    *end = *stop = start + strcspn(start, r->stops);
+    if (!one_line && skip_padding(start + 1, r->delimiter) >= *stop)
+        return HB_OK; /* A ditto mark. */
     if (close) {
         *end = *stop = close + strcspn(close, r->stops);
         if (skip_padding(close + 1, r->delimiter) >= *stop) {
             *end = unquote(start, close, &r->ahead.line);
             return HB_OK;
         }
-        if (!memchr(start, '\n', close - start))
+        if (one_line)
             return HB_OK; /* Text that merely begins with a quotation. */
     }
     hb_reject(err, r->ahead, "a quote (\") opens on this line and is not closed");
@@ -114,7 +118,7 @@ hb_status hb_records_next(hb_records *r, hb_error *err)
     r->place = r->ahead;
     r->count = 0;
     r->quoted = *start == '"';
-    r->comment = hb_records_is_comment(start);
+    r->comment = !r->literal && hb_records_is_comment(start);
     for (;;) {
         /* Between blanks, no field is empty, and a comment may follow the last. */
         const bool blanks = r->delimiter == HB_BLANKS;

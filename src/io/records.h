@@ -13,6 +13,7 @@ typedef struct {
     char stops[4];  /* What ends a field. */
     char *next;     /* The text still to read, which is at its end when *next is 0. */
     hb_place ahead; /* Where that text starts. */
+    bool literal;   /* Whether to read the next line as a record, even if it starts with # or %. */
 
     /* The record read last. Its fields lie in the text, without quotes or blanks around them. */
     hb_place place;

@@ -18,7 +18,7 @@ hb_status hb_table_read(const char *path, hb_decimal decimal, hb_table **table, 
     HB_TRY(hb_cells_parse(path, text, decimal, &t, err));
     if (hb_cells_start_with_numbering(t)) {
         hb_reject(err, hb_table_place(t, 0),
-                  "this row, 0, 1, 2, ..., may be data or the column numbers that pandas writes");
+                  "this row, 0, 1, ..., may be data or the column numbers that pandas writes");
         return hb_hint(err, "put a row of names above it if it is data, or in its place if not");
     }
     *table = g_steal_pointer(&t);

@@ -23,12 +23,13 @@ static hb_status reject_large(hb_place place, size_t limit, hb_error *err)
     return hb_hint(err, "save only the columns and digits that are needed");
 }
 
-static hb_status reject_binary(hb_place place, hb_error *err)
+static hb_status reject_binary(hb_place place, const char *start, hb_error *err)
 {
-    hb_reject(err, place,
-              "this file is not plain text: it holds zero bytes, as workbooks, images, "
-              "archives and UTF-16 do");
-    return hb_hint(err, "save it as UTF-8 text; a spreadsheet calls that \"CSV UTF-8\"");
+    hb_reject(err, place, "this file is not plain text: it holds zero bytes");
+    if (g_str_has_prefix(start, "\xFF\xFE") || g_str_has_prefix(start, "\xFE\xFF"))
+        return hb_hint(err, "it is UTF-16: save it as UTF-8, a spreadsheet's \"CSV UTF-8\"");
+    return hb_hint(err, "convert a picture, such as a JPEG or TIFF, to a PNG; export a "
+                        "workbook or an array as CSV; unpack an archive");
 }
 
 /* "\r\n", a lone "\r" and the "\r\r\n" of a line end translated twice each become "\n". */
@@ -69,7 +70,7 @@ hb_status hb_text_read(const char *path, size_t limit, char **text, hb_error *er
         if (ferror(file))
             return hb_reject_unreadable(place, err);
         if (memchr(content->str + size, '\0', got))
-            return reject_binary(place, err);
+            return reject_binary(place, content->str, err);
         if (size + got > limit)
             return reject_large(place, limit, err);
         g_string_truncate(content, size + got);

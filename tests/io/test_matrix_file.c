@@ -13,6 +13,7 @@ typedef struct {
 static const example readable[] = {
     {GENERAL "% note\n\n2 3 5\n1 1 1\n2 3 4\n\n2 2 -2\n1 3 .3D1\n1 1 0.5", WIDE},
     {"\uFEFF%%matrixmarket MATRIX Array Real General\r\n2 3\r\n1.5\r\n0\r\n0\r\n-2\r\n3\r\n4\r\n", WIDE},
+    {MARKET "array unsigned-integer general\n1 2\n5\n3\n", "5 3"},
     {MARKET "coordinate integer symmetric\n2 2 2\n1 1 5\n2 1 3\n", "5 3/3 0"},
     {MARKET "coordinate real symmetric\n2 2 1\n1 2 3\n", "0 3/3 0"},
     {MARKET "coordinate real skew-symmetric\n2 2 1\n2 1 3\n", "0 -3/3 0"},

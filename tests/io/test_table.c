@@ -72,7 +72,18 @@ static const example readable[] = {
     {"note,y\nA,\nB,NA\nC,2\n", .want = "y=nan,nan,2"},
     {"x,y,2020\n1,2,3\n", .want = "x=1 y=2 2020=3"},
     {"x,\xE9\n1,2\n", .want = "x=1 \uFFFD=2"},
+    {"x,y\n1.500+100,-0.125-101\n", .want = "x=1.4999999999999999e+100 y=-1.2500000000000001e-102"},
+    /* Labels that look like comments or quotes. */
+    {"note,y\n#1,1\nS2,2\n%3,3\n# S4,4\n#see above\n#A5,5\n", .want = "y=1,2,3,5"},
+    {"note x y\n#1 1.5 -2\n#2 3 4.25\n", .want = XY},
+    {"note x y\nA 1.5 -2\n#moved in 2020\nB 3 4.25\n", .want = XY},
+    {"# note,x,y\n#1,1.5,-2\nS2,3,4.25\n", .want = XY},
+    {"x,y\n1.5,-2\n#2,7\n3,4.25\n", .want = XY},
+    {"note,y\nA,1\n\",2\nB,3\n\",4\n\",5\n", .want = "y=1,2,3,4,5"},
+    {"y\tnote\n1\tA\n2\t\"\n3\t\"\n4\t\"B\"\n", .want = "y=1,2,3,4"},
+    {"note y\nA 1\n\" 2\n\" 3\n", .want = "y=1,2,3"},
     /* R and pandas. */
+    {"     x     y\n0  1.5 -2.00\n7  3.0  4.25\n", .want = "column1=0,7 " XY},
     {"\"\",\"x\",\"y\"\n\"1\",1.5,-2\n\"7\",3,4.25\n", .want = "column1=1,7 " XY},
     {"\"x\" \"y\"\n\"1\" 1,5 -2\n\"7\" 3 4,25\n", .want = "column1=1,7 " XY},
     {"x\ty\n1\t1.5\t-2\n2\t3\t4.25\n", .want = "column1=1,2 " XY},
@@ -126,7 +137,10 @@ static const example refused[] = {
     {"x,y\n1,1e999\n", .want = "is not finite"},
     {"y\n1\n#DIV/0!\n2\n", .want = ":3: \"#DIV/0!\""},
     {"note,y\na,1\nb,2\nTotal:,3\n", .want = ":4: \"Total:\""},
-    {"0,1,2\n0.5,1.5,2.0\n", .want = ":1: this row, 0, 1, 2"},
+    {"0,1,2\n0.5,1.5,2.0\n", .want = ":1: this row, 0, 1"},
+    {"0,1\n0.5,1.5\n0.5,1.5\n0.5,1.5\n0.5,1.5\n0.5,1.0\n", .want = ":1: this row, 0, 1"},
+    {"note,y\nA,1\n\"B,2\nC,3\n5\",4\nD,5\n", .want = ":3: a quote (\") on this line makes one field"},
+    {"x,y\n1,1.5-200\n2,3\n", .want = "is not a number"},
     /* A faulty datum near the top is no title. */
     {"1.5\nabc\n2\n3\n", .want = ":2: \"abc\" in column 1"},
     {"y\nabc\n2\n3\n", .want = ":2: \"abc\""},
@@ -172,9 +186,26 @@ START_TEST(what_is_not_text_is_refused)
     assert_refused(path, HB_DECIMAL_AUTO, "No such file");
     assert_refused(scratch_path("."), HB_DECIMAL_AUTO, "Is a directory");
     ck_assert(g_file_set_contents(path, utf16, sizeof utf16 - 1, NULL));
-    assert_refused(path, HB_DECIMAL_AUTO, "not plain text");
+    assert_refused(path, HB_DECIMAL_AUTO, "it is UTF-16");
+    ck_assert(g_file_set_contents(path, "II*\0\b", 5, NULL));
+    assert_refused(path, HB_DECIMAL_AUTO, "JPEG or TIFF, to a PNG");
     ck_assert_int_eq(truncate(path, 5000000000), 0);
     assert_refused(path, HB_DECIMAL_AUTO, "larger than the limit");
+}
+END_TEST
+
+START_TEST(lines_that_may_be_meant_otherwise_are_counted)
+{
+    hb_error err;
+    g_autoptr(hb_table) table = NULL;
+    const char *text = "id,y\n,mm\nA,1\n#2,2\n# 3,3\n# by hand\n# 4,4\nB,5\n";
+    assert_ok(hb_table_read(scratch_file("t.csv", text), HB_DECIMAL_AUTO, &table, &err));
+    g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+    hb_table_remark(table, notes);
+    ck_assert_uint_eq(notes->len, 3);
+    assert_contains((char *)notes->pdata[0], "a title or units: 1, the first on line 2");
+    assert_contains((char *)notes->pdata[1], "as comments: 2, the first on line 5");
+    assert_contains((char *)notes->pdata[2], "# or %: 1, the first on line 4");
 }
 END_TEST
 
@@ -334,6 +365,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, tables_read_as_meant, 0, G_N_ELEMENTS(readable));
     tcase_add_loop_test(tests, faults_are_named, 0, G_N_ELEMENTS(refused));
     tcase_add_test(tests, what_is_not_text_is_refused);
+    tcase_add_test(tests, lines_that_may_be_meant_otherwise_are_counted);
     tcase_add_test(tests, a_pipe_reads_like_a_file);
     tcase_add_test(tests, columns_are_found_by_name);
     tcase_add_test(tests, a_title_as_wide_as_the_header_hides_no_name);
