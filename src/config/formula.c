@@ -9,8 +9,9 @@
 
 struct hb_formula {
     muParserHandle_t parser;
-    double *values; /* One for each variable, where the parser reads it. */
-    size_t *used;   /* The variables that appear. */
+    double *values;  /* One for each variable, where the parser reads it. */
+    double *numbers; /* Likewise for each number or constant, at its offset in the text. */
+    size_t *used;    /* The variables that appear. */
     size_t used_count;
     /* What it was compiled from. */
     const char *text;
@@ -122,7 +123,7 @@ static hb_status bind_function(const compiler *c, const char *name)
     return HB_OK;
 }
 
-static hb_status bind_name(const compiler *c, const char *name)
+static hb_status bind_name(const compiler *c, const char *name, double *number)
 {
     hb_formula *f = c->formula;
     size_t v = 0;
@@ -142,9 +143,11 @@ static hb_status bind_name(const compiler *c, const char *name)
         mupDefineVar(f->parser, name, &f->values[v]);
     } else if (constant->name) {
         constant->used = true;
-        mupDefineConst(f->parser, name, constant->value);
+        *number = constant->value;
+        mupDefineVar(f->parser, name, number);
     } else if (g_str_equal(name, "pi")) {
-        mupDefineConst(f->parser, name, G_PI);
+        *number = G_PI;
+        mupDefineVar(f->parser, name, number);
     } else {
         return reject_name(c, name);
     }
@@ -163,13 +166,14 @@ static hb_status bind_names(const compiler *c, char *text)
             at = MAX(end, at + 1);
             continue;
         }
+        double *number = &c->formula->numbers[at - text];
         at += strlen(name);
         char *next = at + strspn(at, " ");
         if (*next == '(') {
             *next = ' ';
             *at = '(';
         }
-        HB_TRY(*at == '(' ? bind_function(c, name) : bind_name(c, name));
+        HB_TRY(*at == '(' ? bind_function(c, name) : bind_name(c, name, number));
     }
     return HB_OK;
 }
@@ -214,13 +218,14 @@ static hb_formula *new_formula(const char *text, const char *const *variables,
     hb_formula *f = g_new(hb_formula, 1);
     *f = (hb_formula){.parser = mupCreate(muBASETYPE_FLOAT),
                       .values = g_new0(double, variable_count),
+                      .numbers = g_new0(double, strlen(text)),
                       .used = g_new(size_t, variable_count),
                       .text = text,
                       .variables = g_strdupv((char **)variables)};
     while (constants[f->constant_count].name)
         f->constant_count++;
     f->constants = g_memdup2(constants, (f->constant_count + 1) * sizeof *constants);
-    char letters[256] = {0}, *next = letters;
+    char letters[256] = "$", *next = letters + 1;
     for (int c = 1; c < 256; c++)
         if (is_in_name((char)c))
             *next++ = (char)c;
@@ -242,6 +247,31 @@ static hb_status parse(const compiler *c, const char *text)
                            "|| between tests");
 }
 
+/* muparser's optimiser, which its C interface cannot turn off, multiplies out (x - 1) / 3 and takes
+ * 0.5 && 1 for false. It leaves variables alone, so in the new text each number is one, named
+ * $OFFSET. Exponents stay, to keep x^2 a product. */
+static char *hide_numbers(hb_formula *f, const char *text)
+{
+    GString *hidden = g_string_new(NULL);
+    bool exponent = false;
+    for (const char *at = text; *at;) {
+        char *end = (char *)at + MAX(name_length(at), 1);
+        const bool number = g_ascii_isdigit(*at) || *at == '.';
+        if (number)
+            f->numbers[at - text] = g_ascii_strtod(at, &end);
+        if (number && !exponent) {
+            const size_t start = hidden->len;
+            g_string_append_printf(hidden, "$%td", at - text);
+            mupDefineVar(f->parser, hidden->str + start, &f->numbers[at - text]);
+        } else {
+            g_string_append_len(hidden, at, end - at);
+        }
+        exponent = *at == '^' || (exponent && *at == ' ');
+        at = MAX(end, at + 1);
+    }
+    return g_string_free(hidden, FALSE);
+}
+
 hb_status hb_formula_new(const char *key, const hb_value *value, const char *const *variables,
                          hb_constant *constants, hb_formula **formula, hb_error *err)
 {
@@ -255,7 +285,9 @@ hb_status hb_formula_new(const char *key, const hb_value *value, const char *con
     const compiler c = {key, value, variables, constants, f, err};
     HB_TRY(check_operators(&c, text));
     HB_TRY(bind_names(&c, text));
-    HB_TRY(parse(&c, text));
+    HB_TRY(parse(&c, text)); /* So that a message quotes what the user wrote. */
+    g_autofree char *hidden = hide_numbers(f, text);
+    HB_TRY(parse(&c, hidden));
     *formula = g_steal_pointer(&f);
     return HB_OK;
 }
@@ -279,6 +311,7 @@ void hb_formula_free(hb_formula *formula)
         return;
     mupRelease(formula->parser);
     g_free(formula->values);
+    g_free(formula->numbers);
     g_free(formula->used);
     g_strfreev(formula->variables);
     g_free(formula->constants);

@@ -45,10 +45,49 @@ START_TEST(formulas_mean_what_they_mean_on_paper)
         {"mod(-x, 1) + floor(x) + pow(x, 2) + sign(-x)", 0.8 + x * x - 1},
         {"Sepal.Length + höhe + max(max, 0)", 3 * x},
     };
-    /* The parser may reorder arithmetic, which costs a few roundings. */
+    /* The expected values are rounded in another order. */
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_relative(evaluate(cases[i].text, x), cases[i].value, 1e-15);
     ck_assert(isinf(evaluate("1 / x", 0)) && isnan(evaluate("sqrt(x)", -1)));
+}
+END_TEST
+
+/* Appends a random formula, and returns what C makes of it. */
+static double random_formula(GRand *random, int depth, double x, GString *text)
+{
+    static const char *const leaves[] = {"x", "x", "x", "width", "pi", "0", "1", "3", ".5", "1e-1"};
+    static const char *const operators[] = {"+", "-", "*", "/", "<", "==", "&&", "||"};
+    if (depth == 0) {
+        const int k = g_rand_int_range(random, 0, G_N_ELEMENTS(leaves));
+        g_string_append(text, leaves[k]);
+        return (double[]){x, x, x, 3, G_PI, 0, 1, 3, 0.5, 0.1}[k];
+    }
+    const size_t k = g_rand_int_range(random, 0, G_N_ELEMENTS(operators) + 2);
+    g_string_append(text, k == G_N_ELEMENTS(operators) ? "floor(" : "(");
+    const double a = random_formula(random, g_rand_int_range(random, 0, depth), x, text);
+    if (k >= G_N_ELEMENTS(operators)) {
+        g_string_append(text, k == G_N_ELEMENTS(operators) ? ")" : "^2)");
+        return k == G_N_ELEMENTS(operators) ? floor(a) : pow(a, 2);
+    }
+    g_string_append(text, operators[k]);
+    const double b = random_formula(random, g_rand_int_range(random, 0, depth), x, text);
+    g_string_append_c(text, ')');
+    return (double[]){
+        a + b, a - b, a * b, a / b, a < b, a == b, a != 0 && b != 0, a != 0 || b != 0}[k];
+}
+
+START_TEST(formulas_are_evaluated_as_written)
+{
+    ck_assert_double_eq(evaluate("floor((x - 1) / 3)", 7), 2);
+    ck_assert_double_eq(evaluate("0.5 && 1", 0), 1);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int i = 0; i < 2000; i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        const double x = g_rand_int_range(random, 1, 120) / (i % 2 ? 10.0 : 1);
+        const double want = random_formula(random, 5, x, text), got = evaluate(text->str, x);
+        ck_assert_msg(got == want || (isnan(got) && isnan(want)), "%s at %g is %.17g, not %.17g",
+                      text->str, x, got, want);
+    }
 }
 END_TEST
 
@@ -141,6 +180,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, formulas_mean_what_they_mean_on_paper);
     tcase_add_test(tests, every_documented_function_works);
     tcase_add_test(tests, each_row_takes_its_own_values);
+    tcase_add_test(tests, formulas_are_evaluated_as_written);
     tcase_add_test(tests, a_number_is_a_formula);
     tcase_add_loop_test(tests, doubtful_formulas_are_refused, 0, G_N_ELEMENTS(faults));
     tcase_add_test(tests, long_formulas_work_or_are_refused);
