@@ -233,16 +233,19 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
     const row *first = sample->rows, *above = NULL, *header = find_header(s);
     while (first < s->data && is_title(s, first))
         above = first++;
+    /* pandas prints the name of its index on a line of its own. */
+    const row *names =
+        above && above > sample->rows && above->count == 1 && s->filled > 2 ? above - 1 : above;
     if (header) {
         const row *last = header;
         while (last + 1 < s->data &&
                (is_units(s, last + 1) || (s->filled > 1 && last[1].filled == 0)))
             last++;
         set_header(layout, header, last, 0);
-    } else if (above && (s->labelled || is_printed(above, first, text)) &&
-               above->count + 1 == s->filled &&
-               (above->quoted || misplaced_words(s, above, 1) > above->tally[HB_CELL_VALUE])) {
-        set_header(layout, header = above, above, 1);
+    } else if (names && (s->labelled || is_printed(names, first, text)) &&
+               names->count + 1 == s->filled &&
+               (names->quoted || misplaced_words(s, names, 1) > names->tally[HB_CELL_VALUE])) {
+        set_header(layout, header = names, above, 1);
     } else if (above && adjoin(above, first) && is_broken_header(s, above)) {
         hb_reject(err, (hb_place){path, above->line},
                   "this header has %zu name%s, but line %ld has %zu field%s", above->filled,

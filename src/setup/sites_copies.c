@@ -86,9 +86,12 @@ static axis measure_axis(size_t count, const double *values)
     return (axis){gaps ? gaps * gsl_stats_median(x, 1, gaps) : 0, gaps + 1};
 }
 
-/* The place of a number's last decimal: 0.01 for 145.32. */
+/* The place of a number's last digit, up to thousands: 0.01 for 145.32, and 10 for 5120. */
 static double last_place(double x)
 {
+    for (int place = 1000; place > 1 && x == floor(x); place /= 10)
+        if (fmod(x, place) == 0)
+            return place;
     double scale = 1;
     while (scale < 1e22 && round(x * scale) / scale != x)
         scale *= 10;

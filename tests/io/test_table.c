@@ -83,6 +83,7 @@ static const example readable[] = {
     {"y\tnote\n1\tA\n2\t\"\n3\t\"\n4\t\"B\"\n", .want = "y=1,2,3,4"},
     {"note y\nA 1\n\" 2\n\" 3\n", .want = "y=1,2,3"},
     /* R and pandas. */
+    {"      x     y\nid\n0   1.5 -2.00\n7   3.0  4.25\n", .want = "column1=0,7 " XY},
     {"     x     y\n0  1.5 -2.00\n7  3.0  4.25\n", .want = "column1=0,7 " XY},
     {"\"\",\"x\",\"y\"\n\"1\",1.5,-2\n\"7\",3,4.25\n", .want = "column1=1,7 " XY},
     {"\"x\" \"y\"\n\"1\" 1,5 -2\n\"7\" 3 4,25\n", .want = "column1=1,7 " XY},
