@@ -90,7 +90,7 @@ static axis measure_axis(size_t count, const double *values)
 static double last_place(double x)
 {
     for (int place = 1000; place > 1 && x == floor(x); place /= 10)
-        if (fmod(x, place) == 0)
+        if (floor(x / place) * place == x)
             return place;
     double scale = 1;
     while (scale < 1e22 && round(x * scale) / scale != x)
