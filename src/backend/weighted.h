@@ -10,7 +10,7 @@
 
 typedef struct hb_weighted hb_weighted;
 
-/* The problem's prior is hb_differences_stand_in. `data` and D must outlive the result. `backend`
+/* The problem's prior is one of differences. `data` and D must outlive the result. `backend`
  * is "dense", "sparse" or "iterative", or NULL for the cheapest; one that cannot apply is rejected
  * at `place`. */
 hb_status hb_weighted_new(const hb_whitened *data, const hb_matrix *D, const char *backend,

@@ -1,8 +1,6 @@
 #include "prior/differences.h"
 
-const char *const hb_edge_law_names[HB_EDGE_LAW_COUNT] = {"laplace", "cauchy", "horseshoe"};
-
-hb_matrix *hb_differences(const hb_grid *grid)
+static hb_matrix *differences(const hb_grid *grid)
 {
     g_autofree hb_entry *entries = g_new(hb_entry, 2 * grid->dimension * grid->size);
     size_t filled = 0;
@@ -25,7 +23,7 @@ hb_matrix *hb_differences(const hb_grid *grid)
 }
 
 /* D^T D is A on a grid of unit steps. */
-hb_gaussian *hb_differences_stand_in(const hb_grid *grid)
+hb_gaussian *hb_differences_prior(const hb_grid *grid, const hb_scale_mixture *law)
 {
     hb_grid_axis axes[HB_MAX_DIMENSION];
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++)
@@ -35,5 +33,8 @@ hb_gaussian *hb_differences_stand_in(const hb_grid *grid)
     g_autofree double *variances = hb_grid_spectrum(unit);
     for (size_t k = 0; k < grid->size; k++)
         variances[k] = 2 / variances[k];
-    return hb_gaussian_from_modes(grid, variances);
+    hb_gaussian *prior = hb_gaussian_from_modes(grid, variances);
+    prior->law = law;
+    prior->D = differences(grid);
+    return prior;
 }

@@ -12,11 +12,6 @@
 
 #include "prior/gaussian.h"
 
-typedef enum { HB_LAPLACE, HB_CAUCHY, HB_HORSESHOE, HB_EDGE_LAW_COUNT } hb_edge_law;
-
-extern const char *const hb_edge_law_names[HB_EDGE_LAW_COUNT];
-
-hb_matrix *hb_differences(const hb_grid *grid); /* D */
-/* The Gaussian prior with C0 = 2 (D^T D)^+, which stands in for these as a problem's `prior`: it
- * has their rank and flat direction, and sets the default hyperprior. */
-hb_gaussian *hb_differences_stand_in(const hb_grid *grid);
+/* The Gaussian that stands in for it has C0 = 2 (D^T D)^+: it has the same rank and flat direction,
+ * and sets the default hyperprior. */
+hb_gaussian *hb_differences_prior(const hb_grid *grid, const hb_scale_mixture *law);

@@ -150,6 +150,7 @@ static void destroy(void *box)
 {
     hb_gaussian *g = box;
     g_free(g->flat);
+    hb_matrix_free(g->D);
     hb_operator_release(g->root);
     hb_kernel_free(g->kernel);
     hb_precision_clear(&g->factored);

@@ -196,19 +196,12 @@ hb_chain_plan hb_job_chain_plan(const hb_job *job)
 static hb_walk_options walk_options(const hb_job *job)
 {
     hb_config *config = job->setup.config;
-    const char *law = hb_config_text(config, "prior.differences"),
-               *key = hb_non_gaussian_key(config);
-    hb_walk_options options = {.kind = law   ? HB_WALK_DIFFERENCES
-                                       : key ? HB_WALK_NONNEGATIVE
-                                             : HB_WALK_GAUSSIAN,
-                               .update = job->sampler == &interwoven            ? HB_INTERWOVEN
-                                         : job->sampler == &hb_sampler_standard ? HB_CENTRED
-                                                                                : HB_NONCENTRED,
-                               .backend = hb_config_text(config, "sampler.backend"),
-                               .place = backend_place(config, key ? key : "domain.points")};
-    while (law && !g_str_equal(law, hb_edge_law_names[options.law]))
-        options.law++;
-    return options;
+    const char *key = hb_non_gaussian_key(config);
+    return (hb_walk_options){job->sampler == &interwoven            ? HB_INTERWOVEN
+                             : job->sampler == &hb_sampler_standard ? HB_CENTRED
+                                                                    : HB_NONCENTRED,
+                             hb_config_text(config, "sampler.backend"),
+                             backend_place(config, key ? key : "domain.points")};
 }
 
 static hb_status plan_walk(hb_job *job, hb_error *err)
@@ -230,9 +223,9 @@ static hb_status plan_walk(hb_job *job, hb_error *err)
     job->seconds = iterations(&job->sampling) * job->walk->cost / HB_OPERATIONS_A_SECOND;
     if (!job->result->backend_reason)
         job->result->backend_reason =
-            g_strdup(options.backend                    ? "sampler.backend names it"
-                     : options.kind == HB_WALK_GAUSSIAN ? "the interwoven sampler needs it"
-                                                        : "it is the quickest for this prior");
+            g_strdup(options.backend                ? "sampler.backend names it"
+                     : !hb_non_gaussian_key(config) ? "the interwoven sampler needs it"
+                                                    : "it is the quickest for this prior");
     return afford(job, bytes + job->walk->bytes * fmin(job->threads, job->sampling.chains), err);
 }
 

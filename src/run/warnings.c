@@ -178,7 +178,7 @@ void hb_note_what_is_missing(const hb_job *job)
     const hb_result *result = job->result;
     if (job->sampler == &hb_sampler_marginal && isnan(result->log_evidence))
         hb_note(result->notes, "there is no log evidence, as the draws fix it too loosely");
-    if (job->walk && job->walk->options.kind == HB_WALK_GAUSSIAN)
+    if (job->walk && job->walk->methods == &hb_walk_gaussian)
         hb_note(result->notes, "there is no log evidence or leave-one-out, as the iterative back "
                                "end only draws the field");
     if (job->walk || !isnan(result->held_out_rmse) ||

@@ -10,8 +10,8 @@ enum { MOST_BOUNCING = 600 };
 
 static const hb_walk_methods *methods_for(const hb_gaussian *prior, const hb_walk_options *options)
 {
-    if (options->kind != HB_WALK_NONNEGATIVE)
-        return options->kind == HB_WALK_GAUSSIAN ? &hb_walk_gaussian : &hb_walk_edges;
+    if (!prior->nonnegative)
+        return prior->law ? &hb_walk_edges : &hb_walk_gaussian;
     const bool dense =
         options->backend ? g_str_equal(options->backend, "dense") : prior->size <= MOST_BOUNCING;
     return dense || !prior->precision ? &hb_walk_bouncing : &hb_walk_leaping;
@@ -35,7 +35,7 @@ static void find_centre(hb_walk *walk)
 hb_status hb_walk_new(const hb_problem *problem, const hb_walk_options *options, hb_walk **walk,
                       hb_error *err)
 {
-    const size_t held = options->kind == HB_WALK_NONNEGATIVE ? problem->prior->flat_count : 0;
+    const size_t held = problem->prior->nonnegative ? problem->prior->flat_count : 0;
     g_autoptr(hb_walk) made = g_new(hb_walk, 1);
     *made = (hb_walk){problem, *options, hb_whitened_of(problem, held),
                       .methods = methods_for(problem->prior, options)};

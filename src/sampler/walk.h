@@ -4,23 +4,12 @@
 #pragma once
 
 #include "backend/whitened.h"
-#include "prior/differences.h"
-
-typedef enum {
-    HB_WALK_GAUSSIAN,    /* The problem's prior, by conjugate gradients. */
-    HB_WALK_DIFFERENCES, /* The problem's prior must be hb_differences_stand_in. */
-    /* The problem's prior given u >= 0. The mean must be 0, with no trend; the prior's own flat
-     * directions must be the first flat coefficients, and they are reported as 0. */
-    HB_WALK_NONNEGATIVE
-} hb_walk_kind;
 
 /* How tau is updated: given w, given w / tau, or in turn both ways (Yu and Meng, 2011). */
 typedef enum { HB_INTERWOVEN, HB_CENTRED, HB_NONCENTRED } hb_walk_update;
 
 typedef struct {
-    hb_walk_kind kind;
-    hb_walk_update update; /* HB_NONCENTRED is only for HB_WALK_GAUSSIAN. */
-    hb_edge_law law;       /* Of HB_WALK_DIFFERENCES. */
+    hb_walk_update update; /* HB_NONCENTRED is only for a Gaussian prior. */
     /* "dense", "sparse" or "iterative", or NULL for the best; one that does not apply to the kind
      * or the problem is rejected at `place`. */
     const char *backend;

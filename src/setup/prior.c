@@ -113,8 +113,8 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
     return HB_OK;
 }
 
-hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
-                         hb_gaussian **prior, hb_error *err)
+static hb_status read_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
+                            hb_gaussian **prior, hb_error *err)
 {
     hb_config *config = setup->config;
     const char *key = hb_prior_matrix_key(config);
@@ -122,7 +122,8 @@ hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_roo
     if (non_gaussian)
         HB_TRY(check_non_gaussian(setup, non_gaussian, err));
     if (hb_config_has(config, "prior.differences")) {
-        *prior = hb_differences_stand_in(grid);
+        *prior = hb_differences_prior(
+            grid, hb_scale_mixture_named(hb_config_text(config, "prior.differences")));
         return HB_OK;
     }
     if (hb_prior_is_kernel(config))
@@ -142,6 +143,14 @@ hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_roo
     *prior = setup->on_sphere
                  ? hb_gaussian_independent(hb_harmonic_count(hb_sphere_degree(setup)), variances)
                  : hb_gaussian_from_modes(grid, variances);
+    return HB_OK;
+}
+
+hb_status hb_setup_prior(const hb_setup *setup, const hb_grid *grid, bool as_root,
+                         hb_gaussian **prior, hb_error *err)
+{
+    HB_TRY(read_prior(setup, grid, as_root, prior, err));
+    (*prior)->nonnegative = hb_config_flag(setup->config, "prior.nonnegative");
     return HB_OK;
 }
 

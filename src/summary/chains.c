@@ -195,10 +195,10 @@ static void find_digest(const hb_chains *c, const guint8 *state, guint8 digest[D
 {
     const hb_chain_plan *plan = &c->plan;
     const hb_walk_options *options = &c->walk->options;
-    g_autofree char *settings = g_strdup_printf(
-        "%" G_GINT64_FORMAT " %zu %zu %zu %a %zu %d %d %d %s", plan->sampling.seed,
-        plan->sampling.chains, plan->sampling.draws, plan->sampling.burn_in, plan->credibility,
-        plan->field_draws, options->kind, options->update, options->law, options->backend);
+    g_autofree char *settings =
+        g_strdup_printf("%" G_GINT64_FORMAT " %zu %zu %zu %a %zu %d %s", plan->sampling.seed,
+                        plan->sampling.chains, plan->sampling.draws, plan->sampling.burn_in,
+                        plan->credibility, plan->field_draws, options->update, options->backend);
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     g_checksum_update(checksum, (const guchar *)settings, -1);
     g_checksum_update(checksum, state, (gssize)state_size(c));

@@ -179,8 +179,8 @@ START_TEST(the_stand_in_for_differences_inverts_them)
     hb_rng rng = hb_rng_stream(3, HB_STREAM_PROBES, 0);
     for (int trial = 0; trial < 50; trial++) {
         g_autoptr(hb_grid) grid = random_grid(&rng);
-        g_autoptr(hb_gaussian) prior = hb_differences_stand_in(grid);
-        g_autoptr(hb_operator) D = hb_operator_of_matrix(hb_differences(grid));
+        g_autoptr(hb_gaussian) prior = hb_differences_prior(grid, NULL);
+        g_autoptr(hb_operator) D = hb_operator_of_matrix(hb_matrix_to_sparse(prior->D));
         if (D->rows == 0)
             continue;
         g_autofree double *u = normals(&rng, grid->size);

@@ -4,6 +4,7 @@
 
 #include "backend/cg.h"
 #include "map/convolution.h"
+#include "prior/differences.h"
 #include "summary/chains.h"
 #include "summary/diagnostics.h"
 #include "support/operators.h"
@@ -17,6 +18,7 @@ static const double errors[M] = {1, 1, 2, 1, 0.7, 1, 1, 1.5};
 static const double covariate[M] = {1, -1, 0.5, 0, -1, 1, 0, 2};
 
 typedef struct {
+    const char *law; /* Of differences; or "normal", or "nonnegative". */
     hb_walk_options options;
     hb_boundary boundary;
     enum { AS_MATRIX, BY_TRANSFORMS } form;
@@ -24,19 +26,16 @@ typedef struct {
 } example;
 
 static const example examples[] = {
-    {{HB_WALK_GAUSSIAN, .update = HB_INTERWOVEN}, HB_NEUMANN, BY_TRANSFORMS, BY_MODES},
-    {{HB_WALK_GAUSSIAN, .update = HB_CENTRED}, HB_DIRICHLET, AS_MATRIX, BY_MODES},
-    {{HB_WALK_GAUSSIAN, .update = HB_NONCENTRED}, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
-    {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "dense"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
-    {{HB_WALK_DIFFERENCES, .law = HB_LAPLACE, .backend = "iterative"},
-     HB_DIRICHLET,
-     AS_MATRIX,
-     BY_MODES},
-    {{HB_WALK_DIFFERENCES, .law = HB_CAUCHY, .backend = "sparse"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
-    {{HB_WALK_DIFFERENCES, .law = HB_HORSESHOE}, HB_NEUMANN, AS_MATRIX, BY_MODES},
-    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
-    {{HB_WALK_NONNEGATIVE, .backend = "dense"}, HB_DIRICHLET, AS_MATRIX, BY_COVARIANCE},
-    {{HB_WALK_NONNEGATIVE, .backend = "iterative"}, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
+    {"normal", {.update = HB_INTERWOVEN}, HB_NEUMANN, BY_TRANSFORMS, BY_MODES},
+    {"normal", {.update = HB_CENTRED}, HB_DIRICHLET, AS_MATRIX, BY_MODES},
+    {"normal", {.update = HB_NONCENTRED}, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
+    {"laplace", {.backend = "dense"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {"laplace", {.backend = "iterative"}, HB_DIRICHLET, AS_MATRIX, BY_MODES},
+    {"cauchy", {.backend = "sparse"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {"horseshoe", {0}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {"nonnegative", {.backend = "dense"}, HB_NEUMANN, AS_MATRIX, BY_MODES},
+    {"nonnegative", {.backend = "dense"}, HB_DIRICHLET, AS_MATRIX, BY_COVARIANCE},
+    {"nonnegative", {.backend = "iterative"}, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
 };
 
 /* Gaussian priors have the precision D^T D / 2. Each pixel is measured twice. */
@@ -47,7 +46,7 @@ static hb_problem *problem_of(const example *e)
     const hb_grid_axis axis = {e->boundary, 2, 0, 1};
     problem->grid = hb_grid_new(2, (hb_grid_axis[]){axis, axis});
     if (e->prior == BY_MODES) {
-        problem->prior = hb_differences_stand_in(problem->grid);
+        problem->prior = hb_differences_prior(problem->grid, hb_scale_mixture_named(e->law));
     } else if (e->prior == BY_COVARIANCE) { /* Under Dirichlet. */
         const double by_place[N] = {7.0 / 12, 2.0 / 12, 2.0 / 12, 1.0 / 12};
         g_autoptr(hb_matrix) C = hb_matrix_dense(N, N);
@@ -62,6 +61,7 @@ static hb_problem *problem_of(const example *e)
         }
         assert_ok(hb_gaussian_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
     }
+    problem->prior->nonnegative = g_str_equal(e->law, "nonnegative");
     problem->noise = hb_noise_independent(M, errors);
     problem->sigma = (hb_precision_prior){"sigma", {HB_GAMMA, 9, 1}, 1};
     problem->delta = (hb_precision_prior){"tau", {HB_LOGNORMAL, -0.7, 0.5}, -0.5};
@@ -87,13 +87,12 @@ static hb_problem *problem_of(const example *e)
     return problem;
 }
 
-static double log_phi(const hb_walk_options *options, double a)
+static double log_phi(const char *law, double a)
 {
-    if (options->kind != HB_WALK_DIFFERENCES)
-        return -a * a / 4;
-    return options->law == HB_LAPLACE  ? -fabs(a)
-           : options->law == HB_CAUCHY ? -log1p(a * a)
-                                       : log(gsl_sf_expint_E1_scaled(a * a / 2));
+    return g_str_equal(law, "laplace")     ? -fabs(a)
+           : g_str_equal(law, "cauchy")    ? -log1p(a * a)
+           : g_str_equal(law, "horseshoe") ? log(gsl_sf_expint_E1_scaled(a * a / 2))
+                                           : -a * a / 4;
 }
 
 /* H is a block of N columns. */
@@ -104,11 +103,11 @@ static double log_posterior(const example *e, const double *H, const double *x)
     double sum = (9 + M / 2.0) * x[LOG_SIGMA] - sigma - pow((log_tau + 0.7) / 0.5, 2) / 2 -
                  (walled ? N : N - 1) * log_tau;
     for (int j = 0; j < N; j++) {
-        if (e->options.kind == HB_WALK_NONNEGATIVE && x[j] < 0)
+        if (x[j] < 0 && g_str_equal(e->law, "nonnegative"))
             return -INFINITY;
         const int round_the_loop[N] = {1, 3, 0, 2};
-        sum += log_phi(&e->options, (x[j] - x[round_the_loop[j]]) / tau) +
-               (walled ? 2 * log_phi(&e->options, x[j] / tau) : 0);
+        sum += log_phi(e->law, (x[j] - x[round_the_loop[j]]) / tau) +
+               (walled ? 2 * log_phi(e->law, x[j] / tau) : 0);
     }
     for (int i = 0; i < M; i++) {
         double residual = values[i] - x[SLOPE] * covariate[i];
