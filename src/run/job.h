@@ -1,9 +1,9 @@
 /* One run: prepared and checked in full, then carried out. */
 #pragma once
 
-#include "backend/choice.h"
 #include "sampler/sampler.h"
 #include "setup/setup.h"
+#include "solver/choice.h"
 #include "summary/chains.h"
 
 /* Looks after the chains of a walk, so that a run can be stopped and taken up again. */

@@ -1,8 +1,8 @@
 /* The problem as a function of its learned parameters. */
 #pragma once
 
-#include "backend/solver.h"
 #include "model/learned.h"
+#include "solver/solver.h"
 
 typedef struct hb_models {
     const hb_problem *problem; /* At the priors' medians; all share its hyperpriors. */

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "backend/whitened.h"
+#include "solver/whitened.h"
 
 /* How tau is updated: given w, given w / tau, or in turn both ways (Yu and Meng, 2011). */
 typedef enum { HB_INTERWOVEN, HB_CENTRED, HB_NONCENTRED } hb_walk_update;

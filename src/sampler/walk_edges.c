@@ -2,10 +2,10 @@
  * tau can be drawn with them integrated out. */
 #include <math.h>
 
-#include "backend/weighted.h"
 #include "sampler/plateaus.h"
 #include "sampler/update.h"
 #include "sampler/walk.h"
+#include "solver/weighted.h"
 
 typedef struct {
     hb_matrix *D;

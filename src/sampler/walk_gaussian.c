@@ -3,11 +3,11 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "backend/cg.h"
-#include "backend/fringe.h"
 #include "domain/filter.h"
+#include "linalg/cg.h"
 #include "sampler/update.h"
 #include "sampler/walk.h"
+#include "solver/fringe.h"
 
 typedef struct {
     /* The diagonal of (J R)^T J R: nearly all of it if xi are a blurred image's modes. */

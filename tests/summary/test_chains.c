@@ -2,7 +2,7 @@
  * of the posterior density as the headers write it. */
 #include <gsl/gsl_sf_expint.h>
 
-#include "backend/cg.h"
+#include "linalg/cg.h"
 #include "map/convolution.h"
 #include "prior/differences.h"
 #include "summary/chains.h"

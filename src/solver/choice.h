@@ -1,7 +1,7 @@
 /* Which back end runs a problem. */
 #pragma once
 
-#include "backend/backend.h"
+#include "solver/backend.h"
 
 /* It has only an estimate: its work is done by sampler/walk.h, and not by a solver. */
 extern const hb_backend hb_backend_iterative;

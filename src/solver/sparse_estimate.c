@@ -1,8 +1,8 @@
 /* The time and memory that the sparse back end would take. */
 #include <math.h>
 
-#include "backend/sparse_terms.h"
 #include "base/cholesky.h"
+#include "solver/sparse_terms.h"
 
 /* The posterior precision, seen as a stencil on a box of nodes. Without a grid it is a band. */
 typedef struct {

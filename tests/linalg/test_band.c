@@ -1,7 +1,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#include "backend/band.h"
+#include "linalg/band.h"
 #include "support/test.h"
 
 /* More than one panel of reflectors and of columns, and a multiple of no width. */

@@ -1,4 +1,4 @@
-#include "backend/band.h"
+#include "linalg/band.h"
 
 #include <cblas.h>
 #include <glib.h>

@@ -1,6 +1,6 @@
 #include <gsl/gsl_statistics.h>
 
-#include "backend/pass.h"
+#include "solver/pass.h"
 #include "support/test.h"
 
 /* On both sides of the sizes of a vector, a batch of normals and a block. */

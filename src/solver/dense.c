@@ -7,8 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/band.h"
-#include "backend/modes.h"
+#include "linalg/band.h"
+#include "solver/modes.h"
 
 /* LAPACK counts its workspace, 2 n^2, in an int. */
 enum { LARGEST = 32000 };

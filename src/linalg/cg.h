@@ -1,7 +1,7 @@
 /* Preconditioned conjugate gradients for A x = b, A being a posterior precision. */
 #pragma once
 
-#include "model/problem.h"
+#include "base/error.h"
 
 /* A solve ends once (x - x*)^T A (x - x*) is known to be below the square of this. By Cauchy and
  * Schwarz, every linear function of a draw is then within this many of its conditional standard
@@ -20,5 +20,3 @@ typedef struct {
  * tolerance is not met; x is then of no use. */
 hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, double *steps,
                       hb_error *err);
-/* Roughly what a solve costs under the problem's Gaussian prior, as an operator's cost counts. */
-double hb_cg_draw_cost(const hb_problem *problem);

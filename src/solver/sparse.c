@@ -8,10 +8,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/sparse_terms.h"
 #include "base/parallel.h"
 #include "base/selected_inverse.h"
 #include "base/sparse_algebra.h"
+#include "solver/sparse_terms.h"
 
 enum { PROBES = 4, ROWS_A_SOLVE = 16, MOST_REDONE = 256 };
 

@@ -1,11 +1,11 @@
-#include "backend/fringe.h"
+#include "solver/fringe.h"
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
-#include "backend/sparse_terms.h"
 #include "base/sparse_algebra.h"
 #include "domain/filter.h"
+#include "solver/sparse_terms.h"
 
 /* Entries in a row of a matrix that may be a blur, and in a row of the prior; and in all. */
 enum { LONGEST = 32, SHORTEST = 13, MOST_LINKS = 5000000 };
@@ -118,4 +118,16 @@ void hb_fringe_add(const hb_fringe *fringe, const hb_cholesky *factor, const dou
     hb_grid_to_modes(grid, 1, field);
     for (size_t k = 0; k < grid->size; k++)
         out[k] += sd[k] > 0 ? field[k] / sd[k] : 0;
+}
+
+/* The prior's modes precondition a blur well, and anything else badly. A step with a fringe costs
+ * about two without. */
+double hb_cg_draw_cost(const hb_problem *problem)
+{
+    const hb_operator *H = problem->data.map;
+    const double steps = hb_filter_of(problem->prior->root) && H->rows == H->columns ? 25
+                         : hb_has_fringe(problem)                                    ? 50
+                                                                                     : 400;
+    g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
+    return steps * 2 * B->cost;
 }

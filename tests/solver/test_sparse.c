@@ -1,10 +1,10 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#include "backend/sparse_terms.h"
 #include "base/cholesky.h"
 #include "base/sparse_algebra.h"
 #include "domain/polynomial.h"
+#include "solver/sparse_terms.h"
 #include "support/operators.h"
 #include "support/test.h"
 

@@ -1,11 +1,8 @@
-#include "backend/cg.h"
+#include "linalg/cg.h"
 
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
-
-#include "backend/fringe.h"
-#include "domain/filter.h"
 
 enum { MOST_STEPS = 20000 };
 
@@ -43,16 +40,4 @@ hb_status hb_cg_solve(const hb_cg_system *system, double *residual, double *x, d
             step, error);
     return hb_hint(err, "the noise is probably very small beside the signal: give noise.sd a "
                         "number or a lower limit, or use fewer unknowns");
-}
-
-/* The prior's modes precondition a blur well, and anything else badly. A step with a fringe costs
- * about two without. */
-double hb_cg_draw_cost(const hb_problem *problem)
-{
-    const hb_operator *H = problem->data.map;
-    const double steps = hb_filter_of(problem->prior->root) && H->rows == H->columns ? 25
-                         : hb_has_fringe(problem)                                    ? 50
-                                                                                     : 400;
-    g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
-    return steps * 2 * B->cost;
 }

@@ -2,8 +2,8 @@
  */
 #include <math.h>
 
-#include "backend/modes.h"
 #include "domain/filter.h"
+#include "solver/modes.h"
 
 typedef struct {
     hb_modes modes;

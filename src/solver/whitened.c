@@ -1,4 +1,4 @@
-#include "backend/whitened.h"
+#include "solver/whitened.h"
 
 #include <cblas.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "backend/weighted.h"
+#include "solver/weighted.h"
 
 #include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
@@ -6,10 +6,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/cg.h"
 #include "base/cholesky.h"
 #include "base/sparse_algebra.h"
 #include "domain/filter.h"
+#include "linalg/cg.h"
 
 enum { DENSE, SPARSE, ITERATIVE, FORMS };
 enum { MOST_DENSE = 4096, MOST_PRODUCTS = 1 << 28, TYPICAL_STEPS = 100 };

@@ -6,8 +6,8 @@
  * Calls with a `thread` may run at once under different numbers below `threads`. */
 #pragma once
 
-#include "backend/backend.h"
-#include "backend/whitened.h"
+#include "solver/backend.h"
+#include "solver/whitened.h"
 
 typedef struct {
     const hb_problem *problem;

@@ -6,7 +6,7 @@
  * rounding cannot matter, a dense factor gives the draw at once, which counts as one step. */
 #pragma once
 
-#include "backend/whitened.h"
+#include "solver/whitened.h"
 
 typedef struct hb_weighted hb_weighted;
 

@@ -4,7 +4,7 @@
  *     gamma | y ~ N(A^-1 b, A^-1 / sigma),    f = e - b^T A^-1 b,    g = log det S + log det A,
  *
  * and given gamma, w has the posterior of the side y - Q gamma. */
-#include "backend/solver.h"
+#include "solver/solver.h"
 
 #include <cblas.h>
 #include <float.h>

@@ -1,4 +1,4 @@
-#include "backend/pass.h"
+#include "solver/pass.h"
 
 #include <glib.h>
 

@@ -2,7 +2,7 @@
  * w = R xi and z = U^T d, the modes are independent: z_k = s_k (V^T xi)_k + noise. */
 #pragma once
 
-#include "backend/backend.h"
+#include "solver/backend.h"
 
 typedef struct {
     size_t count, sides;

@@ -7,8 +7,8 @@
  * that suits it. */
 #pragma once
 
-#include "backend/pass.h"
 #include "model/problem.h"
+#include "solver/pass.h"
 
 /* What will be asked of a back end; the first two call only `marginal`. */
 typedef enum { HB_ONE_LAMBDA, HB_MANY_LAMBDAS, HB_EVERYTHING } hb_use;

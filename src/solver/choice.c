@@ -1,7 +1,7 @@
-#include "backend/choice.h"
+#include "solver/choice.h"
 
-#include "backend/cg.h"
 #include "kernel/sparse_match.h"
+#include "solver/fringe.h"
 
 static hb_estimate estimate_iterative(const hb_problem *problem, const hb_workload *workload)
 {

@@ -1,4 +1,4 @@
-#include "backend/modes.h"
+#include "solver/modes.h"
 
 #include <cblas.h>
 #include <math.h>

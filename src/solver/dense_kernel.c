@@ -8,9 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/band.h"
-#include "backend/modes.h"
+#include "linalg/band.h"
 #include "model/covariance.h"
+#include "solver/modes.h"
 
 enum { LARGEST = 12000, BLOCK = 256, PANEL = 128 };
 

@@ -1,4 +1,4 @@
-#include "backend/sparse_terms.h"
+#include "solver/sparse_terms.h"
 
 #include <float.h>
 #include <math.h>
