@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "io/frame.h"
+#include "base/frame.h"
 
 /* The NULL-terminated `names` of a table, as the columns of a frame that the caller clears. */
 hb_frame hb_study_columns(const char *path, const char *const *names);

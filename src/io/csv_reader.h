@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "io/frame.h"
+#include "base/frame.h"
 
 /* The file must hold `header` and frame->rows rows of frame->count numbers, at least one column.
  * Allocates and fills the values of the frame's columns, which are NULL before. */

@@ -1,8 +1,8 @@
 /* CSV files: one header row, commas, LF, UTF-8, numbers at full precision. */
 #pragma once
 
+#include "base/frame.h"
 #include "io/folder.h"
-#include "io/frame.h"
 
 /* Appends `text` as one cell that stays text: it is quoted unless plain, and gains an apostrophe
  * where a spreadsheet would take it for a formula. */

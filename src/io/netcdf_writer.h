@@ -1,8 +1,8 @@
 /* Draws and data as a netCDF-4 file in the layout that ArviZ reads. */
 #pragma once
 
+#include "base/frame.h"
 #include "io/folder.h"
-#include "io/frame.h"
 
 /* The group `posterior` gets a variable over (chain, draw) for each column of `posterior`, whose
  * rows are one chain after another. The group `observed_data` gets the last column of `data`, with

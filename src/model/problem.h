@@ -6,7 +6,7 @@
  * directions and covariates, and X always spans H times the prior's flat directions. */
 #pragma once
 
-#include "io/frame.h"
+#include "base/frame.h"
 #include "likelihood/noise.h"
 #include "model/precision_prior.h"
 #include "prior/gaussian.h"

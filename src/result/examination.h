@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "io/frame.h"
+#include "base/frame.h"
 
 /* A complex column NAME is followed by NAME_im. A table that does not apply has no columns. */
 typedef enum {

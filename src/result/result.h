@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/frame.h"
 #include "base/hyperprior.h"
-#include "io/frame.h"
 #include "io/image.h"
 
 /* The share of scattered sites' extent that pads the default domain, to keep its boundary away. */

@@ -2,8 +2,8 @@
  * the rules. The checks pass everything if data.missing is "none". */
 #pragma once
 
+#include "base/frame.h"
 #include "config/config.h"
-#include "io/frame.h"
 #include "io/table.h"
 
 /* Whether the number is one of the usual codes, such as -999. */

@@ -1,8 +1,8 @@
 /* Rows of a table, as the data settings read them: measurements, or places to predict at. */
 #pragma once
 
+#include "base/frame.h"
 #include "config/config.h"
-#include "io/frame.h"
 #include "io/image.h"
 #include "io/table.h"
 

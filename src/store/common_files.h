@@ -2,8 +2,8 @@
  * describes the tables and seals the folder. */
 #pragma once
 
+#include "base/frame.h"
 #include "io/folder.h"
-#include "io/frame.h"
 #include "io/json.h"
 
 /* Raised only when something that a reader may rely on is renamed, removed or changes meaning. So a

@@ -1,4 +1,4 @@
-#include "io/frame.h"
+#include "base/frame.h"
 
 void hb_frame_add(hb_frame *frame, const char *name, double *values)
 {
