@@ -48,15 +48,13 @@ START_TEST(a_case_may_use_every_core_whatever_openmp_is_told)
     assert_contains(own, scratch_text("cores"));
 }
 
-/* The factors are large enough for OpenBLAS to share out its work, if it is let. */
+/* The matrices are large enough for OpenBLAS to share out its work, if it is let. */
 START_TEST(a_list_of_thread_counts_changes_nothing)
 {
-    scratch_file("a.cfg",
-                 "domain.points = [72, 72]; prior.precision = \"(A + 10)^2\";\n"
-                 "data = { truth = \"sin(6 * x * y)\"; sigma = 100; };\n"
-                 "sampler = { backend = \"sparse\"; draws = 50; }; output.plots = \"none\";\n");
-    run_hibis(0, "run a.cfg --threads 1 --out plain");
-    run_hibis_after("OMP_NUM_THREADS=2,2 exec timeout 100", 0, "run a.cfg --threads 1 --out list");
+    scratch_file("a.cfg", SMALL_PROBLEM);
+#define DENSE "run a.cfg --threads 1 --set domain.points=900 --set sampler.backend=dense"
+    run_hibis(0, DENSE " --out plain");
+    run_hibis_after("OMP_NUM_THREADS=2,2 exec timeout 100", 0, DENSE " --out list");
     assert_same_results("plain", "list");
 }
 
