@@ -1,4 +1,5 @@
 #include <lapacke.h>
+#include <omp.h>
 #include <signal.h>
 
 #include "base/selected_inverse.h"
@@ -111,9 +112,25 @@ START_TEST(ordering_leaves_signals_alone)
 }
 END_TEST
 
+/* OpenBLAS would share out so large a block, and wait for ever for threads that cannot start. */
+START_TEST(a_factor_needs_no_threads_whatever_openmp_would_allow)
+{
+    enum { SIZE = 600 };
+    g_autoptr(hb_matrix) dense = hb_matrix_dense(SIZE, SIZE);
+    for (size_t k = 0; k < hb_matrix_stored(dense); k++)
+        dense->value[k] = 1 + (k % (SIZE + 1) == 0); /* det(I + 1 1^T) = 1 + SIZE */
+    g_autoptr(hb_matrix) a = hb_matrix_to_sparse(dense);
+    g_autoptr(hb_cholesky) factor = NULL;
+    omp_set_num_threads(2);
+    ck_assert(is_definite(a, &factor));
+    assert_relative(hb_cholesky_log_determinant(factor), log(1 + SIZE), 1e-10);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_factor_agrees_with_lapack, 0, G_N_ELEMENTS(cases));
     tcase_add_loop_test(tests, a_bad_pivot_is_reported_and_leaves_no_trace, 0, G_N_ELEMENTS(cases));
     tcase_add_test(tests, ordering_leaves_signals_alone);
+    tcase_add_test(tests, a_factor_needs_no_threads_whatever_openmp_would_allow);
 }
