@@ -4,7 +4,6 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "cli/text_table.h"
-#include "examine/examine.h"
 #include "plot/labels.h"
 #include "run/job.h"
 #include "sweep/ranks.h"
@@ -20,15 +19,27 @@ static void print_domain(const hb_job *job)
     }
 }
 
-static void print_hyperprior(const hb_precision_prior *prior)
+/* A default that came from a stand-in is not the one that the run will find. */
+static void print_hyperprior(const hb_job *job, const hb_precision_prior *prior)
 {
     const hb_hyperprior *law = &prior->law;
     const hb_family_words *words = &hb_families[law->family];
     if (law->family == HB_KNOWN)
         printf("%-10s known, %.6g\n", prior->name, law->a);
+    else if (job->ledger.skipped)
+        printf("%-10s %s\n", prior->name, words->name);
     else
         printf("%-10s %s, %s %.6g, %s %.6g\n", prior->name, words->name, words->a, law->a, words->b,
                law->b);
+}
+
+void hb_print_cost(hb_ledger cost)
+{
+    g_autofree char *time = hb_label_duration(cost.seconds);
+    printf("time       %s on one thread, as a rough guess\n", time);
+    printf("memory     about %.0f MB\n", cost.bytes / 1e6);
+    if (cost.skipped)
+        printf("not tried  %s, which is slow and may yet show a fault\n", cost.skipped);
 }
 
 static void print_job(const hb_job *job)
@@ -40,14 +51,12 @@ static void print_job(const hb_job *job)
     if (problem->flat_count)
         printf("flat       %zu trends, covariates and directions of the prior\n",
                problem->flat_count);
-    print_hyperprior(&problem->sigma);
-    print_hyperprior(&problem->delta);
+    print_hyperprior(job, &problem->sigma);
+    print_hyperprior(job, &problem->delta);
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
            job->sampling.draws);
     printf("back end   %s: %s\n", job->result->backend, job->result->backend_reason);
-    g_autofree char *time = hb_label_duration(job->seconds);
-    printf("time       %s on one thread, as a rough guess\n", time);
-    printf("memory     about %.0f MB\n", job->bytes / 1e6);
+    hb_print_cost((hb_ledger){true, job->seconds, job->bytes, job->ledger.skipped});
     g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
     hb_list_unused((const char *const *)unused->pdata);
 }
@@ -66,22 +75,18 @@ static void check_next_sites(const hb_options *options)
     hb_print_warning(fault.where, cause, *fault.hint ? fault.hint : NULL);
 }
 
+static bool only_designs(const hb_config *config)
+{
+    return hb_config_has(config, "design") && !hb_config_has(config, "data.file") &&
+           !hb_config_has(config, "data.truth");
+}
+
 /* A kernel with nothing to infer from is there for `hibis kernel`. */
 static bool only_examines(const hb_config *config)
 {
+    const char *noise[] = {"data.sigma", "noise.sd", "noise.sigma", NULL};
     return hb_config_has(config, "prior.kernel") && !hb_config_has(config, "data.file") &&
-           !hb_config_has(config, "data.sigma");
-}
-
-static hb_status check_kernel(hb_config *config, const hb_options *options, hb_error *err)
-{
-    g_autoptr(hb_examination) exam = NULL;
-    HB_TRY(hb_examine(config, &exam, err));
-    if (!options->quiet)
-        printf("hibis kernel would examine %s at %zu points.\n", exam->subject, exam->points.rows);
-    hb_print_warning(hb_config_path(config), "hibis run would stop, for want of data",
-                     "for a run, give data.file, or data.truth and data.sigma");
-    return HB_OK;
+           !(hb_config_has(config, "data.truth") && hb_first_given(config, noise));
 }
 
 hb_status hb_command_check(const hb_options *options, hb_error *err)
@@ -90,14 +95,22 @@ hb_status hb_command_check(const hb_options *options, hb_error *err)
         return HB_OK;
     g_autoptr(hb_config) config = NULL;
     HB_TRY(hb_load_config(options, &config, err));
-    if (hb_only_designs(config))
-        return hb_check_design(config, options, err);
+    g_autoptr(hb_sweep) sweep = NULL;
     if (hb_config_has(config, "sweep"))
+        HB_TRY(hb_sweep_expand(config, &sweep, err));
+    const hb_config *first = sweep ? sweep->cases[0].config : config;
+    if (only_designs(first))
+        return hb_check_design(config, options, err);
+    if (only_examines(first)) {
+        HB_TRY(hb_check_kernel(config, options, err));
+        hb_print_warning(hb_config_path(config), "hibis run would stop, for want of data",
+                         "for a run, give data.file, or data.truth and data.sigma");
+        return HB_OK;
+    }
+    if (sweep)
         return hb_sweep_check(&hb_task_run, config, options, err);
-    if (only_examines(config))
-        return check_kernel(config, options, err);
     g_autoptr(hb_job) job = NULL;
-    HB_TRY(hb_job_prepare(config, options->threads, &job, err));
+    HB_TRY(hb_job_rehearse(config, options->threads, &job, err));
     if (!options->quiet)
         print_job(job);
     hb_print_remarks(job->result, options->quiet);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "config/config.h"
+#include "setup/setup.h"
 
 hb_status hb_command_run(const hb_options *options, hb_error *err);
 hb_status hb_command_design(const hb_options *options, hb_error *err);
@@ -15,6 +15,7 @@ hb_status hb_command_example(const hb_options *options, hb_error *err);
 hb_status hb_plot_design(const char *dir, const char *format, int threads, hb_error *err);
 hb_status hb_plot_kernel(const char *dir, const char *format, int threads, hb_error *err);
 
-/* Whether a config has a design and no data, and what `hibis check` then does. */
-bool hb_only_designs(hb_config *config);
+/* What `hibis check` does for the other commands, and the lines that it ends with. */
+void hb_print_cost(hb_ledger cost);
+hb_status hb_check_kernel(hb_config *config, const hb_options *options, hb_error *err);
 hb_status hb_check_design(hb_config *config, const hb_options *options, hb_error *err);

@@ -42,9 +42,10 @@ static void print_design(const hb_design_result *result)
 static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
 {
     hb_design *design = NULL;
-    HB_TRY(hb_design_prepare(c->config, &design, err));
+    HB_TRY((c->rehearsal ? hb_design_rehearse : hb_design_prepare)(c->config, &design, err));
     *work = design;
-    hb_design_estimate(design, &plan->seconds, &plan->bytes);
+    const hb_ledger cost = hb_design_estimate(design);
+    *plan = (hb_plan){.seconds = cost.seconds, .bytes = cost.bytes};
     const hb_design_result *r = hb_design_result_of(design);
     g_snprintf(plan->outline, sizeof plan->outline, "%zu\t%zu\t%zu\t%s", r->count, r->samples,
                r->candidates, r->outline->method);
@@ -99,28 +100,17 @@ hb_status hb_command_design(const hb_options *options, hb_error *err)
     return HB_OK;
 }
 
-bool hb_only_designs(hb_config *config)
-{
-    g_autoptr(hb_sweep) sweep = NULL;
-    hb_error told_later;
-    if (hb_config_has(config, "sweep") && hb_sweep_expand(config, &sweep, &told_later) == HB_OK)
-        config = sweep->cases[0].config;
-    return hb_config_has(config, "design") && !hb_config_has(config, "data.file") &&
-           !hb_config_has(config, "data.truth");
-}
-
 hb_status hb_check_design(hb_config *config, const hb_options *options, hb_error *err)
 {
     if (hb_config_has(config, "sweep"))
         return hb_sweep_check(&task, config, options, err);
     g_autoptr(hb_design) design = NULL;
-    HB_TRY(hb_design_prepare(config, &design, err));
+    HB_TRY(hb_design_rehearse(config, &design, err));
     const hb_design_result *result = hb_design_result_of(design);
     if (!options->quiet) {
-        double seconds, bytes;
-        hb_design_estimate(design, &seconds, &bytes);
         print_design(result);
-        printf("\nmemory     about %.0f MB\n", bytes / 1e6);
+        putchar('\n');
+        hb_print_cost(hb_design_estimate(design));
         g_autoptr(GPtrArray) unused = hb_config_unused(config);
         hb_list_unused((const char *const *)unused->pdata);
     }

@@ -47,10 +47,10 @@ static void print_examination(const hb_examination *exam)
 static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
 {
     hb_examination *exam = NULL;
-    HB_TRY(hb_examine(c->config, &exam, err));
+    hb_ledger cost = {.rehearsal = c->rehearsal};
+    HB_TRY(hb_examine_within(c->config, &cost, &exam, err));
     *work = exam;
-    const double n = exam->points.rows;
-    *plan = (hb_plan){.seconds = 0.2 + 1e-10 * n * n * n, .bytes = 3e7 + 48 * n * n};
+    *plan = (hb_plan){.seconds = cost.seconds, .bytes = cost.bytes};
     g_snprintf(plan->outline, sizeof plan->outline, "%zu", exam->points.rows);
     return HB_OK;
 }
@@ -110,6 +110,20 @@ static const hb_task task = {.command = "kernel",
                              .prepare = prepare_case,
                              .carry_out = write_case,
                              .gather = gather_cases};
+
+hb_status hb_check_kernel(hb_config *config, const hb_options *options, hb_error *err)
+{
+    if (hb_config_has(config, "sweep"))
+        return hb_sweep_check(&task, config, options, err);
+    g_autoptr(hb_examination) exam = NULL;
+    hb_ledger cost = {.rehearsal = true};
+    HB_TRY(hb_examine_within(config, &cost, &exam, err));
+    if (!options->quiet) {
+        printf("hibis kernel would examine %s at %zu points.\n", exam->subject, exam->points.rows);
+        hb_print_cost(cost);
+    }
+    return HB_OK;
+}
 
 hb_status hb_command_kernel(const hb_options *options, hb_error *err)
 {

@@ -30,7 +30,7 @@ static hb_status write_result(hb_result *result, const char *plots, int threads,
 static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
 {
     hb_job *job = NULL;
-    HB_TRY(hb_job_prepare(c->config, 1, &job, err));
+    HB_TRY((c->rehearsal ? hb_job_rehearse : hb_job_prepare)(c->config, 1, &job, err));
     *work = job;
     *plan = (hb_plan){.seconds = job->seconds, .bytes = job->bytes};
     const hb_result *r = job->result;

@@ -208,6 +208,8 @@ hb_status hb_sweep_check(const hb_task *task, hb_config *config, const hb_option
 {
     g_auto(study) s = {task, .options = options};
     HB_TRY(begin(&s, config, err));
+    for (size_t i = 0; i < s.sweep->count; i++)
+        s.sweep->cases[i].rehearsal = true;
     HB_TRY(open_pools(&s, 1, err));
     HB_TRY(validate(&s, err));
     if (s.schedule.failures > 0)

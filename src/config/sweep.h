@@ -16,6 +16,7 @@ typedef struct {
     char *folder;
     hb_config *config; /* Checked, with no sweep in it; it shares nothing with other cases. */
     hb_label *labels;  /* Followed by one whose key is NULL. */
+    bool rehearsal;    /* It is only to be checked. */
 } hb_case;
 
 /* Every case has the same labels in the same order. An axis with a key gives one. An axis of named

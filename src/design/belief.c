@@ -27,6 +27,15 @@ hb_status hb_design_check_count(size_t candidates, double count, hb_place place,
     return hb_hint(err, "ask for at least 1 and at most %zu", candidates);
 }
 
+hb_status hb_design_check_measured(size_t count, hb_place place, hb_error *err)
+{
+    if (count <= HB_MAX_MEASURED)
+        return HB_OK;
+    hb_reject(err, place, "a design can build on at most %d measurements, and there are %zu",
+              HB_MAX_MEASURED, count);
+    return hb_hint(err, "average neighbouring measurements, or keep those near the candidates");
+}
+
 hb_status hb_design_reject_indefinite(hb_place place, hb_error *err)
 {
     hb_reject(err, place,
@@ -221,11 +230,7 @@ static hb_status condition(hb_belief *belief, const double *flat, const hb_senso
                            hb_place place, hb_error *err)
 {
     const size_t m = belief->measured, size = belief->size, p = belief->spread.flat_count;
-    if (m > HB_MAX_MEASURED) {
-        hb_reject(err, place, "a design can build on at most %d measurements, and there are %zu",
-                  HB_MAX_MEASURED, m);
-        return hb_hint(err, "average neighbouring measurements, or keep those near the candidates");
-    }
+    HB_TRY(hb_design_check_measured(m, place, err));
     HB_TRY(hb_design_afford((double)(size + m) * m, "conditioning on the data", place, err));
     belief->loadings = g_new(double, (size + m) * m);
     source_range(belief, size, m, size + m, belief->type->columns, belief->loadings);

@@ -79,6 +79,8 @@ hb_belief *hb_belief_tabulated(const hb_belief *belief);
 hb_status hb_design_afford(double numbers, const char *what, hb_place place, hb_error *err);
 /* Refuses a count of distinct points that is zero or above the number of candidates. */
 hb_status hb_design_check_count(size_t candidates, double count, hb_place place, hb_error *err);
+/* Refuses more data than a belief can be conditioned on. */
+hb_status hb_design_check_measured(size_t count, hb_place place, hb_error *err);
 /* Describes the discovery of a negative variance, and returns HB_BAD_INPUT. */
 hb_status hb_design_reject_indefinite(hb_place place, hb_error *err);
 

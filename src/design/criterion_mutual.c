@@ -8,7 +8,6 @@
 #include <string.h>
 
 #include "design/criterion.h"
-#include "design/optimal.h"
 
 typedef struct {
     double *precision; /* Of all the candidates; the lower triangle. */
@@ -45,11 +44,6 @@ static hb_status create(hb_search *search, hb_place place, hb_error *err)
 {
     const hb_belief *belief = search->belief;
     const size_t n = belief->candidates, k = search->picks.room, open = belief->spread.open;
-    if (n > HB_MAX_MUTUAL_CANDIDATES) {
-        hb_reject(err, place, "mutual information takes at most %d candidates, and there are %zu",
-                  HB_MAX_MUTUAL_CANDIDATES, n);
-        return hb_hint(err, "list fewer candidates, or use a_optimal, which also avoids the edges");
-    }
     if (k + open > n) {
         hb_reject(err, place, "%zu points would leave too few candidates to show the trend", k);
         return hb_hint(err, "ask for at most %zu", n - open);

@@ -206,6 +206,16 @@ static hb_status refine_by_shortlists(const hb_belief *belief, GArray *design,
     return HB_OK;
 }
 
+hb_status hb_optimal_check_size(hb_criterion criterion, size_t candidates, hb_place place,
+                                hb_error *err)
+{
+    if (criterion != HB_MUTUAL_INFORMATION || candidates <= HB_MAX_MUTUAL_CANDIDATES)
+        return HB_OK;
+    hb_reject(err, place, "mutual information takes at most %d candidates, and there are %zu",
+              HB_MAX_MUTUAL_CANDIDATES, candidates);
+    return hb_hint(err, "list fewer candidates, or use a_optimal, which also avoids the edges");
+}
+
 hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
                             bool exchange, const hb_progress *progress, hb_place place,
                             GArray **design, hb_error *err)
@@ -213,6 +223,7 @@ hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, siz
     static const hb_criterion_type *const types[] = {&criterion_d, &hb_criterion_a,
                                                      &hb_criterion_mutual};
     HB_TRY(hb_design_check_count(belief->candidates, count, place, err));
+    HB_TRY(hb_optimal_check_size(criterion, belief->candidates, place, err));
     if (count < belief->spread.open) {
         hb_reject(err, place,
                   "the prior has %zu flat directions to measure, so a design of %zu "

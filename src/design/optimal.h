@@ -36,3 +36,6 @@ typedef enum { HB_D_OPTIMAL, HB_A_OPTIMAL, HB_MUTUAL_INFORMATION } hb_criterion;
 hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
                             bool exchange, const hb_progress *progress, hb_place place,
                             GArray **design, hb_error *err);
+/* Its refusal of too many candidates, which needs no belief. */
+hb_status hb_optimal_check_size(hb_criterion criterion, size_t candidates, hb_place place,
+                                hb_error *err);

@@ -4,8 +4,6 @@
 
 #include "base/parallel.h"
 
-enum { MOST_TABULATED = 1 << 25 };
-
 /* r measurements of a candidate are worth one with 1 / r of the noise. Returns how many differ. */
 static size_t merge_repeats(const hb_belief *belief, const GArray *design, size_t *sites,
                             double *noise)
@@ -77,7 +75,7 @@ hb_status hb_score_designs(const hb_belief *belief, size_t count, GArray *const 
     for (size_t d = 0; d < count; d++)
         points += designs[d]->len;
     g_autoptr(hb_belief) table = NULL;
-    if (points > belief->candidates && belief->size * belief->candidates <= MOST_TABULATED)
+    if (points > belief->candidates && belief->size * belief->candidates <= HB_MOST_TABULATED)
         belief = table = hb_belief_tabulated(belief);
     return hb_in_parallel(count, threads, score_one, &(scoring){belief, designs, place, scores},
                           err);

@@ -5,6 +5,8 @@
 
 #include "design/belief.h"
 
+enum { HB_MOST_TABULATED = 1 << 25 }; /* Covariances that are kept for many designs to share. */
+
 typedef struct {
     /* The posterior variance, averaged over the nodes. Infinite if a flat direction stays open. */
     double mean_variance;

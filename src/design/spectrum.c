@@ -7,6 +7,17 @@
 
 enum { PANEL = 48, MOST_DIAGONALISED = 16384 };
 
+hb_status hb_spectrum_check_rough(size_t candidates, hb_place place, hb_error *err)
+{
+    if (candidates <= MOST_DIAGONALISED)
+        return HB_OK;
+    hb_reject(
+        err, place,
+        "a kernel that is rough or indefinite allows at most %d candidates, and there are %zu",
+        MOST_DIAGONALISED, candidates);
+    return hb_hint(err, "list fewer candidates, or use a smooth, valid kernel");
+}
+
 void hb_spectrum_clear(hb_spectrum *spectrum)
 {
     g_free(spectrum->values);
@@ -87,7 +98,7 @@ static hb_status factorise(const hb_belief *belief, factor *f, bool *complete, h
     g_autofree double *panel = g_new(double, (count * n));
     size_t sites[PANEL];
     *complete = false;
-    while (f->rank <= 0.6 * n) {
+    while (f->rank <= HB_MOST_FACTORED * n) {
         HB_TRY(
             hb_design_afford(2.0 * n * (f->rank + count), "the kernel's eigenvectors", place, err));
         f->Z = g_renew(double, f->Z, (n * (f->rank + count + spare)));
@@ -165,13 +176,7 @@ static hb_status from_matrix(const hb_belief *belief, const hb_spread *spread, h
                              hb_place place, hb_error *err)
 {
     const size_t n = s->size;
-    if (n > MOST_DIAGONALISED) {
-        hb_reject(err, place,
-                  "a kernel that is rough or indefinite allows at most %d candidates, "
-                  "and there are %zu",
-                  MOST_DIAGONALISED, n);
-        return hb_hint(err, "list fewer candidates, or use a smooth, valid kernel");
-    }
+    HB_TRY(hb_spectrum_check_rough(n, place, err));
     HB_TRY(hb_design_afford(3.0 * n * n, "the kernel's eigenvectors", place, err));
     g_autofree double *L = g_new(double, (n * n));
     hb_belief_column_range(belief, 0, n, n, L);

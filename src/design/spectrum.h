@@ -18,3 +18,7 @@ typedef struct {
 hb_status hb_spectrum_of(const hb_belief *belief, bool with_open, hb_place place,
                          hb_spectrum *spectrum, hb_error *err);
 void hb_spectrum_clear(hb_spectrum *spectrum);
+
+/* L is rough if its rank is above this share of the candidates. Refuses too many for such an L. */
+#define HB_MOST_FACTORED 0.6
+hb_status hb_spectrum_check_rough(size_t candidates, hb_place place, hb_error *err);

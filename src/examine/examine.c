@@ -225,8 +225,6 @@ static hb_status analyse(hb_subject *s, hb_error *err)
     hb_examination *exam = s->exam;
     hb_config *config = s->setup.config;
     const int64_t asked = hb_config_integer(config, "output.field_draws");
-    HB_TRY(hb_setup_afford(&s->setup, "output.field_draws", 16.0 * asked * s->gram.n, "the paths",
-                           err));
     const hb_asymmetry worst = hb_symmetrise(&s->gram);
     exam->symmetric = worst.hermitian;
     exam->asymmetry = worst.gap;
@@ -251,11 +249,18 @@ static hb_status analyse(hb_subject *s, hb_error *err)
 
 hb_status hb_examine(hb_config *config, hb_examination **result, hb_error *err)
 {
+    return hb_examine_within(config, NULL, result, err);
+}
+
+hb_status hb_examine_within(hb_config *config, hb_ledger *ledger, hb_examination **result,
+                            hb_error *err)
+{
     *result = NULL;
     g_autoptr(hb_examination) exam = hb_examination_new();
-    g_auto(hb_subject) subject = {.setup.config = config, .exam = exam};
+    g_auto(hb_subject) subject = {.setup = {.config = config, .ledger = ledger}, .exam = exam};
     HB_TRY(hb_subject_read(&subject, err));
-    HB_TRY(analyse(&subject, err));
+    if (subject.gram.re)
+        HB_TRY(analyse(&subject, err));
     hb_config_get(config, "output.plots"); /* For the caller, so not unused. */
     exam->name = hb_config_name(config);
     exam->config = hb_config_format(config);

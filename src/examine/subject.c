@@ -17,11 +17,21 @@ static const char *prior_key(const hb_config *config)
     return KERNEL;
 }
 
-static void start_gram(hb_subject *s)
+/* Books the whole examination: a decomposition, then a product and a column of text for each path
+ * and mode. Leaves gram.re NULL if a rehearsal skips it. */
+static hb_status start_gram(hb_subject *s, hb_error *err)
 {
-    const size_t n = s->exam->points.rows;
-    s->gram =
-        (hb_square){n, g_new(double, (n * n)), s->exam->is_complex ? g_new(double, (n * n)) : NULL};
+    const double n = s->exam->points.rows, parts = s->exam->is_complex ? 2 : 1;
+    const double paths = hb_config_integer(s->setup.config, "output.field_draws");
+    HB_TRY(hb_setup_afford(&s->setup, "output.field_draws", 16 * paths * n, "the paths", err));
+    const double operations = parts * n * (6 * parts * n * n + (paths + 70) * (12 * n + 5000));
+    const size_t size = s->exam->points.rows * s->exam->points.rows;
+    if (hb_undertake(s->setup.ledger, "examining the matrix",
+                     HB_START_SECONDS + operations / HB_OPERATIONS_A_SECOND,
+                     HB_START_BYTES + 8 * parts * n * (4 * n + paths)))
+        s->gram = (hb_square){s->exam->points.rows, g_new(double, size),
+                              s->exam->is_complex ? g_new(double, size) : NULL};
+    return HB_OK;
 }
 
 static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
@@ -47,7 +57,9 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     s->repair = traits.repair;
     s->exam->is_complex = traits.is_complex;
-    start_gram(s);
+    HB_TRY(start_gram(s, err));
+    if (!s->gram.re)
+        return HB_OK;
     hb_kernel_gram(kernel, &points, s->gram.re);
     if (s->gram.im)
         hb_kernel_gram_imaginary(kernel, &points, s->gram.im);
@@ -129,7 +141,8 @@ static hb_status from_other_prior(hb_subject *s, const char *key, size_t dimensi
         return hb_hint(err, "examine a kernel, a formula in A or a matrix");
     }
     HB_TRY(hb_subject_place(s, dimension, false, 0, err));
-    start_gram(s);
+    HB_TRY(start_gram(s, err));
+    g_assert(s->gram.re); /* Only kernels are rehearsed. */
     if (formula)
         return from_formula(s, key, err);
     if (g_str_equal(key, "prior.precision_matrix"))

@@ -106,14 +106,25 @@ static double probed_norm(const hb_operator *op)
     return sum / PROBES;
 }
 
+static bool is_probed(const hb_operator *op)
+{
+    const size_t products = MIN(op->rows, op->columns);
+    return products > PROBES && products * op->cost > HB_OPERATIONS_A_SECOND;
+}
+
 double hb_operator_squared_norm(const hb_operator *op)
 {
     g_autofree double *squares = g_new(double, op->rows);
     if (!hb_operator_quick_row_squares(op, NULL, squares)) {
-        const size_t products = MIN(op->rows, op->columns);
-        if (products > PROBES && products * op->cost > HB_OPERATIONS_A_SECOND)
+        if (is_probed(op))
             return probed_norm(op);
         hb_operator_row_squares(op, squares);
     }
     return cblas_dasum(op->rows, squares, 1);
+}
+
+double hb_operator_squared_norm_cost(const hb_operator *op)
+{
+    const double products = MIN(op->rows, op->columns);
+    return (is_probed(op) ? PROBES : products) * op->cost;
 }

@@ -49,6 +49,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_operator, hb_operator_release)
 hb_operator *hb_operator_identity(size_t size);
 hb_operator *hb_operator_of_matrix(hb_matrix *matrix); /* Takes it over. */
 hb_operator *hb_operator_diagonal(size_t size, const double *values);
+/* For a rehearsal: it has the shape and cost of a dense matrix, and arbitrary positive entries. */
+hb_operator *hb_operator_stand_in(size_t rows, size_t columns);
 /* A B, [A B] and [A 0; 0 B]. */
 hb_operator *hb_operator_product(const hb_operator *a, const hb_operator *b);
 hb_operator *hb_operator_beside(const hb_operator *a, const hb_operator *b);
@@ -71,3 +73,4 @@ bool hb_operator_quick_row_squares(const hb_operator *op, const double *weights,
 void hb_operator_row_squares(const hb_operator *op, double *out);
 /* Its sum; where that would be slow, an estimate from fixed random probes. */
 double hb_operator_squared_norm(const hb_operator *op);
+double hb_operator_squared_norm_cost(const hb_operator *op); /* Where there is no quick way. */

@@ -1,4 +1,5 @@
 /* Operators that are given by their entries. */
+#include <math.h>
 #include <string.h>
 
 #include "base/sparse_algebra.h"
@@ -107,6 +108,17 @@ hb_operator *hb_operator_of_matrix(hb_matrix *matrix)
     return hb_operator_new((hb_operator){&entries, matrix->rows, matrix->columns,
                                          (matrix->start ? 40.0 : 2.0) * hb_matrix_stored(matrix),
                                          matrix, .blocked = !matrix->start});
+}
+
+hb_operator *hb_operator_stand_in(size_t rows, size_t columns)
+{
+    static const hb_operator_type opaque = {multiply, .destroy = (GDestroyNotify)hb_matrix_free};
+    const size_t count = MAX(rows, columns);
+    g_autofree hb_entry *some = g_new(hb_entry, count);
+    for (size_t k = 0; k < count; k++)
+        some[k] = (hb_entry){(int)(k % rows), (int)(k % columns), 2 + sin(k)};
+    return hb_operator_new((hb_operator){&opaque, rows, columns, 2.0 * rows * columns,
+                                         hb_matrix_sparse(rows, columns, count, some), true});
 }
 
 hb_operator *hb_operator_diagonal(size_t size, const double *values)

@@ -1,6 +1,7 @@
 #include "model/covariance.h"
 
 #include <cblas.h>
+#include <math.h>
 
 enum { BLOCK = 256 };
 
@@ -95,4 +96,20 @@ void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double
         hb_covariance_block(kernel, view, view, first, count, block);
         cblas_dcopy(count, block + first, rows + 1, out + first, 1);
     }
+}
+
+double hb_covariance_cost(const hb_view *left, const hb_view *right)
+{
+    const double columns = right->map->rows, pairs = (double)left->sites.rows * right->sites.rows;
+    const double mapping = hb_operator_is_identity(left->map) ? 0 : columns * left->map->cost;
+    if (hb_operator_is_identity(right->map))
+        return pairs * HB_KERNEL_VALUE_COST + mapping;
+    return pairs * (ceil(columns / BLOCK) * HB_KERNEL_VALUE_COST + 2 * columns) +
+           columns * right->map->cost + mapping;
+}
+
+double hb_covariance_diagonal_cost(const hb_view *view)
+{
+    return hb_operator_is_identity(view->map) ? (double)view->map->rows * HB_KERNEL_VALUE_COST
+                                              : hb_covariance_cost(view, view);
 }

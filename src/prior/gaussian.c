@@ -69,6 +69,11 @@ hb_gaussian *hb_gaussian_from_root(hb_matrix *root)
         (hb_gaussian){root->rows, root->columns, .root = hb_operator_of_matrix(root)});
 }
 
+hb_gaussian *hb_gaussian_stand_in(size_t size, size_t rank)
+{
+    return new_gaussian((hb_gaussian){size, rank, .root = hb_operator_stand_in(size, rank)});
+}
+
 hb_gaussian *hb_gaussian_from_kernel(hb_kernel *kernel)
 {
     return new_gaussian((hb_gaussian){.kernel = kernel});

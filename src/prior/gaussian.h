@@ -42,6 +42,8 @@ hb_status hb_gaussian_from_precision(const hb_matrix *precision, hb_place place,
 /* These two take ownership. The root's columns are independent. */
 hb_gaussian *hb_gaussian_from_root(hb_matrix *root);
 hb_gaussian *hb_gaussian_from_kernel(hb_kernel *kernel);
+/* With hb_operator_stand_in for a root. */
+hb_gaussian *hb_gaussian_stand_in(size_t size, size_t rank);
 
 /* The diagonal of H C0 H^T, given a root. */
 void hb_gaussian_variances(const hb_gaussian *gaussian, const hb_operator *H, double *variances);

@@ -18,10 +18,34 @@ static hb_status get_ready(hb_design *design, int threads, const hb_progress *pr
 /* A run's own preparation finds the faults in the data and the sampler's settings. */
 static hb_status check_inference(hb_design *design, hb_error *err)
 {
-    if (design->method.kind == HB_DRAWN && hb_config_has(design->config, "design.kernel"))
-        HB_TRY(hb_design_process(design, err));
     g_autoptr(hb_job) job = NULL;
-    return hb_job_prepare(design->config, 1, &job, err);
+    HB_TRY((design->ledger.rehearsal ? hb_job_rehearse : hb_job_prepare)(design->config, 1, &job,
+                                                                         err));
+    design->inference = (hb_estimate){.seconds = job->seconds, .bytes = job->bytes};
+    return HB_OK;
+}
+
+/* Gets as ready as it can without inference; a rehearsal, only if that is quick. */
+static hb_status look_ahead(hb_design *design, hb_error *err)
+{
+    const bool infers = hb_design_must_infer(design);
+    if (infers)
+        HB_TRY(check_inference(design, err));
+    const hb_estimate belief = hb_design_belief_cost(design),
+                      process = hb_design_process_cost(design);
+    const bool goes_on =
+        hb_undertake(&design->ledger, "finding the candidates' covariance",
+                     belief.seconds + process.seconds, belief.bytes + process.bytes);
+    HB_TRY(hb_setup_afford(&design->setup, design->table ? "design.candidates" : "domain.points",
+                           belief.bytes + hb_design_choice_cost(design, 1).bytes, "this design",
+                           err));
+    if (!goes_on || design->ledger.skipped)
+        return HB_OK;
+    if (!infers)
+        return get_ready(design, 1, NULL, err);
+    const bool own_kernel =
+        design->method.kind == HB_DRAWN && hb_config_has(design->config, "design.kernel");
+    return own_kernel ? hb_design_process(design, err) : HB_OK;
 }
 
 static double numbers_kept(const hb_design *design)
@@ -40,11 +64,12 @@ static hb_design *design_new(hb_config *config)
     return design;
 }
 
-hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *err)
+static hb_status prepare(hb_config *config, bool rehearsal, hb_design **prepared, hb_error *err)
 {
     const double start = hb_seconds();
     g_autoptr(hb_design) design = design_new(config);
     hb_result *outline = design->result->outline;
+    design->ledger.rehearsal = rehearsal;
     HB_TRY(hb_design_read_method(design, err));
     HB_TRY(hb_design_lay_out(design, err));
     HB_TRY(hb_design_read_request(design, err));
@@ -52,8 +77,8 @@ hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *e
                             hb_config_place(config, "design.samples"), err));
     if (design->modelled)
         HB_TRY(hb_design_model(design, err));
-    HB_TRY(hb_design_must_infer(design) ? check_inference(design, err)
-                                        : get_ready(design, 1, NULL, err));
+    HB_TRY(hb_design_check_limits(design, err));
+    HB_TRY(look_ahead(design, err));
     design->result->count = design->count;
     hb_config_get(config, "output.plots"); /* The caller's to act on, but not unused. */
     outline->name = hb_config_name(config);
@@ -64,6 +89,16 @@ hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *e
     design->result->seconds = hb_seconds() - start;
     *prepared = g_steal_pointer(&design);
     return HB_OK;
+}
+
+hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *err)
+{
+    return prepare(config, false, prepared, err);
+}
+
+hb_status hb_design_rehearse(hb_config *config, hb_design **rehearsed, hb_error *err)
+{
+    return prepare(config, true, rehearsed, err);
 }
 
 static void list_points(const hb_design *design, hb_frame *frame)
@@ -128,20 +163,15 @@ hb_design_result *hb_design_result_of(const hb_design *design)
     return design->result;
 }
 
-void hb_design_estimate(const hb_design *design, double *seconds, double *bytes)
+hb_ledger hb_design_estimate(const hb_design *design)
 {
-    const double n = design->result->candidates, k = design->count, m = design->data.rows;
-    const double sites = design->modelled ? n + design->nodes.rows + k : k;
-    const hb_design_method *method = &design->method;
-    const hb_belief *belief = design->held.belief; /* NULL until the data have been fitted. */
-    const bool has_products = belief ? belief->type->product != NULL : !design->table;
-    const bool dense =
-        hb_design_is_cubic(design) ||
-        (method->kind == HB_OPTIMISED && method->criterion == HB_A_OPTIMAL && !has_products);
-    const double stored = dense ? fmin(n * sites, 1e9) : 0;
-    const double passes = method->kind == HB_OPTIMISED ? 100 : design->result->samples;
-    *seconds = 0.01 + 1e-10 * (sites * (passes * k * (k + 100) + m * m) + stored * n);
-    *bytes = 3e7 + 8 * (numbers_kept(design) + stored + (design->modelled ? sites * (k + m) : 0));
+    const hb_estimate choice = hb_design_choice_cost(design, design->result->samples);
+    const hb_estimate scoring = hb_design_scoring_cost(design);
+    hb_ledger all = design->ledger;
+    all.seconds += HB_START_SECONDS + design->inference.seconds + choice.seconds + scoring.seconds;
+    all.bytes = fmax(design->inference.bytes,
+                     HB_START_BYTES + all.bytes + fmax(choice.bytes, scoring.bytes));
+    return all;
 }
 
 void hb_design_free(hb_design *design)
@@ -184,12 +214,31 @@ static hb_status record_domain(hb_config *config, hb_error *err)
     return hb_design_lay_out(design, err);
 }
 
-hb_status hb_design_sites(hb_config *config, GPtrArray *notes, hb_sites *sites, hb_error *err)
+/* For a rehearsal: as many points, drawn uniformly. */
+static hb_status stand_in(hb_design *design, hb_error *err)
 {
+    hb_design_method *method = &design->method;
+    method->box = hb_box_family_named("uniform");
+    method->sphere = hb_sphere_family_named("uniform");
+    if (!hb_design_has_candidates(design) || method->kind == HB_GIVEN)
+        return HB_OK;
+    method->kind = HB_DRAWN;
+    method->process = HB_UNIFORM_SUBSET;
+    design->count = MIN(design->count, design->candidates.rows);
+    return hb_design_process(design, err);
+}
+
+hb_status hb_design_sites(const hb_setup *setup, hb_sites *sites, hb_error *err)
+{
+    hb_config *config = setup->config;
     if (hb_config_has(config, "data.file"))
         return record_domain(config, err);
     g_autoptr(hb_design) design = NULL;
-    HB_TRY(hb_design_prepare(config, &design, err));
+    HB_TRY(prepare(config, setup->ledger->rehearsal, &design, err));
+    const hb_estimate choice = hb_design_choice_cost(design, 1);
+    if (!hb_undertake(setup->ledger, "choosing the design", design->ledger.seconds + choice.seconds,
+                      design->ledger.bytes + choice.bytes))
+        HB_TRY(stand_in(design, err));
     HB_TRY(hb_design_choose(design, 1, 1, NULL, err));
     const size_t count = design->points.rows;
     if (count == 0) {
@@ -197,7 +246,7 @@ hb_status hb_design_sites(hb_config *config, GPtrArray *notes, hb_sites *sites, 
                   "this draw of the design has no points to observe");
         return hb_hint(err, "raise design.count, or try another seed");
     }
-    g_ptr_array_add(notes, describe_choice(design));
+    g_ptr_array_add(setup->result->notes, describe_choice(design));
     *sites = (hb_sites){.listed = design->chosen ? design->candidates.rows : count,
                         .count = count,
                         .rows = g_steal_pointer(&design->chosen),

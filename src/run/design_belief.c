@@ -19,8 +19,10 @@ static size_t kernel_dimension(const hb_design *design)
     return d ? d + 1 : design->result->axes;
 }
 
-static hb_points points_of(const hb_frame *places, size_t dimension, const double **axes)
+hb_points hb_design_kernel_points(const hb_design *design, const hb_frame *places,
+                                  const double **axes)
 {
+    const size_t dimension = kernel_dimension(design);
     for (size_t j = 0; places->rows && j < dimension; j++)
         axes[j] = places->columns[places->count - dimension + j].values;
     return (hb_points){.count = places->rows, .dimension = dimension, .axes = axes};
@@ -78,14 +80,14 @@ static hb_status from_kernel(const hb_design *design, const hb_frame *candidates
     const bool needs_products = design->method.kind == HB_OPTIMISED &&
                                 design->method.criterion == HB_A_OPTIMAL && !setup->on_sphere;
     const double **axes = held->axes = g_new0(const double *, 3 * dimension);
-    const hb_kernel_sites sites = {setup->problem->prior->kernel,
-                                   design->prior_scale,
-                                   points_of(candidates, dimension, axes),
-                                   points_of(nodes, dimension, axes + dimension),
-                                   points_of(&design->data, dimension, axes + 2 * dimension),
-                                   (hb_kernel_mean)MIN(setup->trend_terms, HB_FLAT_PLANE),
-                                   needs_products && nodes->rows == 0 ? setup->problem->grid
-                                                                      : NULL};
+    const hb_kernel_sites sites = {
+        setup->problem->prior->kernel,
+        design->prior_scale,
+        hb_design_kernel_points(design, candidates, axes),
+        hb_design_kernel_points(design, nodes, axes + dimension),
+        hb_design_kernel_points(design, &design->data, axes + 2 * dimension),
+        (hb_kernel_mean)MIN(setup->trend_terms, HB_FLAT_PLANE),
+        needs_products && nodes->rows == 0 ? setup->problem->grid : NULL};
     return hb_belief_from_kernel(&sites, sensors, hb_config_place(design->config, "prior.kernel"),
                                  &held->belief, err);
 }
@@ -148,7 +150,7 @@ double hb_design_variance_factor(const hb_design *design)
     return design->setup.on_sphere && !prior->kernel ? prior->size : 1;
 }
 
-static hb_status own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err)
+hb_status hb_design_own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err)
 {
     const char *key = "design.kernel";
     bool omitted = false;
@@ -170,11 +172,12 @@ hb_status hb_design_process(hb_design *design, hb_error *err)
     if (design->method.process == HB_UNIFORM_SUBSET) {
         belief = &bare;
     } else if (hb_config_has(design->config, "design.kernel")) {
-        HB_TRY(own_kernel(design, &kernel, err));
+        HB_TRY(hb_design_own_kernel(design, &kernel, err));
         const size_t dimension = kernel_dimension(design);
         own.axes = g_new(const double *, dimension);
         const hb_kernel_sites sites = {
-            kernel, 1, .candidates = points_of(&design->candidates, dimension, own.axes)};
+            kernel, 1,
+            .candidates = hb_design_kernel_points(design, &design->candidates, own.axes)};
         HB_TRY(hb_belief_from_kernel(&sites, &(hb_sensors){0},
                                      hb_config_place(design->config, "design.kernel"), &own.belief,
                                      err));

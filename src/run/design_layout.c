@@ -88,6 +88,7 @@ static hb_status make_measured_domain(hb_design *design, hb_error *err)
     design->data = hb_design_places_at(design, &setup->data.coordinates);
     if (!design->table || hb_own_rows_key(setup))
         return HB_OK;
+    HB_TRY(check_dimension(design, err)); /* Data in a list have only now got coordinates. */
     g_autoptr(hb_result) outline = hb_result_new(); /* Only to check the candidates. */
     g_auto(hb_setup) again = {design->config, outline, .problem = g_new0(hb_problem, 1)};
     return make_domain(design, &again, &again.data, err);
@@ -133,7 +134,7 @@ hb_status hb_design_lay_out(hb_design *design, hb_error *err)
     hb_config *config = design->config;
     hb_design_result *result = design->result;
     hb_setup *setup = &design->setup;
-    *setup = (hb_setup){config, result->outline, .problem = g_new0(hb_problem, 1)};
+    *setup = (hb_setup){config, result->outline, g_new0(hb_problem, 1), .ledger = &design->ledger};
     setup->wants_few_nodes =
         hb_design_is_cubic(design) && !hb_config_has(config, "design.candidates");
     if (result->outline->on_sphere) {

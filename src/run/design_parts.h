@@ -10,6 +10,7 @@
 #include "design/sphere_points.h"
 #include "run/design.h"
 #include "setup/setup.h"
+#include "solver/backend.h"
 
 typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
 
@@ -48,6 +49,10 @@ struct hb_design {
     hb_frame nodes, data;    /* Places. */
     hb_frame even_nodes;     /* On S^2: places that each stand for the same area. */
     double prior_scale, noise_scale; /* 1 / delta and 1 / sigma. */
+
+    hb_ledger ledger;      /* Of the model, and of all else short of choosing. */
+    hb_estimate inference; /* Of the hyperparameters, if they must be inferred. */
+    double rank;           /* Roughly, of a process's L. */
 
     hb_held_belief held; /* About the candidates, for a method that chooses among them. */
     hb_process *process;
@@ -105,6 +110,10 @@ hb_status hb_design_assume(hb_design *design, int threads, const hb_progress *pr
 hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates, bool for_map,
                             hb_held_belief *held, hb_error *err);
 double hb_design_variance_factor(const hb_design *design);
+/* Places as a kernel takes them; `axes` has room for a pointer a column. */
+hb_points hb_design_kernel_points(const hb_design *design, const hb_frame *places,
+                                  const double **axes);
+hb_status hb_design_own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err);
 /* The process of design.method, over design.kernel or else the held belief. */
 hb_status hb_design_process(hb_design *design, hb_error *err);
 void hb_held_belief_clear(hb_held_belief *held);
@@ -116,6 +125,15 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_held_belief, hb_held_belief_clear)
 hb_status hb_design_read_method(hb_design *design, hb_error *err);
 /* Reads and checks what the method needs, once the design is laid out. */
 hb_status hb_design_read_request(hb_design *design, hb_error *err);
+
+/* design_cost.c: quick for any design, once it has its model. */
+
+/* Refuses what is past the method's limits. The costs need it to have passed. */
+hb_status hb_design_check_limits(hb_design *design, hb_error *err);
+hb_estimate hb_design_belief_cost(const hb_design *design);
+hb_estimate hb_design_process_cost(const hb_design *design);
+hb_estimate hb_design_choice_cost(const hb_design *design, size_t samples);
+hb_estimate hb_design_scoring_cost(const hb_design *design); /* And writing. */
 
 /* design_choice.c: draws `samples` sets of points. */
 hb_status hb_design_choose(hb_design *design, size_t samples, int threads,

@@ -23,19 +23,32 @@ static void describe(const hb_job *job, hb_result *result)
     result->config = hb_config_format(config);
 }
 
-hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_error *err)
+static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
+                         hb_error *err)
 {
     const double start = hb_seconds();
     g_autoptr(hb_job) job = g_new0(hb_job, 1);
     job->threads = threads;
     job->result = hb_result_new();
-    job->setup = (hb_setup){.config = config, .result = job->result, .threads = threads};
+    job->ledger.rehearsal = rehearsal;
+    job->setup = (hb_setup){
+        .config = config, .result = job->result, .ledger = &job->ledger, .threads = threads};
     HB_TRY(hb_setup_problem(&job->setup, hb_design_sites, err));
     HB_TRY(hb_job_plan(job, err));
     describe(job, job->result);
     job->result->seconds.setup = hb_seconds() - start;
     *prepared = g_steal_pointer(&job);
     return HB_OK;
+}
+
+hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_error *err)
+{
+    return prepare(config, threads, false, prepared, err);
+}
+
+hb_status hb_job_rehearse(hb_config *config, int threads, hb_job **rehearsed, hb_error *err)
+{
+    return prepare(config, threads, true, rehearsed, err);
 }
 
 static double lap(double *clock)

@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     hb_setup setup;
+    hb_ledger ledger;
     hb_result *result; /* Until the job has run, only its description of the problem is filled. */
     const hb_sampler *sampler;
     hb_sampling sampling;
@@ -34,6 +35,8 @@ typedef struct {
 /* Reads all input and refuses whatever cannot run. The config must outlive the job; afterwards it
  * holds every default. */
 hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_error *err);
+/* The same, but quick however large the problem (see hb_ledger). The job cannot be run. */
+hb_status hb_job_rehearse(hb_config *config, int threads, hb_job **rehearsed, hb_error *err);
 /* Fills job->result and frees the problem; call it once. `progress` may be NULL. */
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err);
 void hb_job_free(hb_job *job); /* Accepts NULL. */

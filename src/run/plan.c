@@ -113,13 +113,9 @@ static hb_status read_sampling(hb_job *job, bool walking, hb_error *err)
                                   .draws = hb_config_integer(config, "sampler.draws"),
                                   .start = {NAN, NAN}};
     job->field_draws = hb_config_integer(config, "output.field_draws");
-    if (job->sampler->independent)
-        return HB_OK;
-    job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
-    if (job->sampler == &hb_sampler_marginal)
-        return HB_OK;
-    HB_TRY(read_start(job, HB_SIGMA, err));
-    return read_start(job, HB_DELTA, err);
+    if (!job->sampler->independent)
+        job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
+    return HB_OK;
 }
 
 static double iterations(const hb_sampling *sampling)
@@ -135,8 +131,9 @@ static hb_status afford(hb_job *job, double more, hb_error *err)
     const double rows = MAX(hb_problem_targets(problem), problem->data.map->rows);
     const double draws = (double)BYTES_A_DRAW * job->sampling.chains * job->sampling.draws;
     const double fields = 8.0 * job->field_draws * job->setup.unknowns;
-    job->bytes = 3e7 + rows * (HB_BYTES_A_NODE + 48 * problem->flat_count) + draws + fields +
-                 (matrix ? 12.0 * hb_matrix_stored(matrix) : 0) + more;
+    job->bytes = HB_START_BYTES + rows * (HB_BYTES_A_NODE + 48 * problem->flat_count) + draws +
+                 fields + fmax(matrix ? 12.0 * hb_matrix_stored(matrix) : 0, job->ledger.bytes) +
+                 more;
     return hb_setup_afford(&job->setup,
                            draws > job->bytes / 4    ? "sampler.draws"
                            : fields > job->bytes / 4 ? "output.field_draws"
@@ -148,6 +145,42 @@ static hb_place backend_place(const hb_config *config, const char *otherwise)
 {
     return hb_config_place(config, hb_config_has(config, "sampler.backend") ? "sampler.backend"
                                                                             : otherwise);
+}
+
+/* With learned parameters there are many solvers: for the summaries, for each draw of the field,
+ * and for each step of a chain. The problem is set up again for each. */
+static double solving_seconds(const hb_job *job, hb_workload workload)
+{
+    const double share_of_peak = 0.6; /* Of the speed at which back ends are compared. */
+    const hb_problem *problem = job->setup.problem;
+    const double steps = job->sampler->independent ? 0 : iterations(&job->sampling);
+    const size_t learned = job->setup.learned_count;
+    if (learned == 0) {
+        /* The marginal sampler's steps each take a determinant too. */
+        const double modes =
+            MIN(problem->data.map->rows, problem->prior->kernel ? SIZE_MAX : problem->prior->rank);
+        return job->backend->estimate(problem, &workload).seconds / share_of_peak +
+               (job->sampler == &hb_sampler_marginal) * steps * (2e-6 + 1e-9 * modes);
+    }
+    const double again =
+        1e-4 + 5e-8 * job->setup.unknowns * !problem->prior->kernel + job->ledger.seconds;
+    const hb_workload one_draw = {.draws = 1, .threads = 1};
+    workload.draws = 0;
+    const double branch = job->backend->estimate(problem, &workload).seconds / share_of_peak;
+    return (steps ? 128 : pow(8, learned)) * (branch + again + 3e-3) +
+           steps * (job->solver_seconds / 2 + again) +
+           job->field_draws *
+               (job->backend->estimate(problem, &one_draw).seconds / share_of_peak + again);
+}
+
+/* Setting up, summarising and writing, which every back end needs. */
+static double other_seconds(const hb_job *job)
+{
+    const hb_problem *problem = job->setup.problem;
+    return HB_START_SECONDS + job->ledger.seconds + 1.5e-6 * hb_problem_targets(problem) +
+           30 * problem->data.map->cost / HB_OPERATIONS_A_SECOND +
+           5e-7 * job->sampling.chains * job->sampling.draws +
+           1e-7 * job->field_draws * job->setup.unknowns;
 }
 
 /* The choice may fall on the iterative back end, which has no solver. */
@@ -179,10 +212,7 @@ static hb_status plan_solvers(hb_job *job, hb_error *err)
     job->solver_seconds =
         job->backend->estimate(setup->problem, &(hb_workload){.marginals = 25, .threads = 1})
             .seconds;
-    job->seconds = choice.estimate.seconds;
-    if (setup->learned_count) /* Then there are many solvers, one a thread at a time. */
-        job->seconds = independent ? job->seconds * pow(8, setup->learned_count)
-                                   : job->seconds * 128 + steps * job->solver_seconds / 4;
+    job->seconds = solving_seconds(job, workload);
     job->bytes += choice.estimate.bytes * (setup->learned_count ? job->threads : 1);
     return HB_OK;
 }
@@ -220,7 +250,9 @@ static hb_status plan_walk(hb_job *job, hb_error *err)
     const hb_walk_options options = walk_options(job);
     HB_TRY(hb_walk_new(job->setup.problem, &options, &job->walk, err));
     job->backend = NULL;
-    job->seconds = iterations(&job->sampling) * job->walk->cost / HB_OPERATIONS_A_SECOND;
+    const double scales = hb_config_has(config, "prior.differences") ? job->walk->latent_count : 0;
+    job->seconds =
+        iterations(&job->sampling) * (job->walk->cost / HB_OPERATIONS_A_SECOND + 2e-7 * scales);
     if (!job->result->backend_reason)
         job->result->backend_reason =
             g_strdup(options.backend                ? "sampler.backend names it"
@@ -241,8 +273,14 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
     hb_config *config = job->setup.config;
     const char *reason = reason_to_walk(config);
     HB_TRY(reason ? check_walkable(&job->setup, reason, err) : plan_solvers(job, err));
+    /* These can take as long as a solver, so they wait until there is one. */
+    HB_TRY(hb_setup_default_hyperpriors(&job->setup, err));
     if (reason || job->backend == &hb_backend_iterative)
         HB_TRY(plan_walk(job, err));
+    for (int which = 0; which < HB_PRECISIONS; which++)
+        if (!job->sampler->independent && job->sampler != &hb_sampler_marginal)
+            HB_TRY(read_start(job, which, err));
+    job->seconds += other_seconds(job);
     job->result->method = record(config, "sampler.method", job->sampler->name);
     job->result->backend = record(config, "sampler.backend",
                                   job->walk ? job->walk->options.backend : job->backend->name);

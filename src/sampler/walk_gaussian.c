@@ -35,7 +35,7 @@ static hb_status create(hb_walk *walk, hb_error *err)
                                         : g_new0(double, prior->root->columns);
     walk->latent_count = prior->root->columns;
     walk->latent_scales = true;
-    walk->cost = hb_cg_draw_cost(walk->problem);
+    walk->cost = hb_cg_draw_cost(walk->problem, false);
     HB_TRY(hb_fringe_new(walk->problem, &self->fringe, err));
     walk->bytes = self->fringe ? hb_fringe_bytes(self->fringe) : 0;
     return HB_OK;

@@ -38,7 +38,7 @@ static hb_status create(hb_walk *walk, hb_error *err)
     *self = (diagonals){hb_whitened_diagonal(&walk->data, walk->data.G), precision_diagonal(Q),
                         g_new(double, prior->size), Q};
     hb_whitened_apply(&walk->data, walk->data.G, true, walk->data.d, self->pull);
-    walk->cost = MOST_LEAPS * (walk->problem->data.map->cost + hb_transform_cost(prior->size));
+    walk->cost = 2 * MOST_LEAPS * (walk->problem->data.map->cost + hb_transform_cost(prior->size));
     return HB_OK;
 }
 

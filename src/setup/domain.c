@@ -108,7 +108,7 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
 GArray *hb_nodes_within_margin(const hb_setup *setup)
 {
     const hb_grid *grid = setup->problem->grid;
-    if (!is_scattered(setup) || at_sites(setup))
+    if (!grid || !is_scattered(setup) || at_sites(setup))
         return NULL;
     for (size_t d = 0; d < grid->dimension; d++) {
         double lower, upper;

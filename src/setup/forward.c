@@ -6,7 +6,7 @@
 
 /* K_ij = vol k(s_i, x_j). The datum's coordinates are s (or s1), s2 and s3. */
 static hb_status integral_matrix(const hb_setup *setup, const hb_grid *grid, const hb_frame *sites,
-                                 hb_matrix **matrix, hb_error *err)
+                                 hb_operator **map, hb_error *err)
 {
     const char *key = "forward.integral", *names[8] = {"s", "s1", "s2", "s3"};
     const size_t site_names = sites->count + 1, size = grid->size;
@@ -17,6 +17,11 @@ static hb_status integral_matrix(const hb_setup *setup, const hb_grid *grid, con
     HB_TRY(hb_config_formula(setup->config, key, setting, names, &formula, err));
     HB_TRY(hb_setup_afford(setup, "domain.points", 8.0 * sites->rows * size,
                            "the integral's matrix", err));
+    const double entries = (double)sites->rows * size;
+    if (!hb_undertake(setup->ledger, "evaluating forward.integral", 2e-8 * entries, 8 * entries)) {
+        *map = hb_operator_stand_in(sites->rows, size);
+        return HB_OK;
+    }
 
     g_auto(hb_frame) nodes = hb_node_frame(grid, 0);
     g_autofree double *repeated = g_new(double, (sites->count * size));
@@ -41,7 +46,7 @@ static hb_status integral_matrix(const hb_setup *setup, const hb_grid *grid, con
             }
         }
     }
-    *matrix = g_steal_pointer(&K);
+    *map = hb_operator_of_matrix(g_steal_pointer(&K));
     return HB_OK;
 }
 
@@ -60,7 +65,7 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
     } else if (hb_rays_key(setup->config)) {
         HB_TRY(hb_setup_rays(setup, &matrix, err));
     } else if (grid && hb_config_has(setup->config, "forward.integral")) {
-        HB_TRY(integral_matrix(setup, grid, &sites->coordinates, &matrix, err));
+        return integral_matrix(setup, grid, &sites->coordinates, map, err);
     } else if (!everywhere) {
         /* Without a domain, the sites are indices: the nodes of this grid. */
         g_autoptr(hb_grid) indices = hb_grid_new(1, &(hb_grid_axis){HB_DIRICHLET, size, 0, size});

@@ -54,16 +54,25 @@ static double spread_of_data(const hb_setup *setup)
     return s;
 }
 
-/* tr K C0 K^T */
-static double signal_trace(const hb_problem *problem)
+/* tr K C0 K^T. A rehearsal may take each datum's variance to be 1. */
+static double signal_trace(const hb_setup *setup)
 {
-    if (problem->prior->root) {
-        g_autoptr(hb_operator) HR = hb_operator_product(problem->data.map, problem->prior->root);
+    const hb_problem *problem = setup->problem;
+    const hb_operator *root = problem->prior->root;
+    g_autoptr(hb_operator) HR = root ? hb_operator_product(problem->data.map, root) : NULL;
+    const size_t rows = problem->data.map->rows;
+    g_autofree double *variances = g_new(double, rows);
+    if (HR && hb_operator_quick_row_squares(HR, NULL, variances))
+        return cblas_dasum(rows, variances, 1);
+    const double operations =
+        HR ? hb_operator_squared_norm_cost(HR) : hb_covariance_diagonal_cost(&problem->data);
+    if (!hb_undertake(setup->ledger, "finding the default prior.tau",
+                      operations / HB_OPERATIONS_A_SECOND, 0))
+        return rows;
+    if (HR)
         return hb_operator_squared_norm(HR);
-    }
-    g_autofree double *variances = g_new(double, problem->data.map->rows);
     hb_covariance_diagonal(problem->prior->kernel, &problem->data, variances);
-    return cblas_dasum(problem->data.map->rows, variances, 1);
+    return cblas_dasum(rows, variances, 1);
 }
 
 /* Each scale is exponential, with the mean at which it alone would explain the data: penalised
@@ -93,7 +102,7 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
         hb_config_resolve_hyperprior(setup->config, "noise.sd", &problem->sigma.law);
     }
     if (hb_hyperprior_is_unset(&problem->delta)) {
-        const double trace = signal_trace(problem);
+        const double trace = signal_trace(setup);
         if (!(trace > 0 && isfinite(trace))) {
             hb_reject(err, hb_config_place(setup->config, "prior.tau"),
                       "the prior gives the data a variance of %g", trace / rows);

@@ -6,6 +6,8 @@
 #include "prior/differences.h"
 #include "setup/setup.h"
 
+enum { RANK_SAMPLE = 600 };
+
 bool hb_prior_is_kernel(const hb_config *config)
 {
     return !hb_prior_matrix_key(config) && !hb_config_has(config, "prior.precision") &&
@@ -74,10 +76,65 @@ static hb_status valid_gram(const hb_setup *setup, const hb_kernel *kernel, cons
     const double *axes[HB_MAX_DIMENSION];
     const hb_points points = hb_points_of(vectors.count ? &vectors : places, 0, places->rows, axes);
     HB_TRY(hb_kernel_admits(kernel, &points, err));
-    HB_TRY(hb_setup_afford(setup, "domain.points", 32 * pow(points.count, 2), "the kernel's matrix",
-                           err));
     hb_kernel_gram(kernel, &points, *gram = g_new(double, (points.count * points.count)));
     return hb_kernel_make_valid(kernel, points.count, *gram, err);
+}
+
+/* A smooth kernel shows its whole rank at a sample of the nodes; any other is taken to have full
+ * rank. Steps of the golden ratio spread the sample along every axis. */
+static hb_status guess_rank(const hb_setup *setup, const hb_kernel *kernel, const hb_frame *nodes,
+                            size_t *rank, hb_error *err)
+{
+    size_t chosen[RANK_SAMPLE];
+    for (size_t i = 0; i < RANK_SAMPLE; i++)
+        chosen[i] = (size_t)(fmod(i * 0.6180339887498949, 1) * nodes->rows);
+    g_auto(hb_frame) sample = {.rows = RANK_SAMPLE};
+    hb_frame_gather(&sample, nodes, 0, nodes->count, 0, chosen);
+    g_autofree double *gram = NULL;
+    HB_TRY(valid_gram(setup, kernel, &sample, &gram, err));
+    g_autoptr(hb_matrix) root = hb_matrix_pivoted_root(RANK_SAMPLE, gram);
+    *rank = root->columns < 0.9 * RANK_SAMPLE ? MAX(root->columns, 1) : nodes->rows;
+    return HB_OK;
+}
+
+static hb_status root_at_nodes(const hb_setup *setup, const hb_kernel *kernel, const hb_grid *grid,
+                               hb_gaussian **prior, hb_error *err)
+{
+    g_auto(hb_frame) nodes = hb_node_frame(grid, 0);
+    const double *axes[HB_MAX_DIMENSION], n = nodes.rows;
+    const hb_points points = hb_points_of(&nodes, 0, nodes.rows, axes);
+    HB_TRY(hb_kernel_admits(kernel, &points, err));
+    HB_TRY(hb_setup_afford(setup, "domain.points", 32 * n * n, "the kernel's matrix", err));
+    const hb_kernel_traits traits = hb_kernel_traits_of(kernel);
+    size_t rank = nodes.rows;
+    if (setup->ledger && setup->ledger->rehearsal && !traits.nodes && n > 3 * RANK_SAMPLE)
+        HB_TRY(guess_rank(setup, kernel, &nodes, &rank, err));
+    const double checking = traits.repair ? 5 * n : traits.must_check ? n / 3 : 0;
+    const double operations = n * n * (2 * HB_KERNEL_VALUE_COST + 0.6 * rank + checking);
+    g_autofree double *gram = NULL;
+    if (hb_undertake(setup->ledger, "factorising the kernel at the nodes",
+                     operations / HB_OPERATIONS_A_SECOND,
+                     8 * n * (n + (traits.repair ? 3 * n : rank)))) {
+        HB_TRY(valid_gram(setup, kernel, &nodes, &gram, err));
+        *prior = hb_gaussian_from_root(hb_matrix_pivoted_root(nodes.rows, gram));
+        return HB_OK;
+    }
+    *prior = hb_gaussian_stand_in(nodes.rows, rank);
+    return HB_OK;
+}
+
+/* One that is singular takes ten times as long as is booked, for its eigenvectors. */
+static hb_status covariance_prior(const hb_setup *setup, const char *key, hb_gaussian **prior,
+                                  hb_error *err)
+{
+    const double n = setup->unknowns;
+    HB_TRY(hb_setup_afford(setup, key, 32 * n * n, "factorising the covariance", err));
+    if (hb_undertake(setup->ledger, "factorising the covariance",
+                     n * n * (n / 3 + 200) / HB_OPERATIONS_A_SECOND, 8 * n * n))
+        return hb_gaussian_from_covariance(setup->prior_matrix, hb_file_of(setup->config, key),
+                                           prior, err);
+    *prior = hb_gaussian_stand_in(setup->unknowns, setup->unknowns);
+    return HB_OK;
 }
 
 /* A kernel that is a matrix, is repaired or is held above 0 exists only at the nodes. Any other
@@ -98,10 +155,7 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
                       "on the sphere a kernel cannot be a matrix, be repaired, or give data.truth");
             return hb_hint(err, "use a formula in A, such as prior.covariance = \"(10 + A)^(-2)\"");
         }
-        g_auto(hb_frame) nodes = hb_node_frame(grid, 0);
-        HB_TRY(valid_gram(setup, kernel, &nodes, &gram, err));
-        *prior = hb_gaussian_from_root(hb_matrix_pivoted_root(nodes.rows, gram));
-        return HB_OK;
+        return root_at_nodes(setup, kernel, grid, prior, err);
     }
     if ((traits.must_check || traits.is_complex) && !setup->problem->prior) {
         hb_frame some =
@@ -130,12 +184,8 @@ static hb_status read_prior(const hb_setup *setup, const hb_grid *grid, bool as_
         return kernel_prior(setup, grid, as_root, prior, err);
     if (hb_config_has(config, "prior.precision_matrix"))
         return hb_gaussian_from_precision(setup->prior_matrix, hb_file_of(config, key), prior, err);
-    if (key) {
-        HB_TRY(hb_setup_afford(setup, key, 32 * pow(setup->unknowns, 2),
-                               "factorising the covariance", err));
-        return hb_gaussian_from_covariance(setup->prior_matrix, hb_file_of(config, key), prior,
-                                           err);
-    }
+    if (key)
+        return covariance_prior(setup, key, prior, err);
     const bool precision = hb_config_has(config, "prior.precision");
     g_autofree double *variances = NULL;
     HB_TRY(hb_evaluate_variances(setup, precision ? "prior.precision" : "prior.covariance", grid,

@@ -16,6 +16,19 @@ hb_status hb_setup_afford(const hb_setup *setup, const char *key, double bytes, 
     return hb_hint(err, "make %s smaller, or use a larger machine", key);
 }
 
+bool hb_undertake(hb_ledger *ledger, const char *step, double seconds, double bytes)
+{
+    const double patience = 0.3;
+    if (!ledger)
+        return true;
+    ledger->seconds += seconds;
+    ledger->bytes += bytes;
+    if (!ledger->rehearsal || seconds <= patience)
+        return true;
+    ledger->skipped = ledger->skipped ? ledger->skipped : step;
+    return false;
+}
+
 void hb_note(GPtrArray *notes, const char *format, ...)
 {
     va_list arguments;
@@ -81,7 +94,7 @@ hb_status hb_setup_problem(hb_setup *setup, hb_site_chooser *choose, hb_error *e
     if (hb_data_are_designed(setup) ? hb_config_has(setup->config, "design.candidates")
                                     : hb_config_has(setup->config, "data.truth") &&
                                           hb_config_has(setup->config, "design.method"))
-        HB_TRY(choose(setup->config, setup->result->notes, &designed, err));
+        HB_TRY(choose(setup, &designed, err));
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_margin(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
@@ -97,8 +110,7 @@ hb_status hb_setup_problem(hb_setup *setup, hb_site_chooser *choose, hb_error *e
     if (!hb_config_has(setup->config, "data.file"))
         HB_TRY(hb_setup_simulation(setup, err));
     problem->values = g_steal_pointer(&setup->data.values);
-    HB_TRY(hb_setup_learned(setup, err));
-    return hb_setup_default_hyperpriors(setup, err);
+    return hb_setup_learned(setup, err);
 }
 
 hb_status hb_setup_again(hb_setup *setup, const double *values, bool whole, hb_problem **problem,

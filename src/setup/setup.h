@@ -7,12 +7,24 @@
 #include "result/result.h"
 #include "setup/sites.h"
 
+/* What the costly steps of setting up take. A rehearsal, which is all that `hibis check` needs,
+ * skips each one that is slow, and goes on with a stand-in of the same shape. */
+typedef struct {
+    bool rehearsal;
+    double seconds, bytes; /* Of all the steps. */
+    const char *skipped;   /* The first that was, or NULL. */
+} hb_ledger;
+
+/* Books a step, and returns whether to take it. `ledger` may be NULL. */
+bool hb_undertake(hb_ledger *ledger, const char *step, double seconds, double bytes);
+
 typedef struct {
     hb_config *config;
     hb_result *result;   /* Gains the notes, warnings, nodes and names. */
     hb_problem *problem; /* With learned parameters at their priors' medians. */
 
-    int threads; /* For its grids; 0 counts as 1. */
+    hb_ledger *ledger; /* Or NULL. */
+    int threads;       /* For its grids; 0 counts as 1. */
     hb_sites data, targets;
     const hb_frame *candidates; /* A design's sites, which the default domain holds; or NULL. */
     bool wants_few_nodes;       /* For a design whose work grows as the cube of their number. */
@@ -37,11 +49,10 @@ typedef struct {
 } hb_setup;
 
 /* Records a design's domain in the config; for a simulation, also chooses the sites to observe. */
-typedef hb_status hb_site_chooser(hb_config *config, GPtrArray *notes, hb_sites *sites,
-                                  hb_error *err);
+typedef hb_status hb_site_chooser(const hb_setup *setup, hb_sites *sites, hb_error *err);
 
-/* Fills a setup of which only `config` and `result` are set. The caller clears it, even after a
- * failure. */
+/* Fills a setup of which only `config`, `result` and `ledger` are set, but for the default
+ * hyperpriors. The caller clears it, even after a failure. */
 hb_status hb_setup_problem(hb_setup *setup, hb_site_chooser *choose, hb_error *err);
 /* Its first step: reads data.file, unless the data are to be simulated. */
 hb_status hb_setup_read_data(hb_setup *setup, hb_error *err);
@@ -52,6 +63,9 @@ hb_status hb_setup_again(hb_setup *setup, const double *values, bool whole, hb_p
 void hb_setup_clear(hb_setup *setup);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_setup, hb_setup_clear)
 
+/* What any command takes. */
+#define HB_START_SECONDS 0.02
+#define HB_START_BYTES 3e7
 /* What a run keeps for each node or datum, back end aside. */
 enum { HB_BYTES_A_NODE = 220 };
 

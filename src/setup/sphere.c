@@ -140,9 +140,11 @@ hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forw
     if (forward && hb_config_has(setup->config, "forward.operator"))
         HB_TRY(hb_evaluate_spectrum(setup, "forward.operator", NULL, HB_ANY_FINITE, &filter, err));
     const int degree = hb_sphere_degree(setup);
+    const double entries = (double)places->rows * hb_harmonic_count(degree);
     g_autoptr(hb_operator) harmonics =
-        are_the_nodes(setup, places)
-            ? hb_synthesis(degree, setup->problem->grid)
+        are_the_nodes(setup, places) ? hb_synthesis(degree, setup->problem->grid)
+        : !hb_undertake(setup->ledger, "evaluating the harmonics", 8e-9 * entries, 8 * entries)
+            ? hb_operator_stand_in(places->rows, hb_harmonic_count(degree))
             : hb_operator_of_matrix(hb_harmonic_matrix(
                   degree, places->rows, places->columns[0].values, places->columns[1].values));
     g_autoptr(hb_operator) K = filter ? hb_operator_diagonal(harmonics->columns, filter)

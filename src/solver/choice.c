@@ -7,7 +7,7 @@ static hb_estimate estimate_iterative(const hb_problem *problem, const hb_worklo
 {
     if (workload->iterations == 0)
         return (hb_estimate){.obstacle = "it needs a Gibbs sampler, known parameters and a grid"};
-    return (hb_estimate){.seconds = workload->iterations * hb_cg_draw_cost(problem) /
+    return (hb_estimate){.seconds = workload->iterations * hb_cg_draw_cost(problem, true) /
                                     HB_OPERATIONS_A_SECOND};
 }
 

@@ -35,12 +35,12 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     if (size > LARGEST)
         return (hb_estimate){.obstacle = "both the data and the unknowns number over 32000"};
     g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
-    const double product = B->cost;
+    const double product = B->cost, block = fmin(size * MAX(B->rows, prior->size), 1 << 21);
     const double operations = 4 * pow(size, 3) + (2 * size + 2 * workload->draws) * product +
                               (workload->moments > 0) * 2 * size * product;
     return (hb_estimate){
         .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),
-        .bytes = sizeof(double) * (3 * size * size + workload->threads * 4.0 * (1 << 21)),
+        .bytes = sizeof(double) * (3 * size * size + workload->threads * 2 * block),
     };
 }
 

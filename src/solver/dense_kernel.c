@@ -38,7 +38,9 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const double mapping =
         hb_operator_is_identity(problem->data.map) ? 0 : sites * sites * (2 * size + 80);
     const double operations =
-        1.6 * pow(size, 3) + mapping + pow(joint, 3) / 3 +
+        1.6 * pow(size, 3) + mapping + joint * joint * (joint / 2 + HB_KERNEL_VALUE_COST) +
+        workload->draws *
+            (hb_covariance_cost(&problem->data, problem->views) + 10 * joint * joint) +
         (workload->moments > 0) * (2.5 * pow(size, 3) + (2 * size + 80) * size * targets + mapping);
     return (hb_estimate){
         .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),

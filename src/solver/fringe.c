@@ -122,12 +122,13 @@ void hb_fringe_add(const hb_fringe *fringe, const hb_cholesky *factor, const dou
 
 /* The prior's modes precondition a blur well, and anything else badly. A step with a fringe costs
  * about two without. */
-double hb_cg_draw_cost(const hb_problem *problem)
+double hb_cg_draw_cost(const hb_problem *problem, bool at_worst)
 {
     const hb_operator *H = problem->data.map;
     const double steps = hb_filter_of(problem->prior->root) && H->rows == H->columns ? 25
                          : hb_has_fringe(problem)                                    ? 50
-                                                                                     : 400;
+                         : at_worst                                                  ? 400
+                                                                                     : 130;
     g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
     return steps * 2 * B->cost;
 }

@@ -24,4 +24,4 @@ hb_status hb_fringe_factor(const hb_fringe *fringe, double sigma, double delta,
 void hb_fringe_add(const hb_fringe *fringe, const hb_cholesky *factor, const double *in,
                    double *out);
 /* Roughly what a solve costs under the problem's Gaussian prior, as an operator's cost counts. */
-double hb_cg_draw_cost(const hb_problem *problem);
+double hb_cg_draw_cost(const hb_problem *problem, bool at_worst);
