@@ -231,7 +231,8 @@ static hb_walk_options walk_options(const hb_job *job)
                              : job->sampler == &hb_sampler_standard ? HB_CENTRED
                                                                     : HB_NONCENTRED,
                              hb_config_text(config, "sampler.backend"),
-                             backend_place(config, key ? key : "domain.points")};
+                             backend_place(config, key ? key : "domain.points"),
+                             job->ledger.rehearsal};
 }
 
 static hb_status plan_walk(hb_job *job, hb_error *err)

@@ -40,6 +40,8 @@ hb_status hb_walk_new(const hb_problem *problem, const hb_walk_options *options,
     *made = (hb_walk){problem, *options, hb_whitened_of(problem, held),
                       .methods = methods_for(problem->prior, options)};
     hb_whitened_add_maps(&made->data);
+    if (options->rehearsal)
+        made->data.probes = 1;
     find_centre(made);
     HB_TRY(made->methods->create(made, err));
     *walk = g_steal_pointer(&made);

@@ -14,6 +14,7 @@ typedef struct {
      * or the problem is rejected at `place`. */
     const char *backend;
     hb_place place;
+    bool rehearsal; /* Only its cost is wanted, and it will take no step. */
 } hb_walk_options;
 
 /* The whole state of one chain, as plain bytes: hb_walk_state_size of them. */

@@ -12,7 +12,7 @@
 
 /* Flights are tuned to about BOUNCES for each node; one that takes PATIENCE times as many is
  * rejected, which keeps the law, as its reverse would take as many. */
-enum { MOST_UNKNOWNS = 4096, BOUNCES = 100, PATIENCE = 20 };
+enum { MOST_REHEARSED = 600, MOST_UNKNOWNS = 4096, BOUNCES = 100, PATIENCE = 20 };
 
 typedef struct {
     size_t nodes, size; /* B is nodes x size. Matrices are by columns. */
@@ -84,6 +84,8 @@ static hb_status create(hb_walk *walk, hb_error *err)
     walk->latent_scales = true;
     walk->cost = (4.0 * n + 15 * BOUNCES) * nodes * nodes;
     walk->bytes = 5.0 * sizeof(double) * nodes * nodes;
+    if (walk->options.rehearsal && nodes > MOST_REHEARSED)
+        return HB_OK;
 
     g_autofree double *units = hb_unit_vectors(prior->root->columns, 0, prior->root->columns);
     hb_operator_apply(prior->root, false, prior->root->columns, units, self->B);

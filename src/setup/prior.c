@@ -160,7 +160,13 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
     if ((traits.must_check || traits.is_complex) && !setup->problem->prior) {
         hb_frame some =
             *(hb_config_has(config, "forward") ? &setup->result->field : &setup->data.coordinates);
-        some.rows = MIN(some.rows, 2000);
+        const size_t most = MIN(some.rows, 2000);
+        /* Fewer points first: a fault costs their eigenvalues, and usually shows at once. */
+        some.rows = MIN(most, RANK_SAMPLE);
+        if (some.rows < most)
+            HB_TRY(valid_gram(setup, kernel, &some, &gram, err));
+        g_clear_pointer(&gram, g_free);
+        some.rows = most;
         HB_TRY(valid_gram(setup, kernel, &some, &gram, err));
     }
     *prior = hb_gaussian_from_kernel(g_steal_pointer(&kernel));

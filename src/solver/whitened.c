@@ -17,6 +17,7 @@ hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
     hb_operator_apply(problem->noise->whiten, false, sides, raw + held * rows, data.Q);
     hb_orthonormalise(rows, sides, data.Q, 0, data.R);
     cblas_dscal(rows, data.R[sides * sides - 1], data.d, 1);
+    data.probes = PROBES;
     return data;
 }
 
@@ -72,14 +73,14 @@ void hb_whitened_perturbed(const hb_whitened *data, const hb_operator *G, double
 /* (J^T J)_kk = E (J^T z)_k^2 for white z; with few data, the sum over all unit vectors z. */
 double *hb_whitened_diagonal(const hb_whitened *data, const hb_operator *G)
 {
-    const size_t n = G->columns, count = MIN(data->rows, PROBES);
+    const size_t n = G->columns, count = MIN(data->rows, data->probes);
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
     g_autofree double *z = g_new(double, data->rows), *image = g_new(double, n);
     double *diagonal = g_new0(double, n);
     for (size_t j = 0; j < count; j++) {
         for (size_t i = 0; i < data->rows; i++)
             z[i] = count == data->rows ? i == j
-                                       : copysign(1 / sqrt(PROBES), hb_rng_uniform(&rng) - 0.5);
+                                       : copysign(1 / sqrt(count), hb_rng_uniform(&rng) - 0.5);
         hb_whitened_apply(data, G, true, z, image);
         for (size_t k = 0; k < n; k++)
             diagonal[k] += image[k] * image[k];

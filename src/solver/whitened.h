@@ -19,6 +19,7 @@ typedef struct {
     size_t held, flat_count;
     double *Q, *R;
     hb_operator *G, *B; /* As in model/problem.h, once they are added. */
+    size_t probes;      /* That estimate a diagonal. */
 } hb_whitened;
 
 /* The first `held` flat coefficients are not integrated out but held at 0. */

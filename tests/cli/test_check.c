@@ -87,6 +87,11 @@ static const struct {
     {"domain.points = [70, 70]; prior.kernel = matern;" BLUR, "finding the default prior.tau"},
     {"domain.points = [70, 70];" ROUGH DPP, "finding the candidates' covariance"},
     {"domain.points = [70, 70]; data.truth = \"x\";" ROUGH DPP, "choosing the design"},
+    {"domain.points = 256; forward.radon.angles = 180; data = { truth = \"x\"; sigma = 4; };",
+     "tracing the beams"},
+    {"domain.points = 6000; forward.integral = \"exp(-s * x)\"; prior.precision = \"A\";"
+     "data = { truth = \"x\"; sigma = 4; };",
+     "evaluating forward.integral"},
     {"domain.points = 4000; prior.kernel = { type = rbf; length = 0.1; };", "examining the matrix"},
 };
 
