@@ -44,9 +44,10 @@ static void draw_chains(const hb_surface *surface, const hb_sampling *sampling,
     }
 }
 
-/* By the surface's own rule, which reaches tails too thin for any set of draws. */
+/* By the surface's own rule, which reaches tails too thin for any set of draws. Squares are in units of the quantiles, lest they overflow. */
 static void find_moments(const hb_surface *surface, size_t which, hb_marginal *marginal)
 {
+    const double unit = fmax(fabs(marginal->q05), fabs(marginal->q95));
     double mass = 0, mean = 0, squares = 0;
     for (size_t i = 0; i < surface->law.count; i++) {
         const hb_law *slice = hb_surface_slice(surface, i);
@@ -63,11 +64,11 @@ static void find_moments(const hb_surface *surface, size_t which, hb_marginal *m
                                             z[which > HB_PRECISIONS]);
             const double before = given[0] - mean;
             mean += before * weight / (mass += weight);
-            squares += weight * (before * (given[0] - mean) + given[1] * given[1]);
+            squares += weight * (before / unit * (given[0] - mean) / unit + pow(given[1] / unit, 2));
         }
     }
     marginal->mean = mean;
-    marginal->sd = sqrt(squares / mass);
+    marginal->sd = unit * sqrt(squares / mass);
 }
 
 static void find_quantiles(double *values, size_t count, hb_marginal *marginal)
@@ -97,8 +98,8 @@ static void find_marginals(const hb_surface *surface, hb_posterior *posterior)
     }
     gsl_qrng_free(sobol);
     for (size_t k = 0; k < count; k++) {
-        find_moments(surface, k, &posterior->marginals[k]);
         find_quantiles(values + k * SOBOL_POINTS, SOBOL_POINTS, &posterior->marginals[k]);
+        find_moments(surface, k, &posterior->marginals[k]);
     }
 }
 

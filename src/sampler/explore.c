@@ -35,6 +35,10 @@ static hb_status solve_at(const hb_models *models, const double *z, hb_lattice_n
     node->log_evidence = -INFINITY;
     HB_TRY(hb_models_solver(models, z, HB_MANY_LAMBDAS, 1, &solver, err));
     HB_TRY(hb_exact_solve(solver, NULL, &exact, err));
+    /* Noise that may not grow, held at the back end's floor, gives an evidence far too low. */
+    if (hb_precision_prior_extent(&solver->problem->sigma).lower > -INFINITY &&
+        hb_law_probability(&exact.joint.law, log(solver->traits.lowest) + 2) > 0.5)
+        return hb_reject(err, HB_NOWHERE, "noise this small beside the signal is lost in rounding: allow more noise");
     node->log_evidence = exact.log_evidence;
     hb_lattice_record(node, &exact.joint);
     return HB_OK;
@@ -271,7 +275,7 @@ hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_la
         if (isnan(error))
             return (*err = e.obstacle).status;
         posterior->error = error + left_out;
-        more = error > tolerance_of(models) && nodes < most_nodes && add_lines(&e, bounds);
+        more = error > fmax(tolerance_of(models), (left_out - posterior->unsearched) / 3) && nodes < most_nodes && add_lines(&e, bounds);
     }
     if (e.blocked > 0.05)
         posterior->obstacle = e.obstacle;

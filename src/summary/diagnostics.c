@@ -35,6 +35,17 @@ static double centre(size_t count, double *x)
     return mean;
 }
 
+/* Divides by a power of two near the largest size, so that no square overflows or vanishes, and
+ * returns that unit. */
+static double normalise(size_t count, double *x)
+{
+    int exponent;
+    frexp(x[cblas_idamax(count, x, 1)], &exponent);
+    const double unit = ldexp(1, CLAMP(exponent, -1000, 1000));
+    cblas_dscal(count, 1 / unit, x, 1);
+    return unit;
+}
+
 static double sum_of_squares(size_t count, const double *x)
 {
     return cblas_ddot(count, x, 1, x, 1);
@@ -99,6 +110,7 @@ void hb_autocorrelation(size_t chains, size_t draws, const double *values, size_
     g_autofree double *standardised = g_memdup2(values, chains * draws * sizeof *values);
     for (size_t first = 0; first < chains * draws; first += draws) {
         double *x = standardised + first;
+        normalise(draws, x);
         centre(draws, x);
         const double scale = sqrt(draws / sum_of_squares(draws, x));
         for (size_t i = 0; i < draws; i++)
@@ -188,14 +200,16 @@ static void add_convergence(series s, const hb_ranked *sorted, hb_diagnostics *d
     d->ess_bulk = effective_size(bulk, v);
     d->ess_tail =
         fmin(quantile_effective_size(s, d->q05, bulk), quantile_effective_size(s, d->q95, bulk));
+    normalise(count, s.x);
     d->mcse_mean = d->sd / sqrt(effective_size(s, centre_chains(s)));
 }
 
 static void add_moments(size_t count, const double *values, hb_diagnostics *d)
 {
     g_autofree double *x = g_memdup2(values, count * sizeof *values);
-    d->mean = centre(count, x);
-    d->sd = sqrt(sum_of_squares(count, x) / (count - 1));
+    const double unit = normalise(count, x);
+    d->mean = unit * centre(count, x);
+    d->sd = unit * sqrt(sum_of_squares(count, x) / (count - 1));
 }
 
 hb_diagnostics hb_diagnose(size_t chains, size_t draws, const double *values)
