@@ -44,7 +44,8 @@ static void draw_chains(const hb_surface *surface, const hb_sampling *sampling,
     }
 }
 
-/* By the surface's own rule, which reaches tails too thin for any set of draws. Squares are in units of the quantiles, lest they overflow. */
+/* By the surface's own rule, which reaches tails too thin for any set of draws. Squares are in
+ * units of the quantiles, lest they overflow. */
 static void find_moments(const hb_surface *surface, size_t which, hb_marginal *marginal)
 {
     const double unit = fmax(fabs(marginal->q05), fabs(marginal->q95));
@@ -64,7 +65,8 @@ static void find_moments(const hb_surface *surface, size_t which, hb_marginal *m
                                             z[which > HB_PRECISIONS]);
             const double before = given[0] - mean;
             mean += before * weight / (mass += weight);
-            squares += weight * (before / unit * (given[0] - mean) / unit + pow(given[1] / unit, 2));
+            squares +=
+                weight * (before / unit * (given[0] - mean) / unit + pow(given[1] / unit, 2));
         }
     }
     marginal->mean = mean;

@@ -25,20 +25,25 @@ typedef struct {
     hb_lattice *lattice;
     hb_error obstacle; /* Why a node was not valid; in any order of solving, the same one. */
     double blocked;    /* The share of the posterior beside such nodes. */
+    bool rounded;      /* Whether rounding, and not the model, ruled out any. */
 } exploration;
 
-static hb_status solve_at(const hb_models *models, const double *z, hb_lattice_node *node,
-                          hb_error *err)
+static hb_status solve_at(exploration *e, const double *z, hb_lattice_node *node, hb_error *err)
 {
     g_autoptr(hb_solver) solver = NULL;
     g_auto(hb_exact) exact = {0};
     node->log_evidence = -INFINITY;
-    HB_TRY(hb_models_solver(models, z, HB_MANY_LAMBDAS, 1, &solver, err));
+    HB_TRY(hb_models_solver(e->models, z, HB_MANY_LAMBDAS, 1, &solver, err));
     HB_TRY(hb_exact_solve(solver, NULL, &exact, err));
     /* Noise that may not grow, held at the back end's floor, gives an evidence far too low. */
     if (hb_precision_prior_extent(&solver->problem->sigma).lower > -INFINITY &&
-        hb_law_probability(&exact.joint.law, log(solver->traits.lowest) + 2) > 0.5)
-        return hb_reject(err, HB_NOWHERE, "noise this small beside the signal is lost in rounding: allow more noise");
+        hb_law_probability(&exact.joint.law, log(solver->traits.lowest) + 2) > 0.5) {
+#pragma omp atomic write
+        e->rounded = true;
+        return hb_reject(
+            err, HB_NOWHERE,
+            "noise this small beside the signal is lost in rounding: allow more noise");
+    }
     node->log_evidence = exact.log_evidence;
     hb_lattice_record(node, &exact.joint);
     return HB_OK;
@@ -51,8 +56,7 @@ static hb_status solve_node(void *context, size_t k, G_GNUC_UNUSED int thread, h
     if (lattice->nodes[k])
         return HB_OK;
     const double z[] = {lattice->z[0][k / lattice->count[1]], lattice->z[1][k % lattice->count[1]]};
-    const hb_status status =
-        solve_at(e->models, z, lattice->nodes[k] = g_new0(hb_lattice_node, 1), err);
+    const hb_status status = solve_at(e, z, lattice->nodes[k] = g_new0(hb_lattice_node, 1), err);
     if (status != HB_BAD_INPUT)
         return status;
 #pragma omp critical(obstacle)
@@ -275,9 +279,11 @@ hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_la
         if (isnan(error))
             return (*err = e.obstacle).status;
         posterior->error = error + left_out;
-        more = error > fmax(tolerance_of(models), (left_out - posterior->unsearched) / 3) && nodes < most_nodes && add_lines(&e, bounds);
+        more = error > tolerance_of(models) && nodes < most_nodes && add_lines(&e, bounds);
     }
-    if (e.blocked > 0.05)
+    if (e.blocked > 0.05) {
         posterior->obstacle = e.obstacle;
+        posterior->error = e.rounded ? NAN : posterior->error; /* What lies beyond is unknown. */
+    }
     return HB_OK;
 }

@@ -294,8 +294,7 @@ static int heavier_first(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-/* A scan's cell that holds a narrower mode would overstate its mass, but only that of a stretch
- * that is kept in any case. */
+/* Adds each mode as a normal bump, and turns the cells' log masses into shares. */
 static void share_out(const searching *s, size_t d)
 {
     for (size_t k = 0; k < s->found->modes->len; k++)

@@ -3,7 +3,9 @@
 #include <gsl/gsl_randist.h>
 #include <lapacke.h>
 
+#include "run/job.h"
 #include "sampler/sampler.h"
+#include "sampler/search.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -18,13 +20,14 @@ typedef struct {
     size_t cells;
 } range;
 
-/* The data are sines, or a square wave, of the periods over 0 < x < 40, plus noise. */
+/* The data are sines of the periods over 0 < x < 40, plus noise. */
 typedef struct {
     const char *settings;
     double (*covariance)(double r, const double *p);
     range ranges[2];
     double amplitude, periods[2];
     bool regular;
+    double claimed_sd; /* Of the noise in the model, if not that of the data. */
     double (*mean)(double x, const double *p);
 } example;
 
@@ -127,6 +130,11 @@ typedef struct {
     double x[SITES], y[SITES];
 } series;
 
+static double model_sd(const example *e)
+{
+    return e->claimed_sd > 0 ? e->claimed_sd : noise_sd;
+}
+
 static const char *write_example(const example *e, unsigned long seed, series *data)
 {
     gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
@@ -144,7 +152,7 @@ static const char *write_example(const example *e, unsigned long seed, series *d
     g_string_printf(text,
                     "data = { file = \"data.csv\"; coordinates = [\"x\"]; value = \"v\"; };\n"
                     "domain = { points = 7; }; noise = { sd = %g; };\n%s\nparameters = {",
-                    noise_sd, e->settings);
+                    model_sd(e), e->settings);
     for (const range *r = e->ranges; r < e->ranges + 2; r++)
         if (r->name && !g_str_equal(r->name, "tau"))
             g_string_append_printf(text,
@@ -163,9 +171,10 @@ static double likelihood(const example *e, const series *data, const double *p, 
         cross[i] = e->covariance(data->x[i] - x, p);
         for (size_t j = i; j < SITES; j++)
             L[i * SITES + j] =
-                e->covariance(data->x[i] - data->x[j], p) + (i == j) * noise_sd * noise_sd;
+                e->covariance(data->x[i] - data->x[j], p) + (i == j) * pow(model_sd(e), 2);
     }
-    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', SITES, L, SITES);
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', SITES, L, SITES) != 0)
+        return *field = 0;
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, SITES, L, SITES, white, 1);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, SITES, L, SITES, cross, 1);
     for (size_t i = 0; i < SITES; i++)
@@ -237,8 +246,200 @@ START_TEST(the_marginal_sampler_finds_every_mode)
 }
 END_TEST
 
+/* The period's multiples lie in the prior's bulk. */
+START_TEST(a_period_is_found_among_three_parameters)
+{
+    const example e = {PRIOR("product = ({ type = \"periodic\"; period = \"a\"; length = \"b\"; }, "
+                             "{ type = \"rbf\"; });"),
+                       NULL,
+                       {{"a", 1, 10, 0}, {"b", 1.5, 3, 0}},
+                       1,
+                       .periods = {1.3 + 0.4 * _i}};
+    g_autoptr(hb_result) result = run_config(write_example(&e, _i + 1, &(series){0}),
+                                             "sampler.draws=200 sampler.burn_in=200");
+    ck_assert_str_eq(result->method, "marginal");
+    assert_relative(parameter_a(result)->q50, e.periods[0], 0.01);
+}
+END_TEST
+
+/* A model of one parameter, uniform on (0, 1), whose features are cos(k frequency value). */
+typedef struct {
+    double frequency;
+    hb_status above_half; /* What the density returns there. */
+    int *evaluations;
+} toy;
+
+static const hb_learned unit_uniform = {"a", {HB_UNIFORM, 0, 1}};
+
+static hb_status toy_features(const void *context, const double *x, double *features,
+                              G_GNUC_UNUSED hb_error *err)
+{
+    for (int k = 1; k <= 20; k++)
+        features[k] =
+            cos(k * ((const toy *)context)->frequency * hb_learned_value(&unit_uniform, *x));
+    return HB_OK;
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter)
+static hb_status toy_density(const void *context, double *x, double *value, hb_error *err)
+{
+    const toy *model = context;
+    ++*model->evaluations;
+    if (*x > 0 && model->above_half != HB_OK)
+        return err->status = model->above_half;
+    *value = -pow((hb_learned_value(&unit_uniform, *x) - 0.3) / 1e-4, 2) / 2;
+    return HB_OK;
+}
+
+static hb_status search_toy(toy model, hb_search *search)
+{
+    const hb_target target = {1, 1, &unit_uniform, toy_density, toy_features, &model, 1000, 1};
+    return hb_search_modes(&target, NULL, search, &(hb_error){0});
+}
+
+START_TEST(a_smooth_model_costs_no_evaluation)
+{
+    int evaluations = 0;
+    g_auto(hb_search) search = {0};
+    ck_assert_int_eq(search_toy((toy){0.1, HB_OK, &evaluations}, &search), HB_OK);
+    ck_assert_int_eq(evaluations, 0);
+}
+END_TEST
+
+/* The first needs about 200 points, and the second a thousand times as many. */
+START_TEST(a_scan_owns_up_to_what_it_cannot_resolve)
+{
+    g_auto(hb_search) slow = {0}, fast = {0};
+    ck_assert_int_eq(search_toy((toy){10, HB_OK, &(int){0}}, &slow), HB_OK);
+    ck_assert_double_le(slow.unsearched, 1e-4);
+    ck_assert_int_eq(search_toy((toy){12345, HB_OK, &(int){0}}, &fast), HB_OK);
+    ck_assert_double_gt(fast.unsearched, 0.5);
+}
+END_TEST
+
+START_TEST(an_unresolved_prior_is_reported)
+{
+    const example e = {PERIODIC, NULL, {{"a", 0, 0.01, 0}}, 1, .periods = {0.005}};
+    g_autoptr(hb_result) result =
+        run_config(write_example(&e, 1, &(series){0}),
+                   "sampler.method=marginal sampler.draws=10 sampler.burn_in=10");
+    bool warned = false;
+    for (size_t i = 0; i < result->warnings->len; i++)
+        warned |= strstr(g_array_index(result->warnings, hb_warning, i).cause,
+                         "a narrow mode may have been missed") != NULL;
+    ck_assert(warned);
+}
+END_TEST
+
+START_TEST(a_search_passes_over_invalid_values_but_not_failures)
+{
+    g_auto(hb_search) invalid = {0}, failed = {0};
+    ck_assert_int_eq(search_toy((toy){10, HB_BAD_INPUT, &(int){0}}, &invalid), HB_OK);
+    ck_assert_double_eq_tol(
+        hb_learned_value(&unit_uniform, g_array_index(invalid.modes, hb_mode, 0).x[0]), 0.3, 1e-4);
+    ck_assert_int_eq(search_toy((toy){10, HB_FAILED, &(int){0}}, &failed), HB_FAILED);
+}
+END_TEST
+
+/* The solver of number `calls` fails. */
+typedef struct {
+    hb_setup *setup;
+    int calls;
+} faulty;
+
+static hb_status pose(const hb_models *models, const double *values, hb_problem **problem,
+                      hb_error *err)
+{
+    return hb_setup_again(((faulty *)models->context)->setup, values, false, problem, err);
+}
+
+static hb_status build(const hb_models *models, const double *values, hb_use use, int threads,
+                       hb_solver **solver, hb_error *err)
+{
+    faulty *fault = models->context;
+    if (--fault->calls == 0)
+        return hb_fail(err, HB_NOWHERE, "the planted failure");
+    g_autoptr(hb_problem) problem = NULL;
+    HB_TRY(pose(models, values, &problem, err));
+    HB_TRY(hb_solver_new(problem, &hb_backend_dense_kernel, use, threads, solver, err));
+    (*solver)->owned = g_steal_pointer(&problem);
+    return HB_OK;
+}
+
+/* In the lattice, in a climb, and in a chain. */
+START_TEST(one_failed_solver_stops_a_sampler)
+{
+    const hb_sampler *samplers[] = {&hb_sampler_exact, &hb_sampler_marginal, &hb_sampler_marginal};
+    const int calls[] = {3, 30, 2000};
+    const example e = {PRIOR("length = \"a\";"), NULL, {{"a", 1, 10, 0}}, 1, .periods = {20}};
+    hb_error err = {0};
+    g_autoptr(hb_config) config = NULL;
+    assert_ok(
+        hb_config_load(write_example(&e, 1, &(series){0}), (const char *[]){NULL}, &config, &err));
+    g_autoptr(hb_job) job = NULL;
+    assert_ok(hb_job_prepare(config, 1, &job, &err));
+    faulty fault = {&job->setup, calls[_i]};
+    const hb_models models = {
+        job->setup.problem, NULL, 1, job->setup.learned, 1, 1e-3, build, &fault, pose};
+    g_auto(hb_posterior) posterior = {0};
+    ck_assert_int_eq(hb_sample(samplers[_i], &models, &job->sampling, &posterior, &err), HB_FAILED);
+    ck_assert_str_eq(err.cause, "the planted failure");
+}
+END_TEST
+
+static double gaussian(double r, const double *p)
+{
+    return exp(-r * r / (2 * p[0] * p[0]));
+}
+
+/* At the longer lengths the log density is below -10^18, where subtracting 100 changes nothing. */
+START_TEST(tiny_noise_leaves_the_moments_right)
+{
+    const example e = {PRIOR("type = \"rbf\"; length = \"a\";"),
+                       gaussian,
+                       {{"a", 0.1, 20, 4000}},
+                       1,
+                       .periods = {9},
+                       .regular = true,
+                       .claimed_sd = _i ? 1e-30 : 1e-8};
+    series data;
+    g_autoptr(hb_result) result = run_config(write_example(&e, 1, &data), "seed=1");
+    const reference want = integrate(&e, &data, result);
+    ck_assert_double_eq_tol(parameter_a(result)->mean, want.mean, 0.01 * want.sd);
+    assert_relative(parameter_a(result)->sd, want.sd, 0.01);
+}
+END_TEST
+
+/* The data say nothing against a prior this weak, so delta keeps its lognormal law, whose sd is
+ * sqrt(e^0.25 - 1) = 0.533 of its mean. Its squares overflow. */
+START_TEST(a_huge_precision_has_moments)
+{
+    static const char *const settings[] = {"sampler.method=exact", "sampler.method=marginal"};
+    const example e = {"prior = { mean = 0; kernel = { length = \"a\"; weight = 1e100; };\n"
+                       "delta = { distribution = \"lognormal\"; meanlog = 400; sdlog = 0.5; }; };",
+                       NULL,
+                       {{"a", 1, 10, 0}},
+                       1,
+                       .periods = {20}};
+    g_autoptr(hb_result) result =
+        run_config(write_example(&e, 1, &(series){0}), "%s", settings[_i]);
+    const hb_parameter *delta = result->parameters;
+    assert_relative(delta->mean, exp(400.125), 0.05);
+    assert_relative(delta->sd, 0.533 * exp(400.125), 0.15);
+    assert_relative(delta->mcse_mean, delta->sd / sqrt(delta->ess_bulk), 0.3);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_exact_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
+    tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, 3);
+    tcase_add_test(tests, a_smooth_model_costs_no_evaluation);
+    tcase_add_test(tests, a_scan_owns_up_to_what_it_cannot_resolve);
+    tcase_add_test(tests, an_unresolved_prior_is_reported);
+    tcase_add_test(tests, a_search_passes_over_invalid_values_but_not_failures);
+    tcase_add_loop_test(tests, one_failed_solver_stops_a_sampler, 0, 3);
+    tcase_add_loop_test(tests, tiny_noise_leaves_the_moments_right, 0, 2);
+    tcase_add_loop_test(tests, a_huge_precision_has_moments, 0, 2);
 }
