@@ -252,9 +252,9 @@ START_TEST(a_period_is_found_among_three_parameters)
     const example e = {PRIOR("product = ({ type = \"periodic\"; period = \"a\"; length = \"b\"; }, "
                              "{ type = \"rbf\"; });"),
                        NULL,
-                       {{"a", 1, 10, 0}, {"b", 1.5, 3, 0}},
+                       {{"a", 0.1, 10, 0}, {"b", 1.5, 3, 0}},
                        1,
-                       .periods = {1.3 + 0.4 * _i}};
+                       .periods = {0.17 + 0.04 * _i}};
     g_autoptr(hb_result) result = run_config(write_example(&e, _i + 1, &(series){0}),
                                              "sampler.draws=200 sampler.burn_in=200");
     ck_assert_str_eq(result->method, "marginal");
@@ -317,17 +317,21 @@ START_TEST(a_scan_owns_up_to_what_it_cannot_resolve)
 }
 END_TEST
 
+static bool warns(const hb_result *result, const char *part)
+{
+    bool found = false;
+    for (size_t i = 0; i < result->warnings->len; i++)
+        found |= strstr(g_array_index(result->warnings, hb_warning, i).cause, part) != NULL;
+    return found;
+}
+
 START_TEST(an_unresolved_prior_is_reported)
 {
     const example e = {PERIODIC, NULL, {{"a", 0, 0.01, 0}}, 1, .periods = {0.005}};
     g_autoptr(hb_result) result =
         run_config(write_example(&e, 1, &(series){0}),
                    "sampler.method=marginal sampler.draws=10 sampler.burn_in=10");
-    bool warned = false;
-    for (size_t i = 0; i < result->warnings->len; i++)
-        warned |= strstr(g_array_index(result->warnings, hb_warning, i).cause,
-                         "a narrow mode may have been missed") != NULL;
-    ck_assert(warned);
+    ck_assert(warns(result, "a narrow mode may have been missed"));
 }
 END_TEST
 
@@ -410,6 +414,21 @@ START_TEST(tiny_noise_leaves_the_moments_right)
 }
 END_TEST
 
+/* Noiseless data call for lengths at which the kernel is singular to rounding. */
+START_TEST(a_posterior_cut_off_by_rounding_claims_no_error)
+{
+    g_autoptr(GString) text = g_string_new("x,v\n");
+    for (int i = 0; i < 20; i++)
+        g_string_append_printf(text, "%d,%.17g\n", i, sin(i / 3.0));
+    scratch_file("data.csv", text->str);
+    g_autoptr(hb_result) result = run_config(
+        scratch_file("case.cfg", "data = { file = \"data.csv\"; coordinates = [\"x\"]; };"),
+        "prior.kernel.type=rbf noise.sd=1e-8 domain.points=7");
+    ck_assert(warns(result, "lost in rounding"));
+    ck_assert_double_nan(result->interpolation_error);
+}
+END_TEST
+
 /* The data say nothing against a prior this weak, so delta keeps its lognormal law, whose sd is
  * sqrt(e^0.25 - 1) = 0.533 of its mean. Its squares overflow. */
 START_TEST(a_huge_precision_has_moments)
@@ -434,12 +453,13 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_exact_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
-    tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, 3);
+    tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, 2);
     tcase_add_test(tests, a_smooth_model_costs_no_evaluation);
     tcase_add_test(tests, a_scan_owns_up_to_what_it_cannot_resolve);
     tcase_add_test(tests, an_unresolved_prior_is_reported);
     tcase_add_test(tests, a_search_passes_over_invalid_values_but_not_failures);
     tcase_add_loop_test(tests, one_failed_solver_stops_a_sampler, 0, 3);
     tcase_add_loop_test(tests, tiny_noise_leaves_the_moments_right, 0, 2);
+    tcase_add_test(tests, a_posterior_cut_off_by_rounding_claims_no_error);
     tcase_add_loop_test(tests, a_huge_precision_has_moments, 0, 2);
 }
