@@ -1,17 +1,20 @@
-/* How long work tells its caller that it is moving. */
+/* How long work tells its caller that it is moving, is told to stop, and keeps what it has done. */
 #pragma once
 
+#include <stdbool.h>
+
+#include "base/checkpoint.h"
+
 typedef struct {
-    /* `done` runs from 0 to 1 within a stage. Called from any thread, but one at a time. */
-    void (*report)(void *context, const char *stage, double done);
+    /* `done` runs from 0 to 1 within a stage. Returns whether to go on; once false, always false.
+     * Called from any thread, but one at a time. It may save the checkpoint. */
+    bool (*report)(void *context, const char *stage, double done);
     void *context;
+    hb_checkpoint *checkpoint; /* May be NULL. */
 } hb_progress;
 
-/* Accepts NULL, for work that nobody watches. */
-static inline void hb_progress_report(const hb_progress *progress, const char *stage, double done)
-{
-    if (progress) {
-#pragma omp critical(progress)
-        progress->report(progress->context, stage, done);
-    }
-}
+/* These accept NULL, for work that nobody watches. The second fails if the work is to stop. */
+bool hb_progress_report(const hb_progress *progress, const char *stage, double done);
+hb_status hb_progress_check(const hb_progress *progress, const char *stage, double done,
+                            hb_error *err);
+hb_checkpoint *hb_progress_checkpoint(const hb_progress *progress);

@@ -17,7 +17,7 @@ enum { DIGITS = 12, SHORT_BURN_IN = 50, SHORT_DRAWS = 200 };
 static const double least_interval = 60, long_run = 120, trial = 3;
 
 /* Whether a run with other settings or input was stopped on its way to the same place. */
-static bool has_sibling(const hb_checkpoint *self)
+static bool has_sibling(const hb_checkpoint_file *self)
 {
     g_autofree char *home = g_path_get_dirname(self->stem), *name = g_path_get_basename(self->stem);
     g_autoptr(GDir) entries = g_dir_open(home, 0, NULL);
@@ -28,7 +28,7 @@ static bool has_sibling(const hb_checkpoint *self)
     return false;
 }
 
-static hb_status load(const hb_checkpoint *self, hb_chains *chains, hb_error *err)
+static hb_status load(const hb_checkpoint_file *self, hb_error *err)
 {
     g_autoptr(GError) fault = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new(self->path, FALSE, &fault);
@@ -37,15 +37,16 @@ static hb_status load(const hb_checkpoint *self, hb_chains *chains, hb_error *er
         return hb_hint(err, "check its permissions, or start again without --resume");
     }
     g_autoptr(GBytes) saved = g_mapped_file_get_bytes(file);
-    HB_TRY(hb_chains_restore(chains, saved, (hb_place){self->path, 0}, err));
-    hb_print_note(self->options->quiet, "going on from %.0f%%",
-                  floor(100 * hb_chains_share_done(chains)));
+    HB_TRY(hb_checkpoint_load(self->progress.checkpoint, saved, self->digest,
+                              (hb_place){self->path, 0}, err));
+    double share = 0;
+    hb_checkpoint_get(self->progress.checkpoint, "share done", &share, sizeof share);
+    hb_print_note(self->options->quiet, "going on from %.0f%%", floor(100 * share));
     return HB_OK;
 }
 
-static hb_status restore(void *context, hb_chains *chains, hb_error *err)
+static hb_status restore(const hb_checkpoint_file *self, hb_error *err)
 {
-    hb_checkpoint *self = context;
     const bool found = g_file_test(self->path, G_FILE_TEST_EXISTS), resume = self->options->resume;
     if (resume && !found && has_sibling(self)) {
         hb_reject(err, HB_NOWHERE,
@@ -54,24 +55,25 @@ static hb_status restore(void *context, hb_chains *chains, hb_error *err)
                   self->stem);
         return hb_hint(err, "undo the change, or start again without --resume");
     }
-    hb_stopping_defer();
+    if (resume)
+        hb_stopping_defer();
     if (resume && found)
-        HB_TRY(load(self, chains, err));
-    else if (resume || found)
+        return load(self, err);
+    if (resume || found)
         hb_print_note(self->options->quiet, "starting afresh%s",
                       found ? ", though --resume would go on from a run that was stopped"
                             : ", as no run was saved");
-    self->began = self->saved = hb_seconds();
     return HB_OK;
 }
 
 /* Saving takes no more than a fiftieth of the time. */
-static hb_status save(hb_checkpoint *self, const hb_chains *chains, hb_error *err)
+static hb_status save(hb_checkpoint_file *self, double share, hb_error *err)
 {
     const double start = hb_seconds();
     g_autofree char *home = g_path_get_dirname(self->path);
     g_mkdir_with_parents(home, 0777);
-    g_autoptr(GBytes) state = hb_chains_save(chains);
+    hb_checkpoint_put(self->progress.checkpoint, "share done", &share, sizeof share);
+    g_autoptr(GBytes) state = hb_checkpoint_save(self->progress.checkpoint, self->digest);
     g_autoptr(GError) fault = NULL;
     const bool written = g_file_set_contents_full(self->path, g_bytes_get_data(state, NULL),
                                                   (gssize)g_bytes_get_size(state),
@@ -80,11 +82,11 @@ static hb_status save(hb_checkpoint *self, const hb_chains *chains, hb_error *er
     self->interval =
         fmax(written ? least_interval : 10 * self->interval, 50 * (self->saved - start));
     return written ? HB_OK
-                   : hb_fail(err, HB_NOWHERE, "the chains could not be saved: %s", fault->message);
+                   : hb_fail(err, HB_NOWHERE, "the work could not be saved: %s", fault->message);
 }
 
 /* The first iterations are not typical, so the pace is that of a second trial. */
-static void forecast(hb_checkpoint *self, double share)
+static void forecast(hb_checkpoint_file *self, double share)
 {
     const double now = hb_seconds();
     if (now < self->began + trial || self->mark == 0) {
@@ -100,7 +102,7 @@ static void forecast(hb_checkpoint *self, double share)
     g_autofree char *left = hb_label_duration((1 - share) * whole);
     g_autofree char *least =
         hb_label_duration(whole * (SHORT_BURN_IN + SHORT_DRAWS) / self->iterations);
-    hb_bar_erase(self->bar);
+    hb_bar_erase(&self->bar);
     hb_print_note(self->options->quiet, "sampling will take %s; Ctrl-C saves it for --resume",
                   left);
     if (self->iterations > 2 * (size_t)(SHORT_BURN_IN + SHORT_DRAWS))
@@ -110,56 +112,95 @@ static void forecast(hb_checkpoint *self, double share)
                       SHORT_BURN_IN, SHORT_DRAWS, least);
 }
 
-/* A long run is saved at its end too, in case the result cannot be written. */
-static hb_status pause_at(void *context, const hb_chains *chains, hb_error *err)
+static void save_if_older(hb_checkpoint_file *self, double since, double share)
 {
-    hb_checkpoint *self = context;
-    const double share = hb_chains_share_done(chains);
-    if (hb_stopping_check(err) != HB_OK) {
-        HB_TRY(save(self, chains, err));
-        hb_fail(err, HB_NOWHERE, "interrupted at %.0f%%; the chains are saved in %s",
-                floor(100 * share), self->path);
-        return hb_hint(err, "the same command with --resume goes on from there");
-    }
-    forecast(self, share);
     hb_error unsaved;
-    if (hb_seconds() > (hb_chains_done(chains) ? self->began : self->saved) + self->interval &&
-        save(self, chains, &unsaved) != HB_OK) {
-        hb_bar_erase(self->bar);
+    if (hb_seconds() > since + self->interval && save(self, share, &unsaved) != HB_OK) {
+        hb_bar_erase(&self->bar);
         hb_print_warning("", unsaved.cause, "nothing, unless you may have to stop the run");
     }
-    return HB_OK;
 }
 
-void hb_checkpoint_attach(hb_checkpoint *self, hb_job *job, const hb_options *options, hb_bar *bar)
+/* Until there is work to save, a signal ends the program at once. */
+static bool watch(void *context, const char *stage, double share)
 {
+    hb_checkpoint_file *self = context;
+    if (self->shown)
+        self->shown->report(self->shown->context, stage, share);
+    if (self->stop.status != HB_OK)
+        return false;
+    const bool worth_saving = self->path && !hb_checkpoint_is_empty(self->progress.checkpoint);
+    if (hb_stopping_check(&self->stop) != HB_OK) {
+        if (worth_saving && save(self, share, &self->stop) == HB_OK) {
+            hb_fail(&self->stop, HB_NOWHERE, "interrupted at %.0f%%; the work is saved in %s",
+                    floor(100 * share), self->path);
+            hb_hint(&self->stop, "the same command with --resume goes on from there");
+        }
+        return false;
+    }
+    if (worth_saving) {
+        hb_stopping_defer();
+        if (g_str_equal(stage, "sampling"))
+            forecast(self, share);
+        save_if_older(self, self->saved, share);
+    }
+    return true;
+}
+
+/* Naming the file means reading the input again, which a quick run is spared. */
+static hb_status name_file(hb_checkpoint_file *self, const hb_job *job, hb_error *err)
+{
+    const hb_options *options = self->options;
     g_auto(hb_inputs) input = {0};
     hb_error from_a_pipe;
-    if (!job->walk || hb_inputs_read(job->setup.config, "run", &input, &from_a_pipe) != HB_OK) {
+    if ((job->sampler->independent && job->seconds < trial && !options->resume) ||
+        hb_inputs_read(job->setup.config, "run", &input, &from_a_pipe) != HB_OK) {
         if (options->resume)
-            hb_print_note(options->quiet, "a run of this kind is never saved, so it starts afresh");
-        return;
+            hb_print_note(options->quiet,
+                          "a run that reads a pipe is never saved, so it starts afresh");
+        return HB_OK;
     }
-
-    *self = (hb_checkpoint){{restore, pause_at, self},
-                            options,
-                            bar,
-                            options->out ? g_canonicalize_filename(options->out, NULL)
-                                         : g_build_filename("results", input.name, NULL),
-                            .iterations = job->sampling.burn_in + job->sampling.draws,
-                            .interval = least_interval};
-    self->path = g_strdup_printf("%s-%.*s" ENDING, self->stem, DIGITS, input.digest);
-    job->keeper = &self->keeper;
+    self->stem = options->out ? g_canonicalize_filename(options->out, NULL)
+                              : g_build_filename("results", input.name, NULL);
+    self->digest = g_steal_pointer(&input.digest);
+    self->path = g_strdup_printf("%s-%.*s" ENDING, self->stem, DIGITS, self->digest);
+    self->progress.checkpoint = hb_checkpoint_new();
+    return restore(self, err);
 }
 
-void hb_checkpoint_discard(const hb_checkpoint *checkpoint)
+/* A long run is saved at its end too, in case the result cannot be written. */
+hb_status hb_checkpoint_file_run(hb_checkpoint_file *self, hb_job *job, const hb_options *options,
+                                 hb_error *err)
 {
-    if (checkpoint->path)
-        remove(checkpoint->path);
+    *self = (hb_checkpoint_file){{watch, self, NULL},
+                                 options,
+                                 .iterations = job->sampling.burn_in + job->sampling.draws,
+                                 .interval = least_interval};
+    HB_TRY(name_file(self, job, err));
+    self->shown = hb_bar_start(&self->bar, options->quiet);
+    self->began = self->saved = hb_seconds();
+    const hb_status status = hb_job_run(job, &self->progress, err);
+    hb_bar_erase(&self->bar);
+    if (self->stop.status != HB_OK) {
+        *err = self->stop;
+        return err->status;
+    }
+    if (status == HB_OK && self->path && !hb_checkpoint_is_empty(self->progress.checkpoint))
+        save_if_older(self, self->began, 1);
+    g_clear_pointer(&self->progress.checkpoint, hb_checkpoint_free);
+    return status;
 }
 
-void hb_checkpoint_clear(hb_checkpoint *checkpoint)
+void hb_checkpoint_file_discard(const hb_checkpoint_file *self)
 {
-    g_free(checkpoint->stem);
-    g_free(checkpoint->path);
+    if (self->path)
+        remove(self->path);
+}
+
+void hb_checkpoint_file_clear(hb_checkpoint_file *self)
+{
+    hb_checkpoint_free(self->progress.checkpoint);
+    g_free(self->stem);
+    g_free(self->digest);
+    g_free(self->path);
 }

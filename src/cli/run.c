@@ -64,19 +64,15 @@ static hb_status run_one(hb_config *config, const hb_options *options, hb_error 
     HB_TRY(hb_job_prepare(config, options->threads, &job, err));
     hb_print_unread(config, options->quiet);
 
-    hb_bar bar;
-    g_auto(hb_checkpoint) checkpoint = {0};
-    hb_checkpoint_attach(&checkpoint, job, options, &bar);
-    const hb_status status = hb_job_run(job, hb_bar_start(&bar, options->quiet), err);
-    hb_bar_erase(&bar);
-    HB_TRY(status);
+    g_auto(hb_checkpoint_file) checkpoint = {0};
+    HB_TRY(hb_checkpoint_file_run(&checkpoint, job, options, err));
 
     hb_stopping_defer();
     g_autoptr(hb_folder) folder = NULL;
     HB_TRY(hb_folder_begin(options->out, name, options->force, &folder, err));
     HB_TRY(write_result(job->result, hb_config_text(config, "output.plots"), options->threads,
                         folder, err));
-    hb_checkpoint_discard(&checkpoint);
+    hb_checkpoint_file_discard(&checkpoint);
     if (!options->quiet) {
         hb_print_result(job->result, stdout);
         printf("\nResults are in %s\n", hb_folder_path(folder));

@@ -64,7 +64,7 @@ void hb_print_unread(const hb_config *config, bool quiet)
     hb_print_unused((const char *const *)unused->pdata, quiet);
 }
 
-static void draw_bar(void *context, const char *stage, double done)
+static bool draw_bar(void *context, const char *stage, double done)
 {
     enum { WIDTH = 30 };
     hb_bar *bar = context;
@@ -74,7 +74,7 @@ static void draw_bar(void *context, const char *stage, double done)
         bar->stage_began = now;
     }
     if (now < bar->began + 0.3 || now < bar->drawn + 0.1)
-        return;
+        return true;
     bar->drawn = now;
     g_autofree char *filled = g_strnfill((size_t)(WIDTH * done), '#');
     fprintf(stderr, "\r\033[K%-12s [%-*s] %3.0f%%", stage, WIDTH, filled, 100 * done);
@@ -82,11 +82,12 @@ static void draw_bar(void *context, const char *stage, double done)
         const long left = lround(ceil((now - bar->stage_began) * (1 - done) / done));
         fprintf(stderr, "  %ld:%02ld left", left / 60, left % 60);
     }
+    return true;
 }
 
 const hb_progress *hb_bar_start(hb_bar *bar, bool quiet)
 {
-    *bar = (hb_bar){{draw_bar, bar}, .began = hb_seconds()};
+    *bar = (hb_bar){{draw_bar, bar, NULL}, .began = hb_seconds()};
     return quiet || !isatty(STDERR_FILENO) ? NULL : &bar->progress;
 }
 

@@ -112,14 +112,8 @@ static hb_status infer_by_walking(hb_job *job, hb_error *err)
     double clock = hb_seconds();
     const hb_chain_plan plan = hb_job_chain_plan(job);
     g_autoptr(hb_chains) chains = hb_chains_new(job->walk, &plan);
-    const hb_keeper *keeper = job->keeper;
-    if (keeper)
-        HB_TRY(keeper->restore(keeper->context, chains, err));
-    while (!hb_chains_done(chains)) {
+    while (!hb_chains_done(chains))
         HB_TRY(hb_chains_advance(chains, job->threads, err));
-        if (keeper)
-            HB_TRY(keeper->pause(keeper->context, chains, err));
-    }
     job->result->seconds.sampling = lap(&clock);
 
     g_auto(hb_chain_findings) found = hb_chains_findings(chains);

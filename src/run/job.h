@@ -6,14 +6,6 @@
 #include "solver/choice.h"
 #include "summary/chains.h"
 
-/* Looks after the chains of a walk, so that a run can be stopped and taken up again. */
-typedef struct {
-    hb_status (*restore)(void *context, hb_chains *chains, hb_error *err); /* Before they start. */
-    /* Between their rounds. A failure ends the run. */
-    hb_status (*pause)(void *context, const hb_chains *chains, hb_error *err);
-    void *context;
-} hb_keeper;
-
 typedef struct {
     hb_setup setup;
     hb_ledger ledger;
@@ -29,7 +21,6 @@ typedef struct {
     const hb_backend *backend;
     double solver_seconds; /* Roughly what the marginals of one solver cost. */
     hb_walk *walk;
-    const hb_keeper *keeper; /* The caller's to set, if it wants one. */
 } hb_job;
 
 /* Reads all input and refuses whatever cannot run. The config must outlive the job; afterwards it

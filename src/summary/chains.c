@@ -9,7 +9,7 @@
 
 /* Traces are kept of log sigma, log delta and WATCHED nodes. A round of iterations gives each chain
  * about ROUND_VALUES values to summarise. */
-enum { WATCHED = 16, TRACES = HB_PRECISIONS + WATCHED, ROUND_VALUES = 1 << 12, DIGEST = 32 };
+enum { WATCHED = 16, TRACES = HB_PRECISIONS + WATCHED, ROUND_VALUES = 1 << 12 };
 
 struct hb_chains {
     const hb_walk *walk;
@@ -18,18 +18,13 @@ struct hb_chains {
     double *fresh; /* The targets at each iteration of a round, chain by chain. */
 
     /* The state: all that is saved. */
-    GArray *parts;      /* Of `part`; they own what follows. */
+    hb_checkpoint *own;
     size_t *iterations; /* Done by each chain. */
     hb_walker **walkers;
     double *traces; /* TRACES x chains x draws. */
     double *kept;
     hb_sketch *sketches;
 };
-
-typedef struct {
-    void *bytes;
-    size_t size;
-} part;
 
 double hb_chains_bytes(const hb_problem *problem, const hb_chain_plan *plan, int threads)
 {
@@ -42,16 +37,10 @@ double hb_chains_bytes(const hb_problem *problem, const hb_chain_plan *plan, int
     return sizeof(double) * vectors + sizeof(hb_sketch) * targets;
 }
 
-static void *adopt(hb_chains *chains, void *bytes, size_t size)
+static void *new_part(hb_chains *chains, const char *name, size_t count, size_t size)
 {
-    const part adopted = {bytes, size};
-    g_array_append_val(chains->parts, adopted);
-    return bytes;
-}
-
-static void *new_part(hb_chains *chains, size_t count, size_t size)
-{
-    return adopt(chains, g_malloc0_n(count, size), count * size);
+    hb_checkpoint *given = hb_progress_checkpoint(chains->plan.sampling.progress);
+    return hb_checkpoint_entry(given ? given : chains->own, name, count * size);
 }
 
 hb_chains *hb_chains_new(const hb_walk *walk, const hb_chain_plan *plan)
@@ -59,21 +48,23 @@ hb_chains *hb_chains_new(const hb_walk *walk, const hb_chain_plan *plan)
     const hb_problem *problem = walk->problem;
     hb_chains *c = g_new(hb_chains, 1);
     *c = (hb_chains){walk, *plan, problem->prior->size,
-                     hb_problem_targets(problem) + problem->flat_count,
-                     .parts = g_array_new(FALSE, FALSE, sizeof(part))};
+                     hb_problem_targets(problem) + problem->flat_count, .own = hb_checkpoint_new()};
     c->round = 1 + ROUND_VALUES / c->targets;
     c->fresh = g_new(double, plan->sampling.chains * c->round * c->targets);
-    c->iterations = new_part(c, 1, sizeof(size_t));
+    c->iterations = new_part(c, "iterations", 1, sizeof(size_t));
     c->walkers = g_new(hb_walker *, plan->sampling.chains);
-    for (size_t chain = 0; chain < plan->sampling.chains; chain++)
-        c->walkers[chain] =
-            adopt(c,
-                  hb_walker_new(walk, hb_rng_stream(plan->sampling.seed, HB_STREAM_CHAIN, chain),
-                                plan->sampling.start),
-                  hb_walk_state_size(walk));
-    c->traces = new_part(c, TRACES * plan->sampling.chains * plan->sampling.draws, sizeof(double));
-    c->kept = new_part(c, plan->field_draws * c->nodes, sizeof(double));
-    c->sketches = new_part(c, c->targets, sizeof(hb_sketch));
+    for (size_t chain = 0; chain < plan->sampling.chains; chain++) {
+        g_autofree char *name = g_strdup_printf("chain %zu", chain);
+        g_autofree hb_walker *first = hb_walker_new(
+            walk, hb_rng_stream(plan->sampling.seed, HB_STREAM_CHAIN, chain), plan->sampling.start);
+        c->walkers[chain] = new_part(c, name, 1, hb_walk_state_size(walk));
+        if (*c->iterations == 0)
+            memcpy(c->walkers[chain], first, hb_walk_state_size(walk));
+    }
+    c->traces = new_part(c, "traces", TRACES * plan->sampling.chains * plan->sampling.draws,
+                         sizeof(double));
+    c->kept = new_part(c, "kept", plan->field_draws * c->nodes, sizeof(double));
+    c->sketches = new_part(c, "sketches", c->targets, sizeof(hb_sketch));
     return c;
 }
 
@@ -81,9 +72,7 @@ void hb_chains_free(hb_chains *chains)
 {
     if (!chains)
         return;
-    for (size_t i = 0; i < chains->parts->len; i++)
-        g_free(g_array_index(chains->parts, part, i).bytes);
-    g_array_unref(chains->parts);
+    hb_checkpoint_free(chains->own);
     g_free(chains->walkers);
     g_free(chains->fresh);
     g_free(chains);
@@ -178,64 +167,8 @@ hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err)
     if (*chains->iterations >= plan->sampling.burn_in)
         summarise_round(chains, count, threads);
     *chains->iterations += count;
-    hb_progress_report(plan->sampling.progress, "sampling", hb_chains_share_done(chains));
-    return HB_OK;
-}
-
-static size_t state_size(const hb_chains *c)
-{
-    size_t size = 0;
-    for (size_t i = 0; i < c->parts->len; i++)
-        size += g_array_index(c->parts, part, i).size;
-    return size;
-}
-
-/* Of a saved state, and of the settings that give it its meaning. */
-static void find_digest(const hb_chains *c, const guint8 *state, guint8 digest[DIGEST])
-{
-    const hb_chain_plan *plan = &c->plan;
-    const hb_walk_options *options = &c->walk->options;
-    g_autofree char *settings =
-        g_strdup_printf("%" G_GINT64_FORMAT " %zu %zu %zu %a %zu %d %s", plan->sampling.seed,
-                        plan->sampling.chains, plan->sampling.draws, plan->sampling.burn_in,
-                        plan->credibility, plan->field_draws, options->update, options->backend);
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)settings, -1);
-    g_checksum_update(checksum, state, (gssize)state_size(c));
-    g_checksum_get_digest(checksum, digest, &(gsize){DIGEST});
-}
-
-GBytes *hb_chains_save(const hb_chains *chains)
-{
-    const size_t size = state_size(chains);
-    guint8 *bytes = g_malloc(size + DIGEST), *next = bytes;
-    for (size_t i = 0; i < chains->parts->len; i++) {
-        const part *p = &g_array_index(chains->parts, part, i);
-        next = p->size ? mempcpy(next, p->bytes, p->size) : next;
-    }
-    find_digest(chains, bytes, next);
-    return g_bytes_new_take(bytes, size + DIGEST);
-}
-
-hb_status hb_chains_restore(hb_chains *chains, GBytes *saved, hb_place place, hb_error *err)
-{
-    const size_t size = state_size(chains);
-    const guint8 *next = g_bytes_get_data(saved, NULL);
-    const bool fits = g_bytes_get_size(saved) == size + DIGEST;
-    guint8 digest[DIGEST];
-    if (fits)
-        find_digest(chains, next, digest);
-    if (!fits || memcmp(digest, next + size, DIGEST) != 0) {
-        hb_reject(err, place, "the saved chains are damaged, or belong to other settings");
-        return hb_hint(err, "restore the settings, or run again without --resume");
-    }
-    for (size_t i = 0; i < chains->parts->len; i++) {
-        const part *p = &g_array_index(chains->parts, part, i);
-        if (p->size)
-            memcpy(p->bytes, next, p->size);
-        next += p->size;
-    }
-    return HB_OK;
+    return hb_progress_check(plan->sampling.progress, "sampling", hb_chains_share_done(chains),
+                             err);
 }
 
 static hb_field_summary read_sketches(const hb_chains *c)

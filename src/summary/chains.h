@@ -34,12 +34,6 @@ double hb_chains_share_done(const hb_chains *chains);
  * good only to be freed. */
 hb_status hb_chains_advance(hb_chains *chains, int threads, hb_error *err);
 
-/* All the state, for this build on this kind of CPU. */
-GBytes *hb_chains_save(const hb_chains *chains);
-/* Puts it into new chains. Rejects at `place` bytes that are damaged, or that come from another
- * plan or size of problem; that the problem is the same is for the caller to ensure. */
-hb_status hb_chains_restore(hb_chains *chains, GBytes *saved, hb_place place, hb_error *err);
-
 typedef struct {
     double *draws[HB_PRECISIONS]; /* log sigma and log delta, one chain after another. */
     hb_field_summary summary;     /* The rows of all views, then the p coefficients. */

@@ -24,7 +24,7 @@ static void interrupt(const char *note, int signal)
     kill(run.process, signal);
     finish_hibis(&run);
     ck_assert_int_eq(run.status, 1);
-    assert_contains(run.err, "the chains are saved");
+    assert_contains(run.err, "the work is saved");
     ck_assert(!scratch_has("out"));
 }
 

@@ -191,33 +191,6 @@ START_TEST(chains_follow_the_posterior)
 }
 END_TEST
 
-START_TEST(threads_and_stops_change_no_bit)
-{
-    hb_error err = {0};
-    g_autoptr(hb_problem) problem = problem_of(&examples[_i]);
-    g_autoptr(hb_walk) walk = NULL;
-    assert_ok(hb_walk_new(problem, &examples[_i].options, &walk, &err));
-    hb_chain_plan plan = {{7, 3, 30, 10, {NAN, NAN}, NULL}, 0.9, .field_draws = 4};
-    g_autoptr(hb_chains) whole = hb_chains_new(walk, &plan), stopped = hb_chains_new(walk, &plan),
-                         resumed = hb_chains_new(walk, &plan);
-    assert_ok(hb_chains_advance(stopped, 1, &err));
-    ck_assert(!hb_chains_done(stopped));
-    g_autoptr(GBytes) saved = hb_chains_save(stopped);
-    assert_ok(hb_chains_restore(resumed, saved, HB_NOWHERE, &err));
-    g_auto(hb_chain_findings) want = finish(whole, 1), got = finish(resumed, 2);
-    g_autoptr(GBytes) first = hb_chains_save(whole), second = hb_chains_save(resumed);
-    ck_assert(g_bytes_equal(first, second));
-    for (size_t i = 0; i < plan.field_draws * N; i++)
-        ck_assert(got.field_draws[i] != 0 && got.field_draws[i] == want.field_draws[i]);
-
-    plan.sampling.seed++;
-    g_autoptr(hb_chains) other = hb_chains_new(walk, &plan);
-    ck_assert_int_eq(hb_chains_restore(other, saved, HB_NOWHERE, &err), HB_BAD_INPUT);
-    g_autoptr(GBytes) cut = g_bytes_new_from_bytes(saved, 0, 100);
-    ck_assert_int_eq(hb_chains_restore(resumed, cut, HB_NOWHERE, &err), HB_BAD_INPUT);
-}
-END_TEST
-
 /* The two views differ by noise of variance 3 / sigma. */
 START_TEST(a_new_measurement_has_its_noise)
 {
@@ -267,7 +240,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, chains_follow_the_posterior, 0, G_N_ELEMENTS(examples));
-    tcase_add_loop_test(tests, threads_and_stops_change_no_bit, 0, G_N_ELEMENTS(examples));
     tcase_add_test(tests, a_new_measurement_has_its_noise);
     tcase_add_test(tests, a_solve_that_misses_its_tolerance_is_an_error);
 }
