@@ -52,13 +52,13 @@ static hb_status integral_matrix(const hb_setup *setup, const hb_grid *grid, con
 
 /* A stand-in for forward.radon, or NULL if its beams are to be traced. One crosses about a side's
  * worth of cells. */
-static hb_operator *skipped_beams(const hb_setup *setup, const hb_grid *grid, size_t count)
+static hb_operator *skipped_beams(const hb_setup *setup, size_t count, size_t size)
 {
-    const double entries = count * sqrt(grid->size);
+    const double entries = count * sqrt(size);
     if (hb_config_has(setup->config, "forward.rays") ||
         hb_undertake(setup->ledger, "tracing the beams", 6e-8 * entries, 32 * entries))
         return NULL;
-    hb_operator *beams = hb_operator_stand_in(count, grid->size);
+    hb_operator *beams = hb_operator_stand_in(count, size);
     beams->cost = 40 * entries;
     return beams;
 }
@@ -76,7 +76,7 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
     if (setup->forward_matrix) {
         matrix = hb_rows_of_sites(setup->forward_matrix, sites);
     } else if (hb_rays_key(setup->config)) {
-        if ((*map = skipped_beams(setup, grid, sites->count)))
+        if ((*map = skipped_beams(setup, sites->count, size)))
             return HB_OK;
         HB_TRY(hb_setup_rays(setup, &matrix, err));
     } else if (grid && hb_config_has(setup->config, "forward.integral")) {
