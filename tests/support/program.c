@@ -32,13 +32,11 @@ const char *scratch_text(const char *name)
     return g_bytes_get_size(bytes) ? g_intern_string(g_bytes_get_data(bytes, NULL)) : "";
 }
 
-/* Lets mpirun start any number of ranks, as any user, within this machine. Open MPI 4 reads the
- * launcher's settings from OMPI_, and 5 from PRTE_. */
-#define LOCAL_MPI                                                                           \
-    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 "    \
-    "OMPI_MCA_btl=self,vader OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1 "    \
-    "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0 PRTE_MCA_plm=ssh " \
-    "PRTE_MCA_oob_tcp_if_include=lo PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe; "
+/* Lets mpirun start any number of ranks, as any user, within this machine. */
+#define LOCAL_MPI                                                                        \
+    "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 " \
+    "OMPI_MCA_btl=self,vader OMPI_MCA_plm=isolated OMPI_MCA_rmaps_base_oversubscribe=1 " \
+    "OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_odls_base_sigkill_timeout=0; "
 
 void start_hibis(program_run *run, const char *arguments)
 {
