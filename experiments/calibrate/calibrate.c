@@ -13,6 +13,7 @@
 #include "calibrate/cases.h"
 #include "common/numbers.h"
 #include "common/study.h"
+#include "result/parameter.h"
 #include "run/job.h"
 
 enum { KEPT = 19, RANKS = KEPT + 1, POLYNOMIALS = 3, BURN_IN = 10 /* Thinned draws. */ };
@@ -109,9 +110,10 @@ static void play_round(const calibration_case *c, gsl_rng *rng, tally *t)
     int ranks[QUANTITIES] = {0};
     for (size_t k = 0; k < KEPT; k++) {
         double draw[QUANTITIES] = {0};
-        for (size_t i = 0; i < result->parameter_count; i++)
-            draw[i] = result->parameters[i].draws[k * c->thinning];
-        measure_field(c->model, &w, result->field_draws.columns[k].values, draw);
+        for (size_t i = 0; i < hb_parameter_count(result); i++)
+            draw[i] = hb_parameter_at(result, i).draws[k * c->thinning];
+        measure_field(c->model, &w, hb_result_table(result, "field_draws")->columns[k].values,
+                      draw);
         for (int q = 0; q < QUANTITIES; q++)
             ranks[q] += draw[q] < truth[q];
     }

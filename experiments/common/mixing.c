@@ -1,4 +1,5 @@
 #include "common/mixing.h"
+#include "result/parameter.h"
 
 #include <gsl/gsl_fit.h>
 #include <gsl/gsl_statistics_double.h>
@@ -31,21 +32,22 @@ static hb_result *run(const char *const *sets, const char *more)
     hb_study_require(hb_job_prepare(config, 1, &job, &err), &err);
     hb_study_require(hb_job_run(job, NULL, &err), &err);
     hb_result *result = g_steal_pointer(&job->result);
-    const double busy =
-        (double)(clock() - start) / CLOCKS_PER_SEC /
-        (result->seconds.setup + result->seconds.sampling + result->seconds.summaries);
-    result->seconds.setup *= busy;
-    result->seconds.sampling *= busy;
-    result->seconds.summaries *= busy;
+    const double busy = (double)(clock() - start) / CLOCKS_PER_SEC /
+                        (hb_fact(result, "seconds.setup") + hb_fact(result, "seconds.sampling") +
+                         hb_fact(result, "seconds.summaries"));
+    const char *stage;
+    json_t *seconds;
+    json_object_foreach (hb_json_at(result->facts, "seconds"), stage, seconds)
+        json_real_set(seconds, busy * json_real_value(seconds));
     return result;
 }
 
 static double *log_draws(const hb_result *result)
 {
-    const size_t count = result->chains * result->draws;
+    const size_t count = hb_fact_count(result, "chains") * hb_fact_count(result, "draws");
     double *logs = g_new0(double, count);
     for (size_t i = 0; i < count; i++)
-        logs[i] = log(result->parameters[HB_STUDY_PRIOR].draws[i]);
+        logs[i] = log(hb_parameter_at(result, HB_STUDY_PRIOR).draws[i]);
     return logs;
 }
 
@@ -56,9 +58,10 @@ static double step_ceiling(const hb_result *chain, const hb_result *exact)
 {
     g_autofree double *x = log_draws(chain), *independent = log_draws(exact);
     double steps = 0;
-    for (size_t i = 1; i < chain->draws; i++)
-        steps += (x[i] - x[i - 1]) * (x[i] - x[i - 1]) / (chain->draws - 1);
-    const double variance = gsl_stats_variance(independent, 1, exact->chains * exact->draws);
+    for (size_t i = 1; i < hb_fact_count(chain, "draws"); i++)
+        steps += (x[i] - x[i - 1]) * (x[i] - x[i - 1]) / (hb_fact_count(chain, "draws") - 1);
+    const double variance = gsl_stats_variance(
+        independent, 1, hb_fact_count(exact, "chains") * hb_fact_count(exact, "draws"));
     const double rho = 1 - steps / (2 * variance);
     return (1 - rho) / (1 + rho);
 }
@@ -66,12 +69,13 @@ static double step_ceiling(const hb_result *chain, const hb_result *exact)
 static void record(hb_mixing *mixing, int sampler, const hb_result *result, double seconds,
                    double ceiling)
 {
-    const hb_parameter *scale = &result->parameters[HB_STUDY_PRIOR];
-    const bool trusted = scale->ess_bulk >= LEAST_ESS && scale->rhat <= GREATEST_RHAT;
-    const double draws = result->chains * result->draws, units[HB_MIX_UNITS] = {draws, seconds};
+    const hb_parameter scale = hb_parameter_at(result, HB_STUDY_PRIOR);
+    const bool trusted = scale.ess_bulk >= LEAST_ESS && scale.rhat <= GREATEST_RHAT;
+    const double draws = hb_fact_count(result, "chains") * hb_fact_count(result, "draws"),
+                 units[HB_MIX_UNITS] = {draws, seconds};
     for (int unit = 0; unit < HB_MIX_UNITS; unit++) {
         mixing->measured[unit][sampler][mixing->grids] =
-            trusted ? scale->ess_bulk / units[unit] : NAN;
+            trusted ? scale.ess_bulk / units[unit] : NAN;
         mixing->ceiling[unit][sampler][mixing->grids] = ceiling * draws / units[unit];
     }
 }
@@ -80,14 +84,14 @@ static void record(hb_mixing *mixing, int sampler, const hb_result *result, doub
 static void add_gibbs(hb_mixing *mixing, int sampler, size_t iterations, const char *const *sets,
                       const char *problem, const hb_result *exact)
 {
-    const hb_parameter *noise = &exact->parameters[HB_STUDY_NOISE],
-                       *scale = &exact->parameters[HB_STUDY_PRIOR];
+    const hb_parameter noise = hb_parameter_at(exact, HB_STUDY_NOISE),
+                       scale = hb_parameter_at(exact, HB_STUDY_PRIOR);
     g_autofree char *more = g_strdup_printf(
         "%s sampler.method=%s sampler.chains=1 sampler.draws=%zu sampler.burn_in=0 "
         "sampler.start.sigma=%g sampler.start.%s=%g",
-        problem, hb_mixing_samplers[sampler], iterations, noise->q50, scale->name, scale->q50);
+        problem, hb_mixing_samplers[sampler], iterations, noise.q50, scale.name, scale.q50);
     g_autoptr(hb_result) chain = run(sets, more);
-    record(mixing, sampler, chain, chain->seconds.sampling, step_ceiling(chain, exact));
+    record(mixing, sampler, chain, hb_fact(chain, "seconds.sampling"), step_ceiling(chain, exact));
 }
 
 hb_result *hb_mixing_add(hb_mixing *mixing, int points, size_t iterations, const char *const *sets)
@@ -96,7 +100,9 @@ hb_result *hb_mixing_add(hb_mixing *mixing, int points, size_t iterations, const
     g_autofree char *on_delta = g_strdup_printf("domain.points=%d", points);
     hb_result *exact = run(sets, on_delta);
     record(mixing, HB_MIX_EXACT, exact,
-           exact->seconds.setup + exact->seconds.sampling + exact->seconds.summaries, NAN);
+           hb_fact(exact, "seconds.setup") + hb_fact(exact, "seconds.sampling") +
+               hb_fact(exact, "seconds.summaries"),
+           NAN);
     add_gibbs(mixing, HB_MIX_STANDARD, iterations, sets, on_delta, exact);
 
     g_autofree char *on_tau =

@@ -5,7 +5,7 @@
 
 #include "cli/terminal.h"
 #include "plot/gnuplot.h"
-#include "store/load.h"
+#include "store/store.h"
 
 void hb_study_require(hb_status status, const hb_error *err)
 {

@@ -134,7 +134,7 @@ static void rank_new_sets(const char *settings, const char *dir, int64_t seed)
         hb_study_require(hb_design_prepare(config, &design, &err), &err);
         hb_study_require(hb_design_run(design, 1, NULL, &err), &err);
         ours[i] =
-            share_found(&sites, hb_frame_find(&hb_design_result_of(design)->inclusion, "rank"));
+            share_found(&sites, hb_result_column(hb_design_result_of(design), "inclusion", "rank"));
         best[i] = share_found(&sites, set.density);
     }
     (void)remove(path);

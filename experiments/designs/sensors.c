@@ -74,9 +74,9 @@ static hb_status score_case(hb_config *config, double scores[SCORES], hb_error *
     g_autoptr(hb_job) job = NULL;
     HB_TRY(hb_job_prepare(config, 1, &job, err));
     HB_TRY(hb_job_run(job, NULL, err));
-    const hb_frame *field = &job->result->field;
+    const hb_frame *field = hb_result_table(job->result, "field");
     scores[VARIANCE] = gsl_stats_tss_m(hb_frame_find(field, "sd"), 1, field->rows, 0) / field->rows;
-    scores[ERROR] = job->result->rmse * job->result->rmse;
+    scores[ERROR] = hb_fact(job->result, "field.rmse") * hb_fact(job->result, "field.rmse");
     return HB_OK;
 }
 
@@ -86,7 +86,7 @@ static bool draws_nothing(hb_config *config)
     hb_error err;
     return hb_design_prepare(config, &design, &err) == HB_OK &&
            hb_design_run(design, 1, NULL, &err) == HB_OK &&
-           hb_design_result_of(design)->points.rows == 0;
+           hb_result_table(hb_design_result_of(design), "points")->rows == 0;
 }
 
 /* `hibis run` refuses a draw without points, but to leave it out would flatter its method. It is

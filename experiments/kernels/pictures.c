@@ -8,13 +8,13 @@
 #include "plot/gnuplot.h"
 #include "plot/panels.h"
 
-static void draw_columns(hb_figure *figure, const hb_examination *exam, const hb_column *columns,
-                         size_t count, const char *label)
+static void draw_columns(hb_figure *figure, const hb_frame *table, size_t first, size_t count,
+                         const char *label)
 {
     hb_series lines[2];
     for (size_t k = 0; k < count; k++)
-        lines[k] =
-            (hb_series){exam->points.rows, exam->points.columns[0].values, columns[k].values, NULL};
+        lines[k] = (hb_series){table->rows, table->columns[0].values,
+                               table->columns[first + k].values, NULL};
     hb_panel_lines(figure, &(hb_lines_panel){.x = {.label = "x", .upper = 1},
                                              .y = {.label = label},
                                              .count = count,
@@ -23,14 +23,14 @@ static void draw_columns(hb_figure *figure, const hb_examination *exam, const hb
 
 static hb_status draw_case(const hb_case *c, const char *dir, hb_error *err)
 {
-    g_autoptr(hb_examination) exam = NULL;
+    g_autoptr(hb_result) exam = NULL;
     HB_TRY(hb_examine(c->config, &exam, err));
     g_auto(hb_figures) figures = {.format = "png"};
     hb_figure *figure = hb_figure_add(&figures, c->folder, c->folder, "%s", "");
     hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.36});
-    draw_columns(figure, exam, exam->tables[HB_EXAM_COVARIANCE].columns + 1, 1 + exam->is_complex,
+    draw_columns(figure, hb_result_table(exam, "covariance"), 2, 1 + hb_fact_flag(exam, "complex"),
                  "k(x, ½)");
-    draw_columns(figure, exam, exam->tables[HB_EXAM_PATHS].columns, 2, "paths");
+    draw_columns(figure, hb_result_table(exam, "paths"), 1, 2, "paths");
     HB_TRY(hb_gnuplot_draw(&figures, 1, err));
 
     g_autofree char *path = g_strdup_printf("%s/kernel-%s.png", dir, c->folder);

@@ -4,6 +4,7 @@
 
 #include "base/libraries.h"
 #include "common/mixing.h"
+#include "result/parameter.h"
 
 enum { GRIDS = 6, QUANTILES = 3, LEAST_FITTED = 128 };
 static const int POINTS[GRIDS] = {32, 128, 512, 2048, 8192, 32768};
@@ -18,10 +19,10 @@ static void add_quantiles(hb_figure *figure, const study *runs, int which, const
 {
     double values[QUANTILES][GRIDS];
     for (int grid = 0; grid < GRIDS; grid++) {
-        const hb_parameter *parameter = &runs->exact[grid]->parameters[which];
-        values[0][grid] = parameter->q05;
-        values[1][grid] = parameter->q50;
-        values[2][grid] = parameter->q95;
+        const hb_parameter parameter = hb_parameter_at(runs->exact[grid], which);
+        values[0][grid] = parameter.q05;
+        values[1][grid] = parameter.q50;
+        values[2][grid] = parameter.q95;
     }
     hb_series lines[QUANTILES];
     for (int i = 0; i < QUANTILES; i++)
@@ -64,13 +65,14 @@ static void print_posteriors(const study *runs)
     puts("The posterior. A gap is the greatest distance from the finest grid's value, in sds.\n");
     puts("| N | median σ | median δ | log evidence | gap in u's mean | gap in u's sd |\n"
          "|--:|--:|--:|--:|--:|--:|");
-    const hb_frame *finest = &runs->exact[GRIDS - 1]->field;
+    const hb_frame *finest = hb_result_table(runs->exact[GRIDS - 1], "field");
     for (int grid = 0; grid < GRIDS; grid++) {
         const hb_result *result = runs->exact[grid];
         printf("| %d | %.3g | %.3g | %.3f | %.4f | %.4f |\n", POINTS[grid],
-               result->parameters[HB_STUDY_NOISE].q50, result->parameters[HB_STUDY_PRIOR].q50,
-               result->log_evidence, field_gap(&result->field, finest, "mean"),
-               field_gap(&result->field, finest, "sd"));
+               hb_parameter_at(result, HB_STUDY_NOISE).q50,
+               hb_parameter_at(result, HB_STUDY_PRIOR).q50, hb_fact(result, "log_evidence"),
+               field_gap(hb_result_table(result, "field"), finest, "mean"),
+               field_gap(hb_result_table(result, "field"), finest, "sd"));
     }
 }
 

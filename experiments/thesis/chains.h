@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/study.h"
+#include "result/parameter.h"
 
 enum { STANDARD, REPARAMETRIZED, SAMPLERS };
 enum { GRIDS = 5, ITERATIONS = 10000, DROPPED = 1000, KEPT = ITERATIONS - DROPPED };
@@ -25,10 +26,10 @@ static inline void load_chain(const char *dir, const char *sweep, int points, in
                               chain *loaded)
 {
     g_autoptr(hb_result) result = hb_study_case(dir, sweep, points, SAMPLER_NAMES[sampler]);
-    g_assert(result->draws == ITERATIONS && result->parameter_count == 2);
+    g_assert(hb_fact_count(result, "draws") == ITERATIONS && hb_parameter_count(result) == 2);
     for (int i = 0; i < ITERATIONS; i++) {
-        const double prior = result->parameters[HB_STUDY_PRIOR].draws[i];
-        loaded->values[HB_STUDY_NOISE][i] = result->parameters[HB_STUDY_NOISE].draws[i];
+        const double prior = hb_parameter_at(result, HB_STUDY_PRIOR).draws[i];
+        loaded->values[HB_STUDY_NOISE][i] = hb_parameter_at(result, HB_STUDY_NOISE).draws[i];
         loaded->values[HB_STUDY_PRIOR][i] = sampler == STANDARD ? prior : prior * prior;
     }
 }

@@ -26,16 +26,16 @@ static void add_fields(hb_figures *figures, hb_result *const *results)
     hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.24});
     hb_curve_panel panel = {.x = hb_axis_over("x", 0, NULL),
                             .y_label = "u and y",
-                            .truth = column_of(&results[0]->field, "truth", NULL),
-                            .mean = column_of(&results[0]->data, "value", NULL),
+                            .truth = column_of(hb_result_table(results[0], "field"), "truth", NULL),
+                            .mean = column_of(hb_result_table(results[0], "data"), "value", NULL),
                             .mean_title = "data"};
     hb_figure_text(figure, "heading", "N = 8192");
     hb_figure_text(figure, "mean_colour", BLUE);
     hb_panel_curve(figure, &panel);
     for (int sampler = 0; sampler < SAMPLERS; sampler++) {
         panel.y_label = "u";
-        panel.mean = column_of(&results[sampler]->field, "mean", NULL);
-        panel.band = column_of(&results[sampler]->field, "lower", "upper");
+        panel.mean = column_of(hb_result_table(results[sampler], "field"), "mean", NULL);
+        panel.band = column_of(hb_result_table(results[sampler], "field"), "lower", "upper");
         panel.mean_title = "mean";
         panel.band_title = "87.5% band";
         hb_figure_text(figure, "heading", SAMPLER_NAMES[sampler]);

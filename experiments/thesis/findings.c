@@ -106,9 +106,9 @@ static int check_noise_level(const thesis *runs)
  * up to 2 sqrt(v). A unit of log delta moves the mean by under half a posterior sd. */
 static int check_fields(hb_result *const *results)
 {
-    const double *one = hb_frame_find(&results[STANDARD]->field, "mean"),
-                 *other = hb_frame_find(&results[REPARAMETRIZED]->field, "mean"),
-                 *sd = hb_frame_find(&results[REPARAMETRIZED]->field, "sd");
+    const double *one = hb_result_column(results[STANDARD], "field", "mean"),
+                 *other = hb_result_column(results[REPARAMETRIZED], "field", "mean"),
+                 *sd = hb_result_column(results[REPARAMETRIZED], "field", "sd");
     double gap = 0;
     for (int i = 0; i < POINTS[FINEST]; i++)
         gap = fmax(gap, fabs(one[i] - other[i]) / sd[i]);

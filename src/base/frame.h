@@ -1,11 +1,12 @@
-/* Named columns of numbers, of equal length: what a result's CSV file holds. */
+/* Named columns of numbers or texts, of equal length: what a result's CSV file holds. */
 #pragma once
 
 #include <glib.h>
 
 typedef struct {
     char *name;
-    double *values;
+    double *values; /* NULL in a column of texts. */
+    char **texts;   /* One for each row, then NULL; itself NULL in a column of numbers. */
 } hb_column;
 
 /* All zeros is an empty frame. */
@@ -16,6 +17,8 @@ typedef struct {
 
 /* Appends a column, taking ownership of values[0..rows-1], which came from g_new. */
 void hb_frame_add(hb_frame *frame, const char *name, double *values);
+/* The same for texts, which g_strfreev can free. */
+void hb_frame_add_texts(hb_frame *frame, const char *name, char **texts);
 /* The values of the last column of that name, or NULL. */
 const double *hb_frame_find(const hb_frame *frame, const char *name);
 /* Appends columns from..to-1 of `source`: the given rows, or if `rows` is NULL `frame->rows` from

@@ -3,7 +3,6 @@
 #include "cli/commands.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
-#include "cli/text_table.h"
 #include "plot/labels.h"
 #include "run/job.h"
 #include "sweep/ranks.h"
@@ -55,7 +54,8 @@ static void print_job(const hb_job *job)
     print_hyperprior(job, &problem->delta);
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
            job->sampling.draws);
-    printf("back end   %s: %s\n", job->result->backend, job->result->backend_reason);
+    printf("back end   %s: %s\n", hb_fact_text(job->result, "backend"),
+           hb_fact_text(job->result, "backend_reason"));
     hb_print_cost((hb_ledger){true, job->seconds, job->bytes, job->ledger.skipped});
     g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
     hb_list_unused((const char *const *)unused->pdata);

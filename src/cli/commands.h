@@ -11,10 +11,6 @@ hb_status hb_command_check(const hb_options *options, hb_error *err);
 hb_status hb_command_plot(const hb_options *options, hb_error *err);
 hb_status hb_command_example(const hb_options *options, hb_error *err);
 
-/* What `hibis plot` does to a folder that holds design.json, or kernel.json. */
-hb_status hb_plot_design(const char *dir, const char *format, int threads, hb_error *err);
-hb_status hb_plot_kernel(const char *dir, const char *format, int threads, hb_error *err);
-
 /* What `hibis check` does for the other commands, and the lines that it ends with. */
 void hb_print_cost(hb_ledger cost);
 hb_status hb_check_kernel(hb_config *config, const hb_options *options, hb_error *err);

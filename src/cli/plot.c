@@ -2,15 +2,12 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/stopping.h"
 #include "cli/sweep_folder.h"
-#include "cli/sweep_output.h"
 #include "cli/terminal.h"
-#include "page/report.h"
-#include "store/design_files.h"
-#include "store/kernel_files.h"
-#include "store/load.h"
-#include "sweep/csv.h"
+#include "page/show.h"
+#include "store/store.h"
 #include "sweep/ranks.h"
 
 static hb_status refuse_other_options(const hb_options *options, hb_error *err)
@@ -44,14 +41,11 @@ static const char *format_of(hb_config *config)
 static hb_status redraw(hb_result *result, const char *dir, const char *format, int threads,
                         hb_error *err)
 {
-    g_autoptr(hb_folder) folder = NULL;
-    HB_TRY(hb_folder_amend(dir, &folder, err));
-    HB_TRY(hb_report_write(result, format, threads, folder, err));
-    HB_TRY(hb_stopping_check(err));
-    return hb_folder_commit(folder, err);
+    const hb_output output = {dir, .plots = format, threads, hb_stopping_check};
+    return hb_result_redraw(result, &output, err);
 }
 
-static hb_status plot_run(const hb_options *options, hb_error *err)
+static hb_status plot_result(const hb_options *options, hb_error *err)
 {
     g_autoptr(hb_result) result = NULL;
     HB_TRY(hb_result_load(options->argument, &result, err));
@@ -63,28 +57,6 @@ static hb_status plot_run(const hb_options *options, hb_error *err)
     return HB_OK;
 }
 
-typedef hb_status (*plotter)(const char *dir, const char *format, int threads, hb_error *err);
-
-/* NULL unless the folder is a design's or a kernel's. */
-static plotter plotter_of(const char *dir)
-{
-    return hb_folder_holds(dir, "", HB_DESIGN_SEAL)   ? hb_plot_design
-           : hb_folder_holds(dir, "", HB_KERNEL_SEAL) ? hb_plot_kernel
-                                                      : NULL;
-}
-
-static hb_status plot_case(const char *dir, const char *format, int threads, hb_error *err)
-{
-    const plotter plot = plotter_of(dir);
-    if (plot)
-        return plot(dir, format, threads, err);
-    if (!hb_folder_holds(dir, "", HB_RUN_SEAL))
-        return HB_OK; /* The case failed. */
-    g_autoptr(hb_result) result = NULL;
-    HB_TRY(hb_result_load(dir, &result, err));
-    return redraw(result, dir, format, threads, err);
-}
-
 /* `format` is NULL where each case keeps its own. */
 static hb_status plot_cases(const hb_sweep_results *results, const char *format, int threads,
                             const hb_progress *progress, hb_error *err)
@@ -92,18 +64,15 @@ static hb_status plot_cases(const hb_sweep_results *results, const char *format,
     const hb_sweep *sweep = results->sweep;
     for (size_t i = 0; i < sweep->count; i++) {
         hb_progress_report(progress, "drawing", (double)i / sweep->count);
+        if (!results->cases[i]) /* It failed. */
+            continue;
         g_autofree char *dir = g_build_filename(results->dir, sweep->cases[i].folder, NULL);
-        HB_TRY(plot_case(dir, format ? format : format_of(sweep->cases[i].config), threads, err));
+        g_autoptr(hb_result) result = NULL;
+        HB_TRY(hb_result_load(dir, &result, err));
+        HB_TRY(
+            redraw(result, dir, format ? format : format_of(sweep->cases[i].config), threads, err));
     }
     return HB_OK;
-}
-
-static bool has_cases(const hb_sweep_results *results)
-{
-    for (size_t i = 0; i < results->sweep->count; i++)
-        if (results->cases[i])
-            return true;
-    return false;
 }
 
 static hb_status plot_sweep(const hb_options *options, hb_error *err)
@@ -128,10 +97,9 @@ static hb_status plot_sweep(const hb_options *options, hb_error *err)
 
     hb_stopping_defer();
     g_autoptr(hb_folder) folder = NULL;
-    if (has_cases(results)) { /* A sweep of kernels has no figures of its own. */
-        HB_TRY(hb_folder_amend(dir, &folder, err));
-        HB_TRY(hb_commit_sweep(results, format_of(asked), options->threads, folder, err));
-    }
+    HB_TRY(hb_folder_amend(dir, &folder, err));
+    HB_TRY(hb_commit_sweep(results, format_of(asked), options->threads, folder, err));
+    hb_print_remarks(results->overall, true);
     hb_bar bar;
     const hb_status status = plot_cases(results, options->sets ? format_of(asked) : NULL,
                                         options->threads, hb_bar_start(&bar, options->quiet), err);
@@ -141,25 +109,12 @@ static hb_status plot_sweep(const hb_options *options, hb_error *err)
     return status;
 }
 
-static hb_status plot_any(const hb_options *options, hb_error *err)
-{
-    const char *dir = options->argument;
-    if (hb_is_sweep_folder(dir))
-        return plot_sweep(options, err);
-    const plotter plot = plotter_of(dir);
-    if (!plot)
-        return plot_run(options, err);
-    g_autoptr(hb_config) config = NULL;
-    HB_TRY(load_config(dir, options->sets, &config, err));
-    return plot(dir, format_of(config), options->threads, err);
-}
-
 hb_status hb_command_plot(const hb_options *options, hb_error *err)
 {
     if (hb_rank() > 0)
         return HB_OK;
     HB_TRY(refuse_other_options(options, err));
-    HB_TRY(plot_any(options, err));
+    HB_TRY((hb_is_sweep_folder(options->argument) ? plot_sweep : plot_result)(options, err));
     if (!options->quiet)
         printf("Figures and report.html are in %s\n", options->argument);
     return HB_OK;

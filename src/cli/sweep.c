@@ -5,10 +5,10 @@
 #include "cli/stopping.h"
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
-#include "cli/text_table.h"
 #include "plot/labels.h"
-#include "sweep/csv.h"
+#include "store/store.h"
 #include "sweep/ranks.h"
+#include "sweep/results.h"
 #include "sweep/schedule.h"
 
 /* mpirun ends the other ranks when one fails, so they give rank 0 time to speak first. */
@@ -94,7 +94,8 @@ static size_t find_done(study *s)
 {
     size_t done = 0;
     for (size_t i = 0; i < s->sweep->count; i++)
-        if (hb_folder_holds(s->folder.dir, s->sweep->cases[i].folder, s->task->seal)) {
+        if (hb_folder_holds(s->folder.dir, s->sweep->cases[i].folder,
+                            hb_result_marker(s->task->kind))) {
             s->schedule.cases[i].state = HB_CASE_DONE;
             done++;
         }
@@ -197,7 +198,9 @@ static void list_cases(const hb_schedule *schedule, const char *headings)
     }
     g_autofree char *count = hb_label_count(pool->sweep->count, "valid case");
     printf("a sweep of %s\n", count);
-    hb_print_cells(cells, columns, 1, stdout);
+    g_autoptr(GString) table = g_string_new(NULL);
+    hb_show_table(table, HB_TERMINAL, cells, columns, 1);
+    fputs(table->str, stdout);
     if (*schedule->unused)
         putchar('\n');
     hb_list_unused((const char *const *)schedule->unused);

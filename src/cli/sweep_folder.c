@@ -7,8 +7,8 @@
 
 #include "io/manifest.h"
 #include "io/staging.h"
-#include "store/common_files.h"
-#include "sweep/csv.h"
+#include "store/store.h"
+#include "sweep/results.h"
 
 #define RECORD "inputs.txt"
 #define REPLACEMENT "sweep.unfinished" /* No case can have this name. */
@@ -22,7 +22,7 @@ bool hb_folder_holds(const char *dir, const char *within, const char *name)
 bool hb_is_sweep_folder(const char *dir)
 {
     return hb_folder_holds(dir, "", RECORD) && hb_folder_holds(dir, "", HB_MANIFEST) &&
-           !hb_folder_holds(dir, "", HB_RUN_SEAL) && !hb_folder_holds(dir, "", HB_DESIGN_SEAL);
+           !hb_is_result_folder(dir);
 }
 
 /* The number of the first line in which a saved file differs from `text`, or 0. *now gets that
@@ -152,7 +152,7 @@ hb_status hb_sweep_folder_begin(const hb_options *options, const hb_inputs *inpu
         folder->replaced ? g_build_filename(out, REPLACEMENT, NULL) : g_strdup(out);
     g_autoptr(hb_folder) begun = NULL;
     HB_TRY(hb_folder_begin(place, input->name, options->force, &begun, err));
-    HB_TRY(hb_settings_save(begun, input->config, err));
+    HB_TRY(hb_folder_write(begun, "config.cfg", input->config, strlen(input->config), err));
     HB_TRY(hb_folder_write(begun, RECORD, input->record, strlen(input->record), err));
     for (size_t i = 0; i < sweep->count; i++)
         hb_folder_expect(begun, sweep->cases[i].folder);

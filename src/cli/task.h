@@ -5,17 +5,18 @@
 
 #include "cli/options.h"
 #include "io/folder.h"
+#include "result/result.h"
 #include "sweep/pool.h"
 
 typedef struct {
     const char *command;
-    const char *seal;     /* The file that marks a case's folder as complete. */
+    hb_result_kind kind;  /* Of each case. */
     const char *headings; /* Of a plan's outline. */
     hb_prepare *prepare;
     hb_carry_out *carry_out;
 
-    /* Reads the cases in `dir`, of which some may be missing, seals `folder` with HB_SWEEP_TABLE,
-     * draws in the format `plots`, commits, and tells the user what was found. */
+    /* Reads the cases in `dir`, of which some may be missing, completes `folder` with
+     * HB_SWEEP_TABLE, draws in the format `plots`, commits, and tells the user what was found. */
     hb_status (*gather)(const hb_sweep *sweep, const char *dir, const char *plots,
                         const hb_options *options, hb_folder *folder, hb_error *err);
 } hb_task;

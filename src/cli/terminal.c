@@ -64,6 +64,12 @@ void hb_print_unread(const hb_config *config, bool quiet)
     hb_print_unused((const char *const *)unused->pdata, quiet);
 }
 
+void hb_list_unused(const char *const *keys)
+{
+    for (size_t i = 0; keys[i]; i++)
+        printf("%-10s %s\n", i ? "" : "not used", keys[i]);
+}
+
 static bool draw_bar(void *context, const char *stage, double done)
 {
     enum { WIDTH = 30 };

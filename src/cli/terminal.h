@@ -16,6 +16,8 @@ void hb_print_remarks(const hb_result *result, bool quiet);
 void hb_print_unused(const char *const *keys, bool quiet);
 /* The same for those of a config that nothing has read. */
 void hb_print_unread(const hb_config *config, bool quiet);
+/* Prints on stdout the lines of `hibis check` that name such settings; NULL ends them. */
+void hb_list_unused(const char *const *keys);
 
 typedef struct {
     hb_progress progress;

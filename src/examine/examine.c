@@ -64,18 +64,20 @@ static void add_column(hb_frame *table, const char *name, size_t number, vector 
     }
 }
 
-static hb_frame *start_table(hb_examination *exam, hb_exam_table which, size_t rows)
+/* A table with a row for each point, after its coordinates. */
+static hb_frame *add_point_table(hb_examination *exam, const char *name)
 {
-    exam->tables[which].rows = rows;
-    return &exam->tables[which];
+    return hb_result_add(exam->result, name, hb_frame_copy(&exam->points));
 }
 
-static void add_mode_numbers(hb_frame *table)
+static hb_frame *add_mode_table(hb_examination *exam, const char *name, size_t modes)
 {
+    hb_frame *table = hb_result_add(exam->result, name, (hb_frame){.rows = modes});
     double *numbers = g_new(double, table->rows);
     for (size_t k = 0; k < table->rows; k++)
         numbers[k] = k + 1.0;
     hb_frame_add(table, "mode", numbers);
+    return table;
 }
 
 static void find_validity(hb_examination *exam, const hb_square *gram, const hb_eigen *eigen)
@@ -83,27 +85,37 @@ static void find_validity(hb_examination *exam, const hb_square *gram, const hb_
     const size_t n = gram->n;
     exam->semidefinite = hb_eigen_semidefinite(eigen);
     exam->least = hb_eigen_least(eigen);
-    exam->greatest = eigen->values[0];
-    exam->tolerance = eigen->tolerance;
+    size_t negative = 0;
     for (size_t k = 0; k < n; k++) {
         exam->positive += eigen->values[k] > eigen->tolerance;
-        exam->negative += eigen->values[k] < -eigen->tolerance;
+        negative += eigen->values[k] < -eigen->tolerance;
     }
-    exam->positive_norm = cblas_dnrm2(exam->positive, eigen->values, 1);
-    exam->negative_norm = cblas_dnrm2(exam->negative, eigen->values + n - exam->negative, 1);
+    hb_result *result = exam->result;
+    hb_fact_set(result, "positive_semidefinite", json_boolean(exam->semidefinite));
+    hb_fact_set(result, "min_eigenvalue", hb_json_real(exam->least));
+    hb_fact_set(result, "max_eigenvalue", hb_json_real(eigen->values[0]));
+    hb_fact_set(result, "tolerance", hb_json_real(eigen->tolerance));
+    hb_fact_set(result, "positive_rank", json_integer(exam->positive));
+    hb_fact_set(result, "negative_rank", json_integer(negative));
+    hb_fact_set(result, "positive_norm",
+                hb_json_real(cblas_dnrm2(exam->positive, eigen->values, 1)));
+    hb_fact_set(result, "negative_norm",
+                hb_json_real(cblas_dnrm2(negative, eigen->values + n - negative, 1)));
     if (exam->semidefinite)
         return;
     const vector c = column_of(&eigen->vectors, n - 1);
     g_auto(vector) image = product(gram, n, false, c);
-    exam->witness_value =
+    const double value =
         cblas_ddot(n, c.re, 1, image.re, 1) + (c.im ? cblas_ddot(n, c.im, 1, image.im, 1) : 0);
-    add_column(start_table(exam, HB_EXAM_WITNESS, n), "c", 0, c, 1);
+    hb_fact_set(result, "witness_value", hb_json_real(value));
+    add_column(add_point_table(exam, "witness"), "c", 0, c, 1);
 }
 
-static void add_matrix(hb_examination *exam, hb_exam_table which, const hb_square *a)
+static void add_matrix(hb_examination *exam, const char *name, const hb_square *a)
 {
+    hb_frame *table = hb_result_add(exam->result, name, (hb_frame){.rows = a->n});
     for (size_t j = 0; j < a->n; j++)
-        add_column(start_table(exam, which, a->n), "point", j + 1, column_of(a, j), 1);
+        add_column(table, "point", j + 1, column_of(a, j), 1);
 }
 
 static void find_matrices(hb_examination *exam, const hb_square *gram, const hb_eigen *eigen,
@@ -111,19 +123,19 @@ static void find_matrices(hb_examination *exam, const hb_square *gram, const hb_
 {
     const size_t n = gram->n;
     if (n > MOST_MATRIX_ROWS) {
-        hb_note(exam->notes, "the Krein parts are saved only for up to %d points",
+        hb_note(exam->result->notes, "the Krein parts are saved only for up to %d points",
                 MOST_MATRIX_ROWS);
         return;
     }
     g_auto(hb_square) part = hb_square_copy(gram), repaired = hb_square_copy(gram);
     hb_square_repair(&part, eigen, HB_CLIP);
-    add_matrix(exam, HB_EXAM_POSITIVE, &part);
+    add_matrix(exam, "positive_part", &part);
     cblas_daxpy(n * n, -1, gram->re, 1, part.re, 1);
     if (part.im)
         cblas_daxpy(n * n, -1, gram->im, 1, part.im, 1);
-    add_matrix(exam, HB_EXAM_NEGATIVE, &part);
+    add_matrix(exam, "negative_part", &part);
     hb_square_repair(&repaired, eigen, repair);
-    add_matrix(exam, HB_EXAM_REPAIRED, &repaired);
+    add_matrix(exam, "repaired", &repaired);
 }
 
 static void find_covariance(hb_examination *exam, const hb_square *gram)
@@ -139,7 +151,9 @@ static void find_covariance(hb_examination *exam, const hb_square *gram)
         size[i] = covariance.im ? hypot(covariance.re[i], covariance.im[i]) : covariance.re[i];
     if (isnan(exam->correlation_length))
         exam->correlation_length = hb_correlation_length(&exam->points, exam->centre - 1, size, sd);
-    hb_frame *table = start_table(exam, HB_EXAM_COVARIANCE, n);
+    hb_fact_set(exam->result, "sd", hb_json_real(exam->sd));
+    hb_fact_set(exam->result, "correlation_length", hb_json_real(exam->correlation_length));
+    hb_frame *table = add_point_table(exam, "covariance");
     hb_frame_add(table, "sd", sd);
     add_column(table, "covariance", 0, covariance, 1);
 }
@@ -156,13 +170,17 @@ static void find_modes(hb_examination *exam, const hb_eigen *eigen)
         exam->modes_90 = explained[k] >= 0.9 ? k + 1 : exam->modes_90;
         exam->modes_99 = explained[k] >= 0.99 ? k + 1 : exam->modes_99;
     }
-    hb_frame *spectrum = start_table(exam, HB_EXAM_SPECTRUM, n);
-    add_mode_numbers(spectrum);
+    hb_frame *spectrum = add_mode_table(exam, "spectrum", n);
     add_column(spectrum, "eigenvalue", 0, (vector){eigen->values, NULL}, exam->weight);
     hb_frame_add(spectrum, "explained", explained);
+    hb_fact_set(exam->result, "modes_90", json_integer(exam->modes_90));
+    hb_fact_set(exam->result, "modes_99", json_integer(exam->modes_99));
+    json_t *eigenvalues = hb_fact_set(exam->result, "eigenvalues", json_array());
+    for (size_t k = 0; k < n; k++)
+        json_array_append_new(eigenvalues, hb_json_real(spectrum->columns[1].values[k]));
+    hb_frame *modes = add_point_table(exam, "modes");
     for (size_t k = 0; k < CLAMP(exam->positive, 1, MODES); k++)
-        add_column(start_table(exam, HB_EXAM_MODES, n), "mode", k + 1,
-                   column_of(&eigen->vectors, k), 1 / sqrt(exam->weight));
+        add_column(modes, "mode", k + 1, column_of(&eigen->vectors, k), 1 / sqrt(exam->weight));
 }
 
 /* u = sum of sqrt(g_k) xi_k U_k. A complex xi has variance 1/2 in each part. */
@@ -170,6 +188,7 @@ static void find_paths(hb_examination *exam, const hb_eigen *eigen, hb_repair re
                        size_t count)
 {
     const size_t n = eigen->vectors.n;
+    hb_frame *paths = add_point_table(exam, "paths");
     for (size_t path = 0; path < count; path++) {
         hb_rng rng = hb_rng_stream(seed, HB_STREAM_FIELD, path);
         g_auto(vector) xi = new_vector(n, exam->is_complex);
@@ -182,7 +201,7 @@ static void find_paths(hb_examination *exam, const hb_eigen *eigen, hb_repair re
                 xi.im[k] = sd * hb_rng_normal(&rng);
         }
         g_auto(vector) u = product(&eigen->vectors, n, false, xi);
-        add_column(start_table(exam, HB_EXAM_PATHS, n), "path", path + 1, u, 1);
+        add_column(paths, "path", path + 1, u, 1);
     }
 }
 
@@ -193,8 +212,9 @@ static void find_transform(hb_examination *exam, const hb_eigen *eigen, double *
     const vector u = {signal, NULL};
     g_auto(vector) xi = product(&eigen->vectors, rank, true, u);
     g_auto(vector) truncated = product(&eigen->vectors, exam->modes_99, false, xi);
-    add_column(start_table(exam, HB_EXAM_SIGNAL, n), "signal", 0, u, 1);
-    add_column(&exam->tables[HB_EXAM_SIGNAL], "truncated", 0, truncated, 1);
+    hb_frame *kept = add_point_table(exam, "signal");
+    add_column(kept, "signal", 0, u, 1);
+    add_column(kept, "truncated", 0, truncated, 1);
 
     const double norm = cblas_dnrm2(n, signal, 1);
     double *explained = g_new(double, rank), share = 0;
@@ -204,8 +224,7 @@ static void find_transform(hb_examination *exam, const hb_eigen *eigen, double *
         if (xi.im)
             xi.im[k] /= sqrt(eigen->values[k]);
     }
-    hb_frame *table = start_table(exam, HB_EXAM_TRANSFORM, rank);
-    add_mode_numbers(table);
+    hb_frame *table = add_mode_table(exam, "transform", rank);
     add_column(table, "xi", 0, xi, 1);
     hb_frame_add(table, "explained", explained);
 }
@@ -216,8 +235,8 @@ static void note_scale(hb_config *config, hb_examination *exam)
     const char *key = on_scale ? "prior.tau" : "prior.delta";
     const hb_value *known = hb_config_get(config, key);
     if (known && known->kind == HB_NUMBER && known->number != 1)
-        hb_note(exam->notes, "all this is at tau = 1; with %s = %g, the sd of u is %.4g", key,
-                known->number, exam->sd * pow(known->number, on_scale ? 1 : -0.5));
+        hb_note(exam->result->notes, "all this is at tau = 1; with %s = %g, the sd of u is %.4g",
+                key, known->number, exam->sd * pow(known->number, on_scale ? 1 : -0.5));
 }
 
 static hb_status analyse(hb_subject *s, hb_error *err)
@@ -226,16 +245,16 @@ static hb_status analyse(hb_subject *s, hb_error *err)
     hb_config *config = s->setup.config;
     const int64_t asked = hb_config_integer(config, "output.field_draws");
     const hb_asymmetry worst = hb_symmetrise(&s->gram);
-    exam->symmetric = worst.hermitian;
-    exam->asymmetry = worst.gap;
-    exam->asymmetry_row = worst.row + 1;
-    exam->asymmetry_column = worst.column + 1;
+    hb_fact_set(exam->result, "symmetric", json_boolean(worst.hermitian));
+    hb_fact_set(exam->result, "asymmetry", hb_json_real(worst.gap));
+    hb_fact_set(exam->result, "asymmetry_row", json_integer(worst.row + 1));
+    hb_fact_set(exam->result, "asymmetry_column", json_integer(worst.column + 1));
     g_auto(hb_eigen) eigen = {0};
     HB_TRY(hb_eigen_of(&s->gram, &eigen, err));
     find_validity(exam, &s->gram, &eigen);
     const hb_repair repair = exam->semidefinite ? HB_NO_REPAIR : MAX(s->repair, HB_CLIP);
     if (repair != HB_NO_REPAIR) {
-        exam->repair = g_strdup(hb_repair_names[repair]);
+        hb_fact_set(exam->result, "repair", json_string(hb_repair_names[repair]));
         find_matrices(exam, &s->gram, &eigen, repair);
     }
     find_covariance(exam, &s->gram);
@@ -247,23 +266,56 @@ static hb_status analyse(hb_subject *s, hb_error *err)
     return HB_OK;
 }
 
-hb_status hb_examine(hb_config *config, hb_examination **result, hb_error *err)
+static void describe(const hb_examination *exam, hb_config *config)
+{
+    hb_result *result = exam->result;
+    g_autofree char *name = hb_config_name(config);
+    hb_fact_set(result, "name", hb_json_text(name));
+    hb_fact_set(result, "subject", json_string(exam->subject));
+    hb_fact_set(result, "points", json_integer(exam->points.rows));
+    hb_fact_set(result, "weight", hb_json_real(exam->weight));
+    hb_fact_set(result, "centre", json_integer(exam->centre));
+    hb_fact_set(result, "complex", json_boolean(exam->is_complex));
+    json_t *coordinates = hb_fact_set(result, "coordinates", json_array());
+    for (size_t d = 0; d < exam->points.count; d++)
+        json_array_append_new(coordinates, hb_json_text(exam->points.columns[d].name));
+}
+
+/* Each table's columns, less the coordinates that those of points begin with. */
+static void list_columns(const hb_examination *exam)
+{
+    static const char *const of_points[] = {"covariance", "modes",  "paths",
+                                            "witness",    "signal", NULL};
+    json_t *all = hb_fact_set(exam->result, "columns", json_object());
+    for (guint t = 0; t < exam->result->tables->len; t++) {
+        const hb_named_table *table = exam->result->tables->pdata[t];
+        g_autofree char *file = g_strconcat(table->name, ".csv", NULL);
+        json_t *names = hb_json_add(all, file, json_array());
+        for (size_t j = g_strv_contains(of_points, table->name) ? exam->points.count : 0;
+             j < table->frame.count; j++)
+            json_array_append_new(names, json_string(table->frame.columns[j].name));
+    }
+}
+
+hb_status hb_examine(hb_config *config, hb_result **result, hb_error *err)
 {
     return hb_examine_within(config, NULL, result, err);
 }
 
-hb_status hb_examine_within(hb_config *config, hb_ledger *ledger, hb_examination **result,
-                            hb_error *err)
+hb_status hb_examine_within(hb_config *config, hb_ledger *ledger, hb_result **result, hb_error *err)
 {
     *result = NULL;
-    g_autoptr(hb_examination) exam = hb_examination_new();
-    g_auto(hb_subject) subject = {.setup = {.config = config, .ledger = ledger}, .exam = exam};
+    g_autoptr(hb_result) found = hb_result_new(HB_OF_KERNEL);
+    hb_examination exam = {found, .correlation_length = NAN};
+    g_auto(hb_subject) subject = {.setup = {.config = config, .result = found, .ledger = ledger},
+                                  .exam = &exam};
     HB_TRY(hb_subject_read(&subject, err));
+    describe(&exam, config);
     if (subject.gram.re)
         HB_TRY(analyse(&subject, err));
+    list_columns(&exam);
     hb_config_get(config, "output.plots"); /* For the caller, so not unused. */
-    exam->name = hb_config_name(config);
-    exam->config = hb_config_format(config);
-    *result = g_steal_pointer(&exam);
+    found->config = hb_config_format(config);
+    *result = g_steal_pointer(&found);
     return HB_OK;
 }

@@ -35,15 +35,15 @@ hb_status hb_subject_read_data(hb_subject *s, size_t *dimension, hb_error *err)
         *dimension = hb_value_count(hb_config_get(config, "data.coordinates"));
     if (!hb_config_has(config, "data.file"))
         return HB_OK;
-    const hb_status status = hb_sites_read_data(config, s->exam->notes, data, err);
+    const hb_status status = hb_sites_read_data(config, s->exam->result->notes, data, err);
     if (status == HB_OK || !hb_subject_has_sites(s) || hb_config_has(config, "data.value"))
         return status;
     /* A table of sites alone will do. */
-    g_ptr_array_set_size(s->exam->notes, 0);
-    hb_note(s->exam->notes, "only the sites are used: %s", err->cause);
+    g_ptr_array_set_size(s->exam->result->notes, 0);
+    hb_note(s->exam->result->notes, "only the sites are used: %s", err->cause);
     hb_sites_clear(data);
     hb_config_resolve(config, "data.value", "0");
-    return hb_sites_read_data(config, s->exam->notes, data, err);
+    return hb_sites_read_data(config, s->exam->result->notes, data, err);
 }
 
 /* The volume of the points' bounding box, over the axes along which they vary; and its middle. */
@@ -150,7 +150,8 @@ hb_status hb_subject_place(hb_subject *s, size_t dimension, bool anywhere, size_
     HB_TRY(hb_setup_afford(&s->setup, exam->subject, 48.0 * count * count, "examining this matrix",
                            err));
     if (count < s->all.rows)
-        hb_note(exam->notes, "of the %zu points, %zu were taken at even steps", s->all.rows, count);
+        hb_note(exam->result->notes, "of the %zu points, %zu were taken at even steps", s->all.rows,
+                count);
     exam->points.rows = count;
     hb_frame_gather(&exam->points, &s->all, 0, s->all.count, 0, s->chosen);
     exam->weight = measure / count;

@@ -21,8 +21,8 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
         if (measures_field(s) && data->count == s->all.rows && (!grid || setup->data_grid == grid))
             *values = g_memdup2(data->values, data->count * sizeof(double));
         else
-            hb_note(s->exam->notes, "the data are not transformed, since they are "
-                                    "not values of u at each of these points");
+            hb_note(s->exam->result->notes, "the data are not transformed, since they are "
+                                            "not values of u at each of these points");
         return HB_OK;
     }
     const char *truth = hb_config_text(config, "data.truth");
@@ -37,7 +37,8 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
     if (hb_table_rows(table) == s->all.rows)
         return hb_table_numbers(table, hb_table_columns(table) - 1,
                                 *values = g_new(double, s->all.rows), err);
-    hb_note(s->exam->notes, "data.truth is not transformed, since it has %zu rows for %zu points",
+    hb_note(s->exam->result->notes,
+            "data.truth is not transformed, since it has %zu rows for %zu points",
             hb_table_rows(table), s->all.rows);
     return HB_OK;
 }
@@ -75,10 +76,10 @@ hb_status hb_subject_signal(hb_subject *s, hb_error *err)
         size += fabs(s->signal[i]);
     }
     if (isnan(size))
-        hb_note(s->exam->notes, "data.truth is not transformed, since it has gaps");
+        hb_note(s->exam->result->notes, "data.truth is not transformed, since it has gaps");
     if (!(size > 0))
         g_clear_pointer(&s->signal, g_free);
     else if (unknown)
-        hb_note(s->exam->notes, "the signal's average, %.6g, was taken off", average);
+        hb_note(s->exam->result->notes, "the signal's average, %.6g, was taken off", average);
     return HB_OK;
 }

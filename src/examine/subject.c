@@ -69,7 +69,7 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
 static void note_flat(hb_subject *s, size_t count)
 {
     if (count > 0)
-        hb_note(s->exam->notes,
+        hb_note(s->exam->result->notes,
                 "directions in which the prior is flat, and which are left out: %zu", count);
 }
 
@@ -168,20 +168,18 @@ static hb_status account_for_parameters(hb_subject *s, hb_error *err)
     for (const char **name = names; *name; name++) {
         g_autofree char *key = g_strconcat("parameters.", *name, NULL);
         if (!g_ptr_array_find_with_equal_func(unused, key, g_str_equal, NULL))
-            hb_note(s->exam->notes, "a run would learn %s; here it is its prior's median, %.6g",
-                    *name, hb_config_parameter(config, *name));
+            hb_note(s->exam->result->notes,
+                    "a run would learn %s; here it is its prior's median, %.6g", *name,
+                    hb_config_parameter(config, *name));
     }
     return HB_OK;
 }
 
 hb_status hb_subject_read(hb_subject *s, hb_error *err)
 {
-    s->setup.result = hb_result_new();
-    g_ptr_array_unref(s->setup.result->notes);
-    s->setup.result->notes = g_ptr_array_ref(s->exam->notes);
     s->setup.problem = g_new0(hb_problem, 1);
     const char *key = prior_key(s->setup.config);
-    s->exam->subject = g_strdup(key);
+    s->exam->subject = key;
     if (hb_wants_sphere(s->setup.config)) {
         hb_reject(err, hb_config_place(s->setup.config, "domain.shape"),
                   "hibis kernel does not take the sphere");
@@ -203,7 +201,7 @@ hb_status hb_subject_read(hb_subject *s, hb_error *err)
 
 void hb_subject_clear(hb_subject *s)
 {
-    hb_result_free(s->setup.result);
+    hb_frame_clear(&s->exam->points);
     hb_setup_clear(&s->setup);
     hb_frame_clear(&s->all);
     g_free(s->chosen);

@@ -5,8 +5,22 @@
 #include "kernel/hermitian.h"
 #include "setup/setup.h"
 
+/* What is found on the way; examine.c makes facts of it. G is the Gram matrix, made symmetric. */
 typedef struct {
-    hb_setup setup; /* Its notes are the examination's. */
+    hb_result *result;
+    const char *subject; /* The setting that is examined. */
+    hb_frame points;
+    double weight; /* The measure that each point stands for. */
+    size_t centre; /* From 1. */
+    bool is_complex, semidefinite;
+    double least;                  /* Of G's eigenvalues. */
+    size_t positive;               /* How many of them exceed the tolerance. */
+    size_t modes_90, modes_99;     /* How many modes explain that percentage of the variance. */
+    double sd, correlation_length; /* The root mean square; NaN if it never falls to 1/e. */
+} hb_examination;
+
+typedef struct {
+    hb_setup setup; /* Its result is the examination's. */
     hb_examination *exam;
     hb_frame all;   /* The nodes or sites, before any thinning. */
     size_t *chosen; /* The row there of each point in exam->points. */
@@ -15,8 +29,8 @@ typedef struct {
     hb_repair repair;
 } hb_subject;
 
-/* Fills a subject of which only `exam` and setup.config are set, and what is known of `exam` by
- * then. The caller clears it, even after a failure. */
+/* Fills a subject of which only `exam`, setup.config and setup.result are set, and what is known of
+ * `exam` by then. The caller clears it, even after a failure. */
 hb_status hb_subject_read(hb_subject *subject, hb_error *err);
 void hb_subject_clear(hb_subject *subject);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_subject, hb_subject_clear)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/frame.h"
 
-/* The file must hold `header` and frame->rows rows of frame->count numbers, at least one column.
- * Allocates and fills the values of the frame's columns, which are NULL before. */
-hb_status hb_csv_read(const char *path, const char *header, hb_frame *frame, hb_error *err);
+/* The file must hold a header of the frame's names, which may have gained underscores, and
+ * frame->rows rows. Fills the frame's columns, of which there is at least one; until then they have
+ * no values, and a column of texts has an empty list. */
+hb_status hb_csv_read(const char *path, hb_frame *frame, hb_error *err);

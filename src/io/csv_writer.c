@@ -7,12 +7,17 @@
 /* A block's text stays in the cache between printing and writing. */
 enum { BLOCK_CELLS = 8192, BLOCKS_A_THREAD = 16, MOST_THREADS = 8 };
 
+bool hb_csv_is_formula(const char *text)
+{
+    const char first = text[strspn(text, "' \t\r\n")];
+    return first && strchr("=+-@", first);
+}
+
 void hb_csv_append_text(GString *line, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autoptr(GString) cell = g_string_new(valid);
-    const char first = valid[strspn(valid, " \t\r\n")];
-    if (first && strchr("=+-@", first))
+    if (hb_csv_is_formula(valid))
         g_string_prepend_c(cell, '\'');
     const bool plain = (g_ascii_isalpha(*valid) || *valid == '_') &&
                        !valid[strspn(valid, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_.-")];
@@ -35,12 +40,34 @@ char *hb_csv_header(const char *const *names)
     return g_string_free(line, FALSE);
 }
 
+static char *print_text(char *out, const char *text)
+{
+    g_autoptr(GString) cell = g_string_new(NULL);
+    hb_csv_append_text(cell, text);
+    return mempcpy(out, cell->str, cell->len);
+}
+
+/* The most bytes that a block can take. A byte of text may become three. */
+static size_t room_for(const hb_frame *frame, size_t block_rows)
+{
+    size_t most = 0;
+    for (size_t first = 0; first < frame->rows; first += block_rows) {
+        size_t bytes = 0;
+        for (const hb_column *c = frame->columns; c < frame->columns + frame->count; c++)
+            for (size_t i = first; c->texts && i < MIN(first + block_rows, frame->rows); i++)
+                bytes += 3 * strlen(c->texts[i]);
+        most = MAX(most, bytes);
+    }
+    return block_rows * frame->count * HB_DECIMAL_ROOM + most;
+}
+
 static size_t print_rows(const hb_frame *frame, size_t first, size_t end, char *text)
 {
     char *out = text;
     for (size_t i = first; i < end; i++)
         for (size_t j = 0; j < frame->count; j++) {
-            out = hb_print_decimal(out, frame->columns[j].values[i]);
+            const hb_column *c = &frame->columns[j];
+            out = c->texts ? print_text(out, c->texts[i]) : hb_print_decimal(out, c->values[i]);
             *out++ = j + 1 < frame->count ? ',' : '\n';
         }
     return out - text;
@@ -64,7 +91,7 @@ static hb_status write_page(hb_file *file, const page *p, size_t room, hb_error 
 static hb_status write_rows(hb_file *file, const hb_frame *frame, int threads, hb_error *err)
 {
     const size_t block_rows = BLOCK_CELLS / MAX(frame->count, 1) + 1;
-    const size_t room = block_rows * frame->count * HB_DECIMAL_ROOM;
+    const size_t room = room_for(frame, block_rows);
     const size_t blocks = (frame->rows + block_rows - 1) / block_rows;
     const int team = CLAMP((int)(blocks / BLOCKS_A_THREAD), 1, MIN(threads, MOST_THREADS));
     const size_t round = team > 1 ? team * BLOCKS_A_THREAD : 1;

@@ -101,7 +101,7 @@ static int build(size_t chains, size_t draws, const hb_frame *posterior, const h
 
 void hb_netcdf_warm_up(void)
 {
-    const hb_frame one = {1, 1, &(hb_column){"value", (double[]){0}}};
+    const hb_frame one = {1, 1, &(hb_column){"value", (double[]){0}, NULL}};
     NC_memio image = {0};
     build(1, 1, &one, &one, &image);
     g_free(image.memory);

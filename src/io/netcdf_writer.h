@@ -1,4 +1,4 @@
-/* Draws and data as a netCDF-4 file in the layout that ArviZ reads. */
+/* Draws and data as a netCDF-4 file in the form that ArviZ reads. */
 #pragma once
 
 #include "base/frame.h"

@@ -1,6 +1,7 @@
 #include <math.h>
+#include <stdint.h>
 
-#include "page/kernel_report.h"
+#include "page/sections.h"
 #include "plot/places.h"
 
 enum { SHOWN = 4, FEW = 30 };
@@ -8,7 +9,8 @@ enum { SHOWN = 4, FEW = 30 };
 /* The points as they are drawn: in order along a line, or over a plane. Of a grid in three
  * dimensions, only the slice through the central point is. */
 typedef struct {
-    const hb_examination *exam;
+    const hb_result *result;
+    size_t dimension, parts; /* A complex column NAME is followed by NAME_im: two parts. */
     size_t *rows;
     hb_frame coordinates;
     const char *remark; /* For captions. */
@@ -29,21 +31,23 @@ static int compare_rows(const void *a, const void *b, void *values)
     return (x > y) - (x < y);
 }
 
-static view view_of(const hb_examination *exam)
+static view view_of(const hb_result *result)
 {
-    const hb_frame *points = &exam->points;
-    const double *z = points->count > 2 ? points->columns[2].values : NULL;
+    const hb_frame *points = hb_result_table(result, "covariance");
+    const size_t dimension = json_array_size(hb_json_at(result->facts, "coordinates"));
+    const size_t centre = hb_fact_count(result, "centre") - 1;
+    const double *z = dimension > 2 ? points->columns[2].values : NULL;
     const bool sliced = z && hb_thin_lattice(points->rows, z).count > 0;
-    view v = {exam, g_new(size_t, points->rows),
+    view v = {result, dimension, 1 + hb_fact_flag(result, "complex"), g_new(size_t, points->rows),
               .remark = sliced ? " The maps show the slice through the central point."
                         : z    ? " The maps ignore the third coordinate."
                                : ""};
     for (size_t i = 0; i < points->rows; i++)
-        if (!sliced || z[i] == z[exam->centre - 1])
+        if (!sliced || z[i] == z[centre])
             v.rows[v.coordinates.rows++] = i;
     g_qsort_with_data(v.rows, (int)v.coordinates.rows, sizeof(size_t), compare_rows,
                       points->columns[0].values);
-    hb_frame_gather(&v.coordinates, points, 0, MIN(points->count, 2), 0, v.rows);
+    hb_frame_gather(&v.coordinates, points, 0, MIN(dimension, 2), 0, v.rows);
     return v;
 }
 
@@ -73,18 +77,19 @@ static void lay_out(hb_figure *figure, const view *v, int columns, size_t maps)
     }
 }
 
-/* Up to SHOWN columns of a table, every `step`-th from `first` up to `end`: as lines in one panel,
- * or as a map each. */
-static void draw(hb_figure *figure, const view *v, hb_exam_table which, size_t first, size_t end,
+/* Up to SHOWN of the columns that follow a table's coordinates, every `step`-th from `first` up to
+ * `end`: as lines in one panel, or as a map each. */
+static void draw(hb_figure *figure, const view *v, const char *name, size_t first, size_t end,
                  size_t step, const char *label)
 {
-    const hb_frame *table = &v->exam->tables[which];
+    const hb_frame *table = hb_result_table(v->result, name);
     g_auto(hb_frame) shown = {.rows = v->coordinates.rows};
     hb_axis scale = hb_axis_over(label, 1, &(double){0});
     hb_series lines[SHOWN] = {0};
     const char *titles[SHOWN] = {0};
-    for (size_t j = first, k = 0; j < MIN(end, table->count) && k < SHOWN; j += step, k++) {
-        hb_frame_gather(&shown, table, j, j + 1, 0, v->rows);
+    for (size_t j = first, k = 0; j < MIN(end, table->count - v->dimension) && k < SHOWN;
+         j += step, k++) {
+        hb_frame_gather(&shown, table, v->dimension + j, v->dimension + j + 1, 0, v->rows);
         titles[k] = g_strdelimit(shown.columns[k].name, "_", ' ');
         lines[k] = (hb_series){shown.rows, v->coordinates.columns[0].values,
                                shown.columns[k].values, NULL};
@@ -106,15 +111,15 @@ static void draw(hb_figure *figure, const view *v, hb_exam_table which, size_t f
 
 static void add_covariance(const view *v, hb_figures *figures)
 {
-    const bool varies = hb_examination_sd_varies(v->exam);
+    const bool varies = hb_kernel_sd_varies(v->result);
     hb_figure *figure =
         hb_figure_add(figures, "covariance", "The covariance",
                       "The covariance of each point with the central one%s.%s",
                       varies ? ", and the standard deviation at each" : "", v->remark);
-    lay_out(figure, v, varies && !v->exam->is_complex ? 2 : 1, 1 + varies + v->exam->is_complex);
-    draw(figure, v, HB_EXAM_COVARIANCE, 1, 3, 1, "covariance");
+    lay_out(figure, v, varies && v->parts == 1 ? 2 : 1, varies + v->parts);
+    draw(figure, v, "covariance", 1, 3, 1, "covariance");
     if (varies)
-        draw(figure, v, HB_EXAM_COVARIANCE, 0, 1, 1, "sd");
+        draw(figure, v, "covariance", 0, 1, 1, "sd");
 }
 
 static void add_witness(const view *v, hb_figures *figures)
@@ -123,9 +128,9 @@ static void add_witness(const view *v, hb_figures *figures)
         figures, "witness", "The witness",
         "A process with this covariance would give the sum of its values, weighted by c, a "
         "variance of %.4g. No variance is negative, so there is no such process.%s",
-        v->exam->witness_value, v->remark);
-    lay_out(figure, v, 1, 1 + v->exam->is_complex);
-    draw(figure, v, HB_EXAM_WITNESS, 0, 2, 1, "c");
+        hb_fact(v->result, "witness_value"), v->remark);
+    lay_out(figure, v, 1, v->parts);
+    draw(figure, v, "witness", 0, 2, 1, "c");
 }
 
 static void draw_matrix(hb_figure *figure, const hb_frame *matrix, size_t step, const char *label)
@@ -144,17 +149,17 @@ static void draw_matrix(hb_figure *figure, const hb_frame *matrix, size_t step, 
     hb_plane_draw(figure, plane, z, about_zero(hb_axis_over(NULL, count, z)), label, "signed");
 }
 
-static void add_krein(const hb_examination *exam, hb_figures *figures)
+static void add_krein(const view *v, hb_figures *figures)
 {
     hb_figure *figure =
         hb_figure_add(figures, "krein", "The Krein split",
                       "The Gram matrix is P − N, and both parts are positive semidefinite; each "
                       "has its own colour scale. The repair clip keeps P, flip takes P + N, and "
                       "shift adds %.4g to the diagonal.",
-                      -exam->least);
+                      -hb_fact(v->result, "min_eigenvalue"));
     hb_figure_layout(figure, (hb_layout){2, 1, true});
-    draw_matrix(figure, &exam->tables[HB_EXAM_POSITIVE], 1 + exam->is_complex, "positive part P");
-    draw_matrix(figure, &exam->tables[HB_EXAM_NEGATIVE], 1 + exam->is_complex, "negative part N");
+    draw_matrix(figure, hb_result_table(v->result, "positive_part"), v->parts, "positive part P");
+    draw_matrix(figure, hb_result_table(v->result, "negative_part"), v->parts, "negative part N");
 }
 
 static void draw_explained(hb_figure *figure, size_t count, const double *explained,
@@ -170,72 +175,71 @@ static void draw_explained(hb_figure *figure, size_t count, const double *explai
 }
 
 /* Enough modes to see the curves level off. */
-static size_t leading(const hb_examination *exam)
+static size_t leading(const view *v)
 {
-    return MIN(exam->positive, MAX(2 * exam->modes_99, 12));
+    return MIN(hb_fact_count(v->result, "positive_rank"),
+               MAX(2 * hb_fact_count(v->result, "modes_99"), 12));
 }
 
-static void add_spectrum(const hb_examination *exam, hb_figures *figures)
+static void add_spectrum(const view *v, hb_figures *figures)
 {
-    const hb_frame *spectrum = &exam->tables[HB_EXAM_SPECTRUM];
-    const double *values = spectrum->columns[1].values;
+    const hb_frame *spectrum = hb_result_table(v->result, "spectrum");
+    const double *values = hb_frame_find(spectrum, "eigenvalue");
+    const size_t positive = hb_fact_count(v->result, "positive_rank"),
+                 negative = hb_fact_count(v->result, "negative_rank");
     hb_figure *figure = hb_figure_add(
         figures, "eigenvalues", "Karhunen–Loève eigenvalues",
         "The variance along each mode, down to rounding error, and the share of all the variance "
         "that the leading modes explain.%s",
-        exam->negative ? " Negative eigenvalues are drawn by size, and left out of the share."
-                       : "");
-    g_autofree double *sizes = g_new(double, exam->negative);
-    for (size_t k = 0; k < exam->negative; k++)
+        negative ? " Negative eigenvalues are drawn by size, and left out of the share." : "");
+    g_autofree double *sizes = g_new(double, negative);
+    for (size_t k = 0; k < negative; k++)
         sizes[k] = -values[spectrum->rows - 1 - k];
-    const hb_series lines[] = {{exam->positive, NULL, values, NULL},
-                               {exam->negative, NULL, sizes, NULL}};
-    const size_t most = MAX(exam->positive, exam->negative);
+    const hb_series lines[] = {{positive, NULL, values, NULL}, {negative, NULL, sizes, NULL}};
+    const size_t most = MAX(positive, negative);
     const hb_axis modes = {
         .label = "mode", .lower = 1, .upper = 2, .log = most > 100, .whole = true};
     hb_axis size = hb_axis_over("eigenvalue", 0, NULL);
     size.log = true;
     hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.75});
-    hb_panel_lines(figure, &(hb_lines_panel){
-                               modes, size, exam->negative ? 2 : 1, lines,
-                               exam->negative ? (const char *[]){"positive", "negative"} : NULL,
-                               MIN(exam->positive, exam->negative ? exam->negative : most) <= FEW});
-    draw_explained(figure, leading(exam), spectrum->columns[2].values, "variance explained");
+    hb_panel_lines(figure,
+                   &(hb_lines_panel){modes, size, negative ? 2 : 1, lines,
+                                     negative ? (const char *[]){"positive", "negative"} : NULL,
+                                     MIN(positive, negative ? negative : most) <= FEW});
+    draw_explained(figure, leading(v), hb_frame_find(spectrum, "explained"), "variance explained");
 }
 
 static void add_modes_and_paths(const view *v, hb_figures *figures)
 {
-    const hb_examination *exam = v->exam;
-    const char *part = exam->is_complex ? " Only real parts are drawn." : "";
+    const char *repair = hb_fact_text(v->result, "repair");
+    const char *part = v->parts > 1 ? " Only real parts are drawn." : "";
     hb_figure *modes = hb_figure_add(
         figures, "modes", "Karhunen–Loève modes",
         "The leading eigenfunctions of the covariance operator, each of unit norm.%s%s", part,
         v->remark);
     lay_out(modes, v, 1, SHOWN);
-    draw(modes, v, HB_EXAM_MODES, 0, SIZE_MAX, 1 + exam->is_complex, "mode");
+    draw(modes, v, "modes", 0, SIZE_MAX, v->parts, "mode");
     hb_figure *paths = hb_figure_add(
         figures, "paths", "Sample paths",
         "Independent draws of the Gaussian process with mean 0 and this covariance%s%s.%s%s",
-        exam->repair ? ", after the repair " : "", exam->repair ? exam->repair : "", part,
-        v->remark);
+        *repair ? ", after the repair " : "", repair, part, v->remark);
     lay_out(paths, v, 1, SHOWN);
-    draw(paths, v, HB_EXAM_PATHS, 0, SIZE_MAX, 1 + exam->is_complex, "u");
+    draw(paths, v, "paths", 0, SIZE_MAX, v->parts, "u");
 }
 
 static void add_transform(const view *v, hb_figures *figures)
 {
-    const hb_examination *exam = v->exam;
-    const hb_frame *transform = &exam->tables[HB_EXAM_TRANSFORM];
+    const hb_frame *transform = hb_result_table(v->result, "transform");
     hb_figure *figure =
         hb_figure_add(figures, "transform", "The signal's transform",
                       "The signal less its mean, and what the first %zu modes keep of it. Below "
                       "are its coefficients ξ, and the share of its energy in the leading modes. "
                       "For a draw from the prior the ξ are independent with sd τ; ξ that grow with "
                       "the mode mean a signal rougher than the prior expects.%s",
-                      exam->modes_99, v->remark);
+                      hb_fact_count(v->result, "modes_99"), v->remark);
     lay_out(figure, v, 1, 2);
-    draw(figure, v, HB_EXAM_SIGNAL, 0, 2, 1, "signal");
-    const size_t count = MIN(leading(exam), transform->rows);
+    draw(figure, v, "signal", 0, 2, 1, "signal");
+    const size_t count = MIN(leading(v), transform->rows);
     hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.65});
     hb_figure_whole(figure, "zero_line", 1);
     hb_panel_curve(
@@ -246,18 +250,18 @@ static void add_transform(const view *v, hb_figures *figures)
     draw_explained(figure, count, hb_frame_find(transform, "explained"), "signal explained");
 }
 
-void hb_figures_kernel(const hb_examination *exam, hb_figures *figures)
+void hb_figures_kernel(const hb_result *result, hb_figures *figures)
 {
-    g_auto(view) v = view_of(exam);
+    g_auto(view) v = view_of(result);
     add_covariance(&v, figures);
-    if (exam->tables[HB_EXAM_WITNESS].count > 0)
+    if (hb_result_table(result, "witness")->count)
         add_witness(&v, figures);
-    if (exam->tables[HB_EXAM_POSITIVE].count > 0)
-        add_krein(exam, figures);
-    if (exam->positive == 0)
+    if (hb_result_table(result, "positive_part")->count)
+        add_krein(&v, figures);
+    if (hb_fact_count(result, "positive_rank") == 0)
         return;
-    add_spectrum(exam, figures);
+    add_spectrum(&v, figures);
     add_modes_and_paths(&v, figures);
-    if (exam->tables[HB_EXAM_SIGNAL].count > 0)
+    if (hb_result_table(result, "signal")->count)
         add_transform(&v, figures);
 }

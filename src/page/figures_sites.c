@@ -1,8 +1,7 @@
 #include <gsl/gsl_randist.h>
 #include <math.h>
 
-#include "page/figures.h"
-#include "plot/places.h"
+#include "page/focus.h"
 
 /* Whether each band for a measurement holds that for u, as it does if u is measured directly. */
 static bool nested(const hb_series *inner, const hb_series *outer)
@@ -15,10 +14,10 @@ static bool nested(const hb_series *inner, const hb_series *outer)
     return true;
 }
 
-static void draw_predicted_curves(hb_figure *figure, const hb_result *result, const hb_places *at)
+static void draw_predicted_curves(hb_figure *figure, const hb_focus *run, const hb_places *at)
 {
     const hb_frame *frame = at->frame;
-    g_autofree char *title = g_strdup_printf("%g%% band", 100 * result->credibility);
+    g_autofree char *title = g_strdup_printf("%g%% band", 100 * run->credibility);
     hb_curve_panel field = hb_places_posterior(at, title);
     field.separate = at->count != 1 || frame->rows <= HB_MOST_BARS;
     hb_curve_panel measured = field;
@@ -26,9 +25,9 @@ static void draw_predicted_curves(hb_figure *figure, const hb_result *result, co
     measured.mean.y = hb_frame_find(frame, "data_mean");
     measured.band.y = hb_frame_find(frame, "data_lower");
     measured.band.z = hb_frame_find(frame, "data_upper");
-    const hb_column *last = &frame->columns[frame->count - 1];
-    if (g_str_equal(last->name, "value"))
-        measured.data = hb_places_series(at, last->values, NULL);
+    const double *values = measured.band.z ? hb_column_after(frame, "data_upper", "value") : NULL;
+    if (values)
+        measured.data = hb_places_series(at, values, NULL);
     const bool known = measured.band.y && measured.band.z;
     const bool together = known && field.band.y && nested(&field.band, &measured.band);
     if (together) {
@@ -42,15 +41,14 @@ static void draw_predicted_curves(hb_figure *figure, const hb_result *result, co
         hb_panel_curve(figure, &measured);
 }
 
-void hb_figures_predictions(const hb_result *result, hb_figures *figures)
+void hb_figures_predictions(const hb_focus *run, hb_figures *figures)
 {
-    const hb_frame *frame = &result->predictions;
+    const hb_frame *frame = &run->predictions;
     if (frame->rows == 0)
         return;
     const bool of_field = hb_frame_find(frame, "mean"); /* An integral's sites are no places. */
-    const hb_places at = hb_places_in(result, frame, of_field ? "mean" : "data_mean");
-    const bool measured =
-        !of_field || (result->omits_covariates && hb_frame_find(frame, "data_sd"));
+    const hb_places at = hb_places_of(frame, of_field ? "mean" : "data_mean", run->on_sphere);
+    const bool measured = !of_field || (run->omits_covariates && hb_frame_find(frame, "data_sd"));
     hb_figure *figure = hb_figure_add(
         figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
         (at.count == 2 && measured) || !of_field
@@ -67,7 +65,7 @@ void hb_figures_predictions(const hb_result *result, hb_figures *figures)
         hb_plane_draw(figure, plane, hb_frame_find(frame, sd), hb_axis_over_column(frame, sd),
                       "predicted sd", "spread");
     } else {
-        draw_predicted_curves(figure, result, &at);
+        draw_predicted_curves(figure, run, &at);
     }
 }
 
@@ -76,18 +74,16 @@ static double standard_normal(double x, G_GNUC_UNUSED const void *context)
     return gsl_ran_ugaussian_pdf(x);
 }
 
-void hb_figures_residuals(const hb_result *result, hb_figures *figures)
+void hb_figures_residuals(const hb_focus *run, hb_figures *figures)
 {
-    const double *residual = hb_frame_find(&result->fit, "residual");
-    if (!residual)
-        return;
+    const double *residual = hb_frame_find(&run->fit, "residual");
     hb_figure *figure = hb_figure_add(
         figures, "residuals", "Residuals",
         "The data minus the fit, in standard deviations of the noise. With independent noise and a "
         "model that suits the data they show no pattern and few lie beyond ±3; a flexible fit "
         "makes them narrower than the standard normal.");
-    const hb_places data = hb_places_in(result, &result->data, "value");
-    hb_axis scale = hb_axis_over("residual / noise sd", result->fit.rows, residual);
+    const hb_places data = hb_places_of(&run->data, "value", run->on_sphere);
+    hb_axis scale = hb_axis_over("residual / noise sd", run->fit.rows, residual);
     scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
     scale.lower = -scale.upper;
     if (data.count == 2) {
@@ -101,11 +97,11 @@ void hb_figures_residuals(const hb_result *result, hb_figures *figures)
     } else {
         hb_figure_layout(figure, (hb_layout){.columns = 2, .aspect = 0.65});
         hb_figure_whole(figure, "zero_line", 1);
-        const hb_curve_panel panel = hb_places_data(result, &data, scale.label, residual);
+        const hb_curve_panel panel = hb_places_data(&data, &run->fit, scale.label, residual);
         hb_panel_curve(figure, &panel);
     }
     hb_panel_histogram(figure, &(hb_histogram_panel){.x = scale,
-                                                     .count = result->fit.rows,
+                                                     .count = run->fit.rows,
                                                      .values = residual,
                                                      .title = "residuals",
                                                      .density_title = "N(0, 1)",

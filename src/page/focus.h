@@ -1,15 +1,24 @@
-/* The part of a field that is worth showing. Around scattered sites the default domain has a
- * margin, there only to keep the boundary away, and figures and summaries in words leave it out. A
- * domain of any other extent is the user's choice, and is kept whole. */
+/* A run's tables as they are drawn. Around scattered sites the default domain has a margin, there
+ * only to keep the boundary away, and figures and summaries in words leave it out. A domain of any
+ * other extent is the user's choice, and is kept whole. */
 #pragma once
 
+#include "plot/places.h"
 #include "result/result.h"
 
+/* Borrows from the result all but a cropped field. */
 typedef struct {
-    hb_result result; /* Borrows from the whole result all but a cropped field. */
-    bool cropped;
+    hb_frame field, data, fit, predictions;
+    size_t dimension, points[3]; /* Of the field's grid. */
+    double credibility;
+    bool on_sphere, data_in_domain, omits_covariates, cropped;
 } hb_focus;
 
-hb_focus hb_focus_of(const hb_result *whole);
+hb_focus hb_focus_of(const hb_result *result);
 void hb_focus_clear(hb_focus *focus);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_focus, hb_focus_clear)
+
+/* Each appends to a list the figures that the run has data for. */
+void hb_figures_field(const hb_focus *run, hb_figures *figures);
+void hb_figures_predictions(const hb_focus *run, hb_figures *figures);
+void hb_figures_residuals(const hb_focus *run, hb_figures *figures);

@@ -2,7 +2,10 @@
 
 #include "base/version.h"
 #include "plot/gnuplot.h"
-#include "plot/labels.h"
+
+#define NO_FIGURES "figures are missing: "
+
+enum { MOST_LISTED = 6 }; /* Further notes or warnings are folded away. */
 
 static const char STYLE[] =
     "body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;\n"
@@ -12,18 +15,20 @@ static const char STYLE[] =
     ".sound, .doubtful { padding: .1rem 1rem; border-left: .3rem solid }\n"
     ".sound { border-color: #0072b2; background: #edf5fa }\n"
     ".doubtful { border-color: #d55e00; background: #fdf2e9 }\n"
-    ".wide { overflow-x: auto } figure { margin: 0 }\n"
+    ".wide { overflow: auto; max-height: 85vh } figure { margin: 0 }\n"
     "img { display: block; width: 100% }\n"
     "figcaption, .aside, footer { color: #555; font-size: .9rem } footer { margin-top: 2rem }\n"
     "table { border-collapse: collapse; min-width: 100%; font-size: .85rem;\n"
     "  font-variant-numeric: tabular-nums; white-space: nowrap }\n"
     "th, td { padding: .3rem .4rem; text-align: right; border-bottom: 1px solid #ddd }\n"
     "th:first-child { text-align: left } tbody th { font-weight: normal }\n"
-    "thead th { white-space: normal; vertical-align: bottom }\n"
+    "thead th { white-space: normal; vertical-align: bottom; position: sticky; top: 0;\n"
+    "  background: #fff }\n"
     "ul { padding-left: 1.2rem } dt { color: #555 } dd { margin: 0; min-width: 0 }\n"
     "dl { display: grid; grid-template-columns: max-content 1fr; gap: .2rem 1rem }\n"
     "pre { background: #f5f5f5; padding: 1rem; font-size: .8rem; white-space: pre-wrap }\n"
-    "@media print { figure, table { break-inside: avoid } h2 { break-after: avoid } }\n";
+    "@media print { figure, table { break-inside: avoid } h2 { break-after: avoid }\n"
+    "  .wide { max-height: none } }\n";
 
 void hb_page_add(GString *page, const char *markup, ...)
 {
@@ -35,8 +40,12 @@ void hb_page_add(GString *page, const char *markup, ...)
     g_string_append(page, printable);
 }
 
-GString *hb_page_new(const char *title)
+GString *hb_page_begin(hb_result *result)
 {
+    for (guint i = result->warnings->len; i-- > 0;)
+        if (g_str_has_prefix(g_array_index(result->warnings, hb_warning, i).cause, NO_FIGURES))
+            g_array_remove_index(result->warnings, i);
+    const char *title = hb_fact_text(result, "name");
     GString *page =
         g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
@@ -45,8 +54,43 @@ GString *hb_page_new(const char *title)
     return page;
 }
 
-static void add_drawn(GString *page, const hb_figures *figures)
+/* Item `i` of a list of `count`. `hint` may be NULL. */
+static void add_item(GString *page, size_t i, size_t count, const char *text, const char *hint)
 {
+    if (i == 0)
+        g_string_append(page, "<ul>\n");
+    if (i == MOST_LISTED)
+        hb_page_add(page, "</ul>\n<details><summary>%zu more</summary><ul>\n", count - i);
+    hb_page_add(page, "<li>%s", text);
+    if (hint && *hint)
+        hb_page_add(page, "<br><span class=\"aside\">Try: %s</span>", hint);
+    g_string_append(page, "</li>\n");
+    if (i + 1 == count)
+        g_string_append(page, count > MOST_LISTED ? "</ul></details>\n" : "</ul>\n");
+}
+
+void hb_page_verdict(GString *page, const hb_result *result, bool sound, const char *verdict,
+                     const char *reason)
+{
+    hb_page_add(page, "<div class=\"%s\">\n<p><strong>%s</strong> %s</p>\n",
+                sound ? "sound" : "doubtful", verdict, reason);
+    for (guint i = 0; i < result->warnings->len; i++) {
+        const hb_warning *warning = &g_array_index(result->warnings, hb_warning, i);
+        add_item(page, i, result->warnings->len, warning->cause, warning->hint);
+    }
+    g_string_append(page, "</div>\n");
+}
+
+void hb_page_figures(GString *page, hb_result *result, hb_figures *figures, int threads)
+{
+    hb_error fault;
+    if (hb_gnuplot_draw(figures, threads, &fault) != HB_OK) {
+        g_autofree char *hint = g_strconcat(fault.hint, *fault.hint ? ", then " : "",
+                                            "run hibis plot on the result folder", NULL);
+        hb_result_warn(result, hint, NO_FIGURES "%s", fault.cause);
+        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s. Try: %s.</p>\n", fault.cause,
+                    hint);
+    }
     for (size_t i = 0; i < figures->count; i++) {
         const hb_figure *figure = figures->items[i];
         if (!figure->preview)
@@ -60,52 +104,13 @@ static void add_drawn(GString *page, const hb_figures *figures)
     }
 }
 
-void hb_page_figures(GString *page, hb_figures *figures, int threads, hb_error *missing)
+hb_status hb_page_end(GString *page, const hb_result *result, const hb_figures *figures,
+                      hb_folder *folder, hb_error *err)
 {
-    hb_error fault;
-    missing->status = hb_gnuplot_draw(figures, threads, &fault);
-    if (missing->status != HB_OK) {
-        hb_fail(missing, HB_NOWHERE, HB_NO_FIGURES "%s", fault.cause);
-        hb_hint(missing, "%s%srun hibis plot on the result folder", fault.hint,
-                *fault.hint ? ", then " : "");
-        hb_page_add(page, "<p class=\"aside\">Figures are missing: %s. Try: %s.</p>\n", fault.cause,
-                    missing->hint);
-    }
-    add_drawn(page, figures);
-}
-
-void hb_page_hint(GString *page, const char *hint)
-{
-    if (hint && *hint)
-        hb_page_add(page, "<br><span class=\"aside\">Try: %s</span>", hint);
-}
-
-void hb_page_table_begin(GString *page, const char *const *columns)
-{
-    g_string_append(page, "<div class=\"wide\"><table>\n<thead><tr>");
-    for (; *columns; columns++)
-        hb_page_add(page, "<th>%s</th>", *columns);
-    g_string_append(page, "</thead>\n<tbody>");
-}
-
-void hb_page_row_begin(GString *page, const char *name)
-{
-    hb_page_add(page, "\n<tr><th>%s</th>", name);
-}
-
-void hb_page_number(GString *page, double value, double uncertainty)
-{
-    g_autofree char *number = hb_label_number(value, uncertainty);
-    hb_page_add(page, "<td>%s</td>", number);
-}
-
-void hb_page_table_end(GString *page)
-{
-    g_string_append(page, "\n</tbody></table></div>\n");
-}
-
-hb_status hb_page_write(GString *page, const hb_figures *figures, hb_folder *folder, hb_error *err)
-{
+    g_string_append(page, result->notes->len ? "<h2>Notes</h2>\n" : "");
+    for (guint i = 0; i < result->notes->len; i++)
+        add_item(page, i, result->notes->len, result->notes->pdata[i], NULL);
+    hb_page_add(page, "<h2>Settings</h2>\n<pre>%s</pre>\n", result->config);
     for (size_t i = 0; i < figures->count; i++) {
         const hb_figure *figure = figures->items[i];
         g_autofree char *name = g_strdup_printf("figures/%s.%s", figure->name, figure->format);

@@ -47,13 +47,30 @@ char *hb_label_number(double value, double uncertainty)
     return g_strconcat(sign, mantissa, "×", power, NULL);
 }
 
+char *hb_label_plain(const char *typeset)
+{
+    g_autofree char *valid = g_utf8_make_valid(typeset, -1);
+    g_autofree char *unraised = g_utf8_normalize(valid, -1, G_NORMALIZE_NFKC);
+    GString *text = g_string_new(unraised);
+    static const char *const plain[][2] = {{"×10", "e"}, {"−", "-"}, {"–", "-"}, {"∞", "inf"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
+        g_string_replace(text, plain[i][0], plain[i][1], 0);
+    return g_string_free(text, FALSE);
+}
+
+void hb_label_add_count(GString *text, const char *before, size_t count, const char *noun)
+{
+    const gssize start = (gssize)g_string_append(text, before)->len;
+    g_string_append_printf(text, "%zu", count);
+    for (gssize at = (gssize)text->len - 3; at > start; at -= 3)
+        g_string_insert_c(text, at, ',');
+    g_string_append_printf(text, " %s%s", noun, count == 1 ? "" : "s");
+}
+
 char *hb_label_count(size_t count, const char *noun)
 {
     GString *text = g_string_new(NULL);
-    g_string_printf(text, "%zu", count);
-    for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
-        g_string_insert_c(text, at, ',');
-    g_string_append_printf(text, " %s%s", noun, count == 1 ? "" : "s");
+    hb_label_add_count(text, "", count, noun);
     return g_string_free(text, FALSE);
 }
 
@@ -72,14 +89,6 @@ char *hb_label_printable(const char *text)
 const char *hb_label_joint(size_t item, size_t count)
 {
     return item == 0 ? "" : item + 1 < count ? "," : " and";
-}
-
-GPtrArray *hb_label_table(const char *const *headings, size_t columns)
-{
-    GPtrArray *cells = g_ptr_array_new_with_free_func(g_free);
-    for (size_t j = 0; j < columns; j++)
-        g_ptr_array_add(cells, g_strdup(headings[j]));
-    return cells;
 }
 
 char *hb_label_duration(double seconds)

@@ -7,8 +7,11 @@
 char *hb_label_parameter(const char *name);
 /* A number with the digits that its uncertainty warrants, or three if that is 0; "–" for NaN. */
 char *hb_label_number(double value, double uncertainty);
+/* Such numbers in ASCII. */
+char *hb_label_plain(const char *typeset);
 /* "1 chain", "4,000 draws". */
 char *hb_label_count(size_t count, const char *noun);
+void hb_label_add_count(GString *text, const char *before, size_t count, const char *noun);
 /* "about 3 minutes". */
 char *hb_label_duration(double seconds);
 
@@ -19,6 +22,3 @@ char *hb_label_printable(const char *text);
 
 /* What goes before an item, counted from 0, in "a, b and c", less the blank. Not to be freed. */
 const char *hb_label_joint(size_t item, size_t count);
-
-/* Starts a table: an array that owns its cells, row after row, and holds the headings so far. */
-GPtrArray *hb_label_table(const char *const *headings, size_t columns);

@@ -4,8 +4,10 @@
 
 #include "plot/globe.h"
 
-hb_places hb_places_of(const hb_frame *frame, const char *next)
+hb_places hb_places_of(const hb_frame *frame, const char *next, bool on_sphere)
 {
+    if (on_sphere)
+        return (hb_places){frame, 2, {frame->columns, frame->columns + 1}, true};
     hb_places at = {.frame = frame};
     const double *end = hb_frame_find(frame, next);
     for (size_t j = 0; j < frame->count && frame->columns[j].values != end; j++) {
@@ -20,11 +22,12 @@ hb_places hb_places_of(const hb_frame *frame, const char *next)
     return at;
 }
 
-hb_places hb_places_in(const hb_result *result, const hb_frame *frame, const char *next)
+const double *hb_column_after(const hb_frame *frame, const char *after, const char *name)
 {
-    if (result->on_sphere)
-        return (hb_places){frame, 2, {frame->columns, frame->columns + 1}, true};
-    return hb_places_of(frame, next);
+    for (size_t j = frame->count; j-- > 0 && !g_str_equal(frame->columns[j].name, after);)
+        if (g_str_equal(frame->columns[j].name, name))
+            return frame->columns[j].values;
+    return NULL;
 }
 
 hb_axis hb_places_axis(const hb_places *at)
@@ -50,12 +53,12 @@ hb_curve_panel hb_places_posterior(const hb_places *at, const char *band_title)
                             .band_title = band_title};
 }
 
-hb_curve_panel hb_places_data(const hb_result *result, const hb_places *data, const char *label,
+hb_curve_panel hb_places_data(const hb_places *data, const hb_frame *fit, const char *label,
                               const double *values)
 {
     hb_curve_panel panel = {
         .x = hb_places_axis(data), .y_label = label, .data = hb_places_series(data, values, NULL)};
-    const double *fitted = hb_frame_find(&result->fit, "fitted");
+    const double *fitted = hb_frame_find(fit, "fitted");
     if (data->count != 1 && fitted) {
         panel.x = hb_axis_over("fit", 0, NULL);
         panel.data.x = fitted;

@@ -1,8 +1,8 @@
-/* From a result's frames to panels: curves along one coordinate, and maps over two. */
+/* From frames to panels: curves along one coordinate, and maps over two. */
 #pragma once
 
+#include "base/frame.h"
 #include "plot/panels.h"
-#include "result/result.h"
 
 enum { HB_MOST_BARS = 40 }; /* More rows than this are joined into a band. */
 
@@ -15,10 +15,10 @@ typedef struct {
 } hb_places;
 
 /* The coordinates are the columns before `next`. One that never changes is passed over unless it
- * is alone, and more than three count as none. */
-hb_places hb_places_of(const hb_frame *frame, const char *next);
-/* The same for a frame of a result, which may be on the sphere. */
-hb_places hb_places_in(const hb_result *result, const hb_frame *frame, const char *next);
+ * is alone, and more than three count as none. On the sphere they are the first two. */
+hb_places hb_places_of(const hb_frame *frame, const char *next, bool on_sphere);
+/* A column that follows the one called `after`, and so is no coordinate of that name; or NULL. */
+const double *hb_column_after(const hb_frame *frame, const char *after, const char *name);
 hb_axis hb_axis_over_column(const hb_frame *frame, const char *name);
 
 /* Curves run along the one coordinate, or else along the rows. */
@@ -27,7 +27,7 @@ hb_series hb_places_series(const hb_places *at, const double *y, const double *z
 /* The frame's mean, and its band from lower to upper. */
 hb_curve_panel hb_places_posterior(const hb_places *at, const char *band_title);
 /* A value for each datum, along the data's one coordinate or else against the fit. */
-hb_curve_panel hb_places_data(const hb_result *result, const hb_places *data, const char *label,
+hb_curve_panel hb_places_data(const hb_places *data, const hb_frame *fit, const char *label,
                               const double *values);
 
 /* The first two coordinates, as a map that has no values yet. */

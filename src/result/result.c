@@ -1,7 +1,14 @@
 #include "result/result.h"
 
-#include <math.h>
 #include <stdarg.h>
+
+static void free_table(void *item)
+{
+    hb_named_table *table = item;
+    g_free(table->name);
+    hb_frame_clear(&table->frame);
+    g_free(table);
+}
 
 static void clear_warning(void *item)
 {
@@ -10,16 +17,15 @@ static void clear_warning(void *item)
     g_free(warning->hint);
 }
 
-hb_result *hb_result_new(void)
+hb_result *hb_result_new(hb_result_kind kind)
 {
-    hb_result *result = g_new0(hb_result, 1);
-    result->log_evidence = result->interpolation_error = result->rmse = result->coverage = NAN;
-    result->held_out_rmse = result->held_out_coverage = NAN;
-    result->field_rhat = result->field_ess = NAN;
-    result->predicted_rmse = result->predicted_coverage = NAN;
-    result->warnings = g_array_new(FALSE, FALSE, sizeof(hb_warning));
+    hb_result *result = g_new(hb_result, 1);
+    *result = (hb_result){.kind = kind,
+                          .facts = json_object(),
+                          .tables = g_ptr_array_new_with_free_func(free_table),
+                          .warnings = g_array_new(FALSE, FALSE, sizeof(hb_warning)),
+                          .notes = g_ptr_array_new_with_free_func(g_free)};
     g_array_set_clear_func(result->warnings, clear_warning);
-    result->notes = g_ptr_array_new_with_free_func(g_free);
     return result;
 }
 
@@ -27,44 +33,36 @@ void hb_result_free(hb_result *result)
 {
     if (!result)
         return;
-    g_free(result->name);
     g_free(result->config);
-    g_free(result->method);
-    g_free(result->backend);
-    g_free(result->backend_reason);
-    hb_frame_clear(&result->field);
-    hb_frame_clear(&result->field_draws);
-    hb_frame_clear(&result->data);
-    hb_frame_clear(&result->fit);
-    hb_frame_clear(&result->predictions);
-    for (size_t i = 0; i < result->parameter_count; i++) {
-        g_free(result->parameters[i].name);
-        g_free(result->parameters[i].draws);
-    }
-    g_free(result->parameters);
-    for (size_t i = 0; i < result->coefficient_count; i++)
-        g_free(result->coefficients[i].name);
-    g_free(result->coefficients);
+    json_decref(result->facts);
+    g_ptr_array_unref(result->tables);
     g_array_unref(result->warnings);
     g_ptr_array_unref(result->notes);
     g_free(result);
 }
 
-void hb_result_crop(hb_result *result)
+hb_frame *hb_result_add(hb_result *result, const char *name, hb_frame frame)
 {
-    const hb_image *picture = &result->picture;
-    result->unknowns = picture->width * picture->height;
-    hb_frame *frames[] = {&result->field, &result->field_draws};
-    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
-        for (size_t j = 0; j < frames[f]->count; j++) {
-            double *values = frames[f]->columns[j].values;
-            frames[f]->rows = result->unknowns;
-            for (size_t i = 0; i < result->unknowns; i++)
-                values[i] = values[hb_image_node(picture, result->points[0], result->points[1], i)];
-        }
+    hb_named_table *table = g_new(hb_named_table, 1);
+    *table = (hb_named_table){g_strdup(name), frame};
+    g_ptr_array_add(result->tables, table);
+    return &table->frame;
+}
+
+hb_frame *hb_result_table(const hb_result *result, const char *name)
+{
+    static const hb_frame none;
+    for (guint t = 0; t < result->tables->len; t++) {
+        hb_named_table *table = result->tables->pdata[t];
+        if (g_str_equal(table->name, name))
+            return &table->frame;
     }
-    result->points[0] = picture->width;
-    result->points[1] = picture->height;
+    return (hb_frame *)&none;
+}
+
+const double *hb_result_column(const hb_result *result, const char *table, const char *column)
+{
+    return hb_frame_find(hb_result_table(result, table), column);
 }
 
 void hb_result_warn(hb_result *result, const char *hint, const char *cause, ...)
@@ -74,4 +72,30 @@ void hb_result_warn(hb_result *result, const char *hint, const char *cause, ...)
     const hb_warning warning = {g_strdup_vprintf(cause, values), g_strdup(hint)};
     va_end(values);
     g_array_append_val(result->warnings, warning);
+}
+
+json_t *hb_fact_set(hb_result *result, const char *path, json_t *value)
+{
+    return hb_json_put(result->facts, path, value);
+}
+
+double hb_fact(const hb_result *result, const char *path)
+{
+    return hb_json_number(result->facts, path);
+}
+
+size_t hb_fact_count(const hb_result *result, const char *path)
+{
+    const json_int_t count = json_integer_value(hb_json_at(result->facts, path));
+    return MAX(count, 0);
+}
+
+bool hb_fact_flag(const hb_result *result, const char *path)
+{
+    return json_is_true(hb_json_at(result->facts, path));
+}
+
+const char *hb_fact_text(const hb_result *result, const char *path)
+{
+    return hb_json_string(result->facts, path);
 }

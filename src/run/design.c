@@ -50,17 +50,18 @@ static hb_status look_ahead(hb_design *design, hb_error *err)
 
 static double numbers_kept(const hb_design *design)
 {
-    const hb_design_result *result = design->result;
-    return (double)result->samples * design->count *
-           (4 + 3 * (result->axes + result->sphere_dimension + 1));
+    return (double)design->samples * design->count *
+           (4 + 3 * (design->axes + design->sphere_dimension + 1));
 }
 
 static hb_design *design_new(hb_config *config)
 {
     hb_design *design = g_new0(hb_design, 1);
     design->config = config;
-    design->result = hb_design_result_new();
-    design->result->outline->on_sphere = hb_wants_sphere(config);
+    design->result = hb_result_new(HB_OF_DESIGN);
+    hb_fact_set(design->result, "scores", json_object());
+    hb_fact_set(design->result, "hyperparameters", json_object());
+    design->on_sphere = hb_wants_sphere(config);
     return design;
 }
 
@@ -68,7 +69,6 @@ static hb_status prepare(hb_config *config, bool rehearsal, hb_design **prepared
 {
     const double start = hb_seconds();
     g_autoptr(hb_design) design = design_new(config);
-    hb_result *outline = design->result->outline;
     design->ledger.rehearsal = rehearsal;
     HB_TRY(hb_design_read_method(design, err));
     HB_TRY(hb_design_lay_out(design, err));
@@ -79,14 +79,8 @@ static hb_status prepare(hb_config *config, bool rehearsal, hb_design **prepared
         HB_TRY(hb_design_model(design, err));
     HB_TRY(hb_design_check_limits(design, err));
     HB_TRY(look_ahead(design, err));
-    design->result->count = design->count;
-    hb_config_get(config, "output.plots"); /* The caller's to act on, but not unused. */
-    outline->name = hb_config_name(config);
-    outline->method = g_strdup(design->method.name);
-    outline->seed = hb_config_integer(config, "seed");
-    outline->unknowns = design->modelled ? design->nodes.rows : 0;
-    outline->observations = design->data.rows;
-    design->result->seconds = hb_seconds() - start;
+    hb_design_describe(design);
+    hb_fact_set(design->result, "seconds", json_real(hb_seconds() - start));
     *prepared = g_steal_pointer(&design);
     return HB_OK;
 }
@@ -101,71 +95,29 @@ hb_status hb_design_rehearse(hb_config *config, hb_design **rehearsed, hb_error 
     return prepare(config, true, rehearsed, err);
 }
 
-static void list_points(const hb_design *design, hb_frame *frame)
-{
-    frame->rows = design->points.rows;
-    double *sample = g_new(double, frame->rows + 1), *candidate = g_new(double, frame->rows + 1);
-    for (size_t d = 0; d < design->result->samples; d++) {
-        for (size_t i = design->first[d]; i < design->first[d + 1]; i++) {
-            sample[i] = d + 1.0;
-            candidate[i] = design->chosen ? design->chosen[i] + 1.0 : NAN;
-        }
-    }
-    hb_frame_add(frame, "sample", sample);
-    hb_frame_add(frame, "candidate", candidate);
-    hb_frame_gather(frame, &design->points, 0, design->points.count, 0, NULL);
-}
-
-static void list_inclusion(const hb_design *design, hb_frame *frame)
-{
-    const hb_process *process = design->process;
-    const size_t n = design->candidates.rows;
-    double *observed = g_new0(double, n);
-    for (size_t i = 0; i < design->points.rows; i++)
-        observed[design->chosen[i]]++;
-    for (size_t i = 0; i < n; i++)
-        observed[i] /= design->result->samples;
-    *frame = hb_frame_copy(&design->candidates);
-    hb_frame_add(frame, "expected",
-                 g_memdup2(process ? process->expected : observed, n * sizeof(double)));
-    hb_frame_add(frame, "observed", observed);
-    if (!process || process->kind != HB_PERMANENTAL)
-        return;
-    g_autofree size_t *ranks = hb_process_ranks(process);
-    hb_frame_add(frame, "rank", g_new(double, n));
-    for (size_t i = 0; i < n; i++)
-        frame->columns[frame->count - 1].values[i] = ranks[i];
-}
-
 hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progress, hb_error *err)
 {
     const double start = hb_seconds();
-    hb_design_result *result = design->result;
     if (design->setup.problem && design->setup.problem->grid)
         design->setup.problem->grid->threads = threads;
     if (hb_design_must_infer(design))
         HB_TRY(get_ready(design, threads, progress, err));
-    HB_TRY(hb_design_choose(design, result->samples, threads, progress, err));
+    HB_TRY(hb_design_choose(design, design->samples, threads, progress, err));
     HB_TRY(hb_design_evaluate(design, threads, progress, err));
-    list_points(design, &result->points);
-    if (design->chosen)
-        list_inclusion(design, &result->inclusion);
-    if (design->measured && design->setup.data.coordinates.count == result->axes &&
-        !design->setup.data.rays.count)
-        result->measured = hb_frame_copy(&design->setup.data.coordinates);
-    result->outline->config = hb_config_format(design->config);
-    result->seconds += hb_seconds() - start;
+    hb_design_tabulate(design);
+    hb_fact_set(design->result, "seconds",
+                json_real(hb_fact(design->result, "seconds") + hb_seconds() - start));
     return HB_OK;
 }
 
-hb_design_result *hb_design_result_of(const hb_design *design)
+hb_result *hb_design_result_of(const hb_design *design)
 {
     return design->result;
 }
 
 hb_ledger hb_design_estimate(const hb_design *design)
 {
-    const hb_estimate choice = hb_design_choice_cost(design, design->result->samples);
+    const hb_estimate choice = hb_design_choice_cost(design, design->samples);
     const hb_estimate scoring = hb_design_scoring_cost(design);
     hb_ledger all = design->ledger;
     all.seconds += HB_START_SECONDS + design->inference.seconds + choice.seconds + scoring.seconds;
@@ -188,7 +140,7 @@ void hb_design_free(hb_design *design)
         hb_frame_clear(frames[f]);
     g_free(design->first);
     g_free(design->chosen);
-    hb_design_result_free(design->result);
+    hb_result_free(design->result);
     g_free(design);
 }
 
@@ -197,12 +149,14 @@ static char *describe_choice(const hb_design *design)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "the data are simulated at %zu points from design.method \"%s\"",
                     design->points.rows, design->method.name);
-    const GArray *assumptions = design->result->assumptions;
-    const bool matter = design->method.kind == HB_OPTIMISED;
-    for (guint i = 0; matter && i < assumptions->len; i++) {
-        const hb_assumption *a = &g_array_index(assumptions, hb_assumption, i);
-        g_string_append_printf(text, "%s %s = %.4g (%s)", i ? "," : ", chosen at", a->name,
-                               a->value, a->source);
+    json_t *assumptions = hb_json_at(design->result->facts, "hyperparameters"), *assumption;
+    const char *name, *joint = ", chosen at";
+    json_object_foreach (design->method.kind == HB_OPTIMISED ? assumptions : NULL, name,
+                         assumption) {
+        g_string_append_printf(text, "%s %s = %.4g (%s)", joint, name,
+                               hb_json_number(assumption, "value"),
+                               hb_json_string(assumption, "source"));
+        joint = ",";
     }
     return g_string_free(text, FALSE);
 }
@@ -251,7 +205,7 @@ hb_status hb_design_sites(const hb_setup *setup, hb_sites *sites, hb_error *err)
                         .count = count,
                         .rows = g_steal_pointer(&design->chosen),
                         .coordinates.rows = count};
-    hb_frame_gather(&sites->coordinates, &design->points, 0, design->result->axes, 0, NULL);
+    hb_frame_gather(&sites->coordinates, &design->points, 0, design->axes, 0, NULL);
     if (hb_config_has(config, "forward.rays"))
         sites->rays = hb_frame_copy(&sites->coordinates);
     return HB_OK;

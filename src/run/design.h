@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/progress.h"
-#include "result/design_result.h"
 #include "setup/setup.h"
 
 typedef struct hb_design hb_design;
@@ -14,8 +13,8 @@ hb_status hb_design_prepare(hb_config *config, hb_design **prepared, hb_error *e
 hb_status hb_design_rehearse(hb_config *config, hb_design **rehearsed, hb_error *err);
 /* Call it once. `progress` may be NULL. */
 hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progress, hb_error *err);
-/* The design's own. Until it has run there are no scores or frames. */
-hb_design_result *hb_design_result_of(const hb_design *design);
+/* The design's own. Until it has run there are no scores or tables. */
+hb_result *hb_design_result_of(const hb_design *design);
 /* What all of it will take on one thread, and what a rehearsal skipped. */
 hb_ledger hb_design_estimate(const hb_design *design);
 void hb_design_free(hb_design *design); /* Accepts NULL. */

@@ -15,8 +15,8 @@ void hb_held_belief_clear(hb_held_belief *held)
 /* How many coordinates a kernel takes: the last of a place's. */
 static size_t kernel_dimension(const hb_design *design)
 {
-    const size_t d = design->result->sphere_dimension;
-    return d ? d + 1 : design->result->axes;
+    const size_t d = design->sphere_dimension;
+    return d ? d + 1 : design->axes;
 }
 
 hb_points hb_design_kernel_points(const hb_design *design, const hb_frame *places,
@@ -97,10 +97,9 @@ static hb_status view_candidates(const hb_design *design, const hb_frame *candid
                                  hb_error *err)
 {
     hb_setup as_data = design->setup;
-    as_data.data =
-        (hb_sites){.listed = candidates->rows,
-                   .count = candidates->rows,
-                   .coordinates = {candidates->rows, design->result->axes, candidates->columns}};
+    as_data.data = (hb_sites){.listed = candidates->rows,
+                              .count = candidates->rows,
+                              .coordinates = {candidates->rows, design->axes, candidates->columns}};
     if (hb_config_has(design->config, "forward.rays"))
         as_data.data.rays = *candidates;
     as_data.data_grid = are_nodes(design, candidates) ? as_data.problem->grid : NULL;
@@ -118,7 +117,7 @@ static hb_status from_prior(const hb_design *design, const hb_frame *candidates,
                                 hb_config_place(design->config, "domain.degree"), err));
     HB_TRY(view_candidates(design, candidates, &held->candidates, err));
     if (setup->on_sphere && for_map)
-        HB_TRY(hb_setup_view(setup, NULL, &setup->result->field, &held->field, err));
+        HB_TRY(hb_setup_view(setup, NULL, &setup->nodes, &held->field, err));
     const hb_prior_sites sites = {problem->prior,
                                   design->prior_scale,
                                   held->candidates.map,
@@ -159,8 +158,8 @@ hb_status hb_design_own_kernel(const hb_design *design, hb_kernel **kernel, hb_e
         hb_reject(err, hb_config_place(design->config, key), "design.kernel has no length");
         return hb_hint(err, "give the distance over which points interact, as in length = 0.1");
     }
-    return hb_kernel_new(design->config, key, kernel_dimension(design),
-                         design->result->outline->on_sphere, kernel, err);
+    return hb_kernel_new(design->config, key, kernel_dimension(design), design->on_sphere, kernel,
+                         err);
 }
 
 hb_status hb_design_process(hb_design *design, hb_error *err)

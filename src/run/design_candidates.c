@@ -20,10 +20,9 @@ static void order_axes(GPtrArray *names)
 static hb_value *default_terms(const hb_design *design)
 {
     const char *const *all = hb_table_names(design->table);
-    hb_result *outline = design->result->outline;
-    const bool vectors = outline->on_sphere && g_strv_contains(all, "x1");
+    const bool vectors = design->on_sphere && g_strv_contains(all, "x1");
     const char *const *degrees =
-        outline->on_sphere && !vectors ? hb_lon_and_lat(design->table) : NULL;
+        design->on_sphere && !vectors ? hb_lon_and_lat(design->table) : NULL;
     const char *wanted = vectors ? "^x[1-9][0-9]*$" : "^(?!(sample|candidate)$)";
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
     for (size_t j = 0; degrees ? j < 2 : all[j] != NULL; j++)
@@ -34,7 +33,7 @@ static hb_value *default_terms(const hb_design *design)
     if (!vectors && !degrees && names->len > 0 &&
         hb_table_columns(design->table) > MIN(names->len, 2)) {
         g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
-        hb_note(outline->notes,
+        hb_note(design->result->notes,
                 "the candidates' coordinates are taken to be %s; "
                 "design.coordinates can name others",
                 list);
@@ -76,7 +75,7 @@ static hb_status read_columns(const hb_design *design, hb_frame *frame, hb_error
             }
         }
     }
-    hb_table_remark(design->table, design->result->outline->notes);
+    hb_table_remark(design->table, design->result->notes);
     if (frame->count > 0)
         return hb_check_strays(config, design->table, frame, err);
     hb_reject(err, terms->place, "the table of candidates has no column of numbers");
@@ -99,14 +98,13 @@ static hb_status check_latitudes(const hb_design *design, const hb_column *lat, 
 /* Two columns on S^2 are degrees; otherwise they are directions, which may also give d. */
 static hb_status place_on_sphere(hb_design *design, const hb_frame *columns, hb_error *err)
 {
-    hb_design_result *result = design->result;
     const hb_place place = hb_config_place(design->config, "design.candidates");
     if (!hb_config_has(design->config, "domain.dimension") && columns->count > 3) {
         HB_TRY(hb_sphere_check_dimension((int)columns->count - 1, place, err));
-        result->sphere_dimension = columns->count - 1;
-        result->axes = 0;
+        design->sphere_dimension = columns->count - 1;
+        design->axes = 0;
     }
-    const size_t d = result->sphere_dimension;
+    const size_t d = design->sphere_dimension;
     if (d == 2 && columns->count == 2) {
         design->candidates = hb_design_places_at(design, columns);
         return check_latitudes(design, columns->columns + 1, err);
@@ -127,9 +125,9 @@ hb_status hb_design_read_candidates(hb_design *design, hb_error *err)
     HB_TRY(hb_read_table(design->config, "design.candidates", &design->table, err));
     g_auto(hb_frame) columns = {0};
     HB_TRY(read_columns(design, &columns, err));
-    if (design->result->sphere_dimension)
+    if (design->sphere_dimension)
         return place_on_sphere(design, &columns, err);
-    design->result->axes = columns.count;
+    design->axes = columns.count;
     design->candidates = hb_frame_copy(&columns);
     return HB_OK;
 }

@@ -168,7 +168,7 @@ static sizes sizes_of(const hb_design *design)
     hb_config *config = design->config;
     const bool among = hb_design_has_candidates(design), forward = hb_config_has(config, "forward");
     sizes z = {among ? design->candidates.rows : design->count, design->count, design->data.rows,
-               design->result->samples, .quick = true};
+               design->samples, .quick = true};
     if (!prior)
         return z;
     z.nodes = !setup->on_sphere ? design->nodes.rows
@@ -284,11 +284,10 @@ hb_estimate hb_design_choice_cost(const hb_design *design, size_t samples)
 hb_estimate hb_design_scoring_cost(const hb_design *design)
 {
     const sizes z = sizes_of(design);
-    const hb_design_result *result = design->result;
     const double k = z.k, points = z.samples * k;
-    const double width = 2 + result->axes + (result->sphere_dimension + 1);
+    const double width = 2 + design->axes + (design->sphere_dimension + 1);
     double operations = written * width * (points + z.sites), numbers = 3 * width * points;
-    if (result->sphere_dimension)
+    if (design->sphere_dimension)
         operations += z.samples * k * (80 * k + 1e5);
     if (!design->modelled)
         return in_units(operations, numbers);

@@ -6,7 +6,7 @@ enum { EVEN_NODES = 4000 };
 static bool is_gridless(const hb_design *design)
 {
     hb_config *config = design->config;
-    const size_t d = design->result->sphere_dimension;
+    const size_t d = design->sphere_dimension;
     if (!design->table || d == 2)
         return false;
     const char *keys[] = {"domain.points",
@@ -20,12 +20,12 @@ static bool is_gridless(const hb_design *design)
         return false;
     const bool scores_a_set = design->modelled && design->method.kind == HB_GIVEN;
     return hb_prior_is_kernel(config) && !hb_non_gaussian_key(config) &&
-           (!scores_a_set || d || design->result->axes > HB_MAX_DIMENSION);
+           (!scores_a_set || d || design->axes > HB_MAX_DIMENSION);
 }
 
 static hb_status check_dimension(const hb_design *design, hb_error *err)
 {
-    const size_t d = design->result->sphere_dimension, axes = design->result->axes;
+    const size_t d = design->sphere_dimension, axes = design->axes;
     const size_t of_data = design->setup.data.coordinates.count;
     if (d && d != 2) {
         hb_reject(err, hb_config_place(design->config, "domain.dimension"),
@@ -74,7 +74,7 @@ static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot,
     if (!design->table || !slot || hb_rays_key(design->config))
         return hb_setup_domain(setup, err);
     *slot = (hb_sites){design->table, .listed = count, .count = count, .coordinates.rows = count};
-    hb_frame_gather(&slot->coordinates, &design->candidates, 0, design->result->axes, 0, NULL);
+    hb_frame_gather(&slot->coordinates, &design->candidates, 0, design->axes, 0, NULL);
     const hb_status status = hb_setup_domain(setup, err);
     slot->table = NULL;
     return status;
@@ -89,7 +89,7 @@ static hb_status make_measured_domain(hb_design *design, hb_error *err)
     if (!design->table || hb_own_rows_key(setup))
         return HB_OK;
     HB_TRY(check_dimension(design, err)); /* Data in a list have only now got coordinates. */
-    g_autoptr(hb_result) outline = hb_result_new(); /* Only to check the candidates. */
+    g_autoptr(hb_result) outline = hb_result_new(HB_OF_DESIGN); /* Only to check the candidates. */
     g_auto(hb_setup) again = {design->config, outline, .problem = g_new0(hb_problem, 1)};
     return make_domain(design, &again, &again.data, err);
 }
@@ -110,7 +110,7 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
     HB_TRY(check_dimension(design, err));
     HB_TRY(design->measured ? make_measured_domain(design, err)
                             : make_domain(design, setup, &setup->data, err));
-    design->nodes = hb_design_places_at(design, &setup->result->field);
+    design->nodes = hb_design_places_at(design, &setup->nodes);
     if (!design->table) {
         if (hb_rays_key(design->config))
             HB_TRY(hb_setup_beams(setup, &design->candidates, err));
@@ -118,7 +118,7 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
             design->candidates = setup->forward_matrix
                                      ? hb_node_frame(NULL, setup->forward_matrix->rows)
                                      : candidate_nodes(design);
-        design->result->axes = setup->on_sphere ? 2 : design->candidates.count;
+        design->axes = setup->on_sphere ? 2 : design->candidates.count;
     }
     if (!setup->on_sphere)
         return HB_OK;
@@ -132,15 +132,14 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
 hb_status hb_design_lay_out(hb_design *design, hb_error *err)
 {
     hb_config *config = design->config;
-    hb_design_result *result = design->result;
     hb_setup *setup = &design->setup;
-    *setup = (hb_setup){config, result->outline, g_new0(hb_problem, 1), .ledger = &design->ledger};
+    *setup = (hb_setup){config, design->result, g_new0(hb_problem, 1), .ledger = &design->ledger};
     setup->wants_few_nodes =
         hb_design_is_cubic(design) && !hb_config_has(config, "design.candidates");
-    if (result->outline->on_sphere) {
+    if (design->on_sphere) {
         const hb_value *d = hb_config_get(config, "domain.dimension");
-        result->sphere_dimension = d ? (size_t)d->number : 2;
-        result->axes = result->sphere_dimension == 2 ? 2 : 0;
+        design->sphere_dimension = d ? (size_t)d->number : 2;
+        design->axes = design->sphere_dimension == 2 ? 2 : 0;
     }
     if (design->measured)
         HB_TRY(hb_setup_read_data(setup, err));
@@ -149,7 +148,7 @@ hb_status hb_design_lay_out(hb_design *design, hb_error *err)
     design->gridless = is_gridless(design);
     if (design->gridless) {
         design->nodes = hb_frame_copy(&design->candidates);
-        result->outline->field = hb_frame_copy(&design->candidates);
+        design->setup.nodes = hb_frame_copy(&design->candidates);
         setup->unknowns = design->nodes.rows;
         return HB_OK;
     }

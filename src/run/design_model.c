@@ -45,7 +45,7 @@ static void note_stand_ins(const hb_design *design)
                       "the design and its scores take the covariates' coefficients as known"}};
     for (size_t k = 0; k < G_N_ELEMENTS(stand_ins); k++)
         if (stand_ins[k].applies)
-            hb_note(design->result->outline->notes, "%s", stand_ins[k].note);
+            hb_note(design->result->notes, "%s", stand_ins[k].note);
 }
 
 static hb_status gridless_prior(hb_design *design, hb_error *err)
@@ -59,10 +59,7 @@ static hb_status gridless_prior(hb_design *design, hb_error *err)
 /* Undoes an earlier hb_design_model. */
 static void forget(hb_setup *setup)
 {
-    hb_result *outline = setup->result;
-    while (outline->coefficient_count > 0)
-        g_free(outline->coefficients[--outline->coefficient_count].name);
-    g_clear_pointer(&outline->coefficients, g_free);
+    g_clear_pointer(&setup->coefficient_names, g_strfreev);
     g_clear_pointer(&setup->coefficient_columns, g_free);
     g_clear_pointer(&setup->directions, g_free);
     setup->direction_count = 0;
@@ -104,18 +101,15 @@ bool hb_design_must_infer(const hb_design *design)
 
 static double assume(hb_design *design, const char *name, double value, const char *source)
 {
-    const hb_assumption assumption = {g_strdup(name), value, g_strdup(source)};
-    g_array_append_val(design->result->assumptions, assumption);
+    hb_json_add(hb_json_at(design->result->facts, "hyperparameters"), name,
+                json_pack("{s:o, s:s}", "value", hb_json_real(value), "source", source));
     return value;
 }
 
-static const hb_parameter *sampled(const hb_result *inferred, const char *name, bool learned)
+/* NULL unless it was sampled. */
+static const json_t *sampled(const hb_result *inferred, const char *name)
 {
-    for (size_t j = 0; inferred && j < inferred->parameter_count; j++)
-        if (g_str_equal(inferred->parameters[j].name, name) &&
-            inferred->parameters[j].learned == learned)
-            return &inferred->parameters[j];
-    return NULL;
+    return inferred ? json_object_get(hb_json_at(inferred->facts, "parameters"), name) : NULL;
 }
 
 /* A scale drops the sign of a normal prior, so its median m has P(|x| < m) = 1/2. */
@@ -135,11 +129,12 @@ static double median_of(hb_hyperprior law)
 static double variance_under(hb_design *design, const hb_precision_prior *prior,
                              const hb_result *inferred)
 {
-    const hb_parameter *posterior = sampled(inferred, prior->name, false);
+    const json_t *posterior = sampled(inferred, prior->name);
     if (!posterior && hb_hyperprior_is_unset(prior))
         return NAN;
     const char *source = hb_precision_prior_known(prior) ? "known" : "prior median";
-    const double value = posterior ? assume(design, prior->name, posterior->q50, "posterior median")
+    const double value = posterior ? assume(design, prior->name, hb_json_number(posterior, "q50"),
+                                            "posterior median")
                                    : assume(design, prior->name, median_of(prior->law), source);
     return pow(value, -1 / prior->power);
 }
@@ -158,7 +153,7 @@ static hb_status default_noise_scale(hb_design *design, hb_error *err)
     const size_t n = held.belief->candidates;
     const double sd = default_noise * sqrt(cblas_dasum(n, held.belief->spread.variances, 1) / n);
     design->noise_scale = pow(assume(design, "noise_sd", sd > 0 ? sd : 1, "default"), 2);
-    hb_note(design->result->outline->notes,
+    hb_note(design->result->notes,
             "nothing gives the noise's size, so the design takes a tenth of the "
             "signal's prior sd; give noise.sd if it is known");
     return HB_OK;
@@ -172,7 +167,7 @@ static hb_status infer(hb_design *design, int threads, const hb_progress *progre
     const GArray *warnings = (*job)->result->warnings;
     for (guint i = 0; i < warnings->len; i++) {
         const hb_warning *w = &g_array_index(warnings, hb_warning, i);
-        hb_result_warn(design->result->outline, w->hint, "%s", w->cause);
+        hb_result_warn(design->result, w->hint, "%s", w->cause);
     }
     return HB_OK;
 }
@@ -188,9 +183,9 @@ hb_status hb_design_assume(hb_design *design, int threads, const hb_progress *pr
     g_autofree const char **names = NULL;
     const size_t learned = hb_config_learned(design->config, &names);
     for (size_t d = 0; d < learned; d++) {
-        const hb_parameter *posterior = sampled(inferred, names[d], true);
+        const json_t *posterior = sampled(inferred, names[d]);
         if (posterior)
-            hb_config_set_parameter(design->config, names[d], posterior->q50);
+            hb_config_set_parameter(design->config, names[d], hb_json_number(posterior, "q50"));
         assume(design, names[d], hb_config_parameter(design->config, names[d]),
                posterior ? "posterior median" : "prior median");
     }

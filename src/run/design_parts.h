@@ -32,9 +32,13 @@ typedef struct {
 
 struct hb_design {
     hb_config *config;
-    hb_design_result *result;
+    hb_result *result;
     hb_design_method method;
-    size_t count; /* Of a sample, or its mean. */
+    size_t count, samples; /* The count is of points in a sample, or its mean. */
+    size_t axes;           /* Coordinates that place a point; on S^2, lon and lat. */
+    bool on_sphere;
+    size_t sphere_dimension;  /* The d of S^d, or 0. */
+    size_t regression_degree; /* Of the efficiencies on the sphere. */
     bool exchange;
     hb_box_request box;
     hb_sphere_request sphere;
@@ -142,3 +146,7 @@ hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
 /* design_scores.c: fills the result's scores, and its frames `by_sample` and `variance`. */
 hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *progress,
                              hb_error *err);
+
+/* design_findings.c: the facts that are known before choosing; and the rest, after scoring. */
+void hb_design_describe(const hb_design *design);
+void hb_design_tabulate(const hb_design *design);

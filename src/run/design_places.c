@@ -15,9 +15,9 @@ static void add_vectors(hb_frame *places, const hb_matrix *vectors)
 hb_frame hb_design_places(const hb_design *design, const hb_matrix *points)
 {
     const hb_frame *nodes = &design->nodes;
-    const bool on_sphere = design->result->sphere_dimension > 0;
+    const bool on_sphere = design->sphere_dimension > 0;
     hb_frame places = {.rows = points->rows};
-    for (size_t j = 0; j < design->result->axes; j++)
+    for (size_t j = 0; j < design->axes; j++)
         hb_frame_add(&places,
                      j < nodes->count ? nodes->columns[j].name
                      : on_sphere      ? (j ? "lat" : "lon")
@@ -38,7 +38,7 @@ hb_frame hb_design_places(const hb_design *design, const hb_matrix *points)
 hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, size_t first,
                              size_t count)
 {
-    const size_t width = design->result->sphere_dimension + 1;
+    const size_t width = design->sphere_dimension + 1;
     hb_matrix *vectors = hb_matrix_dense(count, width);
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i < count; i++)
@@ -50,7 +50,7 @@ hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, si
 hb_frame hb_design_places_at(const hb_design *design, const hb_frame *coordinates)
 {
     hb_frame places = hb_frame_copy(coordinates);
-    if (design->result->sphere_dimension != 2)
+    if (design->sphere_dimension != 2)
         return places;
     g_autoptr(hb_matrix) vectors = hb_matrix_dense(places.rows, 3);
     for (size_t i = 0; i < places.rows; i++)

@@ -19,7 +19,7 @@ static const hb_design_method over_candidates[] = {
 static hb_status find_method(hb_design *design, const hb_value *name, hb_error *err)
 {
     hb_config *config = design->config;
-    const bool on_sphere = design->result->outline->on_sphere;
+    const bool on_sphere = design->on_sphere;
     const hb_sphere_family *sphere = hb_sphere_family_named(name->text);
     const hb_box_family *box = hb_box_family_named(name->text);
     const bool listed =
@@ -74,7 +74,7 @@ static hb_status find_free_box(hb_design *design, hb_box_request *box, hb_error 
 {
     const char *keys[] = {"domain.points", "domain.lower", "domain.upper"};
     const hb_value *given[G_N_ELEMENTS(keys)];
-    box->dimension = design->result->axes;
+    box->dimension = design->axes;
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
         given[k] = hb_config_get(design->config, keys[k]);
         if (given[k] && (k == 0 || given[k]->kind == HB_LIST) && box->dimension == 0)
@@ -83,7 +83,7 @@ static hb_status find_free_box(hb_design *design, hb_box_request *box, hb_error 
             return hb_value_reject(err, keys[k], given[k], "the domain has %zu axes",
                                    box->dimension);
     }
-    design->result->axes = box->dimension = box->dimension ? box->dimension : 2;
+    design->axes = box->dimension = box->dimension ? box->dimension : 2;
     if (box->dimension > HB_MAX_DIMENSION)
         return hb_reject(err, hb_config_place(design->config, "design.method"),
                          "a box has at most %d axes, and the candidates have %zu", HB_MAX_DIMENSION,
@@ -122,10 +122,10 @@ static hb_status read_box(hb_design *design, hb_place place, hb_error *err)
         box->lower[box->dimension] = grid->axes[box->dimension].lower;
         box->upper[box->dimension] = grid->axes[box->dimension].upper;
     }
-    if (box->dimension != design->result->axes)
+    if (box->dimension != design->axes)
         return hb_reject(err, hb_config_place(design->config, "design.candidates"),
-                         "the candidates have %zu coordinates, and the domain %zu",
-                         design->result->axes, box->dimension);
+                         "the candidates have %zu coordinates, and the domain %zu", design->axes,
+                         box->dimension);
     return hb_box_check(design->method.box, box, err);
 }
 
@@ -135,10 +135,10 @@ static hb_status read_family(hb_design *design, hb_error *err)
     const hb_sphere_family *family = design->method.sphere;
     const char *key = family->needs == HB_NEEDS_STRENGTH ? "design.strength" : "design.degree";
     const bool by_degree = family->needs != HB_NEEDS_COUNT && hb_config_has(config, key);
-    const char *blamed = family->S2_only && design->result->sphere_dimension != 2 ? "design.method"
-                         : by_degree && design->count == 0                        ? key
-                                                                                  : "design.count";
-    design->sphere = (hb_sphere_request){(int)design->result->sphere_dimension, design->count,
+    const char *blamed = family->S2_only && design->sphere_dimension != 2 ? "design.method"
+                         : by_degree && design->count == 0                ? key
+                                                                          : "design.count";
+    design->sphere = (hb_sphere_request){(int)design->sphere_dimension, design->count,
                                          by_degree ? (int)hb_config_integer(config, key) : -1,
                                          hb_config_place(config, blamed)};
     HB_TRY(hb_sphere_complete(family, &design->sphere, err));
@@ -148,7 +148,7 @@ static hb_status read_family(hb_design *design, hb_error *err)
 
 static hb_status read_exponents(hb_design *design, hb_error *err)
 {
-    const int d = (int)design->result->sphere_dimension;
+    const int d = (int)design->sphere_dimension;
     const hb_sphere_exponents usual = hb_sphere_usual_exponents(d);
     design->exponents =
         (hb_sphere_exponents){number_or(design->config, "design.sobolev", usual.sobolev),
@@ -166,10 +166,10 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err)
                                              : (size_t)number_or(config, "design.count", 0);
     const bool fixed =
         method->kind <= HB_OPTIMISED || (method->kind == HB_ON_SPHERE && method->sphere->fixed);
-    design->result->samples = fixed ? 1 : (size_t)number_or(config, "design.samples", 1);
+    design->samples = fixed ? 1 : (size_t)number_or(config, "design.samples", 1);
     design->exchange = method->kind == HB_OPTIMISED && (!hb_config_has(config, "design.exchange") ||
                                                         hb_config_flag(config, "design.exchange"));
-    if (design->result->sphere_dimension)
+    if (design->sphere_dimension)
         HB_TRY(read_exponents(design, err));
     if (design->count == 0 &&
         (method->kind != HB_ON_SPHERE || method->sphere->needs == HB_NEEDS_COUNT)) {
@@ -180,7 +180,6 @@ hb_status hb_design_read_request(hb_design *design, hb_error *err)
         return read_family(design, err);
     if (method->kind == HB_IN_BOX)
         return read_box(design, place, err);
-    design->result->candidates = design->candidates.rows;
     if (method->kind == HB_DRAWN && method->process == HB_PERMANENTAL)
         return HB_OK;
     return hb_design_check_count(design->candidates.rows, design->count, place, err);

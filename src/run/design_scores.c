@@ -10,12 +10,12 @@
 enum { HIGHEST_USUAL_DEGREE = 10, LEAST_BATCH = 1000 };
 
 /* Adds a score, and returns its column of the samples' values. */
-static double *add_score(hb_design_result *result, const char *name, double expected)
+static double *add_score(hb_design *design, const char *name, double expected)
 {
-    const hb_score score = {g_strdup(name), .expected = expected};
-    g_array_append_val(result->scores, score);
-    double *values = g_new0(double, result->samples);
-    hb_frame_add(&result->by_sample, name, values);
+    json_t *score = hb_json_add(hb_json_at(design->result->facts, "scores"), name, json_object());
+    hb_json_put(score, "expected", hb_json_optional(expected));
+    double *values = g_new0(double, design->samples);
+    hb_frame_add(hb_result_table(design->result, "scores"), name, values);
     return values;
 }
 
@@ -55,7 +55,8 @@ static hb_status score_between(hb_design *design, size_t from, size_t to, int th
     const hb_belief *belief = design->chosen ? design->held.belief : own.belief;
     if (from == 0) {
         HB_TRY(hb_score_design(belief, NULL, place, scores, NULL, err));
-        design->result->variance_before = scores->mean_variance * hb_design_variance_factor(design);
+        hb_fact_set(design->result, "variance_before",
+                    hb_json_optional(scores->mean_variance * hb_design_variance_factor(design)));
     }
     g_autoptr(GPtrArray) sets = samples_between(design, from, to, !design->chosen);
     return hb_score_designs(belief, to - from, (GArray **)sets->pdata, threads, place,
@@ -67,14 +68,14 @@ static hb_status score_between(hb_design *design, size_t from, size_t to, int th
 static hb_status score_posterior(hb_design *design, const hb_design_score mapped[2], int threads,
                                  const hb_progress *progress, hb_error *err)
 {
-    const size_t samples = design->result->samples;
+    const size_t samples = design->samples;
     const size_t batch = design->chosen ? SIZE_MAX : MAX(design->nodes.rows / 8, LEAST_BATCH);
     g_autofree hb_design_score *scores = g_new0(hb_design_score, samples);
     /* Except on the sphere, whose map has other nodes, the map has scored a lone sample. */
     const bool scored = samples == 1 && !design->setup.on_sphere;
     if (scored) {
-        design->result->variance_before =
-            mapped[0].mean_variance * hb_design_variance_factor(design);
+        hb_fact_set(design->result, "variance_before",
+                    hb_json_optional(mapped[0].mean_variance * hb_design_variance_factor(design)));
         scores[0] = mapped[1];
     }
     for (size_t from = 0, to = 1; from < samples && !scored; from = to++) {
@@ -83,8 +84,8 @@ static hb_status score_posterior(hb_design *design, const hb_design_score mapped
             to++;
         HB_TRY(score_between(design, from, to, threads, scores, err));
     }
-    double *variance = add_score(design->result, "mean_variance", NAN);
-    double *gain = add_score(design->result, "information_gain", NAN);
+    double *variance = add_score(design, "mean_variance", NAN);
+    double *gain = add_score(design, "information_gain", NAN);
     for (size_t d = 0; d < samples; d++) {
         variance[d] = scores[d].mean_variance * hb_design_variance_factor(design);
         gain[d] = scores[d].information_gain;
@@ -103,8 +104,7 @@ static hb_status map_variance(hb_design *design, hb_design_score scores[2], hb_e
                                  err));
     const hb_belief *belief = anew ? own.belief : design->held.belief;
     g_autoptr(GPtrArray) sets = samples_between(design, 0, 1, !design->chosen);
-    hb_frame *map = &design->result->variance;
-    *map = hb_frame_copy(&design->result->outline->field);
+    hb_frame *map = hb_result_add(design->result, "variance", hb_frame_copy(&design->setup.nodes));
     for (int after = 0; after < 2; after++) {
         hb_frame_add(map, after ? "after" : "before", g_new(double, map->rows));
         HB_TRY(hb_score_design(belief, after ? sets->pdata[0] : NULL,
@@ -125,8 +125,7 @@ static size_t regression_degree(const hb_design *design)
         return design->sphere.degree / (need == HB_NEEDS_STRENGTH ? 2 : 1);
     int degree = 1;
     while (degree < HIGHEST_USUAL_DEGREE &&
-           2 * hb_polynomial_count((int)design->result->sphere_dimension, degree + 1) <=
-               design->count)
+           2 * hb_polynomial_count((int)design->sphere_dimension, degree + 1) <= design->count)
         degree++;
     return degree;
 }
@@ -145,15 +144,15 @@ static hb_status score_on_sphere(void *context, size_t d, G_GNUC_UNUSED int thre
 {
     const sphere_work *w = context;
     const hb_design *design = w->design;
-    hb_progress_report(w->progress, "scoring on the sphere", (double)d / design->result->samples);
+    hb_progress_report(w->progress, "scoring on the sphere", (double)d / design->samples);
     g_autoptr(hb_matrix) points = hb_design_vectors(design, &design->points, design->first[d],
                                                     design->first[d + 1] - design->first[d]);
     hb_sphere_scores s = {INFINITY, INFINITY, 0, 0, INFINITY};
     hb_efficiency efficiency = {0};
     int strength = 0;
     if (points->rows > 0) {
-        HB_TRY(hb_sphere_efficiency(points, (int)design->result->regression_degree, w->place,
-                                    &efficiency, err));
+        HB_TRY(hb_sphere_efficiency(points, (int)design->regression_degree, w->place, &efficiency,
+                                    err));
         HB_TRY(hb_sphere_score(points, design->exponents, w->threads, w->place, &s, err));
         HB_TRY(hb_sphere_strength(points, w->threads, w->place, &strength, err));
     }
@@ -168,8 +167,7 @@ static hb_status score_on_sphere(void *context, size_t d, G_GNUC_UNUSED int thre
 static hb_status score_geometry(hb_design *design, int threads, const hb_progress *progress,
                                 hb_error *err)
 {
-    hb_design_result *result = design->result;
-    result->regression_degree = regression_degree(design);
+    design->regression_degree = regression_degree(design);
     const hb_sphere_scores e =
         design->method.kind == HB_ON_SPHERE
             ? hb_sphere_expected(design->method.sphere, &design->sphere, design->exponents)
@@ -185,53 +183,59 @@ static hb_status score_geometry(hb_design *design, int threads, const hb_progres
                                {"strength", NAN},
                                {"d_efficiency", NAN},
                                {"a_efficiency", NAN}};
-    sphere_work w = {design, result->samples == 1 ? threads : 1, progress,
+    sphere_work w = {design, design->samples == 1 ? threads : 1, progress,
                      .place = hb_config_place(design->config, "design.degree")};
     for (size_t k = 0; k < SPHERE_SCORES; k++)
-        w.columns[k] = add_score(result, scores[k].name, scores[k].expected);
-    return hb_in_parallel(result->samples, threads, score_on_sphere, &w, err);
+        w.columns[k] = add_score(design, scores[k].name, scores[k].expected);
+    return hb_in_parallel(design->samples, threads, score_on_sphere, &w, err);
 }
 
-static void summarise(hb_score *score, size_t count, const double *values)
+static void summarise(json_t *score, size_t count, const double *values)
 {
+    size_t infinite = 0;
     for (size_t d = 0; d < count; d++)
-        score->infinite += !isfinite(values[d]);
-    score->mean = score->infinite ? NAN : gsl_stats_mean(values, 1, count);
-    score->sd = score->infinite ? NAN : count > 1 ? gsl_stats_sd(values, 1, count) : 0;
+        infinite += !isfinite(values[d]);
+    hb_json_put(score, "mean", hb_json_real(infinite ? NAN : gsl_stats_mean(values, 1, count)));
+    hb_json_put(score, "sd",
+                hb_json_real(infinite    ? NAN
+                             : count > 1 ? gsl_stats_sd(values, 1, count)
+                                         : 0));
     g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
     gsl_sort(sorted, 1, count);
-    score->q05 = gsl_stats_quantile_from_sorted_data(sorted, 1, count, 0.05);
-    score->q50 = gsl_stats_quantile_from_sorted_data(sorted, 1, count, 0.5);
-    score->q95 = gsl_stats_quantile_from_sorted_data(sorted, 1, count, 0.95);
+    static const char *const keys[] = {"q05", "q50", "q95"};
+    static const double levels[] = {0.05, 0.5, 0.95};
+    for (size_t q = 0; q < G_N_ELEMENTS(keys); q++)
+        hb_json_put(score, keys[q],
+                    hb_json_real(gsl_stats_quantile_from_sorted_data(sorted, 1, count, levels[q])));
+    hb_json_put(score, "infinite", json_integer(infinite));
 }
 
 hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *progress,
                              hb_error *err)
 {
-    hb_design_result *result = design->result;
-    result->by_sample.rows = result->samples;
-    double *number = g_new(double, result->samples);
-    hb_frame_add(&result->by_sample, "sample", number);
-    for (size_t d = 0; d < result->samples; d++)
+    hb_frame *table = hb_result_add(design->result, "scores", (hb_frame){.rows = design->samples});
+    double *number = g_new(double, design->samples);
+    hb_frame_add(table, "sample", number);
+    for (size_t d = 0; d < design->samples; d++)
         number[d] = d + 1.0;
     if (design->modelled) {
         hb_design_score mapped[2];
         HB_TRY(map_variance(design, mapped, err));
         HB_TRY(score_posterior(design, mapped, threads, progress, err));
     }
-    if (result->sphere_dimension)
+    if (design->sphere_dimension)
         HB_TRY(score_geometry(design, threads, progress, err));
-    double *points = add_score(result, "points", design->count);
-    for (size_t d = 0; d < result->samples; d++)
+    double *points = add_score(design, "points", design->count);
+    for (size_t d = 0; d < design->samples; d++)
         points[d] = design->first[d + 1] - design->first[d];
-    for (guint k = 0; k < result->scores->len; k++)
-        summarise(&g_array_index(result->scores, hb_score, k), result->samples,
-                  result->by_sample.columns[k + 1].values);
-    const hb_score *variance = hb_design_score_named(result, "mean_variance");
-    if (variance && variance->infinite)
-        hb_result_warn(result->outline, "ask for more points, or fix the mean in prior.mean",
+    for (const hb_column *c = table->columns + 1; c < table->columns + table->count; c++)
+        summarise(json_object_get(hb_json_at(design->result->facts, "scores"), c->name),
+                  table->rows, c->values);
+    const size_t infinite = hb_fact_count(design->result, "scores.mean_variance.infinite");
+    if (infinite)
+        hb_result_warn(design->result, "ask for more points, or fix the mean in prior.mean",
                        "%zu of %zu samples leave a trend or flat direction unmeasured, so their "
                        "variance is infinite",
-                       variance->infinite, result->samples);
+                       infinite, design->samples);
     return HB_OK;
 }

@@ -1,10 +1,50 @@
 #include "run/findings.h"
+#include "result/parameter.h"
 
 #include <cblas.h>
 #include <math.h>
 
 #include "base/parallel.h"
 #include "summary/diagnostics.h"
+
+static void set_points(hb_result *result, size_t dimension, const size_t *points)
+{
+    json_t *list = hb_fact_set(result, "points", json_array());
+    for (size_t d = 0; d < dimension; d++)
+        json_array_append_new(list, json_integer(points[d]));
+}
+
+void hb_find_description(hb_job *job)
+{
+    hb_result *result = job->result;
+    const hb_setup *setup = &job->setup;
+    g_autofree char *name = hb_config_name(setup->config);
+    hb_fact_set(result, "name", hb_json_text(name));
+    hb_fact_set(result, "seed", json_integer(job->sampling.seed));
+    hb_fact_set(result, "unknowns", json_integer(setup->unknowns));
+    hb_fact_set(result, "observations", json_integer(setup->data.count));
+    hb_fact_set(result, "chains", json_integer(job->sampling.chains));
+    hb_fact_set(result, "draws", json_integer(job->sampling.draws));
+    hb_fact_set(result, "credibility",
+                json_real(hb_config_real(setup->config, "output.credibility")));
+    hb_fact_set(result, "data_in_domain", json_boolean(setup->data_in_domain));
+    hb_fact_set(result, "omits_covariates", json_boolean(hb_fact_flag(result, "omits_covariates")));
+    hb_fact_set(result, "on_sphere", json_boolean(setup->on_sphere));
+    const hb_grid *grid = setup->problem->grid;
+    size_t points[HB_MAX_DIMENSION] = {setup->unknowns};
+    for (size_t d = 0; grid && d < grid->dimension; d++)
+        points[d] = grid->axes[d].points;
+    set_points(result, grid ? grid->dimension : 1, points);
+    if (setup->picture.depth)
+        hb_fact_set(result, "picture",
+                    json_pack("{s:i, s:i, s:i}", "width", (int)setup->picture.width, "height",
+                              (int)setup->picture.height, "depth", setup->picture.depth));
+    hb_fact_set(result, "seconds",
+                json_pack("{s:f, s:f, s:f, s:f}", "setup", 0.0, "sampling", 0.0, "summaries", 0.0,
+                          "output", 0.0));
+    hb_config_get(setup->config, "output.plots"); /* The caller's to act on, but not unused. */
+    result->config = hb_config_format(setup->config);
+}
 
 static void summarise_parameter(const hb_job *job, const hb_posterior *posterior, size_t which,
                                 hb_parameter *parameter)
@@ -22,7 +62,7 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
     const hb_marginal m = job->sampler->independent
                               ? posterior->marginals[which]
                               : (hb_marginal){d.mean, d.sd, d.q05, d.q50, d.q95};
-    *parameter = (hb_parameter){.name = g_strdup(learned ? learned->name : prior->name),
+    *parameter = (hb_parameter){.name = learned ? learned->name : prior->name,
                                 .prior = learned ? learned->law : prior->law,
                                 .learned = learned != NULL,
                                 .truth = pow(setup->true_values[which], learned ? 1 : prior->power),
@@ -43,17 +83,18 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
 void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
 {
     hb_result *result = job->result;
-    size_t sampled[HB_MAX_HYPERPARAMETERS] = {0};
+    size_t sampled[HB_MAX_HYPERPARAMETERS] = {0}, count = 0;
     for (size_t which = 0; which < HB_PRECISIONS + job->setup.learned_count; which++)
         if (which >= HB_PRECISIONS ||
             !hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, (int)which)))
-            sampled[result->parameter_count++] = which;
-    result->parameters = g_new(hb_parameter, result->parameter_count);
+            sampled[count++] = which;
+    g_autofree hb_parameter *parameters = g_new(hb_parameter, count);
 #pragma omp parallel for num_threads(MIN(job->threads, HB_PRECISIONS))
-    for (size_t i = 0; i < result->parameter_count; i++)
-        summarise_parameter(job, posterior, sampled[i], &result->parameters[i]);
-    result->log_evidence = posterior->log_evidence;
-    result->interpolation_error = posterior->error;
+    for (size_t i = 0; i < count; i++)
+        summarise_parameter(job, posterior, sampled[i], &parameters[i]);
+    hb_result_set_parameters(result, count, parameters);
+    hb_fact_set(result, "log_evidence", hb_json_optional(posterior->log_evidence));
+    hb_fact_set(result, "interpolation_error", hb_json_optional(posterior->error));
 }
 
 typedef struct {
@@ -80,13 +121,16 @@ static hb_status draw_field(void *context, size_t j, int thread, hb_error *err)
     hb_rng rng = hb_rng_stream(sampling->seed, HB_STREAM_FIELD, j);
     return hb_solver_draw(own ? own : models->fixed, own ? 0 : thread, exp(draws[HB_SIGMA][i]),
                           exp(draws[HB_DELTA][i]), &rng,
-                          with->job->result->field_draws.columns[j].values, err);
+                          hb_result_table(with->job->result, "field_draws")->columns[j].values,
+                          err);
 }
 
 static void add_field_draws(hb_job *job)
 {
-    hb_frame *frame = &job->result->field_draws;
-    frame->rows = job->field_draws ? job->setup.unknowns : 0;
+    if (job->field_draws == 0)
+        return;
+    hb_frame *frame =
+        hb_result_add(job->result, "field_draws", (hb_frame){.rows = job->setup.unknowns});
     for (size_t j = 0; j < job->field_draws; j++) {
         g_autofree char *name = g_strdup_printf("draw_%zu", j + 1);
         hb_frame_add(frame, name, g_new(double, frame->rows));
@@ -125,17 +169,20 @@ static void score_predictions(hb_job *job, const hb_field_summary *summary, size
     hb_field_summary measured = {0};
     for (int s = 0; s < HB_STATISTICS; s++)
         measured.columns[s] = summary->columns[s] + first;
-    hb_compare(&measured, job->setup.targets.values, result->predictions.rows, NULL,
-               &result->predicted_rmse, &result->predicted_coverage);
-    if (!isnan(result->predicted_rmse))
-        hb_frame_add(&result->predictions, "value", g_steal_pointer(&job->setup.targets.values));
+    hb_frame *predictions = hb_result_table(result, "predictions");
+    hb_compare(result, "predictions", &measured, job->setup.targets.values, predictions->rows,
+               NULL);
+    if (hb_json_at(result->facts, "predictions"))
+        hb_frame_add(predictions, "value", g_steal_pointer(&job->setup.targets.values));
 }
 
 static void find_predictions(hb_job *job, const hb_field_summary *summary)
 {
     const hb_problem *problem = job->setup.problem;
-    hb_frame *frame = &job->result->predictions;
-    *frame = take_frame(&job->setup.targets.coordinates);
+    if (job->setup.targets.coordinates.count == 0)
+        return;
+    hb_frame *frame =
+        hb_result_add(job->result, "predictions", take_frame(&job->setup.targets.coordinates));
     for (size_t v = 1; v < problem->view_count && !problem->views[v].is_data; v++) {
         const size_t first = job->setup.unknowns + (v - 1) * frame->rows;
         add_statistics(frame, problem->views[v].noise ? "data_" : "", summary, first);
@@ -146,13 +193,13 @@ static void find_predictions(hb_job *job, const hb_field_summary *summary)
 
 static void find_coefficients(hb_job *job, const hb_field_summary *summary, size_t targets)
 {
-    const hb_result *result = job->result;
-    for (size_t j = 0; j < result->coefficient_count; j++) {
+    json_t *coefficients = hb_fact_set(job->result, "coefficients", json_object());
+    for (size_t j = 0; job->setup.coefficient_names[j]; j++) {
         const size_t at =
             targets - job->setup.problem->flat_count + job->setup.coefficient_columns[j];
-        hb_coefficient *c = &result->coefficients[j];
-        *c = (hb_coefficient){c->name, summary->columns[HB_MEAN][at], summary->columns[HB_SD][at],
-                              summary->columns[HB_LOWER][at], summary->columns[HB_UPPER][at]};
+        json_t *record = hb_json_add(coefficients, job->setup.coefficient_names[j], json_object());
+        for (int s = 0; s < HB_STATISTICS; s++)
+            hb_json_put(record, hb_statistic_names[s], hb_json_real(summary->columns[s][at]));
     }
 }
 
@@ -179,11 +226,11 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
 {
     hb_result *result = job->result;
     const hb_problem *problem = job->setup.problem;
-    const size_t rows = result->observations, learned = job->setup.learned_count,
-                 total = result->chains * result->draws;
+    const size_t rows = job->setup.data.count, learned = job->setup.learned_count,
+                 total = job->sampling.chains * job->sampling.draws;
     double medians[HB_MAX_LEARNED], log_sigma = 0;
     for (size_t d = 0; d < learned; d++)
-        medians[d] = result->parameters[result->parameter_count - learned + d].q50;
+        medians[d] = hb_parameter_at(result, hb_parameter_count(result) - learned + d).q50;
     g_autoptr(hb_problem) typical = NULL;
     if (learned)
         HB_TRY(hb_setup_again(&job->setup, medians, false, &typical, err));
@@ -196,14 +243,14 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
         misfit[i] = problem->values[i] - fitted[i];
     hb_operator_apply((typical ? typical : problem)->noise->whiten, false, 1, misfit, residuals);
     cblas_dscal(rows, exp(log_sigma / 2), residuals, 1);
-    result->fit.rows = rows;
-    hb_frame_add(&result->fit, "fitted", fitted);
-    hb_frame_add(&result->fit, "residual", residuals);
+    hb_frame *fit = hb_result_add(result, "fit", (hb_frame){.rows = rows});
+    hb_frame_add(fit, "fitted", fitted);
+    hb_frame_add(fit, "residual", residuals);
     return HB_OK;
 }
 
-void hb_compare(const hb_field_summary *summary, const double *truth, size_t count,
-                const double *latitudes, double *rmse, double *coverage)
+void hb_compare(hb_result *result, const char *key, const hb_field_summary *summary,
+                const double *truth, size_t count, const double *latitudes)
 {
     double squares = 0, covered = 0, total = 0;
     for (size_t i = 0; i < count; i++) {
@@ -215,8 +262,10 @@ void hb_compare(const hb_field_summary *summary, const double *truth, size_t cou
                              truth[i] <= summary->columns[HB_UPPER][i]);
         total += weight;
     }
-    *rmse = sqrt(squares / total);
-    *coverage = covered / total;
+    g_autofree char *rmse = g_strconcat(key, ".rmse", NULL),
+                    *coverage = g_strconcat(key, ".coverage", NULL);
+    hb_fact_set(result, rmse, hb_json_optional(sqrt(squares / total)));
+    hb_fact_set(result, coverage, hb_json_optional(covered / total));
 }
 
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
@@ -228,17 +277,17 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     HB_TRY(find_fit(job, posterior, summary->columns[HB_MEAN], targets, err));
     find_predictions(job, summary);
     find_coefficients(job, summary, targets);
+    hb_frame *field = hb_result_add(result, "field", take_frame(&setup->nodes));
     if (setup->truth)
-        hb_compare(summary, setup->truth, result->unknowns,
-                   setup->on_sphere ? result->field.columns[1].values : NULL, &result->rmse,
-                   &result->coverage);
+        hb_compare(result, "field", summary, setup->truth, field->rows,
+                   setup->on_sphere ? field->columns[1].values : NULL);
 
     for (int s = 0; s < HB_STATISTICS; s++) /* The field's rows come first. */
-        hb_frame_add(&result->field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
+        hb_frame_add(field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
     if (setup->truth)
-        hb_frame_add(&result->field, "truth", g_steal_pointer(&setup->truth));
-    result->data = take_frame(&setup->data.coordinates);
-    hb_frame_add(&result->data, "value", g_steal_pointer(&setup->problem->values));
+        hb_frame_add(field, "truth", g_steal_pointer(&setup->truth));
+    hb_frame *data = hb_result_add(result, "data", take_frame(&setup->data.coordinates));
+    hb_frame_add(data, "value", g_steal_pointer(&setup->problem->values));
     return HB_OK;
 }
 
@@ -247,14 +296,33 @@ hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *e
     hb_result *result = job->result;
     const hb_posterior posterior = {
         {found->draws[HB_SIGMA], found->draws[HB_DELTA]}, .log_evidence = NAN, .error = NAN};
-    result->field_rhat = found->rhat;
-    result->field_ess = found->ess;
+    hb_fact_set(result, "field.rhat", hb_json_optional(found->rhat));
+    hb_fact_set(result, "field.ess", hb_json_optional(found->ess));
     hb_find_parameters(job, &posterior);
     hb_find_warnings(job, &posterior);
     hb_note_what_is_missing(job);
     add_field_draws(job);
     for (size_t j = 0; j < job->field_draws; j++)
-        cblas_dcopy(result->unknowns, found->field_draws + j * result->unknowns, 1,
-                    result->field_draws.columns[j].values, 1);
+        cblas_dcopy(job->setup.unknowns, found->field_draws + j * job->setup.unknowns, 1,
+                    hb_result_table(result, "field_draws")->columns[j].values, 1);
     return hb_find_frames(job, &posterior, &found->summary, err);
+}
+
+void hb_crop_to_picture(hb_job *job)
+{
+    const hb_image *picture = &job->setup.picture;
+    const hb_grid_axis *axes = job->setup.problem->grid->axes;
+    const size_t pixels = picture->width * picture->height;
+    hb_frame *frames[] = {hb_result_table(job->result, "field"),
+                          hb_result_table(job->result, "field_draws")};
+    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
+        for (size_t j = 0; j < frames[f]->count; j++) {
+            double *values = frames[f]->columns[j].values;
+            frames[f]->rows = pixels;
+            for (size_t i = 0; i < pixels; i++)
+                values[i] = values[hb_image_node(picture, axes[0].points, axes[1].points, i)];
+        }
+    }
+    hb_fact_set(job->result, "unknowns", json_integer(pixels));
+    set_points(job->result, 2, (size_t[]){picture->width, picture->height});
 }

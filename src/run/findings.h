@@ -1,10 +1,13 @@
 /* From a posterior to the parts of job->result. */
 #pragma once
 
+#include "result/parameter.h"
 #include "run/job.h"
 #include "summary/field.h"
 
 /* findings.c */
+/* The facts that are known before sampling, and the config. */
+void hb_find_description(hb_job *job);
 void hb_find_parameters(hb_job *job, const hb_posterior *posterior);
 hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err);
@@ -15,10 +18,13 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
                          hb_error *err);
 /* All of the result, from the chains of a walk. */
 hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *err);
-/* The error of the first `count` means, and the share of bands that hold the truth. Given the
- * latitudes of a grid's nodes, each counts by its cell's area. */
-void hb_compare(const hb_field_summary *summary, const double *truth, size_t count,
-                const double *latitudes, double *rmse, double *coverage);
+/* Sets the facts KEY.rmse, the error of the first `count` means, and KEY.coverage, the share of
+ * bands that hold the truth, if any truth is known. Given the latitudes of a grid's nodes, each
+ * counts by its cell's area. */
+void hb_compare(hb_result *result, const char *key, const hb_field_summary *summary,
+                const double *truth, size_t count, const double *latitudes);
+/* Cuts the field down to the picture in the middle of its grid. */
+void hb_crop_to_picture(hb_job *job);
 
 /* summaries.c: makes that summary, and ends with hb_find_frames. Reorders the posterior's points.
  */

@@ -5,38 +5,20 @@
 #include "run/findings.h"
 #include "run/plan.h"
 
-static void describe(const hb_job *job, hb_result *result)
-{
-    hb_config *config = job->setup.config;
-    const hb_grid *grid = job->setup.problem->grid;
-    result->name = hb_config_name(config);
-    result->seed = job->sampling.seed;
-    result->unknowns = job->setup.unknowns;
-    result->observations = job->setup.data.count;
-    result->chains = job->sampling.chains;
-    result->draws = job->sampling.draws;
-    result->credibility = hb_config_real(config, "output.credibility");
-    result->dimension = grid ? grid->dimension : 1;
-    for (size_t d = 0; d < result->dimension; d++)
-        result->points[d] = grid ? grid->axes[d].points : result->unknowns;
-    hb_config_get(config, "output.plots"); /* The caller's to act on, but not unused. */
-    result->config = hb_config_format(config);
-}
-
 static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
                          hb_error *err)
 {
     const double start = hb_seconds();
     g_autoptr(hb_job) job = g_new0(hb_job, 1);
     job->threads = threads;
-    job->result = hb_result_new();
+    job->result = hb_result_new(HB_OF_RUN);
     job->ledger.rehearsal = rehearsal;
     job->setup = (hb_setup){
         .config = config, .result = job->result, .ledger = &job->ledger, .threads = threads};
     HB_TRY(hb_setup_problem(&job->setup, hb_design_sites, err));
     HB_TRY(hb_job_plan(job, err));
-    describe(job, job->result);
-    job->result->seconds.setup = hb_seconds() - start;
+    hb_find_description(job);
+    hb_fact_set(job->result, "seconds.setup", json_real(hb_seconds() - start));
     *prepared = g_steal_pointer(&job);
     return HB_OK;
 }
@@ -51,10 +33,12 @@ hb_status hb_job_rehearse(hb_config *config, int threads, hb_job **rehearsed, hb
     return prepare(config, threads, true, rehearsed, err);
 }
 
-static double lap(double *clock)
+/* Adds the time since *clock to a fact. */
+static void lap(hb_job *job, const char *path, double *clock)
 {
     const double before = *clock;
-    return (*clock = hb_seconds()) - before;
+    *clock = hb_seconds();
+    hb_fact_set(job->result, path, json_real(hb_fact(job->result, path) + *clock - before));
 }
 
 static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
@@ -82,7 +66,6 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
 
 static hb_status infer_by_solvers(hb_job *job, hb_error *err)
 {
-    hb_result *result = job->result;
     const hb_setup *setup = &job->setup;
     double clock = hb_seconds();
     hb_progress_report(job->sampling.progress, "factorising", 0);
@@ -93,17 +76,17 @@ static hb_status infer_by_solvers(hb_job *job, hb_error *err)
     const hb_models models = {setup->problem, solver,       setup->learned_count,
                               setup->learned, job->threads, job->solver_seconds,
                               build_solver,   job,          pose_problem};
-    result->seconds.setup += lap(&clock);
+    lap(job, "seconds.setup", &clock);
 
     g_auto(hb_posterior) posterior = {0};
     HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
-    result->seconds.sampling = lap(&clock);
+    lap(job, "seconds.sampling", &clock);
 
     hb_find_parameters(job, &posterior);
     hb_find_warnings(job, &posterior);
     HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
     HB_TRY(hb_find_field(job, &models, &posterior, err));
-    result->seconds.summaries = lap(&clock);
+    lap(job, "seconds.summaries", &clock);
     return HB_OK;
 }
 
@@ -114,12 +97,12 @@ static hb_status infer_by_walking(hb_job *job, hb_error *err)
     g_autoptr(hb_chains) chains = hb_chains_new(job->walk, &plan);
     while (!hb_chains_done(chains))
         HB_TRY(hb_chains_advance(chains, job->threads, err));
-    job->result->seconds.sampling = lap(&clock);
+    lap(job, "seconds.sampling", &clock);
 
     g_auto(hb_chain_findings) found = hb_chains_findings(chains);
     g_clear_pointer(&chains, hb_chains_free);
     HB_TRY(hb_find_from_chains(job, &found, err));
-    job->result->seconds.summaries = lap(&clock);
+    lap(job, "seconds.summaries", &clock);
     return HB_OK;
 }
 
@@ -128,7 +111,7 @@ hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
     job->sampling.progress = progress;
     const hb_status status = job->walk ? infer_by_walking(job, err) : infer_by_solvers(job, err);
     if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
-        hb_result_crop(job->result);
+        hb_crop_to_picture(job);
     g_clear_pointer(&job->walk, hb_walk_free);
     hb_setup_clear(&job->setup);
     return status;

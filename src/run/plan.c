@@ -208,7 +208,7 @@ static hb_status plan_solvers(hb_job *job, hb_error *err)
                              backend_place(setup->config, "domain.points"),
                              hb_memory_limit() - job->bytes, &choice, err));
     job->backend = choice.backend;
-    job->result->backend_reason = g_strdup(choice.reason);
+    hb_fact_set(job->result, "backend_reason", hb_json_text(choice.reason));
     job->solver_seconds =
         job->backend->estimate(setup->problem, &(hb_workload){.marginals = 25, .threads = 1})
             .seconds;
@@ -254,19 +254,20 @@ static hb_status plan_walk(hb_job *job, hb_error *err)
     const double scales = hb_config_has(config, "prior.differences") ? job->walk->latent_count : 0;
     job->seconds =
         iterations(&job->sampling) * (job->walk->cost / HB_OPERATIONS_A_SECOND + 2e-7 * scales);
-    if (!job->result->backend_reason)
-        job->result->backend_reason =
-            g_strdup(options.backend                ? "sampler.backend names it"
-                     : !hb_non_gaussian_key(config) ? "the interwoven sampler needs it"
-                                                    : "it is the quickest for this prior");
+    if (!*hb_fact_text(job->result, "backend_reason"))
+        hb_fact_set(job->result, "backend_reason",
+                    hb_json_text(options.backend ? "sampler.backend names it"
+                                 : !hb_non_gaussian_key(config)
+                                     ? "the interwoven sampler needs it"
+                                     : "it is the quickest for this prior"));
     return afford(job, bytes + job->walk->bytes * fmin(job->threads, job->sampling.chains), err);
 }
 
-static char *record(hb_config *config, const char *key, const char *name)
+static json_t *record(hb_config *config, const char *key, const char *name)
 {
     if (!hb_config_has(config, key))
         hb_config_resolve_text(config, key, name);
-    return g_strdup(name);
+    return json_string(name);
 }
 
 hb_status hb_job_plan(hb_job *job, hb_error *err)
@@ -282,8 +283,9 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
         if (!job->sampler->independent && job->sampler != &hb_sampler_marginal)
             HB_TRY(read_start(job, which, err));
     job->seconds += other_seconds(job);
-    job->result->method = record(config, "sampler.method", job->sampler->name);
-    job->result->backend = record(config, "sampler.backend",
-                                  job->walk ? job->walk->options.backend : job->backend->name);
+    hb_fact_set(job->result, "method", record(config, "sampler.method", job->sampler->name));
+    hb_fact_set(job->result, "backend",
+                record(config, "sampler.backend",
+                       job->walk ? job->walk->options.backend : job->backend->name));
     return HB_OK;
 }

@@ -130,7 +130,7 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
     g_auto(gathering) g = {job,
                            hb_field_mixture_new(hb_problem_targets(problem) + problem->flat_count),
                            .held_out = hb_problem_views_data(problem) && !hb_held_out_obstacle(job)
-                                           ? hb_field_mixture_new(result->observations)
+                                           ? hb_field_mixture_new(job->setup.data.count)
                                            : NULL};
     if (mixture)
         HB_TRY(add_mixture(&g, models->fixed, points, mixture, 1, err));
@@ -139,14 +139,14 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
         hb_progress_report(job->sampling.progress, "summarising", (double)j / nodes->len);
         HB_TRY(add_node(&g, models, &g_array_index(nodes, hb_quadrature_node, j), err));
     }
-    result->held_out_rmse = result->held_out_coverage = NAN;
+    json_object_del(result->facts, "leave_one_out");
     if (g.held_out && g.lost < most_lost) {
         g_auto(hb_field_summary) predicted =
-            hb_field_mixture_summarise(g.held_out, result->credibility, job->threads);
-        hb_compare(&predicted, problem->values, result->observations, NULL, &result->held_out_rmse,
-                   &result->held_out_coverage);
+            hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
+        hb_compare(result, "leave_one_out", &predicted, problem->values, job->setup.data.count,
+                   NULL);
     }
-    *summary = hb_field_mixture_summarise(g.targets, result->credibility, job->threads);
+    *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);
     *unresolved = g.unresolved;
     return HB_OK;
 }

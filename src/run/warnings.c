@@ -2,6 +2,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "result/parameter.h"
 #include "run/findings.h"
 #include "summary/diagnostics.h"
 
@@ -176,12 +177,12 @@ const char *hb_held_out_obstacle(const hb_job *job)
 void hb_note_what_is_missing(const hb_job *job)
 {
     const hb_result *result = job->result;
-    if (job->sampler == &hb_sampler_marginal && isnan(result->log_evidence))
+    if (job->sampler == &hb_sampler_marginal && isnan(hb_fact(result, "log_evidence")))
         hb_note(result->notes, "there is no log evidence, as the draws fix it too loosely");
     if (job->walk && job->walk->methods == &hb_walk_gaussian)
         hb_note(result->notes, "there is no log evidence or leave-one-out, as the iterative back "
                                "end only draws the field");
-    if (job->walk || !isnan(result->held_out_rmse) ||
+    if (job->walk || !isnan(hb_fact(result, "leave_one_out.rmse")) ||
         !(hb_problem_views_data(job->setup.problem) ||
           hb_config_has(job->setup.config, "data.coordinates")))
         return;
@@ -192,19 +193,22 @@ void hb_note_what_is_missing(const hb_job *job)
 
 void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
 {
-    const hb_parameter *parameter = job->result->parameters;
+    size_t i = 0;
     for (int which = 0; which < HB_PRECISIONS; which++) {
         if (hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, which)))
             continue;
-        check_mixing(job, parameter);
-        check_hyperprior(job, posterior, which, parameter++);
+        const hb_parameter parameter = hb_parameter_at(job->result, i++);
+        check_mixing(job, &parameter);
+        check_hyperprior(job, posterior, which, &parameter);
     }
-    for (size_t d = 0; d < job->setup.learned_count; d++, parameter++) {
-        check_mixing(job, parameter);
-        check_learned(job, &job->setup.learned[d], parameter);
+    for (size_t d = 0; d < job->setup.learned_count; d++) {
+        const hb_parameter parameter = hb_parameter_at(job->result, i++);
+        check_mixing(job, &parameter);
+        check_learned(job, &job->setup.learned[d], &parameter);
     }
     if (job->walk)
-        check_chains(job, "the field", job->result->field_ess, job->result->field_rhat);
+        check_chains(job, "the field", hb_fact(job->result, "field.ess"),
+                     hb_fact(job->result, "field.rhat"));
     if (posterior->obstacle.status != HB_OK)
         hb_result_warn(job->result,
                        "narrow the hyperpriors under `parameters` to where the model holds",

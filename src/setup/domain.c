@@ -121,7 +121,7 @@ GArray *hb_nodes_within_margin(const hb_setup *setup)
         bool within = true;
         for (size_t d = 0; d < grid->dimension; d++) {
             const hb_grid_axis *axis = &grid->axes[d];
-            const double x = setup->result->field.columns[d].values[i];
+            const double x = setup->nodes.columns[d].values[i];
             const double margin = (axis->upper - axis->lower) * HB_MARGIN / (1 + 2 * HB_MARGIN);
             within &= MIN(x - axis->lower, axis->upper - x) > margin - hb_grid_step(axis) / 2;
         }
@@ -240,7 +240,7 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     size_t dimension = is_scattered(setup) ? setup->data.coordinates.count
-                       : setup->result->picture.depth
+                       : setup->picture.depth
                            ? 2
                            : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
     if (hb_rays_key(config))
@@ -272,24 +272,23 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
 /* The nodes and the data share the names that the user gave, or those of the domain. */
 static void name_nodes(hb_setup *setup, bool located)
 {
-    hb_result *result = setup->result;
-    result->field = hb_node_frame(setup->problem->grid, setup->unknowns);
-    result->data_in_domain = sites_in_domain(setup);
-    for (size_t d = 0; result->data_in_domain && d < result->field.count; d++) {
+    setup->nodes = hb_node_frame(setup->problem->grid, setup->unknowns);
+    setup->data_in_domain = sites_in_domain(setup);
+    for (size_t d = 0; setup->data_in_domain && d < setup->nodes.count; d++) {
         char **name = &setup->data.coordinates.columns[d].name;
         if (setup->on_sphere && !located) {
             g_free(*name);
             *name = g_strdup(d ? "lat" : "lon");
         }
-        g_free(result->field.columns[d].name);
-        result->field.columns[d].name = g_strdup(*name);
+        g_free(setup->nodes.columns[d].name);
+        setup->nodes.columns[d].name = g_strdup(*name);
     }
 }
 
 hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
 {
     const bool scattered = is_scattered(setup), located = setup->data.coordinates.count > 0;
-    setup->result->on_sphere = setup->on_sphere = hb_wants_sphere(setup->config);
+    setup->on_sphere = hb_wants_sphere(setup->config);
     if (setup->on_sphere) {
         HB_TRY(hb_setup_sphere(setup, err));
     } else if (needs_grid(setup)) {

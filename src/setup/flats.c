@@ -19,7 +19,7 @@ void hb_setup_trend(hb_setup *setup)
         hb_config_resolve(config, "prior.mean", "%s", level ? "constant" : "0");
     }
     const char *mean = hb_config_text(config, "prior.mean");
-    const size_t slopes = setup->on_sphere ? 3 : setup->result->field.count;
+    const size_t slopes = setup->on_sphere ? 3 : setup->nodes.count;
     setup->trend_terms = g_str_equal(mean, "linear") ? 1 + slopes : g_str_equal(mean, "constant");
 }
 
@@ -42,10 +42,9 @@ void hb_fill_trend(const hb_setup *setup, const hb_frame *places, double *block)
 
 static void add_coefficient(hb_setup *setup, size_t column, char *name)
 {
-    hb_result *result = setup->result;
-    setup->coefficient_columns[result->coefficient_count] = column;
-    result->coefficients[result->coefficient_count] = (hb_coefficient){0};
-    result->coefficients[result->coefficient_count++].name = name;
+    const size_t j = g_strv_length(setup->coefficient_names);
+    setup->coefficient_columns[j] = column;
+    setup->coefficient_names[j] = name;
 }
 
 /* A term along which the prior is flat anyway is not told apart from w, and has no value. */
@@ -59,8 +58,8 @@ static bool is_identified(const hb_gaussian *prior, const double *direction)
 
 static void name_coefficients(hb_setup *setup, size_t size)
 {
-    const hb_frame *nodes = &setup->result->field, *covariates = &setup->data.covariates;
-    setup->result->coefficients = g_new(hb_coefficient, setup->problem->flat_count);
+    const hb_frame *nodes = &setup->nodes, *covariates = &setup->data.covariates;
+    setup->coefficient_names = g_new0(char *, setup->problem->flat_count + 1);
     setup->coefficient_columns = g_new(size_t, setup->problem->flat_count);
     for (size_t j = 0; j < setup->trend_terms; j++)
         if (is_identified(setup->problem->prior, setup->directions + j * size))
@@ -101,7 +100,7 @@ hb_status hb_setup_flats(hb_setup *setup, hb_error *err)
     if (setup->on_sphere) /* Under a kernel too, so that evidences compare. */
         fill_harmonic_trend(trend, size, directions);
     else
-        hb_fill_trend(setup, &setup->result->field, directions);
+        hb_fill_trend(setup, &setup->nodes, directions);
     cblas_dcopy(prior->flat_count * size, prior->flat, 1, directions + trend * size, 1);
 
     g_autofree double *basis = g_memdup2(directions, (offered * size + 1) * sizeof *basis);

@@ -29,9 +29,9 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
     if (finer != coarser)
         HB_TRY(hb_setup_grid(setup, "data.points", grid->dimension, axes, &other, err));
     setup->data_grid = hb_grid_keep(other && coarser ? other : grid);
-    if (other && setup->result->picture.depth) /* Results are drawn on the field's grid. */
-        setup->result->picture = (hb_image){grid->axes[0].points, grid->axes[1].points,
-                                            setup->result->picture.depth, NULL};
+    if (other && setup->picture.depth) /* Results are drawn on the field's grid. */
+        setup->picture =
+            (hb_image){grid->axes[0].points, grid->axes[1].points, setup->picture.depth, NULL};
     setup->source_grid = hb_grid_keep(other && finer ? other : grid);
     return HB_OK;
 }

@@ -44,8 +44,7 @@ hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
         HB_TRY(hb_kernel_omits_length(config, "prior.kernel", &omitted, err));
     if (!omitted || hb_config_has(config, "parameters.length"))
         return HB_OK;
-    const hb_frame *places =
-        setup->result->data_in_domain ? &setup->data.coordinates : &setup->result->field;
+    const hb_frame *places = setup->data_in_domain ? &setup->data.coordinates : &setup->nodes;
     g_auto(hb_frame) vectors = setup->on_sphere ? hb_sphere_vectors(places) : (hb_frame){0};
     if (hb_resolve_length(config, vectors.count ? &vectors : places))
         return HB_OK;

@@ -12,7 +12,7 @@ static const char *png_truth(hb_config *config)
 static hb_status find_picture(hb_setup *setup, hb_error *err)
 {
     const hb_image *data = &setup->data.picture;
-    hb_image *picture = &setup->result->picture;
+    hb_image *picture = &setup->picture;
     if (png_truth(setup->config)) {
         HB_TRY(hb_image_read(png_truth(setup->config), picture, err));
         g_clear_pointer(&picture->values, g_free);
@@ -66,9 +66,9 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
         return hb_hint(err, "add forward.radon.angles, or leave forward.radon out");
     }
     HB_TRY(find_picture(setup, err));
-    if (setup->result->picture.depth)
-        fit_domain(config, &setup->result->picture);
-    const bool imaging = setup->result->picture.depth || hb_rays_key(config);
+    if (setup->picture.depth)
+        fit_domain(config, &setup->picture);
+    const bool imaging = setup->picture.depth || hb_rays_key(config);
     if (imaging && !hb_config_has(config, "domain.boundary"))
         hb_config_resolve_text(config, "domain.boundary", "neumann");
     if ((imaging || hb_config_flag(config, "prior.nonnegative")) && hb_prior_is_kernel(config) &&

@@ -159,7 +159,7 @@ static hb_status kernel_prior(const hb_setup *setup, const hb_grid *grid, bool a
     }
     if ((traits.must_check || traits.is_complex) && !setup->problem->prior) {
         hb_frame some =
-            *(hb_config_has(config, "forward") ? &setup->result->field : &setup->data.coordinates);
+            *(hb_config_has(config, "forward") ? &setup->nodes : &setup->data.coordinates);
         const size_t most = MIN(some.rows, 2000);
         /* Fewer points first: a fault costs their eigenvalues, and usually shows at once. */
         some.rows = MIN(most, RANK_SAMPLE);

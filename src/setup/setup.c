@@ -68,8 +68,8 @@ static void observe_only(hb_setup *setup, hb_sites *sites)
     setup->data = *sites;
     *sites = everywhere;
     g_clear_pointer(&setup->data_grid, hb_grid_release);
-    hb_frame *nodes = &setup->result->field;
-    for (size_t d = 0; setup->result->data_in_domain && d < nodes->count; d++) {
+    hb_frame *nodes = &setup->nodes;
+    for (size_t d = 0; setup->data_in_domain && d < nodes->count; d++) {
         g_free(nodes->columns[d].name);
         nodes->columns[d].name = g_strdup(setup->data.coordinates.columns[d].name);
     }
@@ -148,6 +148,8 @@ void hb_setup_clear(hb_setup *setup)
     hb_grid_release(setup->source_grid);
     g_free(setup->directions);
     g_free(setup->coefficient_columns);
+    g_strfreev(setup->coefficient_names);
+    hb_frame_clear(&setup->nodes);
     g_free(setup->truth);
     *setup = (hb_setup){0};
 }

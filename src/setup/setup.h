@@ -2,6 +2,7 @@
  * each read one section of the config, and record there any default that they work out. */
 #pragma once
 
+#include "io/image.h"
 #include "model/learned.h"
 #include "model/problem.h"
 #include "result/result.h"
@@ -20,7 +21,7 @@ bool hb_undertake(hb_ledger *ledger, const char *step, double seconds, double by
 
 typedef struct {
     hb_config *config;
-    hb_result *result;   /* Gains the notes, warnings, nodes and names. */
+    hb_result *result;   /* Gains the notes and warnings. */
     hb_problem *problem; /* With learned parameters at their priors' medians. */
 
     hb_ledger *ledger; /* Or NULL. */
@@ -34,12 +35,16 @@ typedef struct {
     hb_grid *source_grid; /* The grid that they are simulated on: the field's, or a finer one. */
     const hb_matrix *forward_matrix, *prior_matrix; /* The config's; else NULL. */
     size_t unknowns;
-    size_t margin[2]; /* Nodes of the grid past each side of a picture, along x and y. */
+    hb_frame nodes;      /* Their coordinates; without a domain, `index`. */
+    bool data_in_domain; /* Whether the data's coordinates are the nodes'. */
+    hb_image picture;    /* If a PNG showed the field: its depth and size. */
+    size_t margin[2];    /* Nodes of the grid past each side of a picture, along x and y. */
 
     /* The flat directions of the field: the trend's terms, then the prior's own. */
     size_t trend_terms, direction_count;
     double *directions;          /* A block. */
-    size_t *coefficient_columns; /* Which flat coefficient each of the result's is. */
+    char **coefficient_names;    /* Of those that are reported; NULL ends them. */
+    size_t *coefficient_columns; /* Which flat coefficient each is. */
 
     size_t learned_count;
     hb_learned learned[HB_MAX_LEARNED];
@@ -163,7 +168,7 @@ hb_status hb_setup_forward(const hb_setup *setup, const hb_grid *grid, const hb_
                            hb_operator **map, hb_error *err);
 
 /* pictures.c: data, truths and masks that are images. */
-/* Finds result->picture, and the defaults that suit pictures, rays and positivity. */
+/* Finds setup->picture, and the defaults that suit pictures, rays and positivity. */
 hb_status hb_setup_imaging(hb_setup *setup, hb_error *err);
 /* Leaves out the data that data.mask hides. */
 hb_status hb_setup_mask(hb_setup *setup, hb_error *err);

@@ -71,7 +71,7 @@ static hb_status truth_from_file(const hb_setup *setup, size_t size, double **tr
 static hb_status find_truth(hb_setup *setup, const hb_grid *grid, double **truth, hb_error *err)
 {
     g_auto(hb_frame) nodes = hb_node_frame(grid, setup->unknowns);
-    if (setup->result->picture.depth)
+    if (setup->picture.depth)
         return hb_truth_from_picture(setup, grid, truth, err);
     if (hb_config_is_path(setup->config, "data.truth"))
         return truth_from_file(setup, nodes.rows, truth, err);
@@ -138,7 +138,7 @@ hb_status hb_setup_simulation(hb_setup *setup, hb_error *err)
     if (subsample) {
         g_autofree double *fine = setup->truth;
         setup->truth = g_new(double, setup->unknowns);
-        g_autoptr(hb_matrix) to_nodes = hb_interpolation_to(grid, &setup->result->field);
+        g_autoptr(hb_matrix) to_nodes = hb_interpolation_to(grid, &setup->nodes);
         hb_matrix_apply(to_nodes, false, 1, fine, setup->truth);
     }
     return add_noise(setup, subsample, err);

@@ -129,8 +129,8 @@ hb_status hb_setup_sphere(hb_setup *setup, hb_error *err)
 
 static bool are_the_nodes(const hb_setup *setup, const hb_frame *places)
 {
-    return places == &setup->result->field || (places == &setup->data.coordinates &&
-                                               setup->data_grid && places->rows == setup->unknowns);
+    return places == &setup->nodes || (places == &setup->data.coordinates && setup->data_grid &&
+                                       places->rows == setup->unknowns);
 }
 
 hb_status hb_sphere_map(const hb_setup *setup, const hb_frame *places, bool forward,
@@ -207,7 +207,7 @@ hb_status hb_sphere_analyse(const hb_setup *setup, const double *field, double *
         cblas_daxpy(width, weight / (n * width), field + j * width, 1, weighted + j * width, 1);
     }
     g_autoptr(hb_operator) harmonics = NULL;
-    HB_TRY(hb_sphere_map(setup, &setup->result->field, false, &harmonics, err));
+    HB_TRY(hb_sphere_map(setup, &setup->nodes, false, &harmonics, err));
     hb_operator_apply(harmonics, true, 1, weighted,
                       *coefficients = g_new(double, harmonics->columns));
     return HB_OK;

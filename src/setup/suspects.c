@@ -55,8 +55,8 @@ static void note_spare_columns(const hb_setup *setup)
 static void warn_of_crowding(const hb_setup *setup)
 {
     const hb_frame *sites = &setup->data.coordinates;
-    if (!setup->result->data_in_domain || setup->data_grid || setup->on_sphere ||
-        !setup->problem->grid || hb_prior_is_kernel(setup->config) || sites->rows < 10)
+    if (!setup->data_in_domain || setup->data_grid || setup->on_sphere || !setup->problem->grid ||
+        hb_prior_is_kernel(setup->config) || sites->rows < 10)
         return;
     double span = 0, step = 0, extent = 0; /* The largest over the axes. */
     for (size_t d = 0; d < sites->count; d++) {

@@ -14,7 +14,7 @@ static hb_status place_kernel(const hb_setup *setup, const hb_kernel *kernel,
                               const hb_frame *places, hb_view *view, hb_error *err)
 {
     view->sites = setup->on_sphere ? hb_sphere_vectors(places) : hb_frame_copy(places);
-    view->on_nodes = places == &setup->result->field;
+    view->on_nodes = places == &setup->nodes;
     const double *axes[HB_MAX_DIMENSION];
     const hb_points points = hb_points_of(&view->sites, 0, places->rows, axes);
     return hb_kernel_admits(kernel, &points, err);
@@ -25,7 +25,7 @@ static hb_status find_map(const hb_setup *setup, const hb_problem *problem, cons
                           const hb_frame *places, hb_view *view, hb_error *err)
 {
     const hb_kernel *kernel = problem->prior->kernel;
-    const hb_frame *nodes = &setup->result->field;
+    const hb_frame *nodes = &setup->nodes;
     /* Data on the grid see the white term of their nodes. */
     const bool shares_white = kernel && sites == &setup->data && setup->data_grid &&
                               !setup->on_sphere && hb_covariance_has_white(kernel, nodes);
@@ -47,7 +47,7 @@ static hb_status find_map(const hb_setup *setup, const hb_problem *problem, cons
 static hb_status map_mean(const hb_setup *setup, hb_view *view, hb_error *err)
 {
     g_autofree double *mean = NULL, *coefficients = NULL;
-    HB_TRY(hb_setup_mean(setup, &setup->result->field, &mean, err));
+    HB_TRY(hb_setup_mean(setup, &setup->nodes, &mean, err));
     view->offset = g_new0(double, view->map->rows);
     if (cblas_dasum(setup->unknowns, mean, 1) == 0)
         return HB_OK;
@@ -139,10 +139,10 @@ static hb_status add_predictions(const hb_setup *setup, hb_problem *problem, hb_
 
 hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_error *err)
 {
-    HB_TRY(make_view(setup, problem, NULL, &setup->result->field,
-                     &problem->views[problem->view_count++], err));
+    HB_TRY(make_view(setup, problem, NULL, &setup->nodes, &problem->views[problem->view_count++],
+                     err));
     if (setup->data.covariates.count && !has_forward(setup) && problem == setup->problem) {
-        setup->result->omits_covariates = true;
+        hb_fact_set(setup->result, "omits_covariates", json_true());
         hb_note(setup->result->notes, "the field leaves out the covariates; the data_ columns of "
                                       "output.predict include them");
     }
@@ -151,7 +151,7 @@ hb_status hb_setup_wanted_views(const hb_setup *setup, hb_problem *problem, hb_e
     /* The fit is otherwise found from the field's mean, which is cheaper. */
     const bool scattered =
         !setup->data_grid && problem->grid &&
-        (setup->result->data_in_domain || hb_config_has(setup->config, "data.coordinates"));
+        (setup->data_in_domain || hb_config_has(setup->config, "data.coordinates"));
     g_autofree const char **learned = NULL;
     if (hb_config_learned(setup->config, &learned) == 0 && !scattered && !problem->prior->kernel &&
         !setup->on_sphere)

@@ -1,66 +1,86 @@
-#include "store/save.h"
+#include <string.h>
 
 #include "base/machine.h"
+#include "base/version.h"
 #include "io/csv_writer.h"
-#include "io/netcdf_writer.h"
-#include "store/frame_files.h"
-#include "store/summary_json.h"
-#include "summary/field.h"
+#include "store/formats.h"
 
-static hb_status save_frame(hb_folder *folder, const char *name, const hb_frame *frame,
-                            const char *own, int threads, hb_error *err)
+const char *hb_result_marker(hb_result_kind kind)
 {
-    g_autofree char *header = hb_stored_header(frame, own);
-    return frame->count ? hb_csv_write(folder, name, header, frame, threads, err) : HB_OK;
+    return hb_formats[kind].marker;
 }
 
-static hb_status save_draws(const hb_result *result, hb_folder *folder, int threads, hb_error *err)
+char **hb_result_headings(const hb_result *result, const char *table)
 {
-    const size_t count = result->parameter_count;
-    const size_t rows = count ? result->chains * result->draws : 0;
-    g_autofree double *chain = g_new(double, rows), *draw = g_new(double, rows);
-    for (size_t c = 0, i = 0; i < rows; c++)
-        for (size_t d = 0; d < result->draws; d++, i++) {
-            chain[i] = c + 1;
-            draw[i] = d + 1;
-        }
-    g_autofree hb_column *columns = g_new(hb_column, count + 2);
-    columns[0] = (hb_column){"chain", chain};
-    columns[1] = (hb_column){"draw", draw};
-    for (size_t j = 0; j < count; j++)
-        columns[j + 2] = (hb_column){result->parameters[j].name, result->parameters[j].draws};
-
-    HB_TRY(
-        save_frame(folder, "draws.csv", &(hb_frame){rows, count + 2, columns}, NULL, threads, err));
-    return hb_netcdf_write(folder, "posterior.nc", result->chains, result->draws,
-                           &(hb_frame){rows, count, columns + 2}, &result->data, err);
-}
-
-/* The field's statistics, in the units of the input. */
-static hb_status save_pictures(const hb_result *result, hb_folder *folder, hb_error *err)
-{
-    hb_image image = result->picture;
-    for (int s = 0; image.depth && s < HB_STATISTICS; s++) {
-        image.values = (double *)hb_frame_find(&result->field, hb_statistic_names[s]);
-        g_autoptr(GBytes) png = NULL;
-        HB_TRY(hb_image_encode(&image, &png, err));
-        g_autofree char *name = g_strconcat(hb_statistic_names[s], ".png", NULL);
-        HB_TRY(
-            hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
+    const hb_frame *frame = hb_result_table(result, table);
+    g_auto(GStrv) reserved = g_strsplit(hb_formats[result->kind].reserved, " ", -1);
+    char **names = g_new0(char *, frame->count + 1);
+    const int end = hb_coordinates_end(result, table);
+    for (int j = (int)frame->count - 1; j >= 0; j--) {
+        const char *name = frame->columns[j].name;
+        const bool clashes = j < end && j >= (int)hb_table_format_of(result, table)->lead &&
+                             (g_strv_contains((const char *const *)reserved, name) ||
+                              g_strv_contains((const char *const *)names + end, name));
+        names[j] = g_strconcat(name, clashes ? "_" : "", NULL);
     }
-    return HB_OK;
+    return names;
+}
+
+static json_t *shape_of(const hb_frame *frame)
+{
+    json_t *names = json_array(), *texts = json_array();
+    for (size_t j = 0; j < frame->count; j++) {
+        json_array_append_new(names, hb_json_text(frame->columns[j].name));
+        if (frame->columns[j].texts)
+            json_array_append_new(texts, json_integer(j + 1));
+    }
+    json_t *shape = json_pack("{s:I, s:o, s:o}", "rows", (json_int_t)frame->rows, "columns", names,
+                              "text", texts);
+    if (json_array_size(texts) == 0)
+        json_object_del(shape, "text");
+    return shape;
+}
+
+char *hb_result_summary(const hb_result *result)
+{
+    g_autoptr(json_t) summary =
+        json_pack("{s:i, s:s}", "format", HB_RESULT_FORMAT, "version", HB_VERSION);
+    json_object_update_missing(summary, result->facts);
+    json_t *warnings = hb_json_put(summary, "warnings", json_array());
+    for (guint i = 0; i < result->warnings->len; i++) {
+        const hb_warning *w = &g_array_index(result->warnings, hb_warning, i);
+        g_autofree char *text = g_strconcat(w->cause, w->hint ? HB_HINT_LEAD : NULL, w->hint, NULL);
+        json_array_append_new(warnings, hb_json_text(text));
+    }
+    json_t *notes = hb_json_put(summary, "notes", json_array());
+    for (guint i = 0; i < result->notes->len; i++)
+        json_array_append_new(notes, hb_json_text(result->notes->pdata[i]));
+    json_t *shapes = hb_json_put(summary, "tables", json_object());
+    for (guint t = 0; t < result->tables->len; t++) {
+        const hb_named_table *table = result->tables->pdata[t];
+        g_autofree char *file = g_strconcat(table->name, ".csv", NULL);
+        hb_json_add(shapes, file, shape_of(&table->frame));
+    }
+    g_autofree char *text = json_dumps(summary, JSON_INDENT(2));
+    return g_strconcat(text, "\n", NULL);
 }
 
 hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_error *err)
 {
     const double start = hb_seconds();
-    HB_TRY(hb_settings_save(folder, result->config, err));
-    for (const hb_frame_file *file = hb_frame_files; file->name; file++)
-        HB_TRY(save_frame(folder, file->name, hb_frame_of(result, file), file->own, threads, err));
-    HB_TRY(save_pictures(result, folder, err));
-    HB_TRY(save_draws(result, folder, threads, err));
-    result->seconds.output += hb_seconds() - start;
-
-    g_autoptr(json_t) summary = hb_summary_pack(result);
-    return hb_seal_save(folder, HB_RUN_SEAL, summary, err);
+    const hb_format *format = &hb_formats[result->kind];
+    HB_TRY(hb_folder_write(folder, "config.cfg", result->config, strlen(result->config), err));
+    for (guint t = 0; t < result->tables->len; t++) {
+        const hb_named_table *table = result->tables->pdata[t];
+        g_auto(GStrv) headings = hb_result_headings(result, table->name);
+        g_autofree char *header = hb_csv_header((const char *const *)headings);
+        g_autofree char *file = g_strconcat(table->name, ".csv", NULL);
+        HB_TRY(hb_csv_write(folder, file, header, &table->frame, threads, err));
+    }
+    if (format->save_more)
+        HB_TRY(format->save_more(result, folder, err));
+    hb_fact_set(result, "seconds.output",
+                hb_json_optional(hb_fact(result, "seconds.output") + hb_seconds() - start));
+    g_autofree char *summary = hb_result_summary(result);
+    return hb_folder_seal(folder, format->marker, summary, strlen(summary), err);
 }

@@ -1,10 +1,10 @@
-#include "sweep/comparison.h"
-
+/* The order of a sweep's cases, where they are rival models of the same measurements. */
 #include <math.h>
 
 #include "plot/labels.h"
+#include "sweep/report.h"
 
-enum { MOST_RANKED = 6 };
+enum { MOST_LISTED = 6 };
 
 typedef struct {
     const char *folder;
@@ -29,9 +29,12 @@ static bool are_rivals(const hb_sweep *sweep)
 /* A flat prior fixes the evidence only up to a constant, which the cases must share. */
 static bool share_flat_priors(const hb_result *a, const hb_result *b)
 {
-    bool same = a->coefficient_count == b->coefficient_count;
-    for (size_t j = 0; same && j < a->coefficient_count; j++)
-        same = g_str_equal(a->coefficients[j].name, b->coefficients[j].name);
+    json_t *ours = hb_json_at(a->facts, "coefficients"),
+           *theirs = hb_json_at(b->facts, "coefficients");
+    bool same = json_object_size(ours) == json_object_size(theirs);
+    for (void *member = json_object_iter(ours); member;
+         member = json_object_iter_next(ours, member))
+        same &= json_object_get(theirs, json_object_iter_key(member)) != NULL;
     return same;
 }
 
@@ -41,15 +44,15 @@ static int by_loss(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-/* The score at `offset` in a result is a loss, or with a sign of -1 a gain. */
+/* The fact at `path` is a loss, or with a sign of -1 a gain. */
 static void add_comparison(GStrvBuilder *sentences, const hb_sweep_results *results,
-                           const char *title, size_t offset, double sign)
+                           const char *title, const char *path, double sign)
 {
     g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(entry));
     for (size_t i = 0; i < results->sweep->count; i++) {
-        const char *result = (const char *)results->cases[i];
+        const hb_result *result = results->cases[i];
         const entry e = {results->sweep->cases[i].folder,
-                         result ? sign * *(const double *)(result + offset) : NAN};
+                         result ? sign * hb_fact(result, path) : NAN};
         if (!isnan(e.loss))
             g_array_append_val(entries, e);
     }
@@ -58,12 +61,12 @@ static void add_comparison(GStrvBuilder *sentences, const hb_sweep_results *resu
     g_array_sort(entries, by_loss);
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "By %s, best first:", title);
-    for (guint i = 0; i < MIN(entries->len, MOST_RANKED); i++) {
+    for (guint i = 0; i < MIN(entries->len, MOST_LISTED); i++) {
         const entry *e = &g_array_index(entries, entry, i);
         g_autofree char *score = hb_label_number(sign * e->loss, sign < 0 ? 1 : 0);
         g_string_append_printf(text, "%s %s (%s)", i ? "," : "", e->folder, score);
     }
-    g_string_append(text, entries->len > MOST_RANKED ? ", …" : ".");
+    g_string_append(text, entries->len > MOST_LISTED ? ", …" : ".");
     g_strv_builder_add(sentences, text->str);
 }
 
@@ -71,7 +74,7 @@ char **hb_sweep_comparisons(const hb_sweep_results *results)
 {
     const hb_sweep *sweep = results->sweep;
     const hb_result *first = NULL;
-    bool rivals = !results->of_designs && are_rivals(sweep);
+    bool rivals = results->overall->kind == HB_OF_RUN && are_rivals(sweep);
     bool comparable = swept(sweep, "domain") + swept(sweep, "prior.precision") == 0;
     for (size_t i = 0; i < sweep->count; i++) {
         const hb_result *result = results->cases[i];
@@ -79,19 +82,19 @@ char **hb_sweep_comparisons(const hb_sweep_results *results)
             continue;
         first = first ? first : result;
         /* Simulated data may change with the model. */
-        rivals &= isnan(result->rmse) && result->observations == first->observations;
+        rivals &= isnan(hb_fact(result, "field.rmse")) &&
+                  hb_fact(result, "observations") == hb_fact(first, "observations");
         comparable &= share_flat_priors(first, result);
     }
     g_autoptr(GStrvBuilder) sentences = g_strv_builder_new();
     if (!rivals)
         return g_strv_builder_end(sentences);
     if (comparable)
-        add_comparison(sentences, results, "log evidence", offsetof(hb_result, log_evidence), -1);
+        add_comparison(sentences, results, "log evidence", "log_evidence", -1);
     else
         g_strv_builder_add(sentences, "Log evidences do not rank these cases, as their trends, "
                                       "covariates or flat directions may differ.");
-    add_comparison(sentences, results, "leave-one-out RMSE", offsetof(hb_result, held_out_rmse), 1);
-    add_comparison(sentences, results, "the predictions' RMSE", offsetof(hb_result, predicted_rmse),
-                   1);
+    add_comparison(sentences, results, "leave-one-out RMSE", "leave_one_out.rmse", 1);
+    add_comparison(sentences, results, "the predictions' RMSE", "predictions.rmse", 1);
     return g_strv_builder_end(sentences);
 }

@@ -6,9 +6,9 @@
 #include "sweep/chart.h"
 #include "sweep/results.h"
 
-/* sweep_trends.c: estimates, ESS and time against the swept setting. */
+/* figures_trends.c: estimates, ESS and time against the swept setting. */
 void hb_figures_trends(const hb_sweep_results *results, const hb_sweep_chart *chart,
                        hb_figures *figures);
-/* sweep_chains.c: traces and autocorrelations by case, for which it reads the draws. */
+/* figures_chains.c: traces and autocorrelations by case, for which it reads the draws. */
 hb_status hb_figures_chains(const hb_sweep_results *results, const hb_sweep_chart *chart,
                             hb_figures *figures, hb_error *err);

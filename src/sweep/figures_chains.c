@@ -2,35 +2,31 @@
 
 #include "plot/labels.h"
 #include "plot/panels.h"
-#include "store/load.h"
+#include "result/parameter.h"
+#include "store/store.h"
 #include "summary/diagnostics.h"
 #include "sweep/figures.h"
 
 enum { MOST_CASES = 10, MOST_ACROSS = 3, MOST_PANELS = 8, LAGS = 20, FEWEST_DRAWS = 4 };
 
-/* The cases that are shown, and the columns of their draws.csv. */
+/* The cases that are shown, with their draws. */
 typedef struct {
     size_t count;
     struct shown_case {
-        size_t index;
-        const hb_result *result;
-        hb_frame draws;
+        size_t index, chains, draws;
+        hb_result *result;
     } of[MOST_CASES];
 } selection;
 
-static void selection_clear(selection *shown)
+static hb_status read_draws(const hb_sweep_results *results, size_t index, struct shown_case *c,
+                            hb_error *err)
 {
-    for (size_t i = 0; i < shown->count; i++)
-        hb_frame_clear(&shown->of[i].draws);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(selection, selection_clear)
-
-static hb_status read_draws(const hb_sweep_results *results, struct shown_case *c, hb_error *err)
-{
-    c->result = results->cases[c->index];
+    hb_result *result = results->cases[index];
+    *c = (struct shown_case){index, hb_fact_count(result, "chains"), hb_fact_count(result, "draws"),
+                             result};
     g_autofree char *dir =
-        g_build_filename(results->dir, results->sweep->cases[c->index].folder, NULL);
-    return hb_draws_load(dir, c->result, &c->draws, err);
+        g_build_filename(results->dir, results->sweep->cases[index].folder, NULL);
+    return hb_result_load_table(dir, result, "draws", err);
 }
 
 /* The end of a long name, where the cases differ most. */
@@ -52,13 +48,12 @@ static void add_traces(const hb_sweep *sweep, const selection *shown, const char
         "well form a level band.%s",
         remark);
     for (const struct shown_case *c = shown->of; c < shown->of + shown->count; c++) {
-        const int across = MIN(c->result->parameter_count, MOST_ACROSS);
+        const int across = MIN(hb_parameter_count(c->result), MOST_ACROSS);
         hb_figure_layout(figure, (hb_layout){across, 0.55 / (HB_FIGURE_WIDTH / across - 1), false});
         hb_figure_text(figure, "heading", name_of(&sweep->cases[c->index]));
         for (int j = 0; j < across; j++) {
-            const char *name = c->result->parameters[j].name;
-            hb_panel_traces(figure, name, c->result->chains, c->result->draws,
-                            hb_frame_find(&c->draws, name), NULL);
+            const hb_parameter p = hb_parameter_at(c->result, j);
+            hb_panel_traces(figure, p.name, c->chains, c->draws, p.draws, NULL);
         }
     }
 }
@@ -90,12 +85,12 @@ static void add_autocorrelation(hb_figure *figure, const selection *shown, const
     hb_series lines[MOST_CASES] = {0};
     bool any = false;
     for (size_t i = 0; i < shown->count; i++) {
-        const hb_result *result = shown->of[i].result;
-        const double *values = hb_frame_find(&shown->of[i].draws, parameter);
+        const struct shown_case *c = &shown->of[i];
+        const double *values = hb_result_column(c->result, "draws", parameter);
         if (!values)
             continue;
-        hb_autocorrelation(result->chains, result->draws, values, LAGS, correlations[i]);
-        lines[i] = (hb_series){.count = MIN(LAGS, result->draws / 2), .y = correlations[i] + 1};
+        hb_autocorrelation(c->chains, c->draws, values, LAGS, correlations[i]);
+        lines[i] = (hb_series){.count = MIN(LAGS, c->draws / 2), .y = correlations[i] + 1};
         any = true;
     }
     if (!any)
@@ -128,22 +123,21 @@ hb_status hb_figures_chains(const hb_sweep_results *results, const hb_sweep_char
     size_t count = 0;
     for (size_t i = 0; i < results->sweep->count; i++) {
         const hb_result *result = results->cases[i];
-        if (result && result->parameter_count > 0 && result->draws >= FEWEST_DRAWS)
+        if (result && result->kind == HB_OF_RUN && hb_parameter_count(result) > 0 &&
+            hb_fact_count(result, "draws") >= FEWEST_DRAWS)
             sampled[count++] = i;
     }
     if (count == 0)
         return HB_OK;
-    g_auto(selection) shown = {.count = MIN(count, MOST_CASES)};
-    for (size_t i = 0; i < shown.count; i++) {
-        shown.of[i].index = sampled[hb_evenly(i, shown.count, count)];
-        HB_TRY(read_draws(results, &shown.of[i], err));
-    }
+    selection shown = {.count = MIN(count, MOST_CASES)};
+    for (size_t i = 0; i < shown.count; i++)
+        HB_TRY(read_draws(results, sampled[hb_evenly(i, shown.count, count)], &shown.of[i], err));
     g_autofree char *remark =
         count > shown.count
             ? g_strdup_printf(" Of the %zu cases, %zu are shown.", count, shown.count)
             : g_strdup("");
     const hb_series_key key = key_of(results->sweep, chart, &shown);
-    add_autocorrelations(results->parameters, &shown, &key, remark, figures);
+    add_autocorrelations(results->names, &shown, &key, remark, figures);
     add_traces(results->sweep, &shown, remark, figures);
     return HB_OK;
 }

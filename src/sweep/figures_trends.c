@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "plot/labels.h"
-#include "sweep/columns.h"
 #include "sweep/figures.h"
 
 enum {
@@ -25,37 +24,49 @@ typedef struct {
 } quantity;
 
 static const struct trend {
+    hb_result_kind kind;
     const char *name, *title, *caption;
-    quantity quantities[4];
+    quantity quantities[5];
 } trends[] = {
-    {"estimates",
+    {HB_OF_RUN,
+     "estimates",
      "Estimates",
      "Each hyperparameter's median and 90% interval, and how well the cases score where that is "
      "known.",
      {{"q50", NULL, "q05", "q95", false},
       {.column = "log_evidence", "log evidence"},
       {.column = "rmse", "RMS error of the field", .log = true}}},
-    {"ess_per_draw",
+    {HB_OF_RUN,
+     "ess_per_draw",
      "Effective sample size a draw",
      "The share of an independent draw that each draw is worth. A line that falls shows a sampler "
      "that mixes ever more slowly.",
      {{"ess_per_draw", "ESS a draw", .log = true}}},
-    {"ess_per_second",
+    {HB_OF_RUN,
+     "ess_per_second",
      "Effective sample size a second",
      "Independent draws for each second of computing, setup and summaries included.",
      {{"ess_per_second", "ESS a second", .log = true}}},
-    {"seconds",
+    {HB_OF_RUN,
+     "seconds",
      "Time",
      "The time that each case computed for. Cases share the machine, and the last of them may have "
      "had more threads.",
      {{"seconds", "seconds", .log = true}}},
+    {HB_OF_DESIGN,
+     "scores",
+     "Scores",
+     "Each score's mean, and the range that holds 90% of the samples.",
+     {{"mean", NULL, "q05", "q95", false}}},
+    {HB_OF_KERNEL,
+     "kernels",
+     "The kernels",
+     "Each kernel's size, reach and roughness, and its Gram matrix's least eigenvalue.",
+     {{.column = "sd", "sd"},
+      {.column = "correlation_length", "correlation length"},
+      {.column = "modes_99", "modes for 99%"},
+      {.column = "min_eigenvalue", "least eigenvalue"}}},
 };
-
-static const struct trend of_designs = {
-    "scores",
-    "Scores",
-    "Each score's mean, and the range that holds 90% of the samples.",
-    {{"mean", NULL, "q05", "q95", false}}};
 
 typedef struct {
     const hb_sweep_results *results;
@@ -67,7 +78,7 @@ typedef struct {
 
 static const hb_sweep_column *column_named(const sheet *s, const char *name)
 {
-    const hb_sweep_column *column = hb_sweep_columns(s->results);
+    const hb_sweep_column *column = s->results->columns;
     while (!g_str_equal(column->name, name))
         column++;
     return column;
@@ -87,10 +98,11 @@ static double *tabulate(const sheet *s, const char *name, const char *parameter)
         for (size_t i = 0; i < s->results->row_count; i++) {
             const hb_sweep_row *row = &s->results->rows[i];
             const hb_sweep_spot spot = s->chart->spots[row->of - s->results->sweep->cases];
-            const double value = hb_sweep_value(column, row);
-            if (spot.series == series && isfinite(value) &&
-                (parameter ? g_str_equal(hb_sweep_row_name(row), parameter) : row->first))
-                g_array_append_val(cells[spot.level], value);
+            const bool wanted = spot.series == series &&
+                                (parameter ? g_strcmp0(row->name, parameter) == 0 : row->first);
+            const json_t *value = wanted ? hb_sweep_cell(column, row) : NULL;
+            if (json_is_number(value))
+                g_array_append_vals(cells[spot.level], &(double){json_number_value(value)}, 1);
         }
         for (size_t level = 0; level < levels; level++) {
             g_autoptr(GArray) cell = cells[level];
@@ -201,14 +213,14 @@ static void add_trend(const sheet *s, const struct trend *trend, hb_figures *fig
         const char *parameter;
     } panels[MOST_PANELS];
     size_t count = 0;
-    const GPtrArray *names = s->results->parameters;
+    const GPtrArray *names = s->results->names;
     for (const quantity *q = trend->quantities; q->column; q++) {
-        const bool each = column_named(s, q->column)->of_parameter;
+        const bool each = column_named(s, q->column)->of_record;
         for (size_t j = 0; j < (each ? names->len : 1) && count < MOST_PANELS; j++) {
             panels[count].q = q;
             panels[count].parameter = each ? names->pdata[j] : NULL;
-            const bool dull =
-                s->results->of_designs && names->len > 1 && g_str_equal(names->pdata[j], "points");
+            const bool dull = trend->kind == HB_OF_DESIGN && names->len > 1 &&
+                              g_str_equal(names->pdata[j], "points");
             if (!dull && has_values(s, q, panels[count].parameter))
                 count++;
         }
@@ -241,8 +253,7 @@ void hb_figures_trends(const hb_sweep_results *results, const hb_sweep_chart *ch
         room = MAX(room, (g_utf8_strlen(level_text(chart, level), -1) + 2) * levels);
     s.named = !chart->numeric && room <= CHARACTERS_ACROSS;
     s.narrow = room <= ACROSS_HALF;
-    if (results->of_designs)
-        add_trend(&s, &of_designs, figures);
-    for (size_t i = 0; !results->of_designs && i < G_N_ELEMENTS(trends); i++)
-        add_trend(&s, &trends[i], figures);
+    for (size_t i = 0; i < G_N_ELEMENTS(trends); i++)
+        if (trends[i].kind == results->overall->kind)
+            add_trend(&s, &trends[i], figures);
 }

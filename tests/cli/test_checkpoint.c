@@ -58,7 +58,7 @@ START_TEST(only_the_same_run_is_resumed)
     g_autofree char *saved = find_checkpoint();
     scratch_file(saved, "cut short");
     assert_contains(run_hibis(2, RESUME).err, "damaged");
-    scratch_file("y.csv", "0\n0.1\n0.2\n1.1\n0.9\n1\n0.1\n-0.1\n");
+    scratch_file("y.csv", "0.3\n0.1\n0.2\n1.1\n0.9\n1\n0.1\n-0.1\n");
     assert_contains(run_hibis(2, RESUME).err, "have changed");
 }
 END_TEST

@@ -9,7 +9,8 @@
 #include "cli/terminal.h"
 #include "config/config.h"
 #include "config/settings.h"
-#include "store/load.h"
+#include "result/parameter.h"
+#include "store/store.h"
 
 #define EXAMPLES "configs/*.cfg"
 
@@ -173,11 +174,13 @@ static void run_unchanged(example *e, int draws)
  * poor that their ESS cannot be trusted, which the run must then have said. */
 static double standard_error(const hb_result *result)
 {
-    if (g_str_equal(result->method, "exact"))
+    if (g_str_equal(hb_fact_text(result, "method"), "exact"))
         return 0.002;
-    double ess = fmin(result->field_ess, result->chains * result->draws);
-    for (size_t i = 0; i < result->parameter_count; i++)
-        ess = fmin(ess, result->parameters[i].rhat < 1.1 ? result->parameters[i].ess_bulk : 0);
+    double ess = fmin(hb_fact(result, "field.ess"),
+                      hb_fact_count(result, "chains") * hb_fact_count(result, "draws"));
+    for (size_t i = 0; i < hb_parameter_count(result); i++)
+        ess = fmin(ess,
+                   hb_parameter_at(result, i).rhat < 1.1 ? hb_parameter_at(result, i).ess_bulk : 0);
     ck_assert(ess >= 30 || result->warnings->len > 0);
     return ess >= 30 ? 1.25 / sqrt(ess) : INFINITY; /* That of a median. */
 }
@@ -188,16 +191,17 @@ static void assert_agree(const char *label, const hb_result *a, const hb_result 
     const double tolerance = 5 * hypot(standard_error(a), standard_error(b));
     if (g_getenv("SHOW_MATRIX"))
         printf("%s: compared to %.2g sd\n", label, tolerance);
-    ck_assert_uint_eq(a->parameter_count, b->parameter_count);
-    for (size_t i = 0; i < a->parameter_count; i++) {
-        const hb_parameter *p = &a->parameters[i], *q = &b->parameters[i];
-        ck_assert_msg(fabs(p->q50 - q->q50) <= tolerance * fmax(p->sd, q->sd),
-                      "%s: %s is %g, not %g", label, p->name, q->q50, p->q50);
+    ck_assert_uint_eq(hb_parameter_count(a), hb_parameter_count(b));
+    for (size_t i = 0; i < hb_parameter_count(a); i++) {
+        const hb_parameter p = hb_parameter_at(a, i), q = hb_parameter_at(b, i);
+        ck_assert_msg(fabs(p.q50 - q.q50) <= tolerance * fmax(p.sd, q.sd), "%s: %s is %g, not %g",
+                      label, p.name, q.q50, p.q50);
     }
-    const double *means[] = {hb_frame_find(&a->field, "mean"), hb_frame_find(&b->field, "mean")},
-                 *sds[] = {hb_frame_find(&a->field, "sd"), hb_frame_find(&b->field, "sd")};
-    ck_assert_uint_eq(a->field.rows, b->field.rows);
-    for (size_t i = 0; i < a->field.rows; i++)
+    const double *means[] = {hb_result_column(a, "field", "mean"),
+                             hb_result_column(b, "field", "mean")},
+                 *sds[] = {hb_result_column(a, "field", "sd"), hb_result_column(b, "field", "sd")};
+    ck_assert_uint_eq(hb_result_table(a, "field")->rows, hb_result_table(b, "field")->rows);
+    for (size_t i = 0; i < hb_result_table(a, "field")->rows; i++)
         ck_assert_msg(fmax(fabs(means[0][i] - means[1][i]), fabs(sds[0][i] - sds[1][i])) <=
                           tolerance * fmax(sds[0][i], sds[1][i]),
                       "%s: node %zu is %g +- %g, not %g +- %g", label, i, means[1][i], sds[1][i],
@@ -259,10 +263,11 @@ static hb_result *change(example *e, const char *key, const char *value)
         return NULL;
     }
     hb_result *result = g_str_equal(command, "run") ? load(folder) : NULL;
-    const bool honoured =
-        result && g_str_equal(key, "sampler.method")    ? g_str_equal(result->method, value)
-        : result && g_str_equal(key, "sampler.backend") ? g_str_equal(result->backend, value)
-                                                        : has_effect(folder);
+    const bool honoured = result && g_str_equal(key, "sampler.method")
+                              ? g_str_equal(hb_fact_text(result, "method"), value)
+                          : result && g_str_equal(key, "sampler.backend")
+                              ? g_str_equal(hb_fact_text(result, "backend"), value)
+                              : has_effect(folder);
     ck_assert_msg(honoured, "%s was ignored in silence", label);
     return result;
 }
@@ -276,7 +281,7 @@ static void try_choices(example *e, const char *key)
 /* The Gibbs samplers' steps are cheap and short, unless each is a solve. */
 static void try_solvers(example *e, const char *key)
 {
-    const bool solves = e->base && g_str_equal(e->base->method, "interwoven");
+    const bool solves = e->base && g_str_equal(hb_fact_text(e->base, "method"), "interwoven");
     for (const char *const *choice = hb_setting_find(key)->choices; *choice; choice++) {
         const bool gibbs =
             g_str_equal(*choice, "standard") || g_str_equal(*choice, "reparametrized");
@@ -309,7 +314,7 @@ static const char *diagonal_file(const char *name, size_t size, double power)
 
 static void try_gaussian_priors(example *e)
 {
-    const size_t size = e->base ? e->base->field.rows : 24;
+    const size_t size = e->base ? hb_result_table(e->base, "field")->rows : 24;
     try_twins(e, "prior.precision", "2 + A", "prior.covariance", "1 / (2 + A)");
     try_twins(e, "prior.precision_matrix", diagonal_file("precision.mtx", size, -1),
               "prior.covariance_matrix", diagonal_file("covariance.mtx", size, 1));
@@ -323,8 +328,8 @@ static void try_other_priors(example *e)
 {
     try_choices(e, "prior.differences");
     g_autoptr(hb_result) positive = change(e, "prior.nonnegative", "true");
-    for (size_t i = 0; positive && i < positive->field.rows; i++)
-        ck_assert_double_ge(hb_frame_find(&positive->field, "lower")[i], 0);
+    for (size_t i = 0; positive && i < hb_result_table(positive, "field")->rows; i++)
+        ck_assert_double_ge(hb_result_column(positive, "field", "lower")[i], 0);
 }
 
 START_TEST(each_change_runs_and_agrees_or_is_refused)

@@ -1,5 +1,4 @@
 #include "io/csv_reader.h"
-#include "io/csv_writer.h"
 #include "io/json.h"
 #include "support/program.h"
 
@@ -27,12 +26,11 @@ static hb_frame table_in(const char *file)
 {
     g_auto(GStrv) lines = g_strsplit(scratch_text(file), "\n", -1);
     g_auto(GStrv) names = g_strsplit(lines[0], ",", -1);
-    g_autofree char *header = hb_csv_header((const char *const *)names);
     hb_frame frame = {.rows = g_strv_length(lines) - 2};
     for (size_t j = 0; names[j]; j++)
         hb_frame_add(&frame, names[j], NULL);
     hb_error err;
-    assert_ok(hb_csv_read(scratch_path(file), header, &frame, &err));
+    assert_ok(hb_csv_read(scratch_path(file), &frame, &err));
     return frame;
 }
 

@@ -1,4 +1,3 @@
-#include "cli/commands.h"
 #include "cli/examples.h"
 #include "io/json.h"
 
@@ -25,15 +24,13 @@ START_TEST(an_invalid_kernel_is_a_finding_that_can_be_repeated_and_drawn_again)
     assert_contains(run_hibis(2, "kernel box.cfg --out a").err, "--force");
     scratch_file("box.cfg", scratch_text("a/config.cfg"));
     run_hibis(0, "kernel box.cfg --out b --threads 1");
-    hb_error err;
     remove(scratch_path("b/report.html"));
-    assert_ok(hb_plot_kernel(scratch_path("b"), "png", 2, &err));
+    run_hibis(0, "plot b --threads 2");
     ck_assert(g_str_equal(scratch_text("a/report.html"), scratch_text("b/report.html")));
     ck_assert_str_eq(scratch_text("a/paths.csv"), scratch_text("b/paths.csv"));
 
     scratch_file("b/modes.csv", "x\n");
-    ck_assert_int_eq(hb_plot_kernel(scratch_path("b"), "png", 1, &err), HB_BAD_INPUT);
-    assert_contains(err.where, "modes.csv");
+    assert_contains(run_hibis(2, "plot b").err, "modes.csv");
     run_hibis(0, "kernel box.cfg --out a --force --set prior.kernel=rbf --set output.plots=none");
     ck_assert(!scratch_has("a/witness.csv"));
 }
@@ -61,8 +58,10 @@ START_TEST(a_sweep_lists_its_kernels)
     scratch_file("two.cfg", "domain.points = 9; output.plots = none; sweep = { key = "
                             "\"prior.kernel\"; values = [white, tanh]; };");
     run_hibis(0, "kernel two.cfg --out a");
-    assert_contains(scratch_text("a/sweep.csv"), "kernel-white,true,1,1,");
-    assert_contains(scratch_text("a/sweep.csv"), "kernel-tanh,false,-");
+    assert_contains(scratch_text("a/sweep.csv"), "kernel-white,white,true,1,1,");
+    assert_contains(scratch_text("a/sweep.csv"), "kernel-tanh,tanh,false,-");
+    run_hibis(0, "plot a --set output.plots=svg");
+    assert_contains(scratch_text("a/figures/kernels.svg"), ">correlation length<");
 }
 END_TEST
 

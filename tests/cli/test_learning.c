@@ -4,6 +4,7 @@
 #include <lapacke.h>
 
 #include "model/learned.h"
+#include "result/parameter.h"
 #include "sampler/lattice.h"
 #include "support/program.h"
 #include "support/trial.h"
@@ -62,18 +63,19 @@ START_TEST(chains_cross_between_the_modes_of_an_angle)
         run_config(write_case(30, 0.1, TURNED),
                    "prior.kernel.weight=w parameters.w=%s sampler.draws=500 sampler.burn_in=500",
                    "{distribution=\"gamma\";shape=4;rate=4;}");
-    ck_assert_str_eq(result->method, "marginal");
-    ck_assert_uint_eq(result->parameter_count, 6);
-    for (const hb_parameter *p = result->parameters; p < result->parameters + 6; p++) {
-        ck_assert_double_gt(p->ess_bulk, 400);
-        if (!g_str_equal(p->name, "angle"))
+    ck_assert_str_eq(hb_fact_text(result, "method"), "marginal");
+    ck_assert_uint_eq(hb_parameter_count(result), 6);
+    for (size_t j = 0; j < 6; j++) {
+        const hb_parameter p = hb_parameter_at(result, j);
+        ck_assert_double_gt(p.ess_bulk, 400);
+        if (!g_str_equal(p.name, "angle"))
             continue;
         double share = 0;
         for (size_t i = 0; i < 2000; i++)
-            share += (p->draws[i] < 90) / 2000.0;
-        ck_assert_double_eq_tol(share, 0.5, 4 * 0.5 / sqrt(p->ess_bulk));
-        ck_assert_double_eq_tol(p->q05, 30, 12);
-        ck_assert_double_eq_tol(p->q95, 120, 12);
+            share += (p.draws[i] < 90) / 2000.0;
+        ck_assert_double_eq_tol(share, 0.5, 4 * 0.5 / sqrt(p.ess_bulk));
+        ck_assert_double_eq_tol(p.q05, 30, 12);
+        ck_assert_double_eq_tol(p.q95, 120, 12);
     }
 }
 END_TEST
@@ -87,7 +89,7 @@ START_TEST(a_ridge_in_two_parameters_converges)
             "= 0.1; };\n"
             "parameters = { a = { distribution = \"lognormal\"; meanlog = 0; sdlog = 1; }; };"),
         "seed=1");
-    ck_assert_double_lt(result->interpolation_error, 2.5e-3);
+    ck_assert_double_lt(hb_fact(result, "interpolation_error"), 2.5e-3);
 }
 END_TEST
 
@@ -112,11 +114,12 @@ START_TEST(data_without_noise_are_interpolated)
 {
     g_autoptr(hb_result) result =
         run_config(write_case(80, 0, "prior = { kernel = { type = \"rbf\"; }; };"), "seed=1");
-    const double *x = result->field.columns[0].values, *y = result->field.columns[1].values;
-    const double *mean = hb_frame_find(&result->field, "mean"),
-                 *sd = hb_frame_find(&result->field, "sd");
-    ck_assert_double_lt(result->held_out_rmse, 2e-3);
-    for (size_t i = 0; i < result->field.rows; i++) {
+    const double *x = hb_result_table(result, "field")->columns[0].values,
+                 *y = hb_result_table(result, "field")->columns[1].values;
+    const double *mean = hb_result_column(result, "field", "mean"),
+                 *sd = hb_result_column(result, "field", "sd");
+    ck_assert_double_lt(hb_fact(result, "leave_one_out.rmse"), 2e-3);
+    for (size_t i = 0; i < hb_result_table(result, "field")->rows; i++) {
         ck_assert_double_lt(sd[i], 0.1);
         ck_assert_double_eq_tol(mean[i], sin(7 * (y[i] * cos(G_PI / 6) - x[i] / 2)), 5 * sd[i]);
     }
@@ -140,18 +143,19 @@ START_TEST(lumping_weak_modes_keeps_the_variance)
                    "prior = { mean = 0; tau = 1; kernel = { nu = 1.5; length = 0.3; }; };\n"
                    "noise = { sd = 0.3; };"),
         "seed=1");
-    const hb_column *site = result->data.columns, *node = result->field.columns;
+    const hb_column *site = hb_result_table(result, "data")->columns,
+                    *node = hb_result_table(result, "field")->columns;
     g_autofree double *L = g_new(double, ((size_t)M * M));
     for (size_t i = 0; i < M; i++)
         for (size_t j = 0; j < M; j++)
             L[i * M + j] = matern(site, i, site, j) + 0.09 * (i == j);
     ck_assert_int_eq(LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', M, L, M), 0);
-    for (size_t j = 0; j < result->field.rows; j++) {
+    for (size_t j = 0; j < hb_result_table(result, "field")->rows; j++) {
         double k[M];
         for (size_t i = 0; i < M; i++)
             k[i] = matern(site, i, node, j);
         cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, M, L, M, k, 1);
-        assert_relative(pow(hb_frame_find(&result->field, "sd")[j], 2),
+        assert_relative(pow(hb_result_column(result, "field", "sd")[j], 2),
                         1 - cblas_ddot(M, k, 1, k, 1), 1e-3);
     }
 }
@@ -181,8 +185,8 @@ START_TEST(predictions_are_scored_against_their_tables_values)
     scratch_file("new.csv", "x,y,v\n0.5,0.5,0.958\n0.4,0.4,10.855\n0.3,0.3,\n");
     g_autoptr(hb_result) result =
         run_config(write_case(40, 0.1, ""), "output.predict=\"%s\"", scratch_path("new.csv"));
-    ck_assert_double_eq_tol(result->predicted_rmse, 10 / sqrt(2), 0.2);
-    ck_assert_double_eq(result->predicted_coverage, 0.5);
+    ck_assert_double_eq_tol(hb_fact(result, "predictions.rmse"), 10 / sqrt(2), 0.2);
+    ck_assert_double_eq(hb_fact(result, "predictions.coverage"), 0.5);
     const char *out = run_hibis(0, "run case.cfg --set output.predict=new.csv --out out "
                                    "--set 'data.covariates=[\"x * y\"]'")
                           .out;
@@ -215,7 +219,8 @@ START_TEST(compact_dates_need_no_format)
     g_autoptr(hb_result) result = run_config(
         scratch_file("case.cfg", "data = { file = \"days.csv\"; coordinates = [\"day\"]; };"),
         "domain.points=8");
-    ck_assert_double_eq(result->data.columns[0].values[0], compact_dates[_i].first);
+    ck_assert_double_eq(hb_result_table(result, "data")->columns[0].values[0],
+                        compact_dates[_i].first);
 }
 END_TEST
 

@@ -4,7 +4,7 @@
 
 #include "fuzz.h"
 #include "io/manifest.h"
-#include "store/load.h"
+#include "store/store.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -42,7 +42,7 @@ static const char *picture_config(void)
 
 static const double *column(const hb_result *result, const char *name)
 {
-    return hb_frame_find(&result->field, name);
+    return hb_result_column(result, "field", name);
 }
 
 START_TEST(a_picture_comes_back_as_it_went_in)
@@ -94,7 +94,7 @@ START_TEST(a_named_boundary_takes_the_place_of_the_margin)
     g_autoptr(hb_result) bare = run_config(config, "forward.psf=%s domain.margin=0", psf);
     g_autoptr(hb_result) named = run_config(config, "forward.psf=%s domain.boundary=neumann", psf);
     ck_assert_mem_eq(column(named, "mean"), column(bare, "mean"), sizeof(double[PIXELS]));
-    ck_assert_uint_eq(inferred->field.rows, PIXELS);
+    ck_assert_uint_eq(hb_result_table(inferred, "field")->rows, PIXELS);
     for (int i = 0; i < PIXELS; i++) {
         ck_assert_double_eq_tol(column(inferred, "x")[i], column(bare, "x")[i], 1e-14);
         ck_assert_double_eq_tol(column(inferred, "y")[i], column(bare, "y")[i], 1e-14);
@@ -147,7 +147,7 @@ START_TEST(a_mask_is_the_same_as_missing_values)
         run_config(picture_config(),
                    "data.file=%s domain.points=[12,8] domain.boundary=neumann prior.precision=A",
                    scratch_file("y.csv", table->str));
-    ck_assert_uint_eq(masked->observations, 64);
+    ck_assert_uint_eq(hb_fact_count(masked, "observations"), 64);
     ck_assert_mem_eq(column(masked, "mean"), column(listed, "mean"), sizeof(double[PIXELS]));
 }
 END_TEST
@@ -167,9 +167,9 @@ START_TEST(every_back_end_agrees_on_a_wide_blur)
     g_autoptr(hb_result) sparse = run_config(picture_config(), "%s sampler.backend=sparse", sets);
     g_autoptr(hb_result) walk =
         run_config(picture_config(), "%s sampler.backend=iterative sampler.chains=2", sets);
-    ck_assert_double_eq_tol(sparse->log_evidence, dense->log_evidence, 1e-3);
-    ck_assert_double_gt(walk->field_ess, 400);
-    for (size_t i = 0; i < dense->unknowns; i++) {
+    ck_assert_double_eq_tol(hb_fact(sparse, "log_evidence"), hb_fact(dense, "log_evidence"), 1e-3);
+    ck_assert_double_gt(hb_fact(walk, "field.ess"), 400);
+    for (size_t i = 0; i < hb_fact_count(dense, "unknowns"); i++) {
         const double mean = column(dense, "mean")[i], sd = column(dense, "sd")[i];
         ck_assert_double_eq_tol(column(sparse, "mean")[i], mean, 1e-3 * sd);
         ck_assert_double_eq_tol(column(sparse, "sd")[i], sd, 1e-3 * sd);
@@ -178,8 +178,8 @@ START_TEST(every_back_end_agrees_on_a_wide_blur)
         ck_assert_double_eq_tol(column(walk, "sd")[i], sd, 0.18 * sd);
     }
     for (size_t i = 0; i < PIXELS; i++) /* The fit's sd is below the noise's. */
-        ck_assert_double_eq_tol(walk->fit.columns[0].values[i], dense->fit.columns[0].values[i],
-                                0.25 * 5);
+        ck_assert_double_eq_tol(hb_result_table(walk, "fit")->columns[0].values[i],
+                                hb_result_table(dense, "fit")->columns[0].values[i], 0.25 * 5);
 }
 END_TEST
 
@@ -199,7 +199,7 @@ START_TEST(rays_find_the_cells_and_the_offset)
     g_autoptr(hb_result) result = run_config(rays_config(), "seed=1");
     for (int i = 0; i < 4; i++)
         ck_assert_double_eq_tol(column(result, "mean")[i], 1 << i, 1e-3);
-    ck_assert_double_eq_tol(result->coefficients[0].mean, 10, 1e-3);
+    ck_assert_double_eq_tol(coefficient_at(result, 0).mean, 10, 1e-3);
     assert_contains((char *)result->notes->pdata[1], "miss the domain: 1 of 6");
 }
 END_TEST
@@ -215,9 +215,9 @@ START_TEST(parallel_beams_keep_their_places_under_a_mask)
                               "noise = { sd = 0.01; };\n");
     scratch_file("mask.csv", "0,0,1,0\n0,1,0,0\n");
     g_autoptr(hb_result) result = run_config(path, "seed=1");
-    const double *values = hb_frame_find(&result->data, "value");
-    ck_assert_double_eq_tol(hb_frame_find(&result->data, "offset")[0], G_SQRT2 / 8, 1e-12);
-    ck_assert_double_eq(hb_frame_find(&result->data, "angle")[1], 90);
+    const double *values = hb_result_column(result, "data", "value");
+    ck_assert_double_eq_tol(hb_result_column(result, "data", "offset")[0], G_SQRT2 / 8, 1e-12);
+    ck_assert_double_eq(hb_result_column(result, "data", "angle")[1], 90);
     ck_assert_double_eq_tol(values[0], 1 + 5.5 / 8, 1e-5);
     ck_assert_double_eq_tol(values[1], 1.5, 1e-5);
 }
@@ -236,9 +236,10 @@ START_TEST(a_walk_keeps_draws_and_warns_of_the_field)
     g_autoptr(hb_result) result =
         run_config(line_config(), "prior.nonnegative=true output.field_draws=3 %s",
                    _i ? "prior.kernel.type=rbf prior.kernel.length=0.05" : "seed=1");
-    ck_assert_uint_eq(result->field_draws.count, 3);
-    for (size_t i = 0; i < result->unknowns; i++)
-        ck_assert(column(result, "lower")[i] >= 0 && result->field_draws.columns[2].values[i] > 0);
+    ck_assert_uint_eq(hb_result_table(result, "field_draws")->count, 3);
+    for (size_t i = 0; i < hb_fact_count(result, "unknowns"); i++)
+        ck_assert(column(result, "lower")[i] >= 0 &&
+                  hb_result_table(result, "field_draws")->columns[2].values[i] > 0);
     const hb_warning *last =
         &g_array_index(result->warnings, hb_warning, result->warnings->len - 1);
     assert_contains(last->cause, "mix poorly in the field");

@@ -2,6 +2,7 @@
  * the parameters. The tolerances are those that docs/learning.md promises. */
 #include <gsl/gsl_sf_expint.h>
 
+#include "result/parameter.h"
 #include "run/families.h"
 
 /* Monte Carlo checks allow this many standard errors; there are about a thousand of them. */
@@ -114,8 +115,8 @@ static double below(const quadrature *q, quantity what, double value)
 
 #define assert_near(q, result, what, got, want, tolerance)                                         \
     ck_assert_msg(fabs((got) - (want)) <= (tolerance), "%s, %s, %s: %s is %.7g, not %.7g +- %.2g", \
-                  (q)->family->name, (result)->backend, (result)->method, what, got, want,         \
-                  tolerance)
+                  (q)->family->name, hb_fact_text((result), "backend"),                            \
+                  hb_fact_text((result), "method"), what, got, want, tolerance)
 
 static void check_quantile(const quadrature *q, const hb_result *result, quantity what,
                            double value, double level, double margin)
@@ -127,59 +128,59 @@ static void check_quantile(const quadrature *q, const hb_result *result, quantit
 /* Returns the least effective sample size, which is infinite for quadrature. */
 static double check_parameters(const quadrature *q, const hb_result *result, bool quantiles)
 {
-    const bool exact = g_str_equal(result->method, "exact");
+    const bool exact = g_str_equal(hb_fact_text(result, "method"), "exact");
     double least = INFINITY;
-    for (const hb_parameter *p = result->parameters;
-         p < result->parameters + result->parameter_count; p++) {
-        const quantity what = {p->learned ? PARAMETER : SCALE,
-                               p->name[0] == 'b' || p->name[0] == 't'};
+    for (size_t j = 0; j < hb_parameter_count(result); j++) {
+        const hb_parameter p = hb_parameter_at(result, j);
+        const quantity what = {p.learned ? PARAMETER : SCALE, p.name[0] == 'b' || p.name[0] == 't'};
         double mean, sd;
         moments_of(q, what, &mean, &sd);
         const double margin = 0.003 * fmax(fabs(mean), sd);
-        assert_near(q, result, p->name, p->mean, mean,
-                    exact ? margin : standard_errors * p->mcse_mean);
+        assert_near(q, result, p.name, p.mean, mean,
+                    exact ? margin : standard_errors * p.mcse_mean);
         if (exact)
-            assert_near(q, result, p->name, p->sd, sd, 0.003 * sd);
+            assert_near(q, result, p.name, p.sd, sd, 0.003 * sd);
         else
-            least = fmin(least, p->ess_bulk);
-        if (quantiles && (p->learned || q->count < 50))
-            check_quantile(q, result, what, p->q95, 0.95, margin);
-        if (quantiles && p->learned)
-            check_quantile(q, result, what, p->q05, 0.05, margin);
+            least = fmin(least, p.ess_bulk);
+        if (quantiles && (p.learned || q->count < 50))
+            check_quantile(q, result, what, p.q95, 0.95, margin);
+        if (quantiles && p.learned)
+            check_quantile(q, result, what, p.q05, 0.05, margin);
     }
     return least;
 }
 
-static void check_target(const quadrature *q, const hb_result *result, size_t target,
-                         const hb_coefficient *got, double tolerance, bool edges)
+static void check_target(const quadrature *q, const hb_result *result, size_t target, band got,
+                         double tolerance, bool edges)
 {
     const quantity what = {TARGET, target};
     double mean, sd;
     moments_of(q, what, &mean, &sd);
     g_autofree char *name = g_strdup_printf("target %zu", target);
-    assert_near(q, result, name, got->mean, mean, tolerance * sd);
-    assert_near(q, result, name, got->sd, sd, tolerance * sd);
+    assert_near(q, result, name, got.mean, mean, tolerance * sd);
+    assert_near(q, result, name, got.sd, sd, tolerance * sd);
     if (edges && target % 4 == 0)
-        check_quantile(q, result, what, target % 8 ? got->lower : got->upper,
+        check_quantile(q, result, what, target % 8 ? got.lower : got.upper,
                        target % 8 ? 0.05 : 0.95, 0.02 * sd);
 }
 
 static void check_targets(const quadrature *q, const hb_result *result, double tolerance,
                           bool edges)
 {
-    const hb_frame *frames[] = {&result->field, &result->predictions, &result->predictions};
+    const hb_frame *frames[] = {hb_result_table(result, "field"),
+                                hb_result_table(result, "predictions"),
+                                hb_result_table(result, "predictions")};
     size_t target = 0;
     for (size_t v = 0; v < G_N_ELEMENTS(frames); v++) {
         for (size_t i = 0; i < frames[v]->rows; i++) {
             const hb_column *c = frames[v]->columns + (v < 2 ? 1 : 5);
             check_target(q, result, target++,
-                         &(hb_coefficient){NULL, c[0].values[i], c[1].values[i], c[2].values[i],
-                                           c[3].values[i]},
+                         (band){c[0].values[i], c[1].values[i], c[2].values[i], c[3].values[i]},
                          tolerance, edges);
         }
     }
     if (q->family->covariate)
-        check_target(q, result, target++, &result->coefficients[result->coefficient_count - 1],
+        check_target(q, result, target++, coefficient_at(result, coefficient_count(result) - 1),
                      tolerance, edges);
     ck_assert_uint_eq(target, q->cells[0].model.targets);
 }
@@ -187,8 +188,8 @@ static void check_targets(const quadrature *q, const hb_result *result, double t
 /* The mean products of the draws at neighbouring nodes, and of each with itself. */
 static void check_field_draws(const quadrature *q, const hb_result *result)
 {
-    const hb_frame *draws = &result->field_draws;
-    const double *mean = hb_frame_find(&result->field, "mean"), count = draws->count;
+    const hb_frame *draws = hb_result_table(result, "field_draws");
+    const double *mean = hb_result_column(result, "field", "mean"), count = draws->count;
     for (size_t k = 0; k + 1 < (size_t)2 * NODES; k++) {
         const size_t i = k / 2, j = (k + 1) / 2;
         double want = 0, sum = 0, squares = 0;
@@ -218,7 +219,8 @@ static void check_chains(const quadrature *q, const char *path, const char *meth
                   false);
     if (g_str_equal(method, "marginal")) {
         ck_assert_double_gt(ess, 0.3 * draws);
-        assert_near(q, result, "the log evidence", result->log_evidence, q->log_evidence, 0.1);
+        assert_near(q, result, "the log evidence", hb_fact(result, "log_evidence"), q->log_evidence,
+                    0.1);
     }
 }
 
@@ -232,7 +234,8 @@ START_TEST(the_posterior_is_the_oracles)
     for (char **backend = backends; *backend; backend++) {
         g_autoptr(hb_result) result = run_config(path, "sampler.backend=%s output.field_draws=%d",
                                                  *backend, f->learned ? 200 : 1000);
-        assert_near(&q, result, "the log evidence", result->log_evidence, q.log_evidence, 0.003);
+        assert_near(&q, result, "the log evidence", hb_fact(result, "log_evidence"), q.log_evidence,
+                    0.003);
         check_parameters(&q, result, backend == backends);
         check_targets(&q, result, 0.005, backend == backends);
         check_field_draws(&q, result);
@@ -268,8 +271,8 @@ START_TEST(leave_one_out_is_a_refit_without_the_datum)
         covered += fabs(oracle_target_below(refit, 0, p->y[i]) - 0.5) < 0.3;
     }
     g_autoptr(hb_result) result = run_config(specimen_config(p), "output.credibility=0.6");
-    assert_relative(result->held_out_rmse, sqrt(squares / p->rows), 1e-6);
-    ck_assert_double_eq_tol(result->held_out_coverage, covered / p->rows, 1e-12);
+    assert_relative(hb_fact(result, "leave_one_out.rmse"), sqrt(squares / p->rows), 1e-6);
+    ck_assert_double_eq_tol(hb_fact(result, "leave_one_out.coverage"), covered / p->rows, 1e-12);
 }
 END_TEST
 

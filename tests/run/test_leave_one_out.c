@@ -66,8 +66,8 @@ START_TEST(it_is_a_refit_without_the_datum)
     for (char **backend = backends; *backend; backend++) {
         g_autoptr(hb_result) result =
             run_config(t->path, "output.credibility=0.6 sampler.backend=%s %s", *backend, learned);
-        assert_relative(result->held_out_rmse, sqrt(squares / rows), 1e-4);
-        ck_assert_double_eq_tol(result->held_out_coverage, covered / rows, 1e-12);
+        assert_relative(hb_fact(result, "leave_one_out.rmse"), sqrt(squares / rows), 1e-4);
+        ck_assert_double_eq_tol(hb_fact(result, "leave_one_out.coverage"), covered / rows, 1e-12);
     }
 }
 END_TEST
@@ -79,8 +79,10 @@ START_TEST(back_ends_agree_when_the_noise_may_be_nothing)
     const char *settings = "domain.points=[40,40] sampler.draws=10 sampler.backend=";
     g_autoptr(hb_result) dense = run_config(t->path, "%sdense", settings),
                          sparse = run_config(t->path, "%ssparse", settings);
-    assert_relative(dense->held_out_rmse, sparse->held_out_rmse, 1e-3);
-    ck_assert_double_eq(dense->held_out_coverage, sparse->held_out_coverage);
+    assert_relative(hb_fact(dense, "leave_one_out.rmse"), hb_fact(sparse, "leave_one_out.rmse"),
+                    1e-3);
+    ck_assert_double_eq(hb_fact(dense, "leave_one_out.coverage"),
+                        hb_fact(sparse, "leave_one_out.coverage"));
 }
 END_TEST
 
@@ -105,7 +107,7 @@ START_TEST(a_note_says_why_there_is_none)
     g_autofree char *first = g_strdup_printf("abs(value-(%.17g))<1e-9", t->model.y[0]);
     g_string_replace(settings, "value==0", first, 1);
     g_autoptr(hb_result) result = run_config(t->path, "data.value=value %s", settings->str);
-    ck_assert_double_nan(result->held_out_rmse);
+    ck_assert_double_nan(hb_fact(result, "leave_one_out.rmse"));
     ck_assert_uint_gt(result->notes->len, 0);
     assert_contains((char *)result->notes->pdata[result->notes->len - 1], absences[_i].cause);
 }

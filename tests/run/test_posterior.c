@@ -1,4 +1,5 @@
 /* Every back end and sampler against the oracle. */
+#include "result/parameter.h"
 #include "run/recipes.h"
 #include "support/test.h"
 
@@ -9,10 +10,6 @@ static const double standard_errors = 5.5;
 
 /* Below this effective size, a chain would pass whatever its law. */
 static const double least_ess = 150;
-
-typedef struct {
-    double mean, sd, lower, upper;
-} band;
 
 static size_t read_bands(const hb_frame *frame, const char *prefix, band *bands)
 {
@@ -29,9 +26,10 @@ static size_t read_bands(const hb_frame *frame, const char *prefix, band *bands)
     return frame->rows;
 }
 
-#define assert_close(result, what, got, want, tolerance)                                       \
-    ck_assert_msg(fabs((got) - (want)) <= (tolerance), "%s, %s: %s is %.7g, not %.7g +- %.2g", \
-                  (result)->backend, (result)->method, what, got, want, tolerance)
+#define assert_close(result, what, got, want, tolerance)                                          \
+    ck_assert_msg(fabs((got) - (want)) <= (tolerance), "%s, %s: %s is %.7g, not %.7g +- %.2g",    \
+                  hb_fact_text((result), "backend"), hb_fact_text((result), "method"), what, got, \
+                  want, tolerance)
 
 /* The oracle's distribution function reaches `level` between two probabilities. */
 #define assert_between(result, what, low, level, high) \
@@ -42,14 +40,13 @@ static void check_targets(const oracle *truth, const hb_result *result, double t
                           bool edges)
 {
     band bands[ORACLE_SIZE];
-    size_t count = read_bands(&result->field, "", bands);
-    count += read_bands(&result->predictions, "", bands + count);
-    count += read_bands(&result->predictions, "data_", bands + count);
+    size_t count = read_bands(hb_result_table(result, "field"), "", bands);
+    count += read_bands(hb_result_table(result, "predictions"), "", bands + count);
+    count += read_bands(hb_result_table(result, "predictions"), "data_", bands + count);
     /* The oracle leaves out the first, the level, where the prior is flat in the constant. */
-    for (size_t j = 0; j < result->coefficient_count; j++) {
-        const hb_coefficient *c = &result->coefficients[j];
-        if (count + result->coefficient_count - j <= truth->model->targets)
-            bands[count++] = (band){c->mean, c->sd, c->lower, c->upper};
+    for (size_t j = 0; j < coefficient_count(result); j++) {
+        if (count + coefficient_count(result) - j <= truth->model->targets)
+            bands[count++] = coefficient_at(result, j);
     }
     ck_assert_uint_eq(count, truth->model->targets);
     for (size_t i = 0; i < count; i++) {
@@ -61,62 +58,63 @@ static void check_targets(const oracle *truth, const hb_result *result, double t
             const double edge = side < 0 ? bands[i].lower : bands[i].upper;
             const double low = oracle_target_below(truth, i, edge - 4 * margin);
             const double high = oracle_target_below(truth, i, edge + 4 * margin);
-            assert_between(result, name, low, (1 + side * result->credibility) / 2, high);
+            assert_between(result, name, low, (1 + side * hb_fact(result, "credibility")) / 2,
+                           high);
         }
     }
 }
 
-static int which_is(const hb_parameter *p)
+static int which_is(hb_parameter p)
 {
-    return g_str_equal(p->name, "delta") || g_str_equal(p->name, "tau");
+    return g_str_equal(p.name, "delta") || g_str_equal(p.name, "tau");
 }
 
-static double quantile(const hb_parameter *p, int i)
+static double quantile(hb_parameter p, int i)
 {
-    return (double[]){p->q05, p->q50, p->q95}[i];
+    return (double[]){p.q05, p.q50, p.q95}[i];
 }
 
 static void check_quantiles(const oracle *truth, const hb_result *result)
 {
-    for (size_t j = 0; j < result->parameter_count; j++) {
-        const hb_parameter *p = &result->parameters[j];
+    for (size_t j = 0; j < hb_parameter_count(result); j++) {
+        const hb_parameter p = hb_parameter_at(result, j);
         for (int i = 0; i < 3; i++) {
             const double low =
                 oracle_hyperparameter_below(truth, which_is(p), quantile(p, i) / 1.003);
             const double high =
                 oracle_hyperparameter_below(truth, which_is(p), quantile(p, i) * 1.003);
-            assert_between(result, p->name, low, levels[i], high);
+            assert_between(result, p.name, low, levels[i], high);
         }
     }
 }
 
-static double effective_size(const hb_parameter *p)
+static double effective_size(hb_parameter p)
 {
-    return isnan(p->ess_bulk + p->ess_tail) ? 0 : fmin(p->ess_bulk, p->ess_tail);
+    return isnan(p.ess_bulk + p.ess_tail) ? 0 : fmin(p.ess_bulk, p.ess_tail);
 }
 
 static double least_effective_size(const hb_result *result)
 {
     double least = INFINITY;
-    for (size_t j = 0; j < result->parameter_count; j++)
-        least = fmin(least, effective_size(&result->parameters[j]));
+    for (size_t j = 0; j < hb_parameter_count(result); j++)
+        least = fmin(least, effective_size(hb_parameter_at(result, j)));
     return least;
 }
 
 /* `checked` has the quantiles that check_quantiles passed. */
 static void check_draws(const hb_result *checked, const hb_result *result)
 {
-    const size_t total = result->chains * result->draws;
-    for (size_t j = 0; j < result->parameter_count; j++) {
-        const hb_parameter *p = &result->parameters[j];
+    const size_t total = hb_fact_count(result, "chains") * hb_fact_count(result, "draws");
+    for (size_t j = 0; j < hb_parameter_count(result); j++) {
+        const hb_parameter p = hb_parameter_at(result, j);
         const double ess = effective_size(p);
-        ck_assert_msg(ess >= least_ess, "%s, %s: %s has an ESS of %g", result->backend,
-                      result->method, p->name, ess);
+        ck_assert_msg(ess >= least_ess, "%s, %s: %s has an ESS of %g",
+                      hb_fact_text(result, "backend"), hb_fact_text(result, "method"), p.name, ess);
         for (int i = 0; i < 3; i++) {
             double share = 0;
             for (size_t k = 0; k < total; k++)
-                share += (p->draws[k] <= quantile(&checked->parameters[j], i)) / (double)total;
-            assert_close(result, p->name, share, levels[i],
+                share += (p.draws[k] <= quantile(hb_parameter_at(checked, j), i)) / (double)total;
+            assert_close(result, p.name, share, levels[i],
                          standard_errors * sqrt(levels[i] * (1 - levels[i]) / ess));
         }
     }
@@ -125,7 +123,7 @@ static void check_draws(const hb_result *checked, const hb_result *result)
 /* Every first and second moment of the draws, the standard errors coming from the draws too. */
 static void check_field_draws(const oracle *truth, const hb_result *result)
 {
-    const hb_frame *draws = &result->field_draws;
+    const hb_frame *draws = hb_result_table(result, "field_draws");
     const double *mean = truth->target_mean, count = draws->count;
     for (size_t i = 0; i < draws->rows; i++) {
         for (size_t j = 0; j <= i + 1; j++) {
@@ -144,17 +142,19 @@ static void check_field_draws(const oracle *truth, const hb_result *result)
 
 static void check_exact(const oracle *truth, const hb_result *first, const hb_result *result)
 {
-    assert_close(result, "the log evidence", result->log_evidence, truth->log_evidence, 0.003);
-    for (size_t j = 0; j < result->parameter_count; j++) {
-        const hb_parameter *p = &result->parameters[j];
-        assert_close(result, p->name, p->mean, truth->mean[which_is(p)], 0.003 * p->mean);
-        assert_close(result, p->name, p->sd, truth->sd[which_is(p)], 0.003 * p->sd);
+    assert_close(result, "the log evidence", hb_fact(result, "log_evidence"), truth->log_evidence,
+                 0.003);
+    for (size_t j = 0; j < hb_parameter_count(result); j++) {
+        const hb_parameter p = hb_parameter_at(result, j);
+        assert_close(result, p.name, p.mean, truth->mean[which_is(p)], 0.003 * p.mean);
+        assert_close(result, p.name, p.sd, truth->sd[which_is(p)], 0.003 * p.sd);
         for (int i = 0; i < 3; i++)
-            assert_relative(quantile(p, i), quantile(&first->parameters[j], i), 0.001);
+            assert_relative(quantile(p, i), quantile(hb_parameter_at(first, j), i), 0.001);
     }
     check_targets(truth, result, 0.005, result == first);
     check_draws(first, result);
-    ck_assert_double_gt(least_effective_size(result), 0.6 * result->chains * result->draws);
+    ck_assert_double_gt(least_effective_size(result),
+                        0.6 * hb_fact_count(result, "chains") * hb_fact_count(result, "draws"));
     check_field_draws(truth, result);
 }
 

@@ -38,9 +38,11 @@ START_TEST(longitudes_in_any_convention_give_the_same_bits)
             first = g_steal_pointer(&result);
             continue;
         }
-        assert_same_column(&result->field, &first->field, "mean");
-        assert_same_column(&result->field, &first->field, "sd");
-        assert_same_column(&result->predictions, &first->predictions, "data_mean");
+        assert_same_column(hb_result_table(result, "field"), hb_result_table(first, "field"),
+                           "mean");
+        assert_same_column(hb_result_table(result, "field"), hb_result_table(first, "field"), "sd");
+        assert_same_column(hb_result_table(result, "predictions"),
+                           hb_result_table(first, "predictions"), "data_mean");
     }
 }
 END_TEST
@@ -52,14 +54,14 @@ START_TEST(a_formula_is_simulated_through_the_operator)
                                     "data = { truth = \"3 + z + x * y\"; sigma = 1e16; };");
     g_autoptr(hb_result) result =
         run_config(path, "noise.sigma=1e8 prior.delta=1%s", _i ? " forward.operator=1/(1+A)" : "");
-    const hb_column *data = result->data.columns;
-    for (size_t i = 0; i < result->data.rows; i++) {
+    const hb_column *data = hb_result_table(result, "data")->columns;
+    for (size_t i = 0; i < hb_result_table(result, "data")->rows; i++) {
         const double lon = data[0].values[i] * G_PI / 180, lat = data[1].values[i] * G_PI / 180;
         const double xy = pow(cos(lat), 2) * sin(2 * lon) / 2;
         ck_assert_double_eq_tol(data[2].values[i], 3 + sin(lat) / (1 + 2 * _i) + xy / (1 + 6 * _i),
                                 1e-7);
     }
-    ck_assert_double_lt(result->rmse, 1e-4);
+    ck_assert_double_lt(hb_fact(result, "field.rmse"), 1e-4);
 }
 END_TEST
 
@@ -74,16 +76,16 @@ START_TEST(truths_from_the_prior_are_covered)
         g_autoptr(hb_result) result = run_config(
             path, "seed=%d noise.sigma=4 prior.delta=3 forward.operator=exp(-A/30) sampler.draws=1",
             seed);
-        const double *lat = result->field.columns[1].values,
-                     *sd = hb_frame_find(&result->field, "sd");
+        const double *lat = hb_result_table(result, "field")->columns[1].values,
+                     *sd = hb_result_column(result, "field", "sd");
         double sum = 0, area = 0;
-        for (size_t i = 0; i < result->field.rows; i++) {
+        for (size_t i = 0; i < hb_result_table(result, "field")->rows; i++) {
             sum += cos(lat[i] * G_PI / 180) * sd[i] * sd[i];
             area += cos(lat[i] * G_PI / 180);
         }
         variance += sum / area;
-        squares += pow(result->rmse, 2);
-        coverage += result->coverage / RUNS;
+        squares += pow(hb_fact(result, "field.rmse"), 2);
+        coverage += hb_fact(result, "field.coverage") / RUNS;
     }
     assert_relative(squares, variance, 0.12);
     ck_assert_double_eq_tol(coverage, 0.9, 0.024);
@@ -98,8 +100,8 @@ START_TEST(error_and_coverage_are_weighted_by_area)
         scratch_file("case.cfg", SPHERE IN_A "data = { truth = \"abs(lat) > 30\"; };");
     g_autoptr(hb_result) result =
         run_config(path, "domain.points=[8,12] noise.sigma=1 prior.delta=1e16 prior.mean=0");
-    assert_relative(result->rmse, sqrt(0.5), 1e-6);
-    assert_relative(result->coverage, 0.5, 1e-6);
+    assert_relative(hb_fact(result, "field.rmse"), sqrt(0.5), 1e-6);
+    assert_relative(hb_fact(result, "field.coverage"), 0.5, 1e-6);
 }
 END_TEST
 

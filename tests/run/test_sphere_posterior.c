@@ -4,6 +4,7 @@
 #include <gsl/gsl_integration.h>
 #include <gsl/gsl_sf_legendre.h>
 
+#include "result/parameter.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -157,7 +158,8 @@ static void check_targets(const hb_result *result, const double *mean, const dou
                           double tolerance)
 {
     for (int i = 0; i < NODES + 2 * NEW; i++) {
-        const hb_frame *frame = i < NODES ? &result->field : &result->predictions;
+        const hb_frame *frame =
+            i < NODES ? hb_result_table(result, "field") : hb_result_table(result, "predictions");
         const bool measured = i >= NODES + NEW;
         const int row = i < NODES ? i : (i - NODES) % NEW;
         const double sd = sqrt(variance[i]);
@@ -182,9 +184,12 @@ static void check_field_draws(const hb_frame *draws, const double *mean, const d
 static double tolerance_of(const hb_result *result)
 {
     double ess = INFINITY;
-    for (size_t j = 0; !g_str_equal(result->method, "exact") && j < result->parameter_count; j++)
-        ess = fmin(ess, result->parameters[j].ess_bulk);
-    ck_assert_msg(ess > 200, "%s has an effective size of only %g", result->method, ess);
+    for (size_t j = 0;
+         !g_str_equal(hb_fact_text(result, "method"), "exact") && j < hb_parameter_count(result);
+         j++)
+        ess = fmin(ess, hb_parameter_at(result, j).ess_bulk);
+    ck_assert_msg(ess > 200, "%s has an effective size of only %g", hb_fact_text(result, "method"),
+                  ess);
     return 0.005 + 5 / sqrt(ess);
 }
 
@@ -203,12 +208,12 @@ START_TEST(every_sampler_finds_the_oracles_posterior)
             methods[s]);
         const double tolerance = tolerance_of(result);
         check_targets(result, truth->target_mean, variance, tolerance);
-        check_field_draws(&result->field_draws, truth->target_mean, variance);
+        check_field_draws(hb_result_table(result, "field_draws"), truth->target_mean, variance);
         for (int j = 0; j < 2; j++)
-            ck_assert_double_eq_tol(result->parameters[j].mean, truth->mean[j],
+            ck_assert_double_eq_tol(hb_parameter_at(result, j).mean, truth->mean[j],
                                     tolerance * truth->sd[j]);
         if (s == 0)
-            ck_assert_double_eq_tol(result->log_evidence, truth->log_evidence, 0.003);
+            ck_assert_double_eq_tol(hb_fact(result, "log_evidence"), truth->log_evidence, 0.003);
     }
 }
 END_TEST
@@ -241,8 +246,8 @@ START_TEST(a_parameter_is_learned)
     g_autoptr(hb_result) result =
         run_config(config_of(&recipes[_i]), "noise.sigma=20 prior.delta=2");
     check_targets(result, mean, variance, tolerance_of(result));
-    assert_relative(result->parameters[0].mean, k_mean / mass, 0.005);
-    ck_assert_double_eq_tol(result->log_evidence, log(mass), 0.01);
+    assert_relative(hb_parameter_at(result, 0).mean, k_mean / mass, 0.005);
+    ck_assert_double_eq_tol(hb_fact(result, "log_evidence"), log(mass), 0.01);
 }
 END_TEST
 

@@ -3,6 +3,7 @@
 #include <fftw3.h>
 #include <gsl/gsl_cdf.h>
 
+#include "result/parameter.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -100,7 +101,7 @@ static double probability_below(const GArray *nodes, double shape, int which, do
     return sum / mass;
 }
 
-static void check_parameter(const GArray *nodes, double shape, int which, const hb_parameter *p)
+static void check_parameter(const GArray *nodes, double shape, int which, hb_parameter p)
 {
     double mass = 0, sum = 0, squares = 0;
     for (const node *n = (node *)nodes->data; n < (node *)nodes->data + nodes->len; n++) {
@@ -110,10 +111,10 @@ static void check_parameter(const GArray *nodes, double shape, int which, const 
         squares += n->weight * mean * mean * (1 + 1 / shape);
     }
     ck_assert_double_eq_tol(log(mass), 0, 0.003);
-    assert_relative(p->mean, sum / mass, 0.003);
-    assert_relative(p->sd, sqrt(squares / mass - pow(sum / mass, 2)), 0.003);
-    const double quantiles[] = {p->q05, p->q50, p->q95}, levels[] = {0.05, 0.5, 0.95};
-    const double factor = 1 + fmin(0.003, 0.03 * p->sd / p->mean);
+    assert_relative(p.mean, sum / mass, 0.003);
+    assert_relative(p.sd, sqrt(squares / mass - pow(sum / mass, 2)), 0.003);
+    const double quantiles[] = {p.q05, p.q50, p.q95}, levels[] = {0.05, 0.5, 0.95};
+    const double factor = 1 + fmin(0.003, 0.03 * p.sd / p.mean);
     for (int i = 0; i < 3; i++) {
         ck_assert_double_lt(probability_below(nodes, shape, which, quantiles[i] / factor),
                             levels[i]);
@@ -132,11 +133,11 @@ static void check_problem(const problem *p)
         p->points, p->truth, p->true_sigma, p->shift, p->power, p->shapes[1], p->rates[1],
         p->shapes[0], p->rates[0]);
     g_autoptr(hb_result) result = run_config(scratch_file("hard.cfg", text), "sampler.draws=10");
-    const modes m = modes_of(p, hb_frame_find(&result->data, "value"));
-    g_autoptr(GArray) nodes = nodes_of(&m, result->log_evidence);
+    const modes m = modes_of(p, hb_result_column(result, "data", "value"));
+    g_autoptr(GArray) nodes = nodes_of(&m, hb_fact(result, "log_evidence"));
     for (int which = 0; which < 2; which++)
-        check_parameter(nodes, m.shape, which, &result->parameters[which]);
-    ck_assert_double_lt(result->interpolation_error, 1e-4);
+        check_parameter(nodes, m.shape, which, hb_parameter_at(result, which));
+    ck_assert_double_lt(hb_fact(result, "interpolation_error"), 1e-4);
     g_free(m.gains);
     g_free(m.squares);
 }

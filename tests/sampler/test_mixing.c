@@ -3,6 +3,7 @@
 #include <gsl/gsl_randist.h>
 #include <gsl/gsl_statistics_double.h>
 
+#include "result/parameter.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -135,7 +136,7 @@ START_TEST(chains_move_as_the_literal_ones_do)
         for (size_t which = 0; which < 2; which++) {
             for (int lag = 0; lag <= 13; lag = 3 * lag + 1) {
                 double ours, theirs;
-                const double got = mean_jump(result->parameters[which].draws, lag, &ours);
+                const double got = mean_jump(hb_parameter_at(result, which).draws, lag, &ours);
                 const double want = mean_jump(literal + which * DRAWS, lag, &theirs);
                 /* Five standard errors, about 3%, over 112 comparisons. */
                 ck_assert_double_eq_tol(got, want, 5 * sqrt(ours + theirs));

@@ -3,6 +3,7 @@
 #include <gsl/gsl_randist.h>
 #include <lapacke.h>
 
+#include "result/parameter.h"
 #include "run/job.h"
 #include "sampler/sampler.h"
 #include "sampler/search.h"
@@ -198,7 +199,8 @@ static reference integrate(const example *e, const series *data, const hb_result
         for (int d = 0; d < 2 && e->ranges[d].name; d++)
             p[d] = e->ranges[d].lower +
                    (e->ranges[d].upper - e->ranges[d].lower) * (cell[d] + 0.5) / e->ranges[d].cells;
-        const double weight = likelihood(e, data, p, result->field.columns[0].values[2], &field);
+        const double weight =
+            likelihood(e, data, p, hb_result_table(result, "field")->columns[0].values[2], &field);
         mass += weight;
         sum += weight * p[0];
         squares += weight * p[0] * p[0];
@@ -208,12 +210,12 @@ static reference integrate(const example *e, const series *data, const hb_result
                        fields / mass};
 }
 
-static const hb_parameter *parameter_a(const hb_result *result)
+static hb_parameter parameter_a(const hb_result *result)
 {
-    const hb_parameter *p = result->parameters;
-    while (!g_str_equal(p->name, "a"))
-        p++;
-    return p;
+    size_t i = 0;
+    while (!g_str_equal(hb_parameter_at(result, i).name, "a"))
+        i++;
+    return hb_parameter_at(result, i);
 }
 
 START_TEST(the_exact_sampler_finds_every_mode)
@@ -221,13 +223,13 @@ START_TEST(the_exact_sampler_finds_every_mode)
     series data;
     g_autoptr(hb_result) result = run_config(write_example(&examples[_i], _i + 1, &data), "seed=1");
     const reference want = integrate(&examples[_i], &data, result);
-    const hb_parameter *a = parameter_a(result);
-    ck_assert_double_lt(result->interpolation_error, 3e-3);
-    ck_assert_double_eq_tol(result->log_evidence, want.log_evidence, 0.005);
-    ck_assert_double_eq_tol(a->mean, want.mean, 0.01 * want.sd);
-    assert_relative(a->sd, want.sd, 0.02);
-    ck_assert_double_eq_tol(hb_frame_find(&result->field, "mean")[2], want.field,
-                            0.01 * hb_frame_find(&result->field, "sd")[2]);
+    const hb_parameter a = parameter_a(result);
+    ck_assert_double_lt(hb_fact(result, "interpolation_error"), 3e-3);
+    ck_assert_double_eq_tol(hb_fact(result, "log_evidence"), want.log_evidence, 0.005);
+    ck_assert_double_eq_tol(a.mean, want.mean, 0.01 * want.sd);
+    assert_relative(a.sd, want.sd, 0.02);
+    ck_assert_double_eq_tol(hb_result_column(result, "field", "mean")[2], want.field,
+                            0.01 * hb_result_column(result, "field", "sd")[2]);
 }
 END_TEST
 
@@ -239,10 +241,10 @@ START_TEST(the_marginal_sampler_finds_every_mode)
         run_config(write_example(&examples[_i], _i + 1, &data),
                    "sampler.method=marginal sampler.draws=300 sampler.burn_in=300");
     const reference want = integrate(&examples[_i], &data, result);
-    const hb_parameter *a = parameter_a(result);
-    ck_assert_double_gt(a->ess_bulk, 200);
-    ck_assert_double_eq_tol(a->mean, want.mean, 4 * want.sd / sqrt(a->ess_bulk));
-    ck_assert_double_eq_tol(result->log_evidence, want.log_evidence, 0.3);
+    const hb_parameter a = parameter_a(result);
+    ck_assert_double_gt(a.ess_bulk, 200);
+    ck_assert_double_eq_tol(a.mean, want.mean, 4 * want.sd / sqrt(a.ess_bulk));
+    ck_assert_double_eq_tol(hb_fact(result, "log_evidence"), want.log_evidence, 0.3);
 }
 END_TEST
 
@@ -257,8 +259,8 @@ START_TEST(a_period_is_found_among_three_parameters)
                        .periods = {0.17 + 0.04 * _i}};
     g_autoptr(hb_result) result = run_config(write_example(&e, _i + 1, &(series){0}),
                                              "sampler.draws=200 sampler.burn_in=200");
-    ck_assert_str_eq(result->method, "marginal");
-    assert_relative(parameter_a(result)->q50, e.periods[0], 0.01);
+    ck_assert_str_eq(hb_fact_text(result, "method"), "marginal");
+    assert_relative(parameter_a(result).q50, e.periods[0], 0.01);
 }
 END_TEST
 
@@ -409,8 +411,8 @@ START_TEST(tiny_noise_leaves_the_moments_right)
     series data;
     g_autoptr(hb_result) result = run_config(write_example(&e, 1, &data), "seed=1");
     const reference want = integrate(&e, &data, result);
-    ck_assert_double_eq_tol(parameter_a(result)->mean, want.mean, 0.01 * want.sd);
-    assert_relative(parameter_a(result)->sd, want.sd, 0.01);
+    ck_assert_double_eq_tol(parameter_a(result).mean, want.mean, 0.01 * want.sd);
+    assert_relative(parameter_a(result).sd, want.sd, 0.01);
 }
 END_TEST
 
@@ -425,7 +427,7 @@ START_TEST(a_posterior_cut_off_by_rounding_claims_no_error)
         scratch_file("case.cfg", "data = { file = \"data.csv\"; coordinates = [\"x\"]; };"),
         "prior.kernel.type=rbf noise.sd=1e-8 domain.points=7");
     ck_assert(warns(result, "lost in rounding"));
-    ck_assert_double_nan(result->interpolation_error);
+    ck_assert_double_nan(hb_fact(result, "interpolation_error"));
 }
 END_TEST
 
@@ -442,10 +444,10 @@ START_TEST(a_huge_precision_has_moments)
                        .periods = {20}};
     g_autoptr(hb_result) result =
         run_config(write_example(&e, 1, &(series){0}), "%s", settings[_i]);
-    const hb_parameter *delta = result->parameters;
-    assert_relative(delta->mean, exp(400.125), 0.05);
-    assert_relative(delta->sd, 0.533 * exp(400.125), 0.15);
-    assert_relative(delta->mcse_mean, delta->sd / sqrt(delta->ess_bulk), 0.3);
+    const hb_parameter delta = hb_parameter_at(result, 0);
+    assert_relative(delta.mean, exp(400.125), 0.05);
+    assert_relative(delta.sd, 0.533 * exp(400.125), 0.15);
+    assert_relative(delta.mcse_mean, delta.sd / sqrt(delta.ess_bulk), 0.3);
 }
 END_TEST
 

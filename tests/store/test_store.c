@@ -1,10 +1,10 @@
+#include <float.h>
 #include <netcdf.h>
 #include <stdio.h>
 #include <unistd.h>
 
-#include "io/json.h"
-#include "store/load.h"
-#include "store/save.h"
+#include "result/parameter.h"
+#include "store/store.h"
 #include "support/test.h"
 
 static hb_error err;
@@ -33,70 +33,56 @@ static hb_frame frame_of(GRand *rng, size_t rows, const char *const *coordinates
 /* Only what every result has. */
 static hb_result *bare(GRand *rng, const char *const coordinates[2], size_t nx)
 {
-    hb_result *r = hb_result_new();
-    r->name = g_strdup("rain");
+    hb_result *r = hb_result_new(HB_OF_RUN);
     r->config = g_strdup("seed = 1;\n");
-    r->method = g_strdup("exact");
-    r->backend = g_strdup("dense");
-    r->seed = INT64_MIN;
-    r->dimension = 2;
-    r->points[0] = nx;
-    r->points[1] = 2;
-    r->unknowns = 2 * nx;
-    r->observations = 5;
-    r->chains = 2;
-    r->draws = 3;
-    r->credibility = 0.875;
-    r->field = frame_of(rng, r->unknowns, coordinates, "mean sd lower upper");
-    r->data = frame_of(rng, r->observations, coordinates, "value");
-    r->fit = frame_of(rng, r->observations, NULL, "fitted residual");
+    json_object_update_new(
+        r->facts, json_pack("{ss ss ss sI s[ii] si si si si sf s{sf}}", "name", "rain", "method",
+                            "exact", "backend", "dense", "seed", (json_int_t)INT64_MIN, "points",
+                            (int)nx, 2, "unknowns", 2 * (int)nx, "observations", 5, "chains", 2,
+                            "draws", 3, "credibility", 0.875, "seconds", "output", 0.0));
+    hb_result_add(r, "field", frame_of(rng, 2 * nx, coordinates, "mean sd lower upper"));
+    hb_result_add(r, "data", frame_of(rng, 5, coordinates, "value"));
+    hb_result_add(r, "fit", frame_of(rng, 5, NULL, "fitted residual"));
     return r;
 }
 
 static hb_result *full(GRand *rng, const char *const coordinates[2], size_t nx)
 {
     hb_result *r = bare(rng, coordinates, nx);
-    r->backend_reason = g_strdup("few \"data\"");
-    r->data_in_domain = true;
-    r->fit.columns[1].values[0] = NAN;
-    r->field.columns[3].values[0] = INFINITY;
-    r->field_draws = frame_of(rng, r->unknowns, NULL, "draw_1");
-    r->predictions = frame_of(rng, 4, coordinates,
-                              "mean sd lower upper data_mean data_sd data_lower data_upper");
-    r->parameter_count = 2;
-    r->parameters = g_new(hb_parameter, 2);
-    r->parameters[0] = (hb_parameter){g_strdup("sigma"),
-                                      {HB_GAMMA, 1, 1e-4},
-                                      256,
-                                      numbers(rng, 6),
-                                      1,
-                                      2,
-                                      3,
-                                      4,
-                                      5,
-                                      6,
-                                      7,
-                                      8,
-                                      9,
-                                      10,
-                                      11,
-                                      true};
-    r->parameters[1] = (hb_parameter){
-        g_strdup("draw"), {HB_EXPONENTIAL, 0.3, 1e-7}, NAN, numbers(rng, 6), .mean = 1e-300,
-        .rhat = NAN};
-    r->coefficient_count = 1;
-    r->coefficients = g_new(hb_coefficient, 1);
-    r->coefficients[0] = (hb_coefficient){g_strdup(coordinates[0]), 0.1, 0.2, 0.3, 0.4};
-    r->log_evidence = -1234.5;
-    r->interpolation_error = 1e-6;
-    r->rmse = 0.03;
-    r->coverage = 0.9;
+    hb_fact_set(r, "backend_reason", json_string("few \"data\""));
+    hb_fact_set(r, "data_in_domain", json_true());
+    hb_result_table(r, "fit")->columns[1].values[0] = NAN;
+    memcpy(hb_result_table(r, "field")->columns[3].values,
+           (double[]){INFINITY, -INFINITY, DBL_MAX, DBL_TRUE_MIN, -0.0}, 5 * sizeof(double));
+    hb_result_add(r, "field_draws", frame_of(rng, 2 * nx, NULL, "draw_1"));
+    hb_result_add(r, "predictions",
+                  frame_of(rng, 4, coordinates,
+                           "mean sd lower upper data_mean data_sd data_lower data_upper"));
+    const hb_parameter parameters[] = {
+        {"sigma",
+         {HB_GAMMA, 1, 1e-4},
+         256,
+         numbers(rng, 6),
+         1,
+         2,
+         3,
+         4,
+         5,
+         6,
+         7,
+         8,
+         9,
+         10,
+         11,
+         true},
+        {"draw", {HB_EXPONENTIAL, 0.3, 1e-7}, NAN, numbers(rng, 6), .mean = 1e-300, .rhat = NAN}};
+    hb_result_set_parameters(r, 2, parameters);
+    hb_json_add(hb_fact_set(r, "coefficients", json_object()), coordinates[0],
+                json_pack("{sf sf}", "mean", 0.1, "sd", 0.2));
+    hb_fact_set(r, "log_evidence", json_real(-1234.5));
     hb_result_warn(r, "more draws", "R-hat is %g", 1.2);
     hb_result_warn(r, NULL, "100%% of nothing");
     g_ptr_array_add(r->notes, g_strdup("3 rows were left out"));
-    r->seconds.setup = 1;
-    r->seconds.sampling = 2;
-    r->seconds.summaries = 3;
     return r;
 }
 
@@ -108,6 +94,7 @@ static const char *const names[][2] = {
     {"2020", "Höhe / m "},
     {"observation", ""},
     {"#a;b", "#a;b"},
+    {"'=x", "cr\r"},
 };
 
 static hb_result *example(size_t which, size_t nx)
@@ -137,33 +124,16 @@ static void assert_starts(const char *name, const char *start)
     ck_assert_msg(g_str_has_prefix(text, start), "%s starts \"%.100s\"", name, text);
 }
 
-/* Compares the bytes of a struct from one member to another. */
-#define assert_span_eq(a, b, first, last) \
-    ck_assert_mem_eq(&(a)->first, &(b)->first, (char *)(&(a)->last + 1) - (char *)&(a)->first)
-
 static void assert_frames_eq(const hb_frame *a, const hb_frame *b)
 {
-    assert_span_eq(a, b, rows, count);
+    ck_assert(a->rows == b->rows && a->count == b->count);
     for (size_t j = 0; j < a->count; j++) {
-        ck_assert_str_eq(a->columns[j].name, b->columns[j].name);
-        ck_assert_mem_eq(a->columns[j].values, b->columns[j].values, a->rows * sizeof(double));
-    }
-}
-
-static void assert_estimates_eq(const hb_result *a, const hb_result *b)
-{
-    assert_span_eq(a, b, parameter_count, coefficient_count);
-    for (size_t i = 0; i < a->parameter_count; i++) {
-        const hb_parameter *p = &a->parameters[i], *q = &b->parameters[i];
+        const hb_column *p = &a->columns[j], *q = &b->columns[j];
         ck_assert_str_eq(p->name, q->name);
-        ck_assert_int_eq(p->prior.family, q->prior.family);
-        assert_span_eq(p, q, prior.a, truth);
-        assert_span_eq(p, q, mean, lag20);
-        ck_assert_mem_eq(p->draws, q->draws, a->chains * a->draws * sizeof(double));
-    }
-    for (size_t i = 0; i < a->coefficient_count; i++) {
-        ck_assert_str_eq(a->coefficients[i].name, b->coefficients[i].name);
-        assert_span_eq(&a->coefficients[i], &b->coefficients[i], mean, upper);
+        if (p->texts)
+            ck_assert(g_strv_equal((const char **)p->texts, (const char **)q->texts));
+        else
+            ck_assert(a->rows == 0 || memcmp(p->values, q->values, a->rows * sizeof(double)) == 0);
     }
 }
 
@@ -171,21 +141,15 @@ static void assert_loads_as(const hb_result *a)
 {
     g_autoptr(hb_result) b = NULL;
     assert_ok(hb_result_load(scratch_path("out"), &b, &err));
-    ck_assert_str_eq(a->name, b->name);
     ck_assert_str_eq(a->config, b->config);
-    ck_assert_str_eq(a->method, b->method);
-    ck_assert_str_eq(a->backend, b->backend);
-    ck_assert_pstr_eq(a->backend_reason, b->backend_reason);
-    ck_assert(a->seed == b->seed && a->data_in_domain == b->data_in_domain);
-    assert_span_eq(a, b, unknowns, points);
-    assert_span_eq(a, b, log_evidence, coverage);
-    assert_span_eq(a, b, seconds, seconds);
-    assert_frames_eq(&a->field, &b->field);
-    assert_frames_eq(&a->field_draws, &b->field_draws);
-    assert_frames_eq(&a->data, &b->data);
-    assert_frames_eq(&a->fit, &b->fit);
-    assert_frames_eq(&a->predictions, &b->predictions);
-    assert_estimates_eq(a, b);
+    json_object_del(b->facts, "format");
+    json_object_del(b->facts, "version");
+    ck_assert(json_equal(a->facts, b->facts));
+    ck_assert_uint_eq(a->tables->len, b->tables->len);
+    for (guint t = 0; t < a->tables->len; t++) {
+        const hb_named_table *table = a->tables->pdata[t];
+        assert_frames_eq(&table->frame, hb_result_table(b, table->name));
+    }
     ck_assert(a->warnings->len == b->warnings->len && a->notes->len == b->notes->len);
     for (guint i = 0; i < a->warnings->len; i++) {
         const hb_warning *v = &g_array_index(a->warnings, hb_warning, i);
@@ -201,7 +165,7 @@ START_TEST(a_result_loads_as_it_was_saved_whatever_its_names)
 {
     g_autoptr(hb_result) result = example(_i, 3);
     save(result, "out", 1);
-    ck_assert_double_gt(result->seconds.output, 0);
+    ck_assert_double_gt(hb_fact(result, "seconds.output"), 0);
     assert_loads_as(result);
 }
 END_TEST
@@ -210,7 +174,8 @@ START_TEST(predictions_of_u_alone_load)
 {
     g_autoptr(GRand) rng = g_rand_new_with_seed(1);
     g_autoptr(hb_result) result = bare(rng, names[1], 3);
-    result->predictions = frame_of(rng, 1, names[1], "mean sd lower upper");
+    hb_result_set_parameters(result, 0, NULL);
+    hb_result_add(result, "predictions", frame_of(rng, 1, names[1], "mean sd lower upper"));
     save(result, "out", 1);
     assert_starts("out/predictions.csv", "value_,mean_,mean,sd,");
     assert_loads_as(result);
@@ -228,6 +193,7 @@ START_TEST(what_is_unknown_is_left_out)
 {
     g_autoptr(GRand) rng = g_rand_new_with_seed(1);
     g_autoptr(hb_result) result = bare(rng, names[0], 3);
+    hb_result_set_parameters(result, 0, NULL);
     save(result, "out", 1);
     assert_loads_as(result);
     g_autofree char *draws = contents("out/draws.csv"), *summary = contents("out/summary.json");
@@ -237,26 +203,49 @@ START_TEST(what_is_unknown_is_left_out)
 }
 END_TEST
 
-START_TEST(the_summary_has_the_promised_keys)
+START_TEST(a_hyperparameter_has_the_promised_keys)
 {
     g_autoptr(hb_result) result = example(0, 3);
     hb_result_warn(result, NULL, "Latin-1: \xe9");
     save(result, "out", 1);
     g_autoptr(json_t) summary = json_load_file(scratch_path("out/summary.json"), 0, NULL);
-    json_error_t fault;
-    ck_assert_msg(json_unpack_ex(summary, &fault, JSON_VALIDATE_ONLY,
-                                 "{si ss si ss ss si si s[sss!] sf}", "format", "version", "seed",
-                                 "method", "backend", "unknowns", "observations", "warnings",
-                                 "log_evidence") == 0 &&
-                      json_unpack_ex(summary, &fault, JSON_VALIDATE_ONLY,
-                                     "{s{sf sf sf sf} s{sf sf}}", "seconds", "setup", "sampling",
-                                     "summaries", "output", "field", "rmse", "coverage") == 0,
-                  "%s", fault.text);
-    const json_t *sigma = json_object_get(json_object_get(summary, "parameters"), "sigma");
-    const char *const keys[] = {"mean",      "sd",       "q05",      "q50", "q95",
-                                "mcse_mean", "ess_bulk", "ess_tail", "rhat"};
+    ck_assert_uint_eq(json_array_size(hb_json_at(summary, "warnings")), 3);
+    const char *const keys[] = {"mean",     "sd",       "q05",  "q50",  "q95",  "mcse_mean",
+                                "ess_bulk", "ess_tail", "rhat", "lag1", "lag20"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        ck_assert_double_eq(json_real_value(json_object_get(sigma, keys[i])), i + 1);
+        ck_assert_double_eq(hb_json_number(hb_json_at(summary, "parameters.sigma"), keys[i]),
+                            i + 1);
+    ck_assert_double_eq(hb_json_number(summary, "parameters.sigma.prior.rate"), 1e-4);
+    ck_assert(json_is_null(hb_json_at(summary, "parameters.draw.rhat")) &&
+              !hb_json_at(summary, "parameters.draw.truth"));
+
+    const hb_parameter p = hb_parameter_at(result, 1);
+    ck_assert(p.prior.family == HB_EXPONENTIAL && p.prior.b == 1e-7 && p.mean == 1e-300 &&
+              !p.learned);
+}
+END_TEST
+
+/* Rows of the last are enough for several threads. */
+START_TEST(any_other_table_loads_with_its_texts)
+{
+    static const char *const texts[] = {
+        "007", "", "a,\"b\"\r\n\nc", "=1+1", "'-x", "'plain", "\"", "NaN", " é ", "\n"};
+    const size_t rows = (size_t[]){0, 1, 100000}[_i];
+    g_autoptr(GRand) rng = g_rand_new_with_seed(2);
+    g_autoptr(hb_result) result = example(0, 3);
+    hb_frame *groups = hb_result_add(result, "groups_2", frame_of(rng, rows, NULL, "mean"));
+    for (size_t j = 0; j < 2; j++) {
+        char **column = g_new0(char *, rows + 1);
+        for (size_t i = 0; i < rows; i++)
+            column[i] = g_strdup(texts[(i + 3 * j) % G_N_ELEMENTS(texts)]);
+        hb_frame_add_texts(groups, j ? "note" : "level", column);
+    }
+    hb_result_add(result, "copy", hb_frame_copy(groups));
+    save(result, "out", 2);
+    assert_frames_eq(groups, hb_result_table(result, "copy"));
+    assert_loads_as(result);
+    g_autofree char *file = contents("out/groups_2.csv");
+    ck_assert(g_str_has_suffix(file, _i == 1 ? ",\"007\",\"'=1+1\"\n" : "\n"));
 }
 END_TEST
 
@@ -270,6 +259,7 @@ START_TEST(headers_are_distinct_and_stay_text)
         "\"2020\",\"Höhe / m \",mean,",
         "observation,\"\",mean,",
         "\"#a;b\",\"#a;b_\",mean,",
+        "\"''=x\",\"cr\r\",mean,",
     };
     g_autoptr(hb_result) result = example(_i, 3);
     save(result, "out", 1);
@@ -299,10 +289,12 @@ START_TEST(netcdf_holds_the_draws_and_the_data)
     ck_assert_int_eq(nc_open(scratch_path("out/posterior.nc"), NC_NOWRITE, &file), NC_NOERR);
     assert_variable(file, "posterior", "chain", 2, (double[]){1, 2});
     assert_variable(file, "posterior", "draw", 3, (double[]){1, 2, 3});
-    assert_variable(file, "posterior", "sigma", 6, r->parameters[0].draws);
-    assert_variable(file, "posterior", "draw_", 6, r->parameters[1].draws);
-    assert_variable(file, "observed_data", "value", 5, r->data.columns[2].values);
-    assert_variable(file, "observed_data", "value_", 5, r->data.columns[0].values);
+    assert_variable(file, "posterior", "sigma", 6, hb_parameter_at(r, 0).draws);
+    assert_variable(file, "posterior", "draw_", 6, hb_parameter_at(r, 1).draws);
+    assert_variable(file, "observed_data", "value", 5,
+                    hb_result_table(r, "data")->columns[2].values);
+    assert_variable(file, "observed_data", "value_", 5,
+                    hb_result_table(r, "data")->columns[0].values);
     nc_close(file);
 }
 END_TEST
@@ -335,13 +327,13 @@ START_TEST(damage_is_named)
         {"out/summary.json", "\"chains\": 2", "\"chains\": -2", "\"chains\""},
         {"out/summary.json", "\"chains\": 2", "\"chains\": 9223372036854775807", "\"chains\""},
         {"out/summary.json", "\"method\": \"exact\"", "\"method\": 3", "\"method\""},
-        {"out/summary.json", "\"gamma\"", "\"beta\"", "\"prior\""},
+        {"out/summary.json", "\"field_draws.csv\"", "\"../field_draws.csv\"", "../field_draws.csv"},
         {"out/summary.json", "[\n    3,", "[\n    4,", "\"points\""},
         {"out/summary.json", "\"rows\": 4", "\"rows\": 4000000000000", "4000000000000"},
         {"out/summary.json", "\"upper\"\n", "\"top\"\n", "field.csv"},
         {"out/summary.json", "\"fit.csv\"", "\"fat.csv\"", "fit.csv"},
         {"out/draws.csv", "\n2,3,", "\n2,3,word", "word"},
-        {"out/draws.csv", "\n2,3,", "\n2,3,4,", "4 numbers"},
+        {"out/draws.csv", "\n2,3,", "\n2,3,4,", "4 cells"},
         {"out/draws.csv", "\n2,3,", "\n2,3,4,5\n2,4,", "6 rows"},
         {"out/draws.csv", "\n1,2,", "\n2,2,", "order"},
         {"out/field.csv", "mean,sd", "sd,mean", "header"},
@@ -392,7 +384,8 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(names));
     tcase_add_test(tests, predictions_of_u_alone_load);
     tcase_add_test(tests, what_is_unknown_is_left_out);
-    tcase_add_test(tests, the_summary_has_the_promised_keys);
+    tcase_add_test(tests, a_hyperparameter_has_the_promised_keys);
+    tcase_add_loop_test(tests, any_other_table_loads_with_its_texts, 0, 3);
     tcase_add_loop_test(tests, headers_are_distinct_and_stay_text, 0, G_N_ELEMENTS(names));
     tcase_add_test(tests, netcdf_holds_the_draws_and_the_data);
     tcase_add_test(tests, threads_change_no_byte);

@@ -420,7 +420,7 @@ trial *trial_new(const trial_recipe *recipe)
     self->path = scratch_file("trial.cfg", b->config->str);
     if (recipe->stride) {
         g_autoptr(hb_result) result = run_config(self->path, "sampler.draws=10");
-        memcpy(self->model.y, hb_frame_find(&result->data, "value"),
+        memcpy(self->model.y, hb_result_column(result, "data", "value"),
                data_grid.size * sizeof(double));
     }
     set_default_hyperpriors(&self->model);
@@ -443,4 +443,20 @@ hb_result *run_config(const char *path, const char *format, ...)
     assert_ok(hb_job_prepare(config, 1, &job, &err));
     assert_ok(hb_job_run(job, NULL, &err));
     return g_steal_pointer(&job->result);
+}
+
+size_t coefficient_count(const hb_result *result)
+{
+    return json_object_size(hb_json_at(result->facts, "coefficients"));
+}
+
+band coefficient_at(const hb_result *result, size_t index)
+{
+    json_t *all = hb_json_at(result->facts, "coefficients");
+    void *member = json_object_iter(all);
+    for (size_t i = 0; i < index; i++)
+        member = json_object_iter_next(all, member);
+    const json_t *c = json_object_iter_value(member);
+    return (band){hb_json_number(c, "mean"), hb_json_number(c, "sd"), hb_json_number(c, "lower"),
+                  hb_json_number(c, "upper")};
 }

@@ -46,3 +46,10 @@ trial *trial_new(const trial_recipe *recipe);
 /* Runs a config file with the blank-separated `key=value` settings of `format` laid over it, and
  * asserts that it succeeds. */
 hb_result *run_config(const char *path, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+typedef struct {
+    double mean, sd, lower, upper;
+} band;
+
+size_t coefficient_count(const hb_result *result);
+band coefficient_at(const hb_result *result, size_t index);

@@ -1,26 +1,28 @@
 #include <sys/stat.h>
 
 #include "page/examples.h"
-#include "page/report.h"
+#include "page/show.h"
 #include "support/test.h"
 
 static const char *const FORMATS[] = {"png", "svg", "pdf"};
 static const example PLAIN = {.points = {32}, .chains = 2, .draws = 200};
 
-/* Writes a report, whose files last as long as the folder. */
-static hb_folder *report(hb_result *result, const char *format, int threads)
+/* Writes the page and figures into a new folder, and returns its path. */
+static char *report(hb_result *result, const char *format, int threads)
 {
+    static int count;
+    g_autofree char *name = g_strdup_printf("out-%d", ++count);
+    char *folder = g_strdup(scratch_path(name));
+    ck_assert_int_eq(mkdir(folder, 0777), 0);
     hb_error err;
-    hb_folder *folder;
-    assert_ok(hb_folder_begin(scratch_path("out"), "example", false, &folder, &err));
-    assert_ok(hb_report_write(result, format, threads, folder, &err));
+    assert_ok(hb_result_redraw(result, &(hb_output){folder, .plots = format, threads}, &err));
     return folder;
 }
 
 /* NULL if there is no such file. */
-static char *read_file(const hb_folder *folder, const char *name, size_t *size)
+static char *read_file(const char *folder, const char *name, size_t *size)
 {
-    g_autofree char *path = g_build_filename(hb_folder_staging(folder), name, NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
     char *text = NULL;
     g_file_get_contents(path, &text, size, NULL);
     return text;
@@ -77,7 +79,7 @@ START_TEST(every_shape_is_drawn_without_complaint)
     g_setenv("LC_ALL", "C", TRUE);
     replace_gnuplot("$GNUPLOT \"$@\" 2>\"$0.errors\"");
     g_autoptr(hb_result) result = make_example(&SHAPES[_i].shape);
-    g_autoptr(hb_folder) folder = report(result, "svg", 1);
+    g_autofree char *folder = report(result, "svg", 1);
     g_autofree char *errors = NULL;
     ck_assert(g_file_get_contents(scratch_path("gnuplot.errors"), &errors, NULL, NULL));
     ck_assert_str_eq(errors, "");
@@ -92,9 +94,10 @@ END_TEST
 START_TEST(measurements_on_another_scale_get_their_own_panel)
 {
     g_autoptr(hb_result) result = make_example(&(example){.points = {9}, .predictions = 3});
-    for (size_t j = result->predictions.count - 2; j < result->predictions.count; j++)
-        result->predictions.columns[j].values[1] += 1000 * _i;
-    g_autoptr(hb_folder) folder = report(result, "svg", 1);
+    for (size_t j = hb_result_table(result, "predictions")->count - 2;
+         j < hb_result_table(result, "predictions")->count; j++)
+        hb_result_table(result, "predictions")->columns[j].values[1] += 1000 * _i;
+    g_autofree char *folder = report(result, "svg", 1);
     g_autofree char *svg = read_file(folder, "figures/predictions.svg", NULL);
     ck_assert_int_eq(occurrences(svg, ">x<"), 1 + _i);
 }
@@ -104,9 +107,9 @@ START_TEST(the_bytes_do_not_depend_on_threads_or_time)
 {
     g_autoptr(hb_result) result =
         make_example(&(example){.points = {8, 8}, .sites = 2500, .chains = 2, .draws = 50});
-    g_autoptr(hb_folder) first = report(result, FORMATS[_i], 1);
-    result->seconds.sampling = 12.5;
-    g_autoptr(hb_folder) second = report(result, FORMATS[_i], 4);
+    g_autofree char *first = report(result, FORMATS[_i], 1);
+    hb_fact_set(result, "seconds.sampling", json_real(12.5));
+    g_autofree char *second = report(result, FORMATS[_i], 4);
     const char *names[] = {"field", "residuals", "hyperparameters", "traces", "autocorrelations"};
     for (size_t i = 0; i <= G_N_ELEMENTS(names); i++) {
         g_autofree char *name = i ? g_strdup_printf("figures/%s.%s", names[i - 1], FORMATS[_i])
@@ -147,7 +150,7 @@ START_TEST(names_stay_text)
     g_autoptr(hb_result) result = make_example(&shape);
     g_ptr_array_add(result->notes, g_strdup(shape.name));
     hb_result_warn(result, shape.name, "%s", shape.name);
-    g_autoptr(hb_folder) folder = report(result, "svg", 1);
+    g_autofree char *folder = report(result, "svg", 1);
     g_autofree char *page = read_file(folder, "report.html", NULL);
     ck_assert(g_utf8_validate(page, -1, NULL) && !strstr(page, "<b>") && !strstr(page, "&#x41"));
     for (int i = 0; i < 2; i++) {
@@ -167,14 +170,14 @@ START_TEST(without_gnuplot_the_page_is_still_written)
     g_autofree char *path = g_strdup(g_getenv("PATH"));
     g_setenv("PATH", scratch_path(""), TRUE);
     g_autoptr(hb_result) result = make_example(&PLAIN);
-    g_autoptr(hb_folder) folder = report(result, "png", 2);
+    g_autofree char *folder = report(result, "png", 2);
     ck_assert_uint_eq(result->warnings->len, 1);
     assert_contains(g_array_index(result->warnings, hb_warning, 0).hint, "install gnuplot");
     g_autofree char *page = read_file(folder, "report.html", NULL);
     ck_assert(strstr(page, "can be trusted") && strstr(page, "<table>") && !strstr(page, "<img"));
 
     g_setenv("PATH", path, TRUE);
-    g_autoptr(hb_folder) again = report(result, "svg", 1);
+    g_autofree char *again = report(result, "svg", 1);
     ck_assert_str_eq(warning_of(result), "");
 }
 END_TEST
@@ -183,7 +186,7 @@ START_TEST(a_figure_that_fails_loses_no_other)
 {
     replace_gnuplot("sed 's/^zero_line.*/no_such_command/' | $GNUPLOT \"$@\"");
     g_autoptr(hb_result) result = make_example(&PLAIN);
-    g_autoptr(hb_folder) folder = report(result, "svg", 1);
+    g_autofree char *folder = report(result, "svg", 1);
     assert_contains(warning_of(result), "invalid command");
     ck_assert_ptr_null(read_file(folder, "figures/residuals.svg", NULL));
     g_autofree char *page = read_file(folder, "report.html", NULL);
@@ -213,7 +216,7 @@ START_TEST(the_page_says_whether_to_trust_the_answer)
     g_autoptr(hb_result) result = make_example(&VERDICTS[_i].shape);
     if (VERDICTS[_i].warning)
         hb_result_warn(result, NULL, "%s", VERDICTS[_i].warning);
-    g_autoptr(hb_folder) folder = report(result, "png", 1);
+    g_autofree char *folder = report(result, "png", 1);
     g_autofree char *page = read_file(folder, "report.html", NULL);
     ck_assert(strstr(page, VERDICTS[_i].verdict));
     ck_assert(strstr(page, VERDICTS[_i].reason));
@@ -224,19 +227,40 @@ START_TEST(the_page_holds_the_numbers)
 {
     g_setenv("PATH", scratch_path(""), TRUE);
     g_autoptr(hb_result) result = make_example(&PLAIN);
-    hb_parameter *p = result->parameters;
-    *p = (hb_parameter){p->name, p->prior, NAN,    p->draws, 256.04, 8, 243, 256,
-                        269.5,   0.13,     3999.7, NAN,      1.0012, 0, 0,   false};
-    result->coverage = 0.8751;
-    result->coefficient_count = 1;
-    result->coefficients = g_new(hb_coefficient, 1);
-    *result->coefficients = (hb_coefficient){g_strdup("slope"), 1234.5678, 0.25, 1234.1, 1235};
-    g_autoptr(hb_folder) folder = report(result, "png", 1);
+    json_object_update_new(hb_json_at(result->facts, "parameters.sigma"),
+                           json_pack("{sf sf sf sf sf sf sf sn sf}", "mean", 256.04, "sd", 8.0,
+                                     "q05", 243.0, "q50", 256.0, "q95", 269.5, "mcse_mean", 0.13,
+                                     "ess_bulk", 3999.7, "ess_tail", "rhat", 1.0012));
+    hb_fact_set(result, "field", json_pack("{sf sf}", "rmse", 0.5, "coverage", 0.8751));
+    hb_fact_set(result, "coefficients.slope",
+                json_pack("{sf sf sf sf}", "mean", 1234.5678, "sd", 0.25, "lower", 1234.1, "upper",
+                          1235.0));
+    hb_fact_set(result, "checks.skew", json_pack("{sf sb}", "p_value", 0.04321, "passed", 1));
+    g_autofree char *folder = report(result, "png", 1);
     g_autofree char *page = read_file(folder, "report.html", NULL);
     ck_assert(strstr(page, "noise precision σ is 256.0 (90% interval 243.0 to 269.5)"));
     ck_assert(strstr(page, "<td>0.130</td><td>4000</td><td>–</td><td>1.001</td>"));
     ck_assert(strstr(page, "<th>slope</th><td>1234.57</td><td>0.250</td>"));
+    assert_contains(page, "<th>checks</th><th>p_value</th><th>passed</th>");
+    assert_contains(page, "<th>skew</th><td>0.0432</td><td>yes</td>");
     ck_assert(strstr(page, "the 90% band holds the truth at 87.5% of"));
+}
+END_TEST
+
+START_TEST(of_a_hundred_hyperparameters_the_figures_show_the_slowest)
+{
+    g_autoptr(hb_result) result = make_example(
+        &(example){.points = {4}, .chains = 2, .draws = 200, .more = 98, .memory = 0.95});
+    for (int i = 0; i < 100; i++)
+        hb_result_warn(result, NULL, "doubt %d", i);
+    g_autofree char *folder = report(result, "svg", 1);
+    g_autofree char *page = read_file(folder, "report.html", NULL);
+    ck_assert_int_eq(occurrences(page, "<tr><th>noise_sd_"), 98);
+    ck_assert_int_eq(occurrences(page, " the noise_sd_"), 4);
+    assert_contains(page, "<summary>94 more</summary>");
+    g_autofree char *traces = read_file(folder, "figures/traces.svg", NULL);
+    ck_assert_int_eq(occurrences(traces, ">draw<"), 12);
+    ck_assert(strstr(traces, ">noise_sd_99<") && strstr(traces, ">noise_sd_3<"));
 }
 END_TEST
 
@@ -245,13 +269,13 @@ START_TEST(the_opening_leaves_out_only_the_default_margin)
 {
     g_setenv("PATH", scratch_path(""), TRUE);
     g_autoptr(hb_result) result = make_example(&(example){.points = {98}, .sites = 2});
-    result->data.columns[0].values[0] = 1 / 7.0;
-    result->data.columns[0].values[1] = _i ? 0.8 : 6 / 7.0;
+    hb_result_table(result, "data")->columns[0].values[0] = 1 / 7.0;
+    hb_result_table(result, "data")->columns[0].values[1] = _i ? 0.8 : 6 / 7.0;
     for (size_t i = 0; i < 98; i++) {
-        result->field.columns[1].values[i] = i < 11 || i >= 87 ? 900 : 4;
-        result->field.columns[2].values[i] = i < 11 || i >= 87 ? 100 : 2;
+        hb_result_table(result, "field")->columns[1].values[i] = i < 11 || i >= 87 ? 900 : 4;
+        hb_result_table(result, "field")->columns[2].values[i] = i < 11 || i >= 87 ? 100 : 2;
     }
-    g_autoptr(hb_folder) folder = report(result, "png", 1);
+    g_autofree char *folder = report(result, "png", 1);
     g_autofree char *page = read_file(folder, "report.html", NULL);
     ck_assert(strstr(page, _i ? "to 900, give or take 24.0" : "is 4.00, give or take 2.00"));
 }
@@ -260,11 +284,11 @@ END_TEST
 START_TEST(a_failed_write_is_an_error)
 {
     hb_error err;
-    g_autoptr(hb_folder) folder = NULL;
-    assert_ok(hb_folder_begin(scratch_path("out"), "example", false, &folder, &err));
-    assert_ok(hb_folder_write(folder, "figures", "in the way", 10, &err));
     g_autoptr(hb_result) result = make_example(&(example){.points = {4}});
-    ck_assert_int_ne(hb_report_write(result, "svg", 1, folder, &err), HB_OK);
+    const hb_output output = {scratch_path("out"), .plots = "svg", 1};
+    ck_assert_int_eq(mkdir(output.dir, 0777), 0);
+    scratch_file("out/figures", "in the way");
+    ck_assert_int_ne(hb_result_redraw(result, &output, &err), HB_OK);
 }
 END_TEST
 
@@ -279,6 +303,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_page_says_whether_to_trust_the_answer, 0,
                         G_N_ELEMENTS(VERDICTS));
     tcase_add_test(tests, the_page_holds_the_numbers);
+    tcase_add_test(tests, of_a_hundred_hyperparameters_the_figures_show_the_slowest);
     tcase_add_loop_test(tests, measurements_on_another_scale_get_their_own_panel, 0, 2);
     tcase_add_loop_test(tests, the_opening_leaves_out_only_the_default_margin, 0, 2);
     tcase_add_test(tests, a_failed_write_is_an_error);

@@ -1,41 +1,23 @@
-#include "cli/summary_table.h"
+#include "page/show.h"
 #include "support/test.h"
 
 static hb_result *example(void)
 {
-    hb_result *r = hb_result_new();
-    r->name = g_strdup("reference");
-    r->method = g_strdup("exact");
-    r->backend = g_strdup("spectral");
-    r->unknowns = r->observations = 8192;
-    r->chains = 4;
-    r->draws = 1000;
-    r->credibility = 0.875;
-    r->parameters = g_new(hb_parameter, 2);
+    hb_result *r = hb_result_new(HB_OF_RUN);
+    json_object_update_new(r->facts, json_pack("{ss ss ss si si si si sf s{}}", "name", "reference",
+                                               "method", "exact", "backend", "spectral", "unknowns",
+                                               8192, "observations", 8192, "chains", 4, "draws",
+                                               1000, "credibility", 0.875, "parameters"));
     return r;
 }
 
-static void add_parameter(hb_result *r, const char *name, double mean, double sd, double truth)
+static json_t *add_parameter(hb_result *r, const char *name, double mean, double sd, double truth)
 {
-    r->parameters[r->parameter_count++] = (hb_parameter){.name = g_strdup(name),
-                                                         .truth = truth,
-                                                         .mean = mean,
-                                                         .sd = sd,
-                                                         .q05 = mean - 1.6 * sd,
-                                                         .q50 = mean,
-                                                         .q95 = mean + 1.6 * sd,
-                                                         .ess_bulk = 3950.4,
-                                                         .ess_tail = 3871.2,
-                                                         .rhat = 1.0004};
-}
-
-static char *printed(const hb_result *result)
-{
-    char text[2048];
-    FILE *out = fmemopen(text, sizeof text, "w");
-    hb_print_result(result, out);
-    fclose(out);
-    return g_strdup(text);
+    json_t *p = json_pack("{sf sf sf sf sf sf sf sf sf}", "mean", mean, "sd", sd, "q05",
+                          mean - 1.6 * sd, "q50", mean, "q95", mean + 1.6 * sd, "ess_bulk", 3950.4,
+                          "ess_tail", 3871.2, "rhat", 1.0004, "lag1", 0.1);
+    hb_json_put(p, "truth", hb_json_optional(truth));
+    return hb_json_add(hb_json_at(r->facts, "parameters"), name, p);
 }
 
 START_TEST(everything_known_is_shown_in_columns)
@@ -43,13 +25,12 @@ START_TEST(everything_known_is_shown_in_columns)
     g_autoptr(hb_result) r = example();
     add_parameter(r, "sigma", 257.123, 4.0321, 256);
     add_parameter(r, "tau", 2.34567e-7, 1.1e-9, NAN);
-    r->coefficient_count = 1;
-    r->coefficients = g_new(hb_coefficient, 1);
-    r->coefficients[0] = (hb_coefficient){g_strdup("Höhe\n(m)"), -0.5, 0.012, -0.52, -0.48};
-    r->log_evidence = -12345.678;
-    r->rmse = 0.04321;
-    r->coverage = 0.8812;
-    g_autofree char *text = printed(r);
+    hb_fact_set(
+        r, "coefficients.Höhe\n(m)",
+        json_pack("{sf sf sf sf}", "mean", -0.5, "sd", 0.012, "lower", -0.52, "upper", -0.48));
+    hb_fact_set(r, "log_evidence", json_real(-12345.678));
+    hb_fact_set(r, "field", json_pack("{sf sf}", "rmse", 0.04321, "coverage", 0.8812));
+    g_autofree char *text = hb_result_text(r);
     ck_assert_str_eq(
         text, "reference: 8,192 unknowns, 8,192 observations\n"
               "exact sampler, spectral back end, 4 chains of 1,000 draws\n"
@@ -69,11 +50,11 @@ END_TEST
 START_TEST(what_is_unknown_is_left_out)
 {
     g_autoptr(hb_result) r = example();
-    g_autofree char *bare = printed(r);
+    g_autofree char *bare = hb_result_text(r);
     ck_assert(g_str_has_suffix(bare, "back end, every hyperparameter known\n"));
-    add_parameter(r, "sigma", 257.123, 4.0321, NAN);
-    r->parameters[0].ess_bulk = r->parameters[0].ess_tail = r->parameters[0].rhat = NAN;
-    g_autofree char *text = printed(r);
+    json_object_update_new(add_parameter(r, "sigma", 257.123, 4.0321, NAN),
+                           json_pack("{sn sn sn}", "ess_bulk", "ess_tail", "rhat"));
+    g_autofree char *text = hb_result_text(r);
     ck_assert(g_str_has_suffix(text, "263.6    -      -\n"));
     ck_assert(!strstr(text, "truth"));
 }
@@ -85,7 +66,7 @@ START_TEST(any_magnitude_fits_and_reads_back_within_a_twentieth_of_the_sd)
         const double mean = 9.87654321 * pow(10, exponent), sd = mean * pow(10, -abs(exponent) % 4);
         g_autoptr(hb_result) r = example();
         add_parameter(r, "noise_sd", mean, sd, mean);
-        g_autofree char *text = printed(r);
+        g_autofree char *text = hb_result_text(r);
         const char *row = strstr(text, "noise_sd");
         ck_assert_int_le(strlen(row), 100);
         ck_assert_double_eq_tol(g_ascii_strtod(row + strlen("noise_sd"), NULL), mean, sd / 20);
@@ -93,8 +74,22 @@ START_TEST(any_magnitude_fits_and_reads_back_within_a_twentieth_of_the_sd)
 }
 END_TEST
 
+START_TEST(a_long_table_is_cut_short)
+{
+    g_autoptr(hb_result) r = example();
+    for (int i = 1; i <= 100; i++) {
+        g_autofree char *name = g_strdup_printf("p%d", i);
+        add_parameter(r, name, 1, 1, NAN);
+    }
+    g_autofree char *text = hb_result_text(r);
+    ck_assert(strstr(text, "\np30 ") && !strstr(text, "\np31 "));
+    assert_contains(text, "and 70 more");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_long_table_is_cut_short);
     tcase_add_test(tests, everything_known_is_shown_in_columns);
     tcase_add_test(tests, what_is_unknown_is_left_out);
     tcase_add_test(tests, any_magnitude_fits_and_reads_back_within_a_twentieth_of_the_sd);
