@@ -14,14 +14,14 @@
  * region belongs outside the function. The last bits of a result depend on the width and on an
  * element's place in its loop, so divide work into blocks that do not depend on the threads.
  *
- * This takes gcc 12 and glibc 2.35 on x86-64; elsewhere the same source is compiled once.
+ * This takes gcc 12 and glibc 2.22 on x86-64; elsewhere the same source is compiled once.
  * CPPFLAGS=-DHB_NO_AVX512 leaves out the widest version, so that AVX2 can be timed anywhere. */
 #pragma once
 
 #include <math.h>
 
 #if defined(__x86_64__) && !defined(__clang__) && __GNUC__ >= 12 && __GLIBC__ == 2 && \
-    __GLIBC_MINOR__ >= 35 && !defined(__SANITIZE_THREAD__)
+    __GLIBC_MINOR__ >= 22 && !defined(__SANITIZE_THREAD__)
 #define HB_SEVERAL_WIDTHS
 
 #ifdef HB_NO_AVX512
@@ -33,8 +33,12 @@
 /* glibc has vector versions of these, good to 4 ulp, but declares them only under -ffast-math.
  * A loop with both sin and cos of one angle needs -fno-builtin-sin, or it calls scalar sincos. */
 #define HB_LIBMVEC __attribute__((simd("notinbranch"), const))
-HB_LIBMVEC double log(double), log1p(double), exp(double), sin(double), cos(double);
-HB_LIBMVEC float expf(float), erfcf(float);
+HB_LIBMVEC double log(double), exp(double), sin(double), cos(double);
+HB_LIBMVEC float expf(float);
+#if __GLIBC_MINOR__ >= 35
+HB_LIBMVEC double log1p(double);
+HB_LIBMVEC float erfcf(float);
+#endif
 
 #else
 #define HB_VECTORISED
