@@ -4,17 +4,17 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 
-static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
+static hb_status prepare_case(const hb_case *c, void **work, hb_forecast *forecast, hb_error *err)
 {
     hb_design *design = NULL;
     HB_TRY((c->rehearsal ? hb_design_rehearse : hb_design_prepare)(c->config, &design, err));
     *work = design;
     const hb_ledger cost = hb_design_estimate(design);
-    *plan = (hb_plan){.seconds = cost.seconds, .bytes = cost.bytes};
+    *forecast = (hb_forecast){.seconds = cost.seconds, .bytes = cost.bytes};
     const hb_result *r = hb_design_result_of(design);
-    g_snprintf(plan->outline, sizeof plan->outline, "%zu\t%zu\t%zu\t%s", hb_fact_count(r, "count"),
-               hb_fact_count(r, "samples"), hb_fact_count(r, "candidates"),
-               hb_fact_text(r, "method"));
+    g_snprintf(forecast->outline, sizeof forecast->outline, "%zu\t%zu\t%zu\t%s",
+               hb_fact_count(r, "count"), hb_fact_count(r, "samples"),
+               hb_fact_count(r, "candidates"), hb_fact_text(r, "method"));
     return HB_OK;
 }
 

@@ -4,14 +4,14 @@
 #include "examine/examine.h"
 
 /* A case is examined as it is prepared, since only that finds all its faults. */
-static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
+static hb_status prepare_case(const hb_case *c, void **work, hb_forecast *forecast, hb_error *err)
 {
     hb_result *result = NULL;
     hb_ledger cost = {.rehearsal = c->rehearsal};
     HB_TRY(hb_examine_within(c->config, &cost, &result, err));
     *work = result;
-    *plan = (hb_plan){.seconds = cost.seconds, .bytes = cost.bytes};
-    g_snprintf(plan->outline, sizeof plan->outline, "%zu", hb_fact_count(result, "points"));
+    *forecast = (hb_forecast){.seconds = cost.seconds, .bytes = cost.bytes};
+    g_snprintf(forecast->outline, sizeof forecast->outline, "%zu", hb_fact_count(result, "points"));
     return HB_OK;
 }
 

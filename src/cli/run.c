@@ -4,14 +4,14 @@
 #include "cli/terminal.h"
 #include "run/job.h"
 
-static hb_status prepare_case(const hb_case *c, void **work, hb_plan *plan, hb_error *err)
+static hb_status prepare_case(const hb_case *c, void **work, hb_forecast *forecast, hb_error *err)
 {
     hb_job *job = NULL;
     HB_TRY((c->rehearsal ? hb_job_rehearse : hb_job_prepare)(c->config, 1, &job, err));
     *work = job;
-    *plan = (hb_plan){.seconds = job->seconds, .bytes = job->bytes};
+    *forecast = (hb_forecast){.seconds = job->seconds, .bytes = job->bytes};
     const hb_result *r = job->result;
-    g_snprintf(plan->outline, sizeof plan->outline, "%zu\t%zu\t%s\t%zu x %zu\t%s",
+    g_snprintf(forecast->outline, sizeof forecast->outline, "%zu\t%zu\t%s\t%zu x %zu\t%s",
                hb_fact_count(r, "unknowns"), hb_fact_count(r, "observations"),
                hb_fact_text(r, "method"), hb_fact_count(r, "chains"), hb_fact_count(r, "draws"),
                hb_fact_text(r, "backend"));

@@ -192,9 +192,9 @@ static void list_cases(const hb_schedule *schedule, const char *headings)
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     const size_t columns = add_row(cells, "case", headings, "memory");
     for (size_t i = 0; i < pool->sweep->count; i++) {
-        const hb_plan *plan = &schedule->cases[i].plan;
-        g_autofree char *memory = g_strdup_printf("%.0f MB", plan->bytes / 1e6);
-        add_row(cells, pool->sweep->cases[i].folder, plan->outline, memory);
+        const hb_forecast *forecast = &schedule->cases[i].forecast;
+        g_autofree char *memory = g_strdup_printf("%.0f MB", forecast->bytes / 1e6);
+        add_row(cells, pool->sweep->cases[i].folder, forecast->outline, memory);
     }
     g_autofree char *count = hb_label_count(pool->sweep->count, "valid case");
     printf("a sweep of %s\n", count);

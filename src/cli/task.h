@@ -11,7 +11,7 @@
 typedef struct {
     const char *command;
     hb_result_kind kind;  /* Of each case. */
-    const char *headings; /* Of a plan's outline. */
+    const char *headings; /* Of a forecast's outline. */
     hb_prepare *prepare;
     hb_carry_out *carry_out;
 

@@ -54,4 +54,4 @@ GArray *hb_process_draw(const hb_process *process, hb_rng *rng);
 
 /* A new array with each candidate's rank, from 1 for the least expected count, which under the
  * permanental process is the most isolated. Ties (HB_TIE) go in the candidates' order. */
-size_t *hb_process_ranks(const hb_process *process);
+size_t *hb_process_ranking(const hb_process *process);

@@ -74,7 +74,7 @@ GArray *hb_process_draw(const hb_process *process, hb_rng *rng)
     return points;
 }
 
-size_t *hb_process_ranks(const hb_process *process)
+size_t *hb_process_ranking(const hb_process *process)
 {
     const size_t n = process->candidates;
     const double *expected = process->expected;

@@ -4,19 +4,19 @@
 #include <string.h>
 
 #include "io/dates.h"
-#include "io/layout.h"
+#include "io/dialect.h"
 #include "io/number.h"
 #include "io/records.h"
 #include "io/sample.h"
 #include "io/text.h"
 
-static hb_status reject_ragged(const hb_records *r, const hb_table_layout *layout, hb_error *err)
+static hb_status reject_ragged(const hb_records *r, const hb_dialect *dialect, hb_error *err)
 {
     g_autofree char *shown = hb_text_excerpt(r->fields[0]);
     hb_reject(err, r->place,
               "this row, which starts with \"%s\", has %zu field%s, but line %ld has %zu", shown,
-              r->count, r->count == 1 ? "" : "s", layout->width_line, layout->width);
-    if (r->count > layout->width)
+              r->count, r->count == 1 ? "" : "s", dialect->width_line, dialect->width);
+    if (r->count > dialect->width)
         return hb_hint(err, "put quotes around a field that holds the delimiter");
     return hb_hint(err, "write NA for a missing value, and start a line of notes with #");
 }
@@ -45,25 +45,25 @@ typedef enum { ORDINARY, LABELLED, STRUCK_OUT, LINE_KINDS } line_kind;
 
 /* A comment with the fields of a row is one that was struck out, unless its mark begins a label,
  * as in "#12". */
-static line_kind judge_line(const char *line, const hb_table_layout *layout)
+static line_kind judge_line(const char *line, const hb_dialect *dialect)
 {
     if (!hb_records_is_comment(line))
         return ORDINARY;
     line += strspn(line, " ") + 1;
     g_autofree char *rest = g_strndup(line, strcspn(line, "\n"));
-    g_auto(hb_records) r = hb_records_start(rest, HB_NOWHERE, layout->delimiter);
+    g_auto(hb_records) r = hb_records_start(rest, HB_NOWHERE, dialect->delimiter);
     hb_error no_row;
-    if (hb_records_next(&r, &no_row) != HB_OK || r.count < layout->least ||
-        hb_records_filled(r.fields, r.count) > layout->width)
+    if (hb_records_next(&r, &no_row) != HB_OK || r.count < dialect->least ||
+        hb_records_filled(r.fields, r.count) > dialect->width)
         return ORDINARY;
     size_t values = 0, words = 0;
-    for (size_t j = layout->labels; j < r.count; j++) {
+    for (size_t j = dialect->labels; j < r.count; j++) {
         values += hb_cell_kind_of(r.fields[j]) == HB_CELL_VALUE;
         words += hb_cell_kind_of(r.fields[j]) == HB_CELL_WORD;
     }
     if (values == 0)
         return ORDINARY;
-    const bool fits = layout->labels && r.count - 1 - words >= layout->values;
+    const bool fits = dialect->labels && r.count - 1 - words >= dialect->values;
     return fits && !g_ascii_isspace(*line) ? LABELLED : STRUCK_OUT;
 }
 
@@ -80,17 +80,17 @@ static void remark(hb_table *t, const char *what, lines seen)
 }
 
 /* Fills the index, and counts the rows and columns up to the last that hold anything. */
-static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error *err)
+static hb_status index_rows(hb_table *t, const hb_dialect *dialect, hb_error *err)
 {
-    g_auto(hb_records) r = hb_records_start(t->text + layout->start,
-                                            (hb_place){t->path, layout->line}, layout->delimiter);
-    const size_t width = layout->width;
-    const uint32_t empty = layout->start + strlen(r.next);
+    g_auto(hb_records) r = hb_records_start(t->text + dialect->start,
+                                            (hb_place){t->path, dialect->line}, dialect->delimiter);
+    const size_t width = dialect->width;
+    const uint32_t empty = dialect->start + strlen(r.next);
     t->stride = width + 1;
-    t->columns = layout->least;
+    t->columns = dialect->least;
     lines seen[LINE_KINDS] = {0};
     for (size_t rows = 0, room = 0; *r.next;) {
-        const line_kind kind = judge_line(r.next, layout);
+        const line_kind kind = judge_line(r.next, dialect);
         if (seen[kind].count++ == 0)
             seen[kind].first = r.ahead.line;
         r.literal = kind == LABELLED;
@@ -98,10 +98,10 @@ static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error
         HB_TRY(check_quotes(&r, width, err));
         const size_t filled = hb_records_filled(r.fields, r.count);
         /* In a single column, an empty line is how a spreadsheet saves an empty cell. */
-        if (r.comment || (filled == 0 && r.count < layout->least && layout->least > 1))
+        if (r.comment || (filled == 0 && r.count < dialect->least && dialect->least > 1))
             continue;
-        if (filled > width || (filled > 0 && r.count < layout->least))
-            return reject_ragged(&r, layout, err);
+        if (filled > width || (filled > 0 && r.count < dialect->least))
+            return reject_ragged(&r, dialect, err);
         if (rows == room) {
             room = 2 * room + 1;
             t->index = g_renew(uint32_t, t->index, room * t->stride);
@@ -114,7 +114,8 @@ static hb_status index_rows(hb_table *t, const hb_table_layout *layout, hb_error
         if (filled > 0 || (width == 1 && r.quoted))
             t->rows = rows;
     }
-    remark(t, "lines skipped as a title or units", (lines){layout->skipped, layout->skipped_line});
+    remark(t, "lines skipped as a title or units",
+           (lines){dialect->skipped, dialect->skipped_line});
     remark(t, "rows left out as comments", seen[STRUCK_OUT]);
     remark(t, "rows read as data, since no blank follows their # or %", seen[LABELLED]);
     return HB_OK;
@@ -167,23 +168,23 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
     t->text = text;
     t->codes = g_array_new(false, false, sizeof(double));
     t->remarks = g_ptr_array_new_with_free_func(g_free);
-    g_auto(hb_table_layout) layout = {0};
-    HB_TRY(hb_table_layout_find(path, text, decimal, &layout, err));
-    const bool may_hold_commas = strchr(text + layout.start, layout.delimiter == ',' ? '"' : ',');
-    HB_TRY(index_rows(t, &layout, err));
+    g_auto(hb_dialect) dialect = {0};
+    HB_TRY(hb_dialect_find(path, text, decimal, &dialect, err));
+    const bool may_hold_commas = strchr(text + dialect.start, dialect.delimiter == ',' ? '"' : ',');
+    HB_TRY(index_rows(t, &dialect, err));
 
     if (t->rows == 0) {
         hb_reject(err, (hb_place){path, 0}, "this table has no rows of data");
         return hb_hint(err, "check that it is the right file, and that it was saved whole");
     }
-    name_columns(t, layout.names);
-    t->aliases = g_steal_pointer(&layout.aliases);
+    name_columns(t, dialect.names);
+    t->aliases = g_steal_pointer(&dialect.aliases);
     HB_TRY(check_last_row(t, err));
 
     t->mark_is_given = decimal != HB_DECIMAL_AUTO;
     if (t->mark_is_given)
         t->mark = decimal == HB_DECIMAL_POINT ? '.' : ',';
-    else if (layout.delimiter == ';') /* Where semicolons are usual, 1.234 may well be 1234. */
+    else if (dialect.delimiter == ';') /* Where semicolons are usual, 1.234 may well be 1234. */
         t->mark = find_mark(t, HB_NO_MARK);
     else
         t->mark = may_hold_commas ? find_mark(t, '.') : '.';

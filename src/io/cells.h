@@ -13,7 +13,7 @@ struct hb_table {
     size_t stride; /* A row in `index` is its line, then the offsets of its fields in `text`. */
     uint32_t *index;
     char **names;
-    char **aliases; /* As in the layout; may be NULL. */
+    char **aliases; /* As in the dialect; may be NULL. */
     GArray *codes;  /* Numbers that stand for no value. */
     GPtrArray *remarks;
     bool has_header;

@@ -12,13 +12,13 @@
 #include "io/replace.h"
 #include "io/staging.h"
 
-#define UNSEALED ".unsealed"
+#define PENDING_MARKER ".pending-marker"
 
 struct hb_folder {
     hb_target target;
     char *stem; /* results/NAME if the first free name is wanted, else NULL. */
     char *staging;
-    char *seal;
+    char *marker;
     GString *expected; /* Lines for the manifest. */
 };
 
@@ -218,11 +218,11 @@ static hb_status take_target(hb_folder *folder, hb_error *err)
 static hb_status finish_staging(hb_folder *folder, hb_error *err)
 {
     const char *staging = folder->staging;
-    g_autofree char *unsealed = g_build_filename(staging, UNSEALED, NULL);
-    g_autofree char *sealed = g_build_filename(staging, folder->seal, NULL);
-    if (folder->seal && rename(unsealed, sealed) != 0)
+    g_autofree char *pending = g_build_filename(staging, PENDING_MARKER, NULL);
+    g_autofree char *named = g_build_filename(staging, folder->marker, NULL);
+    if (folder->marker && rename(pending, named) != 0)
         return cannot_write(folder->target.shown, err);
-    g_autofree char *manifest = hb_manifest_describe(staging, folder->seal);
+    g_autofree char *manifest = hb_manifest_describe(staging, folder->marker);
     if (!manifest)
         return cannot_write(folder->target.shown, err);
     const GString *all = g_string_append(folder->expected, manifest);
@@ -254,7 +254,7 @@ void hb_folder_free(hb_folder *folder)
     g_free(folder->target.path);
     g_free(folder->target.shown);
     g_free(folder->stem);
-    g_free(folder->seal);
+    g_free(folder->marker);
     g_string_free(folder->expected, TRUE);
     g_free(folder);
 }
@@ -342,10 +342,10 @@ hb_status hb_folder_write(hb_folder *folder, const char *relative_name, const vo
     return write_as(folder, relative_name, relative_name, bytes, size, err);
 }
 
-hb_status hb_folder_seal(hb_folder *folder, const char *name, const void *bytes, size_t size,
-                         hb_error *err)
+hb_status hb_folder_write_marker(hb_folder *folder, const char *name, const void *bytes,
+                                 size_t size, hb_error *err)
 {
-    g_free(folder->seal);
-    folder->seal = g_strdup(name);
-    return write_as(folder, UNSEALED, name, bytes, size, err);
+    g_free(folder->marker);
+    folder->marker = g_strdup(name);
+    return write_as(folder, PENDING_MARKER, name, bytes, size, err);
 }

@@ -43,9 +43,10 @@ const char *hb_folder_path(const hb_folder *folder);
 /* Writes a file; `relative_name` may be "figures/x.png". Threads may write different files. */
 hb_status hb_folder_write(hb_folder *folder, const char *relative_name, const void *bytes,
                           size_t size, hb_error *err);
-/* Writes the one file that marks the result as complete: it takes its name only at the commit. */
-hb_status hb_folder_seal(hb_folder *folder, const char *name, const void *bytes, size_t size,
-                         hb_error *err);
+/* Writes the completion marker, which says that the result is whole: it takes its name only at the
+ * commit. */
+hb_status hb_folder_write_marker(hb_folder *folder, const char *name, const void *bytes,
+                                 size_t size, hb_error *err);
 
 /* A file written piece by piece, unbuffered. It is complete once hb_file_close has succeeded. */
 typedef struct hb_file hb_file;

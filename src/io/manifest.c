@@ -50,7 +50,7 @@ static char *fingerprint(const char *path)
     return g_strdup_printf("%lld:%s", size, digest);
 }
 
-static bool describe(GString *manifest, const char *dir, const char *within, const char *seal)
+static bool describe(GString *manifest, const char *dir, const char *within, const char *marker)
 {
     g_autoptr(GPtrArray) names = list(dir, within);
     bool ok = names != NULL;
@@ -58,9 +58,9 @@ static bool describe(GString *manifest, const char *dir, const char *within, con
         const char *name = names->pdata[i];
         g_autofree char *path = g_build_filename(dir, name, NULL);
         if (kind_of(path) == S_IFDIR) {
-            ok = describe(manifest, dir, name, seal);
+            ok = describe(manifest, dir, name, marker);
         } else {
-            g_autofree char *mark = g_strcmp0(name, seal) ? fingerprint(path) : g_strdup("seal");
+            g_autofree char *mark = g_strcmp0(name, marker) ? fingerprint(path) : g_strdup("seal");
             g_autofree char *escaped = g_strescape(name, NULL);
             ok = mark != NULL;
             if (ok)
@@ -70,10 +70,10 @@ static bool describe(GString *manifest, const char *dir, const char *within, con
     return ok;
 }
 
-char *hb_manifest_describe(const char *dir, const char *seal)
+char *hb_manifest_describe(const char *dir, const char *marker)
 {
     GString *manifest = g_string_new(NULL);
-    const bool ok = describe(manifest, dir, "", seal);
+    const bool ok = describe(manifest, dir, "", marker);
     return g_string_free(manifest, !ok);
 }
 
@@ -134,10 +134,11 @@ static void sort_file(hb_inventory *found, GHashTable *facts, const char *path, 
     GPtrArray *group = found->others;
     if (knows(facts, "file", name)) {
         g_autofree char *mark = kind_of(path) == S_IFREG ? fingerprint(path) : NULL;
-        const bool seal = mark && knows(facts, "seal", name);
-        const bool ours = seal || knows(facts, mark, name) || (mark && knows(facts, "list", name));
-        if (seal)
-            g_ptr_array_add(found->seals, g_strdup(name));
+        const bool marker = mark && knows(facts, "seal", name);
+        const bool ours =
+            marker || knows(facts, mark, name) || (mark && knows(facts, "list", name));
+        if (marker)
+            g_ptr_array_add(found->markers, g_strdup(name));
         group = ours ? found->ours : found->changed;
     }
     g_ptr_array_add(group, g_strdup(name));
@@ -176,7 +177,7 @@ hb_inventory hb_inventory_take(const char *dir, const char *manifest)
 void hb_inventory_clear(hb_inventory *inventory)
 {
     g_ptr_array_unref(inventory->ours);
-    g_ptr_array_unref(inventory->seals);
+    g_ptr_array_unref(inventory->markers);
     g_ptr_array_unref(inventory->changed);
     g_ptr_array_unref(inventory->others);
 }

@@ -191,26 +191,26 @@ static bool set_manifest(const hb_target *target, const char *staging, const cha
            (!durable || sync_path(path)) && carry(rename, staging, target->path, HB_MANIFEST);
 }
 
-/* File by file. The old seals go first and the new ones come last, so a mixture never looks
+/* File by file. The old markers go first and the new ones come last, so a mixture never looks
  * complete. A nested manifest is moved before the files that it describes, as it sorts first. */
 static bool move_in(const hb_target *target, const char *staging, const hb_inventory *old,
                     const hb_inventory *new)
 {
     bool ok = true;
-    for (guint i = 0; ok && i < old->seals->len; i++)
-        if (in_scope(target, old->seals->pdata[i]))
-            ok = discard(target->path, old->seals->pdata[i]);
+    for (guint i = 0; ok && i < old->markers->len; i++)
+        if (in_scope(target, old->markers->pdata[i]))
+            ok = discard(target->path, old->markers->pdata[i]);
     for (guint i = old->ours->len; ok && i-- > 0;) {
         const char *name = old->ours->pdata[i];
-        if (in_scope(target, name) && !holds(old->seals, name) &&
+        if (in_scope(target, name) && !holds(old->markers, name) &&
             !(hb_is_drawing(name) && holds(new->ours, name)))
             ok = discard(target->path, name);
     }
     for (guint i = 0; ok && i < new->ours->len; i++)
-        if (!holds(new->seals, new->ours->pdata[i]))
+        if (!holds(new->markers, new->ours->pdata[i]))
             ok = carry(rename, staging, target->path, new->ours->pdata[i]);
-    for (guint i = 0; ok && i < new->seals->len; i++)
-        ok = carry(rename, staging, target->path, new->seals->pdata[i]);
+    for (guint i = 0; ok && i < new->markers->len; i++)
+        ok = carry(rename, staging, target->path, new->markers->pdata[i]);
     return ok;
 }
 

@@ -71,7 +71,7 @@ static hb_status prepare(hb_config *config, bool rehearsal, hb_design **prepared
     g_autoptr(hb_design) design = design_new(config);
     design->ledger.rehearsal = rehearsal;
     HB_TRY(hb_design_read_method(design, err));
-    HB_TRY(hb_design_lay_out(design, err));
+    HB_TRY(hb_design_read_domain(design, err));
     HB_TRY(hb_design_read_request(design, err));
     HB_TRY(hb_design_afford(numbers_kept(design), "keeping every sample's points",
                             hb_config_place(config, "design.samples"), err));
@@ -165,7 +165,7 @@ static hb_status record_domain(hb_config *config, hb_error *err)
 {
     g_autoptr(hb_design) design = design_new(config);
     design->measured = design->modelled = true;
-    return hb_design_lay_out(design, err);
+    return hb_design_read_domain(design, err);
 }
 
 /* For a rehearsal: as many points, drawn uniformly. */

@@ -51,7 +51,7 @@ static void list_inclusion(const hb_design *design, hb_frame *frame)
     hb_frame_add(frame, "observed", observed);
     if (!process || process->kind != HB_PERMANENTAL)
         return;
-    g_autofree size_t *ranks = hb_process_ranks(process);
+    g_autofree size_t *ranks = hb_process_ranking(process);
     hb_frame_add(frame, "rank", g_new(double, n));
     for (size_t i = 0; i < n; i++)
         frame->columns[frame->count - 1].values[i] = ranks[i];

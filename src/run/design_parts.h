@@ -81,8 +81,8 @@ static inline bool hb_design_is_cubic(const hb_design *design)
                : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
 }
 
-/* design_layout.c: reads the candidates and any data, and makes the domain. */
-hb_status hb_design_lay_out(hb_design *design, hb_error *err);
+/* design_domain.c: reads the candidates and any data, and makes the domain. */
+hb_status hb_design_read_domain(hb_design *design, hb_error *err);
 
 /* design_candidates.c: the table of design.candidates, as places. */
 hb_status hb_design_read_candidates(hb_design *design, hb_error *err);

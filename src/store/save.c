@@ -82,5 +82,5 @@ hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_e
     hb_fact_set(result, "seconds.output",
                 hb_json_optional(hb_fact(result, "seconds.output") + hb_seconds() - start));
     g_autofree char *summary = hb_result_summary(result);
-    return hb_folder_seal(folder, format->marker, summary, strlen(summary), err);
+    return hb_folder_write_marker(folder, format->marker, summary, strlen(summary), err);
 }

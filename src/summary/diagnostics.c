@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "summary/ranks.h"
+#include "summary/order.h"
 
 enum {
     FEWEST_DRAWS = 4,

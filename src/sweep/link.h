@@ -11,7 +11,7 @@
 typedef struct {
     double seconds, bytes;
     char outline[200]; /* For `check`: cells between tabs. */
-} hb_plan;
+} hb_forecast;
 
 typedef enum {
     /* To a pool. */
@@ -19,7 +19,7 @@ typedef enum {
     HB_ORDER_START, /* Carry it out on `threads`, in the sweep's folder `text`. */
     /* From a pool. */
     HB_NEWS_OPEN,  /* The pool has `threads` and `bytes`; `text` identifies its sweep. */
-    HB_NEWS_VALID, /* The case has a `plan`; `text` lists its unused settings. */
+    HB_NEWS_VALID, /* The case has a `forecast`; `text` lists its unused settings. */
     HB_NEWS_DONE,
     HB_NEWS_FAILED,
 } hb_message_kind;
@@ -30,7 +30,7 @@ typedef struct {
     size_t index; /* Of the case. */
     int threads;
     double bytes; /* What a valid case holds, or what is left for such cases once one starts. */
-    hb_plan plan;
+    hb_forecast forecast;
     union {
         char text[PATH_MAX];
         hb_error error; /* Of HB_NEWS_FAILED. */

@@ -7,7 +7,7 @@
 
 /* These two run in the case's process, whose end frees *work. The first writes nothing, and refuses
  * whatever cannot run; the second fills and commits the folder `dir`. */
-typedef hb_status hb_prepare(const hb_case *c, void **work, hb_plan *plan, hb_error *err);
+typedef hb_status hb_prepare(const hb_case *c, void **work, hb_forecast *forecast, hb_error *err);
 typedef hb_status hb_carry_out(const hb_case *c, void *work, int threads, const char *dir,
                                hb_error *err);
 

@@ -61,7 +61,7 @@ hb_status hb_sweep_save(const hb_sweep_results *results, hb_folder *folder, hb_e
     g_autoptr(GString) csv = g_string_new(header);
     for (size_t i = 0; i < results->row_count; i++)
         add_csv_row(csv, results, &results->rows[i]);
-    return hb_folder_seal(folder, HB_SWEEP_TABLE, csv->str, csv->len, err);
+    return hb_folder_write_marker(folder, HB_SWEEP_TABLE, csv->str, csv->len, err);
 }
 
 /* It has the columns with a heading and some value. A case's own numbers are in its first row. */

@@ -19,7 +19,7 @@ static void book(hb_schedule *s, const hb_booking *c, int sign)
     hb_host *host = &s->hosts[c->rank];
     host->cases += sign;
     host->threads -= sign * c->threads;
-    host->bytes -= sign * c->threads * c->plan.bytes;
+    host->bytes -= sign * c->threads * c->forecast.bytes;
 }
 
 static void order(hb_schedule *s, hb_message message)
@@ -99,8 +99,8 @@ static void accept_case(hb_schedule *s, const hb_message *news)
 {
     hb_booking *c = &s->cases[news->index];
     c->state = HB_CASE_VALID;
-    c->plan = news->plan;
-    c->plan.seconds += LEAST_SECONDS;
+    c->forecast = news->forecast;
+    c->forecast.seconds += LEAST_SECONDS;
     g_auto(GStrv) own = g_strsplit(news->text, " ", -1);
     g_autoptr(GStrvBuilder) common = g_strv_builder_new();
     for (char **key = own; *key; key++)
@@ -145,8 +145,8 @@ hb_status hb_schedule_validate(hb_schedule *s, hb_error *err)
 
 static int longest_first(const void *a, const void *b)
 {
-    const double first = (*(hb_booking *const *)a)->plan.seconds;
-    const double second = (*(hb_booking *const *)b)->plan.seconds;
+    const double first = (*(hb_booking *const *)a)->forecast.seconds;
+    const double second = (*(hb_booking *const *)b)->forecast.seconds;
     return (first < second) - (first > second);
 }
 
@@ -157,9 +157,9 @@ static hb_booking *choose(const hb_host *host, int rank, const GPtrArray *queue)
     hb_booking *longest = NULL;
     for (guint i = 0; host->threads > 0 && i < queue->len; i++) {
         hb_booking *c = queue->pdata[i];
-        if (longest && c->plan.seconds < 0.8 * longest->plan.seconds)
+        if (longest && c->forecast.seconds < 0.8 * longest->forecast.seconds)
             break;
-        if (host->cases > 0 && c->plan.bytes > host->bytes)
+        if (host->cases > 0 && c->forecast.bytes > host->bytes)
             continue;
         if (c->rank == rank)
             return c;
@@ -173,7 +173,7 @@ static void start(hb_schedule *s, int rank, const hb_booking *c, size_t waiting,
 {
     const size_t rivals = (waiting + s->ranks - 1) / s->ranks;
     const size_t share = (s->hosts[rank].threads + rivals - 1) / rivals;
-    const double spare = MIN((double)share, s->hosts[rank].bytes / c->plan.bytes);
+    const double spare = MIN((double)share, s->hosts[rank].bytes / c->forecast.bytes);
     hb_message message = {rank, HB_ORDER_START, c - s->cases, .threads = MAX(spare, 1)};
     g_autofree char *path = rank ? g_canonicalize_filename(dir, NULL) : g_strdup(dir);
     g_strlcpy(message.text, path, sizeof message.text);
@@ -204,14 +204,14 @@ hb_status hb_schedule_run(hb_schedule *s, const char *dir, hb_error *err)
     for (hb_booking *c = s->cases; c < s->cases + s->pool->sweep->count; c++)
         if (c->state == HB_CASE_VALID) {
             g_ptr_array_add(queue, c);
-            total += c->plan.seconds;
+            total += c->forecast.seconds;
         }
     g_ptr_array_sort(queue, longest_first);
     g_autofree char *stage = g_strdup_printf("%u cases", queue->len);
     for (size_t due = 0; (due += hand_out_valid(s, queue, dir)) > 0; due--) {
         hb_message news;
         HB_TRY(hear(s, stage, done / total, &news, err));
-        done += s->cases[news.index].plan.seconds;
+        done += s->cases[news.index].forecast.seconds;
         s->cases[news.index].state = HB_CASE_DONE;
         if (news.kind == HB_NEWS_FAILED)
             report_failure(s, &news);

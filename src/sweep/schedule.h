@@ -7,9 +7,9 @@
 typedef enum { HB_CASE_NEW, HB_CASE_VALID, HB_CASE_DONE, HB_CASE_FAILED } hb_case_state;
 
 typedef struct {
-    hb_case_state state; /* The caller marks as done those that it wants left alone. */
-    hb_plan plan;        /* Once valid. */
-    int rank, threads;   /* Of its last order. */
+    hb_case_state state;  /* The caller marks as done those that it wants left alone. */
+    hb_forecast forecast; /* Once valid. */
+    int rank, threads;    /* Of its last order. */
 } hb_booking;
 
 typedef struct {

@@ -248,7 +248,7 @@ START_TEST(permanental_counts_follow_the_reference_law)
     g_autoptr(hb_process) process = process_of(belief, HB_PERMANENTAL, 2);
     assert_relative(process->scale, 0.1754415815, 1e-9);
     assert_relative(process->expected[5], 0.2398199543, 1e-9);
-    g_autofree size_t *ranks = hb_process_ranks(process);
+    g_autofree size_t *ranks = hb_process_ranking(process);
     for (size_t r = 0; r < 6; r++)
         ck_assert_uint_eq(ranks[((size_t[]){5, 4, 0, 3, 1, 2})[r]], r + 1);
 
@@ -295,7 +295,7 @@ START_TEST(a_permanental_grid_has_the_reference_moments)
     for (size_t m = 0; m < process->spectrum.rank; m++)
         variance += process->shares[m] * (1 + process->shares[m]);
     assert_relative(sqrt(variance), 28.69469171, 1e-9);
-    g_autofree size_t *ranks = hb_process_ranks(process);
+    g_autofree size_t *ranks = hb_process_ranking(process);
     for (size_t r = 0; r < 4; r++) /* The corners tie. */
         ck_assert_uint_eq(ranks[((size_t[]){0, 19, 380, 399})[r]], r + 1);
 }

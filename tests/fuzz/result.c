@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     accepted(hb_result_load(".", &result, &err), &err);
     g_autofree char *manifest = hb_manifest_read(".");
     g_auto(hb_inventory) inventory = hb_inventory_take(".", manifest);
-    g_assert_cmpuint(inventory.seals->len, <=, inventory.ours->len);
+    g_assert_cmpuint(inventory.markers->len, <=, inventory.ours->len);
     g_free(hb_manifest_remainder(manifest, manifest + strlen(manifest) / 2));
     for (char **file = files; *file; file++)
         remove(*file);

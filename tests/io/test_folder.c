@@ -88,7 +88,7 @@ static hb_folder *fill(hb_folder *folder, const char *text, bool numbers)
     assert_ok(hb_folder_write(folder, "report.html", text, strlen(text), &err));
     if (numbers) {
         assert_ok(hb_folder_write(folder, "data.csv", text, strlen(text), &err));
-        assert_ok(hb_folder_seal(folder, "summary.json", text, strlen(text), &err));
+        assert_ok(hb_folder_write_marker(folder, "summary.json", text, strlen(text), &err));
     }
     return folder;
 }
@@ -138,8 +138,8 @@ START_TEST(nothing_shows_before_the_commit_or_stays_without_one)
     assert_ok(hb_folder_check("a/b/c", "rain", false, &err));
     ck_assert_int_eq(entries("."), 0);
     hb_folder *folder = staged("out", false, "one");
-    g_autofree char *seal = g_build_filename(hb_folder_staging(folder), "summary.json", NULL);
-    ck_assert(absent("out") && absent(seal));
+    g_autofree char *marker = g_build_filename(hb_folder_staging(folder), "summary.json", NULL);
+    ck_assert(absent("out") && absent(marker));
     hb_folder_free(folder);
     ck_assert_int_eq(entries("."), 0);
 }

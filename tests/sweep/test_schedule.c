@@ -19,13 +19,13 @@ static void record(const char *name, char event, int64_t number)
     fclose(diary);
 }
 
-static hb_status prepare(const hb_case *c, G_GNUC_UNUSED void **work, hb_plan *plan,
+static hb_status prepare(const hb_case *c, G_GNUC_UNUSED void **work, hb_forecast *forecast,
                          G_GNUC_UNUSED hb_error *err)
 {
     const int64_t seed = hb_config_integer(c->config, "seed");
     if (seed == EXITS_IN_PREPARING)
         _exit(9);
-    *plan = (hb_plan){.seconds = (double)seed, .bytes = memory_share * hb_memory_limit()};
+    *forecast = (hb_forecast){.seconds = (double)seed, .bytes = memory_share * hb_memory_limit()};
     record("diary", 'p', seed);
     return HB_OK;
 }

@@ -1,4 +1,5 @@
-/* How a table is laid out, judged from its first rows. docs/tables.md gives the rules. */
+/* A table's dialect: its delimiter, header and the like, judged from its first rows. docs/tables.md
+ * gives the rules. */
 #pragma once
 
 #include "io/table.h"
@@ -16,10 +17,10 @@ typedef struct {
     long skipped_line; /* and the line of the first. */
     char **names;      /* `width` of them, as written and perhaps empty; NULL without a header. */
     char **aliases;    /* `width` for each row of words below the header, which may be a title. */
-} hb_table_layout;
+} hb_dialect;
 
 /* `text` is the content of the file `path`, as hb_text_read gives it. */
-hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal decimal,
-                               hb_table_layout *layout, hb_error *err);
-void hb_table_layout_clear(hb_table_layout *layout);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_table_layout, hb_table_layout_clear)
+hb_status hb_dialect_find(const char *path, const char *text, hb_decimal decimal,
+                          hb_dialect *dialect, hb_error *err);
+void hb_dialect_clear(hb_dialect *dialect);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_dialect, hb_dialect_clear)

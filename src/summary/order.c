@@ -1,4 +1,4 @@
-#include "summary/ranks.h"
+#include "summary/order.h"
 
 #include <glib.h>
 #include <gsl/gsl_cdf.h>

@@ -129,7 +129,7 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
     return HB_OK;
 }
 
-hb_status hb_design_lay_out(hb_design *design, hb_error *err)
+hb_status hb_design_read_domain(hb_design *design, hb_error *err)
 {
     hb_config *config = design->config;
     hb_setup *setup = &design->setup;

@@ -1,4 +1,4 @@
-#include "io/layout.h"
+#include "io/dialect.h"
 
 #include <string.h>
 
@@ -144,50 +144,50 @@ static bool is_title(const shape *s, const row *r)
                                        : r->tally[HB_CELL_WORD] > r->tally[HB_CELL_VALUE];
 }
 
-static void set_names(hb_table_layout *layout, char *const *fields, size_t count, size_t shift)
+static void set_names(hb_dialect *dialect, char *const *fields, size_t count, size_t shift)
 {
-    layout->names = g_new0(char *, layout->width + 1);
-    for (size_t j = 0; j < layout->width; j++)
-        layout->names[j] = g_strdup(j >= shift && j - shift < count ? fields[j - shift] : "");
-    layout->least = MAX(layout->least, count + shift);
+    dialect->names = g_new0(char *, dialect->width + 1);
+    for (size_t j = 0; j < dialect->width; j++)
+        dialect->names[j] = g_strdup(j >= shift && j - shift < count ? fields[j - shift] : "");
+    dialect->least = MAX(dialect->least, count + shift);
 }
 
-static void set_header(hb_table_layout *layout, const row *header, const row *last, size_t shift)
+static void set_header(hb_dialect *dialect, const row *header, const row *last, size_t shift)
 {
-    set_names(layout, header->fields, header->filled, shift);
+    set_names(dialect, header->fields, header->filled, shift);
     g_autoptr(GStrvBuilder) below = g_strv_builder_new();
     for (const row *r = header + 1; r <= last; r++)
-        for (size_t j = 0; r->filled > 1 && j < layout->width; j++)
+        for (size_t j = 0; r->filled > 1 && j < dialect->width; j++)
             g_strv_builder_add(below,
                                j < r->count && r->kinds[j] == HB_CELL_WORD ? r->fields[j] : "");
-    layout->aliases = g_strv_builder_end(below);
-    layout->start = last->end;
-    layout->line = last->next_line;
-    if (shift == 0 && header->count == layout->width)
-        layout->width_line = header->line;
+    dialect->aliases = g_strv_builder_end(below);
+    dialect->start = last->end;
+    dialect->line = last->next_line;
+    if (shift == 0 && header->count == dialect->width)
+        dialect->width_line = header->line;
 }
 
 /* Starts the data at the comments just above them that hold numbers, as they may be rows. NumPy and
  * gnuplot users write the names in the one above those. */
-static void take_comments(hb_table_layout *layout, const char *text)
+static void take_comments(hb_dialect *dialect, const char *text)
 {
-    while (layout->start > 0) {
-        const char *end = text + layout->start - 1, *before = memrchr(text, '\n', end - text);
+    while (dialect->start > 0) {
+        const char *end = text + dialect->start - 1, *before = memrchr(text, '\n', end - text);
         const char *start = before ? before + 1 : text, *words = start + strspn(start, "#% ");
         if (!hb_records_is_comment(start))
             return;
         g_autofree char *line = g_strndup(words, end - words);
-        g_autoptr(hb_table_sample) comment = hb_table_sample_new(NULL, line, layout->delimiter);
+        g_autoptr(hb_table_sample) comment = hb_table_sample_new(NULL, line, dialect->delimiter);
         const row *r = comment->rows;
-        if (comment->count != 1 || r->filled != layout->least)
+        if (comment->count != 1 || r->filled != dialect->least)
             return;
         if (r->tally[HB_CELL_VALUE] == 0) {
             if (r->tally[HB_CELL_WORD] > 0 && (r->filled > 1 || !strchr(r->fields[0], ' ')))
-                set_names(layout, r->fields, r->filled, 0);
+                set_names(dialect, r->fields, r->filled, 0);
             return;
         }
-        layout->start = start - text;
-        layout->line--;
+        dialect->start = start - text;
+        dialect->line--;
     }
 }
 
@@ -207,29 +207,31 @@ static bool is_broken_header(const shape *s, const row *r)
 }
 
 /* At the very top of a single column, or under a phrase, an empty line may be either. */
-static hb_status check_top_of_column(const hb_table_layout *layout, const char *path,
-                                     const char *text, hb_error *err)
+static hb_status check_top_of_column(const hb_dialect *dialect, const char *path, const char *text,
+                                     hb_error *err)
 {
-    const bool at_top = !layout->names && layout->start > 0 && strspn(text, " \n") >= layout->start;
-    const char *first = text + layout->start;
-    const bool under_phrase = layout->names && layout->names[0] && strchr(layout->names[0], ' ') &&
+    const bool at_top =
+        !dialect->names && dialect->start > 0 && strspn(text, " \n") >= dialect->start;
+    const char *first = text + dialect->start;
+    const bool under_phrase = dialect->names && dialect->names[0] &&
+                              strchr(dialect->names[0], ' ') &&
                               first[strspn(first, " \t,;\"")] == '\n';
-    if (layout->least > 1 || !(at_top || under_phrase))
+    if (dialect->least > 1 || !(at_top || under_phrase))
         return HB_OK;
     hb_reject(
-        err, (hb_place){path, at_top ? 1 : layout->line},
+        err, (hb_place){path, at_top ? 1 : dialect->line},
         "this empty line above a single column may be a missing first value, or only spacing");
     return hb_hint(err, "write NA on it, or delete it");
 }
 
-static hb_status lay_out(const shape *s, const char *path, const char *text,
-                         hb_table_layout *layout, hb_error *err)
+static hb_status lay_out(const shape *s, const char *path, const char *text, hb_dialect *dialect,
+                         hb_error *err)
 {
     const hb_table_sample *sample = s->sample;
-    *layout = (hb_table_layout){
-        sample->delimiter,        .width = s->width,
-        .least = s->filled,       .width_line = sample->typical->line,
-        .labels = !s->numeric[0], .values = sample->typical->tally[HB_CELL_VALUE]};
+    *dialect =
+        (hb_dialect){sample->delimiter,        .width = s->width,
+                     .least = s->filled,       .width_line = sample->typical->line,
+                     .labels = !s->numeric[0], .values = sample->typical->tally[HB_CELL_VALUE]};
     const row *first = sample->rows, *above = NULL, *header = find_header(s);
     while (first < s->data && is_title(s, first))
         above = first++;
@@ -241,11 +243,11 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
         while (last + 1 < s->data &&
                (is_units(s, last + 1) || (s->filled > 1 && last[1].filled == 0)))
             last++;
-        set_header(layout, header, last, 0);
+        set_header(dialect, header, last, 0);
     } else if (names && (s->labelled || is_printed(names, first, text)) &&
                names->count + 1 == s->filled &&
                (names->quoted || misplaced_words(s, names, 1) > names->tally[HB_CELL_VALUE])) {
-        set_header(layout, header = names, above, 1);
+        set_header(dialect, header = names, above, 1);
     } else if (above && adjoin(above, first) && is_broken_header(s, above)) {
         hb_reject(err, (hb_place){path, above->line},
                   "this header has %zu name%s, but line %ld has %zu field%s", above->filled,
@@ -254,15 +256,15 @@ static hb_status lay_out(const shape *s, const char *path, const char *text,
         return hb_hint(err, "name every column, and put numbers that hold commas in quotes; "
                             "if this line is a title, start it with #");
     } else {
-        layout->start = first->start;
-        layout->line = first->line;
-        take_comments(layout, text);
+        dialect->start = first->start;
+        dialect->line = first->line;
+        take_comments(dialect, text);
     }
-    for (const row *r = sample->rows; r < sample->rows + sample->count && r->start < layout->start;
+    for (const row *r = sample->rows; r < sample->rows + sample->count && r->start < dialect->start;
          r++)
-        if (r != header && r->filled > 0 && layout->skipped++ == 0)
-            layout->skipped_line = r->line;
-    return check_top_of_column(layout, path, text, err);
+        if (r != header && r->filled > 0 && dialect->skipped++ == 0)
+            dialect->skipped_line = r->line;
+    return check_top_of_column(dialect, path, text, err);
 }
 
 /* The first row such as "1,5" or "1 500", if the table could be one column of such numbers; else
@@ -320,8 +322,8 @@ static hb_status reject_barren(const char *path, const hb_table_sample *sample, 
     return hb_hint(err, "give plain numbers, separated by commas, semicolons, tabs or blanks");
 }
 
-hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal decimal,
-                               hb_table_layout *layout, hb_error *err)
+hb_status hb_dialect_find(const char *path, const char *text, hb_decimal decimal,
+                          hb_dialect *dialect, hb_error *err)
 {
     g_autoptr(hb_table_sample) sample = hb_table_sample_best(path, text);
     if (!sample->typical) { /* Every row may have a label such as "#12". */
@@ -329,7 +331,7 @@ hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal de
             g_regex_new("^#(?=\\S.*\\d)", G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
         g_autofree char *unmarked = g_regex_replace_literal(mark, text, -1, 0, "N", 0, NULL);
         if (unmarked && !g_str_equal(unmarked, text) &&
-            hb_table_layout_find(path, unmarked, decimal, layout, err) == HB_OK)
+            hb_dialect_find(path, unmarked, decimal, dialect, err) == HB_OK)
             return HB_OK;
         return reject_barren(path, sample, err);
     }
@@ -337,7 +339,7 @@ hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal de
     const row *split = find_split_number(&s, text, decimal);
     const row *header = find_header(&s);
     if (!split || (header && header->count > 1))
-        return lay_out(&s, path, text, layout, err);
+        return lay_out(&s, path, text, dialect, err);
 
     g_autoptr(hb_table_sample) column = hb_table_sample_new(path, text, '\t');
     if (!column->typical)
@@ -346,13 +348,13 @@ hb_status hb_table_layout_find(const char *path, const char *text, hb_decimal de
     header = find_header(&single);
     const bool blanks = sample->delimiter == HB_BLANKS;
     if ((decimal == HB_DECIMAL_COMMA && !blanks) || (header && !strchr(header->fields[0], ' ')))
-        return lay_out(&single, path, text, layout, err);
-    HB_TRY(lay_out(&s, path, text, layout, err));
-    return layout->names ? HB_OK : reject_split_number(path, text, split, blanks, err);
+        return lay_out(&single, path, text, dialect, err);
+    HB_TRY(lay_out(&s, path, text, dialect, err));
+    return dialect->names ? HB_OK : reject_split_number(path, text, split, blanks, err);
 }
 
-void hb_table_layout_clear(hb_table_layout *layout)
+void hb_dialect_clear(hb_dialect *dialect)
 {
-    g_clear_pointer(&layout->names, g_strfreev);
-    g_clear_pointer(&layout->aliases, g_strfreev);
+    g_clear_pointer(&dialect->names, g_strfreev);
+    g_clear_pointer(&dialect->aliases, g_strfreev);
 }
