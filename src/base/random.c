@@ -132,7 +132,8 @@ HB_INLINE point on_circle(uint64_t bits)
         cosine = 1 / factorial - square * cosine;
     }
     const uint64_t x = as_bits(cosine) ^ bits << 63, y = as_bits(angle * sinc);
-    const uint64_t swap = (x ^ y) & -(bits >> 1 & 1);
+    /* Shifts spread the bit, as gcc 14 does not vectorise a mask that is made by negation. */
+    const uint64_t swap = (x ^ y) & (uint64_t)((int64_t)(bits << 62) >> 63);
     return (point){as_double(x ^ swap), as_double(y ^ swap)};
 }
 
