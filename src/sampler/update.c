@@ -4,6 +4,11 @@
 
 enum { MOST_STEPS = 1000 };
 
+/* From far out in one tail, a slice reaches as far into the other: past what a double holds. So a
+ * step spans at most this much of x, and a chain left to itself starts only so far down the log of
+ * its hyperprior. */
+static const double longest_step = 200, deepest_start = 20;
+
 /* A conditional density of x = log precision. */
 typedef struct {
     const hb_precision_prior *prior;
@@ -42,8 +47,8 @@ static double slice_step(const conditional *c, double x, hb_rng *rng)
         return 2 * *c->mirror - x;
     const double step = 4 * fmin(c->width, extent.width);
     double left = x - step * hb_rng_uniform(rng), right = left + step;
-    int left_steps = (int)(MOST_STEPS * hb_rng_uniform(rng)),
-        right_steps = MOST_STEPS - 1 - left_steps;
+    const int steps = (int)fmin(MOST_STEPS, ceil(longest_step / step));
+    int left_steps = (int)(steps * hb_rng_uniform(rng)), right_steps = steps - 1 - left_steps;
     while (left_steps-- > 0 && in_slice(c, &extent, level, left))
         left -= step;
     while (right_steps-- > 0 && in_slice(c, &extent, level, right))
@@ -126,5 +131,10 @@ double hb_starting_precision(const hb_precision_prior *prior, double given, doub
 {
     const hb_extent extent = hb_precision_prior_extent(prior);
     const double dispersed = centre + 4 * hb_rng_uniform(rng) - 2;
-    return exp(fmin(fmax(isnan(given) ? dispersed : given, extent.lower), extent.upper));
+    double x = fmin(fmax(isnan(given) ? dispersed : given, extent.lower), extent.upper);
+    while (isnan(given) && !hb_precision_prior_known(prior) &&
+           hb_precision_prior_log_shape(prior, x) <
+               hb_precision_prior_log_shape(prior, extent.centre) - deepest_start)
+        x += (extent.centre - x) / 8;
+    return exp(x);
 }

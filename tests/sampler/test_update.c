@@ -39,8 +39,21 @@ START_TEST(reflection_keeps_the_law_wherever_the_mirror_is)
 }
 END_TEST
 
+/* The data ask for a scale 10^4 times what its hyperprior allows. */
+START_TEST(a_chain_from_far_in_a_tail_stays_finite)
+{
+    const hb_precision_prior prior = {"tau", {HB_NORMAL, 0, 1}, -0.5};
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_CHAIN, 0);
+    for (int k = 0; k < 100; k++) {
+        ck_assert_double_gt(hb_starting_precision(&prior, NAN, log(1e-8), &rng), 1 / 50.0);
+        ck_assert(isnormal(pow(hb_update_positive_scale(&prior, 1e4, 1, 1, 0, &rng), 2)));
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_chain_from_far_in_a_tail_stays_finite);
     tcase_add_loop_test(tests, reflection_keeps_the_law_wherever_the_mirror_is, 0,
                         G_N_ELEMENTS(mirrors));
 }
