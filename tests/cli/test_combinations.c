@@ -1,355 +1,288 @@
-/* Every example, made small, with one setting changed to each other prior, sampler, back end,
- * boundary and design. A combination runs, or is refused with the line to change; it is never
- * ignored; and two ways to one posterior agree. SHOW_MATRIX=1 prints what became of each. */
-#include <sys/resource.h>
-#include <sys/wait.h>
-
-#include "cli/commands.h"
+/* The program against the table in support/combinations.c: every pair of choices that it allows
+ * runs, every refusal names its cause, no choice is ignored, and all ways to one posterior agree.
+ */
 #include "cli/shipped.h"
-#include "cli/terminal.h"
-#include "config/config.h"
-#include "config/settings.h"
-#include "result/parameter.h"
-#include "store/store.h"
+#include "support/cases.h"
+#include "support/outcome.h"
 
-#define EXAMPLES "configs/*.cfg"
-
-/* Sanitizers take every so many combinations, starting elsewhere in each example. */
+/* Sanitizers take every so many cases. */
 #ifdef __SANITIZE_ADDRESS__
-enum { STRIDE = 9 };
+enum { STRIDE = 6 };
 #else
 enum { STRIDE = 1 };
 #endif
 
-enum { ROWS = 24, WIDTH = 8, HEIGHT = 6 }; /* What is kept of a table of sites, and of an image. */
-/* To see that a case runs; to compare it with another. */
-enum { FEW_DRAWS = 12, ENOUGH_DRAWS = 1000, GIBBS_DRAWS = 8000 };
+#define BRIEFLY                                                                    \
+    "--set output.plots=none --set sampler.chains=2 --set sampler.draws=12 --set " \
+    "sampler.burn_in=4"
 
-typedef struct {
-    const char *path, *command;
-    GString *shrink; /* The options that make it small. */
-    bool simulated;
-    bool costly; /* Whether it learns so much that a short chain is quicker than exact draws. */
-    int draws;
-    int turn;        /* Counts the combinations. */
-    hb_result *base; /* Unchanged, in the folder "base"; NULL unless the command is run. */
-} example;
-
-static void thin_table(const char *path)
+/* Marks the pairs of choices that a case has, if `mark`, and returns how many were new. */
+static int cover(bool covered[MOST_CHOICES][MOST_CHOICES], const test_case *c, bool mark)
 {
-    g_autofree char *text = read_text(path);
-    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
-    const size_t count = g_strv_length(lines), step = (count / ROWS) | 1;
-    g_autoptr(GString) kept = g_string_new("");
-    for (size_t i = 0; i < count; i++)
-        if (i < 2 || i % step == 0)
-            g_string_append_printf(kept, "%s\n", lines[i]);
-    ck_assert(g_file_set_contents(path, kept->str, -1, NULL));
-}
-
-/* Keeps the middle of the image. */
-static void crop_image(const char *path)
-{
-    g_auto(hb_image) image = {0};
-    g_autoptr(GBytes) png = NULL;
-    hb_error err;
-    assert_ok(hb_image_read(path, &image, &err));
-    double values[WIDTH * HEIGHT];
-    const hb_image middle = {WIDTH, HEIGHT, image.depth, values};
-    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
-        values[i] = image.values[hb_image_node(&middle, image.width, image.height, i)];
-    assert_ok(hb_image_encode(&middle, &png, &err));
-    ck_assert(g_file_set_contents(path, g_bytes_get_data(png, NULL), (gssize)g_bytes_get_size(png),
-                                  NULL));
-}
-
-static void shrink(example *e, hb_config *config)
-{
-    static const char *const grids[] = {"24", "[8,6]", "[4,4,4]"}, *const halves[] = {"12", "[4,3]",
-                                                                                      "[2,2,2]"};
-    const char *file = hb_config_text(config, "data.file");
-    const size_t coordinates = hb_value_count(hb_config_get(config, "data.coordinates"));
-    const size_t axes =
-        hb_config_has(config, "forward.radon")
-            ? 2
-            : MAX(hb_value_count(hb_config_get(config, "domain.points")), coordinates);
-    if (file && coordinates)
-        thin_table(file);
-    if (file && hb_is_png(file))
-        crop_image(file);
-    else if (g_str_equal(hb_config_text(config, "domain.shape"), "sphere"))
-        g_string_append(e->shrink, " --set domain.degree=4 --set domain.points=[10,5]");
-    else if (axes && (coordinates || !file))
-        g_string_append_printf(e->shrink, " --set domain.points=%s", grids[axes - 1]);
-    if (axes && hb_config_has(config, "data.points"))
-        g_string_append_printf(e->shrink, " --set data.points=%s", halves[axes - 1]);
-}
-
-/* Loading the program's libraries would cost more than most cases, so a child of this process
- * carries the command out. */
-static int carry_out(const char *line)
-{
-    static const hb_command commands[] = {{"run", "CONFIG", "", hb_command_run},
-                                          {"design", "CONFIG", "", hb_command_design},
-                                          {"kernel", "CONFIG", "", hb_command_kernel},
-                                          {0}};
-    g_auto(GStrv) words = NULL;
-    g_auto(hb_options) options = {0};
-    g_assert(g_shell_parse_argv(line, NULL, &words, NULL) && chdir(scratch_path("")) == 0 &&
-             freopen(".stdout", "w", stdout) && freopen(".stderr", "w", stderr));
-    setrlimit(RLIMIT_CPU, &(struct rlimit){20, 20});
-    hb_error err;
-    hb_status status = hb_options_parse(words, commands, &options, &err);
-    if (status == HB_OK)
-        status = options.command->carry_out(&options, &err);
-    if (status != HB_OK)
-        hb_print_error(&err);
-    return (int)status;
-}
-
-static program_run launch(const example *e, const char *command, const char *out, const char *more)
-{
-    g_autofree char *line = g_strdup_printf(
-        "hibis %s case.cfg --out %s --set sampler.draws=%d --set sampler.burn_in=%d %s %s %s",
-        command, out, e->draws, e->draws / 4, e->shrink->str,
-        e->costly && e->draws == FEW_DRAWS ? "--set sampler.method=marginal" : "", more);
-    fflush(stdout);
-    const pid_t child = fork();
-    if (child == 0)
-        exit(carry_out(line));
-    int status;
-    struct rusage used;
-    ck_assert_int_eq(wait4(child, &status, 0, &used), child);
-    const program_run run = {.status =
-                                 WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                             .err = scratch_text(".stderr")};
-    if (g_getenv("SHOW_MATRIX"))
-        printf("%s: %s %s: status %d in %ld ms\n%s", e->path, command, more, run.status,
-               used.ru_utime.tv_sec * 1000 + used.ru_utime.tv_usec / 1000, run.err);
-    return run;
-}
-
-static hb_result *load(const char *folder)
-{
-    hb_result *result = NULL;
-    hb_error err;
-    assert_ok(hb_result_load(scratch_path(folder), &result, &err));
-    return result;
-}
-
-/* Its command is run, unless its comments name only another. */
-static example open_example(const char *path)
-{
-    g_autofree char *text = read_text(path),
-                    *single = replace_matches(text, "(?ms)^sweep\\s*=.*\\);", "");
-    copy_into_scratch("configs/data", "data");
-    g_autoptr(hb_config) config = NULL;
-    hb_error err;
-    assert_ok(hb_config_load(scratch_file("case.cfg", single), NULL, &config, &err));
-    example e = {path,
-                 strstr(text, "hibis run")      ? "run"
-                 : strstr(text, "hibis kernel") ? "kernel"
-                 : strstr(text, "hibis design") ? "design"
-                                                : "run",
-                 g_string_new("--threads 1 --set output.plots=none --set sampler.chains=2"),
-                 .simulated = hb_config_has(config, "data.truth")};
-    g_autofree const char **learned = NULL;
-    e.costly = hb_config_learned(config, &learned) > 1;
-    shrink(&e, config);
-    return e;
-}
-
-static void run_unchanged(example *e, int draws)
-{
-    e->draws = draws;
-    rename(scratch_path("base"), scratch_path("earlier"));
-    const program_run run = launch(e, e->command, "base", "");
-    ck_assert_msg(run.status == 0, "%s, made small: %s", e->path, run.err);
-    ck_assert_msg(!matches(run.err, "not used: .*output.plots"), "%s: %s", e->path, run.err);
-    hb_result_free(e->base);
-    e->base = g_str_equal(e->command, "run") ? load("base") : NULL;
-}
-
-/* A bound on the Monte Carlo error of a summary, in posterior sds; infinite if the chains are so
- * poor that their ESS cannot be trusted, which the run must then have said. */
-static double standard_error(const hb_result *result)
-{
-    if (g_str_equal(hb_fact_text(result, "method"), "exact"))
-        return 0.002;
-    double ess = fmin(hb_fact(result, "field.ess"),
-                      hb_fact_count(result, "chains") * hb_fact_count(result, "draws"));
-    for (size_t i = 0; i < hb_parameter_count(result); i++)
-        ess = fmin(ess,
-                   hb_parameter_at(result, i).rhat < 1.1 ? hb_parameter_at(result, i).ess_bulk : 0);
-    ck_assert(ess >= 30 || result->warnings->len > 0);
-    return ess >= 30 ? 1.25 / sqrt(ess) : INFINITY; /* That of a median. */
-}
-
-/* Within five standard errors, over some 10,000 comparisons that are far from independent. */
-static void assert_agree(const char *label, const hb_result *a, const hb_result *b)
-{
-    const double tolerance = 5 * hypot(standard_error(a), standard_error(b));
-    if (g_getenv("SHOW_MATRIX"))
-        printf("%s: compared to %.2g sd\n", label, tolerance);
-    ck_assert_uint_eq(hb_parameter_count(a), hb_parameter_count(b));
-    for (size_t i = 0; i < hb_parameter_count(a); i++) {
-        const hb_parameter p = hb_parameter_at(a, i), q = hb_parameter_at(b, i);
-        ck_assert_msg(fabs(p.q50 - q.q50) <= tolerance * fmax(p.sd, q.sd), "%s: %s is %g, not %g",
-                      label, p.name, q.q50, p.q50);
+    int fresh = 0;
+    for (size_t i = 0; c->chosen[i]; i++) {
+        for (size_t j = i + 1; c->chosen[j]; j++) {
+            bool *pair = &covered[c->chosen[i] - choices][c->chosen[j] - choices];
+            fresh += !*pair;
+            *pair |= mark;
+        }
     }
-    const double *means[] = {hb_result_column(a, "field", "mean"),
-                             hb_result_column(b, "field", "mean")},
-                 *sds[] = {hb_result_column(a, "field", "sd"), hb_result_column(b, "field", "sd")};
-    ck_assert_uint_eq(hb_result_table(a, "field")->rows, hb_result_table(b, "field")->rows);
-    for (size_t i = 0; i < hb_result_table(a, "field")->rows; i++)
-        ck_assert_msg(fmax(fabs(means[0][i] - means[1][i]), fabs(sds[0][i] - sds[1][i])) <=
-                          tolerance * fmax(sds[0][i], sds[1][i]),
-                      "%s: node %zu is %g +- %g, not %g +- %g", label, i, means[1][i], sds[1][i],
-                      means[0][i], sds[0][i]);
+    return fresh;
 }
 
-/* Whether the example had that setting already, if only by default. */
-static bool is_no_change(const char *set)
+START_TEST(every_allowed_pair_runs)
 {
-    g_autoptr(hb_config) before = NULL, after = NULL;
-    const char *path = scratch_path("base/config.cfg");
-    hb_error err;
-    assert_ok(hb_config_load(path, NULL, &before, &err));
-    assert_ok(hb_config_load(path, (const char *[]){set, NULL}, &after, &err));
-    g_autofree char *one = hb_config_format(before), *other = hb_config_format(after);
-    return g_str_equal(one, other);
+    static bool covered[MOST_CHOICES][MOST_CHOICES];
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    int cases = 0;
+    for (const choice *a = choices; a->word; a++) {
+        for (const choice *b = a + 1; b->word; b++) {
+            if (g_str_equal(a->group, b->group) || covered[a - choices][b - choices])
+                continue;
+            test_case best = {0};
+            for (int attempt = 0; attempt < 8; attempt++) {
+                test_case c = {0};
+                c.chosen[group_of(a)] = a;
+                c.chosen[group_of(b)] = b;
+                if (!complete_case(&c, NULL, 0, random))
+                    break;
+                best = cover(covered, &c, false) > cover(covered, &best, false) ? c : best;
+            }
+            if (cover(covered, &best, true) == 0 || cases++ % STRIDE)
+                continue;
+            write_case_files(&best);
+            run_case(&best, "out", BRIEFLY);
+        }
+    }
+    ck_assert_int_gt(cases, 100);
+}
+END_TEST
+
+static void assert_refused(const test_case *c, const exclusion *e)
+{
+    write_case_files(c);
+    const program_run run = launch_case(c, "out", BRIEFLY);
+    g_autofree char *message =
+        g_strdup_printf("(?m)^case.cfg:\\d+: error: .*(%s).*\n  try: ", e->cause);
+    ck_assert_msg(run.status == 2 && matches(run.err, message) && !scratch_has("out"),
+                  "%s gave %d, and not \"%s\": %s", case_label(c), run.status, e->cause, run.err);
 }
 
-/* Whether any table differs from the unchanged example's. */
-static bool has_effect(const char *folder)
+/* With each choice that an exclusion names, in a plain case that nothing else excludes. */
+START_TEST(each_refusal_names_its_cause)
+{
+    const exclusion *e = &exclusions[_i];
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    g_auto(GStrv) clauses = g_strsplit(e->when, " ", 0);
+    int cases = 0;
+    for (const choice *named = choices; named->word; named++) {
+        for (char **clause = clauses; *clause; clause++) {
+            test_case c = {0};
+            choose(&c, named->word);
+            if (holds(&c, *clause) && complete_case(&c, e, 0.7, random) && cases++ % STRIDE == 0)
+                assert_refused(&c, e);
+        }
+    }
+    ck_assert_msg(cases > 0, "\"%s\" excludes nothing that the others do not", e->when);
+}
+END_TEST
+
+/* All of a folder's tables, one after another. */
+static char *tables_in(const char *folder)
 {
     g_autofree char *pattern = g_build_filename(scratch_path(folder), "*.csv", NULL);
     g_auto(GStrv) tables = find_files(pattern);
-    for (char **path = tables; *path; path++) {
-        g_autofree char *ours = read_text(*path),
-                        *base = g_strconcat("base", strrchr(*path, '/'), NULL);
-        if (!scratch_has(base) || !g_str_equal(ours, scratch_text(base)))
-            return true;
+    for (char **table = tables; *table; table++) {
+        g_autofree char *path = *table;
+        *table = read_text(path);
     }
-    return false;
+    return g_strjoinv("", tables);
 }
 
-/* Returns the result of a run that honoured the setting; else NULL. */
-static hb_result *change(example *e, const char *key, const char *value)
+/* A sampler or a back end is reported. Any other choice changes a table, from the plainest one of
+ * its group that the case allows. */
+START_TEST(no_choice_is_ignored)
 {
-    if (e->turn++ % STRIDE)
-        return NULL;
-    const bool design = g_str_equal(key, "design.method");
-    const char *command = design && !(e->base && e->simulated) ? "design" : e->command;
-    g_autofree char *set = g_strconcat(key, "=", value, NULL),
-                    *label = g_strconcat(e->path, " with ", set, NULL),
-                    *folder = g_strdup_printf("case-%d", e->turn),
-                    *more = g_strdup_printf("--set '%s'%s", set,
-                                            design ? " --set design.count=9 --set design.samples=1"
-                                                     " --set design.strength=2"
-                                                   : "");
-    if (!design && is_no_change(set))
-        return NULL;
-    const program_run run = launch(e, command, folder, more);
-    if (run.status != 0) {
-        ck_assert_msg(run.status == 2 && !scratch_has(folder) &&
-                          matches(run.err, "(?m)^(--set .*|case.cfg:\\d+): error: .*\n  try: "),
-                      "%s gave status %d: %s", label, run.status, run.err);
-        return NULL;
+    const choice *named = &choices[_i];
+    if (_i % STRIDE || !*named->settings)
+        return;
+    g_autoptr(GRand) random = g_rand_new_with_seed(_i);
+    test_case c = {0};
+    choose(&c, named->word);
+    ck_assert(complete_case(&c, NULL, 1, random));
+    write_case_files(&c);
+    const program_run run = run_case(&c, "out", BRIEFLY);
+    ck_assert_msg(!matches(run.err, "not used: (.*, )?(?!sampler.(chains|draws|burn_in))\\w"),
+                  "%s: %s", case_label(&c), run.err);
+    if (g_str_has_prefix(named->settings, "sampler.")) {
+        g_autoptr(outcome) o = read_outcome("out");
+        ck_assert_str_eq(json_string_value(member_at(
+                             o, strstr(named->settings, "method") ? "method" : "backend")),
+                         named->word);
+        return;
     }
-    g_autofree char *noted = g_strconcat("given but not used: .*\\b", key, "\\b", NULL);
-    if (matches(run.err, noted)) {
-        ck_assert_msg(design || !has_effect(folder), "%s was used, but said otherwise", label);
-        return NULL;
+    g_autofree char *ours = tables_in("out");
+    for (const choice *other = choices; other < named; other++) {
+        test_case changed = c;
+        choose(&changed, other->word);
+        if (!g_str_equal(other->group, named->group) || is_excluded(&changed, NULL))
+            continue;
+        write_case_files(&changed);
+        run_case(&changed, "out", BRIEFLY);
+        g_autofree char *theirs = tables_in("out");
+        ck_assert_msg(!g_str_equal(ours, theirs), "%s is the same with %s", case_label(&c),
+                      other->word);
+        return;
     }
-    hb_result *result = g_str_equal(command, "run") ? load(folder) : NULL;
-    const bool honoured = result && g_str_equal(key, "sampler.method")
-                              ? g_str_equal(hb_fact_text(result, "method"), value)
-                          : result && g_str_equal(key, "sampler.backend")
-                              ? g_str_equal(hb_fact_text(result, "backend"), value)
-                              : has_effect(folder);
-    ck_assert_msg(honoured, "%s was ignored in silence", label);
-    return result;
 }
+END_TEST
 
-static void try_choices(example *e, const char *key)
+/* Chains grow until they are worth comparing, but only so far. */
+static outcome *run_until_mixed(const test_case *c, const char *more)
 {
-    for (const char *const *choice = hb_setting_find(key)->choices; *choice; choice++)
-        hb_result_free(change(e, key, *choice));
-}
-
-/* The Gibbs samplers' steps are cheap and short, unless each is a solve. */
-static void try_solvers(example *e, const char *key)
-{
-    const bool solves = e->base && g_str_equal(hb_fact_text(e->base, "method"), "interwoven");
-    for (const char *const *choice = hb_setting_find(key)->choices; *choice; choice++) {
-        const bool gibbs =
-            g_str_equal(*choice, "standard") || g_str_equal(*choice, "reparametrized");
-        e->draws = gibbs && !solves ? GIBBS_DRAWS : ENOUGH_DRAWS;
-        g_autoptr(hb_result) result = change(e, key, *choice);
-        g_autofree char *label = g_strconcat(e->path, " by ", *choice, NULL);
-        if (result)
-            assert_agree(label, e->base, result);
+    write_case_files(c);
+    for (int draws = 1000;; draws *= 3) {
+        g_autofree char *options =
+            g_strdup_printf("--set output.plots=none --set sampler.chains=2 --set sampler.draws=%d "
+                            "--set sampler.burn_in=%d %s",
+                            draws, draws / 4, more);
+        run_case(c, "out", options);
+        g_autoptr(outcome) o = read_outcome("out");
+        const double wanted = holds(c, "known") ? 400 : 128;
+        if (effective_draws(o) >= wanted)
+            return g_steal_pointer(&o);
+        ck_assert_msg(draws < 50000, "%s has an ESS of %g in %d draws", case_label(c),
+                      effective_draws(o), draws);
     }
 }
 
-/* Two ways to write one prior. */
-static void try_twins(example *e, const char *key, const char *value, const char *other_key,
-                      const char *other_value)
+/* Their hyperpriors keep the noise away from 0, where no Gibbs sampler mixes. */
+static const char *const models[] = {
+    "line polynomial precision listed",
+    "plane neumann blur intrinsic simulated noise_formula",
+    "around precision trend sites errors covariates withheld",
+    "line integral covariance level sites withheld",
+    "indices matrix precision_matrix listed gaps",
+    "plane radon intrinsic listed",
+    "sphere covariance sites predict",
+    "around kernel sites noise_matrix",
+    "line blur precision listed one",
+    "line psf edges listed",
+    "line blur precision nonnegative listed",
+};
+
+static test_case plain_case(const char *words)
 {
-    g_autoptr(hb_result) one = change(e, key, value), other = change(e, other_key, other_value);
-    g_autofree char *label = g_strconcat(e->path, " with ", other_key, NULL);
-    if (one && other)
-        assert_agree(label, one, other);
+    g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(words));
+    test_case c = {0};
+    choose(&c, "run hyperpriors loud");
+    choose(&c, words);
+    ck_assert_msg(complete_case(&c, NULL, 1, random), "%s is excluded", words);
+    return c;
 }
 
-static const char *diagonal_file(const char *name, size_t size, double power)
+START_TEST(samplers_and_back_ends_agree)
 {
-    g_autoptr(GString) text = g_string_new("%%MatrixMarket matrix coordinate real general\n");
-    g_string_append_printf(text, "%zu %zu %zu\n", size, size, size);
-    for (size_t i = 1; i <= size; i++)
-        g_string_append_printf(text, "%zu %zu %.17g\n", i, i, pow(1 + i % 3, power));
-    return scratch_file(name, text->str);
+    if (_i % STRIDE)
+        return;
+    const test_case base = plain_case(models[_i]);
+    g_autoptr(outcome) first = run_until_mixed(&base, "");
+    int compared = 0;
+    for (const choice *way = choices; way->word; way++) {
+        test_case c = base;
+        choose(&c, way->word);
+        if (!g_str_has_prefix(way->settings, "sampler.") || is_excluded(&c, NULL) ||
+            g_str_equal(json_string_value(member_at(first, "method")), way->word))
+            continue;
+        g_autoptr(outcome) other = run_until_mixed(&c, "");
+        assert_agree(case_label(&c), first, other);
+        compared++;
+    }
+    ck_assert_int_ge(compared, 2);
+}
+END_TEST
+
+static const char *const twins[][2] = {
+    {"prior.precision=2+A", "prior.covariance=1/(2+A)"},
+    {"prior.precision_matrix=inverse.csv", "prior.covariance_matrix=diagonal.csv"},
+    {"prior.kernel={type=\"exponential\";length=0.5;}",
+     "prior.kernel={type=\"matern\";nu=0.5;length=0.5;}"},
+};
+
+START_TEST(two_ways_to_write_a_prior_agree)
+{
+    const test_case c = plain_case("line integral precision level sites withheld");
+    scratch_file("diagonal.csv", "1,0,0\n0,2,0\n0,0,4\n");
+    scratch_file("inverse.csv", "1,0,0\n0,0.5,0\n0,0,0.25\n");
+    g_autofree char *first = g_strdup_printf("--set domain.points=3 --set '%s'", twins[_i][0]),
+                    *second = g_strdup_printf("--set domain.points=3 --set '%s'", twins[_i][1]);
+    g_autoptr(outcome) one = run_until_mixed(&c, first), other = run_until_mixed(&c, second);
+    assert_agree(twins[_i][1], one, other);
+}
+END_TEST
+
+static gboolean is_within(const void *listed, const void *phrase)
+{
+    return g_str_has_suffix(phrase, listed);
 }
 
-static void try_gaussian_priors(example *e)
+/* A phrase that only narrows an earlier one is left out. */
+static char *describe(const char *clause)
 {
-    const size_t size = e->base ? hb_result_table(e->base, "field")->rows : 24;
-    try_twins(e, "prior.precision", "2 + A", "prior.covariance", "1 / (2 + A)");
-    try_twins(e, "prior.precision_matrix", diagonal_file("precision.mtx", size, -1),
-              "prior.covariance_matrix", diagonal_file("covariance.mtx", size, 1));
-    try_twins(e, "prior.kernel", "{ type = \"exponential\"; length = 0.5; }", "prior.kernel",
-              "{ type = \"matern\"; nu = 0.5; length = 0.5; }");
-    hb_result_free(change(e, "prior.kernel", "{ type = \"matern\"; nu = 2.5; }"));
-    hb_result_free(change(e, "prior.mean", "linear"));
+    const bool negated = *clause == '!';
+    g_auto(GStrv) words = g_strsplit(clause + negated, "|", 0);
+    g_autoptr(GPtrArray) phrases = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    for (char **word = words; *word; word++) {
+        const char *phrase = choice_named(*word)->phrase;
+        ck_assert_msg(phrase, "%s has no phrase", *word);
+        if (!g_ptr_array_find_with_equal_func(phrases, phrase, is_within, NULL))
+            g_ptr_array_add(phrases, (char *)phrase);
+    }
+    g_autofree char *list = g_strjoinv(", ", (char **)phrases->pdata);
+    if (negated && g_str_has_prefix(list, "no "))
+        return g_strconcat("a ", list + strlen("no "), NULL);
+    return g_strconcat(!negated ? "" : *list == '`' ? "no " : "anything but ", list, NULL);
 }
 
-static void try_other_priors(example *e)
+START_TEST(the_manuals_table_is_current)
 {
-    try_choices(e, "prior.differences");
-    g_autoptr(hb_result) positive = change(e, "prior.nonnegative", "true");
-    for (size_t i = 0; positive && i < hb_result_table(positive, "field")->rows; i++)
-        ck_assert_double_ge(hb_result_column(positive, "field", "lower")[i], 0);
-}
-
-START_TEST(each_change_runs_and_agrees_or_is_refused)
-{
-    example e = open_example(nth_file(EXAMPLES, _i));
-    e.turn = _i;
-    run_unchanged(&e, FEW_DRAWS);
-    try_gaussian_priors(&e);
-    try_other_priors(&e);
-    try_choices(&e, "domain.boundary");
-    try_choices(&e, "design.method");
-    run_unchanged(&e, ENOUGH_DRAWS);
-    try_solvers(&e, "sampler.method");
-    try_solvers(&e, "sampler.backend");
-    hb_result_free(e.base);
-    g_string_free(e.shrink, TRUE);
+    g_autoptr(GString) table =
+        g_string_new("| any of these | is refused with any of these | given |\n|---|---|---|\n");
+    for (const exclusion *e = exclusions; e->cause; e++) {
+        g_auto(GStrv) clauses = g_strsplit(e->when, " ", 0);
+        for (size_t i = 0; i < MAX(g_strv_length(clauses), 3); i++) {
+            g_autofree char *text = i < g_strv_length(clauses) ? describe(clauses[i]) : NULL;
+            g_string_append_printf(table, "%s%s ", i < 3 ? "| " : "and ", text ? text : "");
+        }
+        g_string_append(table, "|\n");
+    }
+    const char *path = "docs/problems.md";
+    g_autofree char *page = read_text(path),
+                    *current =
+                        replace_matches(page, "(?m)^\\| any of these .*\n(\\|.*\n)*", table->str);
+    assert_contains(current, table->str);
+    if (g_getenv("UPDATE_DOCS"))
+        ck_assert(g_file_set_contents(path, current, -1, NULL));
+    else
+        ck_assert_msg(g_str_equal(page, current),
+                      "%s is out of date; write it again with UPDATE_DOCS=1 make "
+                      "build/tests/cli/test_combinations.run",
+                      path);
 }
 END_TEST
 
 void add_tests(TCase *tests)
 {
-    add_test_of_each(tests, each_change_runs_and_agrees_or_is_refused, EXAMPLES);
+    int refusals = 0, count = 0;
+    while (exclusions[refusals].cause)
+        refusals++;
+    while (choices[count].word)
+        count++;
+    g_assert(count <= MOST_CHOICES);
+    tcase_add_test(tests, the_manuals_table_is_current);
+    tcase_add_test(tests, every_allowed_pair_runs);
+    tcase_add_loop_test(tests, each_refusal_names_its_cause, 0, refusals);
+    tcase_add_loop_test(tests, no_choice_is_ignored, 0, count);
+    tcase_add_loop_test(tests, samplers_and_back_ends_agree, 0, G_N_ELEMENTS(models));
+    tcase_add_loop_test(tests, two_ways_to_write_a_prior_agree, 0, G_N_ELEMENTS(twins));
 }
