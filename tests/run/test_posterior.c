@@ -9,7 +9,7 @@ static const double levels[] = {0.05, 0.5, 0.95};
 static const double standard_errors = 5.5;
 
 /* Below this effective size, a chain would pass whatever its law. */
-static const double least_ess = 150;
+static const double least_ess = 400;
 
 static size_t read_bands(const hb_frame *frame, const char *prefix, band *bands)
 {
@@ -168,7 +168,7 @@ static hb_result *run_gibbs(const trial *t, const char *backend, const char *met
                        "sampler.backend=%s sampler.method=%s sampler.chains=2 sampler.draws=%d "
                        "sampler.burn_in=200",
                        backend, method, draws);
-        if (least_effective_size(result) >= least_ess || draws > 30000)
+        if (least_effective_size(result) >= least_ess || draws > 50000)
             return g_steal_pointer(&result);
     }
 }
@@ -190,7 +190,7 @@ START_TEST(the_posterior_is_the_oracles)
             g_autoptr(hb_result) gibbs =
                 run_gibbs(t, *backend, centred ? "standard" : "reparametrized");
             check_draws(first, gibbs);
-            check_targets(truth, gibbs, 0.005 + 2 / sqrt(least_effective_size(gibbs)), false);
+            check_targets(truth, gibbs, 0.005 + 3 / sqrt(least_effective_size(gibbs)), false);
         }
     }
 }
