@@ -160,7 +160,7 @@ static outcome *run_until_mixed(const test_case *c, const char *more)
 static const char *const models[] = {
     "line polynomial precision listed",
     "plane neumann blur intrinsic simulated noise_formula",
-    "around precision trend sites errors covariates withheld",
+    "plane precision trend sites errors covariates withheld",
     "line integral covariance level sites withheld",
     "indices matrix precision_matrix listed gaps",
     "plane radon intrinsic listed",

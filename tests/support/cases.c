@@ -137,6 +137,8 @@ static sizes sizes_of(const test_case *c, GRand *random)
         s.points[d] = holds(c, "sphere") ? 8 - d
                       : s.axes == 1      ? g_rand_int_range(random, 12, 25)
                                     : g_rand_int_range(random, 6 - s.axes, 10 - 2 * s.axes + 1);
+        /* Where it is cheap, far more nodes than data: the noise may then be next to nothing. */
+        s.points[d] *= holds(c, "around precision|intrinsic any_sign known") ? 4 : 1;
         s.nodes *= s.points[d];
     }
     const int sites = g_rand_int_range(random, 14, 31);

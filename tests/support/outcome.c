@@ -27,8 +27,7 @@ outcome *read_outcome(const char *folder)
     json_t *o = json_load_file(summary, 0, NULL), *table;
     ck_assert_msg(o, "%s cannot be read", summary);
     const char *name;
-    json_object_foreach(json_object_get(o, "tables"), name, table)
-    {
+    json_object_foreach (json_object_get(o, "tables"), name, table) {
         g_autofree char *path = g_build_filename(scratch_path(folder), name, NULL);
         if (json_number_value(json_object_get(table, "rows")) > 0)
             json_object_set_new(o, name, read_columns(path));
@@ -85,8 +84,7 @@ double effective_draws(const outcome *o)
         least = fmin(least, judged(number_at(o, "field/ess"), number_at(o, "field/rhat")));
     const char *name;
     json_t *p;
-    json_object_foreach(json_object_get(o, "parameters"), name, p)
-    {
+    json_object_foreach (json_object_get(o, "parameters"), name, p) {
         least = fmin(least, judged(fmin(number_at(p, "ess_bulk"), number_at(p, "ess_tail")),
                                    number_at(p, "rhat")));
         /* The field is then averaged over only so many of the draws. */
@@ -141,8 +139,7 @@ static void compare_members(const comparison *c, const char *group)
                       json_object_size(member_at(c->b, group)));
     const char *name;
     json_t *member;
-    json_object_foreach(json_object_get(c->a, group), name, member)
-    {
+    json_object_foreach (json_object_get(c->a, group), name, member) {
         g_autofree char *path = g_strconcat(group, "/", name, NULL);
         compare_laws(c, path, "");
     }
