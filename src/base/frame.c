@@ -43,8 +43,8 @@ void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_
                      const size_t *rows)
 {
     for (const hb_column *column = source->columns + from; from < to; from++, column++) {
-        double *values = column->texts ? NULL : g_new(double, frame->rows + 1);
         char **texts = column->texts ? g_new0(char *, frame->rows + 1) : NULL;
+        double *values = texts ? NULL : g_new(double, frame->rows + 1);
         for (size_t i = 0; i < frame->rows; i++) {
             const size_t row = rows ? rows[i] : first + i;
             if (texts)

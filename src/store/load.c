@@ -201,13 +201,16 @@ hb_status hb_result_load_config(const char *dir, hb_result *result, hb_error *er
 
 hb_status hb_result_load(const char *dir, hb_result **result, hb_error *err)
 {
-    *result = NULL;
-    g_autoptr(hb_result) loaded = NULL;
-    HB_TRY(hb_result_load_summary(dir, &loaded, err));
-    for (guint t = 0; t < loaded->tables->len; t++)
-        HB_TRY(hb_result_load_table(dir, loaded, ((hb_named_table *)loaded->tables->pdata[t])->name,
-                                    err));
-    HB_TRY(hb_result_load_config(dir, loaded, err));
-    *result = g_steal_pointer(&loaded);
-    return HB_OK;
+    hb_status status = hb_result_load_summary(dir, result, err);
+    if (!*result)
+        return status;
+    const GPtrArray *tables = (*result)->tables;
+    for (guint t = 0; t < tables->len && status == HB_OK; t++)
+        status =
+            hb_result_load_table(dir, *result, ((hb_named_table *)tables->pdata[t])->name, err);
+    if (status == HB_OK)
+        status = hb_result_load_config(dir, *result, err);
+    if (status != HB_OK)
+        g_clear_pointer(result, hb_result_free);
+    return status;
 }
