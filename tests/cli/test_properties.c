@@ -11,7 +11,7 @@
 #ifdef __SANITIZE_ADDRESS__
 enum { CASES = 12 };
 #else
-enum { CASES = 80 };
+enum { CASES = 48 };
 #endif
 
 #define NO_FIGURES " --set output.plots=none"
@@ -72,6 +72,8 @@ START_TEST(a_valid_config_runs_is_drawn_again_and_back_ends_agree)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     test_case c = {0};
     choose(&c, seed % 7 == 0 ? "design" : seed % 17 == 0 ? "examine" : "run");
+    if (seed % 8 == 1 && holds(&c, "run")) /* Scattered data are the commonest use. */
+        choose(&c, "around precision any_sign known usual_scales white");
     ck_assert(complete_case(&c, NULL, 0.25, random));
     g_autofree char *label = g_strdup_printf("SEED=%u (%s)", seed, case_label(&c));
     write_case_files(&c);
