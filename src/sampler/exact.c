@@ -157,10 +157,9 @@ hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, 
         err, "allow more noise, or leave the hyperpriors out for defaults that suit the data");
 }
 
-double hb_exact_log_mass(const hb_solver *solver, const hb_joint *joint)
+double hb_exact_log_constant(const hb_solver *solver)
 {
-    return joint->law.log_masses[0] + solver->log_constant +
-           hb_precision_prior_log_constant(&solver->problem->sigma) +
+    return solver->log_constant + hb_precision_prior_log_constant(&solver->problem->sigma) +
            hb_precision_prior_log_constant(&solver->problem->delta);
 }
 
@@ -173,7 +172,7 @@ hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, h
     HB_TRY(hb_exact_range(solver, &s.lower, &s.upper, err));
     HB_TRY(find_nodes(&s, progress, &exact->error, err));
     exact->joint = hb_joint_tabulate(problem, s.surrogate, s.lower, s.upper, HB_JOINT_BEST);
-    exact->log_evidence = hb_exact_log_mass(solver, &exact->joint);
+    exact->log_evidence = exact->joint.law.log_masses[0] + hb_exact_log_constant(solver);
     if (fabs(exact->log_evidence) < 1e13)
         return HB_OK;
     hb_reject(err, HB_NOWHERE, "the data are all but impossible under the hyperpriors");

@@ -20,8 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_exact, hb_exact_clear)
 /* f and g at t = log lambda, which must be finite. */
 hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, double *f, double *g,
                             hb_error *err);
-/* log p(y), all constants included; for a table of a single t, log p(y, t). */
-double hb_exact_log_mass(const hb_solver *solver, const hb_joint *joint);
+/* What a joint table leaves out of log p(y). */
+double hb_exact_log_constant(const hb_solver *solver);
 /* The log lambdas that the hyperpriors and the back end allow. */
 hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, hb_error *err);
 

@@ -7,22 +7,34 @@
 static const double farthest = 650;
 
 typedef struct {
-    const hb_surrogate *surrogate;
-    hb_joint *joint;
-    hb_joint_kind kind;
+    const hb_problem *problem;
+    double freedom;
     hb_extent sigma, delta;
     double t, log_f; /* Of the slice under way. */
+    hb_joint_kind kind;
+    const hb_surrogate *surrogate;
+    GArray *slices;
 } tabulation;
+
+static tabulation tabulation_of(const hb_problem *problem, double freedom, hb_joint_kind kind)
+{
+    return (tabulation){problem, freedom, hb_precision_prior_extent(&problem->sigma),
+                        hb_precision_prior_extent(&problem->delta), .kind = kind};
+}
+
+static double log_slice(const tabulation *work, double a)
+{
+    return (work->freedom * a - exp(a + work->log_f)) / 2 +
+           hb_precision_prior_log_shape(&work->problem->sigma, a) +
+           hb_precision_prior_log_shape(&work->problem->delta, a + work->t);
+}
 
 static void slice_integrand(void *context, double a, double logs[HB_CHANNELS])
 {
     const tabulation *work = context;
-    const hb_problem *problem = work->joint->problem;
-    logs[0] = (work->surrogate->freedom * a - exp(a + work->log_f)) / 2 +
-              hb_precision_prior_log_shape(&problem->sigma, a) +
-              hb_precision_prior_log_shape(&problem->delta, a + work->t);
-    logs[1] = logs[0] + 2 * problem->sigma.power * a;
-    logs[2] = logs[0] + 2 * problem->delta.power * (a + work->t);
+    logs[0] = log_slice(work, a);
+    logs[1] = logs[0] + 2 * work->problem->sigma.power * a;
+    logs[2] = logs[0] + 2 * work->problem->delta.power * (a + work->t);
 }
 
 /* The range of a that both priors allow. */
@@ -35,7 +47,7 @@ static hb_extent limits_of_slice(const tabulation *work)
 /* The likelihood and both priors each have one mode in a, so theirs are the seeds. */
 static hb_law tabulate_slice(tabulation *work)
 {
-    const double m = work->surrogate->freedom, t = work->t;
+    const double m = work->freedom, t = work->t;
     const double mode = log(m) - work->log_f, width = sqrt(2 / m);
     const double sigma = work->sigma.centre, delta = work->delta.centre - t;
     double seeds[] = {
@@ -57,33 +69,84 @@ static hb_law tabulate_slice(tabulation *work)
     return law;
 }
 
-/* Laplace's approximation, from parabolas that close in on the mode. Returns whether the slice is
- * near enough to a normal density for that to be right to about a tenth. */
-static bool approximate_slice(tabulation *work, double *mean, double log_masses[HB_CHANNELS])
+/* The law of a when sigma ~ Gamma(shape, shape e^-mode). */
+typedef struct {
+    double shape, mode;
+} log_gamma;
+
+/* Its log density at a, less that at the mode. */
+static double fall(log_gamma law, double a)
 {
+    return law.shape * (1 + (a - law.mode) - exp(a - law.mode));
+}
+
+/* By Stirling's series, which at a shape of 3 errs by 3e-6. */
+static double log_peak(log_gamma law)
+{
+    const double k = law.shape;
+    return log(k / (2 * G_PI)) / 2 - (1 - 1 / (30 * k * k)) / (12 * k);
+}
+
+/* Matches the slice's slope and curvature, at points that close in on its mode. Gamma hyperpriors
+ * make that exact. Returns whether the law is a good likeness: narrow, clear of the limits, and
+ * blind to no second mode at a prior's centre. *top is the slice's log density at the mode. */
+static bool fit_slice(const tabulation *work, log_gamma *law, double *top)
+{
+    const double step = 0.01;
     const hb_extent limits = limits_of_slice(work);
-    double a = log(work->surrogate->freedom) - work->log_f,
-           step = sqrt(2 / work->surrogate->freedom);
-    for (int attempt = 0; attempt < 4 && limits.lower < limits.upper; attempt++) {
-        double logs[3][HB_CHANNELS];
-        for (int i = 0; i < 3; i++)
-            slice_integrand(work, a + (i - 1) * step, logs[i]);
-        const double variance = step * step / (2 * logs[1][0] - logs[0][0] - logs[2][0]);
-        const double sd = sqrt(variance), shift = variance * (logs[2][0] - logs[0][0]) / (2 * step);
-        *mean = a += shift;
-        if (!(sd < 0.5 && fabs(shift) < 0.8 && a - 3 * sd > limits.lower &&
-              a + 3 * sd < limits.upper))
-            return false;
-        if (fabs(shift) < sd && step < 2 * sd) {
-            const double log_width = log(sd * sqrt(2 * G_PI));
-            for (int c = 0; c < HB_CHANNELS; c++)
-                log_masses[c] = logs[1][c] +
-                                variance * pow((logs[2][c] - logs[0][c]) / step, 2) / 8 + log_width;
-            return true;
-        }
-        step = sd;
+    law->mode = log(work->freedom) - work->log_f;
+    for (int attempt = 0; attempt < 5 && limits.lower < limits.upper; attempt++) {
+        const double a = law->mode, left = log_slice(work, a - step), middle = log_slice(work, a),
+                     right = log_slice(work, a + step),
+                     curvature = (2 * middle - left - right) / (step * step);
+        law->shape = curvature + (right - left) / (2 * step);
+        law->mode += log(law->shape / curvature);
+        const double sd = 1 / sqrt(law->shape);
+        if (!(fabs(law->mode - a) < sd / 2))
+            continue;
+        *top = middle - fall(*law, a);
+        bool like = law->shape > 3 && law->mode - 3 * sd > limits.lower &&
+                    law->mode + 3 * sd < limits.upper;
+        const double centres[] = {work->sigma.centre, work->delta.centre - work->t};
+        for (int k = 0; k < 2 && like; k++)
+            like = log_slice(work, centres[k]) - *top < fmax(fall(*law, centres[k]) + 2, -10);
+        return like;
     }
     return false;
+}
+
+/* Right to about a tenth, if it succeeds: E sigma^k is near e^(k mode + k (k - 1) / (2 shape)). */
+static bool approximate_slice(const tabulation *work, hb_slice *slice)
+{
+    log_gamma law;
+    double top;
+    if (!fit_slice(work, &law, &top))
+        return false;
+    slice->mean = law.mode;
+    const double k[] = {0, 2 * work->problem->sigma.power, 2 * work->problem->delta.power};
+    for (int c = 0; c < HB_CHANNELS; c++)
+        slice->law.log_masses[c] = top - log_peak(law) + k[c] * (law.mode + (c == 2) * work->t) +
+                                   k[c] * (k[c] - 1) / (2 * law.shape);
+    return true;
+}
+
+double hb_joint_weigh(const hb_solver *solver, double t, double f, hb_rng *rng, double *a)
+{
+    tabulation work = tabulation_of(solver->problem, solver->freedom, HB_JOINT_BEST);
+    work.t = t;
+    work.log_f = log(fmax(f, 1e-300));
+    log_gamma law;
+    double top;
+    if (!fit_slice(&work, &law, &top)) {
+        g_auto(hb_law) table = tabulate_slice(&work);
+        *a = hb_law_quantile(&table, rng ? hb_rng_uniform(rng) : 0.5).x;
+        return table.log_masses[0];
+    }
+    *a = law.mode + (rng ? log(hb_rng_gamma(rng, law.shape, law.shape)) : 0);
+    const hb_extent limits = limits_of_slice(&work);
+    return *a < limits.lower || *a > limits.upper
+               ? -INFINITY
+               : log_slice(&work, *a) - fall(law, *a) - log_peak(law);
 }
 
 static void joint_integrand(void *context, double t, double logs[HB_CHANNELS])
@@ -94,13 +157,13 @@ static void joint_integrand(void *context, double t, double logs[HB_CHANNELS])
     work->t = t;
     work->log_f = hopeful ? guess.log_f_low : guess.log_f;
     hb_slice slice = {0};
-    if (!hopeful || !approximate_slice(work, &slice.mean, slice.law.log_masses)) {
+    if (!hopeful || !approximate_slice(work, &slice)) {
         slice = (hb_slice){.law = tabulate_slice(work)};
         for (size_t i = 0; i < slice.law.count; i++)
             slice.mean += hb_law_weight(&slice.law, i, 0) * slice.law.knots[i].x;
     }
     slice.error = (guess.g_error + exp(slice.mean + work->log_f) * guess.log_f_error) / 2;
-    g_array_append_val(work->joint->slices, slice);
+    g_array_append_val(work->slices, slice);
     for (int c = 0; c < HB_CHANNELS; c++)
         logs[c] = slice.law.log_masses[c] - (hopeful ? guess.g_low : guess.g) / 2;
 }
@@ -133,12 +196,9 @@ hb_joint hb_joint_tabulate(const hb_problem *problem, const hb_surrogate *surrog
 {
     hb_joint joint = {problem, .slices = g_array_new(FALSE, FALSE, sizeof(hb_slice))};
     g_array_set_clear_func(joint.slices, clear_slice);
-    tabulation work = {surrogate,
-                       &joint,
-                       kind,
-                       hb_precision_prior_extent(&problem->sigma),
-                       hb_precision_prior_extent(&problem->delta),
-                       .t = 0};
+    tabulation work = tabulation_of(problem, surrogate->freedom, kind);
+    work.surrogate = surrogate;
+    work.slices = joint.slices;
     g_autoptr(GArray) seeds = seeds_in_t(surrogate);
     double *starts = (double *)seeds->data;
     joint.law =

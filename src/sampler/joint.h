@@ -33,6 +33,10 @@ hb_joint hb_joint_tabulate(const hb_problem *problem, const hb_surrogate *surrog
 void hb_joint_clear(hb_joint *joint);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_joint, hb_joint_clear)
 
+/* Draws a from nearly its law at one t, and returns the log importance weight, whose exponential
+ * has the mean p(t) but for the terms in g and the constant. Without `rng`, a is central. */
+double hb_joint_weigh(const hb_solver *solver, double t, double f, hb_rng *rng, double *a);
+
 const hb_slice *hb_joint_slice(const hb_joint *joint, size_t knot);
 /* Maps two independent uniforms to a draw of (log sigma, log delta). */
 void hb_joint_draw(const hb_joint *joint, double first, double second, double x[HB_PRECISIONS]);

@@ -17,6 +17,7 @@ enum { MOST = HB_MOST_COORDINATES, STARTS = 8, ROUNDS = 10, MOST_THINNING = 8 };
 typedef struct {
     double x[MOST]; /* The parameters' coordinates, then t. */
     double log_density, log_sigma;
+    double log_proposal; /* Of drawing x; NaN until it is needed. */
 } state;
 
 /* Of the proposals in one round. */
@@ -43,12 +44,13 @@ typedef struct {
     size_t thinning, done;
 } ensemble;
 
-/* Fills in the density of s->x, and the quantile p of sigma there. */
-static hb_status evaluate(const ensemble *e, chain *c, double p, state *s, hb_error *err)
+/* Draws sigma at s->x, and fills in the density. */
+static hb_status evaluate(const ensemble *e, chain *c, state *s, hb_error *err)
 {
     s->log_density = -INFINITY;
+    s->log_proposal = NAN;
     const hb_status status =
-        hb_target_solve(e->models, s->x, p, &s->log_density, &s->log_sigma, err);
+        hb_target_solve(e->models, s->x, &c->rng, &s->log_density, &s->log_sigma, err);
     if (status != HB_BAD_INPUT)
         return status;
     c->tally.invalid++;
@@ -110,7 +112,7 @@ static hb_status start_chains(ensemble *e, hb_error *err)
         chain *c = &e->chains[k];
         *c = (chain){.rng = hb_rng_stream(e->sampling->seed, HB_STREAM_CHAIN, k)};
         memcpy(c->now.x, modes[k * e->proposal.anchors / e->sampling->chains].x, sizeof c->now.x);
-        HB_TRY(evaluate(e, c, 0.5, &c->now, err));
+        HB_TRY(evaluate(e, c, &c->now, err));
     }
     return HB_OK;
 }
@@ -130,17 +132,19 @@ static hb_status step(const ensemble *e, chain *c, bool independent, double powe
 {
     state next = c->now;
     (independent ? hb_proposal_draw : hb_proposal_walk)(&e->proposal, &c->rng, next.x);
-    HB_TRY(evaluate(e, c, hb_rng_uniform(&c->rng), &next, err));
-    const double to = independent ? hb_proposal_log_density(&e->proposal, next.x) : 0,
-                 from = independent ? hb_proposal_log_density(&e->proposal, c->now.x) : 0;
-    const bool accepted = accept(c, &next, power, to - from);
-    if (independent) {
-        const double weight = exp(next.log_density - to - e->peak);
-        c->tally.independent++;
-        c->tally.accepted += accepted;
-        c->tally.weights += weight;
-        c->tally.squares += weight * weight;
+    HB_TRY(evaluate(e, c, &next, err));
+    if (!independent) {
+        accept(c, &next, power, 0);
+        return HB_OK;
     }
+    if (isnan(c->now.log_proposal))
+        c->now.log_proposal = hb_proposal_log_density(&e->proposal, c->now.x);
+    next.log_proposal = hb_proposal_log_density(&e->proposal, next.x);
+    const double weight = exp(next.log_density - next.log_proposal - e->peak);
+    c->tally.independent++;
+    c->tally.accepted += accept(c, &next, power, next.log_proposal - c->now.log_proposal);
+    c->tally.weights += weight;
+    c->tally.squares += weight * weight;
     return HB_OK;
 }
 
@@ -153,7 +157,7 @@ static hb_status jump(const ensemble *e, chain *c, double power, hb_error *err)
             continue;
         state next = c->now;
         next.x[d] = hb_cells_draw(cells, &c->rng);
-        HB_TRY(evaluate(e, c, hb_rng_uniform(&c->rng), &next, err));
+        HB_TRY(evaluate(e, c, &next, err));
         accept(c, &next, power,
                log(hb_cells_density(cells, next.x[d]) / hb_cells_density(cells, c->now.x[d])));
     }
@@ -175,6 +179,7 @@ static hb_status advance_chain(void *context, size_t k, G_GNUC_UNUSED int thread
     ensemble *e = r->e;
     chain *c = &e->chains[k];
     c->tally = (tally){0};
+    c->now.log_proposal = NAN;
     for (size_t i = 0; i < r->length; i++) {
         HB_TRY(jump(e, c, r->power, err));
         for (size_t j = i * e->thinning; j < (i + 1) * e->thinning; j++)

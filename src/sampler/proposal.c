@@ -1,6 +1,8 @@
 #include "sampler/proposal.h"
 
+#include <float.h>
 #include <glib.h>
+#include <gsl/gsl_pow_int.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
@@ -10,15 +12,23 @@ enum { MOST = HB_MOST_COORDINATES, FREEDOM = 7, FITTING_STEPS = 20, MOST_POINTS 
 /* The weight of all anchors together, and that of one component twice as wide as all the points. */
 static const double anchored = 0.06, wide = 0.06;
 
+/* base^(n / 2), which takes no logarithm. */
+static double half_power(double base, size_t n)
+{
+    return gsl_pow_uint(base, n / 2) * (n % 2 ? sqrt(base) : 1);
+}
+
 void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales)
 {
     hb_student_component *component = &proposal->components[proposal->anchors++];
-    *component = (hb_student_component){0};
+    *component = (hb_student_component){.volume = 1};
     for (size_t d = 0; d < proposal->size; d++) {
         component->centre[d] = centre[d];
-        component->log_volume += log(component->root[d][d] = scales[d]);
+        component->volume *= component->root[d][d] = scales[d];
     }
     proposal->count = proposal->anchors;
+    proposal->log_constant = log(tgamma(0.5 * (FREEDOM + proposal->size)) / tgamma(0.5 * FREEDOM) /
+                                 half_power(FREEDOM * G_PI, proposal->size));
     for (size_t k = 0; k < proposal->count; k++)
         proposal->components[k].weight = 1.0 / proposal->count;
 }
@@ -37,31 +47,24 @@ static double distance(const hb_student_component *component, size_t size, const
     return squares;
 }
 
-/* Gives each component's share of the density at x, and returns the log density less its constant.
- */
+/* Gives each component's part of the density at x, and returns their sum. Both lack a constant. */
 static double share_out(const hb_student_component *components, size_t count, size_t size,
-                        const double *x, double *shares)
+                        const double *x, double *parts)
 {
-    double top = -INFINITY, sum = 0;
-    for (size_t k = 0; k < count; k++) {
-        shares[k] = -components[k].log_volume -
-                    0.5 * (FREEDOM + size) * log(1 + distance(&components[k], size, x) / FREEDOM);
-        top = MAX(top, shares[k]);
-    }
-    for (size_t k = 0; k < count; k++)
-        sum += shares[k] = components[k].weight * exp(shares[k] - top);
-    for (size_t k = 0; k < count; k++)
-        shares[k] /= sum;
-    return top + log(sum);
+    double sum = 0;
+    for (const hb_student_component *c = components; c < components + count; c++)
+        sum += *parts++ =
+            c->weight / c->volume *
+                half_power(FREEDOM / (FREEDOM + distance(c, size, x)), FREEDOM + size) +
+            DBL_MIN;
+    return sum;
 }
 
 double hb_proposal_log_density(const hb_proposal *proposal, const double *x)
 {
-    const size_t size = proposal->size;
-    double shares[G_N_ELEMENTS(proposal->components)];
-    return share_out(proposal->components, proposal->count, size, x, shares) +
-           log(tgamma(0.5 * (FREEDOM + size)) / tgamma(0.5 * FREEDOM)) -
-           0.5 * size * log(FREEDOM * G_PI);
+    double parts[G_N_ELEMENTS(proposal->components)];
+    return log(share_out(proposal->components, proposal->count, proposal->size, x, parts)) +
+           proposal->log_constant;
 }
 
 /* Weighted sums about a component's centre. */
@@ -89,10 +92,10 @@ static void refit(const hb_proposal *proposal, hb_student_component *components,
     const size_t size = proposal->size;
     g_autofree sums *s = g_new0(sums, count);
     for (const double *x = points; x < points + rows * stride; x += stride) {
-        double shares[HB_MOST_FITTED];
-        share_out(components, count, size, x, shares);
+        double parts[HB_MOST_FITTED];
+        const double sum = share_out(components, count, size, x, parts);
         for (size_t k = 0; k < count; k++)
-            add_point(&s[k], &components[k], size, x, shares[k] + 1e-12);
+            add_point(&s[k], &components[k], size, x, parts[k] / sum + 1e-12);
     }
     double average[MOST][MOST] = {0};
     for (size_t i = 0; i < size; i++) {
@@ -114,9 +117,9 @@ static void refit(const hb_proposal *proposal, hb_student_component *components,
         if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, next.root[0], MOST) == 0)
             components[k] = next;
         components[k].weight = s[k].mass / rows;
-        components[k].log_volume = 0;
+        components[k].volume = 1;
         for (size_t i = 0; i < size; i++)
-            components[k].log_volume += log(components[k].root[i][i]);
+            components[k].volume *= components[k].root[i][i];
     }
 }
 
@@ -140,7 +143,7 @@ void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points)
     for (size_t i = 0; i < size; i++)
         for (size_t j = 0; j <= i; j++)
             whole->root[i][j] *= 2;
-    whole->log_volume += size * G_LN2;
+    whole->volume = ldexp(whole->volume, (int)size);
     whole->weight = wide;
     for (size_t k = 0; k < proposal->anchors; k++)
         proposal->components[k].weight = anchored / proposal->anchors;

@@ -10,13 +10,14 @@ enum { HB_MOST_ANCHORS = 16, HB_MOST_FITTED = 8 };
 typedef struct {
     double weight, centre[HB_MOST_COORDINATES];
     double root[HB_MOST_COORDINATES][HB_MOST_COORDINATES]; /* Lower triangular. */
-    double log_volume;                                     /* log det root */
+    double volume;                                         /* det root */
 } hb_student_component;
 
 /* The first components are anchors, which keep a small share of the weight whatever is fitted, so
  * that no mode is forgotten. Start from {size} and add at least one. */
 typedef struct {
     size_t size, anchors, count;
+    double log_constant;
     hb_student_component components[HB_MOST_ANCHORS + 1 + HB_MOST_FITTED];
 } hb_proposal;
 

@@ -8,7 +8,7 @@
 
 enum { COLUMNS = 4, ROWS = HB_FEATURES / (COLUMNS + 4) };
 
-hb_status hb_target_solve(const hb_models *models, double *x, double p, double *log_density,
+hb_status hb_target_solve(const hb_models *models, double *x, hb_rng *rng, double *log_density,
                           double *log_sigma, hb_error *err)
 {
     g_autoptr(hb_solver) built = NULL;
@@ -24,13 +24,8 @@ hb_status hb_target_solve(const hb_models *models, double *x, double p, double *
         return HB_OK;
     HB_TRY(hb_exact_marginal(solver, built ? 0 : omp_get_thread_num(), *t, &f, &g, err));
 
-    g_auto(hb_surrogate) surrogate = hb_surrogate_new(solver->freedom, solver->f_limit);
-    hb_surrogate_add(&surrogate, *t, f, g);
-    g_auto(hb_joint) joint = hb_joint_tabulate(solver->problem, &surrogate, *t, *t, HB_JOINT_BEST);
-    double drawn[HB_PRECISIONS];
-    hb_joint_draw(&joint, 0.5, p, drawn);
-    *log_sigma = drawn[HB_SIGMA];
-    *log_density = hb_exact_log_mass(solver, &joint);
+    *log_density =
+        hb_joint_weigh(solver, *t, f, rng, log_sigma) - g / 2 + hb_exact_log_constant(solver);
     for (size_t d = 0; d < models->count; d++)
         *log_density += hb_learned_log_density(&models->learned[d], x[d]);
     return HB_OK;
@@ -38,7 +33,7 @@ hb_status hb_target_solve(const hb_models *models, double *x, double p, double *
 
 static hb_status log_density(const void *models, double *x, double *value, hb_error *err)
 {
-    return hb_target_solve(models, x, 0.5, value, &(double){0}, err);
+    return hb_target_solve(models, x, NULL, value, &(double){0}, err);
 }
 
 /* Appends up to ROWS of the values, by steps of the golden ratio, which no grid falls in with. */

@@ -7,6 +7,7 @@
 
 /* Its size leaves out t if sigma and delta are known. The models must outlive it. */
 hb_target hb_target_of(const hb_models *models);
-/* Also gives the quantile p of log sigma there. Sets neither where the hyperpriors rule t out. */
-hb_status hb_target_solve(const hb_models *models, double *x, double p, double *log_density,
+/* Draws log sigma there too, which makes the density a close and unbiased estimate; see
+ * hb_joint_weigh. Sets neither where the hyperpriors rule t out. */
+hb_status hb_target_solve(const hb_models *models, double *x, hb_rng *rng, double *log_density,
                           double *log_sigma, hb_error *err);
