@@ -95,7 +95,7 @@ static hb_status add_node(gathering *g, const hb_models *models, const hb_quadra
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint));
     if (isnan(node->log_sigma)) {
         g_auto(hb_exact) exact = {0};
-        HB_TRY(hb_exact_solve(solver, NULL, &exact, err));
+        HB_TRY(hb_exact_solve(solver, (hb_stage){0}, &exact, err));
         hb_joint_points(&exact.joint, points);
     } else {
         g_array_append_vals(

@@ -16,15 +16,17 @@ static const double span = 300;
 
 typedef struct {
     const hb_solver *solver;
+    hb_stage stage;
+    bool whole; /* Whether this is all that the stage has to do. */
     hb_surrogate *surrogate;
     double lower, upper; /* Of t. */
 } search;
 
 /* One round's new nodes. */
 typedef struct {
-    const hb_solver *solver;
+    const search *s;
     const double *t;
-    double f[MOST_A_ROUND], g[MOST_A_ROUND];
+    double found[MOST_A_ROUND][2]; /* f and g. */
 } batch;
 
 hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, double *f, double *g,
@@ -40,15 +42,22 @@ hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, doubl
 static hb_status evaluate(void *context, size_t i, int thread, hb_error *err)
 {
     batch *b = context;
-    return hb_exact_marginal(b->solver, thread, b->t[i], &b->f[i], &b->g[i], err);
+    const hb_progress *keeper = b->s->whole ? b->s->stage.progress : NULL;
+    const hb_memo memo = {"f and g", 1, &b->t[i], b->found[i], sizeof b->found[i]};
+    if (hb_progress_recall(keeper, memo))
+        return HB_OK;
+    HB_TRY(hb_stage_check(b->s->stage, err));
+    HB_TRY(hb_exact_marginal(b->s->solver, thread, b->t[i], &b->found[i][0], &b->found[i][1], err));
+    hb_progress_remember(keeper, memo);
+    return HB_OK;
 }
 
 static hb_status add_nodes(search *s, size_t count, const double *t, hb_error *err)
 {
-    batch b = {.solver = s->solver, .t = t};
+    batch b = {s, .t = t};
     HB_TRY(hb_in_parallel(count, s->solver->threads, evaluate, &b, err));
     for (size_t i = 0; i < count; i++)
-        hb_surrogate_add(s->surrogate, t[i], b.f[i], b.g[i]);
+        hb_surrogate_add(s->surrogate, t[i], b.found[i][0], b.found[i][1]);
     return HB_OK;
 }
 
@@ -124,14 +133,15 @@ static size_t choose_nodes(const search *s, hb_error_bound *bounds, double t[MOS
     return count == 1 ? split_node(s, t) : count;
 }
 
-static hb_status find_nodes(search *s, const hb_progress *progress, double *error, hb_error *err)
+static hb_status find_nodes(search *s, double *error, hb_error *err)
 {
     double t[MOST_A_ROUND] = {CLAMP(log(s->solver->traits.typical), s->lower, s->upper)};
     t[1] = fmax(t[0] - 4, s->lower);
     for (size_t count = t[0] - t[1] > 1 ? 2 : 1; count > 0;) {
         HB_TRY(add_nodes(s, count, t, err));
         const size_t nodes = s->surrogate->nodes->len;
-        hb_progress_report(progress, "integrating", nodes / fmax(25, nodes + 4));
+        if (s->whole)
+            s->stage.done = nodes / fmax(25, nodes + 4);
         g_autofree hb_error_bound *bounds = g_new0(hb_error_bound, nodes + 1);
         *error = find_bounds(s, bounds);
         count = *error > tolerance && nodes < MOST_NODES ? choose_nodes(s, bounds, t) : 0;
@@ -163,20 +173,25 @@ double hb_exact_log_constant(const hb_solver *solver)
            hb_precision_prior_log_constant(&solver->problem->delta);
 }
 
-hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, hb_exact *exact,
-                         hb_error *err)
+static hb_status solve(const hb_solver *solver, hb_stage stage, bool whole, hb_exact *exact,
+                       hb_error *err)
 {
     const hb_problem *problem = solver->problem;
     *exact = (hb_exact){.surrogate = hb_surrogate_new(solver->freedom, solver->f_limit)};
-    search s = {solver, .surrogate = &exact->surrogate};
+    search s = {solver, stage, whole, .surrogate = &exact->surrogate};
     HB_TRY(hb_exact_range(solver, &s.lower, &s.upper, err));
-    HB_TRY(find_nodes(&s, progress, &exact->error, err));
+    HB_TRY(find_nodes(&s, &exact->error, err));
     exact->joint = hb_joint_tabulate(problem, s.surrogate, s.lower, s.upper, HB_JOINT_BEST);
     exact->log_evidence = exact->joint.law.log_masses[0] + hb_exact_log_constant(solver);
     if (fabs(exact->log_evidence) < 1e13)
         return HB_OK;
     hb_reject(err, HB_NOWHERE, "the data are all but impossible under the hyperpriors");
     return hb_hint(err, "check their units, or leave them out for defaults that suit the data");
+}
+
+hb_status hb_exact_solve(const hb_solver *solver, hb_stage stage, hb_exact *exact, hb_error *err)
+{
+    return solve(solver, stage, false, exact, err);
 }
 
 void hb_exact_clear(hb_exact *exact)
@@ -205,7 +220,7 @@ static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_p
                       hb_error *err)
 {
     g_auto(hb_exact) exact = {0};
-    HB_TRY(hb_exact_solve(solver, sampling->progress, &exact, err));
+    HB_TRY(solve(solver, (hb_stage){sampling->progress, "integrating", 0}, true, &exact, err));
     posterior->log_evidence = exact.log_evidence;
     posterior->error = exact.error;
     hb_joint_points(&exact.joint, posterior->points);

@@ -11,9 +11,8 @@ typedef struct {
     double error; /* Of the log density, averaged over the posterior. */
 } hb_exact;
 
-/* The caller clears *exact, even after a failure. */
-hb_status hb_exact_solve(const hb_solver *solver, const hb_progress *progress, hb_exact *exact,
-                         hb_error *err);
+/* As one part of a stage, which may cancel it. The caller clears *exact, even after a failure. */
+hb_status hb_exact_solve(const hb_solver *solver, hb_stage stage, hb_exact *exact, hb_error *err);
 void hb_exact_clear(hb_exact *exact);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_exact, hb_exact_clear)
 

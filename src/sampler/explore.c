@@ -23,6 +23,7 @@ static double tolerance_of(const hb_models *models)
 typedef struct {
     const hb_models *models;
     hb_lattice *lattice;
+    hb_stage stage;
     hb_error obstacle; /* Why a node was not valid; in any order of solving, the same one. */
     double blocked;    /* The share of the posterior beside such nodes. */
     bool rounded;      /* Whether rounding, and not the model, ruled out any. */
@@ -33,8 +34,12 @@ static hb_status solve_at(exploration *e, const double *z, hb_lattice_node *node
     g_autoptr(hb_solver) solver = NULL;
     g_auto(hb_exact) exact = {0};
     node->log_evidence = -INFINITY;
+    const hb_memo memo = {"lattice node", HB_LATTICE_AXES, z, node, sizeof *node};
+    if (hb_progress_recall(e->stage.progress, memo))
+        return HB_OK;
+    HB_TRY(hb_stage_check(e->stage, err));
     HB_TRY(hb_models_solver(e->models, z, HB_MANY_LAMBDAS, 1, &solver, err));
-    HB_TRY(hb_exact_solve(solver, NULL, &exact, err));
+    HB_TRY(hb_exact_solve(solver, e->stage, &exact, err));
     /* Noise that may not grow, held at the back end's floor, gives an evidence far too low. */
     if (hb_precision_prior_extent(&solver->problem->sigma).lower > -INFINITY &&
         hb_law_probability(&exact.joint.law, log(solver->traits.lowest) + 2) > 0.5) {
@@ -46,6 +51,7 @@ static hb_status solve_at(exploration *e, const double *z, hb_lattice_node *node
     }
     node->log_evidence = exact.log_evidence;
     hb_lattice_record(node, &exact.joint);
+    hb_progress_remember(e->stage.progress, memo);
     return HB_OK;
 }
 
@@ -241,12 +247,12 @@ static double cover_cells(hb_lattice *lattice, int axis, const GArray *cells, si
 }
 
 /* Gives the probability that the first lines leave out. */
-static hb_status add_first_lines(exploration *e, const hb_progress *progress, double *unsearched,
-                                 double *left_out, hb_error *err)
+static hb_status add_first_lines(exploration *e, double *unsearched, double *left_out,
+                                 hb_error *err)
 {
-    const hb_target target = hb_target_of(e->models);
+    const hb_target target = hb_target_of(e->models, e->stage.progress);
     g_auto(hb_search) search = {0};
-    HB_TRY(hb_search_modes(&target, progress, &search, err));
+    HB_TRY(hb_search_modes(&target, &search, err));
     *left_out = *unsearched = search.unsearched;
     const size_t most_lines = e->models->count == 1                ? MOST_NODES
                               : search.cells[0] && search.cells[1] ? 40
@@ -265,15 +271,15 @@ static hb_status add_first_lines(exploration *e, const hb_progress *progress, do
 hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_lattice **lattice,
                      hb_posterior *posterior, hb_error *err)
 {
-    exploration e = {models, *lattice = g_new0(hb_lattice, 1), .blocked = 0};
+    exploration e = {models, *lattice = g_new0(hb_lattice, 1),
+                     .stage = {progress, "integrating", 0}};
     double left_out;
-    HB_TRY(add_first_lines(&e, progress, &posterior->unsearched, &left_out, err));
+    HB_TRY(add_first_lines(&e, &posterior->unsearched, &left_out, err));
     const size_t most_nodes = MOST_NODES * (e.lattice->scanned[0] || e.lattice->scanned[1] ? 3 : 1);
     for (bool more = true; more;) {
         const size_t nodes = e.lattice->count[0] * e.lattice->count[1];
         HB_TRY(hb_in_parallel(nodes, models->threads, solve_node, &e, err));
-        hb_progress_report(progress, "integrating",
-                           nodes / fmax(pow(12, models->count), 1.2 * nodes));
+        e.stage.done = nodes / fmax(pow(12, models->count), 1.2 * nodes);
         bound_table bounds = {0};
         const double error = find_bounds(&e, bounds);
         if (isnan(error))

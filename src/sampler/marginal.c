@@ -3,7 +3,6 @@
  * rounds, after each of which one proposal is fitted to the recent past of all chains. Most steps
  * are independent draws from it, which cross between modes and, as importance samples, give the
  * evidence. */
-#include <gsl/gsl_qrng.h>
 #include <math.h>
 #include <string.h>
 
@@ -26,23 +25,36 @@ typedef struct {
     double weights, squares; /* Sums over their importance weights, in units of e^peak. */
 } tally;
 
+/* A copy of it, and its trail, are all that a checkpoint needs. */
 typedef struct {
     hb_rng rng;
     state now;
-    tally tally;
-    hb_error obstacle; /* Why the last proposal that was not valid was not. */
+    size_t done, round;
+    tally tallies[ROUNDS + 1]; /* The last round gives the draws. */
+    hb_error obstacle;         /* Why the last proposal that was not valid was not. */
 } chain;
 
 typedef struct {
     const hb_models *models;
     const hb_sampling *sampling;
-    hb_target target;
     hb_search search;
     hb_proposal proposal;
     double peak; /* The log density at the highest mode. */
     chain *chains;
-    size_t thinning, done;
+    double *trails; /* Each chain's states so far: x, then log sigma. */
+    size_t round, thinning, done;
 } ensemble;
+
+static double *trail(const ensemble *e, size_t k, size_t i)
+{
+    return e->trails +
+           (k * (e->sampling->burn_in + e->sampling->draws) + i) * (e->models->count + 2);
+}
+
+static hb_memo memo_of(chain *c, const double *number)
+{
+    return (hb_memo){"marginal chain", 1, number, c, sizeof *c};
+}
 
 /* Draws sigma at s->x, and fills in the density. */
 static hb_status evaluate(const ensemble *e, chain *c, state *s, hb_error *err)
@@ -53,58 +65,17 @@ static hb_status evaluate(const ensemble *e, chain *c, state *s, hb_error *err)
         hb_target_solve(e->models, s->x, &c->rng, &s->log_density, &s->log_sigma, err);
     if (status != HB_BAD_INPUT)
         return status;
-    c->tally.invalid++;
+    c->tallies[c->round].invalid++;
     c->obstacle = *err;
     return HB_OK;
-}
-
-typedef struct {
-    const hb_target *target;
-    double u[STARTS][MOST];
-    hb_mode modes[STARTS];
-    hb_error obstacles[STARTS];
-} starts;
-
-/* Starts at a point of the unit cube, laid over the prior and drawn nearer its centre until valid.
- */
-static hb_status find_mode(void *context, size_t k, G_GNUC_UNUSED int thread, hb_error *err)
-{
-    starts *s = context;
-    const hb_target *target = s->target;
-    hb_mode *mode = &s->modes[k];
-    mode->log_density = -INFINITY;
-    for (int spread = 3; spread >= 0 && mode->log_density == -INFINITY; spread--) {
-        for (size_t d = 0; d < target->count; d++) {
-            const hb_extent prior = hb_learned_extent(&target->learned[d]);
-            mode->scales[d] = fmin(prior.width, 2);
-            mode->x[d] = prior.centre + spread * (s->u[k][d] - 0.5) * mode->scales[d];
-        }
-        mode->x[target->count] = NAN;
-        mode->scales[target->count] = 1;
-        if (hb_mode_evaluate(target, mode, &s->obstacles[k]) != HB_OK)
-            return (*err = s->obstacles[k]).status;
-    }
-    return hb_mode_climb(target, mode, err);
 }
 
 /* Anchors the proposal at the modes that may hold mass, and deals the chains out among them. */
 static hb_status start_chains(ensemble *e, hb_error *err)
 {
-    const size_t count = hb_models_are_costly(e->models) ? STARTS / 2 : STARTS;
-    starts s = {.target = &e->target};
-    gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, MOST);
-    for (size_t k = 0; k < count; k++)
-        gsl_qrng_get(sobol, s.u[k]);
-    gsl_qrng_free(sobol);
-    HB_TRY(hb_in_parallel(count, e->models->threads, find_mode, &s, err));
-    GArray *found = g_array_append_vals(e->search.modes, s.modes, count);
-    g_array_sort(found, hb_mode_higher_first);
+    const GArray *found = e->search.modes;
     const hb_mode *modes = (const hb_mode *)found->data;
     e->peak = modes[0].log_density;
-    if (e->peak == -INFINITY)
-        return s.obstacles[0].status != HB_OK
-                   ? (*err = s.obstacles[0]).status
-                   : hb_fail(err, HB_NOWHERE, "no chain found a start that the hyperpriors allow");
     for (size_t k = 0; k < MIN(found->len, HB_MOST_ANCHORS) && modes[k].log_density > e->peak - 12;
          k++)
         hb_proposal_anchor(&e->proposal, modes[k].x, modes[k].scales);
@@ -112,7 +83,9 @@ static hb_status start_chains(ensemble *e, hb_error *err)
         chain *c = &e->chains[k];
         *c = (chain){.rng = hb_rng_stream(e->sampling->seed, HB_STREAM_CHAIN, k)};
         memcpy(c->now.x, modes[k * e->proposal.anchors / e->sampling->chains].x, sizeof c->now.x);
-        HB_TRY(evaluate(e, c, &c->now, err));
+        if (!hb_progress_recall(e->sampling->progress, memo_of(c, &(double){k})))
+            HB_TRY(evaluate(e, c, &c->now, err));
+        e->done += c->done;
     }
     return HB_OK;
 }
@@ -124,7 +97,7 @@ static bool accept(chain *c, const state *next, double power, double bias)
         log(hb_rng_uniform(&c->rng)) < power * (next->log_density - c->now.log_density) - bias;
     if (accepted)
         c->now = *next;
-    c->tally.all++;
+    c->tallies[c->round].all++;
     return accepted;
 }
 
@@ -141,10 +114,11 @@ static hb_status step(const ensemble *e, chain *c, bool independent, double powe
         c->now.log_proposal = hb_proposal_log_density(&e->proposal, c->now.x);
     next.log_proposal = hb_proposal_log_density(&e->proposal, next.x);
     const double weight = exp(next.log_density - next.log_proposal - e->peak);
-    c->tally.independent++;
-    c->tally.accepted += accept(c, &next, power, next.log_proposal - c->now.log_proposal);
-    c->tally.weights += weight;
-    c->tally.squares += weight * weight;
+    c->tallies[c->round].independent++;
+    c->tallies[c->round].accepted +=
+        accept(c, &next, power, next.log_proposal - c->now.log_proposal);
+    c->tallies[c->round].weights += weight;
+    c->tallies[c->round].squares += weight * weight;
     return HB_OK;
 }
 
@@ -164,39 +138,53 @@ static hb_status jump(const ensemble *e, chain *c, double power, hb_error *err)
     return HB_OK;
 }
 
-/* Takes every chain `length` states on, and gives those one chain after another. One step in
- * `cycle` is a random walk, and the density is raised to `power`. */
-typedef struct {
-    ensemble *e;
-    size_t length, cycle;
-    double power;
-    state *states;
-} round_plan;
+/* How many states each chain has at the start of a round. */
+static size_t round_start(const ensemble *e, size_t round)
+{
+    return round > ROUNDS ? e->sampling->burn_in + e->sampling->draws
+                          : round * e->sampling->burn_in / ROUNDS;
+}
 
+/* One step in `cycle` is a random walk. All but the burn-in's last round see a flattened density,
+ * so that the proposal covers the tails, where a chain would otherwise stick. */
 static hb_status advance_chain(void *context, size_t k, G_GNUC_UNUSED int thread, hb_error *err)
 {
-    const round_plan *r = context;
-    ensemble *e = r->e;
+    ensemble *e = context;
+    const hb_sampling *sampling = e->sampling;
+    const size_t count = e->models->count, end = round_start(e, e->round + 1),
+                 cycle = e->round < ROUNDS ? 2 : 4,
+                 between_reports = (size_t)CLAMP(0.01 / e->models->seconds, 1, 64);
+    const double power = e->round + 1 < ROUNDS ? 0.65 : 1;
     chain *c = &e->chains[k];
-    c->tally = (tally){0};
+    c->round = e->round;
     c->now.log_proposal = NAN;
-    for (size_t i = 0; i < r->length; i++) {
-        HB_TRY(jump(e, c, r->power, err));
-        for (size_t j = i * e->thinning; j < (i + 1) * e->thinning; j++)
-            HB_TRY(step(e, c, j % r->cycle != 0, r->power, err));
-        r->states[k * r->length + i] = c->now;
-        hb_sampling_advance(e->sampling, &e->done, 1);
+    while (c->done < end) {
+        const size_t more = MIN(between_reports, end - c->done);
+        for (const size_t stop = c->done + more; c->done < stop; c->done++) {
+            HB_TRY(jump(e, c, power, err));
+            for (size_t j = 0; j < e->thinning; j++)
+                HB_TRY(step(e, c, (c->done * e->thinning + j) % cycle != 0, power, err));
+            *(double *)mempcpy(trail(e, k, c->done), c->now.x, (count + 1) * sizeof(double)) =
+                c->now.log_sigma;
+        }
+        hb_progress_remember(sampling->progress, memo_of(c, &(double){k}));
+        size_t done;
+#pragma omp atomic capture
+        done = e->done += more;
+        HB_TRY(hb_progress_check(sampling->progress, "sampling",
+                                 (double)done / sampling->chains / round_start(e, ROUNDS + 1),
+                                 err));
     }
     return HB_OK;
 }
 
-static hb_status advance(round_plan plan, tally *sum, hb_error *err)
+/* Takes every chain to the end of the round, unless it has been there. */
+static hb_status advance(ensemble *e, tally *sum, hb_error *err)
 {
-    const ensemble *e = plan.e;
-    HB_TRY(hb_in_parallel(e->sampling->chains, e->models->threads, advance_chain, &plan, err));
+    HB_TRY(hb_in_parallel(e->sampling->chains, e->models->threads, advance_chain, e, err));
     *sum = (tally){0};
     for (const chain *c = e->chains; c < e->chains + e->sampling->chains; c++) {
-        const tally t = c->tally;
+        const tally t = c->tallies[e->round];
         *sum = (tally){
             sum->all + t.all,           sum->invalid + t.invalid, sum->independent + t.independent,
             sum->accepted + t.accepted, sum->weights + t.weights, sum->squares + t.squares};
@@ -204,25 +192,20 @@ static hb_status advance(round_plan plan, tally *sum, hb_error *err)
     return HB_OK;
 }
 
-/* All rounds but the last see a flattened density, so that the proposal covers the tails, where a
- * chain would otherwise stick. Where steps are cheap, a state is kept only as often as an
- * independent one is accepted. */
+/* Where steps are cheap, a state is kept only as often as an independent one is accepted. */
 static hb_status burn_in(ensemble *e, hb_error *err)
 {
-    const size_t chains = e->sampling->chains, total = e->sampling->burn_in,
-                 size = e->proposal.size;
+    const size_t chains = e->sampling->chains, size = e->proposal.size;
     const double affordable = CLAMP(0.005 / e->models->seconds, 1, MOST_THINNING);
-    g_autofree state *states = g_new(state, chains * (total / ROUNDS + 1));
-    g_autofree double *past = g_new(double, (chains * total * size + 1));
-    for (size_t round = 0, count = 0; round < ROUNDS; round++) {
-        const size_t length = (round + 1) * total / ROUNDS - round * total / ROUNDS;
+    g_autofree double *past = g_new(double, (chains * e->sampling->burn_in * size + 1));
+    for (size_t count = 0; e->round < ROUNDS; e->round++) {
         tally sum;
-        HB_TRY(
-            advance((round_plan){e, length, 2, round + 1 < ROUNDS ? 0.65 : 1, states}, &sum, err));
-        for (size_t i = 0; i < chains * length; i++)
-            memcpy(past + count++ * size, states[i].x, size * sizeof *past);
+        HB_TRY(advance(e, &sum, err));
+        for (size_t k = 0; k < chains; k++)
+            for (size_t i = round_start(e, e->round); i < round_start(e, e->round + 1); i++)
+                memcpy(past + count++ * size, trail(e, k, i), size * sizeof *past);
         hb_proposal_fit(&e->proposal, count - count / 3, past + count / 3 * size);
-        if (round >= 2)
+        if (e->round >= 2)
             e->thinning =
                 (size_t)fmin(0.5 + (sum.independent + 1) / (sum.accepted + 1), affordable);
     }
@@ -245,22 +228,21 @@ static void find_quadrature(const hb_models *models, size_t total, hb_posterior 
 
 static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
 {
-    const size_t total = e->sampling->chains * e->sampling->draws, count = e->models->count;
-    g_autofree state *states = g_new(state, total);
+    const size_t draws = e->sampling->draws, count = e->models->count;
     tally sum;
-    HB_TRY(advance((round_plan){e, e->sampling->draws, 4, 1, states}, &sum, err));
-    for (size_t i = 0; i < total; i++) {
-        posterior->draws[HB_SIGMA][i] = states[i].log_sigma;
-        posterior->draws[HB_DELTA][i] = states[i].log_sigma + states[i].x[count];
+    HB_TRY(advance(e, &sum, err));
+    for (size_t i = 0; i < e->sampling->chains * draws; i++) {
+        const double *x = trail(e, i / draws, e->sampling->burn_in + i % draws);
+        posterior->draws[HB_SIGMA][i] = x[count + 1];
+        posterior->draws[HB_DELTA][i] = x[count + 1] + x[count];
         for (size_t d = 0; d < count; d++)
-            posterior->draws[HB_PRECISIONS + d][i] =
-                hb_learned_value(&e->models->learned[d], states[i].x[d]);
+            posterior->draws[HB_PRECISIONS + d][i] = hb_learned_value(&e->models->learned[d], x[d]);
     }
     /* With this many effective importance samples, its standard error is under 0.1. */
     if (sum.weights * sum.weights > 100 * sum.squares)
         posterior->log_evidence = e->peak + log(sum.weights / sum.independent);
     for (size_t k = 0; k < e->sampling->chains && sum.invalid > sum.all / 10; k++)
-        if (e->chains[k].tally.invalid > 0)
+        if (e->chains[k].tallies[ROUNDS].invalid > 0)
             posterior->obstacle = e->chains[k].obstacle;
     return HB_OK;
 }
@@ -268,14 +250,19 @@ static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
 static hb_status learn(const hb_models *models, const hb_sampling *sampling,
                        hb_posterior *posterior, hb_error *err)
 {
-    const hb_target target = hb_target_of(models);
+    const hb_target target = hb_target_of(models, sampling->progress);
     g_auto(hb_search) search = {0};
-    HB_TRY(hb_search_modes(&target, sampling->progress, &search, err));
+    HB_TRY(hb_search_modes(&target, &search, err));
+    HB_TRY(hb_search_from_starts(&target, hb_models_are_costly(models) ? STARTS / 2 : STARTS,
+                                 &search, err));
     posterior->unsearched = search.unsearched;
     g_autofree chain *chains = g_new(chain, sampling->chains);
-    ensemble e = {models,           sampling,     target, search, {.size = target.size},
-                  .chains = chains, .thinning = 1};
-    hb_progress_report(sampling->progress, "climbing", 0);
+    ensemble e = {models, sampling, search, {.size = target.size}, .chains = chains, .thinning = 1};
+    hb_checkpoint *kept = hb_progress_checkpoint(sampling->progress);
+    g_autoptr(hb_checkpoint) own = kept ? NULL : hb_checkpoint_new();
+    e.trails = hb_checkpoint_entry(kept ? kept : own, "marginal trails",
+                                   sampling->chains * round_start(&e, ROUNDS + 1) *
+                                       (models->count + 2) * sizeof(double));
     HB_TRY(start_chains(&e, err));
     HB_TRY(burn_in(&e, err));
     HB_TRY(keep_draws(&e, posterior, err));

@@ -66,6 +66,7 @@ static hb_status add_point(bisection *b, double z, point **added, hb_error *err)
     point *p = *added = g_rc_box_new0(point);
     b->x[b->axis] = p->z = z;
     g_array_append_val(b->grid, z);
+    HB_TRY(hb_stage_check(b->target->stage, err));
     const hb_status status = b->target->features(b->target->context, b->x, p->features, err);
     p->valid = status == HB_OK;
     return status == HB_BAD_INPUT ? HB_OK : status;

@@ -1,6 +1,7 @@
 #include "sampler/search.h"
 
 #include <gsl/gsl_multimin.h>
+#include <gsl/gsl_qrng.h>
 #include <math.h>
 #include <string.h>
 
@@ -14,14 +15,27 @@ enum { FEW_POINTS = 25, PARTS = 32, PEAKS = 24, LEAST_CLIMBS = 4, MOST_CLIMBS = 
 /* What lies this far below the highest log density holds no mass. */
 static const double depth = 20;
 
-hb_status hb_mode_evaluate(const hb_target *target, hb_mode *mode, hb_error *err)
+/* Sets mode->log_density, to -infinity where the model is not valid; *err then says why. */
+static hb_status evaluate(const hb_target *target, hb_mode *mode, hb_error *err)
 {
-    mode->log_density = -INFINITY;
-    const hb_status status = target->log_density(target->context, mode->x, &mode->log_density, err);
-    return status == HB_BAD_INPUT ? HB_OK : status;
+    hb_mode at = *mode;
+    double found[] = {-INFINITY, NAN}; /* The log density, and x[count]. */
+    const hb_memo memo = {"density", target->count + 1, mode->x, found, sizeof found};
+    if (!hb_progress_recall(target->stage.progress, memo)) {
+        HB_TRY(hb_stage_check(target->stage, err));
+        const hb_status status = target->log_density(target->context, at.x, found, err);
+        found[1] = at.x[target->count];
+        if (status == HB_OK)
+            hb_progress_remember(target->stage.progress, memo);
+        else if (status != HB_BAD_INPUT)
+            return status;
+    }
+    mode->log_density = found[0];
+    mode->x[target->count] = found[1];
+    return HB_OK;
 }
 
-int hb_mode_higher_first(const void *a, const void *b)
+static int higher_first(const void *a, const void *b)
 {
     const double first = ((const hb_mode *)a)->log_density,
                  second = ((const hb_mode *)b)->log_density;
@@ -33,24 +47,25 @@ typedef struct {
     hb_mode start, *best;
     hb_status status;
     hb_error *err;
-} climb;
+} ascent;
 
 /* Of the free coordinates, in units of their scales. */
 static double descent(const gsl_vector *steps, void *context)
 {
-    climb *c = context;
+    ascent *c = context;
     hb_mode at = c->start;
     for (size_t d = 0, k = 0; d < c->target->size; d++)
         at.x[d] += at.scales[d] > 0 ? at.scales[d] * gsl_vector_get(steps, k++) : 0;
     if (c->status == HB_OK)
-        c->status = hb_mode_evaluate(c->target, &at, c->err);
+        c->status = evaluate(c->target, &at, c->err);
     if (at.log_density > c->best->log_density)
         *c->best = at;
     return fmin(-at.log_density, 1e100);
 }
 
-/* Nelder and Mead's simplex. */
-hb_status hb_mode_climb(const hb_target *target, hb_mode *mode, hb_error *err)
+/* By Nelder and Mead's simplex, from an evaluated point and by first steps of its scales, which it
+ * measures again at the top. A coordinate of scale 0 stays where it is. */
+static hb_status climb(const hb_target *target, hb_mode *mode, hb_error *err)
 {
     double zeros[HB_MOST_COORDINATES] = {0}, ones[HB_MOST_COORDINATES];
     size_t size = 0;
@@ -59,7 +74,7 @@ hb_status hb_mode_climb(const hb_target *target, hb_mode *mode, hb_error *err)
             ones[size++] = 1;
     if (size == 0 || mode->log_density == -INFINITY)
         return HB_OK;
-    climb c = {target, *mode, mode, HB_OK, err};
+    ascent c = {target, *mode, mode, HB_OK, err};
     gsl_vector_view from = gsl_vector_view_array(zeros, size),
                     steps = gsl_vector_view_array(ones, size);
     gsl_multimin_fminimizer *simplex =
@@ -74,7 +89,7 @@ hb_status hb_mode_climb(const hb_target *target, hb_mode *mode, hb_error *err)
         hb_mode beside = *mode;
         for (int side = -1; mode->scales[d] > 1e-12; side = -side, mode->scales[d] /= 2) {
             beside.x[d] = mode->x[d] + side * mode->scales[d];
-            HB_TRY(hb_mode_evaluate(target, &beside, err));
+            HB_TRY(evaluate(target, &beside, err));
             if (beside.log_density >= mode->log_density - 2)
                 break;
         }
@@ -83,8 +98,7 @@ hb_status hb_mode_climb(const hb_target *target, hb_mode *mode, hb_error *err)
 }
 
 typedef struct {
-    const hb_target *target;
-    const hb_progress *progress;
+    hb_target *target;
     hb_search *found; /* Until the end, a cell's share is the logarithm of its mass. */
     GArray *lines;    /* Of `line`: those scanned. */
 } searching;
@@ -99,9 +113,9 @@ static bool is_scanned(const searching *s, size_t d)
     return d < s->target->count && s->found->cells[d];
 }
 
-static double first_step(const searching *s, size_t d)
+static double first_step(const hb_target *target, size_t d)
 {
-    return d < s->target->count ? fmin(hb_learned_extent(&s->target->learned[d]).width, 2) : 1;
+    return d < target->count ? fmin(hb_learned_extent(&target->learned[d]).width, 2) : 1;
 }
 
 typedef struct {
@@ -112,13 +126,13 @@ typedef struct {
 static hb_status evaluate_one(void *context, size_t i, G_GNUC_UNUSED int thread, hb_error *err)
 {
     const batch *b = context;
-    return hb_mode_evaluate(b->s->target, &b->points[i], err);
+    return evaluate(b->s->target, &b->points[i], err);
 }
 
 static hb_status climb_one(void *context, size_t i, G_GNUC_UNUSED int thread, hb_error *err)
 {
     const batch *b = context;
-    return hb_mode_climb(b->s->target, &b->points[i], err);
+    return climb(b->s->target, &b->points[i], err);
 }
 
 /* A peak sharpens as the other coordinates come to fit it, so the climb starts again at its top. */
@@ -129,8 +143,9 @@ static hb_status climb_freely(void *context, size_t i, G_GNUC_UNUSED int thread,
     for (double before = -INFINITY; mode->log_density > before + 5;) {
         before = mode->log_density;
         for (size_t d = 0; d < b->s->target->size; d++)
-            mode->scales[d] = is_scanned(b->s, d) ? 2 * mode->scales[d] : first_step(b->s, d);
-        HB_TRY(hb_mode_climb(b->s->target, mode, err));
+            mode->scales[d] =
+                is_scanned(b->s, d) ? 2 * mode->scales[d] : first_step(b->s->target, d);
+        HB_TRY(climb(b->s->target, mode, err));
     }
     return HB_OK;
 }
@@ -161,11 +176,11 @@ static void add_cell(const searching *s, size_t d, const hb_mode *at, double off
 
 static hb_status climb_peaks(searching *s, const line *along, GArray *peaks, hb_error *err)
 {
-    g_array_sort(peaks, hb_mode_higher_first);
+    g_array_sort(peaks, higher_first);
     g_array_set_size(peaks, MIN(peaks->len, PEAKS));
     batch b = {s, (hb_mode *)peaks->data};
     HB_TRY(hb_in_parallel(peaks->len, s->target->threads, climb_one, &b, err));
-    g_array_sort(peaks, hb_mode_higher_first);
+    g_array_sort(peaks, higher_first);
     size_t count = 0;
     const double top = peaks->len ? b.points[0].log_density : 0;
     for (size_t k = 0; k < peaks->len; k++) {
@@ -186,7 +201,7 @@ static hb_status climb_peaks(searching *s, const line *along, GArray *peaks, hb_
         else if (mode->log_density > twin->log_density)
             *twin = *mode;
     }
-    g_array_sort(s->found->modes, hb_mode_higher_first);
+    g_array_sort(s->found->modes, higher_first);
     return HB_OK;
 }
 
@@ -208,7 +223,7 @@ static hb_status scan_line(searching *s, const line *along, hb_error *err)
 {
     const hb_target *target = s->target;
     const size_t axis = along->axis;
-    hb_progress_report(s->progress, "searching", s->lines->len / (s->lines->len + 2.0));
+    s->target->stage.done = s->lines->len / (s->lines->len + 2.0);
     g_array_append_vals(s->lines, along, 1);
     g_autoptr(GArray) grid = g_array_new(FALSE, FALSE, sizeof(double));
     double unresolved;
@@ -253,9 +268,10 @@ static hb_status find_axes(searching *s, hb_mode *start, size_t *axes, hb_error 
     for (size_t k = 0; k < (target->count > 1 ? G_N_ELEMENTS(offsets) : 1); k++) {
         hb_mode at = {0};
         for (size_t d = 0; d < HB_MOST_COORDINATES; d++)
-            at.x[d] = d < target->count ? hb_learned_extent(&target->learned[d]).centre +
-                                              (offsets[k] + 0.3 / (d + 1)) * first_step(s, d)
-                                        : NAN;
+            at.x[d] = d < target->count
+                          ? hb_learned_extent(&target->learned[d]).centre +
+                                (offsets[k] + 0.3 / (d + 1)) * first_step(s->target, d)
+                          : NAN;
         for (size_t d = 0; d < target->count; d++) {
             g_autoptr(GArray) grid = g_array_new(FALSE, FALSE, sizeof(double));
             if (!is_scanned(s, d))
@@ -268,7 +284,8 @@ static hb_status find_axes(searching *s, hb_mode *start, size_t *axes, hb_error 
         }
     }
     for (size_t d = 0; d < target->size; d++)
-        start->scales[d] = is_scanned(s, d) ? first_step(s, d) / 100 : first_step(s, d);
+        start->scales[d] =
+            is_scanned(s, d) ? first_step(s->target, d) / 100 : first_step(s->target, d);
     return HB_OK;
 }
 
@@ -281,10 +298,10 @@ static hb_status scan_background(searching *s, hb_mode start, hb_error *err)
         least += is_scanned(s, d) ? log(best->scales[d]) : 0;
         start.scales[d] *= !is_scanned(s, d);
     }
-    HB_TRY(hb_mode_evaluate(s->target, &start, err));
-    HB_TRY(hb_mode_climb(s->target, &start, err));
+    HB_TRY(evaluate(s->target, &start, err));
+    HB_TRY(climb(s->target, &start, err));
     for (size_t d = 0; d < s->target->count; d++)
-        start.scales[d] += is_scanned(s, d) ? first_step(s, d) / 100 : 0;
+        start.scales[d] += is_scanned(s, d) ? first_step(s->target, d) / 100 : 0;
     return start.log_density > least ? scan_through(s, &start, err) : HB_OK;
 }
 
@@ -316,12 +333,12 @@ static void share_out(const searching *s, size_t d)
 /* Lesser modes are scanned through too, as a period's multiples favour a shorter length. With
  * several oscillating coordinates each round can put one more in place, so until then no point is
  * too low. */
-hb_status hb_search_modes(const hb_target *target, const hb_progress *progress, hb_search *search,
-                          hb_error *err)
+hb_status hb_search_modes(const hb_target *target, hb_search *search, hb_error *err)
 {
     *search = (hb_search){.modes = g_array_new(FALSE, FALSE, sizeof(hb_mode))};
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(line));
-    searching s = {target, progress, search, lines};
+    hb_target staged = *target;
+    searching s = {&staged, search, lines};
     hb_mode start = {0};
     size_t axes = 0;
     HB_TRY(find_axes(&s, &start, &axes, err));
@@ -344,6 +361,53 @@ hb_status hb_search_modes(const hb_target *target, const hb_progress *progress, 
         if (is_scanned(&s, d))
             share_out(&s, d);
     return HB_OK;
+}
+
+typedef struct {
+    hb_target target;
+    hb_mode *modes; /* At first, points of the unit cube. */
+    hb_error obstacle;
+} starts;
+
+/* The cube is laid over the prior, and shrunk until the point is valid. */
+static hb_status climb_from_start(void *context, size_t k, G_GNUC_UNUSED int thread, hb_error *err)
+{
+    starts *s = context;
+    const hb_target *target = &s->target;
+    hb_mode *mode = &s->modes[k];
+    const hb_mode unit = *mode;
+    mode->log_density = -INFINITY;
+    err->status = HB_OK;
+    for (int spread = 3; spread >= 0 && mode->log_density == -INFINITY; spread--) {
+        for (size_t d = 0; d <= target->count; d++) {
+            mode->scales[d] = first_step(target, d);
+            mode->x[d] = d < target->count ? hb_learned_extent(&target->learned[d]).centre +
+                                                 spread * (unit.x[d] - 0.5) * mode->scales[d]
+                                           : NAN;
+        }
+        HB_TRY(evaluate(target, mode, err));
+    }
+    if (k == 0 && err->status != HB_OK)
+        s->obstacle = *err;
+    return climb(target, mode, err);
+}
+
+hb_status hb_search_from_starts(const hb_target *target, size_t count, hb_search *search,
+                                hb_error *err)
+{
+    g_autofree hb_mode *modes = g_new0(hb_mode, count);
+    gsl_qrng *sobol = gsl_qrng_alloc(gsl_qrng_sobol, HB_MOST_COORDINATES);
+    for (size_t k = 0; k < count; k++)
+        gsl_qrng_get(sobol, modes[k].x);
+    gsl_qrng_free(sobol);
+    starts s = {*target, .modes = modes};
+    s.target.stage.name = "climbing";
+    hb_fail(&s.obstacle, HB_NOWHERE, "no chain found a start that the hyperpriors allow");
+    HB_TRY(hb_in_parallel(count, target->threads, climb_from_start, &s, err));
+    g_array_sort(g_array_append_vals(search->modes, modes, count), higher_first);
+    return g_array_index(search->modes, hb_mode, 0).log_density > -INFINITY
+               ? HB_OK
+               : (*err = s.obstacle).status;
 }
 
 void hb_search_clear(hb_search *search)

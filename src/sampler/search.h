@@ -15,13 +15,14 @@ enum { HB_MOST_COORDINATES = HB_MAX_LEARNED + 1, HB_FEATURES = 1024 };
 typedef struct {
     size_t size, count; /* Of all coordinates, and of the first ones, which are of `learned`. */
     const hb_learned *learned;
-    /* Replaces a later coordinate that is NaN by a typical value. */
+    /* Replaces x[count], if it is NaN, by a typical value. */
     hb_status (*log_density)(const void *context, double *x, double *value, hb_error *err);
     /* Up to HB_FEATURES numbers of the model, through which x acts on the density. */
     hb_status (*features)(const void *context, const double *x, double *features, hb_error *err);
     const void *context;
     size_t most_points; /* Of one scan. */
     int threads;
+    hb_stage stage; /* Each evaluation asks it whether to go on, and is kept in its checkpoint. */
 } hb_target;
 
 typedef struct {
@@ -42,14 +43,10 @@ typedef struct {
 } hb_search;
 
 /* The caller clears *search, even after a failure. */
-hb_status hb_search_modes(const hb_target *target, const hb_progress *progress, hb_search *search,
-                          hb_error *err);
+hb_status hb_search_modes(const hb_target *target, hb_search *search, hb_error *err);
+/* Adds the modes that are reached from `count` starts spread over the prior. Fails if there is then
+ * none at all. */
+hb_status hb_search_from_starts(const hb_target *target, size_t count, hb_search *search,
+                                hb_error *err);
 void hb_search_clear(hb_search *search);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_search, hb_search_clear)
-
-/* Sets mode->log_density, to -infinity where the model is not valid; *err then says why. */
-hb_status hb_mode_evaluate(const hb_target *target, hb_mode *mode, hb_error *err);
-/* Climbs from an evaluated point by first steps of its scales, and measures them at the top. A
- * coordinate of scale 0 stays where it is. */
-hb_status hb_mode_climb(const hb_target *target, hb_mode *mode, hb_error *err);
-int hb_mode_higher_first(const void *a, const void *b);

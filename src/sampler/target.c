@@ -76,7 +76,7 @@ static hb_status features(const void *context, const double *x, double *next, hb
     return HB_OK;
 }
 
-hb_target hb_target_of(const hb_models *models)
+hb_target hb_target_of(const hb_models *models, const hb_progress *progress)
 {
     const bool t_known = hb_precision_prior_known(&models->problem->sigma) &&
                          hb_precision_prior_known(&models->problem->delta);
@@ -87,5 +87,6 @@ hb_target hb_target_of(const hb_models *models)
                        .features = features,
                        .context = models,
                        .most_points = (size_t)CLAMP(100 / models->seconds, 2048, 16384),
-                       .threads = models->threads};
+                       .threads = models->threads,
+                       .stage = {progress, "searching", 0}};
 }

@@ -6,7 +6,7 @@
 #include "sampler/search.h"
 
 /* Its size leaves out t if sigma and delta are known. The models must outlive it. */
-hb_target hb_target_of(const hb_models *models);
+hb_target hb_target_of(const hb_models *models, const hb_progress *progress);
 /* Draws log sigma there too, which makes the density a close and unbiased estimate; see
  * hb_joint_weigh. Sets neither where the hyperpriors rule t out. */
 hb_status hb_target_solve(const hb_models *models, double *x, hb_rng *rng, double *log_density,

@@ -295,8 +295,9 @@ static hb_status toy_density(const void *context, double *x, double *value, hb_e
 
 static hb_status search_toy(toy model, hb_search *search)
 {
-    const hb_target target = {1, 1, &unit_uniform, toy_density, toy_features, &model, 1000, 1};
-    return hb_search_modes(&target, NULL, search, &(hb_error){0});
+    const hb_target target = {1,      1,    &unit_uniform, toy_density, toy_features,
+                              &model, 1000, .threads = 1};
+    return hb_search_modes(&target, search, &(hb_error){0});
 }
 
 START_TEST(a_smooth_model_costs_no_evaluation)
