@@ -131,7 +131,8 @@ static bool watch(void *context, const char *stage, double share)
         return false;
     const bool worth_saving = self->path && !hb_checkpoint_is_empty(self->progress.checkpoint);
     if (hb_stopping_check(&self->stop) != HB_OK) {
-        if (worth_saving && save(self, share, &self->stop) == HB_OK) {
+        if ((worth_saving || (self->path && self->options->resume)) &&
+            save(self, share, &self->stop) == HB_OK) {
             hb_fail(&self->stop, HB_NOWHERE, "interrupted at %.0f%%; the work is saved in %s",
                     floor(100 * share), self->path);
             hb_hint(&self->stop, "the same command with --resume goes on from there");
@@ -153,7 +154,7 @@ static hb_status name_file(hb_checkpoint_file *self, const hb_job *job, hb_error
     const hb_options *options = self->options;
     g_auto(hb_inputs) input = {0};
     hb_error from_a_pipe;
-    if ((job->sampler->independent && job->seconds < trial && !options->resume) ||
+    if ((job->sampler->learn && job->seconds < trial && !options->resume) ||
         hb_inputs_read(job->setup.config, "run", &input, &from_a_pipe) != HB_OK) {
         if (options->resume)
             hb_print_note(options->quiet,

@@ -115,14 +115,22 @@ static hb_status draw_field(void *context, size_t j, int thread, hb_error *err)
     double values[HB_MAX_LEARNED];
     for (size_t d = 0; d < models->count; d++)
         values[d] = draws[HB_PRECISIONS + d][i];
+    const hb_frame *frame = hb_result_table(with->job->result, "field_draws");
+    const hb_memo memo = {"field draw", 1, &(double){j}, frame->columns[j].values,
+                          frame->rows * sizeof(double)};
+    if (hb_progress_recall(sampling->progress, memo))
+        return HB_OK;
+    HB_TRY(hb_progress_check(sampling->progress, "drawing", (double)j / frame->count, err));
     g_autoptr(hb_solver) own = NULL;
     if (!models->fixed)
         HB_TRY(models->build(models, values, HB_EVERYTHING, 1, &own, err));
     hb_rng rng = hb_rng_stream(sampling->seed, HB_STREAM_FIELD, j);
-    return hb_solver_draw(own ? own : models->fixed, own ? 0 : thread, exp(draws[HB_SIGMA][i]),
-                          exp(draws[HB_DELTA][i]), &rng,
-                          hb_result_table(with->job->result, "field_draws")->columns[j].values,
-                          err);
+    HB_TRY(hb_solver_draw(own ? own : models->fixed, own ? 0 : thread, exp(draws[HB_SIGMA][i]),
+                          exp(draws[HB_DELTA][i]), &rng, memo.value, err));
+    /* Very many cheap numbers are not worth the room. */
+    if (frame->count * memo.size < 1 << 27 || own || models->seconds > 1e-6 * frame->rows)
+        hb_progress_remember(sampling->progress, memo);
+    return HB_OK;
 }
 
 static void add_field_draws(hb_job *job)

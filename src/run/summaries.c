@@ -11,13 +11,46 @@ enum { BATCH_BYTES = 1 << 25 };
 /* Leave-one-out does without this much of the posterior, where rounding hides it. */
 static const double most_lost = 0.01;
 
+/* How far a gathering has come. */
+typedef struct {
+    size_t next; /* Quadrature node or, if there are none, component. */
+    size_t terms, held_out;
+    double unresolved; /* The mass beside the least lambda that the back end resolves. */
+    double lost;       /* The mass at which rounding hides a leverage. */
+} bookmark;
+
 typedef struct {
     hb_job *job;
     hb_field_mixture *targets;
     hb_field_mixture *held_out; /* Each datum, predicted from the others; NULL if it cannot be. */
-    double unresolved;          /* The mass beside the least lambda that the back end resolves. */
-    double lost;                /* The mass at which rounding hides a leverage. */
+    hb_stage stage;
+    double pass; /* 0, or 1 for the finer one. */
+    bookmark at;
 } gathering;
+
+static hb_memo memo_of(gathering *g)
+{
+    return (hb_memo){"summary", 1, &g->pass, &g->at, sizeof g->at};
+}
+
+static void mark(gathering *g, size_t next, size_t of)
+{
+    g->at.next = next;
+    g->at.terms = hb_field_mixture_count(g->targets);
+    g->at.held_out = hb_field_mixture_count(g->held_out);
+    g->stage.done = (double)next / of;
+    hb_progress_remember(g->stage.progress, memo_of(g));
+}
+
+static void go_to_mark(gathering *g)
+{
+    hb_checkpoint *checkpoint = hb_progress_checkpoint(g->stage.progress);
+    hb_progress_recall(g->stage.progress, memo_of(g));
+    hb_field_mixture_keep(g->targets, checkpoint, g->pass ? "finer field" : "field", g->at.terms);
+    if (g->held_out)
+        hb_field_mixture_keep(g->held_out, checkpoint, g->pass ? "finer data" : "data",
+                              g->at.held_out);
+}
 
 /* A datum y of noise variance c has the whitened residual r and the leverage h. Without it, its
  * prediction has mean y - r sqrt(c) / (1 - h) and variance c / (1 - h). */
@@ -29,7 +62,7 @@ static void add_held_out(gathering *g, const hb_problem *problem, const hb_compo
     g_autofree double *means = g_new(double, rows), *variances = g_new(double, rows);
     for (size_t i = 0; i < rows; i++) {
         if (complements[i] == 0) {
-            g->lost += cblas_dasum(component->count, component->weights, 1);
+            g->at.lost += cblas_dasum(component->count, component->weights, 1);
             return;
         }
         means[i] = problem->values[i] - r[i] * sqrt(c[i]) / complements[i];
@@ -57,19 +90,14 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
     const hb_problem *problem = solver->problem;
     /* The data's own view, if there is one, is the last. */
     const size_t n = solver->targets, data = n - problem->flat_count - solver->observations;
-    for (const hb_hyperpoint *p = (hb_hyperpoint *)points->data;
-         p < (hb_hyperpoint *)points->data + points->len; p++)
-        g->unresolved += p->log_lambda < log(solver->traits.lowest) + 2 ? weight * p->weight : 0;
-
+    const bool whole = g->job->setup.learned_count == 0;
     hb_component *components = (hb_component *)mixture->data;
     const size_t batch =
         CLAMP(BATCH_BYTES / (sizeof(double) * n * (problem->flat_count + 2)), 1, mixture->len);
     g_autofree double *lambdas = g_new(double, batch), *means = g_new(double, (batch * n)),
                       *variances = g_new(double, (batch * n));
-    for (size_t first = 0; first < mixture->len; first += batch) {
-        if (weight == 1)
-            hb_progress_report(g->job->sampling.progress, "summarising",
-                               (double)first / mixture->len);
+    for (size_t first = whole ? g->at.next : 0; first < mixture->len; first += batch) {
+        HB_TRY(hb_stage_check(g->stage, err));
         const size_t count = MIN(batch, mixture->len - first);
         for (size_t j = 0; j < count; j++)
             lambdas[j] = components[first + j].lambda;
@@ -83,7 +111,12 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
                 residuals_to_fit(problem, means + j * n + data, variances + j * n + data);
             hb_field_mixture_add(g->targets, component, means + j * n, variances + j * n);
         }
+        if (whole)
+            mark(g, first + count, mixture->len);
     }
+    for (const hb_hyperpoint *p = (hb_hyperpoint *)points->data;
+         p < (hb_hyperpoint *)points->data + points->len; p++)
+        g->at.unresolved += p->log_lambda < log(solver->traits.lowest) + 2 ? weight * p->weight : 0;
     return HB_OK;
 }
 
@@ -91,11 +124,12 @@ static hb_status add_node(gathering *g, const hb_models *models, const hb_quadra
                           hb_error *err)
 {
     g_autoptr(hb_solver) solver = NULL;
+    HB_TRY(hb_stage_check(g->stage, err));
     HB_TRY(models->build(models, node->values, HB_EVERYTHING, models->threads, &solver, err));
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint));
     if (isnan(node->log_sigma)) {
         g_auto(hb_exact) exact = {0};
-        HB_TRY(hb_exact_solve(solver, (hb_stage){0}, &exact, err));
+        HB_TRY(hb_exact_solve(solver, g->stage, &exact, err));
         hb_joint_points(&exact.joint, points);
     } else {
         g_array_append_vals(
@@ -122,7 +156,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gathering, gathering_clear)
 
 /* Over a mixture of the posterior's points, or else over quadrature nodes. */
 static hb_status summarise(hb_job *job, const hb_models *models, const GArray *points,
-                           GArray *mixture, GArray *nodes, hb_field_summary *summary,
+                           GArray *mixture, GArray *nodes, bool finer, hb_field_summary *summary,
                            double *unresolved, hb_error *err)
 {
     const hb_problem *problem = job->setup.problem;
@@ -131,23 +165,26 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
                            hb_field_mixture_new(hb_problem_targets(problem) + problem->flat_count),
                            .held_out = hb_problem_views_data(problem) && !hb_held_out_obstacle(job)
                                            ? hb_field_mixture_new(job->setup.data.count)
-                                           : NULL};
+                                           : NULL,
+                           {job->sampling.progress, "summarising", 0},
+                           .pass = finer};
+    go_to_mark(&g);
     if (mixture)
         HB_TRY(add_mixture(&g, models->fixed, points, mixture, 1, err));
     g_array_sort(nodes, heavier_first);
-    for (size_t j = 0; j < nodes->len; j++) {
-        hb_progress_report(job->sampling.progress, "summarising", (double)j / nodes->len);
+    for (size_t j = g.at.next; j < nodes->len; j++) {
         HB_TRY(add_node(&g, models, &g_array_index(nodes, hb_quadrature_node, j), err));
+        mark(&g, j + 1, nodes->len);
     }
     json_object_del(result->facts, "leave_one_out");
-    if (g.held_out && g.lost < most_lost) {
+    if (g.held_out && g.at.lost < most_lost) {
         g_auto(hb_field_summary) predicted =
             hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
         hb_compare(result, "leave_one_out", &predicted, problem->values, job->setup.data.count,
                    NULL);
     }
     *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);
-    *unresolved = g.unresolved;
+    *unresolved = g.at.unresolved;
     return HB_OK;
 }
 
@@ -159,13 +196,14 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
     g_auto(hb_field_summary) summary = {0};
     double unresolved;
     g_autoptr(GArray) mixture = models->fixed ? hb_mixture_reduce(points) : NULL;
-    HB_TRY(summarise(job, models, points, mixture, posterior->nodes, &summary, &unresolved, err));
+    HB_TRY(summarise(job, models, points, mixture, posterior->nodes, false, &summary, &unresolved,
+                     err));
     g_autoptr(GArray) finer = models->fixed ? hb_mixture_refine(points, summary.separation) : NULL;
     if (finer || (posterior->finer_nodes->len > posterior->nodes->len &&
                   summary.group_separation > posterior->most_separation)) {
         hb_field_summary_clear(&summary);
-        HB_TRY(summarise(job, models, points, finer, posterior->finer_nodes, &summary, &unresolved,
-                         err));
+        HB_TRY(summarise(job, models, points, finer, posterior->finer_nodes, true, &summary,
+                         &unresolved, err));
     }
     HB_TRY(hb_check_resolution(job, unresolved, err));
     hb_note_what_is_missing(job);

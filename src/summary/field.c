@@ -1,6 +1,7 @@
 #include "summary/field.h"
 
 #include <gsl/gsl_cdf.h>
+#include <string.h>
 
 #include "base/simd.h"
 
@@ -11,15 +12,17 @@ const char *const hb_statistic_names[HB_STATISTICS] = {"mean", "sd", "lower", "u
 /* Single precision is ample for means measured from the first component's, in units of its sd. */
 typedef struct {
     hb_component component;
-    float *means, *sds; /* The sds are at the component's first scale. */
     size_t group;
+    float numbers[]; /* The means, then the sds at the component's first scale. */
 } term;
 
 struct hb_field_mixture {
     size_t targets, count, group;
-    term *terms;
+    term **terms;
     double *origin, *unit;
     double mass;
+    hb_checkpoint *keeper; /* If set, it owns the terms. */
+    char name[32];
 };
 
 hb_field_mixture *hb_field_mixture_new(size_t targets)
@@ -34,34 +37,73 @@ void hb_field_mixture_free(hb_field_mixture *mixture)
 {
     if (!mixture)
         return;
-    for (size_t j = 0; j < mixture->count; j++) {
-        g_free(mixture->terms[j].means);
-        g_free(mixture->terms[j].sds);
-    }
+    for (size_t j = 0; j < mixture->count && !mixture->keeper; j++)
+        g_free(mixture->terms[j]);
     g_free(mixture->terms);
     g_free(mixture->origin);
     g_free(mixture->unit);
     g_free(mixture);
 }
 
+static void *room(const hb_field_mixture *m, const char *part, size_t size)
+{
+    g_autofree char *name = g_strdup_printf("%s %s %zu", m->name, part, m->count);
+    return m->keeper ? hb_checkpoint_entry(m->keeper, name, size) : g_malloc(size);
+}
+
+static term *next_term(const hb_field_mixture *m)
+{
+    return room(m, "term", sizeof(term) + 2 * m->targets * sizeof(float));
+}
+
+static void append(hb_field_mixture *m, term *added)
+{
+    for (size_t k = 0; k < added->component.count; k++)
+        m->mass += added->component.weights[k];
+    m->group = added->group;
+    m->terms = g_renew(term *, m->terms, m->count + 1);
+    m->terms[m->count++] = added;
+}
+
+void hb_field_mixture_keep(hb_field_mixture *mixture, hb_checkpoint *checkpoint, const char *name,
+                           size_t count)
+{
+    const size_t size = mixture->targets * sizeof(double);
+    mixture->keeper = checkpoint;
+    g_strlcpy(mixture->name, name, sizeof mixture->name);
+    if (count > 0) {
+        memcpy(mixture->origin, room(mixture, "origin", size), size);
+        memcpy(mixture->unit, room(mixture, "unit", size), size);
+    }
+    while (mixture->count < count)
+        append(mixture, next_term(mixture));
+}
+
+size_t hb_field_mixture_count(const hb_field_mixture *mixture)
+{
+    return mixture ? mixture->count : 0;
+}
+
 void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *component,
                           const double *means, const double *variances)
 {
-    const term added = {*component, g_new(float, mixture->targets), g_new(float, mixture->targets),
-                        mixture->group};
-    for (size_t i = 0; i < mixture->targets; i++) {
+    const size_t n = mixture->targets;
+    term *added = next_term(mixture);
+    *added = (term){*component, mixture->group};
+    for (size_t i = 0; i < n; i++) {
         const double sd = component->scales[0] * sqrt(variances[i]);
         if (mixture->count == 0) {
             mixture->origin[i] = means[i];
             mixture->unit[i] = sd > 0 ? sd : 1;
         }
-        added.means[i] = (float)((means[i] - mixture->origin[i]) / mixture->unit[i]);
-        added.sds[i] = (float)(sd / mixture->unit[i]);
+        added->numbers[i] = (float)((means[i] - mixture->origin[i]) / mixture->unit[i]);
+        added->numbers[n + i] = (float)(sd / mixture->unit[i]);
     }
-    for (size_t k = 0; k < component->count; k++)
-        mixture->mass += component->weights[k];
-    mixture->terms = g_renew(term, mixture->terms, mixture->count + 1);
-    mixture->terms[mixture->count++] = added;
+    if (mixture->keeper && mixture->count == 0) {
+        memcpy(room(mixture, "origin", n * sizeof(double)), mixture->origin, n * sizeof(double));
+        memcpy(room(mixture, "unit", n * sizeof(double)), mixture->unit, n * sizeof(double));
+    }
+    append(mixture, added);
 }
 
 void hb_field_mixture_next_group(hb_field_mixture *mixture)
@@ -81,8 +123,8 @@ HB_VECTORISED static void find_moments(const hb_field_mixture *m, block *b)
     double sum[BLOCK] = {0}, squares[BLOCK] = {0}, within[BLOCK] = {0};
     double group_mass = 0, before_group[BLOCK] = {0}, group_squares[BLOCK] = {0};
     for (size_t j = 0; j < m->count; j++) {
-        const hb_component *c = &m->terms[j].component;
-        const float *mean = m->terms[j].means + b->first, *sd = m->terms[j].sds + b->first;
+        const hb_component *c = &m->terms[j]->component;
+        const float *mean = m->terms[j]->numbers + b->first, *sd = mean + m->targets;
         double mass = 0, spread = 0;
         for (size_t k = 0; k < c->count; k++) {
             mass += c->weights[k] / m->mass;
@@ -95,7 +137,7 @@ HB_VECTORISED static void find_moments(const hb_field_mixture *m, block *b)
             within[i] += spread * sd[i] * sd[i];
         }
         group_mass += mass;
-        if (j + 1 < m->count && m->terms[j + 1].group == m->terms[j].group)
+        if (j + 1 < m->count && m->terms[j + 1]->group == m->terms[j]->group)
             continue;
         for (size_t i = 0; i < b->count; i++) {
             group_squares[i] += pow(sum[i] - before_group[i], 2) / group_mass;
@@ -124,8 +166,8 @@ HB_VECTORISED static void find_tails(const hb_field_mixture *m, const block *b, 
     for (size_t i = 0; i < b->count; i++)
         tail[i] = density[i] = 0;
     for (size_t j = 0; j < m->count; j++) {
-        const hb_component *c = &m->terms[j].component;
-        const float *mean = m->terms[j].means + b->first, *sd = m->terms[j].sds + b->first;
+        const hb_component *c = &m->terms[j]->component;
+        const float *mean = m->terms[j]->numbers + b->first, *sd = mean + m->targets;
         for (size_t k = 0; k < c->count; k++) {
             const float weight = (float)(c->weights[k] / m->mass),
                         width = (float)(M_SQRT2 * c->scales[k] / c->scales[0]);

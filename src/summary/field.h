@@ -22,6 +22,12 @@ hb_field_mixture *hb_field_mixture_new(size_t targets);
 void hb_field_mixture_free(hb_field_mixture *mixture); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_field_mixture, hb_field_mixture_free)
 
+/* Holds a new mixture's components in the checkpoint, if there is one, and takes back the first
+ * `count` that are there under that name. */
+void hb_field_mixture_keep(hb_field_mixture *mixture, hb_checkpoint *checkpoint, const char *name,
+                           size_t count);
+size_t hb_field_mixture_count(const hb_field_mixture *mixture); /* 0 for NULL. */
+
 /* The variances are at sigma = 1. The weights of all components add up to about 1. */
 void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *component,
                           const double *means, const double *variances);

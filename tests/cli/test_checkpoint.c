@@ -51,6 +51,20 @@ START_TEST(a_stopped_run_resumes_to_the_same_bytes)
 }
 END_TEST
 
+START_TEST(stopped_marginal_chains_resume_to_the_same_bytes)
+{
+    scratch_file("a.cfg",
+                 "data = { file = \"y.csv\"; };\nprior = { kernel = { type = \"rbf\"; }; };\n"
+                 "sampler = { method = \"marginal\"; draws = 5000; };\n"
+                 "output = { plots = \"none\"; field_draws = 2; };\n");
+    scratch_file("y.csv", "0.1\n0\n0.2\n1.1\n0.9\n1\n0.1\n-0.1\n");
+    interrupt("no run was saved", SIGTERM);
+    assert_contains(run_hibis(0, RESUME " --threads 2").err, "going on from");
+    run_hibis(0, "run a.cfg --out whole --threads 1");
+    assert_same_results("out", "whole");
+}
+END_TEST
+
 START_TEST(only_the_same_run_is_resumed)
 {
     begin(100000);
@@ -66,5 +80,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, a_stopped_run_resumes_to_the_same_bytes);
+    tcase_add_test(tests, stopped_marginal_chains_resume_to_the_same_bytes);
     tcase_add_test(tests, only_the_same_run_is_resumed);
 }
