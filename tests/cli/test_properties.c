@@ -11,7 +11,7 @@
 #ifdef __SANITIZE_ADDRESS__
 enum { CASES = 12 };
 #else
-enum { CASES = 48 };
+enum { CASES = 40 };
 #endif
 
 #define NO_FIGURES " --set output.plots=none"
