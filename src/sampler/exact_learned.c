@@ -185,7 +185,9 @@ hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
                          hb_posterior *posterior, hb_error *err)
 {
     g_autoptr(hb_lattice) lattice = NULL;
-    HB_TRY(hb_explore(models, sampling->progress, &lattice, posterior, err));
+    HB_TRY(hb_explore(models, sampling, &lattice, posterior, err));
+    if (posterior->declined)
+        return HB_OK;
     g_auto(hb_surface) surface = hb_surface_tabulate(models, lattice, false);
     posterior->log_evidence = surface.law.log_masses[0];
     draw_chains(&surface, sampling, posterior);

@@ -268,15 +268,16 @@ static hb_status add_first_lines(exploration *e, double *unsearched, double *lef
     return HB_OK;
 }
 
-hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_lattice **lattice,
+hb_status hb_explore(const hb_models *models, const hb_sampling *sampling, hb_lattice **lattice,
                      hb_posterior *posterior, hb_error *err)
 {
     exploration e = {models, *lattice = g_new0(hb_lattice, 1),
-                     .stage = {progress, "integrating", 0}};
+                     .stage = {sampling->progress, "integrating", 0}};
     double left_out;
     HB_TRY(add_first_lines(&e, &posterior->unsearched, &left_out, err));
+    posterior->declined = sampling->may_decline && left_out - posterior->unsearched > 3e-3;
     const size_t most_nodes = MOST_NODES * (e.lattice->scanned[0] || e.lattice->scanned[1] ? 3 : 1);
-    for (bool more = true; more;) {
+    for (bool more = !posterior->declined; more;) {
         const size_t nodes = e.lattice->count[0] * e.lattice->count[1];
         HB_TRY(hb_in_parallel(nodes, models->threads, solve_node, &e, err));
         e.stage.done = nodes / fmax(pow(12, models->count), 1.2 * nodes);

@@ -5,7 +5,7 @@
 
 #include "sampler/surface.h"
 
-/* Sets the posterior's error, obstacle and unsearched share. The caller frees *lattice, even after
- * a failure. */
-hb_status hb_explore(const hb_models *models, const hb_progress *progress, hb_lattice **lattice,
+/* Sets the posterior's error, obstacle and unsearched share, or declines. The caller frees
+ * *lattice, even after a failure. */
+hb_status hb_explore(const hb_models *models, const hb_sampling *sampling, hb_lattice **lattice,
                      hb_posterior *posterior, hb_error *err);

@@ -92,7 +92,7 @@ static void refit(const hb_proposal *proposal, hb_student_component *components,
     const size_t size = proposal->size;
     g_autofree sums *s = g_new0(sums, count);
     for (const double *x = points; x < points + rows * stride; x += stride) {
-        double parts[HB_MOST_FITTED];
+        double parts[HB_MOST_FITTED] = {0};
         const double sum = share_out(components, count, size, x, parts);
         for (size_t k = 0; k < count; k++)
             add_point(&s[k], &components[k], size, x, parts[k] / sum + 1e-12);

@@ -10,6 +10,7 @@ enum { HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
 typedef struct {
     int64_t seed;
     size_t chains, draws, burn_in;
+    bool may_decline;            /* Whether another sampler stands by. */
     double start[HB_PRECISIONS]; /* Log precisions; NaN for a dispersed start. */
     const hb_progress *progress;
 } hb_sampling;
@@ -42,6 +43,7 @@ typedef struct {
     double unsearched; /* The prior probability of where narrow modes may have been missed. */
 
     /* Only where the sampler is independent. */
+    bool declined; /* There are too many modes for it, and nothing else is set. */
     hb_marginal marginals[HB_MAX_HYPERPARAMETERS];
     double log_evidence;
     double error; /* The estimated error of the log density, averaged over the posterior. */

@@ -363,6 +363,23 @@ hb_status hb_search_modes(const hb_target *target, hb_search *search, hb_error *
     return HB_OK;
 }
 
+hb_status hb_search_forecast(const hb_target *target, hb_search_effort *effort, hb_error *err)
+{
+    g_auto(hb_search) search = {0};
+    hb_target staged = *target;
+    hb_mode start = {0};
+    *effort = (hb_search_effort){0};
+    HB_TRY(find_axes(&(searching){&staged, .found = &search}, &start, &effort->axes, err));
+    for (size_t d = 0; d < target->count; d++) {
+        g_autoptr(GArray) grid = g_array_new(FALSE, FALSE, sizeof(double));
+        if (search.cells[d])
+            HB_TRY(hb_scan_grid(target, start.x, d, PARTS, target->most_points, grid, &(double){0},
+                                err));
+        effort->points += grid->len;
+    }
+    return HB_OK;
+}
+
 typedef struct {
     hb_target target;
     hb_mode *modes; /* At first, points of the unit cube. */

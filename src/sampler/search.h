@@ -48,5 +48,11 @@ hb_status hb_search_modes(const hb_target *target, hb_search *search, hb_error *
  * none at all. */
 hb_status hb_search_from_starts(const hb_target *target, size_t count, hb_search *search,
                                 hb_error *err);
+/* What a search will scan, from the features alone. */
+typedef struct {
+    size_t axes, points; /* The latter, of one scan along each. */
+} hb_search_effort;
+
+hb_status hb_search_forecast(const hb_target *target, hb_search_effort *effort, hb_error *err);
 void hb_search_clear(hb_search *search);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_search, hb_search_clear)
