@@ -88,8 +88,8 @@ static double log_peak(log_gamma law)
 }
 
 /* Matches the slice's slope and curvature, at points that close in on its mode. Gamma hyperpriors
- * make that exact. Returns whether the law is a good likeness: narrow, clear of the limits, and
- * blind to no second mode at a prior's centre. *top is the slice's log density at the mode. */
+ * make that exact. Returns whether the law is a good likeness: narrow, clear of the limits, and not
+ * far too thin at the priors' centres or in its short tail. *top is the log density at the mode. */
 static bool fit_slice(const tabulation *work, log_gamma *law, double *top)
 {
     const double step = 0.01;
@@ -107,9 +107,10 @@ static bool fit_slice(const tabulation *work, log_gamma *law, double *top)
         *top = middle - fall(*law, a);
         bool like = law->shape > 3 && law->mode - 3 * sd > limits.lower &&
                     law->mode + 3 * sd < limits.upper;
-        const double centres[] = {work->sigma.centre, work->delta.centre - work->t};
-        for (int k = 0; k < 2 && like; k++)
-            like = log_slice(work, centres[k]) - *top < fmax(fall(*law, centres[k]) + 2, -10);
+        const double checks[] = {work->sigma.centre, work->delta.centre - work->t,
+                                 law->mode + 3 * sd};
+        for (int k = 0; k < 3 && like; k++)
+            like = log_slice(work, checks[k]) - *top < fmax(fall(*law, checks[k]) + 2, -10);
         return like;
     }
     return false;

@@ -1,8 +1,8 @@
-/* Metropolis-Hastings on the learned parameters and t = log lambda, with u and sigma integrated
- * out. A search, and climbs from a spread of starts, find the modes. The burn-in then goes in
- * rounds, after each of which one proposal is fitted to the recent past of all chains. Most steps
- * are independent draws from it, which cross between modes and, as importance samples, give the
- * evidence. */
+/* Metropolis-Hastings on the learned parameters and t = log lambda, with u integrated out and
+ * sigma drawn afresh in each proposal from nearly its conditional law. A search, and climbs from a
+ * spread of starts, find the modes. The burn-in then goes in rounds, after each of which one
+ * proposal is fitted to the recent past of all chains. Most steps are independent draws from it,
+ * which cross between modes and, as importance samples, give the evidence. */
 #include <math.h>
 #include <string.h>
 
@@ -43,6 +43,7 @@ typedef struct {
     chain *chains;
     double *trails; /* Each chain's states so far: x, then log sigma. */
     size_t round, thinning, done;
+    bool fits; /* Whether the last round accepted a third of the independent proposals. */
 } ensemble;
 
 static double *trail(const ensemble *e, size_t k, size_t i)
@@ -152,7 +153,9 @@ static hb_status advance_chain(void *context, size_t k, G_GNUC_UNUSED int thread
     ensemble *e = context;
     const hb_sampling *sampling = e->sampling;
     const size_t count = e->models->count, end = round_start(e, e->round + 1),
-                 cycle = e->round < ROUNDS ? 2 : 4,
+                 cycle = e->round < ROUNDS ? 2
+                         : e->fits         ? 8
+                                           : 4,
                  between_reports = (size_t)CLAMP(0.01 / e->models->seconds, 1, 64);
     const double power = e->round + 1 < ROUNDS ? 0.65 : 1;
     chain *c = &e->chains[k];
@@ -192,7 +195,8 @@ static hb_status advance(ensemble *e, tally *sum, hb_error *err)
     return HB_OK;
 }
 
-/* Where steps are cheap, a state is kept only as often as an independent one is accepted. */
+/* Where steps are cheap, a state is kept only as often as an independent one is accepted. A
+ * proposal that already fits is spared that, and most of its refitting, until the last round. */
 static hb_status burn_in(ensemble *e, hb_error *err)
 {
     const size_t chains = e->sampling->chains, size = e->proposal.size;
@@ -204,10 +208,13 @@ static hb_status burn_in(ensemble *e, hb_error *err)
         for (size_t k = 0; k < chains; k++)
             for (size_t i = round_start(e, e->round); i < round_start(e, e->round + 1); i++)
                 memcpy(past + count++ * size, trail(e, k, i), size * sizeof *past);
-        hb_proposal_fit(&e->proposal, count - count / 3, past + count / 3 * size);
+        const bool last = e->round + 1 == ROUNDS;
+        const double wait = (sum.independent + 1) / (sum.accepted + 1);
+        e->fits = wait < 3;
+        hb_proposal_fit(&e->proposal, count - count / 3, past + count / 3 * size,
+                        last || (e->round >= 2 && !e->fits) ? 20 : 4);
         if (e->round >= 2)
-            e->thinning =
-                (size_t)fmin(0.5 + (sum.independent + 1) / (sum.accepted + 1), affordable);
+            e->thinning = last || !e->fits ? (size_t)fmin(0.5 + wait, affordable) : 1;
     }
     return HB_OK;
 }

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST = HB_MOST_COORDINATES, FREEDOM = 7, FITTING_STEPS = 20, MOST_POINTS = 2000 };
+enum { MOST = HB_MOST_COORDINATES, FREEDOM = 7, MOST_POINTS = 2000 };
 
 /* The weight of all anchors together, and that of one component twice as wide as all the points. */
 static const double anchored = 0.06, wide = 0.06;
@@ -123,7 +123,7 @@ static void refit(const hb_proposal *proposal, hb_student_component *components,
     }
 }
 
-void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points)
+void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points, int steps)
 {
     const size_t size = proposal->size, skip = 1 + count / (MOST_POINTS + 1), rows = count / skip;
     if (size == 0 || rows < 10 * size)
@@ -137,7 +137,7 @@ void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points)
         fitted[k] = *whole;
         memcpy(fitted[k].centre, points + k * count / components * size, size * sizeof *points);
     }
-    for (int step = 0; step < FITTING_STEPS; step++)
+    for (int step = 0; step < steps; step++)
         refit(proposal, fitted, components, rows, skip * size, points);
 
     for (size_t i = 0; i < size; i++)

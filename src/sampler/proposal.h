@@ -22,10 +22,9 @@ typedef struct {
 } hb_proposal;
 
 void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales);
-/* Replaces all components but the anchors, unless there are too few points; a point is `size`
- * numbers.
- */
-void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points);
+/* Replaces all components but the anchors, by so many steps of expectation-maximisation, unless
+ * there are too few points; a point is `size` numbers. */
+void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points, int steps);
 
 double hb_proposal_log_density(const hb_proposal *proposal, const double *x);
 void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x);

@@ -5,7 +5,7 @@
 
 #include "result/parameter.h"
 #include "run/job.h"
-#include "sampler/sampler.h"
+#include "sampler/joint.h"
 #include "sampler/search.h"
 #include "support/test.h"
 #include "support/trial.h"
@@ -452,11 +452,47 @@ START_TEST(a_huge_precision_has_moments)
 }
 END_TEST
 
+/* Against a fine midpoint rule in a = log sigma, under hyperpriors that are weak, conjugate, tight,
+ * cut off near the mode, and at odds with the data. */
+START_TEST(the_weights_of_sigma_are_unbiased)
+{
+    static const hb_precision_prior priors[] = {{.law = {HB_EXPONENTIAL, 1, 1e-6}, .power = -0.5},
+                                                {.law = {HB_GAMMA, 2, 3}, .power = 1},
+                                                {.law = {HB_LOGNORMAL, 0, 0.1}, .power = -0.5},
+                                                {.law = {HB_UNIFORM, 0.6, 2}, .power = -0.5},
+                                                {.law = {HB_NORMAL, 5, 0.7}, .power = -0.5}};
+    enum { N = 20000 };
+    const hb_problem problem = {.sigma = priors[_i], .delta = priors[0]};
+    const hb_solver solver = {&problem, .freedom = 12};
+    const double t = -1, f = 5;
+    const hb_extent extent = hb_precision_prior_extent(&problem.sigma);
+    const double lower = fmax(extent.lower, -8), width = (fmin(extent.upper, 8) - lower) / N;
+    double mass = 0, moment = 0, sum = 0, squares = 0, first = 0;
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_CHAIN, 0);
+    for (int i = 0; i < N; i++) {
+        double a = lower + (i + 0.5) * width;
+        const double cell =
+            width * exp(6 * a - exp(a) * f / 2 + hb_precision_prior_log_shape(&problem.sigma, a) +
+                        hb_precision_prior_log_shape(&problem.delta, a + t));
+        mass += cell;
+        moment += cell * a;
+        const double weight = exp(hb_joint_weigh(&solver, t, f, &rng, &a)) / N;
+        sum += weight;
+        squares += weight * weight * N;
+        first += weight * a;
+    }
+    ck_assert_double_lt(squares / (sum * sum), 1.05); /* So the standard error is under 0.0016. */
+    assert_relative(sum, mass, 0.007);
+    ck_assert_double_eq_tol(first / sum, moment / mass, 0.02);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_exact_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, 2);
+    tcase_add_loop_test(tests, the_weights_of_sigma_are_unbiased, 0, 5);
     tcase_add_test(tests, a_smooth_model_costs_no_evaluation);
     tcase_add_test(tests, a_scan_owns_up_to_what_it_cannot_resolve);
     tcase_add_test(tests, an_unresolved_prior_is_reported);
