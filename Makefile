@@ -18,7 +18,8 @@ INCLUDES  := $(call flags_of,--cflags,$(KNOWN))
 # ISO C keeps the compiler from fusing multiply-adds on its own.
 LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES) \
              -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
-WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
+WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
+             -Wno-missing-field-initializers
 # GSL's pkg-config file would bring a slow BLAS, and the next three have none on some systems.
 LDLIBS    := -lgsl -lcholmod -llapacke -lfftw3_threads $(call flags_of,--libs,$(KNOWN)) \
              $(addprefix -l,$(UNKNOWN:lib%=%)) -lm

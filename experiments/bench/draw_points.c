@@ -12,6 +12,7 @@
 #include "design/box.h"
 #include "design/process.h"
 #include "design/sources.h"
+#include "setup/kernel.h"
 
 static double seconds_since(clock_t start)
 {

@@ -32,6 +32,15 @@ hb_status hb_fail(hb_error *err, hb_place place, const char *cause, ...)
     return HB_FAILED;
 }
 
+hb_status hb_reject_quoted(hb_error *err, const hb_quote *quote, const char *reason, ...)
+{
+    va_list values;
+    va_start(values, reason);
+    g_autofree char *why = g_strdup_vprintf(reason, values);
+    va_end(values);
+    return hb_reject(err, quote->place, "%s is %s, but %s", quote->key, quote->value, why);
+}
+
 hb_status hb_hint(hb_error *err, const char *hint, ...)
 {
     va_list values;

@@ -16,6 +16,12 @@ typedef struct {
 
 #define HB_NOWHERE ((hb_place){NULL, 0})
 
+/* A setting as the user wrote it. */
+typedef struct {
+    const char *key, *value;
+    hb_place place;
+} hb_quote;
+
 typedef struct {
     hb_status status;
     char where[1024]; /* "FILE:LINE", "FILE" or empty. */
@@ -27,6 +33,9 @@ typedef struct {
 hb_status hb_reject(hb_error *err, hb_place place, const char *cause, ...) G_GNUC_PRINTF(3, 4);
 /* Describes any other failure and returns HB_FAILED. */
 hb_status hb_fail(hb_error *err, hb_place place, const char *cause, ...) G_GNUC_PRINTF(3, 4);
+/* Rejects a setting at its place, as "KEY is VALUE, but REASON". */
+hb_status hb_reject_quoted(hb_error *err, const hb_quote *quote, const char *reason, ...)
+    G_GNUC_PRINTF(3, 4);
 /* Adds what to try to the fault just described, and returns its status. */
 hb_status hb_hint(hb_error *err, const char *hint, ...) G_GNUC_PRINTF(2, 3);
 

@@ -21,6 +21,14 @@ const double *hb_frame_find(const hb_frame *frame, const char *name)
     return NULL;
 }
 
+void hb_frame_rename(hb_frame *frame, const hb_frame *like)
+{
+    for (size_t j = 0; j < frame->count; j++) {
+        g_free(frame->columns[j].name);
+        frame->columns[j].name = g_strdup(like->columns[j].name);
+    }
+}
+
 hb_frame hb_frame_copy(const hb_frame *frame)
 {
     hb_frame copy = {.rows = frame->rows};

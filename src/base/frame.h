@@ -25,6 +25,8 @@ const double *hb_frame_find(const hb_frame *frame, const char *name);
  * `first`. */
 void hb_frame_gather(hb_frame *frame, const hb_frame *source, size_t from, size_t to, size_t first,
                      const size_t *rows);
+/* Gives its columns the names of the first ones of `like`. */
+void hb_frame_rename(hb_frame *frame, const hb_frame *like);
 hb_frame hb_frame_copy(const hb_frame *frame);
 void hb_frame_clear(hb_frame *frame);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_frame, hb_frame_clear)

@@ -4,6 +4,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* theta holds the precisions of the noise and of the prior, and then what else is learned. */
+enum { HB_SIGMA, HB_DELTA, HB_PRECISIONS };
+enum { HB_MAX_LEARNED = 16, HB_MAX_THETA = HB_PRECISIONS + HB_MAX_LEARNED };
+
 typedef enum {
     HB_KNOWN,       /* a: the value */
     HB_GAMMA,       /* a: shape, b: rate */

@@ -9,7 +9,7 @@
 
 static void print_domain(const hb_job *job)
 {
-    const hb_grid *grid = job->setup.problem->grid;
+    const hb_grid *grid = job->setup.model->typical->grid;
     printf("unknowns   %zu\n", job->setup.unknowns);
     for (size_t d = 0; grid && d < grid->dimension; d++) {
         const hb_grid_axis *axis = &grid->axes[d];
@@ -43,9 +43,9 @@ void hb_print_cost(hb_ledger cost)
 
 static void print_job(const hb_job *job)
 {
-    const hb_problem *problem = job->setup.problem;
+    const hb_problem *problem = job->setup.model->typical;
     print_domain(job);
-    printf("data       %zu, %s\n", job->setup.data.count,
+    printf("data       %zu, %s\n", job->setup.model->data.count,
            hb_config_has(job->setup.config, "data.file") ? "measured" : "simulated");
     if (problem->flat_count)
         printf("flat       %zu trends, covariates and directions of the prior\n",

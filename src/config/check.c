@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/formula.h"
 #include "base/words.h"
-#include "config/formula.h"
 
 static bool is_in_range(const hb_setting *setting, const hb_value *v)
 {

@@ -25,7 +25,6 @@ static hb_config *assemble(const char *path, hb_value *values, hb_value *default
         .defaults = defaults,
         .sections = sections,
         .used = g_hash_table_new(NULL, NULL),
-        .present = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .matrices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hb_matrix_free)};
     return config;
 }
@@ -55,7 +54,6 @@ void hb_config_free(hb_config *config)
     hb_value_free(config->defaults);
     hb_value_free(config->sections);
     g_hash_table_unref(config->used);
-    g_hash_table_unref(config->present);
     g_hash_table_unref(config->matrices);
     g_free(config);
 }
@@ -142,6 +140,15 @@ hb_value *hb_config_peek(const hb_config *config, const char *key)
     known_setting(key);
     hb_value *given = hb_value_member(config->values, key);
     return given ? given : hb_value_member(config->defaults, key);
+}
+
+hb_quote hb_config_quote(const hb_config *config, const char *key)
+{
+    const hb_value *value = hb_setting_find(key) ? hb_config_peek(config, key) : NULL;
+    hb_quote quote =
+        value ? hb_value_quote(key, value) : (hb_quote){g_intern_string(key), .value = "set"};
+    quote.place = hb_config_place(config, key);
+    return quote;
 }
 
 const hb_value *hb_config_get(hb_config *config, const char *key)

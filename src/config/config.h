@@ -5,8 +5,8 @@
 
 #include <stdint.h>
 
+#include "base/formula.h"
 #include "base/hyperprior.h"
-#include "config/formula.h"
 #include "config/value.h"
 #include "io/matrix_file.h"
 
@@ -27,6 +27,8 @@ char *hb_config_name(const hb_config *config);
 bool hb_config_has(const hb_config *config, const char *key);
 /* The setting's line; failing that its section's; failing that the file. */
 hb_place hb_config_place(const hb_config *config, const char *key);
+/* That place, with the value if there is one. Marks nothing used. */
+hb_quote hb_config_quote(const hb_config *config, const char *key);
 
 /* The value given or resolved, else the default, else NULL; valid until the key is resolved.
  * This and the typed forms below mark the setting used. */
@@ -47,13 +49,9 @@ hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_mat
                            hb_error *err);
 
 /* How many `parameters` have a distribution, and a new NULL-terminated array of their names in the
- * order given. The caller frees the array, but not the names. Marks nothing used. */
+ * order given, which is theirs in theta. The caller frees the array, but not the names. Marks
+ * nothing used. */
 size_t hb_config_learned(const hb_config *config, const char ***names);
-/* Sets the value of a learned parameter for formulas and kernels compiled from now on. It is not a
- * setting, so config.cfg never shows it. */
-void hb_config_set_parameter(hb_config *config, const char *name, double value);
-/* A parameter's number; if it is learned, the value last set, or else its prior's median. */
-double hb_config_parameter(hb_config *config, const char *name);
 
 /* Rejects the first of the `parameters` that nothing has used. Reading one's hyperprior or value
  * counts as a use, so call this first. */
@@ -63,9 +61,6 @@ hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err
  * The formula may use `parameters` too, and marks those it does. */
 hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *value,
                             const char *const *variables, hb_formula **formula, hb_error *err);
-/* The present value of such a formula without variables. */
-hb_status hb_config_constant(hb_config *config, const char *key, const hb_value *value,
-                             double *number, hb_error *err);
 
 /* Record a default that was worked out from the data, and mark it used. The first takes a value
  * as --set would; print reals with %.17g. */

@@ -3,12 +3,6 @@
 #include "config/check.h"
 #include "config/store.h"
 
-static double present_value(const hb_config *config, const hb_value *parameter)
-{
-    const double *set = g_hash_table_lookup(config->present, parameter->name);
-    return set ? *set : hb_hyperprior_median(hb_hyperprior_from_value(parameter));
-}
-
 size_t hb_config_learned(const hb_config *config, const char ***names)
 {
     size_t count = 0;
@@ -19,19 +13,6 @@ size_t hb_config_learned(const hb_config *config, const char ***names)
             (*names)[count++] = hb_key_leaf(v->name);
     }
     return count;
-}
-
-void hb_config_set_parameter(hb_config *config, const char *name, double value)
-{
-    g_hash_table_insert(config->present, (char *)hb_key_join("parameters", name),
-                        g_memdup2(&value, sizeof value));
-}
-
-double hb_config_parameter(hb_config *config, const char *name)
-{
-    const hb_value *parameter = hb_config_get(config, hb_key_join("parameters", name));
-    g_assert(parameter);
-    return present_value(config, parameter);
 }
 
 hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err)
@@ -53,32 +34,17 @@ hb_status hb_config_formula(hb_config *config, const char *key, const hb_value *
 {
     /* The user's parameters, a kernel's default length, and the end of the list. */
     hb_constant constants[HB_MOST_PARAMETERS + 2] = {0}, *next = constants;
-    for (size_t i = 0; i < hb_value_count(config->values); i++) {
+    for (size_t i = 0, entry = HB_PRECISIONS; i < hb_value_count(config->values); i++) {
         const hb_value *v = hb_value_item(config->values, i);
         if (hb_key_inside(v->name, "parameters"))
-            *next++ =
-                (hb_constant){.name = hb_key_leaf(v->name), .value = present_value(config, v)};
+            *next++ = (hb_constant){hb_key_leaf(v->name),
+                                    hb_hyperprior_median(hb_hyperprior_from_value(v)),
+                                    .entry = v->kind == HB_GROUP ? entry++ : 0};
     }
-    HB_TRY(hb_formula_new(key, value, variables, constants, formula, err));
+    const hb_quote quote = hb_value_quote(key, value);
+    HB_TRY(hb_formula_new(value->text, &quote, variables, constants, formula, err));
     for (const hb_constant *c = constants; c->name; c++)
         if (c->used)
             hb_config_get(config, hb_key_join("parameters", c->name));
-    return HB_OK;
-}
-
-/* A sampler asks at every step, and starting a parser takes longer than a small step does. */
-hb_status hb_config_constant(hb_config *config, const char *key, const hb_value *value,
-                             double *number, hb_error *err)
-{
-    for (size_t i = 0; i < hb_value_count(config->values); i++) {
-        const char *name = hb_key_inside(hb_value_item(config->values, i)->name, "parameters");
-        if (name && g_str_equal(name, value->text)) {
-            *number = hb_config_parameter(config, name);
-            return HB_OK;
-        }
-    }
-    g_autoptr(hb_formula) formula = NULL;
-    HB_TRY(hb_config_formula(config, key, value, (const char *[]){NULL}, &formula, err));
-    hb_formula_evaluate(formula, 1, NULL, number);
     return HB_OK;
 }

@@ -1,7 +1,7 @@
 /* docs/settings.md, from the table of settings and the limits that the code enforces. */
+#include "base/formula.h"
 #include "base/hyperprior.h"
 #include "config/axes.h"
-#include "config/formula.h"
 #include "config/syntax.h"
 
 static const char introduction[] =

@@ -4,7 +4,10 @@
 
 #include <stdbool.h>
 
-#include "base/error.h"
+#include "base/hyperprior.h"
+#include "likelihood/likelihood.h"
+#include "map/map.h"
+#include "prior/prior.h"
 
 enum { HB_MOST_AXES = 3, HB_MOST_NODES = 1 << 28, HB_MOST_MARGIN = 1000, HB_MOST_PARAMETERS = 100 };
 
@@ -33,6 +36,13 @@ typedef struct {
     const char *alternatives; /* Settings that share this word exclude each other. */
     const char *fallback;     /* The default, as --set would give it. */
     const char *otherwise;    /* In words, what happens without the setting or a fallback. */
+
+    /* The part of a model that the setting chooses, or that each of its choices does. */
+    const hb_map_type *map;
+    const hb_prior_type *prior;
+    const hb_domain_type *domains[8];
+    const hb_likelihood_type *likelihoods[8];
+    unsigned needs; /* Of the domain, beside what that part does. */
 } hb_setting;
 
 extern const hb_setting hb_settings[];

@@ -6,11 +6,10 @@
 
 struct hb_config {
     const char *path;
-    hb_value *values;    /* A group of the settings given or resolved, named by their whole keys. */
-    hb_value *defaults;  /* The same for the table's defaults. */
-    hb_value *sections;  /* The same, with an empty group at the place of each section. */
-    GHashTable *used;    /* Interned keys. */
-    GHashTable *present; /* The values set for learned parameters, by interned key. */
+    hb_value *values;   /* A group of the settings given or resolved, named by their whole keys. */
+    hb_value *defaults; /* The same for the table's defaults. */
+    hb_value *sections; /* The same, with an empty group at the place of each section. */
+    GHashTable *used;   /* Interned keys. */
     GHashTable *matrices; /* Those read so far, by interned path. */
 };
 

@@ -151,16 +151,22 @@ char *hb_value_format(const hb_value *v)
     return g_string_free(out, FALSE);
 }
 
+hb_quote hb_value_quote(const char *key, const hb_value *v)
+{
+    enum { LONGEST = 200 };
+    g_autofree char *text = hb_value_format(v);
+    g_autofree char *start = g_utf8_make_valid(text, strnlen(text, LONGEST));
+    g_autofree char *shown = g_strconcat(start, strlen(text) > LONGEST ? "..." : "", NULL);
+    return (hb_quote){g_intern_string(key), g_intern_string(shown), v->place};
+}
+
 hb_status hb_value_reject(hb_error *err, const char *key, const hb_value *v, const char *reason,
                           ...)
 {
-    enum { LONGEST = 200 };
     va_list values;
     va_start(values, reason);
     g_autofree char *why = g_strdup_vprintf(reason, values);
     va_end(values);
-    g_autofree char *text = hb_value_format(v);
-    g_autofree char *start = g_utf8_make_valid(text, strnlen(text, LONGEST));
-    return hb_reject(err, v->place, "%s is %s%s, but %s", key, start,
-                     strlen(text) > LONGEST ? "..." : "", why);
+    const hb_quote quote = hb_value_quote(key, v);
+    return hb_reject_quoted(err, &quote, "%s", why);
 }

@@ -38,6 +38,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_value, hb_value_free)
 
 /* The value on one line as a config file spells it, numbers in their shortest exact form. */
 char *hb_value_format(const hb_value *v);
-/* Rejects a value at its place, as "KEY is VALUE, but REASON"; a long value is cut short. */
+/* The same for messages, a long one being cut short; and hb_reject_quoted with that. */
+hb_quote hb_value_quote(const char *key, const hb_value *v);
 hb_status hb_value_reject(hb_error *err, const char *key, const hb_value *v, const char *reason,
                           ...) G_GNUC_PRINTF(4, 5);

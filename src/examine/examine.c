@@ -307,8 +307,7 @@ hb_status hb_examine_within(hb_config *config, hb_ledger *ledger, hb_result **re
     *result = NULL;
     g_autoptr(hb_result) found = hb_result_new(HB_OF_KERNEL);
     hb_examination exam = {found, .correlation_length = NAN};
-    g_auto(hb_subject) subject = {.setup = {.config = config, .result = found, .ledger = ledger},
-                                  .exam = &exam};
+    g_auto(hb_subject) subject = {.setup = hb_setup_new(config, found, ledger, 1), .exam = &exam};
     HB_TRY(hb_subject_read(&subject, err));
     describe(&exam, config);
     if (subject.gram.re)

@@ -3,6 +3,9 @@
 #include <math.h>
 
 #include "examine/subject.h"
+#include "setup/data.h"
+#include "setup/domain.h"
+#include "setup/parts.h"
 
 /* The work grows as the cube of the points, so more than MOST are thinned to at most THINNED. */
 enum { MOST = 4096, THINNED = 2048 };
@@ -15,6 +18,11 @@ static double distance(const hb_frame *points, size_t i, size_t j)
     return sqrt(square);
 }
 
+const hb_grid *hb_subject_grid(const hb_subject *s)
+{
+    return s->setup.model->domain ? s->setup.model->domain->grid : NULL;
+}
+
 bool hb_subject_has_sites(const hb_subject *s)
 {
     const hb_config *config = s->setup.config;
@@ -25,7 +33,6 @@ bool hb_subject_has_sites(const hb_subject *s)
 hb_status hb_subject_read_data(hb_subject *s, size_t *dimension, hb_error *err)
 {
     hb_config *config = s->setup.config;
-    hb_sites *data = &s->setup.data;
     static const char *const lists[] = {"domain.points", "domain.lower", "domain.upper",
                                         "domain.boundary"};
     *dimension = 1;
@@ -35,15 +42,16 @@ hb_status hb_subject_read_data(hb_subject *s, size_t *dimension, hb_error *err)
         *dimension = hb_value_count(hb_config_get(config, "data.coordinates"));
     if (!hb_config_has(config, "data.file"))
         return HB_OK;
-    const hb_status status = hb_sites_read_data(config, s->exam->result->notes, data, err);
+    const hb_status status = hb_setup_data(&s->setup, err);
     if (status == HB_OK || !hb_subject_has_sites(s) || hb_config_has(config, "data.value"))
         return status;
     /* A table of sites alone will do. */
     g_ptr_array_set_size(s->exam->result->notes, 0);
     hb_note(s->exam->result->notes, "only the sites are used: %s", err->cause);
-    hb_sites_clear(data);
+    g_auto(hb_setup) failed = s->setup;
+    s->setup = hb_setup_new(config, failed.result, failed.ledger, 1);
     hb_config_resolve(config, "data.value", "0");
-    return hb_sites_read_data(config, s->exam->result->notes, data, err);
+    return hb_setup_data(&s->setup, err);
 }
 
 /* The volume of the points' bounding box, over the axes along which they vary; and its middle. */
@@ -90,19 +98,19 @@ static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t
     hb_setup *setup = &s->setup;
     hb_config *config = setup->config;
     if (anywhere && hb_subject_has_sites(s) && !hb_config_has(config, "domain.points")) {
-        s->all = hb_frame_copy(&setup->data.coordinates);
+        s->all = hb_frame_copy(&setup->model->data.coordinates);
         *measure = measure_box(&s->all, (double[HB_MAX_DIMENSION]){0});
         return HB_OK;
     }
     HB_TRY(hb_setup_matrices(setup, err));
     setup->unknowns = nodes ? nodes : setup->unknowns;
-    const bool listed = setup->data.table && !hb_config_has(config, "data.coordinates");
+    const bool listed = setup->table && !hb_config_has(config, "data.coordinates");
     if (!hb_config_has(config, "domain.points") && !setup->unknowns && !listed &&
         !hb_subject_has_sites(s))
         default_grid(config, dimension, anywhere);
     if (!nodes || hb_config_has(config, "domain"))
         HB_TRY(hb_setup_domain(setup, err));
-    const hb_grid *grid = setup->problem->grid;
+    const hb_grid *grid = hb_subject_grid(s);
     s->all = hb_node_frame(grid, setup->unknowns);
     *measure = s->all.rows * (grid ? grid->volume : 1);
     return HB_OK;
@@ -111,7 +119,7 @@ static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t
 /* Takes every `stride`-th position along each axis, or every such site; returns how many. */
 static size_t choose(hb_subject *s, size_t stride)
 {
-    const hb_grid *grid = s->setup.problem->grid;
+    const hb_grid *grid = hb_subject_grid(s);
     size_t count = 0, extent[HB_MAX_DIMENSION], steps[HB_MAX_DIMENSION], total = 1;
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         extent[d] = grid ? grid->axes[d].points : d == 0 ? s->all.rows : 1;

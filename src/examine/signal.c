@@ -3,11 +3,34 @@
 
 #include "examine/subject.h"
 #include "setup/columns.h"
+#include "setup/files.h"
+#include "setup/parts.h"
 
 /* Whether the data are values of the field itself. */
 static bool measures_field(const hb_subject *s)
 {
-    return s->setup.data.table && !hb_config_has(s->setup.config, "forward");
+    return s->setup.table && !hb_config_has(s->setup.config, "forward");
+}
+
+/* A formula at all the points. It knows their coordinates as x, y and z, unless they are numbered.
+ */
+static hb_status evaluate(const hb_subject *s, const char *key, double **values, hb_error *err)
+{
+    const char *names[HB_MAX_DIMENSION + 1] = {0};
+    for (size_t d = 0; d < s->all.count; d++)
+        names[d] = hb_subject_grid(s) || hb_subject_has_sites(s) ? hb_coordinate_names[d] : "index";
+    const hb_domain points = {&hb_domain_points, .nodes = s->all};
+    g_auto(hb_given) given = {0};
+    HB_TRY(hb_given_formula(s->setup.config, key, names, &given, err));
+    return hb_given_field(&given, &(hb_context){.domain = &points}, &s->all, values, err);
+}
+
+static hb_status read_mean(const hb_subject *s, double **mean, hb_error *err)
+{
+    const hb_domain points = {&hb_domain_points, (hb_grid *)hb_subject_grid(s), .nodes = s->all};
+    return hb_config_is_path(s->setup.config, "prior.mean")
+               ? hb_read_field(&s->setup, "prior.mean", &points, mean, err)
+               : evaluate(s, "prior.mean", mean, err);
 }
 
 /* A column of values at all the points, or none. */
@@ -15,9 +38,9 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
 {
     hb_setup *setup = &s->setup;
     hb_config *config = setup->config;
-    const hb_grid *grid = setup->problem->grid;
-    const hb_sites *data = &setup->data;
-    if (data->table) {
+    const hb_grid *grid = hb_subject_grid(s);
+    const hb_sites *data = &setup->model->data;
+    if (setup->table) {
         if (measures_field(s) && data->count == s->all.rows && (!grid || setup->data_grid == grid))
             *values = g_memdup2(data->values, data->count * sizeof(double));
         else
@@ -29,7 +52,7 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
     if (!truth || g_str_equal(truth, "prior"))
         return HB_OK;
     if (!hb_config_is_path(config, "data.truth"))
-        return hb_evaluate_field(setup, "data.truth", &s->all, values, err);
+        return evaluate(s, "data.truth", values, err);
     g_autoptr(hb_table) table = NULL;
     HB_TRY(hb_read_table(config, "data.truth", &table, err));
     if (hb_table_is_plane(table, hb_config_get(config, "domain.points")))
@@ -43,16 +66,6 @@ static hb_status read_signal(hb_subject *s, double **values, hb_error *err)
     return HB_OK;
 }
 
-/* A formula knows the coordinates as x, y and z only where there is a grid, so sites borrow one. */
-static hb_status evaluate_mean(const hb_subject *s, double **mean, hb_error *err)
-{
-    hb_setup setup = s->setup;
-    hb_problem at_sites = {.grid = &(hb_grid){.dimension = s->all.count}};
-    if (hb_subject_has_sites(s))
-        setup.problem = &at_sites;
-    return hb_evaluate_field(&setup, "prior.mean", &s->exam->points, mean, err);
-}
-
 /* An unknown mean, which is the default for measurements, is taken to be the signal's average. */
 hb_status hb_subject_signal(hb_subject *s, hb_error *err)
 {
@@ -64,15 +77,15 @@ hb_status hb_subject_signal(hb_subject *s, hb_error *err)
         return HB_OK;
     const char *given = hb_config_text(config, "prior.mean");
     const bool unknown = given ? g_str_equal(given, "constant") || g_str_equal(given, "linear")
-                               : s->setup.data.table != NULL;
+                               : s->setup.table != NULL;
     if (given && !unknown)
-        HB_TRY(evaluate_mean(s, &mean, err));
+        HB_TRY(read_mean(s, &mean, err));
     double average = 0, size = 0;
     for (size_t i = 0; unknown && i < points->rows; i++)
         average += values[s->chosen[i]] / points->rows;
     s->signal = g_new(double, points->rows);
     for (size_t i = 0; i < points->rows; i++) {
-        s->signal[i] = values[s->chosen[i]] - (mean ? mean[i] : average);
+        s->signal[i] = values[s->chosen[i]] - (mean ? mean[s->chosen[i]] : average);
         size += fabs(s->signal[i]);
     }
     if (isnan(size))

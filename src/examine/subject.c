@@ -5,17 +5,11 @@
 #include "config/settings.h"
 #include "kernel/validity.h"
 #include "model/covariance.h"
+#include "setup/kernel.h"
+#include "setup/parameters.h"
+#include "setup/parts.h"
 
 static const char KERNEL[] = "prior.kernel";
-
-static const char *prior_key(const hb_config *config)
-{
-    const hb_setting *kernel = hb_setting_find(KERNEL);
-    for (const hb_setting *s = hb_settings; s < hb_settings + hb_setting_count; s++)
-        if (hb_settings_exclude(s, kernel) && hb_config_has(config, s->key))
-            return s->key;
-    return KERNEL;
-}
 
 /* Books the whole examination: a decomposition, then a product and a column of text for each path
  * and mode. Leaves gram.re NULL if a rehearsal skips it. */
@@ -76,11 +70,13 @@ static void note_flat(hb_subject *s, size_t count)
 /* The correlation length comes from the whole grid, which thinning might not resolve. */
 static hb_status from_formula(hb_subject *s, const char *key, hb_error *err)
 {
-    const hb_grid *grid = s->setup.problem->grid;
+    const hb_grid *grid = hb_subject_grid(s);
     g_autofree double *variances = NULL;
-    HB_TRY(hb_evaluate_variances(&s->setup, key, grid,
-                                 g_str_equal(key, "prior.precision") ? HB_PRECISION : HB_VARIANCE,
-                                 &variances, err));
+    g_auto(hb_given) given = {0};
+    HB_TRY(hb_given_formula(s->setup.config, key, hb_spectral_variables, &given, err));
+    HB_TRY(hb_given_variances(&given, &(hb_context){.domain = s->setup.model->domain},
+                              g_str_equal(key, "prior.precision") ? HB_PRECISION : HB_VARIANCE,
+                              &variances, err));
     size_t flat = 0;
     for (size_t k = 0; k < grid->size; k++)
         if (isinf(variances[k])) {
@@ -109,15 +105,15 @@ static void from_covariance_matrix(hb_subject *s)
     for (size_t j = 0; j < n; j++)
         for (size_t i = 0; i < n; i++)
             s->gram.re[j * n + i] =
-                hb_matrix_entry(s->setup.prior_matrix, s->chosen[i], s->chosen[j]);
+                hb_matrix_entry(s->setup.model->prior.given.matrix, s->chosen[i], s->chosen[j]);
 }
 
 /* Column j is R R^T times a unit vector. */
 static hb_status from_precision_matrix(hb_subject *s, const char *key, hb_error *err)
 {
     g_autoptr(hb_gaussian) prior = NULL;
-    HB_TRY(hb_gaussian_from_precision(s->setup.prior_matrix, hb_file_of(s->setup.config, key),
-                                      &prior, err));
+    HB_TRY(hb_gaussian_from_precision(s->setup.model->prior.given.matrix,
+                                      hb_file_of(s->setup.config, key), &prior, err));
     note_flat(s, prior->flat_count);
     g_autofree double *half = g_new(double, prior->root->columns);
     const size_t n = s->gram.n;
@@ -159,7 +155,8 @@ static hb_status account_for_parameters(hb_subject *s, hb_error *err)
     bool unread = false;
     for (size_t i = 0; i < unused->len; i++) {
         const hb_setting_type type = hb_setting_find(unused->pdata[i])->type;
-        unread |= type == HB_SETTING_FORMULA || type == HB_SETTING_KERNEL;
+        unread |= type == HB_SETTING_FORMULA || type == HB_SETTING_FORMULA_OR_PATH ||
+                  type == HB_SETTING_KERNEL;
     }
     if (!unread)
         HB_TRY(hb_config_check_parameters_used(config, err));
@@ -170,15 +167,14 @@ static hb_status account_for_parameters(hb_subject *s, hb_error *err)
         if (!g_ptr_array_find_with_equal_func(unused, key, g_str_equal, NULL))
             hb_note(s->exam->result->notes,
                     "a run would learn %s; here it is its prior's median, %.6g", *name,
-                    hb_config_parameter(config, *name));
+                    hb_hyperprior_median(hb_config_hyperprior(config, key)));
     }
     return HB_OK;
 }
 
 hb_status hb_subject_read(hb_subject *s, hb_error *err)
 {
-    s->setup.problem = g_new0(hb_problem, 1);
-    const char *key = prior_key(s->setup.config);
+    const char *key = hb_chosen_prior(s->setup.config)->key;
     s->exam->subject = key;
     if (hb_wants_sphere(s->setup.config)) {
         hb_reject(err, hb_config_place(s->setup.config, "domain.shape"),
@@ -194,8 +190,8 @@ hb_status hb_subject_read(hb_subject *s, hb_error *err)
     }
     size_t dimension;
     HB_TRY(hb_subject_read_data(s, &dimension, err));
-    HB_TRY(key == KERNEL ? from_kernel(s, dimension, err)
-                         : from_other_prior(s, key, dimension, err));
+    HB_TRY(hb_prior_is_kernel(s->setup.config) ? from_kernel(s, dimension, err)
+                                               : from_other_prior(s, key, dimension, err));
     return account_for_parameters(s, err);
 }
 

@@ -3,7 +3,7 @@
 
 #include "examine/examine.h"
 #include "kernel/hermitian.h"
-#include "setup/setup.h"
+#include "setup/choices.h"
 
 /* What is found on the way; examine.c makes facts of it. G is the Gram matrix, made symmetric. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     hb_repair repair;
 } hb_subject;
 
-/* Fills a subject of which only `exam`, setup.config and setup.result are set, and what is known of
+/* Fills a subject of which only `exam` and a new setup are set, and what is known of
  * `exam` by then. The caller clears it, even after a failure. */
 hb_status hb_subject_read(hb_subject *subject, hb_error *err);
 void hb_subject_clear(hb_subject *subject);
@@ -41,6 +41,8 @@ hb_status hb_subject_read_data(hb_subject *subject, size_t *dimension, hb_error 
  * one that holds a matrix has that many `nodes`, and any other prior has 0. */
 hb_status hb_subject_place(hb_subject *subject, size_t dimension, bool anywhere, size_t nodes,
                            hb_error *err);
+
+const hb_grid *hb_subject_grid(const hb_subject *subject); /* NULL at sites, or without a domain. */
 
 /* Its last step. */
 hb_status hb_subject_signal(hb_subject *subject, hb_error *err);

@@ -170,6 +170,11 @@ static bool is_missing(const hb_table *table, size_t row, size_t column)
     return hb_cells_number(table, row, column, &number, &word) == HB_OK && isnan(number);
 }
 
+const char *hb_table_label(const hb_table *table, size_t row, size_t column)
+{
+    return is_missing(table, row, column) ? NULL : hb_cells_text(table, row, column);
+}
+
 bool hb_table_holds_dates(const hb_table *table, size_t column)
 {
     for (size_t i = 0; i < table->rows; i++)

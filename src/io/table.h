@@ -40,6 +40,8 @@ hb_status hb_table_numbers(const hb_table *table, size_t column, double *values,
 
 /* Whether no entry of the column is a number, or starts with a digit as a date does. */
 bool hb_table_holds_labels(const hb_table *table, size_t column);
+/* An entry as it is written, or NULL if it is missing. */
+const char *hb_table_label(const hb_table *table, size_t row, size_t column);
 /* Whether the column's entries look like ISO 8601 dates. 19580329 looks like a number. */
 bool hb_table_holds_dates(const hb_table *table, size_t column);
 /* Fills one decimal year for each row, NaN where it is missing. `format` is for strptime, or

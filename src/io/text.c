@@ -25,9 +25,11 @@ static hb_status reject_large(hb_place place, size_t limit, hb_error *err)
 
 static hb_status reject_binary(hb_place place, const char *start, hb_error *err)
 {
+    if (g_str_has_prefix(start, "\xFF\xFE") || g_str_has_prefix(start, "\xFE\xFF")) {
+        hb_reject(err, place, "this file is not plain text: it is UTF-16");
+        return hb_hint(err, "save it as UTF-8, a spreadsheet's \"CSV UTF-8\"");
+    }
     hb_reject(err, place, "this file is not plain text: it holds zero bytes");
-    if (g_str_has_prefix(start, "\xFF\xFE") || g_str_has_prefix(start, "\xFE\xFF"))
-        return hb_hint(err, "it is UTF-16: save it as UTF-8, a spreadsheet's \"CSV UTF-8\"");
     return hb_hint(err, "convert a picture, such as a JPEG or TIFF, to a PNG; export a "
                         "workbook or an array as CSV; unpack an archive");
 }

@@ -11,11 +11,8 @@ static void formula(const hb_kernel *k, const hb_pairs *p, double *out)
             square += (p->x[d][i] - p->y[d][i]) * (p->x[d][i] - p->y[d][i]);
         out[i] = sqrt(square);
     }
-    hb_formula *own = g_async_queue_try_pop(k->idle);
-    if (!own)
-        own = hb_formula_copy(k->formula);
-    hb_formula_evaluate(own, p->count, (const double *[]){out, p->x[0], p->y[0]}, out);
-    g_async_queue_push(k->idle, own);
+    hb_formula_evaluate(k->formula, k->theta, p->count, (const double *[]){out, p->x[0], p->y[0]},
+                        out);
 }
 
 static void matrix(const hb_kernel *k, const hb_pairs *p, double *out)

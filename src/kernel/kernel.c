@@ -10,13 +10,13 @@ void hb_kernel_free(hb_kernel *kernel)
     if (!kernel)
         return;
     g_clear_pointer(&kernel->parts, g_ptr_array_unref);
-    g_clear_pointer(&kernel->idle, g_async_queue_unref);
-    for (int i = 0; i < HB_KERNEL_KEYS; i++)
+    for (int i = 0; i < HB_KERNEL_NUMBERS; i++) {
         g_free(kernel->numbers[i].at);
-    g_free(kernel->length.at);
-    g_free(kernel->matern);
-    hb_formula_free(kernel->formula);
-    g_free(kernel->key);
+        g_clear_pointer(&kernel->numbers[i].formulas, g_ptr_array_unref);
+    }
+    g_clear_pointer(&kernel->matern, g_atomic_rc_box_release);
+    hb_formula_release(kernel->formula);
+    g_free(kernel->theta);
     g_free(kernel);
 }
 
@@ -193,4 +193,16 @@ void hb_kernel_diagonal(const hb_kernel *kernel, const hb_points *points, double
 {
     g_auto(walk) w = start_walk(kernel, points, points, true);
     run(&w, 0, 0, 1, out);
+}
+
+hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count, const double **axes)
+{
+    for (size_t d = 0; d < sites->count; d++)
+        axes[d] = sites->columns[d].values + first;
+    return (hb_points){.count = count, .dimension = sites->count, .axes = axes, .first = first};
+}
+
+hb_place hb_kernel_place(const hb_kernel *kernel)
+{
+    return kernel->place;
 }

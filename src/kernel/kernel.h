@@ -2,13 +2,21 @@
  * and any number of threads may evaluate it at once. */
 #pragma once
 
-#include "config/config.h"
+#include <stdbool.h>
+
+#include "base/error.h"
+#include "base/frame.h"
 
 typedef struct {
     size_t count, dimension;
     const double *const *axes; /* Coordinate d of point i is axes[d][i]. */
     size_t first;              /* The row of point 0 in a kernel that is a matrix. */
 } hb_points;
+
+/* Rows first .. first + count - 1 of a frame of coordinates; `axes` is their storage. */
+hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count, const double **axes);
+
+enum { HB_KERNEL_VALUE_COST = 150 }; /* Of one value of a usual kernel, as an operator's cost. */
 
 typedef enum { HB_NO_REPAIR, HB_CLIP, HB_FLIP, HB_SHIFT, HB_REPAIR_COUNT } hb_repair;
 
@@ -19,26 +27,21 @@ typedef struct {
     bool must_check; /* It is not known to be symmetric and positive semidefinite. */
     bool asymmetric; /* k(x, y) may differ from the conjugate of k(y, x). */
     bool drifts;     /* k(x, y) may depend on more than x - y. */
+    bool varies;     /* It depends on a learned parameter. */
     size_t nodes;    /* If it holds a matrix, its size: k exists at those nodes only. Else 0. */
     hb_repair repair;
 } hb_kernel_traits;
 
 typedef struct hb_kernel hb_kernel;
 
-/* Whether the kernel at `key` leaves out a length; leaving out several is an error. The caller then
- * sees to it that parameters.length exists, which hb_kernel_new reads. */
-hb_status hb_kernel_omits_length(hb_config *config, const char *key, bool *omits, hb_error *err);
-/* Whether that length is a pure number near 1, as the periodic kernel's is, and not a distance. */
-bool hb_kernel_omits_relative_length(hb_config *config, const char *key);
-
-/* The kernel at `key`, at the parameters' present values, for points with `dimension` coordinates:
- * d + 1 on the sphere S^d. Without the setting it is Matern 3/2. The config must outlive it. */
-hb_status hb_kernel_new(hb_config *config, const char *key, size_t dimension, bool on_sphere,
-                        hb_kernel **kernel, hb_error *err);
+/* The same kernel with its formulas evaluated at theta. */
+hb_status hb_kernel_at(const hb_kernel *kernel, const double *theta, hb_kernel **moved,
+                       hb_error *err);
 void hb_kernel_free(hb_kernel *kernel); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_kernel, hb_kernel_free)
 
 hb_kernel_traits hb_kernel_traits_of(const hb_kernel *kernel);
+hb_place hb_kernel_place(const hb_kernel *kernel);
 /* Rejects points where the kernel is not defined. The calls below need points that pass. */
 hb_status hb_kernel_admits(const hb_kernel *kernel, const hb_points *points, hb_error *err);
 

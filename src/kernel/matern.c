@@ -59,7 +59,7 @@ static void interpolate(const double *nodes, double *c)
 
 hb_matern *hb_matern_new(double nu)
 {
-    hb_matern *m = g_new(hb_matern, 1);
+    hb_matern *m = g_atomic_rc_box_new(hb_matern);
     int sign;
     m->nu = nu;
     m->constant = (double)(nu * logl(nu) - nu - lgammal_r(nu, &sign));
@@ -95,6 +95,11 @@ HB_VECTORISED static void look_up(const hb_matern *m, size_t count, double *z)
             sum = sum * t + c[k];
         z[i] = sum;
     }
+}
+
+double hb_matern_order(const hb_matern *matern)
+{
+    return matern->nu;
 }
 
 void hb_matern_exponents(const hb_matern *matern, size_t count, double *z)

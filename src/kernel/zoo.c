@@ -1,6 +1,7 @@
 /* Each function fills out[i] with k(x_i, y_i). Distances come from differences of coordinates, so
  * an offset costs no digits. */
 #include "kernel/zoo.h"
+#include <stdint.h>
 
 #include "base/simd.h"
 
@@ -97,7 +98,9 @@ static hb_status prepare_matern(hb_kernel *k, hb_error *err)
         hb_reject(err, k->place, "%s.nu is %g, but it can be at most %d", k->key, nu, HB_MOST_NU);
         return hb_hint(err, "type = \"rbf\", which is the limit of a large nu");
     }
-    if (nu != 0.5 && nu != 1.5 && nu != 2.5)
+    if (k->matern && hb_matern_order(k->matern) != nu)
+        g_clear_pointer(&k->matern, g_atomic_rc_box_release);
+    if (!k->matern && nu != 0.5 && nu != 1.5 && nu != 2.5)
         k->matern = hb_matern_new(nu);
     return HB_OK;
 }

@@ -1,6 +1,8 @@
-/* The inside of a kernel, for this folder only. A new type is a function and a row in zoo.c. */
+/* The inside of a kernel. A new type is a function and a row in zoo.c. */
 #pragma once
 
+#include "base/formula.h"
+#include "base/matrix.h"
 #include "kernel/kernel.h"
 #include "kernel/matern.h"
 
@@ -16,10 +18,15 @@ typedef struct {
 
 typedef void hb_pair_function(const hb_kernel *k, const hb_pairs *pairs, double *out);
 
+typedef enum { HB_KEY_POSITIVE, HB_KEY_NOT_NEGATIVE, HB_KEY_ANY } hb_kernel_range;
+
+/* What the number must be instead, or NULL if it is in range. */
+const char *hb_kernel_range_fault(hb_kernel_range range, double number);
+
 /* A number, or list of numbers, that a type takes. */
 typedef struct {
     const char *name;
-    enum { HB_KEY_POSITIVE, HB_KEY_NOT_NEGATIVE, HB_KEY_ANY } range;
+    hb_kernel_range range;
     double fallback; /* NaN if it must be given. */
     enum { HB_KEY_ONE, HB_KEY_PER_AXIS, HB_KEY_LIST } shape;
 } hb_kernel_key;
@@ -43,10 +50,15 @@ extern const hb_kernel_type hb_formula_kernel, hb_matrix_kernel;
 typedef struct {
     size_t count;
     double *at;
+    GPtrArray *formulas; /* One or NULL for each. */
+    hb_kernel_range range;
 } hb_kernel_numbers;
 
+/* After the type's own keys. */
+enum { HB_KERNEL_LENGTH = HB_KERNEL_KEYS, HB_KERNEL_ANGLE, HB_KERNEL_WEIGHT, HB_KERNEL_NUMBERS };
+
 struct hb_kernel {
-    char *key; /* For messages, as is the place. */
+    const char *key; /* For messages, as is the place. */
     hb_place place;
     size_t dimension;
     hb_kernel_traits traits;
@@ -56,14 +68,17 @@ struct hb_kernel {
     bool is_product;
 
     const hb_kernel_type *type;
-    hb_kernel_numbers numbers[HB_KERNEL_KEYS]; /* In the order of the type's keys. */
-    hb_kernel_numbers length;                  /* One for each axis. */
-    double cosine, sine;                       /* Of the angle from x to the first axis. */
+    hb_kernel_numbers numbers[HB_KERNEL_NUMBERS]; /* In the order of the type's keys. */
+    hb_kernel_numbers length;                     /* The same as among those: one for each axis. */
+    double cosine, sine;                          /* Of the angle from x to the first axis. */
     hb_matern *matern;
     const hb_matrix *matrix;
     hb_formula *formula;
-    GAsyncQueue *idle; /* Copies of the formula that no thread is using. */
+    double *theta; /* For that formula. */
 };
+
+/* Evaluates the formulas of a new kernel, its parts' aside, and works out what follows. */
+hb_status hb_kernel_settle(hb_kernel *k, const double *theta, hb_error *err);
 
 /* The first number of the type's key `which`. */
 static inline double hb_kernel_number(const hb_kernel *k, int which)

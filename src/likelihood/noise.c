@@ -9,7 +9,7 @@
 
 hb_noise *hb_noise_independent(size_t size, const double *sd)
 {
-    hb_noise *noise = g_new(hb_noise, 1);
+    hb_noise *noise = g_atomic_rc_box_new(hb_noise);
     *noise = (hb_noise){.variances = g_new(double, size)};
     g_autofree double *inverse = sd ? g_new(double, size) : NULL;
     for (size_t i = 0; i < size; i++) {
@@ -27,7 +27,7 @@ hb_noise *hb_noise_from_modes(const hb_grid *grid, const double *variances)
 {
     const size_t size = grid->size;
     double *sd = g_new(double, size), *inverse = g_new(double, size);
-    hb_noise *noise = g_new(hb_noise, 1);
+    hb_noise *noise = g_atomic_rc_box_new(hb_noise);
     *noise = (hb_noise){hb_filter_new((hb_filter){(hb_grid *)grid, .gains = sd}),
                         hb_filter_new((hb_filter){(hb_grid *)grid, .gains = inverse}),
                         g_new(double, size), 0};
@@ -71,35 +71,60 @@ hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, 
     }
     hb_matrix *inverse = hb_matrix_to_dense(factor);
     LAPACKE_dtrtri(LAPACK_COL_MAJOR, 'U', 'N', size, inverse->value, size);
-    *noise = g_new(hb_noise, 1);
+    *noise = g_atomic_rc_box_new(hb_noise);
     **noise =
         (hb_noise){hb_operator_of_matrix(g_steal_pointer(&factor)), hb_operator_of_matrix(inverse),
                    g_steal_pointer(&variances), log_determinant};
     return HB_OK;
 }
 
-double hb_noise_usual_variance(const hb_noise *noise)
+hb_noise *hb_noise_scaled(const hb_noise *noise, const double *sd)
 {
-    const size_t size = noise->colour->rows;
+    hb_noise *scaled = hb_noise_independent(noise->colour->rows, sd);
+    g_autoptr(hb_operator) colour = scaled->colour, whiten = scaled->whiten;
+    scaled->colour = hb_operator_product(colour, noise->colour);
+    scaled->whiten = hb_operator_product(noise->whiten, whiten);
+    scaled->log_determinant += noise->log_determinant;
+    for (size_t i = 0; i < colour->rows; i++)
+        scaled->variances[i] *= noise->variances[i];
+    return scaled;
+}
+
+double hb_usual_variance(size_t size, const double *variances)
+{
     double least, most, sum = 0, count = 0;
-    gsl_stats_minmax(&least, &most, noise->variances, 1, size);
+    gsl_stats_minmax(&least, &most, variances, 1, size);
     if (most > 100 * least) {
-        g_autofree double *scratch = g_memdup2(noise->variances, size * sizeof *scratch);
+        g_autofree double *scratch = g_memdup2(variances, size * sizeof *scratch);
         most = 100 * gsl_stats_median(scratch, 1, size);
     }
     for (size_t i = 0; i < size; i++) {
-        sum += noise->variances[i] <= most ? noise->variances[i] : 0;
-        count += noise->variances[i] <= most;
+        sum += variances[i] <= most ? variances[i] : 0;
+        count += variances[i] <= most;
     }
     return sum / count;
 }
 
-void hb_noise_free(hb_noise *noise)
+double hb_noise_usual_variance(const hb_noise *noise)
 {
-    if (!noise)
-        return;
+    return hb_usual_variance(noise->colour->rows, noise->variances);
+}
+
+hb_noise *hb_noise_keep(const hb_noise *noise)
+{
+    return g_atomic_rc_box_acquire((hb_noise *)noise);
+}
+
+static void destroy(void *box)
+{
+    hb_noise *noise = box;
     hb_operator_release(noise->colour);
     hb_operator_release(noise->whiten);
     g_free(noise->variances);
-    g_free(noise);
+}
+
+void hb_noise_release(hb_noise *noise)
+{
+    if (noise)
+        g_atomic_rc_box_release_full(noise, destroy);
 }

@@ -126,6 +126,17 @@ hb_operator *hb_operator_diagonal(size_t size, const double *values)
     return hb_operator_of_matrix(hb_sparse_diagonal(size, values));
 }
 
+hb_operator *hb_operator_times(const hb_operator *op, double factor)
+{
+    if (factor == 1)
+        return hb_operator_keep(op);
+    g_autofree double *factors = g_new(double, op->rows);
+    for (size_t i = 0; i < op->rows; i++)
+        factors[i] = factor;
+    g_autoptr(hb_operator) diagonal = hb_operator_diagonal(op->rows, factors);
+    return hb_operator_product(diagonal, op);
+}
+
 const hb_matrix *hb_operator_matrix(const hb_operator *op)
 {
     return op->type == &entries ? op->self : NULL;

@@ -105,12 +105,28 @@ hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays)
     return hb_matrix_sparse(rays->count, grid->size, entries->len, (hb_entry *)entries->data);
 }
 
-double *hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors)
+hb_rays hb_rays_between(const hb_frame *ends)
 {
+    hb_rays rays = {.count = ends->rows};
+    for (size_t d = 0; d < ends->count / 2; d++) {
+        rays.from[d] = ends->columns[d].values;
+        rays.to[d] = ends->columns[ends->count / 2 + d].values;
+    }
+    return rays;
+}
+
+hb_frame hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors, hb_frame *sites)
+{
+    static const char *const names[] = {"x0", "y0", "x1", "y1", "offset", "angle"};
     const hb_grid_axis *x = &grid->axes[0], *y = &grid->axes[1];
     const double span = hypot(x->upper - x->lower, y->upper - y->lower);
-    const size_t count = angles * detectors;
-    double *block = g_new(double, (HB_BEAM_PARTS * count));
+    const size_t count = angles * detectors, parts = sites ? 6 : 4;
+    hb_frame ends = {.rows = count};
+    double *columns[6];
+    if (sites)
+        sites->rows = count;
+    for (size_t k = 0; k < parts; k++)
+        hb_frame_add(k < 4 ? &ends : sites, names[k], columns[k] = g_new(double, count));
     for (size_t i = 0; i < count; i++) {
         const size_t view = i / detectors;
         const double angle = 180.0 * view / angles;
@@ -118,10 +134,10 @@ double *hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors)
         const double offset = span * ((i % detectors + 0.5) / detectors - 0.5);
         const double mid_x = (x->lower + x->upper) / 2 + offset * c;
         const double mid_y = (y->lower + y->upper) / 2 + offset * s;
-        const double parts[HB_BEAM_PARTS] = {
-            mid_x + span * s, mid_y - span * c, mid_x - span * s, mid_y + span * c, angle, offset};
-        for (size_t part = 0; part < HB_BEAM_PARTS; part++)
-            block[part * count + i] = parts[part];
+        const double row[] = {mid_x + span * s, mid_y - span * c, mid_x - span * s,
+                              mid_y + span * c, offset,           angle};
+        for (size_t k = 0; k < parts; k++)
+            columns[k][i] = row[k];
     }
-    return block;
+    return ends;
 }

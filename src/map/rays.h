@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/frame.h"
 #include "domain/grid.h"
 
 /* Ray i runs between the finite points from[axis][i] and to[axis][i]. */
@@ -11,6 +12,8 @@ typedef struct {
     const double *from[HB_MAX_DIMENSION], *to[HB_MAX_DIMENSION];
 } hb_rays;
 
+/* From columns for each ray's start, and then for its end. */
+hb_rays hb_rays_between(const hb_frame *ends);
 /* Counts the rays that miss the grid. Rejects at `place` rays that all do, or that cross too many
  * cells. */
 hb_status hb_rays_check(const hb_grid *grid, const hb_rays *rays, hb_place place, size_t *missed,
@@ -18,18 +21,8 @@ hb_status hb_rays_check(const hb_grid *grid, const hb_rays *rays, hb_place place
 /* For rays that pass, a sparse matrix with a row a ray: its length within each cell. */
 hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays);
 
-enum {
-    HB_BEAM_X0,
-    HB_BEAM_Y0,
-    HB_BEAM_X1,
-    HB_BEAM_Y1,
-    HB_BEAM_ANGLE,
-    HB_BEAM_OFFSET,
-    HB_BEAM_PARTS
-};
-
-/* Parallel beams through a plane grid: a new block of HB_BEAM_PARTS vectors with an entry a ray,
- * the detector varying fastest. Angles divide half a turn evenly, and detectors the domain's
+/* Parallel beams through a plane grid, the detector varying fastest: their ends and, unless `sites`
+ * is NULL, their `offset` and `angle`. Angles divide half a turn evenly, and detectors the domain's
  * diagonal. The ray at angle a, in degrees, and offset s is the line (x, y) . (cos a, sin a) = s,
  * measured from the centre. */
-double *hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors);
+hb_frame hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors, hb_frame *sites);

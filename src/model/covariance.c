@@ -5,14 +5,6 @@
 
 enum { BLOCK = 256 };
 
-hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count,
-                       const double *axes[HB_MAX_DIMENSION])
-{
-    for (size_t d = 0; d < sites->count; d++)
-        axes[d] = sites->columns[d].values + first;
-    return (hb_points){.count = count, .dimension = sites->count, .axes = axes, .first = first};
-}
-
 bool hb_covariance_has_white(const hb_kernel *kernel, const hb_frame *sites)
 {
     const double *axes[HB_MAX_DIMENSION];
@@ -56,15 +48,44 @@ static void kernel_product(const hb_kernel *kernel, const hb_view *left, const h
     }
 }
 
+/* out += those columns of Z_left Z_right^T */
+static void add_groups(const hb_view *left, const hb_view *right, size_t first, size_t count,
+                       double *out)
+{
+    if (!left->Z)
+        return;
+    const hb_matrix *Z = hb_operator_matrix(right->Z);
+    g_autofree double *effects = g_new0(double, Z->columns), *image = g_new(double, left->Z->rows);
+    for (size_t j = 0; j < count; j++) {
+        const hb_row row = hb_matrix_row(Z, first + j);
+        if (row.count == 0)
+            continue;
+        for (size_t k = 0; k < row.count; k++)
+            effects[row.index[k]] = row.value[k];
+        hb_operator_apply(left->Z, false, 1, effects, image);
+        cblas_daxpy(left->Z->rows, 1, image, 1, out + j * left->Z->rows, 1);
+        for (size_t k = 0; k < row.count; k++)
+            effects[row.index[k]] = 0;
+    }
+}
+
 void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
                          size_t first, size_t count, double *out)
 {
     g_autofree double *at_sites =
         hb_operator_is_identity(left->map) ? NULL : g_new(double, count * left->sites.rows);
-    (hb_operator_is_identity(right->map) ? kernel_columns : kernel_product)(
-        kernel, left, right, first, count, at_sites ? at_sites : out);
+    const bool diagonal = hb_operator_is_diagonal(right->map);
+    (diagonal ? kernel_columns : kernel_product)(kernel, left, right, first, count,
+                                                 at_sites ? at_sites : out);
+    g_autoptr(hb_matrix) entries = diagonal && !hb_operator_is_identity(right->map)
+                                       ? hb_operator_to_sparse(right->map, NULL)
+                                       : NULL;
+    for (size_t j = 0; entries && j < count; j++)
+        cblas_dscal(left->sites.rows, hb_matrix_entry(entries, first + j, first + j),
+                    (at_sites ? at_sites : out) + j * left->sites.rows, 1);
     if (at_sites)
         hb_operator_apply(left->map, false, count, at_sites, out);
+    add_groups(left, right, first, count, out);
 }
 
 void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *out)
@@ -74,6 +95,7 @@ void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *
     const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
     if (hb_operator_is_identity(view->map)) {
         hb_kernel_gram(kernel, &sites, out);
+        add_groups(view, view, 0, rows, out);
         return;
     }
     for (size_t first = 0; first < rows; first += BLOCK)
@@ -86,8 +108,14 @@ void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double
     const size_t rows = view->map->rows;
     const double *axes[HB_MAX_DIMENSION];
     const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
-    if (hb_operator_is_identity(view->map)) {
-        hb_kernel_diagonal(kernel, &sites, out);
+    if (hb_operator_is_diagonal(view->map)) {
+        g_autofree double *variances = g_new(double, rows);
+        hb_kernel_diagonal(kernel, &sites, variances);
+        hb_operator_quick_row_squares(view->map, variances, out);
+        if (view->Z) {
+            hb_operator_row_squares(view->Z, variances);
+            cblas_daxpy(rows, 1, variances, 1, out, 1);
+        }
         return;
     }
     g_autofree double *block = g_new(double, (BLOCK * rows));
@@ -102,7 +130,7 @@ double hb_covariance_cost(const hb_view *left, const hb_view *right)
 {
     const double columns = right->map->rows, pairs = (double)left->sites.rows * right->sites.rows;
     const double mapping = hb_operator_is_identity(left->map) ? 0 : columns * left->map->cost;
-    if (hb_operator_is_identity(right->map))
+    if (hb_operator_is_diagonal(right->map))
         return pairs * HB_KERNEL_VALUE_COST + mapping;
     return pairs * (ceil(columns / BLOCK) * HB_KERNEL_VALUE_COST + 2 * columns) +
            columns * right->map->cost + mapping;
@@ -110,6 +138,6 @@ double hb_covariance_cost(const hb_view *left, const hb_view *right)
 
 double hb_covariance_diagonal_cost(const hb_view *view)
 {
-    return hb_operator_is_identity(view->map) ? (double)view->map->rows * HB_KERNEL_VALUE_COST
+    return hb_operator_is_diagonal(view->map) ? (double)view->map->rows * HB_KERNEL_VALUE_COST
                                               : hb_covariance_cost(view, view);
 }

@@ -11,14 +11,9 @@ void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_
 void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *out);
 void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double *out);
 
-/* As an operator's cost counts: one value of a usual kernel, and the calls above. */
-enum { HB_KERNEL_VALUE_COST = 150 };
+/* As an operator's cost counts: the calls above. */
 double hb_covariance_cost(const hb_view *left, const hb_view *right);
 double hb_covariance_diagonal_cost(const hb_view *view);
 
 /* Whether the kernel has a white term, which only a site shares with itself. */
 bool hb_covariance_has_white(const hb_kernel *kernel, const hb_frame *sites);
-
-/* Rows first .. first + count - 1 of a frame of coordinates; `axes` is their storage. */
-hb_points hb_points_of(const hb_frame *sites, size_t first, size_t count,
-                       const double *axes[HB_MAX_DIMENSION]);

@@ -2,9 +2,23 @@
 
 #include <math.h>
 
+/* The log of the ratio of two exponential sds is logistic; that of their precisions, twice it. */
+static const double ratio_scale = 2;
+
+bool hb_learned_is_relative(const hb_learned *parameter)
+{
+    return parameter->power != 0;
+}
+
+static double log_logistic(double z)
+{
+    return -fabs(z) - 2 * log1p(exp(-fabs(z)));
+}
+
 bool hb_learned_is_logarithmic(const hb_learned *parameter)
 {
-    return parameter->law.family != HB_NORMAL && parameter->law.family != HB_UNIFORM;
+    return !hb_learned_is_relative(parameter) && parameter->law.family != HB_NORMAL &&
+           parameter->law.family != HB_UNIFORM;
 }
 
 /* An exponential's z is the logarithm of the excess over its lower limit. */
@@ -16,6 +30,8 @@ static hb_hyperprior unshifted(const hb_hyperprior *law)
 double hb_learned_value(const hb_learned *parameter, double z)
 {
     const hb_hyperprior *law = &parameter->law;
+    if (hb_learned_is_relative(parameter))
+        return exp(z);
     switch (law->family) {
     case HB_NORMAL:
         return law->a + law->b * z;
@@ -29,6 +45,8 @@ double hb_learned_value(const hb_learned *parameter, double z)
 double hb_learned_coordinate(const hb_learned *parameter, double value)
 {
     const hb_hyperprior *law = &parameter->law;
+    if (hb_learned_is_relative(parameter))
+        return log(value);
     switch (law->family) {
     case HB_NORMAL:
         return (value - law->a) / law->b;
@@ -42,11 +60,13 @@ double hb_learned_coordinate(const hb_learned *parameter, double value)
 double hb_learned_log_density(const hb_learned *parameter, double z)
 {
     const hb_hyperprior law = unshifted(&parameter->law);
+    if (hb_learned_is_relative(parameter))
+        return log_logistic((z - parameter->centre) / ratio_scale) - log(ratio_scale);
     switch (law.family) {
     case HB_NORMAL:
         return -(z * z + log(2 * M_PI)) / 2;
     case HB_UNIFORM:
-        return -fabs(z) - 2 * log1p(exp(-fabs(z)));
+        return log_logistic(z);
     default:
         return hb_hyperprior_log_density(&law, z);
     }
@@ -66,6 +86,8 @@ double hb_learned_density(const hb_learned *parameter, double value)
 hb_extent hb_learned_extent(const hb_learned *parameter)
 {
     const hb_hyperprior law = unshifted(&parameter->law);
+    if (hb_learned_is_relative(parameter))
+        return (hb_extent){.centre = parameter->centre, .width = 1.5 * ratio_scale};
     if (hb_learned_is_logarithmic(parameter))
         return hb_hyperprior_extent(&law);
     return (hb_extent){.width = law.family == HB_UNIFORM ? 1.5 : 1};

@@ -5,12 +5,19 @@
 
 #include "base/hyperprior.h"
 
-enum { HB_MAX_LEARNED = 16 };
-
 typedef struct {
     const char *name;
     hb_hyperprior law;
+
+    /* A precision is held relative to sigma or delta, its `unit`, so that the overall scale still
+     * integrates out. Its law is then that of precision^power, and its z the log of the ratio. z
+     * gets a logistic density about `centre`, which hb_precision_prior_tie swaps for the law. */
+    double power; /* 0 for any other parameter. */
+    int unit;
+    double centre;
 } hb_learned;
+
+bool hb_learned_is_relative(const hb_learned *parameter);
 
 double hb_learned_value(const hb_learned *parameter, double z);
 double hb_learned_coordinate(const hb_learned *parameter, double value); /* The inverse. */

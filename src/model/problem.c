@@ -3,8 +3,22 @@
 #include <cblas.h>
 #include <string.h>
 
+hb_view hb_view_copy(const hb_view *view, size_t p)
+{
+    const size_t rows = view->map->rows;
+    return (hb_view){hb_operator_keep(view->map),
+                     g_memdup2(view->offset, rows * sizeof(double)),
+                     g_memdup2(view->flat, (p * rows + 1) * sizeof(double)),
+                     .K = hb_operator_keep(view->K),
+                     .Z = hb_operator_keep(view->Z),
+                     .sites = hb_frame_copy(&view->sites),
+                     .on_nodes = view->on_nodes};
+}
+
 void hb_view_clear(hb_view *view)
 {
+    hb_operator_release(view->K);
+    hb_operator_release(view->Z);
     hb_operator_release(view->map);
     g_free(view->offset);
     g_free(view->flat);
@@ -29,9 +43,8 @@ void hb_problem_free(hb_problem *problem)
         return;
     hb_grid_release(problem->grid);
     hb_gaussian_release(problem->prior);
-    hb_noise_free(problem->noise);
+    hb_noise_release(problem->noise);
     hb_view_clear(&problem->data);
-    g_free(problem->values);
     for (size_t v = 0; v < HB_MAX_VIEWS; v++)
         hb_view_clear(&problem->views[v]);
     g_free(problem);

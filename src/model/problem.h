@@ -19,17 +19,22 @@ typedef struct {
     double *noise;  /* The variance of a new measurement's noise at sigma = 1, or NULL. */
     bool is_data;   /* Whether it is the noiseless data, wanted for the fit. */
 
+    hb_operator *K; /* The map without the prior's scale or the groups, or NULL. */
+    hb_operator *Z; /* The groups' incidence, or NULL. Unless there is a kernel, `map` holds it. */
+
     /* Under a kernel prior, `map` takes w at these sites. */
     hb_frame sites;
     bool on_nodes;
 } hb_view;
 
+hb_view hb_view_copy(const hb_view *view, size_t p); /* Without its noise. */
 void hb_view_clear(hb_view *view);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_view, hb_view_clear)
 /* out = offset + map w + flat beta */
 void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
                       double *out);
 
-enum { HB_MAX_VIEWS = 4, HB_MAX_FLAT = 1024 };
+enum { HB_MAX_VIEWS = 5, HB_MAX_FLAT = 1024 };
 
 typedef struct {
     hb_grid *grid; /* NULL without a domain. */
@@ -41,7 +46,7 @@ typedef struct {
     double flat_log_volume; /* log det F^T F, F holding the flat directions of the field. */
 
     hb_view data;
-    double *values; /* y */
+    const double *values; /* y, which is borrowed. */
 
     /* What the posterior is wanted of. The first view is the field at its nodes. */
     size_t view_count;

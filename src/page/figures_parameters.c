@@ -43,7 +43,7 @@ static double prior_density(double x, const void *context)
     if (p->prior.family == HB_KNOWN) /* Of a family that this version does not know. */
         return 0;
     if (p->learned)
-        return hb_learned_density(&(hb_learned){p->name, p->prior}, x);
+        return hb_learned_density(&(hb_learned){p->name, .law = p->prior}, x);
     const hb_extent extent = hb_hyperprior_extent(&p->prior);
     if (x <= 0 || log(x) < extent.lower || log(x) > extent.upper)
         return 0;

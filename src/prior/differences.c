@@ -1,5 +1,7 @@
 #include "prior/differences.h"
 
+#include "prior/prior.h"
+
 static hb_matrix *differences(const hb_grid *grid)
 {
     g_autofree hb_entry *entries = g_new(hb_entry, 2 * grid->dimension * grid->size);
@@ -38,3 +40,12 @@ hb_gaussian *hb_differences_prior(const hb_grid *grid, const hb_scale_mixture *l
     prior->D = differences(grid);
     return prior;
 }
+
+static hb_status at(const hb_prior *prior, const hb_context *context, hb_gaussian **law,
+                    G_GNUC_UNUSED hb_error *err)
+{
+    *law = hb_differences_prior(context->domain->grid, hb_scale_mixture_named(prior->word));
+    return HB_OK;
+}
+
+const hb_prior_type hb_prior_differences = {HB_BOX, .at = at};

@@ -140,6 +140,33 @@ hb_status hb_gaussian_from_precision(const hb_matrix *precision, hb_place place,
     return HB_OK;
 }
 
+static hb_operator *with_identity(const hb_operator *op, size_t count)
+{
+    g_autoptr(hb_operator) identity = hb_operator_identity(count);
+    return hb_operator_block_diagonal(op, identity);
+}
+
+static hb_precision extended_precision(const hb_gaussian *g)
+{
+    hb_precision precision = g->leading->precision(g->leading);
+    g_autoptr(hb_operator) Q = precision.Q;
+    precision.Q = with_identity(Q, g->size - g->leading->size);
+    return precision;
+}
+
+hb_gaussian *hb_gaussian_extended(const hb_gaussian *gaussian, size_t count)
+{
+    const size_t size = gaussian->size + count;
+    hb_gaussian *g = new_gaussian((hb_gaussian){
+        size, gaussian->rank + count, gaussian->flat_count,
+        g_new0(double, gaussian->flat_count *size), with_identity(gaussian->root, count),
+        .precision = gaussian->precision ? extended_precision : NULL,
+        .leading = hb_gaussian_keep(gaussian)});
+    for (size_t j = 0; j < g->flat_count; j++)
+        cblas_dcopy(gaussian->size, gaussian->flat + j * gaussian->size, 1, g->flat + j * size, 1);
+    return g;
+}
+
 void hb_gaussian_variances(const hb_gaussian *gaussian, const hb_operator *H, double *variances)
 {
     g_autoptr(hb_operator) HR = hb_operator_product(H, gaussian->root);
@@ -158,6 +185,7 @@ static void destroy(void *box)
     hb_matrix_free(g->D);
     hb_operator_release(g->root);
     hb_kernel_free(g->kernel);
+    hb_gaussian_release(g->leading);
     hb_precision_clear(&g->factored);
 }
 

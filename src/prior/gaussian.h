@@ -27,7 +27,9 @@ struct hb_gaussian {
     hb_matrix *D;
     bool nonnegative;
 
-    hb_precision factored; /* Private. */
+    /* Private. */
+    hb_precision factored;
+    hb_gaussian *leading;
 };
 
 /* From the variance of each mode: not negative, and infinite for a flat one. */
@@ -42,6 +44,8 @@ hb_status hb_gaussian_from_precision(const hb_matrix *precision, hb_place place,
 /* These two take ownership. The root's columns are independent. */
 hb_gaussian *hb_gaussian_from_root(hb_matrix *root);
 hb_gaussian *hb_gaussian_from_kernel(hb_kernel *kernel);
+/* The law of w followed by `count` independent standard normals, given a root. */
+hb_gaussian *hb_gaussian_extended(const hb_gaussian *gaussian, size_t count);
 /* With hb_operator_stand_in for a root. */
 hb_gaussian *hb_gaussian_stand_in(size_t size, size_t rank);
 

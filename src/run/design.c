@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "run/design_parts.h"
 #include "run/job.h"
+#include "setup/refusals.h"
 
 /* All that depends on the hyperparameters, short of choosing. */
 static hb_status get_ready(hb_design *design, int threads, const hb_progress *progress,
@@ -61,6 +62,8 @@ static hb_design *design_new(hb_config *config)
     design->result = hb_result_new(HB_OF_DESIGN);
     hb_fact_set(design->result, "scores", json_object());
     hb_fact_set(design->result, "hyperparameters", json_object());
+    design->setup = hb_setup_new(config, design->result, &design->ledger, 1);
+    design->problem = g_new0(hb_problem, 1);
     design->on_sphere = hb_wants_sphere(config);
     return design;
 }
@@ -71,6 +74,7 @@ static hb_status prepare(hb_config *config, bool rehearsal, hb_design **prepared
     g_autoptr(hb_design) design = design_new(config);
     design->ledger.rehearsal = rehearsal;
     HB_TRY(hb_design_read_method(design, err));
+    HB_TRY(hb_refuse_clashes(config, err));
     HB_TRY(hb_design_read_domain(design, err));
     HB_TRY(hb_design_read_request(design, err));
     HB_TRY(hb_design_afford(numbers_kept(design), "keeping every sample's points",
@@ -98,8 +102,9 @@ hb_status hb_design_rehearse(hb_config *config, hb_design **rehearsed, hb_error 
 hb_status hb_design_run(hb_design *design, int threads, const hb_progress *progress, hb_error *err)
 {
     const double start = hb_seconds();
-    if (design->setup.problem && design->setup.problem->grid)
-        design->setup.problem->grid->threads = threads;
+    const hb_domain *domain = design->setup.model->domain;
+    if (domain && domain->grid)
+        domain->grid->threads = threads;
     if (hb_design_must_infer(design))
         HB_TRY(get_ready(design, threads, progress, err));
     HB_TRY(hb_design_choose(design, design->samples, threads, progress, err));
@@ -132,6 +137,7 @@ void hb_design_free(hb_design *design)
         return;
     hb_process_free(design->process);
     hb_held_belief_clear(&design->held);
+    hb_problem_free(design->problem);
     hb_setup_clear(&design->setup);
     hb_table_free(design->table);
     hb_frame *frames[] = {&design->candidates, &design->nodes, &design->data, &design->even_nodes,

@@ -1,7 +1,10 @@
 #include <string.h>
 
 #include "design/sources.h"
+#include "model/predictor.h"
 #include "run/design_parts.h"
+#include "setup/files.h"
+#include "setup/kernel.h"
 
 void hb_held_belief_clear(hb_held_belief *held)
 {
@@ -31,7 +34,7 @@ hb_points hb_design_kernel_points(const hb_design *design, const hb_frame *place
 static bool are_nodes(const hb_design *design, const hb_frame *candidates)
 {
     return candidates == &design->candidates && (design->gridless || !design->table) &&
-           candidates->rows == design->nodes.rows && !hb_own_rows_key(&design->setup);
+           candidates->rows == design->nodes.rows && !hb_own_rows_key(design->config);
 }
 
 static hb_status listed_noise(const hb_design *design, const hb_frame *candidates,
@@ -58,9 +61,10 @@ static hb_status listed_noise(const hb_design *design, const hb_frame *candidate
 static hb_status new_noise(const hb_design *design, const hb_frame *candidates, double *variances,
                            hb_error *err)
 {
-    const hb_noise *noise = design->setup.problem->noise;
-    const bool same_rows = !design->measured ||
-                           (!design->table && design->setup.data.listed == design->candidates.rows);
+    const hb_noise *noise = design->problem->noise;
+    const bool same_rows =
+        !design->measured ||
+        (!design->table && design->setup.model->data.listed == design->candidates.rows);
     if (same_rows && hb_config_has(design->config, "noise.covariance_matrix"))
         return listed_noise(design, candidates, variances, err);
     const double mean = noise ? hb_noise_usual_variance(noise) : 1;
@@ -74,58 +78,58 @@ static hb_status from_kernel(const hb_design *design, const hb_frame *candidates
 {
     const hb_setup *setup = &design->setup;
     const size_t dimension = kernel_dimension(design);
-    const hb_frame *nodes = setup->on_sphere && !for_map    ? &design->even_nodes
-                            : are_nodes(design, candidates) ? &(hb_frame){0}
-                                                            : &design->nodes;
+    const hb_frame *nodes = hb_design_on_s2(design) && !for_map ? &design->even_nodes
+                            : are_nodes(design, candidates)     ? &(hb_frame){0}
+                                                                : &design->nodes;
     const bool needs_products = design->method.kind == HB_OPTIMISED &&
-                                design->method.criterion == HB_A_OPTIMAL && !setup->on_sphere;
+                                design->method.criterion == HB_A_OPTIMAL &&
+                                !hb_design_on_s2(design);
     const double **axes = held->axes = g_new0(const double *, 3 * dimension);
     const hb_kernel_sites sites = {
-        setup->problem->prior->kernel,
+        design->problem->prior->kernel,
         design->prior_scale,
         hb_design_kernel_points(design, candidates, axes),
         hb_design_kernel_points(design, nodes, axes + dimension),
         hb_design_kernel_points(design, &design->data, axes + 2 * dimension),
-        (hb_kernel_mean)MIN(setup->trend_terms, HB_FLAT_PLANE),
-        needs_products && nodes->rows == 0 ? setup->problem->grid : NULL};
+        (hb_kernel_mean)MIN(setup->model->prior.trend_terms, HB_FLAT_PLANE),
+        needs_products && nodes->rows == 0 ? setup->model->domain->grid : NULL};
     return hb_belief_from_kernel(&sites, sensors, hb_config_place(design->config, "prior.kernel"),
                                  &held->belief, err);
 }
 
-/* As though they were the data, so that at the nodes they need no interpolation. */
-static hb_status view_candidates(const hb_design *design, const hb_frame *candidates, hb_view *view,
-                                 hb_error *err)
+static hb_status predict_candidates(const hb_design *design, const hb_frame *candidates,
+                                    hb_view *predictor, hb_error *err)
 {
-    hb_setup as_data = design->setup;
-    as_data.data = (hb_sites){.listed = candidates->rows,
-                              .count = candidates->rows,
-                              .coordinates = {candidates->rows, design->axes, candidates->columns}};
-    if (hb_config_has(design->config, "forward.rays"))
-        as_data.data.rays = *candidates;
-    as_data.data_grid = are_nodes(design, candidates) ? as_data.problem->grid : NULL;
-    return hb_setup_view(&as_data, &as_data.data, &as_data.data.coordinates, view, err);
+    const hb_context context = hb_design_context(design);
+    const hb_sites sites = {
+        candidates->rows, candidates->rows, .on_nodes = are_nodes(design, candidates),
+        .coordinates = {candidates->rows, design->axes, candidates->columns}, .rays = *candidates};
+    return hb_model_predictor(design->setup.model, &context, design->problem->prior, &sites,
+                              &sites.coordinates, NULL, predictor, err);
 }
 
 static hb_status from_prior(const hb_design *design, const hb_frame *candidates, bool for_map,
                             const hb_sensors *sensors, hb_held_belief *held, hb_error *err)
 {
     const hb_setup *setup = &design->setup;
-    const hb_problem *problem = setup->problem;
-    if (setup->on_sphere && !are_nodes(design, candidates))
+    const hb_problem *problem = design->problem;
+    if (hb_design_on_s2(design) && !are_nodes(design, candidates))
         HB_TRY(hb_design_afford((double)candidates->rows * problem->prior->size,
                                 "the harmonics at these points",
                                 hb_config_place(design->config, "domain.degree"), err));
-    HB_TRY(view_candidates(design, candidates, &held->candidates, err));
-    if (setup->on_sphere && for_map)
-        HB_TRY(hb_setup_view(setup, NULL, &setup->nodes, &held->field, err));
+    HB_TRY(predict_candidates(design, candidates, &held->candidates, err));
+    const hb_context context = hb_design_context(design);
+    if (hb_design_on_s2(design) ? for_map : hb_model_is_scaled(setup->model))
+        HB_TRY(hb_model_predictor(setup->model, &context, problem->prior, NULL,
+                                  &context.domain->nodes, NULL, &held->field, err));
     const hb_prior_sites sites = {problem->prior,
                                   design->prior_scale,
                                   held->candidates.map,
                                   problem->data.map,
                                   held->field.map,
-                                  setup->direction_count,
+                                  setup->model->direction_count,
                                   {held->candidates.flat,
-                                   held->field.map ? held->field.flat : setup->directions,
+                                   held->field.map ? held->field.flat : setup->model->directions,
                                    problem->data.flat}};
     return hb_belief_from_prior(&sites, sensors, hb_config_place(design->config, "design.method"),
                                 &held->belief, err);
@@ -134,7 +138,7 @@ static hb_status from_prior(const hb_design *design, const hb_frame *candidates,
 hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates, bool for_map,
                             hb_held_belief *held, hb_error *err)
 {
-    const hb_problem *problem = design->setup.problem;
+    const hb_problem *problem = design->problem;
     g_autofree double *variances = g_new(double, candidates->rows);
     HB_TRY(new_noise(design, candidates, variances, err));
     const hb_sensors sensors = {variances, problem->noise, design->noise_scale};
@@ -145,8 +149,8 @@ hb_status hb_design_believe(const hb_design *design, const hb_frame *candidates,
 /* The harmonics are orthonormal, so the mean over the sphere is the sum over them. */
 double hb_design_variance_factor(const hb_design *design)
 {
-    const hb_gaussian *prior = design->setup.problem->prior;
-    return design->setup.on_sphere && !prior->kernel ? prior->size : 1;
+    const hb_gaussian *prior = design->problem->prior;
+    return hb_design_on_s2(design) && !prior->kernel ? prior->size : 1;
 }
 
 hb_status hb_design_own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err)

@@ -91,13 +91,14 @@ static hb_status kernel_rank(const hb_design *design, const hb_kernel *kernel, d
 /* The modes whose variance, after forward.operator, is above rounding. */
 static hb_status modes_rank(const hb_design *design, double *rank, hb_error *err)
 {
-    const hb_gaussian *prior = design->setup.problem->prior;
+    const hb_gaussian *prior = design->problem->prior;
     const hb_filter *modes = hb_filter_of(prior->root);
+    const hb_context context = hb_design_context(design);
     g_autofree double *sd = NULL;
     const bool filtered = hb_config_has(design->config, "forward.operator");
     if (filtered)
-        HB_TRY(hb_evaluate_spectrum(&design->setup, "forward.operator", modes->grid, HB_ANY_FINITE,
-                                    &sd, err));
+        HB_TRY(
+            hb_given_spectrum(&design->setup.model->map.given, &context, HB_ANY_FINITE, &sd, err));
     else
         sd = g_new(double, prior->size);
     for (size_t k = 0; k < prior->size; k++)
@@ -114,7 +115,7 @@ static hb_status modes_rank(const hb_design *design, double *rank, hb_error *err
 static hb_status gauge_rank(hb_design *design, hb_error *err)
 {
     const size_t n = design->candidates.rows;
-    const hb_gaussian *prior = design->setup.problem->prior;
+    const hb_gaussian *prior = design->problem->prior;
     g_autoptr(hb_kernel) own = NULL;
     if (hb_config_has(design->config, "design.kernel"))
         HB_TRY(hb_design_own_kernel(design, &own, err));
@@ -164,16 +165,16 @@ typedef struct {
 static sizes sizes_of(const hb_design *design)
 {
     const hb_setup *setup = &design->setup;
-    const hb_gaussian *prior = setup->problem->prior;
+    const hb_gaussian *prior = design->problem->prior;
     hb_config *config = design->config;
     const bool among = hb_design_has_candidates(design), forward = hb_config_has(config, "forward");
     sizes z = {among ? design->candidates.rows : design->count, design->count, design->data.rows,
                design->samples, .quick = true};
     if (!prior)
         return z;
-    z.nodes = !setup->on_sphere ? design->nodes.rows
-              : prior->kernel   ? design->even_nodes.rows
-                                : prior->size;
+    z.nodes = !hb_design_on_s2(design) ? design->nodes.rows
+              : prior->kernel          ? design->even_nodes.rows
+                                       : prior->size;
     const bool at_nodes = among && (design->gridless || !design->table) && z.n == z.nodes;
     z.sites = at_nodes && !forward ? z.n : z.n + z.nodes;
     if (prior->kernel) {
@@ -182,13 +183,14 @@ static sizes sizes_of(const hb_design *design)
         return z;
     }
     z.root = prior->root->cost;
-    z.row = setup->forward_matrix ? 8.0 * hb_matrix_stored(setup->forward_matrix) / z.n
+    z.row = setup->model->map.given.matrix
+                ? 8.0 * hb_matrix_stored(setup->model->map.given.matrix) / z.n
             : hb_rays_key(config) ? 40 * sqrt(z.nodes)
-            : hb_config_has(config, "forward.integral") || (setup->on_sphere && !at_nodes)
+            : hb_config_has(config, "forward.integral") || (hb_design_on_s2(design) && !at_nodes)
                 ? 4 * z.nodes
             : hb_config_has(config, "forward.psf") ? z.root / z.n
                                                    : 40;
-    z.quick = setup->on_sphere || (hb_filter_of(prior->root) && z.row == 40);
+    z.quick = hb_design_on_s2(design) || (hb_filter_of(prior->root) && z.row == 40);
     return z;
 }
 
@@ -208,7 +210,7 @@ hb_estimate hb_design_belief_cost(const hb_design *design)
     const sizes z = sizes_of(design);
     const double all = z.sites + z.m;
     const double variances = z.quick ? 4000 * z.sites : fmin(z.n, z.nodes) * column(&z, z.n);
-    const hb_gaussian *prior = design->setup.problem->prior;
+    const hb_gaussian *prior = design->problem->prior;
     const hb_kernel_traits traits =
         prior && prior->kernel ? hb_kernel_traits_of(prior->kernel) : (hb_kernel_traits){0};
     const bool checked =

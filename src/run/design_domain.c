@@ -1,4 +1,9 @@
 #include "run/design_parts.h"
+#include "setup/data.h"
+#include "setup/domain.h"
+#include "setup/parts.h"
+#include "setup/pictures.h"
+#include "setup/rays.h"
 
 enum { EVEN_NODES = 4000 };
 
@@ -9,13 +14,8 @@ static bool is_gridless(const hb_design *design)
     const size_t d = design->sphere_dimension;
     if (!design->table || d == 2)
         return false;
-    const char *keys[] = {"domain.points",
-                          "domain.lower",
-                          "domain.upper",
-                          "forward",
-                          "data.file",
-                          "data.truth",
-                          NULL};
+    const char *keys[] = {"domain.points", "domain.lower", "domain.upper", "forward",
+                          "data.file",     "data.truth",   "prior.scale",  NULL};
     if (hb_first_given(config, keys))
         return false;
     const bool scores_a_set = design->modelled && design->method.kind == HB_GIVEN;
@@ -26,7 +26,7 @@ static bool is_gridless(const hb_design *design)
 static hb_status check_dimension(const hb_design *design, hb_error *err)
 {
     const size_t d = design->sphere_dimension, axes = design->axes;
-    const size_t of_data = design->setup.data.coordinates.count;
+    const size_t of_data = design->setup.model->data.coordinates.count;
     if (d && d != 2) {
         hb_reject(err, hb_config_place(design->config, "domain.dimension"),
                   "on S^%zu there are no nodes, and so no field or data", d);
@@ -58,25 +58,34 @@ static hb_status check_dimension(const hb_design *design, hb_error *err)
     return HB_OK;
 }
 
-/* The table of candidates is lent to the setup in `slot`, unless that is NULL, so that the domain
- * is fitted to them and checked against them. */
-static hb_status make_domain(hb_design *design, hb_setup *setup, hb_sites *slot, hb_error *err)
+static hb_sites candidate_sites(const hb_design *design)
 {
+    const size_t count = design->candidates.rows;
+    hb_sites sites = {count, count, .coordinates.rows = count};
+    hb_frame_gather(&sites.coordinates, &design->candidates, 0, design->axes, 0, NULL);
+    return sites;
+}
+
+/* Without data, the table of candidates is lent to the setup in their place, so that the domain is
+ * fitted to them and checked against them. */
+static hb_status make_domain(hb_design *design, hb_error *err)
+{
+    hb_setup *setup = &design->setup;
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
-    const size_t count = design->candidates.rows;
-    if (design->table && setup->forward_matrix && setup->forward_matrix->rows != count) {
+    const hb_matrix *K = setup->model->map.given.matrix;
+    if (design->table && K && K->rows != design->candidates.rows) {
         hb_reject(err, hb_config_place(design->config, "design.candidates"),
-                  "there are %zu candidates, but forward.matrix has %zu rows", count,
-                  setup->forward_matrix->rows);
+                  "there are %zu candidates, but forward.matrix has %zu rows",
+                  design->candidates.rows, K->rows);
         return hb_hint(err, "list one for each row, or leave design.candidates out");
     }
-    if (!design->table || !slot || hb_rays_key(design->config))
+    if (!design->table || design->measured || hb_rays_key(design->config))
         return hb_setup_domain(setup, err);
-    *slot = (hb_sites){design->table, .listed = count, .count = count, .coordinates.rows = count};
-    hb_frame_gather(&slot->coordinates, &design->candidates, 0, design->axes, 0, NULL);
+    setup->table = design->table;
+    setup->model->data = candidate_sites(design);
     const hb_status status = hb_setup_domain(setup, err);
-    slot->table = NULL;
+    setup->table = NULL;
     return status;
 }
 
@@ -84,14 +93,14 @@ static hb_status make_measured_domain(hb_design *design, hb_error *err)
 {
     hb_setup *setup = &design->setup;
     setup->candidates = design->table ? &design->candidates : NULL;
-    HB_TRY(make_domain(design, setup, NULL, err));
-    design->data = hb_design_places_at(design, &setup->data.coordinates);
-    if (!design->table || hb_own_rows_key(setup))
+    HB_TRY(make_domain(design, err));
+    design->data = hb_design_places_at(design, &setup->model->data.coordinates);
+    if (!design->table || hb_own_rows_key(setup->config))
         return HB_OK;
     HB_TRY(check_dimension(design, err)); /* Data in a list have only now got coordinates. */
-    g_autoptr(hb_result) outline = hb_result_new(HB_OF_DESIGN); /* Only to check the candidates. */
-    g_auto(hb_setup) again = {design->config, outline, .problem = g_new0(hb_problem, 1)};
-    return make_domain(design, &again, &again.data, err);
+    g_auto(hb_sites) sites = candidate_sites(design);
+    return hb_data_in_domain(design->config) ? hb_setup_admit(setup, design->table, &sites, err)
+                                             : HB_OK;
 }
 
 /* Nobody wants to measure in the margin that the default domain has around the data. */
@@ -108,19 +117,18 @@ static hb_status make_nodes(hb_design *design, hb_error *err)
 {
     hb_setup *setup = &design->setup;
     HB_TRY(check_dimension(design, err));
-    HB_TRY(design->measured ? make_measured_domain(design, err)
-                            : make_domain(design, setup, &setup->data, err));
-    design->nodes = hb_design_places_at(design, &setup->nodes);
+    HB_TRY(design->measured ? make_measured_domain(design, err) : make_domain(design, err));
+    design->nodes = hb_design_places_at(design, &setup->model->domain->nodes);
     if (!design->table) {
         if (hb_rays_key(design->config))
             HB_TRY(hb_setup_beams(setup, &design->candidates, err));
         else
-            design->candidates = setup->forward_matrix
-                                     ? hb_node_frame(NULL, setup->forward_matrix->rows)
+            design->candidates = setup->model->map.given.matrix
+                                     ? hb_node_frame(NULL, setup->model->map.given.matrix->rows)
                                      : candidate_nodes(design);
-        design->axes = setup->on_sphere ? 2 : design->candidates.count;
+        design->axes = hb_design_on_s2(design) ? 2 : design->candidates.count;
     }
-    if (!setup->on_sphere)
+    if (!hb_design_on_s2(design))
         return HB_OK;
     g_autoptr(hb_matrix) even = NULL;
     HB_TRY(hb_sphere_draw(hb_sphere_family_named("fibonacci"),
@@ -133,7 +141,6 @@ hb_status hb_design_read_domain(hb_design *design, hb_error *err)
 {
     hb_config *config = design->config;
     hb_setup *setup = &design->setup;
-    *setup = (hb_setup){config, design->result, g_new0(hb_problem, 1), .ledger = &design->ledger};
     setup->wants_few_nodes =
         hb_design_is_cubic(design) && !hb_config_has(config, "design.candidates");
     if (design->on_sphere) {
@@ -142,13 +149,13 @@ hb_status hb_design_read_domain(hb_design *design, hb_error *err)
         design->axes = design->sphere_dimension == 2 ? 2 : 0;
     }
     if (design->measured)
-        HB_TRY(hb_setup_read_data(setup, err));
+        HB_TRY(hb_setup_data(setup, err));
     if (hb_config_has(config, "design.candidates"))
         HB_TRY(hb_design_read_candidates(design, err));
     design->gridless = is_gridless(design);
     if (design->gridless) {
         design->nodes = hb_frame_copy(&design->candidates);
-        design->setup.nodes = hb_frame_copy(&design->candidates);
+        setup->model->domain = hb_domain_of_points(&design->candidates);
         setup->unknowns = design->nodes.rows;
         return HB_OK;
     }

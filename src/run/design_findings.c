@@ -64,7 +64,7 @@ void hb_design_tabulate(const hb_design *design)
     list_points(design, hb_result_add(result, "points", (hb_frame){0}));
     if (design->chosen)
         list_inclusion(design, hb_result_add(result, "inclusion", (hb_frame){0}));
-    const hb_sites *data = &design->setup.data;
+    const hb_sites *data = &design->setup.model->data;
     if (design->measured && design->axes && data->coordinates.count == design->axes &&
         !data->rays.count)
         hb_result_add(result, "measured", hb_frame_copy(&data->coordinates));

@@ -1,8 +1,13 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "model/groups.h"
+#include "model/predictor.h"
 #include "run/design_parts.h"
 #include "run/job.h"
+#include "setup/hyperpriors.h"
+#include "setup/parameters.h"
+#include "setup/parts.h"
 
 /* With nothing to go by, the noise's sd is this share of the signal's. */
 static const double default_noise = 0.1;
@@ -41,62 +46,59 @@ static void note_stand_ins(const hb_design *design)
                       "variance 2 tau^2"},
                      {hb_config_flag(config, "prior.nonnegative"),
                       "the design and its scores take the prior without its bound at 0"},
-                     {design->setup.data.covariates.count > 0,
-                      "the design and its scores take the covariates' coefficients as known"}};
+                     {design->setup.model->data.covariates.count > 0,
+                      "the design and its scores take the covariates' coefficients as known"},
+                     {design->setup.model->groups->len > 0,
+                      "the design and its scores take the groups' effects as known"}};
     for (size_t k = 0; k < G_N_ELEMENTS(stand_ins); k++)
         if (stand_ins[k].applies)
             hb_note(design->result->notes, "%s", stand_ins[k].note);
 }
 
-static hb_status gridless_prior(hb_design *design, hb_error *err)
+/* A kernel that K or a scale comes after is taken at the nodes. */
+static hb_status pose(hb_design *design, hb_error *err)
 {
-    hb_kernel *kernel = NULL;
-    HB_TRY(hb_prior_kernel(design->config, design->nodes.count, &kernel, err));
-    design->setup.problem->prior = hb_gaussian_from_kernel(kernel);
-    return HB_OK;
-}
-
-/* Undoes an earlier hb_design_model. */
-static void forget(hb_setup *setup)
-{
-    g_clear_pointer(&setup->coefficient_names, g_strfreev);
-    g_clear_pointer(&setup->coefficient_columns, g_free);
-    g_clear_pointer(&setup->directions, g_free);
-    setup->direction_count = 0;
-    hb_problem *old = setup->problem;
-    setup->problem = g_new(hb_problem, 1);
-    *setup->problem = (hb_problem){.grid = hb_grid_keep(old->grid)};
-    hb_problem_free(old);
+    const hb_model *model = design->setup.model;
+    const hb_context context = hb_design_context(design);
+    hb_problem_free(design->problem);
+    hb_problem *problem = design->problem = g_new0(hb_problem, 1);
+    HB_TRY(hb_model_law(model, &context, &problem->prior, err));
+    if (hb_model_is_indirect(model) || hb_model_is_scaled(model))
+        HB_TRY(hb_prior_take_root(&context, &problem->prior, err));
+    if (!design->measured)
+        return HB_OK;
+    HB_TRY(hb_model_noise(model, &context, &problem->noise, err));
+    return hb_model_predictor(model, &context, problem->prior, &model->data,
+                              &model->data.coordinates, NULL, &problem->data, err);
 }
 
 hb_status hb_design_model(hb_design *design, hb_error *err)
 {
     hb_setup *setup = &design->setup;
+    const hb_model *model = setup->model;
     HB_TRY(refuse_what_designs_lack(design, err));
-    forget(setup);
-    hb_problem *problem = setup->problem;
     hb_setup_given_hyperpriors(setup);
-    hb_setup_trend(setup);
     HB_TRY(hb_setup_default_length(setup, err));
-    if (design->gridless)
-        return gridless_prior(design, err);
-    const bool as_root = hb_config_has(design->config, "forward");
-    HB_TRY(hb_setup_prior(setup, problem->grid, as_root, &problem->prior, err));
-    HB_TRY(hb_setup_flats(setup, err));
-    if (!design->measured)
-        return HB_OK;
-    HB_TRY(hb_sites_refresh(design->config, &setup->data, err));
-    HB_TRY(hb_setup_noise(setup, setup->data_grid, &problem->noise, err));
-    return hb_setup_view(setup, &setup->data, &setup->data.coordinates, &problem->data, err);
+    HB_TRY(hb_setup_map(setup, err));
+    HB_TRY(hb_setup_prior(setup, err));
+    if (design->measured)
+        HB_TRY(hb_setup_likelihood(setup, err));
+    HB_TRY(hb_setup_learned(setup, err));
+    HB_TRY(hb_setup_relative_precisions(setup, err));
+    design->theta[HB_SIGMA] = design->theta[HB_DELTA] = 1;
+    for (size_t d = 0; d < model->learned_count; d++)
+        design->theta[HB_PRECISIONS + d] = hb_learned_is_relative(&model->learned[d])
+                                               ? 1
+                                               : hb_hyperprior_median(model->learned[d].law);
+    return pose(design, err);
 }
 
 bool hb_design_must_infer(const hb_design *design)
 {
-    const hb_problem *problem = design->setup.problem;
-    g_autofree const char **names = NULL;
-    return design->measured && (hb_config_learned(design->config, &names) > 0 ||
-                                !hb_precision_prior_known(&problem->sigma) ||
-                                !hb_precision_prior_known(&problem->delta));
+    const hb_model *model = design->setup.model;
+    return design->measured &&
+           (model->learned_count || !hb_precision_prior_known(&model->precisions[HB_SIGMA]) ||
+            !hb_precision_prior_known(&model->precisions[HB_DELTA]));
 }
 
 static double assume(hb_design *design, const char *name, double value, const char *source)
@@ -130,7 +132,7 @@ static double variance_under(hb_design *design, const hb_precision_prior *prior,
                              const hb_result *inferred)
 {
     const json_t *posterior = sampled(inferred, prior->name);
-    if (!posterior && hb_hyperprior_is_unset(prior))
+    if (!posterior && hb_hyperprior_is_unset(prior->law))
         return NAN;
     const char *source = hb_precision_prior_known(prior) ? "known" : "prior median";
     const double value = posterior ? assume(design, prior->name, hb_json_number(posterior, "q50"),
@@ -180,21 +182,26 @@ hb_status hb_design_assume(hb_design *design, int threads, const hb_progress *pr
     if (hb_design_must_infer(design))
         HB_TRY(infer(design, threads, progress, &job, err));
     const hb_result *inferred = job ? job->result : NULL;
-    g_autofree const char **names = NULL;
-    const size_t learned = hb_config_learned(design->config, &names);
-    for (size_t d = 0; d < learned; d++) {
-        const json_t *posterior = sampled(inferred, names[d]);
-        if (posterior)
-            hb_config_set_parameter(design->config, names[d], hb_json_number(posterior, "q50"));
-        assume(design, names[d], hb_config_parameter(design->config, names[d]),
-               posterior ? "posterior median" : "prior median");
+    const hb_model *model = design->setup.model;
+    double *theta = design->theta;
+    for (size_t d = 0; d < model->learned_count; d++) {
+        const hb_learned *learned = &model->learned[d];
+        const json_t *posterior = sampled(inferred, learned->name);
+        const double value =
+            assume(design, learned->name,
+                   posterior ? hb_json_number(posterior, "q50") : theta[HB_PRECISIONS + d],
+                   posterior ? "posterior median" : "prior median");
+        theta[HB_PRECISIONS + d] =
+            hb_learned_is_relative(learned) ? pow(value, 1 / learned->power) : value;
     }
-    if (job && learned)
-        HB_TRY(hb_design_model(design, err));
-
-    design->prior_scale = variance_under(design, &design->setup.problem->delta, inferred);
+    design->prior_scale = variance_under(design, &model->precisions[HB_DELTA], inferred);
     if (isnan(design->prior_scale))
         design->prior_scale = assume(design, "tau", 1, "default");
-    design->noise_scale = variance_under(design, &design->setup.problem->sigma, inferred);
-    return isnan(design->noise_scale) ? default_noise_scale(design, err) : HB_OK;
+    design->noise_scale = variance_under(design, &model->precisions[HB_SIGMA], inferred);
+    if (isnan(design->noise_scale))
+        return default_noise_scale(design, err);
+    theta[HB_SIGMA] = 1 / design->noise_scale;
+    theta[HB_DELTA] = 1 / design->prior_scale;
+    design->prior_scale /= hb_ratio_at(model->field, theta, HB_DELTA);
+    return job && model->learned_count ? pose(design, err) : HB_OK;
 }

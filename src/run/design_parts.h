@@ -9,7 +9,7 @@
 #include "design/process.h"
 #include "design/sphere_points.h"
 #include "run/design.h"
-#include "setup/setup.h"
+#include "setup/choices.h"
 #include "solver/backend.h"
 
 typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
@@ -50,8 +50,10 @@ struct hb_design {
     bool modelled, measured; /* Whether there is a prior, and data.file. */
     bool gridless;           /* The table's rows are the nodes, and the prior a kernel. */
     hb_setup setup;          /* Its data are those measured, or else only stand for candidates. */
-    hb_frame nodes, data;    /* Places. */
-    hb_frame even_nodes;     /* On S^2: places that each stand for the same area. */
+    double theta[HB_MAX_THETA];      /* The learned parameters that it assumes. */
+    hb_problem *problem;             /* There: the field's law without groups, and any data. */
+    hb_frame nodes, data;            /* Places. */
+    hb_frame even_nodes;             /* On S^2: places that each stand for the same area. */
     double prior_scale, noise_scale; /* 1 / delta and 1 / sigma. */
 
     hb_ledger ledger;      /* Of the model, and of all else short of choosing. */
@@ -70,6 +72,17 @@ struct hb_design {
 static inline bool hb_design_has_candidates(const hb_design *design)
 {
     return design->method.kind < HB_IN_BOX;
+}
+
+/* Whether it has a model whose domain is the sphere. */
+static inline bool hb_design_on_s2(const hb_design *design)
+{
+    return design->setup.model->domain && design->setup.model->domain->type == &hb_domain_sphere;
+}
+
+static inline hb_context hb_design_context(const hb_design *design)
+{
+    return (hb_context){design->setup.model->domain, design->theta, design->setup.ledger};
 }
 
 /* Whether the method may factorise the covariance of all the candidates. */
@@ -99,7 +112,7 @@ hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, si
 
 /* design_model.c */
 
-/* Builds the prior, at the learned parameters' present values. */
+/* Builds the model, and its problem at the learned parameters' medians. */
 hb_status hb_design_model(hb_design *design, hb_error *err);
 /* Whether some hyperparameter is to be inferred from data.file. */
 bool hb_design_must_infer(const hb_design *design);

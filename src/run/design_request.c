@@ -110,8 +110,9 @@ static hb_status read_box(hb_design *design, hb_place place, hb_error *err)
 {
     hb_box_request *box = &design->box;
     *box = (hb_box_request){.count = design->count, .place = place};
-    const hb_grid *grid = design->setup.problem->grid;
-    if (hb_own_rows_key(&design->setup) || (design->modelled && !grid && !design->gridless)) {
+    const hb_domain *domain = design->setup.model->domain;
+    const hb_grid *grid = domain ? domain->grid : NULL;
+    if (hb_own_rows_key(design->config) || (design->modelled && !grid && !design->gridless)) {
         hb_value_reject(err, "design.method", hb_config_get(design->config, "design.method"),
                         "here a measurement is one of a list of rows, not a point");
         return hb_hint(err, "use a method that chooses among the rows, such as \"uniform\"");

@@ -72,7 +72,7 @@ static hb_status score_posterior(hb_design *design, const hb_design_score mapped
     const size_t batch = design->chosen ? SIZE_MAX : MAX(design->nodes.rows / 8, LEAST_BATCH);
     g_autofree hb_design_score *scores = g_new0(hb_design_score, samples);
     /* Except on the sphere, whose map has other nodes, the map has scored a lone sample. */
-    const bool scored = samples == 1 && !design->setup.on_sphere;
+    const bool scored = samples == 1 && !hb_design_on_s2(design);
     if (scored) {
         hb_fact_set(design->result, "variance_before",
                     hb_json_optional(mapped[0].mean_variance * hb_design_variance_factor(design)));
@@ -95,7 +95,7 @@ static hb_status score_posterior(hb_design *design, const hb_design_score mapped
 
 static hb_status map_variance(hb_design *design, hb_design_score scores[2], hb_error *err)
 {
-    const bool anew = !design->chosen || design->setup.on_sphere;
+    const bool anew = !design->chosen || hb_design_on_s2(design);
     g_auto(hb_frame) places =
         anew && !design->chosen ? points_between(design, 0, 1) : (hb_frame){0};
     g_auto(hb_held_belief) own = {0};
@@ -104,7 +104,8 @@ static hb_status map_variance(hb_design *design, hb_design_score scores[2], hb_e
                                  err));
     const hb_belief *belief = anew ? own.belief : design->held.belief;
     g_autoptr(GPtrArray) sets = samples_between(design, 0, 1, !design->chosen);
-    hb_frame *map = hb_result_add(design->result, "variance", hb_frame_copy(&design->setup.nodes));
+    hb_frame *map = hb_result_add(design->result, "variance",
+                                  hb_frame_copy(&design->setup.model->domain->nodes));
     for (int after = 0; after < 2; after++) {
         hb_frame_add(map, after ? "after" : "before", g_new(double, map->rows));
         HB_TRY(hb_score_design(belief, after ? sets->pdata[0] : NULL,

@@ -2,9 +2,12 @@
 #include "result/parameter.h"
 
 #include <cblas.h>
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "base/parallel.h"
+#include "model/groups.h"
+#include "setup/choices.h"
 #include "summary/diagnostics.h"
 
 static void set_points(hb_result *result, size_t dimension, const size_t *points)
@@ -22,15 +25,15 @@ void hb_find_description(hb_job *job)
     hb_fact_set(result, "name", hb_json_text(name));
     hb_fact_set(result, "seed", json_integer(job->sampling.seed));
     hb_fact_set(result, "unknowns", json_integer(setup->unknowns));
-    hb_fact_set(result, "observations", json_integer(setup->data.count));
+    hb_fact_set(result, "observations", json_integer(setup->model->data.count));
     hb_fact_set(result, "chains", json_integer(job->sampling.chains));
     hb_fact_set(result, "draws", json_integer(job->sampling.draws));
     hb_fact_set(result, "credibility",
                 json_real(hb_config_real(setup->config, "output.credibility")));
-    hb_fact_set(result, "data_in_domain", json_boolean(setup->data_in_domain));
+    hb_fact_set(result, "data_in_domain", json_boolean(hb_data_in_domain(setup->config)));
     hb_fact_set(result, "omits_covariates", json_boolean(hb_fact_flag(result, "omits_covariates")));
-    hb_fact_set(result, "on_sphere", json_boolean(setup->on_sphere));
-    const hb_grid *grid = setup->problem->grid;
+    hb_fact_set(result, "on_sphere", json_boolean(hb_wants_sphere(setup->config)));
+    const hb_grid *grid = setup->model->typical->grid;
     size_t points[HB_MAX_DIMENSION] = {setup->unknowns};
     for (size_t d = 0; grid && d < grid->dimension; d++)
         points[d] = grid->axes[d].points;
@@ -51,20 +54,24 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
 {
     const hb_setup *setup = &job->setup;
     const hb_learned *learned =
-        which < HB_PRECISIONS ? NULL : &setup->learned[which - HB_PRECISIONS];
-    const hb_precision_prior *prior = hb_hyperprior_of(setup->problem, (int)which);
+        which < HB_PRECISIONS ? NULL : &setup->model->learned[which - HB_PRECISIONS];
+    const hb_precision_prior *prior = hb_hyperprior_of(setup->model->typical, (int)which);
     const size_t total = job->sampling.chains * job->sampling.draws;
     double *draws = g_new(double, total);
-    for (size_t i = 0; i < total; i++)
-        draws[i] =
-            learned ? posterior->draws[which][i] : exp(prior->power * posterior->draws[which][i]);
+    const bool relative = learned && hb_learned_is_relative(learned);
+    for (size_t i = 0; i < total; i++) {
+        const double x = posterior->draws[which][i];
+        draws[i] = relative  ? pow(x * exp(posterior->draws[learned->unit][i]), learned->power)
+                   : learned ? x
+                             : exp(prior->power * x);
+    }
     const hb_diagnostics d = hb_diagnose(job->sampling.chains, job->sampling.draws, draws);
-    const hb_marginal m = job->sampler->independent
+    const hb_marginal m = job->sampler->independent && !relative
                               ? posterior->marginals[which]
                               : (hb_marginal){d.mean, d.sd, d.q05, d.q50, d.q95};
     *parameter = (hb_parameter){.name = learned ? learned->name : prior->name,
                                 .prior = learned ? learned->law : prior->law,
-                                .learned = learned != NULL,
+                                .learned = learned && !relative,
                                 .truth = pow(setup->true_values[which], learned ? 1 : prior->power),
                                 .draws = draws,
                                 .mean = m.mean,
@@ -84,9 +91,9 @@ void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
 {
     hb_result *result = job->result;
     size_t sampled[HB_MAX_HYPERPARAMETERS] = {0}, count = 0;
-    for (size_t which = 0; which < HB_PRECISIONS + job->setup.learned_count; which++)
+    for (size_t which = 0; which < HB_PRECISIONS + job->setup.model->learned_count; which++)
         if (which >= HB_PRECISIONS ||
-            !hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, (int)which)))
+            !hb_precision_prior_known(hb_hyperprior_of(job->setup.model->typical, (int)which)))
             sampled[count++] = which;
     g_autofree hb_parameter *parameters = g_new(hb_parameter, count);
 #pragma omp parallel for num_threads(MIN(job->threads, HB_PRECISIONS))
@@ -178,34 +185,68 @@ static void score_predictions(hb_job *job, const hb_field_summary *summary, size
     for (int s = 0; s < HB_STATISTICS; s++)
         measured.columns[s] = summary->columns[s] + first;
     hb_frame *predictions = hb_result_table(result, "predictions");
-    hb_compare(result, "predictions", &measured, job->setup.targets.values, predictions->rows,
-               NULL);
+    hb_compare(result, "predictions", &measured, job->setup.model->targets.values,
+               predictions->rows, NULL);
     if (hb_json_at(result->facts, "predictions"))
-        hb_frame_add(predictions, "value", g_steal_pointer(&job->setup.targets.values));
+        hb_frame_add(predictions, "value", g_steal_pointer(&job->setup.model->targets.values));
 }
 
-static void find_predictions(hb_job *job, const hb_field_summary *summary)
+/* Returns the summary's next row. */
+static size_t find_predictions(hb_job *job, const hb_field_summary *summary)
 {
-    const hb_problem *problem = job->setup.problem;
-    if (job->setup.targets.coordinates.count == 0)
-        return;
+    hb_model *model = job->setup.model;
+    size_t first = job->setup.unknowns;
+    if (model->targets.count == 0)
+        return first;
     hb_frame *frame =
-        hb_result_add(job->result, "predictions", take_frame(&job->setup.targets.coordinates));
-    for (size_t v = 1; v < problem->view_count && !problem->views[v].is_data; v++) {
-        const size_t first = job->setup.unknowns + (v - 1) * frame->rows;
-        add_statistics(frame, problem->views[v].noise ? "data_" : "", summary, first);
-        if (problem->views[v].noise && job->setup.targets.values)
-            score_predictions(job, summary, first);
+        hb_result_add(job->result, "predictions", take_frame(&model->targets.coordinates));
+    if (model->wants_field_at_targets) {
+        add_statistics(frame, "", summary, first);
+        first += frame->rows;
+    }
+    if (!model->wants_data_at_targets)
+        return first;
+    add_statistics(frame, "data_", summary, first);
+    if (model->targets.values)
+        score_predictions(job, summary, first);
+    return first + model->targets.count;
+}
+
+/* A row for each level that the data have. */
+static void find_group_effects(hb_job *job, const hb_field_summary *summary, size_t first)
+{
+    const GArray *groups = job->setup.model->groups;
+    if (groups->len == 0)
+        return;
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new(), levels = g_strv_builder_new();
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (guint g = 0; g < groups->len; g++) {
+        const hb_factor *group = &g_array_index(groups, hb_factor, g);
+        for (size_t l = 0, row = first; l < group->levels->len; l++, row++) {
+            g_strv_builder_add(names, group->name);
+            g_strv_builder_add(levels, group->levels->pdata[l]);
+            g_array_append_val(rows, row);
+        }
+        first += hb_group_size(group);
+    }
+    hb_frame *frame = hb_result_add(job->result, "groups", (hb_frame){.rows = rows->len});
+    hb_frame_add_texts(frame, "group", g_strv_builder_end(names));
+    hb_frame_add_texts(frame, "level", g_strv_builder_end(levels));
+    for (int s = 0; s < HB_STATISTICS; s++) {
+        const hb_frame all = {
+            first, 1, &(hb_column){(char *)hb_statistic_names[s], .values = summary->columns[s]}};
+        hb_frame_gather(frame, &all, 0, 1, 0, (size_t *)rows->data);
     }
 }
 
 static void find_coefficients(hb_job *job, const hb_field_summary *summary, size_t targets)
 {
     json_t *coefficients = hb_fact_set(job->result, "coefficients", json_object());
-    for (size_t j = 0; job->setup.coefficient_names[j]; j++) {
-        const size_t at =
-            targets - job->setup.problem->flat_count + job->setup.coefficient_columns[j];
-        json_t *record = hb_json_add(coefficients, job->setup.coefficient_names[j], json_object());
+    const GArray *effects = job->setup.model->fixed_effects;
+    for (guint j = 0; j < effects->len; j++) {
+        const hb_fixed_effect *effect = &g_array_index(effects, hb_fixed_effect, j);
+        const size_t at = targets - job->setup.model->typical->flat_count + effect->column;
+        json_t *record = hb_json_add(coefficients, effect->name, json_object());
         for (int s = 0; s < HB_STATISTICS; s++)
             hb_json_put(record, hb_statistic_names[s], hb_json_real(summary->columns[s][at]));
     }
@@ -233,15 +274,20 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
                           size_t targets, hb_error *err)
 {
     hb_result *result = job->result;
-    const hb_problem *problem = job->setup.problem;
-    const size_t rows = job->setup.data.count, learned = job->setup.learned_count,
+    const hb_problem *problem = job->setup.model->typical;
+    const size_t rows = job->setup.model->data.count, learned = job->setup.model->learned_count,
                  total = job->sampling.chains * job->sampling.draws;
     double medians[HB_MAX_LEARNED], log_sigma = 0;
-    for (size_t d = 0; d < learned; d++)
-        medians[d] = hb_parameter_at(result, hb_parameter_count(result) - learned + d).q50;
+    for (size_t d = 0; d < learned; d++) {
+        g_autofree double *draws =
+            g_memdup2(posterior->draws[HB_PRECISIONS + d], total * sizeof *draws);
+        medians[d] = hb_learned_is_relative(&job->setup.model->learned[d])
+                         ? gsl_stats_median(draws, 1, total)
+                         : hb_parameter_at(result, hb_parameter_count(result) - learned + d).q50;
+    }
     g_autoptr(hb_problem) typical = NULL;
     if (learned)
-        HB_TRY(hb_setup_again(&job->setup, medians, false, &typical, err));
+        HB_TRY(hb_model_at_ratios(job->setup.model, medians, false, &typical, err));
     for (size_t i = 0; i < total; i++)
         log_sigma += posterior->draws[HB_SIGMA][i] / total;
 
@@ -281,21 +327,22 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
 {
     hb_result *result = job->result;
     hb_setup *setup = &job->setup;
-    const size_t targets = hb_problem_targets(setup->problem) + setup->problem->flat_count;
+    const size_t targets =
+        hb_problem_targets(setup->model->typical) + setup->model->typical->flat_count;
     HB_TRY(find_fit(job, posterior, summary->columns[HB_MEAN], targets, err));
-    find_predictions(job, summary);
+    find_group_effects(job, summary, find_predictions(job, summary));
     find_coefficients(job, summary, targets);
-    hb_frame *field = hb_result_add(result, "field", take_frame(&setup->nodes));
+    hb_frame *field = hb_result_add(result, "field", take_frame(&setup->model->domain->nodes));
     if (setup->truth)
         hb_compare(result, "field", summary, setup->truth, field->rows,
-                   setup->on_sphere ? field->columns[1].values : NULL);
+                   hb_wants_sphere(setup->config) ? field->columns[1].values : NULL);
 
     for (int s = 0; s < HB_STATISTICS; s++) /* The field's rows come first. */
         hb_frame_add(field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
     if (setup->truth)
         hb_frame_add(field, "truth", g_steal_pointer(&setup->truth));
-    hb_frame *data = hb_result_add(result, "data", take_frame(&setup->data.coordinates));
-    hb_frame_add(data, "value", g_steal_pointer(&setup->problem->values));
+    hb_frame *data = hb_result_add(result, "data", take_frame(&setup->model->data.coordinates));
+    hb_frame_add(data, "value", g_steal_pointer(&setup->model->data.values));
     return HB_OK;
 }
 
@@ -319,7 +366,7 @@ hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *e
 void hb_crop_to_picture(hb_job *job)
 {
     const hb_image *picture = &job->setup.picture;
-    const hb_grid_axis *axes = job->setup.problem->grid->axes;
+    const hb_grid_axis *axes = job->setup.model->typical->grid->axes;
     const size_t pixels = picture->width * picture->height;
     hb_frame *frames[] = {hb_result_table(job->result, "field"),
                           hb_result_table(job->result, "field_draws")};

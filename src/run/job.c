@@ -4,6 +4,7 @@
 #include "run/design.h"
 #include "run/findings.h"
 #include "run/plan.h"
+#include "setup/build.h"
 
 static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
                          hb_error *err)
@@ -13,9 +14,8 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->threads = threads;
     job->result = hb_result_new(HB_OF_RUN);
     job->ledger.rehearsal = rehearsal;
-    job->setup = (hb_setup){
-        .config = config, .result = job->result, .ledger = &job->ledger, .threads = threads};
-    HB_TRY(hb_setup_problem(&job->setup, hb_design_sites, err));
+    job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
+    HB_TRY(hb_setup_model(&job->setup, hb_design_sites, err));
     HB_TRY(hb_job_plan(job, err));
     hb_find_description(job);
     hb_fact_set(job->result, "seconds.setup", json_real(hb_seconds() - start));
@@ -44,10 +44,8 @@ static void lap(hb_job *job, const char *path, double *clock)
 static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
                               hb_error *err)
 {
-    hb_status status;
-#pragma omp critical(setup)
-    status = hb_setup_again(&((hb_job *)models->context)->setup, values, false, problem, err);
-    return status;
+    return hb_model_at_ratios(((hb_job *)models->context)->setup.model, values, false, problem,
+                              err);
 }
 
 static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
@@ -55,10 +53,7 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
 {
     hb_job *job = models->context;
     g_autoptr(hb_problem) problem = NULL;
-    hb_status status;
-#pragma omp critical(setup)
-    status = hb_setup_again(&job->setup, values, use == HB_EVERYTHING, &problem, err);
-    HB_TRY(status);
+    HB_TRY(hb_model_at_ratios(job->setup.model, values, use == HB_EVERYTHING, &problem, err));
     HB_TRY(hb_solver_new(problem, job->backend, use, threads, solver, err));
     (*solver)->owned = g_steal_pointer(&problem);
     return HB_OK;
@@ -70,12 +65,12 @@ static hb_status infer_by_solvers(hb_job *job, hb_error *err)
     double clock = hb_seconds();
     hb_progress_report(job->sampling.progress, "factorising", 0);
     g_autoptr(hb_solver) solver = NULL;
-    if (setup->learned_count == 0)
-        HB_TRY(
-            hb_solver_new(setup->problem, job->backend, HB_EVERYTHING, job->threads, &solver, err));
-    const hb_models models = {setup->problem, solver,       setup->learned_count,
-                              setup->learned, job->threads, job->solver_seconds,
-                              build_solver,   job,          pose_problem};
+    if (setup->model->learned_count == 0)
+        HB_TRY(hb_solver_new(setup->model->typical, job->backend, HB_EVERYTHING, job->threads,
+                             &solver, err));
+    const hb_models models = {setup->model->typical, solver,       setup->model->learned_count,
+                              setup->model->learned, job->threads, job->solver_seconds,
+                              build_solver,          job,          pose_problem};
     lap(job, "seconds.setup", &clock);
 
     g_auto(hb_posterior) posterior = {0};

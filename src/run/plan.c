@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "setup/choices.h"
+#include "setup/hyperpriors.h"
 
 /* The draws, their quadrature points, and the diagnostics' ranks and transforms. */
 enum { BYTES_A_DRAW = 160 };
@@ -32,16 +34,17 @@ static hb_status check_walkable(const hb_setup *setup, const char *key, hb_error
     const hb_value *wish = hb_config_get(config, key);
     g_autofree char *value = wish ? hb_value_format(wish) : NULL;
     g_autofree char *caller = g_strconcat(key, " = ", value, NULL);
-    if (setup->on_sphere || setup->problem->prior->kernel) {
+    if (hb_wants_sphere(setup->config) || setup->model->typical->prior->kernel) {
         hb_reject(err, hb_config_place(config, key), "%s is not available %s", caller,
-                  setup->on_sphere ? "on the sphere" : "with a kernel prior");
-        return hb_hint(err, "leave %s out%s", key,
-                       setup->on_sphere ? "" : ", or give prior.precision as a formula in A");
+                  hb_wants_sphere(setup->config) ? "on the sphere" : "with a kernel prior");
+        return hb_hint(
+            err, "leave %s out%s", key,
+            hb_wants_sphere(setup->config) ? "" : ", or give prior.precision as a formula in A");
     }
-    if (setup->learned_count) {
-        g_autofree char *learned = g_strconcat("parameters.", setup->learned[0].name, NULL);
+    if (setup->model->learned_count) {
+        g_autofree char *learned = g_strconcat("parameters.", setup->model->learned[0].name, NULL);
         hb_reject(err, hb_config_place(config, key), "%s cannot be learned under %s",
-                  setup->learned[0].name, caller);
+                  setup->model->learned[0].name, caller);
         return hb_hint(err, "give %s a number, or try several with a sweep", learned);
     }
     if (asks_for(config, "sampler.method", "exact") ||
@@ -67,11 +70,11 @@ static const hb_sampler *find_sampler(hb_config *config, size_t learned, bool wa
 
 static hb_status check_learning(const hb_job *job, hb_error *err)
 {
-    const size_t learned = job->setup.learned_count;
+    const size_t learned = job->setup.model->learned_count;
     if (learned <= job->sampler->most_learned)
         return HB_OK;
     const hb_value *wanted = hb_config_get(job->setup.config, "sampler.method");
-    const char *name = job->setup.learned[learned - 1].name;
+    const char *name = job->setup.model->learned[learned - 1].name;
     if (job->sampler->most_learned)
         hb_value_reject(err, "sampler.method", wanted,
                         "that learns at most %zu parameters, and there are %zu",
@@ -88,7 +91,7 @@ static hb_status read_start(hb_job *job, int which, hb_error *err)
         [HB_SIGMA] = {"sampler.start.sigma", "sampler.start.noise_sd"},
         [HB_DELTA] = {"sampler.start.delta", "sampler.start.tau"}};
     hb_config *config = job->setup.config;
-    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.problem, which);
+    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.model->typical, which);
     const bool on_scale = hb_config_has(config, keys[which][1]);
     const char *key = keys[which][on_scale];
     if (!hb_config_has(config, key) || hb_precision_prior_known(prior))
@@ -106,7 +109,7 @@ static hb_status read_start(hb_job *job, int which, hb_error *err)
 static hb_status read_sampling(hb_job *job, bool walking, hb_error *err)
 {
     hb_config *config = job->setup.config;
-    job->sampler = find_sampler(config, job->setup.learned_count, walking);
+    job->sampler = find_sampler(config, job->setup.model->learned_count, walking);
     HB_TRY(check_learning(job, err));
     job->sampling = (hb_sampling){.seed = hb_config_integer(config, "seed"),
                                   .chains = hb_config_integer(config, "sampler.chains"),
@@ -126,7 +129,7 @@ static double iterations(const hb_sampling *sampling)
 /* Counts the problem, the draws and the result, and that many more bytes. */
 static hb_status afford(hb_job *job, double more, hb_error *err)
 {
-    const hb_problem *problem = job->setup.problem;
+    const hb_problem *problem = job->setup.model->typical;
     const hb_matrix *matrix = hb_operator_matrix(problem->data.map);
     const double rows = MAX(hb_problem_targets(problem), problem->data.map->rows);
     const double draws = (double)BYTES_A_DRAW * job->sampling.chains * job->sampling.draws;
@@ -152,9 +155,9 @@ static hb_place backend_place(const hb_config *config, const char *otherwise)
 static double solving_seconds(const hb_job *job, hb_workload workload)
 {
     const double share_of_peak = 0.6; /* Of the speed at which back ends are compared. */
-    const hb_problem *problem = job->setup.problem;
+    const hb_problem *problem = job->setup.model->typical;
     const double steps = job->sampler->independent ? 0 : iterations(&job->sampling);
-    const size_t learned = job->setup.learned_count;
+    const size_t learned = job->setup.model->learned_count;
     if (learned == 0) {
         /* The marginal sampler's steps each take a determinant too. */
         const double modes =
@@ -176,7 +179,7 @@ static double solving_seconds(const hb_job *job, hb_workload workload)
 /* Setting up, summarising and writing, which every back end needs. */
 static double other_seconds(const hb_job *job)
 {
-    const hb_problem *problem = job->setup.problem;
+    const hb_problem *problem = job->setup.model->typical;
     return HB_START_SECONDS + job->ledger.seconds + 1.5e-6 * hb_problem_targets(problem) +
            30 * problem->data.map->cost / HB_OPERATIONS_A_SECOND +
            5e-7 * job->sampling.chains * job->sampling.draws +
@@ -193,9 +196,9 @@ static hb_status plan_solvers(hb_job *job, hb_error *err)
     const bool gibbs = !job->sampler->learn, independent = job->sampler->independent;
     const bool walkable = check_walkable(setup, "sampler.backend", &no_walk) == HB_OK;
     const double steps = iterations(&job->sampling);
-    const hb_workload workload = {.marginals = independent                     ? 25
-                                               : gibbs || setup->learned_count ? 1
-                                                                               : steps,
+    const hb_workload workload = {.marginals = independent                            ? 25
+                                               : gibbs || setup->model->learned_count ? 1
+                                                                                      : steps,
                                   .moments = 5,
                                   .sweeps = gibbs ? steps : 0,
                                   .draws = job->field_draws,
@@ -203,17 +206,17 @@ static hb_status plan_solvers(hb_job *job, hb_error *err)
                                   .iterations = walkable * (independent ? 2 : 1) *
                                                 steps}; /* With a burn-in. */
     hb_choice choice;
-    HB_TRY(hb_choose_backend(setup->problem, &workload,
+    HB_TRY(hb_choose_backend(setup->model->typical, &workload,
                              hb_config_text(setup->config, "sampler.backend"),
                              backend_place(setup->config, "domain.points"),
                              hb_memory_limit() - job->bytes, &choice, err));
     job->backend = choice.backend;
     hb_fact_set(job->result, "backend_reason", hb_json_text(choice.reason));
     job->solver_seconds =
-        job->backend->estimate(setup->problem, &(hb_workload){.marginals = 25, .threads = 1})
+        job->backend->estimate(setup->model->typical, &(hb_workload){.marginals = 25, .threads = 1})
             .seconds;
     job->seconds = solving_seconds(job, workload);
-    job->bytes += choice.estimate.bytes * (setup->learned_count ? job->threads : 1);
+    job->bytes += choice.estimate.bytes * (setup->model->learned_count ? job->threads : 1);
     return HB_OK;
 }
 
@@ -246,10 +249,10 @@ static hb_status plan_walk(hb_job *job, hb_error *err)
                         job->sampling.chains * job->sampling.draws);
         return hb_hint(err, "keep fewer, or raise sampler.draws");
     }
-    const double bytes = hb_chains_bytes(job->setup.problem, &plan, job->threads);
+    const double bytes = hb_chains_bytes(job->setup.model->typical, &plan, job->threads);
     HB_TRY(afford(job, bytes, err));
     const hb_walk_options options = walk_options(job);
-    HB_TRY(hb_walk_new(job->setup.problem, &options, &job->walk, err));
+    HB_TRY(hb_walk_new(job->setup.model->typical, &options, &job->walk, err));
     job->backend = NULL;
     const double scales = hb_config_has(config, "prior.differences") ? job->walk->latent_count : 0;
     job->seconds =

@@ -90,7 +90,7 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
     const hb_problem *problem = solver->problem;
     /* The data's own view, if there is one, is the last. */
     const size_t n = solver->targets, data = n - problem->flat_count - solver->observations;
-    const bool whole = g->job->setup.learned_count == 0;
+    const bool whole = g->job->setup.model->learned_count == 0;
     hb_component *components = (hb_component *)mixture->data;
     const size_t batch =
         CLAMP(BATCH_BYTES / (sizeof(double) * n * (problem->flat_count + 2)), 1, mixture->len);
@@ -159,12 +159,12 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
                            GArray *mixture, GArray *nodes, bool finer, hb_field_summary *summary,
                            double *unresolved, hb_error *err)
 {
-    const hb_problem *problem = job->setup.problem;
+    const hb_problem *problem = job->setup.model->typical;
     hb_result *result = job->result;
     g_auto(gathering) g = {job,
                            hb_field_mixture_new(hb_problem_targets(problem) + problem->flat_count),
                            .held_out = hb_problem_views_data(problem) && !hb_held_out_obstacle(job)
-                                           ? hb_field_mixture_new(job->setup.data.count)
+                                           ? hb_field_mixture_new(job->setup.model->data.count)
                                            : NULL,
                            {job->sampling.progress, "summarising", 0},
                            .pass = finer};
@@ -180,8 +180,8 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
     if (g.held_out && g.at.lost < most_lost) {
         g_auto(hb_field_summary) predicted =
             hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
-        hb_compare(result, "leave_one_out", &predicted, problem->values, job->setup.data.count,
-                   NULL);
+        hb_compare(result, "leave_one_out", &predicted, problem->values,
+                   job->setup.model->data.count, NULL);
     }
     *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);
     *unresolved = g.at.unresolved;

@@ -83,7 +83,7 @@ static void warn_of_influence(const hb_job *job, const char *key, const hb_param
 static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, int which,
                              const hb_parameter *p)
 {
-    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.problem, which);
+    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.model->typical, which);
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
@@ -125,7 +125,7 @@ static void check_learned(const hb_job *job, const hb_learned *learned, const hb
  * floor under an unknown noise, but it would bend delta if the noise is fixed. */
 hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
 {
-    const hb_precision_prior *sigma = &job->setup.problem->sigma;
+    const hb_precision_prior *sigma = &job->setup.model->typical->sigma;
     if (mass < 0.01)
         return HB_OK;
     if (hb_precision_prior_extent(sigma).lower > -INFINITY) {
@@ -134,9 +134,9 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
                   job->backend->name);
         return hb_hint(err, "allow more noise, or leave its hyperprior out");
     }
-    const hb_sites *data = &job->setup.data;
+    const hb_sites *data = &job->setup.model->data;
     if (data->errors && pow(gsl_stats_min(data->errors, 1, data->count), 2) <
-                            1e-6 * hb_noise_usual_variance(job->setup.problem->noise)) {
+                            1e-6 * hb_noise_usual_variance(job->setup.model->typical->noise)) {
         hb_reject(err, hb_config_place(job->setup.config, "data.error"),
                   "the least errors are lost in the %s back end's rounding, which would bend every "
                   "estimate",
@@ -168,10 +168,11 @@ const char *hb_held_out_obstacle(const hb_job *job)
     if (hb_config_has(setup->config, "noise.covariance") ||
         hb_config_has(setup->config, "noise.covariance_matrix"))
         return "it needs independent noise";
-    if (!hb_problem_views_data(setup->problem))
+    if (!hb_problem_views_data(setup->model->typical))
         return "the sites are the nodes of the grid";
-    return one_datum_decides(setup->problem) ? "one datum alone decides a trend or a coefficient"
-                                             : NULL;
+    return one_datum_decides(setup->model->typical)
+               ? "one datum alone decides a trend or a coefficient"
+               : NULL;
 }
 
 void hb_note_what_is_missing(const hb_job *job)
@@ -183,7 +184,7 @@ void hb_note_what_is_missing(const hb_job *job)
         hb_note(result->notes, "there is no log evidence or leave-one-out, as the iterative back "
                                "end only draws the field");
     if (job->walk || !isnan(hb_fact(result, "leave_one_out.rmse")) ||
-        !(hb_problem_views_data(job->setup.problem) ||
+        !(hb_problem_views_data(job->setup.model->typical) ||
           hb_config_has(job->setup.config, "data.coordinates")))
         return;
     const char *obstacle = hb_held_out_obstacle(job);
@@ -195,16 +196,16 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
 {
     size_t i = 0;
     for (int which = 0; which < HB_PRECISIONS; which++) {
-        if (hb_precision_prior_known(hb_hyperprior_of(job->setup.problem, which)))
+        if (hb_precision_prior_known(hb_hyperprior_of(job->setup.model->typical, which)))
             continue;
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
         check_hyperprior(job, posterior, which, &parameter);
     }
-    for (size_t d = 0; d < job->setup.learned_count; d++) {
+    for (size_t d = 0; d < job->setup.model->learned_count; d++) {
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
-        check_learned(job, &job->setup.learned[d], &parameter);
+        check_learned(job, &job->setup.model->learned[d], &parameter);
     }
     if (job->walk)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
@@ -221,9 +222,10 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
             "model oscillates too fast to search",
             100 * posterior->unsearched);
     if (posterior->error - posterior->unsearched > 3e-3)
-        hb_result_warn(
-            job->result,
-            job->setup.learned_count ? "sampler.method = \"marginal\", or narrower hyperpriors"
-                                     : "another sampler.backend, or fewer domain.points",
-            "the hyperparameters' log density may be off by about %.1g", posterior->error);
+        hb_result_warn(job->result,
+                       job->setup.model->learned_count
+                           ? "sampler.method = \"marginal\", or narrower hyperpriors"
+                           : "another sampler.backend, or fewer domain.points",
+                       "the hyperparameters' log density may be off by about %.1g",
+                       posterior->error);
 }

@@ -96,6 +96,13 @@ static hb_status compile(hb_columns *columns, const char *key, const hb_value *t
                  : status;
 }
 
+hb_formula *hb_columns_learned(hb_columns *columns, const char *key, const hb_value *term)
+{
+    g_autoptr(hb_formula) formula = NULL;
+    compile(columns, key, term, &(size_t){0}, &formula, &(hb_error){0});
+    return hb_formula_learned(formula) ? g_steal_pointer(&formula) : NULL;
+}
+
 bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term)
 {
     size_t column;
@@ -126,7 +133,7 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
             missing[i] |= isnan(columns->loaded[j][i]) != 0;
     }
     *values = g_new(double, rows);
-    hb_formula_evaluate(formula, rows, (const double *const *)columns->loaded, *values);
+    hb_formula_evaluate(formula, NULL, rows, (const double *const *)columns->loaded, *values);
     for (size_t i = 0; i < rows; i++) {
         if (missing[i]) {
             (*values)[i] = NAN;

@@ -27,6 +27,8 @@ hb_status hb_columns_load(hb_columns *columns, size_t j, bool coordinate, hb_err
  * dates. The caller frees *values, even after a failure. */
 hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_value *term,
                               double **values, hb_error *err);
+/* The term's formula, which the caller releases, if it uses a learned parameter; else NULL. */
+hb_formula *hb_columns_learned(hb_columns *columns, const char *key, const hb_value *term);
 /* Whether the table has every column that the term needs. */
 bool hb_columns_offer(hb_columns *columns, const char *key, const hb_value *term);
 

@@ -1,81 +1,30 @@
 #include <math.h>
 
+#include "setup/choices.h"
 #include "setup/columns.h"
-#include "setup/setup.h"
+#include "setup/data.h"
+#include "setup/domain.h"
+#include "setup/listed.h"
+#include "setup/points_table.h"
+#include "setup/rays.h"
+#include "setup/refusals.h"
+#include "setup/scattered.h"
 
+static const int default_degree = 32;
 /* Scattered sites get about this many nodes, fewer on a line. */
 static const double default_nodes = 1e4, default_line = 2000, few_nodes = 2000;
 
-hb_frame hb_node_frame(const hb_grid *grid, size_t count)
-{
-    hb_frame frame = {.rows = grid ? grid->size : count};
-    for (size_t d = 0; grid && d < grid->dimension; d++)
-        hb_frame_add(&frame, hb_coordinate_names[d], hb_grid_coordinates(grid, d));
-    if (!grid) {
-        hb_frame_add(&frame, "index", g_new(double, count));
-        for (size_t i = 0; i < count; i++)
-            frame.columns[0].values[i] = i + 1.0;
-    }
-    return frame;
-}
-
-hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *coordinates)
-{
-    const double *sites[HB_MAX_DIMENSION] = {0};
-    for (size_t d = 0; d < grid->dimension; d++)
-        sites[d] = coordinates->columns[d].values;
-    return hb_grid_interpolation(grid, coordinates->rows, sites);
-}
-
-const char *hb_own_rows_key(const hb_setup *setup)
-{
-    return setup->forward_matrix ? "forward.matrix" : hb_rays_key(setup->config);
-}
-
-/* Whether the data's coordinates are places in the field, and not labels or an integral's s. */
-static bool sites_in_domain(const hb_setup *setup)
-{
-    return !hb_own_rows_key(setup) && !hb_config_has(setup->config, "forward.integral");
-}
-
 static bool is_scattered(const hb_setup *setup)
 {
-    return setup->data.coordinates.count > 0 && sites_in_domain(setup);
+    return setup->model->data.coordinates.count > 0 && hb_data_in_domain(setup->config);
 }
 
 /* Whether the prior is taken at the sites themselves, so that no boundary bends the field. */
 static bool at_sites(const hb_setup *setup)
 {
-    return setup->on_sphere ||
-           (hb_prior_is_kernel(setup->config) && !hb_config_has(setup->config, "forward") &&
+    return hb_chosen_shape(setup->config)->embed ||
+           (hb_prior_is_kernel(setup->config) && !hb_chosen_map(setup->config) &&
             !hb_kernel_needs_nodes(setup->config));
-}
-
-static bool needs_grid(const hb_setup *setup)
-{
-    const char *keys[] = {"domain.points",
-                          "domain.lower",
-                          "domain.upper",
-                          "forward.operator",
-                          "forward.integral",
-                          "noise.covariance",
-                          "data.points",
-                          "forward.psf",
-                          "forward.rays",
-                          "forward.radon",
-                          NULL};
-    return hb_first_given(setup->config, keys) || !setup->prior_matrix || is_scattered(setup);
-}
-
-hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, const hb_value **value,
-                      hb_error *err)
-{
-    *value = hb_config_get(config, key);
-    if (!*value || (*value)->kind != HB_LIST || hb_value_count(*value) == dimension)
-        return HB_OK;
-    hb_value_reject(err, key, *value, "the domain has %zu ax%cs", dimension,
-                    dimension == 1 ? 'i' : 'e');
-    return hb_hint(err, "give one entry for each axis of domain.points and of data.coordinates");
 }
 
 static void resolve_axes(hb_config *config, const char *key, size_t dimension, const double *values)
@@ -91,7 +40,7 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
 {
     *lower = INFINITY;
     *upper = -INFINITY;
-    const hb_frame *frames[] = {&setup->data.coordinates, &setup->targets.coordinates,
+    const hb_frame *frames[] = {&setup->model->data.coordinates, &setup->model->targets.coordinates,
                                 setup->candidates};
     for (size_t f = 0; f < G_N_ELEMENTS(frames) && frames[f]; f++) {
         for (size_t i = 0; i < frames[f]->rows; i++) {
@@ -107,7 +56,7 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
 
 GArray *hb_nodes_within_margin(const hb_setup *setup)
 {
-    const hb_grid *grid = setup->problem->grid;
+    const hb_grid *grid = setup->model->domain->grid;
     if (!grid || !is_scattered(setup) || at_sites(setup))
         return NULL;
     for (size_t d = 0; d < grid->dimension; d++) {
@@ -121,7 +70,7 @@ GArray *hb_nodes_within_margin(const hb_setup *setup)
         bool within = true;
         for (size_t d = 0; d < grid->dimension; d++) {
             const hb_grid_axis *axis = &grid->axes[d];
-            const double x = setup->nodes.columns[d].values[i];
+            const double x = setup->model->domain->nodes.columns[d].values[i];
             const double margin = (axis->upper - axis->lower) * HB_MARGIN / (1 + 2 * HB_MARGIN);
             within &= MIN(x - axis->lower, axis->upper - x) > margin - hb_grid_step(axis) / 2;
         }
@@ -134,7 +83,7 @@ GArray *hb_nodes_within_margin(const hb_setup *setup)
 /* Whether the sites are a design's points in the box that holds without data, from 0 to 1. */
 static bool designed_in_box(const hb_setup *setup, const hb_value *lower, const hb_value *upper)
 {
-    const hb_frame *sites = &setup->data.coordinates;
+    const hb_frame *sites = &setup->model->data.coordinates;
     bool inside = hb_data_are_designed(setup) && hb_config_has(setup->config, "domain.points") &&
                   !hb_config_has(setup->config, "design.candidates");
     for (size_t d = 0; inside && d < sites->count; d++) {
@@ -210,9 +159,9 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
         axes[0].points = setup->unknowns;
     } else if (is_scattered(setup) && !setup->unknowns) {
         default_points(dimension, setup->wants_few_nodes, axes);
-    } else if (setup->data.table && !setup->data.coordinates.count && !hb_rays_key(setup->config) &&
-               !hb_config_has(setup->config, "data.points")) {
-        axes[0].points = setup->data.listed;
+    } else if (setup->table && !setup->model->data.coordinates.count &&
+               !hb_rays_key(setup->config) && !hb_config_has(setup->config, "data.points")) {
+        axes[0].points = setup->model->data.listed;
     } else {
         hb_reject(err, hb_config_place(setup->config, "domain.points"), "domain.points is missing");
         return hb_hint(err, "give the number of nodes, as in domain = { points = 512; };");
@@ -224,30 +173,17 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
     return HB_OK;
 }
 
-hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension,
-                        const hb_grid_axis *axes, hb_grid **grid, hb_error *err)
-{
-    double nodes = 1;
-    for (size_t d = 0; d < dimension; d++)
-        nodes *= axes[d].points;
-    HB_TRY(hb_setup_afford(setup, key, nodes * HB_BYTES_A_NODE, "this grid", err));
-    *grid = hb_grid_new(dimension, axes);
-    (*grid)->threads = MAX(setup->threads, 1);
-    return HB_OK;
-}
-
-static hb_status make_grid(hb_setup *setup, hb_error *err)
+static hb_status make_box(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
-    size_t dimension = is_scattered(setup) ? setup->data.coordinates.count
+    size_t dimension = is_scattered(setup) ? setup->model->data.coordinates.count
                        : setup->picture.depth
                            ? 2
                            : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
     if (hb_rays_key(config))
         HB_TRY(hb_rays_dimension(config, &dimension, err));
     if (hb_config_has(config, "output.predict"))
-        HB_TRY(hb_sites_read_targets(config, hb_coordinate_names, dimension, setup->result->notes,
-                                     &setup->targets, err));
+        HB_TRY(hb_setup_targets(setup, dimension, err));
     hb_grid_axis axes[HB_MAX_DIMENSION];
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));
@@ -257,63 +193,119 @@ static hb_status make_grid(hb_setup *setup, hb_error *err)
         axes[d].upper += width;
         axes[d].points += 2 * setup->margin[d];
     }
-    HB_TRY(hb_setup_grid(setup, "domain.points", dimension, axes, &setup->problem->grid, err));
-    const size_t size = setup->problem->grid->size;
+    g_autoptr(hb_grid) grid = NULL;
+    HB_TRY(hb_setup_grid(setup, "domain.points", dimension, axes, &grid, err));
+    const size_t size = grid->size;
     if (setup->unknowns && setup->unknowns != size) {
         hb_reject(err, hb_config_place(config, "domain.points"),
                   "the grid has %zu nodes, but %s has %zu columns", size,
-                  setup->forward_matrix ? "forward.matrix" : "the prior's matrix", setup->unknowns);
+                  setup->model->map.given.matrix ? "forward.matrix" : "the prior's matrix",
+                  setup->unknowns);
         return hb_hint(err, "give the matrix a column a node, x varying fastest");
     }
-    setup->unknowns = size;
+    setup->model->domain = hb_domain_new(&hb_domain_box, grid, 0);
     return HB_OK;
 }
 
-/* The nodes and the data share the names that the user gave, or those of the domain. */
-static void name_nodes(hb_setup *setup, bool located)
+/* A kernel needs no modes but the trend's. The default grid resolves every mode. */
+static hb_status make_curved(hb_setup *setup, const hb_domain_type *shape, hb_error *err)
 {
-    setup->nodes = hb_node_frame(setup->problem->grid, setup->unknowns);
-    setup->data_in_domain = sites_in_domain(setup);
-    for (size_t d = 0; setup->data_in_domain && d < setup->nodes.count; d++) {
-        char **name = &setup->data.coordinates.columns[d].name;
-        if (setup->on_sphere && !located) {
-            g_free(*name);
-            *name = g_strdup(d ? "lat" : "lon");
-        }
-        g_free(setup->nodes.columns[d].name);
-        setup->nodes.columns[d].name = g_strdup(*name);
+    hb_config *config = setup->config;
+    hb_model *model = setup->model;
+    const size_t dimension = g_strv_length((char **)shape->coordinates);
+    if (hb_config_has(config, "domain.dimension") &&
+        hb_config_integer(config, "domain.dimension") != (int)dimension) {
+        hb_value_reject(err, "domain.dimension", hb_config_get(config, "domain.dimension"),
+                        "fields live only on the ordinary %s, of dimension %zu", shape->name,
+                        dimension);
+        return hb_hint(err, "leave it out; other spheres are for the point sets of hibis design");
     }
+    if (hb_config_has(config, "output.predict"))
+        HB_TRY(hb_setup_targets(setup, dimension, err));
+    const bool modal = !hb_prior_is_kernel(config);
+    if (modal && !hb_config_has(config, "domain.degree"))
+        hb_config_resolve(config, "domain.degree", "%d", default_degree);
+    const int degree = modal ? (int)hb_config_integer(config, "domain.degree") : 1;
+    double counts[HB_MAX_DIMENSION] = {0};
+    for (size_t d = 0; d < dimension; d++)
+        counts[d] = shape->points(degree, d);
+    resolve_axes(config, "domain.points", dimension, counts);
+    const hb_value *points = hb_config_get(config, "domain.points");
+    if (hb_value_count(points) != dimension) {
+        hb_value_reject(err, "domain.points", points, "the %s's map needs %zu numbers", shape->name,
+                        dimension);
+        return hb_hint(err,
+                       "give the nodes along each coordinate, as in [%.0f, %.0f], or leave it out",
+                       counts[0], counts[1]);
+    }
+    hb_grid_axis axes[HB_MAX_DIMENSION];
+    double tables = 0; /* Of the modes, along each axis. */
+    for (size_t d = 0; d < dimension; d++) {
+        axes[d] = shape->axes[d];
+        axes[d].points = (size_t)hb_value_item(points, d)->number;
+        tables += axes[d].points * (d + 1 < dimension ? 2.0 * degree + 1 : shape->modes(degree));
+    }
+    g_autoptr(hb_grid) grid = NULL;
+    HB_TRY(hb_setup_afford(setup, "domain.points", 32 * tables, "the map", err));
+    HB_TRY(hb_setup_grid(setup, "domain.points", dimension, axes, &grid, err));
+    /* Each site has two predictors, and learned parameters need a second copy of them. */
+    HB_TRY(hb_setup_afford(setup, "domain.degree",
+                           32.0 * shape->modes(degree) * (model->data.count + model->targets.count),
+                           "the harmonics at the sites", err));
+    model->domain = hb_domain_new(shape, grid, degree);
+    return HB_OK;
 }
 
-hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
+static hb_status make_domain(hb_setup *setup, hb_error *err)
 {
-    const bool scattered = is_scattered(setup), located = setup->data.coordinates.count > 0;
-    setup->on_sphere = hb_wants_sphere(setup->config);
-    if (setup->on_sphere) {
-        HB_TRY(hb_setup_sphere(setup, err));
-    } else if (needs_grid(setup)) {
-        HB_TRY(make_grid(setup, err));
-    } else if (hb_config_has(setup->config, "output.predict")) {
-        hb_reject(err, hb_config_place(setup->config, "output.predict"),
+    hb_config *config = setup->config;
+    const hb_domain_type *shape = hb_chosen_shape(config);
+    if (shape->embed)
+        return make_curved(setup, shape, err);
+    if (is_scattered(setup) || hb_domain_needs(config) & ~hb_domain_points.abilities)
+        return make_box(setup, err);
+    if (hb_config_has(config, "output.predict")) {
+        hb_reject(err, hb_config_place(config, "output.predict"),
                   "there is no domain to predict in");
         return hb_hint(
             err, "say where the unknowns lie, in domain.points, domain.lower and domain.upper");
     }
-    const hb_grid *grid = setup->problem->grid;
-    HB_TRY(hb_setup_listed(setup, err));
-    if (scattered && !at_sites(setup)) {
-        HB_TRY(hb_check_inside(grid, &setup->data, err));
-        hb_recognise_grid(setup);
-    } else if (scattered && !setup->on_sphere && setup->data.count) {
-        hb_remark_on_outsiders(setup);
-    }
-    if (grid && hb_targets_in_domain(setup) && !at_sites(setup))
-        HB_TRY(hb_check_inside(grid, &setup->targets, err));
-    name_nodes(setup, located);
+    setup->model->domain = hb_domain_of_indices(setup->unknowns);
     return HB_OK;
 }
 
-bool hb_targets_in_domain(const hb_setup *setup)
+hb_status hb_setup_admit(const hb_setup *setup, const hb_table *table, const hb_sites *sites,
+                         hb_error *err)
 {
-    return sites_in_domain(setup) || !hb_config_has(setup->config, "data.coordinates");
+    const hb_domain *domain = setup->model->domain;
+    if (domain->type->embed)
+        return hb_check_on_curved(setup, table, sites, err);
+    return domain->grid && !at_sites(setup) ? hb_check_inside(domain->grid, table, sites, err)
+                                            : HB_OK;
+}
+
+hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
+{
+    hb_model *model = setup->model;
+    const bool scattered = is_scattered(setup);
+    HB_TRY(make_domain(setup, err));
+    hb_domain *domain = model->domain;
+    domain->resolution = hb_config_quote(setup->config, "domain.points");
+    setup->unknowns = domain->nodes.rows;
+    HB_TRY(hb_setup_listed(setup, err));
+    if (scattered)
+        HB_TRY(hb_setup_admit(setup, setup->table, &model->data, err));
+    if (hb_targets_in_domain(setup->config))
+        HB_TRY(hb_setup_admit(setup, setup->target_table, &model->targets, err));
+    if (scattered && !at_sites(setup))
+        hb_recognise_grid(setup);
+    else if (scattered && !domain->type->embed && model->data.count)
+        hb_remark_on_outsiders(setup);
+    model->data.gridded = setup->data_grid != NULL;
+    /* The nodes and the data share the names that the user gave, or else the domain's. */
+    if (scattered)
+        hb_frame_rename(&domain->nodes, &model->data.coordinates);
+    else if (hb_data_in_domain(setup->config))
+        hb_frame_rename(&model->data.coordinates, &domain->nodes);
+    return HB_OK;
 }

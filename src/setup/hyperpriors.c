@@ -3,33 +3,128 @@
 #include <math.h>
 
 #include "model/covariance.h"
-#include "setup/setup.h"
+#include "model/predictor.h"
+#include "setup/hyperpriors.h"
 
 /* The default noise scale stops at this share of the scale that would explain the data, so that
  * noise-free data still have a posterior. */
 static const double noise_floor = 1e-6;
+
+static const hb_hyperprior unset = {.family = HB_EXPONENTIAL};
 
 /* Without either setting the prior is on the scale, and its law is still to come. */
 static hb_precision_prior given(hb_config *config, const char *on_precision, const char *on_scale,
                                 const char *precision_name, const char *scale_name)
 {
     if (hb_config_has(config, on_precision))
-        return (hb_precision_prior){precision_name, hb_config_hyperprior(config, on_precision), 1};
-    const hb_hyperprior unset = {.family = HB_EXPONENTIAL};
+        return (hb_precision_prior){precision_name, hb_config_hyperprior(config, on_precision),
+                                    .power = 1};
+
     return (hb_precision_prior){
         scale_name,
-        hb_config_has(config, on_scale) ? hb_config_hyperprior(config, on_scale) : unset, -0.5};
+        hb_config_has(config, on_scale) ? hb_config_hyperprior(config, on_scale) : unset,
+        .power = -0.5};
 }
 
-bool hb_hyperprior_is_unset(const hb_precision_prior *prior)
+bool hb_hyperprior_is_unset(hb_hyperprior law)
 {
-    return prior->law.family == HB_EXPONENTIAL && prior->law.a == 0;
+    return law.family == HB_EXPONENTIAL && law.a == 0;
 }
 
 void hb_setup_given_hyperpriors(hb_setup *setup)
 {
-    setup->problem->sigma = given(setup->config, "noise.sigma", "noise.sd", "sigma", "noise_sd");
-    setup->problem->delta = given(setup->config, "prior.delta", "prior.tau", "delta", "tau");
+    hb_precision_prior *precisions = setup->model->precisions;
+    precisions[HB_SIGMA] = given(setup->config, "noise.sigma", "noise.sd", "sigma", "noise_sd");
+    precisions[HB_DELTA] = given(setup->config, "prior.delta", "prior.tau", "delta", "tau");
+}
+
+static bool is_taken(const hb_model *model, const char *name)
+{
+    bool taken = g_strv_contains((const char *[]){"sigma", "noise_sd", "delta", "tau",
+                                                  model->precisions[HB_SIGMA].name, NULL},
+                                 name);
+    for (size_t d = 0; d < model->learned_count; d++)
+        taken |= g_str_equal(model->learned[d].name, name);
+    return taken;
+}
+
+/* A name that no other parameter has, and that can be a variable's in any output. */
+static const char *parameter_name(const hb_model *model, const char *first, const char *second)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_string_printf(name, "%s_%s", first, second);
+    for (char *c = name->str; *c; c++)
+        *c = g_ascii_isalnum(*c) || *c & 0x80 ? *c : '_';
+    while (is_taken(model, name->str))
+        g_string_append_c(name, '_');
+    return g_intern_string(name->str);
+}
+
+static hb_status learn_ratio(hb_setup *setup, const char *key, hb_precision_prior prior, int unit,
+                             hb_ratio *ratio, hb_error *err)
+{
+    hb_model *model = setup->model;
+    if (model->learned_count == HB_MAX_LEARNED) {
+        hb_reject(err, hb_config_place(setup->config, key),
+                  "at most %d parameters, groups and further levels of noise.by can be learned",
+                  HB_MAX_LEARNED);
+        return hb_hint(err,
+                       "merge levels that are alike, or give their relative sds in data.error");
+    }
+    *ratio = (hb_ratio){HB_PRECISIONS + model->learned_count, 1};
+    model->learned[model->learned_count++] =
+        (hb_learned){prior.name, prior.law, prior.power, .unit = unit};
+    return HB_OK;
+}
+
+/* The first level's precision is sigma. */
+static hb_status learn_noise_levels(hb_setup *setup, hb_error *err)
+{
+    hb_model *model = setup->model;
+    const GPtrArray *levels = setup->noise_factor.levels;
+    const hb_precision_prior sigma = model->precisions[HB_SIGMA];
+    model->noise_levels = g_new(hb_ratio, levels->len);
+    model->noise_levels[0] = (hb_ratio){.known = 1};
+    model->precisions[HB_SIGMA].name = parameter_name(model, sigma.name, levels->pdata[0]);
+    for (guint l = 1; l < levels->len; l++)
+        HB_TRY(learn_ratio(setup, "noise.by",
+                           (hb_precision_prior){parameter_name(model, sigma.name, levels->pdata[l]),
+                                                sigma.law, .power = sigma.power},
+                           HB_SIGMA, &model->noise_levels[l], err));
+    return HB_OK;
+}
+
+/* A known precision cannot be a fixed multiple of an unknown one. So if only the groups' is known,
+ * it becomes delta, and the field's is learned relative to it. */
+static hb_status learn_groups(hb_setup *setup, hb_error *err)
+{
+    hb_model *model = setup->model;
+    const char *key = "prior.group_sd";
+    const hb_hyperprior law =
+        hb_config_has(setup->config, key) ? hb_config_hyperprior(setup->config, key) : unset;
+    hb_precision_prior *delta = &model->precisions[HB_DELTA];
+    if (law.family == HB_KNOWN && !hb_precision_prior_known(delta)) {
+        HB_TRY(learn_ratio(setup, key, *delta, HB_DELTA, &model->field, err));
+        *delta = (hb_precision_prior){"group_sd", law, .power = -0.5};
+    }
+    for (guint g = 0; g < model->groups->len; g++) {
+        hb_factor *group = &g_array_index(model->groups, hb_factor, g);
+        if (law.family == HB_KNOWN)
+            group->ratio.known = pow(law.a, -2) / pow(delta->law.a, 1 / delta->power);
+        else
+            HB_TRY(learn_ratio(
+                setup, "data.groups",
+                (hb_precision_prior){parameter_name(model, group->name, "sd"), law, .power = -0.5},
+                HB_DELTA, &group->ratio, err));
+    }
+    return HB_OK;
+}
+
+hb_status hb_setup_relative_precisions(hb_setup *setup, hb_error *err)
+{
+    if (setup->model->groups->len)
+        HB_TRY(learn_groups(setup, err));
+    return setup->noise_factor.name ? learn_noise_levels(setup, err) : HB_OK;
 }
 
 /* s: the root mean square of the data, less their prior mean and a least-squares fit of the flat
@@ -37,7 +132,7 @@ void hb_setup_given_hyperpriors(hb_setup *setup)
  */
 static double spread_of_data(const hb_setup *setup)
 {
-    const hb_problem *problem = setup->problem;
+    const hb_problem *problem = setup->model->typical;
     const size_t rows = problem->data.map->rows, sides = problem->flat_count + 1;
     g_autofree double *block = hb_problem_sides(problem), *R = g_new(double, (sides * sides));
     hb_orthonormalise(rows, sides, block, 16 * DBL_EPSILON, R);
@@ -54,37 +149,67 @@ static double spread_of_data(const hb_setup *setup)
     return s;
 }
 
-/* tr K C0 K^T. A rehearsal may take each datum's variance to be 1. */
-static double signal_trace(const hb_setup *setup)
+/* tr K C0 K^T, groups aside. A rehearsal may take each datum's variance to be 1. */
+static hb_status signal_trace(const hb_setup *setup, double *trace, hb_error *err)
 {
-    const hb_problem *problem = setup->problem;
-    const hb_operator *root = problem->prior->root;
-    g_autoptr(hb_operator) HR = root ? hb_operator_product(problem->data.map, root) : NULL;
-    const size_t rows = problem->data.map->rows;
+    const hb_model *model = setup->model;
+    g_auto(hb_view) data = {0};
+    HB_TRY(hb_model_predictor(model, &(hb_context){.domain = model->domain}, model->law,
+                              &model->data, &model->data.coordinates, &model->typical->data, &data,
+                              err));
+    g_autoptr(hb_operator) HR =
+        model->law->root ? hb_operator_product(data.map, model->law->root) : NULL;
+    const size_t rows = data.map->rows;
     g_autofree double *variances = g_new(double, rows);
-    if (HR && hb_operator_quick_row_squares(HR, NULL, variances))
-        return cblas_dasum(rows, variances, 1);
-    const double operations =
-        HR ? hb_operator_squared_norm_cost(HR) : hb_covariance_diagonal_cost(&problem->data);
-    if (!hb_undertake(setup->ledger, "finding the default prior.tau",
-                      operations / HB_OPERATIONS_A_SECOND, 0))
-        return rows;
-    if (HR)
-        return hb_operator_squared_norm(HR);
-    hb_covariance_diagonal(problem->prior->kernel, &problem->data, variances);
-    return cblas_dasum(rows, variances, 1);
+    if (!HR || !hb_operator_quick_row_squares(HR, NULL, variances)) {
+        const double operations =
+            HR ? hb_operator_squared_norm_cost(HR) : hb_covariance_diagonal_cost(&data);
+        const bool affordable = hb_undertake(setup->ledger, "finding the default prior.tau",
+                                             operations / HB_OPERATIONS_A_SECOND, 0);
+        if (HR || !affordable) {
+            *trace = affordable ? hb_operator_squared_norm(HR) : rows;
+            return HB_OK;
+        }
+        hb_covariance_diagonal(model->law->kernel, &data, variances);
+    }
+    *trace = cblas_dasum(rows, variances, 1);
+    return HB_OK;
+}
+
+/* Gives the defaults to the relative precisions, and centres each on its prior. */
+static void settle_ratios(hb_setup *setup, double spread)
+{
+    hb_model *model = setup->model;
+    for (hb_learned *p = model->learned; p < model->learned + model->learned_count; p++) {
+        if (!hb_learned_is_relative(p))
+            continue;
+        const hb_precision_prior *unit = &model->precisions[p->unit];
+        if (p->unit == HB_SIGMA) {
+            p->law = unit->law;
+        } else if (hb_hyperprior_is_unset(p->law)) {
+            p->law = (hb_hyperprior){HB_EXPONENTIAL, spread, 0};
+            hb_config_resolve_hyperprior(setup->config, "prior.group_sd", &p->law);
+        }
+        p->centre = hb_hyperprior_extent(&p->law).centre / p->power -
+                    hb_precision_prior_extent(unit).centre;
+    }
 }
 
 /* Each scale is exponential, with the mean at which it alone would explain the data: penalised
  * complexity priors (Simpson et al. 2017), which a change of units leaves alone. */
 hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
 {
-    hb_problem *problem = setup->problem;
+    hb_model *model = setup->model;
+    hb_problem *problem = model->typical;
+    hb_precision_prior *sigma = &model->precisions[HB_SIGMA];
+    hb_hyperprior *tau = model->field.entry
+                             ? &model->learned[model->field.entry - HB_PRECISIONS].law
+                             : &model->precisions[HB_DELTA].law;
     const double rows = problem->data.map->rows, s = spread_of_data(setup);
     const hb_place data = hb_config_place(
         setup->config, hb_config_has(setup->config, "data.file") ? "data.file" : "data.truth");
-    const bool bounded = hb_precision_prior_known(&problem->sigma) || problem->sigma.power == 1;
-    if (s == 0 && (!bounded || hb_hyperprior_is_unset(&problem->delta))) {
+    const bool bounded = hb_precision_prior_known(sigma) || sigma->power == 1;
+    if (s == 0 && (!bounded || model->groups->len || hb_hyperprior_is_unset(*tau))) {
         hb_reject(err, data,
                   "the data do not vary once their mean or trend is taken off, so they cannot set "
                   "the size of the noise or the field");
@@ -95,22 +220,26 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
         return hb_hint(err,
                        "rescale them to between 1e-100 and 1e100, with a formula in data.value");
     }
-    if (hb_hyperprior_is_unset(&problem->sigma)) {
+    if (hb_hyperprior_is_unset(sigma->law)) {
         const double mean = s / sqrt(hb_noise_usual_variance(problem->noise));
         const double of_all = s / sqrt(cblas_dasum(rows, problem->noise->variances, 1) / rows);
-        problem->sigma.law = (hb_hyperprior){HB_EXPONENTIAL, mean, noise_floor * of_all};
-        hb_config_resolve_hyperprior(setup->config, "noise.sd", &problem->sigma.law);
+        sigma->law = (hb_hyperprior){HB_EXPONENTIAL, mean, noise_floor * of_all};
+        hb_config_resolve_hyperprior(setup->config, "noise.sd", &sigma->law);
     }
-    if (hb_hyperprior_is_unset(&problem->delta)) {
-        const double trace = signal_trace(setup);
+    if (hb_hyperprior_is_unset(*tau)) {
+        double trace;
+        HB_TRY(signal_trace(setup, &trace, err));
         if (!(trace > 0 && isfinite(trace))) {
             hb_reject(err, hb_config_place(setup->config, "prior.tau"),
                       "the prior gives the data a variance of %g", trace / rows);
             return hb_hint(err, "check that neither the forward operator nor the prior's "
                                 "covariance is zero or enormous");
         }
-        problem->delta.law = (hb_hyperprior){HB_EXPONENTIAL, s / sqrt(trace / rows), 0};
-        hb_config_resolve_hyperprior(setup->config, "prior.tau", &problem->delta.law);
+        *tau = (hb_hyperprior){HB_EXPONENTIAL, s / sqrt(trace / rows), 0};
+        hb_config_resolve_hyperprior(setup->config, "prior.tau", tau);
     }
+    settle_ratios(setup, s);
+    problem->sigma = *sigma;
+    problem->delta = model->precisions[HB_DELTA];
     return HB_OK;
 }

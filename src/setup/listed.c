@@ -1,9 +1,18 @@
-#include "setup/setup.h"
+#include "setup/listed.h"
+#include "setup/choices.h"
+#include "setup/pictures.h"
+#include "setup/points_table.h"
+#include "setup/rays.h"
+
+static bool is_file(hb_config *config, const char *key)
+{
+    return hb_config_has(config, key) && hb_config_is_path(config, key);
+}
 
 /* data.points makes the data's grid coarser than the field's, or the simulation's finer. */
 static hb_status find_data_grids(hb_setup *setup, hb_error *err)
 {
-    const hb_grid *grid = setup->problem->grid;
+    const hb_grid *grid = setup->model->domain->grid;
     const hb_value *points;
     HB_TRY(hb_per_axis(setup->config, "data.points", grid->dimension, &points, err));
     hb_grid_axis axes[HB_MAX_DIMENSION];
@@ -15,8 +24,11 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
         coarser &= grid->axes[d].points % axes[d].points == 0;
     }
     const char *never_finer =
-        hb_config_has(setup->config, "data.file")     ? " when the data come from a file"
-        : setup->prior_matrix                         ? " when the prior is a matrix"
+        coarser                                     ? NULL
+        : hb_config_has(setup->config, "data.file") ? " when the data come from a file"
+        : setup->model->prior.given.matrix          ? " when the prior is a matrix"
+        : is_file(setup->config, "prior.mean") || is_file(setup->config, "prior.scale")
+            ? " when the prior's mean or scale is a file"
         : hb_config_has(setup->config, "forward.psf") ? " under forward.psf, which is in nodes"
                                                       : NULL;
     if (!coarser && (!finer || never_finer)) {
@@ -41,26 +53,26 @@ static size_t count_sites(const hb_setup *setup)
 {
     if (setup->data_grid)
         return setup->data_grid->size;
-    if (setup->forward_matrix)
-        return setup->forward_matrix->rows;
-    return setup->data.rays.count ? setup->data.listed : setup->unknowns;
+    if (setup->model->map.given.matrix)
+        return setup->model->map.given.matrix->rows;
+    return setup->model->data.rays.count ? setup->model->data.listed : setup->unknowns;
 }
 
 static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)
 {
-    if (setup->data.listed == count)
+    if (setup->model->data.listed == count)
         return HB_OK;
-    const char *own = hb_own_rows_key(setup);
+    const char *own = hb_own_rows_key(setup->config);
     hb_reject(err, hb_file_of(setup->config, "data.file"),
-              "there are %zu values, but %s has %zu %s", setup->data.listed,
+              "there are %zu values, but %s has %zu %s", setup->model->data.listed,
               own                ? own
               : setup->data_grid ? "the grid"
                                  : "the prior",
               count, setup->data_grid ? "nodes" : "rows");
-    const hb_table *table = setup->data.table;
-    if (!own && table && hb_table_columns(table) * setup->data.listed == count)
+    const hb_table *table = setup->table;
+    if (!own && table && hb_table_columns(table) * setup->model->data.listed == count)
         return hb_hint(err, "domain.points = [%zu, %zu] reads the whole table, a row for each y",
-                       hb_table_columns(table), setup->data.listed);
+                       hb_table_columns(table), setup->model->data.listed);
     return hb_hint(
         err,
         "list a value for each, with NA where there is none (a lone column's empty line counts as "
@@ -70,7 +82,7 @@ static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)
 
 static hb_status place_in_order(hb_setup *setup, hb_error *err)
 {
-    hb_sites *data = &setup->data;
+    hb_sites *data = &setup->model->data;
     g_auto(hb_frame) sites = {0};
     const bool beams = hb_config_has(setup->config, "forward.radon.angles");
     if (beams)
@@ -79,12 +91,17 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
     if (!hb_config_has(setup->config, "data.file"))
         data->count = data->listed = count;
     HB_TRY(hb_number_design_rows(setup, count, err));
-    if (!data->picture.depth || !setup->data_grid) /* A picture answers for its own shape. */
+    if (!setup->data_picture.depth || !setup->data_grid) /* A picture answers for its own shape. */
         HB_TRY(check_count(setup, count, err));
     HB_TRY(hb_setup_mask(setup, err));
     HB_TRY(hb_check_listed_rays(setup, err));
-    if (data->picture.depth && setup->data_grid)
+    if (setup->data_picture.depth && setup->data_grid)
         HB_TRY(hb_place_picture(setup, err));
+    const hb_domain *domain = setup->model->domain;
+    data->on_nodes = !hb_own_rows_key(setup->config) && setup->data_grid == domain->grid &&
+                     data->count == domain->nodes.rows;
+    for (size_t i = 0; data->rows && i < data->count; i++)
+        data->on_nodes &= data->rows[i] == i;
     if (data->coordinates.count > 0)
         return HB_OK;
     if (!beams)
@@ -96,8 +113,10 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
 
 hb_status hb_setup_listed(hb_setup *setup, hb_error *err)
 {
-    const char *own = hb_own_rows_key(setup);
-    const char *placer = own ? own : setup->data.coordinates.count ? "data.coordinates" : NULL;
+    const char *own = hb_own_rows_key(setup->config);
+    const char *placer = own                                    ? own
+                         : setup->model->data.coordinates.count ? "data.coordinates"
+                                                                : NULL;
     const char *keys[] = {placer ? "data.points" : NULL, placer && !own ? "data.mask" : NULL};
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
         if (keys[k] && hb_config_has(setup->config, keys[k])) {
@@ -106,7 +125,7 @@ hb_status hb_setup_listed(hb_setup *setup, hb_error *err)
             return hb_hint(err, "leave %s out", keys[k]);
         }
     }
-    if (setup->problem->grid && !placer)
+    if (setup->model->domain->grid && !placer)
         HB_TRY(find_data_grids(setup, err));
     return placer && !own ? HB_OK : place_in_order(setup, err);
 }

@@ -1,6 +1,8 @@
 #include <math.h>
 
-#include "setup/setup.h"
+#include "setup/choices.h"
+#include "setup/kernel.h"
+#include "setup/parameters.h"
 
 /* The largest distance between two rows; for very many, the diagonal of their bounding box. */
 static double diameter(const hb_frame *sites)
@@ -44,9 +46,11 @@ hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
         HB_TRY(hb_kernel_omits_length(config, "prior.kernel", &omitted, err));
     if (!omitted || hb_config_has(config, "parameters.length"))
         return HB_OK;
-    const hb_frame *places = setup->data_in_domain ? &setup->data.coordinates : &setup->nodes;
-    g_auto(hb_frame) vectors = setup->on_sphere ? hb_sphere_vectors(places) : (hb_frame){0};
-    if (hb_resolve_length(config, vectors.count ? &vectors : places))
+    const hb_frame *places = hb_data_in_domain(setup->config) && setup->model->data.count
+                                 ? &setup->model->data.coordinates
+                                 : &setup->model->domain->nodes;
+    g_auto(hb_frame) embedded = hb_domain_embed(setup->model->domain, places);
+    if (hb_resolve_length(config, &embedded))
         return HB_OK;
     hb_reject(err, hb_config_place(config, "data.coordinates"),
               "all data are at one site, which says nothing of the kernel's length");
@@ -55,27 +59,20 @@ hb_status hb_setup_default_length(hb_setup *setup, hb_error *err)
 
 hb_status hb_setup_learned(hb_setup *setup, hb_error *err)
 {
-    hb_config *config = setup->config;
-    HB_TRY(hb_config_check_parameters_used(config, err));
+    hb_model *model = setup->model;
     g_autofree const char **names = NULL;
-    const size_t count = hb_config_learned(config, &names);
-    for (size_t d = 0; d < count; d++) {
-        g_autofree char *key = g_strconcat("parameters.", names[d], NULL);
-        const char *fixed = hb_setting_that_uses(config, &setup->data, names[d]);
-        if (fixed || d == HB_MAX_LEARNED) {
-            if (fixed)
-                hb_reject(err, hb_config_place(config, key),
-                          "%s cannot be learned, as %s uses it and would change the data", names[d],
-                          fixed);
-            else
-                hb_reject(err, hb_config_place(config, key), "at most %d parameters can be learned",
-                          HB_MAX_LEARNED);
+    hb_config_learned(setup->config, &names);
+    for (const char **name = names; *name; name++) {
+        g_autofree char *key = g_strconcat("parameters.", *name, NULL);
+        const hb_hyperprior law = hb_config_hyperprior(setup->config, key);
+        if (model->learned_count == HB_MAX_LEARNED) {
+            hb_reject(err, hb_config_place(setup->config, key),
+                      "at most %d parameters can be learned", HB_MAX_LEARNED);
             return hb_hint(err, "give it a number, or try several with a sweep");
         }
-        setup->learned[setup->learned_count++] =
-            (hb_learned){names[d], hb_config_hyperprior(config, key)};
         if (setup->truth)
-            setup->true_values[HB_PRECISIONS + d] = hb_config_parameter(config, names[d]);
+            setup->true_values[HB_PRECISIONS + model->learned_count] = hb_hyperprior_median(law);
+        model->learned[model->learned_count++] = (hb_learned){*name, .law = law};
     }
     return HB_OK;
 }

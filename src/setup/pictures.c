@@ -1,6 +1,8 @@
 #include <math.h>
 
-#include "setup/setup.h"
+#include "setup/choices.h"
+#include "setup/files.h"
+#include "setup/pictures.h"
 
 static const char *png_truth(hb_config *config)
 {
@@ -11,31 +13,16 @@ static const char *png_truth(hb_config *config)
 /* A PNG of data shows the field unless it is a sinogram, or a list of some matrix's rows. */
 static hb_status find_picture(hb_setup *setup, hb_error *err)
 {
-    const hb_image *data = &setup->data.picture;
+    const hb_image *data = &setup->data_picture;
     hb_image *picture = &setup->picture;
     if (png_truth(setup->config)) {
         HB_TRY(hb_image_read(png_truth(setup->config), picture, err));
         g_clear_pointer(&picture->values, g_free);
-    } else if (setup->forward_matrix ? setup->unknowns == data->width * data->height
-                                     : !hb_rays_key(setup->config)) {
+    } else if (setup->model->map.given.matrix ? setup->unknowns == data->width * data->height
+                                              : !hb_rays_key(setup->config)) {
         *picture = *data;
     }
     return HB_OK;
-}
-
-static hb_status refuse_on_sphere(const hb_setup *setup, hb_error *err)
-{
-    hb_config *config = setup->config;
-    const char *key = hb_rays_key(config)                    ? hb_rays_key(config)
-                      : hb_config_has(config, "forward.psf") ? "forward.psf"
-                      : setup->data.picture.depth            ? "data.file"
-                      : png_truth(config)                    ? "data.truth"
-                                                             : NULL;
-    if (!key)
-        return HB_OK;
-    hb_reject(err, hb_config_place(config, key), "%s%s needs a grid, and the domain is a sphere",
-              key, g_str_has_prefix(key, "data") ? ", being a PNG," : "");
-    return hb_hint(err, "leave domain.shape out");
 }
 
 /* Pixels are square, and the longer side has length 1. */
@@ -57,14 +44,6 @@ static void fit_domain(hb_config *config, const hb_image *picture)
 hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
-    if (hb_wants_sphere(config))
-        return refuse_on_sphere(setup, err);
-    if (hb_config_has(config, "forward.radon.detectors") &&
-        !hb_config_has(config, "forward.radon.angles")) {
-        hb_reject(err, hb_config_place(config, "forward.radon"),
-                  "forward.radon has detectors, but no angles");
-        return hb_hint(err, "add forward.radon.angles, or leave forward.radon out");
-    }
     HB_TRY(find_picture(setup, err));
     if (setup->picture.depth)
         fit_domain(config, &setup->picture);
@@ -81,8 +60,8 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
 static hb_status check_mask(const hb_setup *setup, const hb_image *mask, hb_error *err)
 {
     const hb_grid *grid = setup->data_grid;
-    const size_t count = setup->data.listed;
-    const size_t width = setup->data.picture.depth      ? setup->data.picture.width
+    const size_t count = setup->model->data.listed;
+    const size_t width = setup->data_picture.depth      ? setup->data_picture.width
                          : grid && grid->dimension == 2 ? grid->axes[0].points
                                                         : 0;
     if (mask->width * mask->height == count && (!width || mask->width == width))
@@ -97,7 +76,7 @@ static hb_status check_mask(const hb_setup *setup, const hb_image *mask, hb_erro
 
 hb_status hb_setup_mask(hb_setup *setup, hb_error *err)
 {
-    hb_sites *data = &setup->data;
+    hb_sites *data = &setup->model->data;
     if (!hb_config_has(setup->config, "data.mask"))
         return HB_OK;
     g_auto(hb_image) mask = {0};
@@ -119,28 +98,14 @@ hb_status hb_setup_mask(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
-static hb_status misfit(const hb_setup *setup, const hb_image *picture, const hb_grid *grid,
-                        hb_error *err)
-{
-    const char *key = grid == setup->problem->grid ? "domain.points" : "data.points";
-    hb_reject(err, hb_config_place(setup->config, key),
-              "%s gives %zu x %zu nodes, but the picture has %zu x %zu pixels", key,
-              grid->axes[0].points - 2 * setup->margin[0],
-              grid->size / grid->axes[0].points - 2 * setup->margin[1], picture->width,
-              picture->height);
-    return hb_hint(
-        err,
-        "leave it out; or, for a field on another grid, give the picture's size in data.points");
-}
-
 hb_status hb_place_picture(hb_setup *setup, hb_error *err)
 {
-    hb_sites *data = &setup->data;
-    const hb_image *picture = &data->picture;
+    hb_sites *data = &setup->model->data;
+    const hb_image *picture = &setup->data_picture;
     const hb_grid *grid = setup->data_grid;
     const size_t nx = grid->axes[0].points, ny = grid->axes[1].points;
     if (nx != picture->width + 2 * setup->margin[0] || ny != picture->height + 2 * setup->margin[1])
-        return misfit(setup, picture, grid, err);
+        return hb_reject_misfit(setup, picture, grid, err);
     if (data->listed == grid->size)
         return HB_OK;
     g_autofree size_t *pixels = g_steal_pointer(&data->rows);
@@ -148,24 +113,5 @@ hb_status hb_place_picture(hb_setup *setup, hb_error *err)
     for (size_t i = 0; i < data->count; i++)
         data->rows[i] = hb_image_node(picture, nx, ny, pixels ? pixels[i] : i);
     data->listed = grid->size;
-    return HB_OK;
-}
-
-hb_status hb_truth_from_picture(const hb_setup *setup, const hb_grid *grid, double **truth,
-                                hb_error *err)
-{
-    g_auto(hb_image) image = {0};
-    HB_TRY(hb_read_picture(setup->config, "data.truth", &image, err));
-    if (grid->axes[0].points != image.width || grid->size != image.width * image.height)
-        return misfit(setup, &image, grid, err);
-    for (size_t i = 0; i < grid->size; i++) {
-        if (isnan(image.values[i])) {
-            hb_reject(err, hb_file_of(setup->config, "data.truth"),
-                      "the truth is transparent in column %zu, row %zu", i % image.width + 1,
-                      image.height - i / image.width);
-            return hb_hint(err, "give it a background; data.mask hides pixels from the data");
-        }
-    }
-    *truth = g_steal_pointer(&image.values);
     return HB_OK;
 }

@@ -1,13 +1,13 @@
-/* A design's points.csv, with a column of values added, as data.file. */
 #include <math.h>
 
+#include "setup/choices.h"
 #include "setup/columns.h"
-#include "setup/setup.h"
+#include "setup/points_table.h"
 
 /* Where the user names the coordinates and asks for no design, these are columns like any other. */
 bool hb_data_are_designed(const hb_setup *setup)
 {
-    const hb_table *table = setup->data.table;
+    const hb_table *table = setup->table;
     const bool expected = setup->named_by_design || hb_config_has(setup->config, "design") ||
                           !hb_config_has(setup->config, "data.coordinates");
     return expected && table && hb_table_columns(table) > 3 &&
@@ -35,7 +35,7 @@ static bool is_measurement(hb_config *config, const char *name)
 static size_t count_coordinates(const hb_setup *setup, const char *const *names)
 {
     hb_config *config = setup->config;
-    const size_t most = MIN(hb_table_columns(setup->data.table) - 3, HB_MAX_DIMENSION);
+    const size_t most = MIN(hb_table_columns(setup->table) - 3, HB_MAX_DIMENSION);
     if (hb_wants_sphere(config))
         return MIN(most, 2);
     if (hb_config_has(config, "domain.points"))
@@ -46,35 +46,36 @@ static size_t count_coordinates(const hb_setup *setup, const char *const *names)
     return axes;
 }
 
-bool hb_name_design_coordinates(hb_setup *setup)
+void hb_name_design_coordinates(hb_setup *setup)
 {
     hb_config *config = setup->config;
     if (!lists_points(setup) || hb_config_has(config, "forward.matrix") || hb_rays_key(config))
-        return false;
-    const char *const *names = hb_table_names(setup->data.table) + 2;
+        return;
+    const char *const *names = hb_table_names(setup->table) + 2;
     if (g_str_equal(names[0], "index"))
-        return false;
+        return;
     g_autoptr(hb_value) terms = hb_value_new(HB_LIST, HB_NOWHERE);
     for (size_t d = 0, axes = count_coordinates(setup, names); d < axes; d++)
         g_ptr_array_add(terms->items, hb_value_new_text(names[d], HB_NOWHERE));
     g_autofree char *text = hb_value_format(terms);
     hb_config_resolve(config, "data.coordinates", "%s", text);
-    return setup->named_by_design = true;
+    setup->named_by_design = true;
 }
 
 /* The table goes, since `rows` then no longer leads back to it. */
 hb_status hb_number_design_rows(hb_setup *setup, size_t listed, hb_error *err)
 {
-    hb_sites *data = &setup->data;
-    if (!lists_points(setup) || data->errors || data->covariates.count || data->rays.count)
+    hb_sites *data = &setup->model->data;
+    if (!lists_points(setup) || data->errors || data->covariates.count || data->rays.count ||
+        data->groups.count || data->noise_levels)
         return HB_OK;
     g_autofree double *candidates = g_new(double, data->listed);
-    HB_TRY(hb_table_numbers(data->table, 1, candidates, err));
+    HB_TRY(hb_table_numbers(setup->table, 1, candidates, err));
     g_autofree size_t *rows = g_new(size_t, data->count);
     for (size_t i = 0; i < data->count; i++) {
         const double candidate = candidates[hb_sites_row(data, i)];
         if (!(candidate >= 1 && candidate <= listed && candidate == floor(candidate))) {
-            hb_reject(err, hb_sites_place(data, i),
+            hb_reject(err, hb_site_place(setup->table, data, i),
                       "the candidate is %g, but it must be a row from 1 to %zu", candidate, listed);
             return hb_hint(err, "keep the numbers that the design gave");
         }
@@ -85,6 +86,6 @@ hb_status hb_number_design_rows(hb_setup *setup, size_t listed, hb_error *err)
     g_free(data->rows);
     data->rows = g_steal_pointer(&rows);
     data->listed = listed;
-    g_clear_pointer(&data->table, hb_table_free);
+    g_clear_pointer(&setup->table, hb_table_free);
     return HB_OK;
 }

@@ -1,4 +1,5 @@
-#include "setup/setup.h"
+#include "setup/scattered.h"
+#include "setup/files.h"
 
 static bool is_on_axis(const hb_grid_axis *axis, double x)
 {
@@ -9,12 +10,12 @@ static bool is_on_axis(const hb_grid_axis *axis, double x)
 /* A kernel reaches past the domain, which then only frames the map. */
 void hb_remark_on_outsiders(const hb_setup *setup)
 {
-    const hb_frame *sites = &setup->data.coordinates;
+    const hb_frame *sites = &setup->model->data.coordinates;
     size_t outside = 0;
     for (size_t i = 0; i < sites->rows; i++) {
         bool inside = true;
         for (size_t d = 0; d < sites->count; d++)
-            inside &= is_on_axis(&setup->problem->grid->axes[d], sites->columns[d].values[i]);
+            inside &= is_on_axis(&setup->model->domain->grid->axes[d], sites->columns[d].values[i]);
         outside += !inside;
     }
     if (outside == sites->rows)
@@ -28,7 +29,8 @@ void hb_remark_on_outsiders(const hb_setup *setup)
                 outside, sites->rows);
 }
 
-hb_status hb_check_inside(const hb_grid *grid, const hb_sites *sites, hb_error *err)
+hb_status hb_check_inside(const hb_grid *grid, const hb_table *table, const hb_sites *sites,
+                          hb_error *err)
 {
     for (size_t d = 0; d < sites->coordinates.count; d++) {
         const hb_grid_axis *axis = &grid->axes[d];
@@ -36,7 +38,7 @@ hb_status hb_check_inside(const hb_grid *grid, const hb_sites *sites, hb_error *
         for (size_t i = 0; i < sites->count; i++) {
             if (is_on_axis(axis, column->values[i]))
                 continue;
-            hb_reject(err, hb_sites_place(sites, i),
+            hb_reject(err, hb_site_place(table, sites, i),
                       "%s is %.10g, outside the domain, which runs from %.10g to %.10g",
                       column->name, column->values[i], axis->lower, axis->upper);
             return hb_hint(
@@ -47,26 +49,51 @@ hb_status hb_check_inside(const hb_grid *grid, const hb_sites *sites, hb_error *
     return HB_OK;
 }
 
-/* Sites that are the nodes, once each, are data on the grid: put them in its order. A thousandth of
- * a cell allows for coordinates that were printed short. */
+/* Any value is a place along an axis that wraps. */
+hb_status hb_check_on_curved(const hb_setup *setup, const hb_table *table, const hb_sites *sites,
+                             hb_error *err)
+{
+    const hb_domain *domain = setup->model->domain;
+    const hb_frame *places = &sites->coordinates;
+    const hb_value *terms = hb_config_get(setup->config, "data.coordinates");
+    const char *const *names = domain->type->coordinates;
+    g_autofree char *order = g_strjoinv(" and then ", (char **)names);
+    if (places->count && places->count != domain->nodes.count) {
+        hb_value_reject(err, "data.coordinates", terms, "the %s needs %zu", domain->type->name,
+                        domain->nodes.count);
+        return hb_hint(err, "name the columns of %s, in degrees", order);
+    }
+    bool reversed = terms && places->count > 1;
+    for (size_t d = 0; d < places->count; d++) {
+        const hb_column *c = &places->columns[d];
+        const hb_grid_axis *axis = &domain->grid->axes[d];
+        const char *opposite = names[places->count - 1 - d];
+        reversed &= g_ascii_strncasecmp(c->name, opposite, strlen(opposite)) == 0;
+        for (size_t i = 0; axis->boundary != HB_PERIODIC && i < sites->count; i++) {
+            if (c->values[i] >= axis->lower && c->values[i] <= axis->upper)
+                continue;
+            hb_reject(err, hb_site_place(table, sites, i),
+                      "%s is %g, past the pole: %s runs from %g to %g", c->name, c->values[i],
+                      names[d], axis->lower, axis->upper);
+            return hb_hint(err, "are the columns swapped? data.coordinates takes %s, in degrees",
+                           order);
+        }
+    }
+    if (!reversed)
+        return HB_OK;
+    hb_value_reject(err, "data.coordinates", terms, "that would take %s for %s",
+                    places->columns[0].name, names[0]);
+    return hb_hint(err, "are the columns swapped? data.coordinates takes %s, in degrees", order);
+}
+
 void hb_recognise_grid(hb_setup *setup)
 {
-    const hb_grid *grid = setup->problem->grid;
-    if (setup->data.count != grid->size)
+    hb_sites *data = &setup->model->data;
+    const hb_grid *grid = setup->model->domain->grid;
+    g_autofree size_t *site_at = hb_order_on_grid(grid, &data->coordinates);
+    if (!site_at)
         return;
-    g_autoptr(hb_matrix) weights = hb_interpolation_to(grid, &setup->data.coordinates);
-    g_autofree size_t *site_at = g_new0(size_t, grid->size);
-    g_autofree bool *taken = g_new0(bool, grid->size);
-    for (size_t i = 0; i < grid->size; i++) {
-        const hb_row row = hb_matrix_row(weights, i);
-        size_t k = 0;
-        while (k < row.count && row.value[k] < 0.999)
-            k++;
-        if (k == row.count || taken[hb_row_column(row, k)])
-            return;
-        taken[hb_row_column(row, k)] = true;
-        site_at[hb_row_column(row, k)] = i;
-    }
-    hb_sites_select(&setup->data, grid->size, site_at);
+    hb_sites_select(data, grid->size, site_at);
+    data->on_nodes = true;
     setup->data_grid = hb_grid_keep(grid);
 }

@@ -1,12 +1,14 @@
-/* Data from data.truth. The truth and the noise have streams of their own and live on the source
+/* The truth and the noise have streams of their own and live on the source
  * grid, so runs that differ only in the sampler, or in a grid under the same data.points, see the
  * same measurements. */
 #include <cblas.h>
 #include <math.h>
 
 #include "base/random.h"
-#include "setup/columns.h"
-#include "setup/setup.h"
+#include "model/predictor.h"
+#include "setup/files.h"
+#include "setup/parts.h"
+#include "setup/simulate.h"
 
 static double known_or(const hb_precision_prior *prior, double otherwise)
 {
@@ -23,123 +25,123 @@ static double *normals(const hb_setup *setup, hb_purpose purpose, size_t count, 
 }
 
 /* At the known delta, or else 1; trends and flat directions are 0. */
-static hb_status truth_from_prior(hb_setup *setup, const hb_grid *grid, const hb_frame *nodes,
-                                  double **truth, hb_error *err)
+static hb_status truth_from_prior(hb_setup *setup, const hb_context *source, hb_error *err)
 {
-    g_autoptr(hb_gaussian) own = NULL;
-    if (grid != setup->problem->grid || setup->problem->prior->kernel)
-        HB_TRY(hb_setup_prior(setup, grid, true, &own, err));
-    const hb_gaussian *prior = own ? own : setup->problem->prior;
-    setup->true_values[HB_DELTA] = known_or(&setup->problem->delta, 1);
+    const hb_model *model = setup->model;
+    const hb_frame *nodes = &source->domain->nodes;
+    g_autoptr(hb_gaussian) law = NULL;
+    HB_TRY(hb_model_law(model, source, &law, err));
+    HB_TRY(hb_prior_take_root(source, &law, err));
+    setup->true_values[HB_DELTA] = known_or(&model->precisions[HB_DELTA], 1);
     g_autofree double *xi =
-        normals(setup, HB_STREAM_TRUTH, prior->root->columns, setup->true_values[HB_DELTA]);
-    g_autofree double *w = g_new(double, nodes->rows);
-    g_autoptr(hb_operator) root =
-        own ? hb_operator_keep(own->root)
-            : hb_operator_product(setup->problem->views[0].map, prior->root);
+        normals(setup, HB_STREAM_TRUTH, law->root->columns, setup->true_values[HB_DELTA]);
+    g_autofree double *w = g_new(double, nodes->rows), *scale = NULL;
+    g_autoptr(hb_operator) observe = source->domain->type->observe(source->domain, NULL);
+    g_autoptr(hb_operator) root = hb_operator_product(observe, law->root);
     hb_operator_apply(root, false, 1, xi, w);
-    HB_TRY(hb_setup_mean(setup, nodes, truth, err));
-    cblas_daxpy(nodes->rows, 1, w, 1, *truth, 1);
+    HB_TRY(hb_given_field(&model->prior.mean, source, nodes, &setup->truth, err));
+    if (hb_model_is_scaled(model))
+        HB_TRY(hb_given_field(&model->prior.scale, source, nodes, &scale, err));
+    for (size_t i = 0; i < nodes->rows; i++)
+        setup->truth[i] += scale ? scale[i] * w[i] : w[i];
     return HB_OK;
 }
 
-static hb_status truth_from_file(const hb_setup *setup, size_t size, double **truth, hb_error *err)
+/* The truth and, where the model takes u at the sites themselves, the signal too. */
+static hb_status truth_from_formula(hb_setup *setup, const hb_context *source, hb_error *err)
 {
-    g_autoptr(hb_table) table = NULL;
-    HB_TRY(hb_read_table(setup->config, "data.truth", &table, err));
-    const size_t rows = hb_table_rows(table), width = hb_table_columns(table);
-    const char *points = size > setup->unknowns ? "data.points" : "domain.points";
-    if (hb_table_is_plane(table, hb_config_get(setup->config, points))) {
-        HB_TRY(hb_table_cells(table, truth, err));
-    } else if (rows == size) {
-        HB_TRY(hb_table_numbers(table, width - 1, *truth = g_new(double, size), err));
-    } else {
-        hb_reject(err, hb_file_of(setup->config, "data.truth"),
-                  "the truth has %zu rows, but the field has %zu nodes", rows, size);
-        return hb_hint(err, "list a value a node, or change %s", points);
-    }
-    for (size_t i = 0; i < size; i++) {
-        if (isnan((*truth)[i])) {
-            hb_reject(err, hb_table_place(table, i / (size / rows)),
-                      "the truth lacks a value here");
-            return hb_hint(err, "give it one at every node");
-        }
-    }
-    return HB_OK;
+    hb_model *model = setup->model;
+    g_auto(GStrv) variables = hb_field_variables(model->domain);
+    g_auto(hb_given) truth = {0};
+    HB_TRY(
+        hb_given_formula(setup->config, "data.truth", (const char *const *)variables, &truth, err));
+    HB_TRY(hb_given_field(&truth, source, &source->domain->nodes, &setup->truth, err));
+    const bool at_sites = !hb_model_is_indirect(model) &&
+                          (model->law->kernel || !hb_domain_can(model->domain, HB_NODAL));
+    return at_sites
+               ? hb_given_field(&truth, source, &model->data.coordinates, &model->data.values, err)
+               : HB_OK;
 }
 
-static hb_status find_truth(hb_setup *setup, const hb_grid *grid, double **truth, hb_error *err)
+/* K u at the data's sites. */
+static hb_status find_signal(hb_setup *setup, const hb_context *source, hb_error *err)
 {
-    g_auto(hb_frame) nodes = hb_node_frame(grid, setup->unknowns);
-    if (setup->picture.depth)
-        return hb_truth_from_picture(setup, grid, truth, err);
-    if (hb_config_is_path(setup->config, "data.truth"))
-        return truth_from_file(setup, nodes.rows, truth, err);
-    if (g_str_equal(hb_config_text(setup->config, "data.truth"), "prior"))
-        return truth_from_prior(setup, grid, &nodes, truth, err);
-    return hb_evaluate_field(setup, "data.truth", &nodes, truth, err);
-}
-
-/* K u at the data's sites. Where the model takes u at the sites themselves, so does a formula. */
-static hb_status find_signal(hb_setup *setup, const hb_grid *grid, hb_error *err)
-{
-    const hb_problem *problem = setup->problem;
-    const bool formula = !hb_config_is_path(setup->config, "data.truth") &&
-                         !g_str_equal(hb_config_text(setup->config, "data.truth"), "prior");
-    if (formula && !hb_config_has(setup->config, "forward") &&
-        (problem->prior->kernel || setup->on_sphere))
-        return hb_evaluate_field(setup, "data.truth", &setup->data.coordinates, &setup->data.values,
-                                 err);
-    g_autoptr(hb_operator) own = NULL;
+    hb_model *model = setup->model;
+    const bool finer = source->domain != model->domain;
+    hb_sites sites = model->data;
+    sites.on_nodes &= !finer;
+    g_autoptr(hb_operator) K = NULL;
     g_autofree double *coefficients = NULL;
-    if (grid != problem->grid || problem->prior->kernel)
-        HB_TRY(hb_setup_forward(setup, grid, &setup->data, &own, err));
-    else if (setup->on_sphere)
-        HB_TRY(hb_sphere_analyse(setup, setup->truth, &coefficients, err));
-    setup->data.values = g_new(double, setup->data.count);
-    hb_operator_apply(own ? own : problem->data.map, false, 1,
-                      coefficients ? coefficients : setup->truth, setup->data.values);
+    if (model->law->kernel && !hb_model_is_indirect(model)) {
+        K = sites.on_nodes ? hb_operator_identity(sites.count)
+                           : hb_operator_of_matrix(
+                                 hb_interpolation_to(source->domain->grid, &sites.coordinates));
+    } else {
+        HB_TRY(hb_domain_analyse(source->domain, setup->truth, &coefficients, err));
+        if (finer)
+            HB_TRY(model->map.type->at(&model->map, source, &sites, &K, err));
+    }
+    model->data.values = g_new(double, sites.count);
+    hb_operator_apply(K ? K : model->typical->data.K, false, 1,
+                      coefficients ? coefficients : setup->truth, model->data.values);
     return HB_OK;
 }
 
-/* Between source nodes, noise is taken from one of them: averaging would quieten it. */
-static hb_status add_noise(hb_setup *setup, const hb_matrix *subsample, hb_error *err)
+/* Between the nodes of a finer grid, noise is taken from one of them: averaging would quieten it.
+ */
+static hb_status add_noise(hb_setup *setup, hb_domain *finer, hb_error *err)
 {
-    g_autoptr(hb_noise) finer = NULL;
-    if (subsample && !hb_config_has(setup->config, "noise.covariance_matrix"))
-        HB_TRY(hb_setup_noise(setup, setup->source_grid, &finer, err));
-    const hb_operator *colour = (finer ? finer : setup->problem->noise)->colour;
+    const hb_model *model = setup->model;
+    g_autoptr(hb_noise) own = NULL;
+    g_autoptr(hb_matrix) subsample = NULL;
+    if (finer && !model->likelihood.covariance.matrix) {
+        hb_likelihood likelihood = model->likelihood;
+        likelihood.grid = finer;
+        HB_TRY(likelihood.type->noise(&likelihood, &(hb_context){.domain = finer},
+                                      &(hb_sites){.count = finer->nodes.rows}, NULL, &own, err));
+        subsample = hb_interpolation_to(finer->grid, &model->data.coordinates);
+    }
+    const hb_operator *colour = (own ? own : model->typical->noise)->colour;
     g_autofree double *white =
         normals(setup, HB_STREAM_NOISE, colour->rows, setup->true_values[HB_SIGMA]);
     g_autofree double *noise = g_new(double, colour->rows);
     hb_operator_apply(colour, false, 1, white, noise);
-    for (size_t i = 0; i < setup->data.count; i++)
-        setup->data.values[i] += noise[finer ? hb_row_column(hb_matrix_row(subsample, i), 0) : i];
+    for (size_t i = 0; i < model->data.count; i++)
+        model->data.values[i] +=
+            noise[subsample ? hb_row_column(hb_matrix_row(subsample, i), 0) : i];
     return HB_OK;
 }
 
 hb_status hb_setup_simulation(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
-    const hb_problem *problem = setup->problem;
+    hb_model *model = setup->model;
     setup->true_values[HB_SIGMA] = hb_config_has(config, "data.sigma")
                                        ? hb_config_real(config, "data.sigma")
-                                       : known_or(&problem->sigma, NAN);
+                                       : known_or(&model->precisions[HB_SIGMA], NAN);
     if (isnan(setup->true_values[HB_SIGMA])) {
         hb_reject(err, hb_config_place(config, "data.truth"),
                   "a simulation needs the noise's true precision");
         return hb_hint(err, "add data.sigma, which is 1 / sd^2");
     }
-    const hb_grid *grid = setup->source_grid ? setup->source_grid : problem->grid;
-    HB_TRY(find_truth(setup, grid, &setup->truth, err));
-    HB_TRY(find_signal(setup, grid, err));
-    g_autoptr(hb_matrix) subsample =
-        grid != problem->grid ? hb_interpolation_to(grid, &setup->data.coordinates) : NULL;
-    if (subsample) {
-        g_autofree double *fine = setup->truth;
-        setup->truth = g_new(double, setup->unknowns);
-        g_autoptr(hb_matrix) to_nodes = hb_interpolation_to(grid, &setup->nodes);
-        hb_matrix_apply(to_nodes, false, 1, fine, setup->truth);
+    g_autoptr(hb_domain) finer = NULL;
+    if (setup->source_grid && setup->source_grid != model->domain->grid) {
+        finer = hb_domain_new(model->domain->type, setup->source_grid, 0);
+        finer->resolution = hb_config_quote(config, "data.points");
     }
-    return add_noise(setup, subsample, err);
+    const hb_context source = {finer ? finer : model->domain, .ledger = setup->ledger};
+    HB_TRY(hb_config_is_path(config, "data.truth")
+               ? hb_read_field(setup, "data.truth", source.domain, &setup->truth, err)
+           : g_str_equal(hb_config_text(config, "data.truth"), "prior")
+               ? truth_from_prior(setup, &source, err)
+               : truth_from_formula(setup, &source, err));
+    if (!model->data.values)
+        HB_TRY(find_signal(setup, &source, err));
+    model->typical->values = model->data.values;
+    if (finer) {
+        g_autofree double *fine = setup->truth;
+        g_autoptr(hb_matrix) to_nodes = hb_interpolation_to(finer->grid, &model->domain->nodes);
+        hb_matrix_apply(to_nodes, false, 1, fine, setup->truth = g_new(double, setup->unknowns));
+    }
+    return add_noise(setup, finer, err);
 }

@@ -1,16 +1,16 @@
-/* Remarks on a table that can be used as it stands, but was probably meant otherwise. */
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "setup/choices.h"
 #include "setup/missing.h"
-#include "setup/setup.h"
+#include "setup/suspects.h"
 
 /* A value too doubtful to refuse lies apart from the others: by their range if it is a usual code,
  * and otherwise by a hundred times that. `side` is -1 for the least value and 1 for the largest. */
 static void warn_of_code(const hb_setup *setup, double side)
 {
     enum { FEWEST_OTHERS = 10 };
-    const hb_sites *data = &setup->data;
+    const hb_sites *data = &setup->model->data;
     size_t first = 0, others = 0;
     for (size_t i = 1; i < data->count; i++)
         first = side * data->values[i] > side * data->values[first] ? i : first;
@@ -30,20 +30,22 @@ static void warn_of_code(const hb_setup *setup, double side)
     hb_result_warn(setup->result, "if it stands for a missing value, list it in data.missing",
                    "the value %.9g lies far from the others, which run from %.4g to %.4g; %zu of "
                    "the data have it, the first on line %ld of data.file",
-                   value, least, most, data->count - others, hb_sites_place(data, first).line);
+                   value, least, most, data->count - others,
+                   hb_site_place(setup->table, data, first).line);
 }
 
 static void note_spare_columns(const hb_setup *setup)
 {
-    const hb_sites *data = &setup->data;
-    const size_t used = 1 + data->covariates.count + (data->errors != NULL);
-    const size_t width = hb_table_columns(data->table);
+    const hb_sites *data = &setup->model->data;
+    const size_t used = 1 + data->covariates.count + data->groups.count + (data->errors != NULL) +
+                        (data->noise_levels != NULL);
+    const size_t width = hb_table_columns(setup->table);
     if (hb_config_has(setup->config, "data.coordinates") ||
-        data->listed != hb_table_rows(data->table) || width <= used + data->rays.count)
+        data->listed != hb_table_rows(setup->table) || width <= used + data->rays.count)
         return;
     if (!hb_config_has(setup->config, "data.value"))
         hb_note(setup->result->notes, "the values are the last of %zu columns, %s", width,
-                hb_table_names(data->table)[width - 1]);
+                hb_table_names(setup->table)[width - 1]);
     if (setup->data_grid)
         hb_note(setup->result->notes,
                 "the table's rows are taken as the grid's nodes, in order; if "
@@ -54,13 +56,14 @@ static void note_spare_columns(const hb_setup *setup)
  * not mind. */
 static void warn_of_crowding(const hb_setup *setup)
 {
-    const hb_frame *sites = &setup->data.coordinates;
-    if (!setup->data_in_domain || setup->data_grid || setup->on_sphere || !setup->problem->grid ||
+    const hb_frame *sites = &setup->model->data.coordinates;
+    if (!hb_data_in_domain(setup->config) || setup->data_grid ||
+        setup->model->domain->type->embed || !setup->model->domain->grid ||
         hb_prior_is_kernel(setup->config) || sites->rows < 10)
         return;
     double span = 0, step = 0, extent = 0; /* The largest over the axes. */
     for (size_t d = 0; d < sites->count; d++) {
-        const hb_grid_axis *axis = &setup->problem->grid->axes[d];
+        const hb_grid_axis *axis = &setup->model->domain->grid->axes[d];
         g_autofree double *x = g_memdup2(sites->columns[d].values, sites->rows * sizeof *x);
         const size_t tenth = sites->rows / 10;
         const double high = gsl_stats_select(x, 1, sites->rows, sites->rows - 1 - tenth);
@@ -80,7 +83,7 @@ static void warn_of_crowding(const hb_setup *setup)
 
 void hb_setup_suspects(const hb_setup *setup)
 {
-    if (!setup->data.table)
+    if (!setup->table)
         return;
     warn_of_code(setup, -1);
     warn_of_code(setup, 1);

@@ -275,8 +275,9 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
  * adds. */
 static bool repeats(const hb_view *view, const hb_view *before)
 {
-    bool same = hb_operator_is_identity(view->map) && hb_operator_is_identity(before->map) &&
-                view->sites.rows == before->sites.rows && view->on_nodes == before->on_nodes;
+    bool same = !view->Z && hb_operator_is_identity(view->map) &&
+                hb_operator_is_identity(before->map) && view->sites.rows == before->sites.rows &&
+                view->on_nodes == before->on_nodes;
     for (size_t d = 0; same && d < view->sites.count; d++)
         same = memcmp(view->sites.columns[d].values, before->sites.columns[d].values,
                       view->sites.rows * sizeof(double)) == 0;

@@ -54,7 +54,7 @@ START_TEST(quiet_keeps_only_warnings)
 #define SHORT_CHAINS "run small.cfg --set sampler.method=standard --set sampler.draws=20 --resume"
     const program_run loud = run_hibis(0, SHORT_CHAINS),
                       quiet = run_hibis(0, SHORT_CHAINS " --quiet");
-    assert_contains(loud.err, "note: a run of this kind is never saved");
+    assert_contains(loud.err, "note: starting afresh");
     ck_assert_str_eq(quiet.out, "");
     assert_contains(quiet.err, "warning: ");
     ck_assert(!strstr(quiet.err, "note: "));

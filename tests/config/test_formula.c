@@ -20,7 +20,7 @@ static double evaluate(const char *text, double x)
     for (size_t v = 0; v < G_N_ELEMENTS(variables); v++)
         columns[v] = hb_formula_uses(formula, v) ? &x : NULL;
     double result;
-    hb_formula_evaluate(formula, 1, columns, &result);
+    hb_formula_evaluate(formula, NULL, 1, columns, &result);
     return result;
 }
 
@@ -111,7 +111,7 @@ START_TEST(each_row_takes_its_own_values)
     ck_assert(hb_formula_uses(formula, 0) && hb_formula_uses(formula, 2));
     ck_assert(!hb_formula_uses(formula, 1));
     double x[] = {1, 2, 3};
-    hb_formula_evaluate(formula, 3, (const double *[]){x, NULL, (double[]){10, 20, 30}}, x);
+    hb_formula_evaluate(formula, NULL, 3, (const double *[]){x, NULL, (double[]){10, 20, 30}}, x);
     ck_assert(x[0] == 9 && x[1] == 16 && x[2] == 21);
 }
 END_TEST
@@ -124,7 +124,7 @@ START_TEST(a_number_is_a_formula)
     assert_ok(hb_config_formula(config, "prior.mean", hb_config_get(config, "prior.mean"),
                                 SETS("x"), &formula, &err));
     double result;
-    hb_formula_evaluate(formula, 1, NULL, &result);
+    hb_formula_evaluate(formula, NULL, 1, NULL, &result);
     ck_assert_double_eq(result, -1.2345678901234567e-12);
 }
 END_TEST

@@ -3,19 +3,18 @@
 #include "config/sweep.h"
 #include "load.h"
 
-static double formula_value(hb_config *config)
+static double formula_value(hb_config *config, const double *theta)
 {
     hb_error err;
     g_autoptr(hb_formula) formula = NULL;
     assert_ok(hb_config_formula(config, "prior.mean", hb_config_get(config, "prior.mean"),
                                 (const char *[]){NULL}, &formula, &err));
-    g_autoptr(hb_formula) copy = hb_formula_copy(formula);
     double value;
-    hb_formula_evaluate(copy, 1, NULL, &value);
+    hb_formula_evaluate(formula, theta, 1, NULL, &value);
     return value;
 }
 
-START_TEST(a_learned_parameter_starts_at_its_median_and_can_be_set)
+START_TEST(a_learned_parameter_starts_at_its_median_and_follows_theta)
 {
     g_autoptr(hb_config) config =
         load("parameters = { b = { distribution = uniform; lower = -3; upper = -1; }; known = -5;\n"
@@ -25,11 +24,9 @@ START_TEST(a_learned_parameter_starts_at_its_median_and_can_be_set)
     g_autofree const char **names = NULL;
     ck_assert_uint_eq(hb_config_learned(config, &names), 2);
     ck_assert(g_strv_equal(names, SETS("b", "a")));
-    ck_assert_double_eq(formula_value(config), -725);
+    ck_assert_double_eq(formula_value(config, NULL), -725);
     g_autofree char *before = hb_config_format(config);
-    hb_config_set_parameter(config, "b", 1);
-    ck_assert_double_eq(formula_value(config), -695);
-    ck_assert_double_eq(hb_config_parameter(config, "b"), 1);
+    ck_assert_double_eq(formula_value(config, (double[]){1, 1, 1, -7}), -695);
     ck_assert_double_eq(hb_config_hyperprior(config, "parameters.b").a, -3);
     g_autofree char *after = hb_config_format(config);
     ck_assert_str_eq(after, before);
@@ -44,15 +41,22 @@ START_TEST(medians_halve_their_distributions)
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
         hb_config_resolve_hyperprior(config, "parameters.length",
                                      &(hb_hyperprior){HB_GAMMA, shapes[i], 4});
-        assert_relative(gsl_cdf_gamma_P(hb_config_parameter(config, "length"), shapes[i], 0.25),
-                        0.5, 1e-9);
+        assert_relative(
+            gsl_cdf_gamma_P(hb_hyperprior_median(hb_config_hyperprior(config, "parameters.length")),
+                            shapes[i], 0.25),
+            0.5, 1e-9);
     }
     hb_config_resolve_hyperprior(config, "parameters.length",
                                  &(hb_hyperprior){HB_EXPONENTIAL, 2, 1});
-    assert_relative(gsl_cdf_exponential_P(hb_config_parameter(config, "length") - 1, 2), 0.5,
-                    1e-14);
+    assert_relative(
+        gsl_cdf_exponential_P(
+            hb_hyperprior_median(hb_config_hyperprior(config, "parameters.length")) - 1, 2),
+        0.5, 1e-14);
     hb_config_resolve_hyperprior(config, "parameters.length", &(hb_hyperprior){HB_LOGNORMAL, 2, 3});
-    assert_relative(gsl_cdf_lognormal_P(hb_config_parameter(config, "length"), 2, 3), 0.5, 1e-14);
+    assert_relative(
+        gsl_cdf_lognormal_P(hb_hyperprior_median(hb_config_hyperprior(config, "parameters.length")),
+                            2, 3),
+        0.5, 1e-14);
 }
 END_TEST
 
@@ -61,10 +65,10 @@ START_TEST(an_unused_parameter_is_named)
     hb_error err;
     g_autoptr(hb_config) config =
         load("parameters.a = 1;\nparameters.b = 2;\nprior.mean = \"a\";", NULL);
-    formula_value(config);
+    formula_value(config, NULL);
     assert_error(hb_config_check_parameters_used(config, &err), &err, "test.cfg:2",
                  "nothing uses parameters.b");
-    hb_config_parameter(config, "b");
+    hb_hyperprior_median(hb_config_hyperprior(config, "parameters.b"));
     assert_ok(hb_config_check_parameters_used(config, &err));
 }
 END_TEST
@@ -120,7 +124,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_test(tests, a_learned_parameter_starts_at_its_median_and_can_be_set);
+    tcase_add_test(tests, a_learned_parameter_starts_at_its_median_and_follows_theta);
     tcase_add_test(tests, medians_halve_their_distributions);
     tcase_add_test(tests, an_unused_parameter_is_named);
     tcase_add_loop_test(tests, options_change_a_kernel, 0, G_N_ELEMENTS(overlays));

@@ -113,7 +113,7 @@ typedef struct {
 static void clear_scene(scene *s)
 {
     hb_belief_free(s->belief);
-    hb_noise_free(s->noise);
+    hb_noise_release(s->noise);
     hb_operator_release(s->candidates);
     hb_operator_release(s->measured);
     hb_gaussian_release(s->prior);

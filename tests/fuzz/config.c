@@ -4,7 +4,7 @@
 #include "base/libraries.h"
 #include "config/sweep.h"
 #include "fuzz.h"
-#include "kernel/kernel.h"
+#include "setup/kernel.h"
 
 static void evaluate_kernel(hb_config *config, size_t dimension, bool on_sphere)
 {

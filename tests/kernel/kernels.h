@@ -2,7 +2,7 @@
 #pragma once
 
 #include "config/load.h"
-#include "kernel/kernel.h"
+#include "setup/kernel.h"
 
 /* A kernel with the config that it needs. */
 typedef struct {

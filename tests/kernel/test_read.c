@@ -1,5 +1,5 @@
-#include "kernel/outline.h"
 #include "kernels.h"
+#include "setup/kernel_outline.h"
 
 static const struct {
     const char *kernel;
@@ -84,9 +84,9 @@ START_TEST(one_length_may_be_left_out)
     assert_ok(hb_kernel_omits_length(config, "prior.kernel", &omits, &err));
     ck_assert(omits && !hb_kernel_omits_relative_length(config, "prior.kernel"));
     hb_config_resolve_hyperprior(config, "parameters.length", &(hb_hyperprior){HB_LOGNORMAL, 0, 1});
-    hb_config_set_parameter(config, "length", 0.8);
-    g_autoptr(hb_kernel) kernel = NULL;
-    assert_ok(hb_kernel_new(config, "prior.kernel", 1, false, &kernel, &err));
+    g_autoptr(hb_kernel) typical = NULL, kernel = NULL;
+    assert_ok(hb_kernel_new(config, "prior.kernel", 1, false, &typical, &err));
+    assert_ok(hb_kernel_at(typical, (double[]){1, 1, 0.8}, &kernel, &err));
     assert_relative(value_at(kernel, 1, &(double){0.7}, &(double){0.2}), 0.7054302269, 1e-9);
 }
 END_TEST

@@ -334,12 +334,11 @@ static const struct {
     {line_config, "prior.precision=A sampler.backend=dense sampler.method=interwoven",
      "dense back end"},
     {line_config, "sampler.backend=iterative", "with a kernel prior"},
-    {line_config, "domain.shape=sphere domain.points=[16,8] prior.differences=laplace",
-     "on the sphere"},
+    {line_config, "domain.shape=sphere domain.points=[16,8] prior.differences=laplace", "sphere"},
     {line_config,
      "domain.shape=sphere domain.points=[16,8] domain.degree=3 prior.precision=1+A "
      "sampler.method=interwoven",
-     "on the sphere"},
+     "sphere"},
 };
 
 START_TEST(what_cannot_be_honoured_is_refused)

@@ -108,15 +108,15 @@ END_TEST
 static const struct {
     const char *settings, *cause, *hint;
 } refusals[] = {
-    {"data.coordinates='[\"lat\", \"lon\"]'", "data.csv:4: error: the latitude, lon, is 120",
+    {"data.coordinates='[\"lat\", \"lon\"]'", "data.csv:4: error: lon is 120, past the pole",
      "swapped"},
-    {"data.coordinates='[\"lat\", \"lon\"]' --set data.file=near.csv", "make lat the longitude",
+    {"data.coordinates='[\"lat\", \"lon\"]' --set data.file=near.csv", "take lat for lon",
      "swapped"},
-    {"output.predict=far.csv", "far.csv:3: error: the latitude", "swapped"},
-    {"data.coordinates='[\"lon\"]'", "needs two", "degrees"},
-    {"domain.points=40", "two numbers", "[120, 60]"},
+    {"output.predict=far.csv", "far.csv:3: error: lat is -90.5", "swapped"},
+    {"data.coordinates='[\"lon\"]'", "needs 2", "degrees"},
+    {"domain.points=40", "2 numbers", "[120, 60]"},
     {"domain.dimension=3", "dimension 2", "hibis design"},
-    {"domain.lower=0", "no meaning on the sphere", "leave it out"},
+    {"domain.lower=0", "the domain is a sphere", "leave it out"},
     {"forward.operator=1 --set prior.mean=z --set domain.points='[14, 12]'", "13 nodes",
      "domain.degree"},
     {"domain.degree=100000", "domain.degree", "200"},

@@ -357,7 +357,8 @@ typedef struct {
 static hb_status pose(const hb_models *models, const double *values, hb_problem **problem,
                       hb_error *err)
 {
-    return hb_setup_again(((faulty *)models->context)->setup, values, false, problem, err);
+    return hb_model_at_ratios(((faulty *)models->context)->setup->model, values, false, problem,
+                              err);
 }
 
 static hb_status build(const hb_models *models, const double *values, hb_use use, int threads,
@@ -386,8 +387,15 @@ START_TEST(one_failed_solver_stops_a_sampler)
     g_autoptr(hb_job) job = NULL;
     assert_ok(hb_job_prepare(config, 1, &job, &err));
     faulty fault = {&job->setup, calls[_i]};
-    const hb_models models = {
-        job->setup.problem, NULL, 1, job->setup.learned, 1, 1e-3, build, &fault, pose};
+    const hb_models models = {job->setup.model->typical,
+                              NULL,
+                              1,
+                              job->setup.model->learned,
+                              1,
+                              1e-3,
+                              build,
+                              &fault,
+                              pose};
     g_auto(hb_posterior) posterior = {0};
     ck_assert_int_eq(hb_sample(samplers[_i], &models, &job->sampling, &posterior, &err), HB_FAILED);
     ck_assert_str_eq(err.cause, "the planted failure");

@@ -90,7 +90,7 @@ static hb_problem *random_problem(int c, bool tiny, GRand *random)
         problem->data.map = times(problem->data.map, filter(grid, on_spectrum(grid, 2, 1)));
     if (c % 2) {
         g_autofree double *sd = uniforms(random, problem->data.map->rows, 0.5, 2);
-        hb_noise_free(problem->noise);
+        hb_noise_release(problem->noise);
         problem->noise = hb_noise_independent(problem->data.map->rows, sd);
     }
     problem->views[problem->view_count++].map =
@@ -339,7 +339,7 @@ START_TEST(obstacles_are_named)
 
     problem = plain_problem(line(20), 0, 1, NULL);
     g_autofree double *variances = on_spectrum(problem->grid, 0, -2);
-    hb_noise_free(problem->noise);
+    hb_noise_release(problem->noise);
     problem->noise = hb_noise_from_modes(problem->grid, variances);
     assert_obstacle(problem, "correlated");
 }

@@ -65,7 +65,7 @@ static hb_problem *problem_of(const example *e)
     problem->noise = hb_noise_independent(M, errors);
     problem->sigma = (hb_precision_prior){"sigma", {HB_GAMMA, 9, 1}, 1};
     problem->delta = (hb_precision_prior){"tau", {HB_LOGNORMAL, -0.7, 0.5}, -0.5};
-    problem->values = g_memdup2(values, sizeof values);
+    problem->values = values;
 
     hb_entry twice[M];
     for (int i = 0; i < M; i++)
@@ -168,7 +168,7 @@ START_TEST(chains_follow_the_posterior)
 
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &e->options, &walk, &err));
-    const hb_chain_plan plan = {{1, 2, 10000, 200, {NAN, NAN}, NULL}, .credibility = 0.9};
+    const hb_chain_plan plan = {{1, 2, 10000, 200, .start = {NAN, NAN}}, .credibility = 0.9};
     g_autoptr(hb_chains) chains = hb_chains_new(walk, &plan);
     g_auto(hb_chain_findings) found = finish(chains, 1);
     ck_assert_double_lt(found.rhat, 1.01);
@@ -203,7 +203,7 @@ START_TEST(a_new_measurement_has_its_noise)
     g_autoptr(hb_walk) walk = NULL;
     assert_ok(hb_walk_new(problem, &examples[1].options, &walk, &err));
     g_autoptr(hb_chains) chains = hb_chains_new(
-        walk, &(hb_chain_plan){{1, 1, 4000, 10, {NAN, NAN}, NULL}, .credibility = 0.9});
+        walk, &(hb_chain_plan){{1, 1, 4000, 10, .start = {NAN, NAN}}, .credibility = 0.9});
     g_auto(hb_chain_findings) found = finish(chains, 1);
     const double *sd = found.summary.columns[HB_SD];
     for (int j = 0; j < N; j++) /* To four standard errors. */

@@ -122,7 +122,7 @@ const exclusion exclusions[] = {
     {"edges nonnegative", "not available with prior.differences"},
     {"edges|nonnegative drawn|examine", "a truth cannot be drawn|no covariance to examine|examines a Gaussian prior"},
     {"edges|nonnegative exact|marginal|reparametrized|spectral", "cannot run"},
-    {"nonnegative known_mean|level|trend", "it must be 0"},
+    {"nonnegative known_mean|level|trend", "must be 0"},
     {"nonnegative sparse", "cannot run"},
     {"nonnegative iterative kernel|covariance_matrix", "cannot run"},
     {LEARNED " edges|nonnegative|standard|reparametrized|interwoven|iterative", "cannot be learned under|need known parameters"},

@@ -1,0 +1,247 @@
+#include "model/model.h"
+
+#include <math.h>
+
+#include "model/fixed_effects.h"
+#include "model/groups.h"
+#include "model/predictor.h"
+
+static void clear_factor(void *factor)
+{
+    g_ptr_array_unref(((hb_factor *)factor)->levels);
+}
+
+static void clear_effect(void *effect)
+{
+    g_free(((hb_fixed_effect *)effect)->name);
+}
+
+GArray *hb_factors_new(void)
+{
+    GArray *factors = g_array_new(FALSE, FALSE, sizeof(hb_factor));
+    g_array_set_clear_func(factors, clear_factor);
+    return factors;
+}
+
+hb_model *hb_model_new(void)
+{
+    hb_model *model = g_new(hb_model, 1);
+    *model = (hb_model){.map.type = &hb_map_identity,
+                        .likelihood.type = &hb_likelihood_normal,
+                        .groups = hb_factors_new(),
+                        .field.known = 1,
+                        .fixed_effects = g_array_new(FALSE, FALSE, sizeof(hb_fixed_effect))};
+    g_array_set_clear_func(model->fixed_effects, clear_effect);
+    return model;
+}
+
+void hb_model_free(hb_model *model)
+{
+    if (!model)
+        return;
+    hb_problem_free(model->typical);
+    hb_gaussian_release(model->law);
+    hb_given *given[] = {&model->map.given, &model->prior.given, &model->prior.mean,
+                         &model->prior.scale, &model->likelihood.covariance};
+    for (size_t k = 0; k < G_N_ELEMENTS(given); k++)
+        hb_given_clear(given[k]);
+    hb_kernel_free(model->prior.kernel);
+    hb_domain_free(model->likelihood.grid);
+    hb_domain_free(model->domain);
+    hb_sites_clear(&model->data);
+    hb_sites_clear(&model->targets);
+    g_array_unref(model->groups);
+    g_array_unref(model->fixed_effects);
+    g_free(model->noise_levels);
+    g_free(model->directions);
+    g_free(model);
+}
+
+hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaussian **law,
+                       hb_error *err)
+{
+    const hb_prior *prior = &model->prior;
+    const bool varies = hb_formula_learned(prior->given.formula) ||
+                        (prior->kernel && hb_kernel_traits_of(prior->kernel).varies);
+    const hb_gaussian *typical = context->domain == model->domain ? model->law : NULL;
+    if (typical && !(varies && context->theta)) {
+        *law = hb_gaussian_keep(typical);
+        return HB_OK;
+    }
+    HB_TRY(prior->type->at(prior, context, law, err));
+    (*law)->nonnegative = prior->nonnegative;
+    if (!typical || (*law)->flat_count == typical->flat_count)
+        return HB_OK;
+    hb_reject(err, prior->given.quote.place,
+              "whether the prior is flat at A = 0 depends on a learned parameter");
+    return hb_hint(err, "narrow that parameter's hyperprior");
+}
+
+/* A new array, or NULL if they are all 1: the sites' errors, each times the sd of its level. */
+static hb_status find_errors(const hb_model *model, const double *theta, const hb_sites *sites,
+                             double **errors, hb_error *err)
+{
+    const double *levels = theta ? sites->noise_levels : NULL;
+    if (!sites->errors && !levels)
+        return HB_OK;
+    *errors = g_new(double, sites->count);
+    if (sites->errors)
+        HB_TRY(hb_sites_column(sites, sites->covariates.count, theta, *errors, err));
+    for (size_t i = 0; levels && i < sites->count; i++)
+        (*errors)[i] = (sites->errors ? (*errors)[i] : 1) /
+                       sqrt(hb_ratio_at(model->noise_levels[(size_t)levels[i]], theta, HB_SIGMA));
+    return HB_OK;
+}
+
+hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_noise **noise,
+                         hb_error *err)
+{
+    const hb_likelihood *likelihood = &model->likelihood;
+    const hb_sites *data = &model->data;
+    if (model->typical && !model->noise_levels &&
+        !hb_formula_learned(likelihood->covariance.formula) &&
+        !hb_sites_vary(data, data->covariates.count)) {
+        *noise = hb_noise_keep(model->typical->noise);
+        return HB_OK;
+    }
+    g_autofree double *errors = NULL;
+    HB_TRY(find_errors(model, context->theta, data, &errors, err));
+    return likelihood->type->noise(likelihood, context, data, errors, noise, err);
+}
+
+/* A new measurement has its own error and level where the table gives them, the noise of its place
+ * if that is a formula, and otherwise the data's usual variance. */
+static hb_status new_noise(const hb_model *model, const double *theta, const hb_noise *noise,
+                           double *variances, hb_error *err)
+{
+    const hb_sites *targets = &model->targets, *data = &model->data;
+    if (model->likelihood.covariance.formula) {
+        g_autoptr(hb_matrix) weights =
+            hb_interpolation_to(model->likelihood.grid->grid, &targets->coordinates);
+        hb_matrix_apply(weights, false, 1, noise->variances, variances);
+        return HB_OK;
+    }
+    /* The variances of the data, less what the targets have of their own. */
+    hb_sites shared = *data;
+    shared.errors = targets->errors ? data->errors : NULL;
+    shared.noise_levels = targets->noise_levels ? data->noise_levels : NULL;
+    g_autofree double *own = NULL, *known = NULL, *rest = g_new(double, data->count);
+    HB_TRY(find_errors(model, theta, targets, &own, err));
+    HB_TRY(find_errors(model, theta, &shared, &known, err));
+    for (size_t i = 0; i < data->count; i++)
+        rest[i] = noise->variances[i] / (known ? known[i] * known[i] : 1);
+    const double usual = hb_usual_variance(data->count, rest);
+    for (size_t i = 0; i < targets->count; i++)
+        variances[i] = usual * (own ? own[i] * own[i] : 1);
+    return HB_OK;
+}
+
+typedef struct {
+    const hb_model *model;
+    const hb_context *context;
+    const hb_gaussian *law;
+    hb_problem *problem;
+    hb_error *err;
+} posing;
+
+static hb_status predict(const posing *p, const hb_sites *sites, const hb_frame *places,
+                         const hb_view *like, hb_view *predictor)
+{
+    HB_TRY(
+        hb_model_predictor(p->model, p->context, p->law, sites, places, like, predictor, p->err));
+    if (p->model->groups->len)
+        hb_add_group_effects(p->model, p->context->theta, sites, predictor);
+    return HB_OK;
+}
+
+static hb_status want(const posing *p, const hb_sites *sites, const hb_frame *places)
+{
+    const size_t v = p->problem->view_count++;
+    const hb_problem *typical = p->model->typical;
+    return predict(p, sites, places, typical ? &typical->views[v] : NULL, &p->problem->views[v]);
+}
+
+static hb_status add_wanted(const posing *p)
+{
+    const hb_model *model = p->model;
+    hb_problem *problem = p->problem;
+    const hb_sites *targets = &model->targets;
+    HB_TRY(want(p, NULL, &model->domain->nodes));
+    if (model->wants_field_at_targets)
+        HB_TRY(want(p, NULL, &targets->coordinates));
+    if (model->wants_data_at_targets) {
+        double *variances = problem->views[problem->view_count].noise =
+            g_new(double, targets->count);
+        HB_TRY(new_noise(model, p->context->theta, problem->noise, variances, p->err));
+        HB_TRY(want(p, targets, &targets->coordinates));
+    }
+    if (model->groups->len)
+        problem->views[problem->view_count++] =
+            hb_group_effects(model, p->context->theta, &problem->data);
+    if (model->wants_fit) {
+        problem->views[problem->view_count] = hb_view_copy(&problem->data, problem->flat_count);
+        problem->views[problem->view_count++].is_data = true;
+    }
+    return HB_OK;
+}
+
+/* Whether theta can make the columns of X dependent. */
+static bool fixed_effects_vary(const hb_model *model)
+{
+    return model->data.formulas || hb_formula_learned(model->map.given.formula) ||
+           hb_formula_learned(model->prior.scale.formula);
+}
+
+static hb_status pose(const hb_model *model, const hb_context *context, bool whole,
+                      hb_problem **posed, hb_error *err)
+{
+    hb_problem *problem = *posed = g_new(hb_problem, 1);
+    *problem = (hb_problem){hb_grid_keep(model->domain->grid),
+                            .sigma = model->precisions[HB_SIGMA],
+                            .delta = model->precisions[HB_DELTA],
+                            .flat_count = model->direction_count + model->data.covariates.count,
+                            .flat_log_volume = model->log_volume,
+                            .values = model->data.values};
+    for (size_t d = 0; context->theta && d < model->learned_count; d++) {
+        const hb_learned *learned = &model->learned[d];
+        if (hb_learned_is_relative(learned))
+            hb_precision_prior_tie(
+                learned->unit == HB_SIGMA ? &problem->sigma : &problem->delta, learned,
+                log(context->theta[HB_PRECISIONS + d] / context->theta[learned->unit]));
+    }
+    g_autoptr(hb_gaussian) law = NULL;
+    HB_TRY(hb_model_law(model, context, &law, err));
+    problem->prior = model->groups->len && !law->kernel
+                         ? hb_gaussian_extended(law, hb_model_effects(model))
+                         : hb_gaussian_keep(law);
+    HB_TRY(hb_model_noise(model, context, &problem->noise, err));
+    const posing p = {model, context, law, problem, err};
+    HB_TRY(predict(&p, &model->data, &model->data.coordinates,
+                   model->typical ? &model->typical->data : NULL, &problem->data));
+    if (!model->typical || fixed_effects_vary(model))
+        HB_TRY(hb_model_check_identified(model, &problem->data, err));
+    return whole ? add_wanted(&p) : HB_OK;
+}
+
+hb_status hb_model_at(const hb_model *model, const double *theta, bool whole, hb_problem **problem,
+                      hb_error *err)
+{
+    return pose(model, &(hb_context){model->domain, .theta = theta}, whole, problem, err);
+}
+
+hb_status hb_model_at_ratios(const hb_model *model, const double *learned, bool whole,
+                             hb_problem **problem, hb_error *err)
+{
+    double theta[HB_MAX_THETA] = {1, 1};
+    for (size_t d = 0; d < model->learned_count; d++)
+        theta[HB_PRECISIONS + d] = learned[d];
+    return hb_model_at(model, theta, whole, problem, err);
+}
+
+hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err)
+{
+    g_autoptr(hb_problem) typical = NULL;
+    HB_TRY(pose(model, &(hb_context){model->domain, .ledger = ledger}, true, &typical, err));
+    model->typical = g_steal_pointer(&typical);
+    return HB_OK;
+}

@@ -1,0 +1,90 @@
+/* The parts of a model put together:
+ *
+ *     y ~ likelihood(K u + X beta + Z gamma),    u = mean + trend + scale w,    w ~ prior.
+ *
+ * Any part may depend on theta, which holds sigma, delta and then the learned parameters. At each
+ * theta the model is one linear Gaussian problem. Nothing changes a model once it is built, so any
+ * number of threads may evaluate it at once. */
+#pragma once
+
+#include "likelihood/likelihood.h"
+#include "map/map.h"
+#include "model/learned.h"
+#include "model/problem.h"
+#include "prior/prior.h"
+
+/* A precision as a multiple of sigma or of delta: theta[entry] over that, or for the entry 0 a
+ * known number. */
+typedef struct {
+    size_t entry;
+    double known;
+} hb_ratio;
+
+/* A column of labels. */
+typedef struct {
+    const char *name;
+    GPtrArray *levels; /* Of strings: the data's, sorted. */
+    bool has_new;      /* For a group: whether one more level stands for those only targets have. */
+    hb_ratio ratio;    /* For a group: the precision of its effects, to delta. */
+} hb_factor;
+
+GArray *hb_factors_new(void); /* An empty array of them, which frees their levels. */
+
+/* A fixed effect that is reported. */
+typedef struct {
+    char *name;
+    size_t column; /* Of X. */
+} hb_fixed_effect;
+
+typedef struct {
+    hb_domain *domain;
+    hb_map map;
+    hb_prior prior;
+    hb_likelihood likelihood;
+    hb_sites data, targets;
+    hb_place data_place, covariates_place; /* For messages. */
+
+    hb_precision_prior precisions[HB_PRECISIONS];
+    size_t learned_count;
+    hb_learned learned[HB_MAX_LEARNED];
+
+    GArray *groups;         /* Of hb_factor. */
+    hb_ratio field;         /* The precision of w, to delta. It is 1 unless the groups' is known. */
+    hb_ratio *noise_levels; /* Each level's precision, to sigma; or NULL. */
+
+    /* The columns of X are the trend's terms, those of the prior's flat directions that the trend
+     * does not span, and the covariates. The first two are `directions`, a block of fields. */
+    size_t direction_count;
+    double *directions;
+    double log_volume;     /* log det F^T F, F holding those. */
+    GArray *fixed_effects; /* Of hb_fixed_effect. */
+
+    /* What is wanted beside the field: u and new measurements at the targets, and the fit. */
+    bool wants_field_at_targets, wants_data_at_targets, wants_fit;
+
+    /* At the priors' medians. Other problems share the parts of these that theta does not move. */
+    hb_gaussian *law; /* Of w. */
+    hb_problem *typical;
+} hb_model;
+
+hb_model *hb_model_new(void);
+void hb_model_free(hb_model *model); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_model, hb_model_free)
+
+/* The problem at theta, an array of HB_MAX_THETA; HB_BAD_INPUT means that the model is not valid
+ * there. It depends on sigma and delta only through the ratios. Without `whole` it has no predictor
+ * but the data's. It borrows the model's values. The caller frees *problem, even after a failure.
+ */
+hb_status hb_model_at(const hb_model *model, const double *theta, bool whole, hb_problem **problem,
+                      hb_error *err);
+/* The same from the learned parameters alone, of which a precision is its ratio to its unit. */
+hb_status hb_model_at_ratios(const hb_model *model, const double *learned, bool whole,
+                             hb_problem **problem, hb_error *err);
+/* Sets `typical`, for a model that has its law and its fixed effects. */
+hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
+
+/* Two of its steps: the law of w, and the data's noise. */
+hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaussian **law,
+                       hb_error *err);
+hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_noise **noise,
+                         hb_error *err);

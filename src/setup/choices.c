@@ -1,0 +1,106 @@
+#include "setup/choices.h"
+
+/* The setting's row, and in *index which of its choices is made; the first by default. */
+static const hb_setting *choice_of(hb_config *config, const char *key, size_t *index)
+{
+    const hb_setting *row = hb_setting_find(key);
+    const char *word = hb_config_text(config, key);
+    for (*index = 0; word && !g_str_equal(row->choices[*index], word);)
+        ++*index;
+    return row;
+}
+
+const hb_domain_type *hb_chosen_shape(hb_config *config)
+{
+    size_t index;
+    const hb_setting *row = choice_of(config, "domain.shape", &index);
+    return row->domains[index];
+}
+
+const hb_likelihood_type *hb_chosen_likelihood(hb_config *config)
+{
+    size_t index;
+    const hb_setting *row = choice_of(config, "noise.distribution", &index);
+    return row->likelihoods[index];
+}
+
+const hb_setting *hb_chosen_map(const hb_config *config)
+{
+    for (const hb_setting *row = hb_settings; row < hb_settings + hb_setting_count; row++)
+        if (row->map && hb_config_has(config, row->key))
+            return row;
+    return NULL;
+}
+
+const hb_setting *hb_chosen_prior(const hb_config *config)
+{
+    for (const hb_setting *row = hb_settings; row < hb_settings + hb_setting_count; row++)
+        if (row->prior && hb_config_has(config, row->key))
+            return row;
+    return hb_setting_find("prior.kernel");
+}
+
+bool hb_wants_sphere(hb_config *config)
+{
+    return hb_chosen_shape(config) == &hb_domain_sphere;
+}
+
+bool hb_prior_is_kernel(const hb_config *config)
+{
+    return hb_chosen_prior(config)->prior == &hb_prior_kernel;
+}
+
+static bool needs_nodes(const hb_value *value)
+{
+    if (hb_value_member(value, "matrix") || hb_value_member(value, "repair"))
+        return true;
+    for (size_t i = 0; value && value->items && i < value->items->len; i++)
+        if (needs_nodes(hb_value_item(value, i)))
+            return true;
+    return false;
+}
+
+bool hb_kernel_needs_nodes(hb_config *config)
+{
+    return hb_config_flag(config, "prior.nonnegative") ||
+           needs_nodes(hb_config_get(config, "prior.kernel"));
+}
+
+bool hb_data_in_domain(const hb_config *config)
+{
+    const hb_setting *row = hb_chosen_map(config);
+    return !row || row->map->siting == HB_BY_PLACE;
+}
+
+bool hb_targets_in_domain(const hb_config *config)
+{
+    return hb_data_in_domain(config) || !hb_config_has(config, "data.coordinates");
+}
+
+const char *hb_non_gaussian_key(hb_config *config)
+{
+    return hb_config_flag(config, "prior.nonnegative")  ? "prior.nonnegative"
+           : hb_config_has(config, "prior.differences") ? "prior.differences"
+                                                        : NULL;
+}
+
+const char *hb_prior_matrix_key(const hb_config *config)
+{
+    const hb_setting *row = hb_chosen_prior(config);
+    return row->type == HB_SETTING_PATH ? row->key : NULL;
+}
+
+const char *hb_rays_key(const hb_config *config)
+{
+    return hb_config_has(config, "forward.rays")           ? "forward.rays"
+           : hb_config_has(config, "forward.radon.angles") ? "forward.radon"
+                                                           : NULL;
+}
+
+const char *hb_own_rows_key(const hb_config *config)
+{
+    const hb_setting *row = hb_chosen_map(config);
+    return hb_rays_key(config)                    ? hb_rays_key(config)
+           : row && row->map->siting == HB_BY_ROW ? row->key
+                                                  : NULL;
+}

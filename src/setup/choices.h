@@ -1,0 +1,24 @@
+/* Which row of each method table a config chooses. */
+#pragma once
+
+#include "setup/setup.h"
+
+const hb_domain_type *hb_chosen_shape(hb_config *config);
+const hb_likelihood_type *hb_chosen_likelihood(hb_config *config);
+const hb_setting *hb_chosen_map(const hb_config *config); /* NULL for the identity. */
+const hb_setting *hb_chosen_prior(const hb_config *config);
+
+bool hb_wants_sphere(hb_config *config);
+bool hb_prior_is_kernel(const hb_config *config);
+/* Whether the kernel exists only at the nodes: it is a matrix, repaired or nonnegative. */
+bool hb_kernel_needs_nodes(hb_config *config);
+/* Whether the data's coordinates are places in the field, and not labels or an integral's s. */
+bool hb_data_in_domain(const hb_config *config);
+/* Whether those of output.predict are. */
+bool hb_targets_in_domain(const hb_config *config);
+
+/* Each of these gives the setting that makes it so, or NULL. */
+const char *hb_non_gaussian_key(hb_config *config);
+const char *hb_prior_matrix_key(const hb_config *config);
+const char *hb_own_rows_key(const hb_config *config); /* K has a row for each datum alone. */
+const char *hb_rays_key(const hb_config *config);

@@ -1,0 +1,8 @@
+/* Sites from data.file and output.predict. */
+#pragma once
+
+#include "setup/setup.h"
+
+/* Reads data.file, unless the data are to be simulated. */
+hb_status hb_setup_data(hb_setup *setup, hb_error *err);
+hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err);

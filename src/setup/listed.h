@@ -1,0 +1,7 @@
+/* Data that come in the order of a grid's nodes or of K's rows. */
+#pragma once
+
+#include "setup/setup.h"
+
+/* Finds their grids and coordinates; does nothing to other data. */
+hb_status hb_setup_listed(hb_setup *setup, hb_error *err);

@@ -1,0 +1,15 @@
+/* The model's map, prior and likelihood. */
+#pragma once
+
+#include "setup/setup.h"
+
+/* Reads the matrices that K and the prior may be, which can fix the number of unknowns. */
+hb_status hb_setup_matrices(hb_setup *setup, hb_error *err);
+/* Once there is a domain, and any default length: the parts, the law of w and the fixed effects. */
+hb_status hb_setup_map(hb_setup *setup, hb_error *err);
+hb_status hb_setup_prior(hb_setup *setup, hb_error *err);
+hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err);
+
+/* The setting, as a formula in these variables. The caller clears *given. */
+hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
+                           hb_given *given, hb_error *err);

@@ -1,0 +1,11 @@
+/* Data, truths and masks that are images. */
+#pragma once
+
+#include "setup/setup.h"
+
+/* Finds setup->picture, and the defaults that suit pictures, rays and positivity. */
+hb_status hb_setup_imaging(hb_setup *setup, hb_error *err);
+/* Leaves out the data that data.mask hides. */
+hb_status hb_setup_mask(hb_setup *setup, hb_error *err);
+/* Lays data that are a picture of the field on their grid, within its margin. */
+hb_status hb_place_picture(hb_setup *setup, hb_error *err);

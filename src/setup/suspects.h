@@ -1,0 +1,7 @@
+/* Remarks on a table that can be used as it stands, but was probably meant otherwise. */
+#pragma once
+
+#include "setup/setup.h"
+
+/* Codes for a missing value, coordinates that were not named, and stray sites. */
+void hb_setup_suspects(const hb_setup *setup);
