@@ -4,7 +4,43 @@
 #include "run/design.h"
 #include "run/findings.h"
 #include "run/plan.h"
+#include "sampler/target.h"
 #include "setup/build.h"
+
+static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
+                              hb_error *err)
+{
+    return hb_model_at_ratios(((hb_job *)models->context)->setup.model, values, false, problem,
+                              err);
+}
+
+/* A model that is slow to set up is not posed again just to see whether it oscillates. */
+static hb_status add_search_seconds(hb_job *job, hb_error *err)
+{
+    const hb_model *model = job->setup.model;
+    const bool quick = job->ledger.seconds < 0.01 &&
+                       (model->typical->prior->kernel || job->setup.unknowns < 50000);
+    if (!job->sampler->learn || model->learned_count == 0 || !quick)
+        return HB_OK;
+    const hb_models models = {model->typical, NULL, model->learned_count,
+                              model->learned, 1,    job->solver_seconds,
+                              NULL,           job,  pose_problem};
+    return hb_target_add_seconds(&models, job->sampler->independent, &job->seconds, err);
+}
+
+/* The result's config names the sampler that ran. */
+static void turn_to_marginal(hb_job *job)
+{
+    hb_config *config = job->setup.config;
+    job->sampler = &hb_sampler_marginal;
+    job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
+    hb_config_resolve_text(config, "sampler.method", job->sampler->name);
+    hb_fact_set(job->result, "method", json_string(job->sampler->name));
+    g_free(job->result->config);
+    job->result->config = hb_config_format(config);
+    hb_note(job->result->notes,
+            "the posterior has too many modes for the exact sampler, so the marginal one ran");
+}
 
 static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
                          hb_error *err)
@@ -16,7 +52,10 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->ledger.rehearsal = rehearsal;
     job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
     HB_TRY(hb_setup_model(&job->setup, hb_design_sites, err));
+    const bool named = hb_config_has(config, "sampler.method");
     HB_TRY(hb_job_plan(job, err));
+    HB_TRY(add_search_seconds(job, err));
+    job->sampling.may_decline = !named;
     hb_find_description(job);
     hb_fact_set(job->result, "seconds.setup", json_real(hb_seconds() - start));
     *prepared = g_steal_pointer(&job);
@@ -39,13 +78,6 @@ static void lap(hb_job *job, const char *path, double *clock)
     const double before = *clock;
     *clock = hb_seconds();
     hb_fact_set(job->result, path, json_real(hb_fact(job->result, path) + *clock - before));
-}
-
-static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
-                              hb_error *err)
-{
-    return hb_model_at_ratios(((hb_job *)models->context)->setup.model, values, false, problem,
-                              err);
 }
 
 static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
@@ -75,6 +107,11 @@ static hb_status infer_by_solvers(hb_job *job, hb_error *err)
 
     g_auto(hb_posterior) posterior = {0};
     HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
+    if (posterior.declined) {
+        hb_posterior_clear(&posterior);
+        turn_to_marginal(job);
+        HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
+    }
     lap(job, "seconds.sampling", &clock);
 
     hb_find_parameters(job, &posterior);

@@ -90,3 +90,21 @@ hb_target hb_target_of(const hb_models *models, const hb_progress *progress)
                        .threads = models->threads,
                        .stage = {progress, "searching", 0}};
 }
+
+/* There is about a scan for each coordinate, with 400 evaluations for its climbs. */
+hb_status hb_target_add_seconds(const hb_models *models, bool lattice, double *seconds,
+                                hb_error *err)
+{
+    const hb_target target = hb_target_of(models, NULL);
+    hb_search_effort effort;
+    HB_TRY(hb_search_forecast(&target, &effort, err));
+    const double evaluations = (models->count + 1.0) * (effort.points + 400.0 * effort.axes),
+                 nodes = !lattice || effort.axes == 0 ? 0
+                         : models->count == 1         ? 100
+                                                      : 600,
+                 rows = models->problem->data.map->rows,
+                 matrix = models->problem->prior->kernel ? 5e-9 * rows * rows : 1e-7 * rows;
+    *seconds += evaluations * (2e-5 + matrix + models->seconds / 2) +
+                nodes * (2e-3 + matrix + 2 * models->seconds);
+    return HB_OK;
+}

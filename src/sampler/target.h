@@ -11,3 +11,7 @@ hb_target hb_target_of(const hb_models *models, const hb_progress *progress);
  * hb_joint_weigh. Sets neither where the hyperpriors rule t out. */
 hb_status hb_target_solve(const hb_models *models, double *x, hb_rng *rng, double *log_density,
                           double *log_sigma, hb_error *err);
+/* Adds roughly the time of the search for narrow modes, if there will be one, and of a lattice over
+ * what it finds. It builds no solver. */
+hb_status hb_target_add_seconds(const hb_models *models, bool lattice, double *seconds,
+                                hb_error *err);

@@ -264,6 +264,43 @@ START_TEST(a_period_is_found_among_three_parameters)
 }
 END_TEST
 
+static const example aimless = {PRIOR("type = \"periodic\"; period = \"a\"; length = \"b\";"),
+                                with_length,
+                                {{"a", 0.3, 3, 4000}, {"b", 1.5, 3, 4}},
+                                .claimed_sd = 1};
+
+START_TEST(too_many_modes_go_to_the_marginal_sampler)
+{
+    series data;
+    g_autoptr(hb_result) result =
+        run_config(write_example(&aimless, 1, &data), "sampler.draws=300");
+    ck_assert_str_eq(hb_fact_text(result, "method"), "marginal");
+    ck_assert_ptr_nonnull(strstr(result->config, "\"marginal\""));
+    ck_assert_double_eq_tol(hb_fact(result, "log_evidence"),
+                            integrate(&aimless, &data, result).log_evidence, 0.1);
+}
+END_TEST
+
+static double forecast(double shortest_period)
+{
+    example e = aimless;
+    e.ranges[0].lower = shortest_period;
+    hb_error err;
+    g_autoptr(hb_config) config = NULL;
+    g_autoptr(hb_job) job = NULL;
+    assert_ok(
+        hb_config_load(write_example(&e, 1, &(series){0}), (const char *[]){NULL}, &config, &err));
+    assert_ok(hb_job_rehearse(config, 1, &job, &err));
+    return job->seconds;
+}
+
+/* The data gain 20 cycles over the first range of periods, and 4,000 over the second. */
+START_TEST(the_forecast_counts_the_search)
+{
+    ck_assert_double_gt(forecast(0.01), 1.3 * forecast(1.2));
+}
+END_TEST
+
 /* A model of one parameter, uniform on (0, 1), whose features are cos(k frequency value). */
 typedef struct {
     double frequency;
@@ -501,6 +538,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, 2);
     tcase_add_loop_test(tests, the_weights_of_sigma_are_unbiased, 0, 5);
+    tcase_add_test(tests, too_many_modes_go_to_the_marginal_sampler);
+    tcase_add_test(tests, the_forecast_counts_the_search);
     tcase_add_test(tests, a_smooth_model_costs_no_evaluation);
     tcase_add_test(tests, a_scan_owns_up_to_what_it_cannot_resolve);
     tcase_add_test(tests, an_unresolved_prior_is_reported);
