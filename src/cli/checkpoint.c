@@ -28,7 +28,7 @@ static bool has_sibling(const hb_checkpoint_file *self)
     return false;
 }
 
-static hb_status load(const hb_checkpoint_file *self, hb_error *err)
+static hb_status load(hb_checkpoint_file *self, hb_error *err)
 {
     g_autoptr(GError) fault = NULL;
     g_autoptr(GMappedFile) file = g_mapped_file_new(self->path, FALSE, &fault);
@@ -39,13 +39,12 @@ static hb_status load(const hb_checkpoint_file *self, hb_error *err)
     g_autoptr(GBytes) saved = g_mapped_file_get_bytes(file);
     HB_TRY(hb_checkpoint_load(self->progress.checkpoint, saved, self->digest,
                               (hb_place){self->path, 0}, err));
-    double share = 0;
-    hb_checkpoint_get(self->progress.checkpoint, "share done", &share, sizeof share);
-    hb_print_note(self->options->quiet, "going on from %.0f%%", floor(100 * share));
+    hb_checkpoint_get(self->progress.checkpoint, "share done", &self->share, sizeof self->share);
+    self->note = g_strdup_printf("going on from %.0f%%", floor(100 * self->share));
     return HB_OK;
 }
 
-static hb_status restore(const hb_checkpoint_file *self, hb_error *err)
+static hb_status restore(hb_checkpoint_file *self, hb_error *err)
 {
     const bool found = g_file_test(self->path, G_FILE_TEST_EXISTS), resume = self->options->resume;
     if (resume && !found && has_sibling(self)) {
@@ -55,24 +54,22 @@ static hb_status restore(const hb_checkpoint_file *self, hb_error *err)
                   self->stem);
         return hb_hint(err, "undo the change, or start again without --resume");
     }
-    if (resume)
-        hb_stopping_defer();
     if (resume && found)
         return load(self, err);
     if (resume || found)
-        hb_print_note(self->options->quiet, "starting afresh%s",
-                      found ? ", though --resume would go on from a run that was stopped"
-                            : ", as no run was saved");
+        self->note = g_strdup_printf(
+            "starting afresh%s", found ? ", though --resume would go on from a run that was stopped"
+                                       : ", as no run was saved");
     return HB_OK;
 }
 
 /* Saving takes no more than a fiftieth of the time. */
-static hb_status save(hb_checkpoint_file *self, double share, hb_error *err)
+static hb_status save(hb_checkpoint_file *self, hb_error *err)
 {
     const double start = hb_seconds();
     g_autofree char *home = g_path_get_dirname(self->path);
     g_mkdir_with_parents(home, 0777);
-    hb_checkpoint_put(self->progress.checkpoint, "share done", &share, sizeof share);
+    hb_checkpoint_put(self->progress.checkpoint, "share done", &self->share, sizeof self->share);
     g_autoptr(GBytes) state = hb_checkpoint_save(self->progress.checkpoint, self->digest);
     g_autoptr(GError) fault = NULL;
     const bool written = g_file_set_contents_full(self->path, g_bytes_get_data(state, NULL),
@@ -112,12 +109,21 @@ static void forecast(hb_checkpoint_file *self, double share)
                       SHORT_BURN_IN, SHORT_DRAWS, least);
 }
 
-static void save_if_older(hb_checkpoint_file *self, double since, double share)
+static void save_if_older(hb_checkpoint_file *self, double since)
 {
     hb_error unsaved;
-    if (hb_seconds() > since + self->interval && save(self, share, &unsaved) != HB_OK) {
+    if (hb_seconds() > since + self->interval && save(self, &unsaved) != HB_OK) {
         hb_bar_erase(&self->bar);
         hb_print_warning("", unsaved.cause, "nothing, unless you may have to stop the run");
+    }
+}
+
+static void print_note(hb_checkpoint_file *self)
+{
+    g_autofree char *note = g_steal_pointer(&self->note);
+    if (note) {
+        hb_bar_erase(&self->bar);
+        hb_print_note(self->options->quiet, "%s", note);
     }
 }
 
@@ -129,21 +135,22 @@ static bool watch(void *context, const char *stage, double share)
         self->shown->report(self->shown->context, stage, share);
     if (self->stop.status != HB_OK)
         return false;
+    self->share = fmax(self->share, g_str_equal(stage, "sampling") ? share : 0);
     const bool worth_saving = self->path && !hb_checkpoint_is_empty(self->progress.checkpoint);
     if (hb_stopping_check(&self->stop) != HB_OK) {
-        if ((worth_saving || (self->path && self->options->resume)) &&
-            save(self, share, &self->stop) == HB_OK) {
+        if (worth_saving && save(self, &self->stop) == HB_OK) {
             hb_fail(&self->stop, HB_NOWHERE, "interrupted at %.0f%%; the work is saved in %s",
-                    floor(100 * share), self->path);
+                    floor(100 * self->share), self->path);
             hb_hint(&self->stop, "the same command with --resume goes on from there");
         }
         return false;
     }
     if (worth_saving) {
         hb_stopping_defer();
+        print_note(self);
         if (g_str_equal(stage, "sampling"))
             forecast(self, share);
-        save_if_older(self, self->saved, share);
+        save_if_older(self, self->saved);
     }
     return true;
 }
@@ -182,12 +189,13 @@ hb_status hb_checkpoint_file_run(hb_checkpoint_file *self, hb_job *job, const hb
     self->began = self->saved = hb_seconds();
     const hb_status status = hb_job_run(job, &self->progress, err);
     hb_bar_erase(&self->bar);
+    print_note(self);
     if (self->stop.status != HB_OK) {
         *err = self->stop;
         return err->status;
     }
     if (status == HB_OK && self->path && !hb_checkpoint_is_empty(self->progress.checkpoint))
-        save_if_older(self, self->began, 1);
+        save_if_older(self, self->began);
     g_clear_pointer(&self->progress.checkpoint, hb_checkpoint_free);
     return status;
 }

@@ -15,6 +15,8 @@ typedef struct {
     char *stem, *digest;
     char *path;        /* STEM-DIGEST.checkpoint; NULL if the run is not saved. */
     size_t iterations; /* Of a chain. */
+    char *note;        /* Where it starts from; printed once it can be stopped without loss. */
+    double share;      /* Of the sampling that is done. */
     hb_error stop;     /* Why the run was stopped, if it was. */
 
     double began, saved, interval; /* Seconds. */

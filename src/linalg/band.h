@@ -20,7 +20,8 @@ void hb_band_clear(hb_band *t);
 
 double hb_band_norm(const hb_band *t);                /* At least its largest eigenvalue. */
 bool hb_band_exceeds(const hb_band *t, double bound); /* Whether every eigenvalue does. */
-/* As hb_backend's `marginal`, for S = I + G / lambda. Returns whether S is positive definite. */
+/* As hb_solver_type's `marginal`, for S = I + G / lambda. Returns whether S is positive definite.
+ */
 bool hb_band_marginal(const hb_band *t, double lambda, double *gram, double *log_determinant);
 /* G's eigenvalues, rising, and a block of its eigenvectors, from the reflectors left in it. The
  * width must be 1. */

@@ -10,7 +10,7 @@
 #include "design/sphere_points.h"
 #include "run/design.h"
 #include "setup/choices.h"
-#include "solver/backend.h"
+#include "solver/type.h"
 
 typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
 

@@ -346,21 +346,21 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     return HB_OK;
 }
 
-hb_status hb_find_from_chains(hb_job *job, hb_chain_findings *found, hb_error *err)
+hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
+                             hb_error *err)
 {
     hb_result *result = job->result;
-    const hb_posterior posterior = {
-        {found->draws[HB_SIGMA], found->draws[HB_DELTA]}, .log_evidence = NAN, .error = NAN};
-    hb_fact_set(result, "field.rhat", hb_json_optional(found->rhat));
-    hb_fact_set(result, "field.ess", hb_json_optional(found->ess));
-    hb_find_parameters(job, &posterior);
-    hb_find_warnings(job, &posterior);
+    double rhat, ess;
+    g_auto(hb_field_summary) summary = hb_tally_summarise(tally, &rhat, &ess);
+    hb_fact_set(result, "field.rhat", hb_json_optional(rhat));
+    hb_fact_set(result, "field.ess", hb_json_optional(ess));
+    hb_find_warnings(job, posterior);
     hb_note_what_is_missing(job);
     add_field_draws(job);
     for (size_t j = 0; j < job->field_draws; j++)
-        cblas_dcopy(job->setup.unknowns, found->field_draws + j * job->setup.unknowns, 1,
+        cblas_dcopy(job->setup.unknowns, tally->kept + j * job->setup.unknowns, 1,
                     hb_result_table(result, "field_draws")->columns[j].values, 1);
-    return hb_find_frames(job, &posterior, &found->summary, err);
+    return hb_find_frames(job, posterior, &summary, err);
 }
 
 void hb_crop_to_picture(hb_job *job)

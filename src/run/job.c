@@ -22,10 +22,7 @@ static hb_status add_search_seconds(hb_job *job, hb_error *err)
                        (model->typical->prior->kernel || job->setup.unknowns < 50000);
     if (!job->sampler->learn || model->learned_count == 0 || !quick)
         return HB_OK;
-    const hb_models models = {model->typical, NULL, model->learned_count,
-                              model->learned, 1,    job->solver_seconds,
-                              NULL,           job,  pose_problem};
-    return hb_target_add_seconds(&models, job->sampler->independent, &job->seconds, err);
+    return hb_target_add_seconds(&job->models, job->sampler->independent, &job->seconds, err);
 }
 
 /* The result's config names the sampler that ran. */
@@ -42,6 +39,17 @@ static void turn_to_marginal(hb_job *job)
             "the posterior has too many modes for the exact sampler, so the marginal one ran");
 }
 
+static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
+                              int threads, hb_solver **solver, hb_error *err)
+{
+    hb_job *job = models->context;
+    g_autoptr(hb_problem) problem = NULL;
+    HB_TRY(hb_model_at_ratios(job->setup.model, values, use == HB_EVERYTHING, &problem, err));
+    HB_TRY(hb_solver_new(problem, job->solver, use, threads, solver, err));
+    (*solver)->owned = g_steal_pointer(&problem);
+    return HB_OK;
+}
+
 static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
                          hb_error *err)
 {
@@ -53,6 +61,13 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
     HB_TRY(hb_setup_model(&job->setup, hb_design_sites, err));
     const bool named = hb_config_has(config, "sampler.method");
+    job->models = (hb_models){job->setup.model->typical,
+                              .count = job->setup.model->learned_count,
+                              job->setup.model->learned,
+                              1,
+                              .build = build_solver,
+                              job,
+                              pose_problem};
     HB_TRY(hb_job_plan(job, err));
     HB_TRY(add_search_seconds(job, err));
     job->sampling.may_decline = !named;
@@ -80,31 +95,25 @@ static void lap(hb_job *job, const char *path, double *clock)
     hb_fact_set(job->result, path, json_real(hb_fact(job->result, path) + *clock - before));
 }
 
-static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
-                              int threads, hb_solver **solver, hb_error *err)
+/* The field is summarised from the solver's moments, or else from the chains' draws. */
+static hb_status infer(hb_job *job, hb_error *err)
 {
-    hb_job *job = models->context;
-    g_autoptr(hb_problem) problem = NULL;
-    HB_TRY(hb_model_at_ratios(job->setup.model, values, use == HB_EVERYTHING, &problem, err));
-    HB_TRY(hb_solver_new(problem, job->backend, use, threads, solver, err));
-    (*solver)->owned = g_steal_pointer(&problem);
-    return HB_OK;
-}
-
-static hb_status infer_by_solvers(hb_job *job, hb_error *err)
-{
-    const hb_setup *setup = &job->setup;
     double clock = hb_seconds();
-    hb_progress_report(job->sampling.progress, "factorising", 0);
+    HB_TRY(hb_progress_check(job->sampling.progress, "factorising", 0, err));
     g_autoptr(hb_solver) solver = NULL;
-    if (setup->model->learned_count == 0)
-        HB_TRY(hb_solver_new(setup->model->typical, job->backend, HB_EVERYTHING, job->threads,
-                             &solver, err));
-    const hb_models models = {setup->model->typical, solver,       setup->model->learned_count,
-                              setup->model->learned, job->threads, job->solver_seconds,
-                              build_solver,          job,          pose_problem};
+    hb_models models = job->models;
+    if (models.count == 0)
+        HB_TRY(
+            hb_solver_new(models.problem, job->solver, HB_EVERYTHING, job->threads, &solver, err));
+    models.fixed = solver;
+    models.threads = job->threads;
     lap(job, "seconds.setup", &clock);
 
+    hb_checkpoint *given = hb_progress_checkpoint(job->sampling.progress);
+    g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
+    hb_tally tally = hb_job_tally(job);
+    if (!job->solver->moments)
+        job->sampling.field = hb_tally_begin(&tally, given ? given : own);
     g_auto(hb_posterior) posterior = {0};
     HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     if (posterior.declined) {
@@ -115,25 +124,13 @@ static hb_status infer_by_solvers(hb_job *job, hb_error *err)
     lap(job, "seconds.sampling", &clock);
 
     hb_find_parameters(job, &posterior);
-    hb_find_warnings(job, &posterior);
-    HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
-    HB_TRY(hb_find_field(job, &models, &posterior, err));
-    lap(job, "seconds.summaries", &clock);
-    return HB_OK;
-}
-
-static hb_status infer_by_walking(hb_job *job, hb_error *err)
-{
-    double clock = hb_seconds();
-    const hb_chain_plan plan = hb_job_chain_plan(job);
-    g_autoptr(hb_chains) chains = hb_chains_new(job->walk, &plan);
-    while (!hb_chains_done(chains))
-        HB_TRY(hb_chains_advance(chains, job->threads, err));
-    lap(job, "seconds.sampling", &clock);
-
-    g_auto(hb_chain_findings) found = hb_chains_findings(chains);
-    g_clear_pointer(&chains, hb_chains_free);
-    HB_TRY(hb_find_from_chains(job, &found, err));
+    if (job->solver->moments) {
+        hb_find_warnings(job, &posterior);
+        HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
+        HB_TRY(hb_find_field(job, &models, &posterior, err));
+    } else {
+        HB_TRY(hb_find_from_tally(job, &posterior, &tally, err));
+    }
     lap(job, "seconds.summaries", &clock);
     return HB_OK;
 }
@@ -141,10 +138,9 @@ static hb_status infer_by_walking(hb_job *job, hb_error *err)
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
 {
     job->sampling.progress = progress;
-    const hb_status status = job->walk ? infer_by_walking(job, err) : infer_by_solvers(job, err);
+    const hb_status status = infer(job, err);
     if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
         hb_crop_to_picture(job);
-    g_clear_pointer(&job->walk, hb_walk_free);
     hb_setup_clear(&job->setup);
     return status;
 }
@@ -153,7 +149,6 @@ void hb_job_free(hb_job *job)
 {
     if (!job)
         return;
-    hb_walk_free(job->walk);
     hb_setup_clear(&job->setup);
     hb_result_free(job->result);
     g_free(job);

@@ -4,23 +4,20 @@
 #include "sampler/sampler.h"
 #include "setup/setup.h"
 #include "solver/choice.h"
-#include "summary/chains.h"
+#include "summary/tally.h"
 
 typedef struct {
     hb_setup setup;
     hb_ledger ledger;
     hb_result *result; /* Until the job has run, only its description of the problem is filled. */
     const hb_sampler *sampler;
+    const hb_solver_type *solver;
+    hb_models models;
     hb_sampling sampling;
     size_t field_draws;
     int threads;
     double seconds,
         bytes; /* Roughly its time on one thread, and the most memory that it will use. */
-
-    /* It is carried out either by solvers, which integrate the field out, or by a walk. */
-    const hb_backend *backend;
-    double solver_seconds; /* Roughly what the marginals of one solver cost. */
-    hb_walk *walk;
 } hb_job;
 
 /* Reads all input and refuses whatever cannot run. The config must outlive the job; afterwards it

@@ -5,4 +5,4 @@
 
 /* Fills in a job that has its setup, and names the method and back end in its result. */
 hb_status hb_job_plan(hb_job *job, hb_error *err);
-hb_chain_plan hb_job_chain_plan(const hb_job *job);
+hb_tally hb_job_tally(const hb_job *job);

@@ -8,18 +8,11 @@
 
 static const char *mixing_hint(const hb_job *job)
 {
-    if (job->walk)
-        return job->walk->options.update == HB_INTERWOVEN
-                   ? "raise sampler.draws, and sampler.burn_in if the traces drift"
-                   : "sampler.method = \"interwoven\" mixes better; or raise sampler.draws";
-    if (job->sampler == &hb_sampler_standard)
-        return "sampler.method = \"exact\" draws independently, and \"reparametrized\" mixes "
-               "better on fine grids; or raise sampler.draws";
-    if (job->sampler == &hb_sampler_reparametrized)
-        return "sampler.method = \"exact\" draws independently, and \"standard\" mixes better in "
-               "small noise; or raise sampler.draws";
-    return "raise sampler.draws and sampler.burn_in; if the traces stay apart, narrow the "
-           "hyperpriors to one mode";
+    return job->models.count && !job->solver->marginal
+               ? "raise sampler.draws and sampler.burn_in by much: here parameters are learned "
+                 "given the field, which is slow; or give them numbers, and try several with a "
+                 "sweep"
+               : job->sampler->advice;
 }
 
 static void check_chains(const hb_job *job, const char *name, double ess, double rhat)
@@ -131,7 +124,7 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
     if (hb_precision_prior_extent(sigma).lower > -INFINITY) {
         hb_reject(err, hb_config_place(job->setup.config, setting_of(sigma, HB_SIGMA)),
                   "noise this small beside the signal is lost in the %s back end's rounding",
-                  job->backend->name);
+                  job->solver->name);
         return hb_hint(err, "allow more noise, or leave its hyperprior out");
     }
     const hb_sites *data = &job->setup.model->data;
@@ -140,14 +133,14 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
         hb_reject(err, hb_config_place(job->setup.config, "data.error"),
                   "the least errors are lost in the %s back end's rounding, which would bend every "
                   "estimate",
-                  job->backend->name);
+                  job->solver->name);
         return hb_hint(err,
                        "raise the least values of data.error to a thousandth of the usual ones");
     }
     hb_result_warn(job->result,
                    "nothing, if the data are free of noise; or give its size in noise.sd",
                    "the noise is as small as the %s back end can resolve, and may be smaller",
-                   job->backend->name);
+                   job->solver->name);
     return HB_OK;
 }
 
@@ -178,12 +171,12 @@ const char *hb_held_out_obstacle(const hb_job *job)
 void hb_note_what_is_missing(const hb_job *job)
 {
     const hb_result *result = job->result;
-    if (job->sampler == &hb_sampler_marginal && isnan(hb_fact(result, "log_evidence")))
+    if (!job->sampler->step && isnan(hb_fact(result, "log_evidence")))
         hb_note(result->notes, "there is no log evidence, as the draws fix it too loosely");
-    if (job->walk && job->walk->methods == &hb_walk_gaussian)
+    if (!job->solver->moments && job->solver->prior == HB_GAUSSIAN)
         hb_note(result->notes, "there is no log evidence or leave-one-out, as the iterative back "
                                "end only draws the field");
-    if (job->walk || !isnan(hb_fact(result, "leave_one_out.rmse")) ||
+    if (!job->solver->moments || !isnan(hb_fact(result, "leave_one_out.rmse")) ||
         !(hb_problem_views_data(job->setup.model->typical) ||
           hb_config_has(job->setup.config, "data.coordinates")))
         return;
@@ -207,7 +200,7 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
         check_mixing(job, &parameter);
         check_learned(job, &job->setup.model->learned[d], &parameter);
     }
-    if (job->walk)
+    if (!job->solver->moments)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
                      hb_fact(job->result, "field.rhat"));
     if (posterior->obstacle.status != HB_OK)

@@ -1,75 +1,193 @@
-#include "sampler/gibbs.h"
-
 #include <math.h>
+#include <string.h>
 
+#include "base/machine.h"
 #include "base/parallel.h"
+#include "sampler/chain.h"
 #include "sampler/update.h"
 
+/* The chains meet after each round of iterations, to report and to hand over their fields. Rounds
+ * grow until they take this long, or give each chain about ROUND_VALUES values to hand over. */
+static const double round_seconds = 0.02;
+enum { ROUND_VALUES = 1 << 12 };
+
 typedef struct {
-    hb_gibbs_step *step;
-    const hb_solver *solver;
+    const hb_sampler *sampler;
+    const hb_models *models;
     const hb_sampling *sampling;
-    hb_posterior *posterior;
-    double centre[HB_PRECISIONS]; /* Of the dispersed starts. */
-    size_t iterations;            /* Done so far, by all chains. */
+    hb_checkpoint *checkpoint;
+    hb_chain *chains;
+    size_t round;    /* Iterations. */
+    double *targets; /* At each iteration of a round, chain by chain; or NULL. */
+
+    /* These are in the checkpoint. */
+    size_t *done;  /* Iterations, by each chain. */
+    double *draws; /* As hb_posterior has them, end to end. */
 } gibbs;
 
-/* The log precisions at which signal and noise would each explain about half of the data. */
-static hb_status find_centre(gibbs *run, hb_error *err)
+void hb_state_set_delta(hb_state *state, double delta)
 {
-    const double lambda = run->solver->traits.typical;
-    double f;
-    HB_TRY(hb_solver_marginal(run->solver, 0, lambda, &f, NULL, err));
-    run->centre[HB_SIGMA] = f > 0 ? log(run->solver->freedom / f) : 0;
-    run->centre[HB_DELTA] = run->centre[HB_SIGMA] + log(lambda);
+    state->delta = delta;
+    state->tau = 1 / sqrt(delta);
+}
+
+static hb_status start(const gibbs *run, hb_chain *chain, hb_rng rng, hb_error *err)
+{
+    const hb_problem *problem = chain->solver->problem;
+    const double *given = run->sampling->start;
+    hb_state *s = chain->state;
+    double centre[HB_PRECISIONS];
+    HB_TRY(hb_solver_centre(chain->solver, chain->thread, centre, err));
+    s->sigma = hb_starting_precision(&problem->sigma, given[HB_SIGMA], centre[HB_SIGMA], &rng);
+    hb_state_set_delta(
+        s, hb_starting_precision(&problem->delta, given[HB_DELTA], centre[HB_DELTA], &rng));
+    s->rng = rng;
+    hb_solver_start(chain->solver, s);
+    for (size_t e = 0; chain->weights && e < problem->prior->D->rows; e++)
+        chain->weights[problem->prior->D->rows + e] = 0.5;
     return HB_OK;
 }
 
-static double starting_value(const gibbs *run, int which, hb_rng *rng)
+/* Finds a chain in the checkpoint, and starts it if it is new. */
+static hb_status begin(void *context, size_t index, int thread, hb_error *err)
 {
-    return hb_starting_precision(hb_hyperprior_of(run->solver->problem, which),
-                                 run->sampling->start[which], run->centre[which], rng);
+    const gibbs *run = context;
+    const hb_gaussian *prior = run->models->problem->prior;
+    hb_chain *chain = &run->chains[index];
+    *chain = (hb_chain){run->models->fixed, .thread = run->models->fixed ? thread : 0};
+    hb_rng rng = hb_rng_stream(run->sampling->seed, HB_STREAM_CHAIN, index);
+    g_autofree char *state = g_strdup_printf("gibbs state %zu", index),
+                    *weights = g_strdup_printf("gibbs weights %zu", index),
+                    *parameters = g_strdup_printf("gibbs parameters %zu", index);
+    if (!chain->solver)
+        HB_TRY(hb_metropolis_begin(chain, run->models, run->checkpoint, parameters,
+                                   *run->done ? NULL : &rng, err));
+    chain->state = hb_checkpoint_entry(run->checkpoint, state,
+                                       sizeof(hb_state) + chain->solver->carried * sizeof(double));
+    if (prior->law)
+        chain->weights =
+            hb_checkpoint_entry(run->checkpoint, weights, 2 * prior->D->rows * sizeof(double));
+    return *run->done ? HB_OK : start(run, chain, rng, err);
 }
 
-static hb_status run_chain(void *context, size_t chain, int thread, hb_error *err)
+/* omega | u, tau; given those, u^T C0^-1 u is sum omega (D u)^2. */
+static void update_weights(hb_chain *chain)
 {
-    gibbs *run = context;
-    const hb_solver *solver = run->solver;
-    const size_t burn_in = run->sampling->burn_in, draws = run->sampling->draws;
-    const size_t stride = 1 + (1 << 16) / (solver->observations + solver->targets);
-    hb_rng rng = hb_rng_stream(run->sampling->seed, HB_STREAM_CHAIN, chain);
-    hb_gibbs_state state = {.sigma = starting_value(run, HB_SIGMA, &rng)};
-    state.delta = starting_value(run, HB_DELTA, &rng);
-    state.tau = 1 / sqrt(state.delta);
+    const hb_gaussian *prior = chain->solver->problem->prior;
+    hb_state *s = chain->state;
+    double *omega = chain->weights, *nu = omega + prior->D->rows;
+    hb_matrix_apply(prior->D, false, 1, s->w, omega);
+    s->sums.prior = 0;
+    for (size_t e = 0; e < prior->D->rows; e++) {
+        const double difference = omega[e];
+        omega[e] = prior->law->draw_weight(fabs(difference / s->tau), nu + e, &s->rng);
+        s->sums.prior += omega[e] * difference * difference;
+    }
+}
 
-    for (size_t i = 0; i < burn_in + draws; i++) {
-        hb_sums sums;
-        HB_TRY(hb_solver_sweep(solver, thread, state.sigma, state.delta, &rng, &sums, err));
-        /* sigma | y, u ~ Gamma(shape + M/2, rate + |y - Ku|^2 / 2) */
-        state.sigma = hb_update_precision(&solver->problem->sigma, state.sigma,
-                                          solver->observations, sums.residual, &rng);
-        run->step(solver, &sums, &state, &rng);
-        if (!isnormal(state.sigma) || !isnormal(state.delta)) {
-            hb_fail(err, HB_NOWHERE, "chain %zu reached sigma = %g and delta = %g at iteration %zu",
-                    chain + 1, state.sigma, state.delta, i + 1);
-            return hb_hint(err, "start nearer the answer, or use sampler.method = \"exact\"");
-        }
-        if (i >= burn_in) {
-            run->posterior->draws[HB_SIGMA][chain * draws + i - burn_in] = log(state.sigma);
-            run->posterior->draws[HB_DELTA][chain * draws + i - burn_in] = log(state.delta);
-        }
-        if (run->sampling->progress && (i + 1) % stride == 0)
-            hb_sampling_advance(run->sampling, &run->iterations, stride);
+static hb_status iterate(const gibbs *run, hb_chain *chain, size_t iteration, hb_error *err)
+{
+    const bool tuning = iteration < run->sampling->burn_in;
+    hb_state *s = chain->state;
+    if (chain->weights)
+        update_weights(chain);
+    if (chain->metropolis && iteration > 0)
+        HB_TRY(hb_metropolis_update(chain, run->models, iteration, tuning, err));
+    const hb_solver *solver = chain->solver;
+    HB_TRY(hb_solver_update(solver, chain->thread, s, chain->weights, tuning, err));
+    /* sigma | y, u ~ Gamma(shape + M/2, rate + |y - Ku|^2 / 2) */
+    s->sigma = hb_update_precision(&solver->problem->sigma, s->sigma, solver->residuals,
+                                   s->sums.residual, &s->rng);
+    if (!hb_precision_prior_known(&solver->problem->delta))
+        run->sampler->step(chain);
+    if (isnormal(s->sigma) && isnormal(s->delta))
+        return HB_OK;
+    hb_fail(err, HB_NOWHERE, "a chain reached sigma = %g and delta = %g at iteration %zu", s->sigma,
+            s->delta, iteration + 1);
+    return hb_hint(
+        err,
+        "set sampler.start nearer the answer, narrow the hyperpriors, or leave sampler.method out");
+}
+
+static hb_status run_round(void *context, size_t index, int thread, hb_error *err)
+{
+    const gibbs *run = context;
+    const size_t burn_in = run->sampling->burn_in,
+                 total = run->sampling->chains * run->sampling->draws;
+    hb_chain *chain = &run->chains[index];
+    chain->thread = chain->own ? 0 : thread;
+    for (size_t i = 0, iteration = *run->done; i < run->round; i++, iteration++) {
+        HB_TRY(iterate(run, chain, iteration, err));
+        if (iteration < burn_in)
+            continue;
+        double *draw = run->draws + index * run->sampling->draws + iteration - burn_in;
+        draw[HB_SIGMA * total] = log(chain->state->sigma);
+        draw[HB_DELTA * total] = log(chain->state->delta);
+        for (size_t d = 0; d < run->models->count; d++)
+            draw[(HB_PRECISIONS + d) * total] =
+                hb_metropolis_value(chain->metropolis, run->models, d);
+        if (run->targets)
+            hb_solver_draw_targets(chain->solver, chain->state,
+                                   run->targets +
+                                       (index * run->round + i) * chain->solver->targets);
     }
     return HB_OK;
 }
 
-hb_status hb_gibbs_fill(hb_gibbs_step *step, const hb_solver *solver, const hb_sampling *sampling,
-                        hb_posterior *posterior, hb_error *err)
+/* No round crosses the end of the burn-in. */
+static hb_status run_rounds(gibbs *run, hb_error *err)
 {
-    gibbs run = {step, solver, sampling, posterior, .iterations = 0};
-    HB_TRY(find_centre(&run, err));
-    HB_TRY(hb_in_parallel(sampling->chains, solver->threads, run_chain, &run, err));
-    hb_points_from_draws(sampling, posterior);
+    const hb_sampling *sampling = run->sampling;
+    const hb_field_sink *sink = sampling->field.add ? &sampling->field : NULL;
+    const size_t burn_in = sampling->burn_in, last = burn_in + sampling->draws;
+    const size_t size = run->chains->solver->targets, most = sink ? 1 + ROUND_VALUES / size : last;
+    g_autofree double *targets = sink ? g_new(double, sampling->chains *most *size) : NULL;
+    run->targets = targets;
+    for (size_t length = 1; *run->done < last;) {
+        const double began = hb_seconds();
+        run->round = MIN(length, (*run->done < burn_in ? burn_in : last) - *run->done);
+        HB_TRY(hb_in_parallel(sampling->chains, run->models->threads, run_round, run, err));
+        if (sink && *run->done >= burn_in)
+            sink->add(sink->self, *run->done - burn_in, run->round, targets);
+        *run->done += run->round;
+        if (hb_seconds() < began + round_seconds)
+            length = MIN(2 * length, most);
+        HB_TRY(hb_progress_check(sampling->progress, "sampling", (double)*run->done / last, err));
+    }
     return HB_OK;
+}
+
+static void report(const gibbs *run, hb_posterior *posterior)
+{
+    const hb_sampling *sampling = run->sampling;
+    const size_t total = sampling->chains * sampling->draws;
+    for (size_t k = 0; k < HB_PRECISIONS + run->models->count; k++)
+        memcpy(posterior->draws[k], run->draws + k * total, total * sizeof *run->draws);
+    for (const hb_chain *chain = run->chains; chain < run->chains + sampling->chains; chain++) {
+        posterior->effort += chain->state->effort / sampling->chains / *run->done;
+        if (chain->metropolis)
+            hb_metropolis_find_obstacle(chain->metropolis, &posterior->obstacle);
+    }
+    hb_quadrature_from_draws(run->models, sampling, posterior);
+}
+
+hb_status hb_gibbs_run(const hb_sampler *sampler, const hb_models *models,
+                       const hb_sampling *sampling, hb_posterior *posterior, hb_error *err)
+{
+    hb_checkpoint *given = hb_progress_checkpoint(sampling->progress);
+    g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
+    g_autofree hb_chain *chains = g_new0(hb_chain, sampling->chains);
+    gibbs run = {sampler, models, sampling, given ? given : own, .chains = chains};
+    run.done = hb_checkpoint_entry(run.checkpoint, "gibbs iterations", sizeof *run.done);
+    run.draws = hb_checkpoint_entry(run.checkpoint, "gibbs draws",
+                                    (HB_PRECISIONS + models->count) * sampling->chains *
+                                        sampling->draws * sizeof *run.draws);
+    hb_status status = hb_in_parallel(sampling->chains, models->threads, begin, &run, err);
+    if (status == HB_OK)
+        status = run_rounds(&run, err);
+    if (status == HB_OK)
+        report(&run, posterior);
+    for (size_t index = 0; index < sampling->chains; index++)
+        hb_solver_free(chains[index].own);
+    return status;
 }

@@ -219,20 +219,6 @@ static hb_status burn_in(ensemble *e, hb_error *err)
     return HB_OK;
 }
 
-/* The field is summarised over evenly spaced draws. */
-static void find_quadrature(const hb_models *models, size_t total, hb_posterior *posterior)
-{
-    const size_t count = MIN(total, hb_models_are_costly(models) ? 32 : 128);
-    for (size_t j = 0; j < count; j++) {
-        const size_t i = (size_t)((j + 0.5) * total / count);
-        hb_quadrature_node node = {
-            1.0 / count, posterior->draws[HB_SIGMA][i], posterior->draws[HB_DELTA][i], {0}};
-        for (size_t d = 0; d < models->count; d++)
-            node.values[d] = posterior->draws[HB_PRECISIONS + d][i];
-        g_array_append_val(posterior->nodes, node);
-    }
-}
-
 static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
 {
     const size_t draws = e->sampling->draws, count = e->models->count;
@@ -273,12 +259,13 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
     HB_TRY(start_chains(&e, err));
     HB_TRY(burn_in(&e, err));
     HB_TRY(keep_draws(&e, posterior, err));
-    if (models->fixed)
-        hb_points_from_draws(sampling, posterior);
-    else
-        find_quadrature(models, sampling->chains * sampling->draws, posterior);
+    hb_quadrature_from_draws(models, sampling, posterior);
     return HB_OK;
 }
 
 const hb_sampler hb_sampler_marginal = {
-    .name = "marginal", .most_learned = HB_MAX_LEARNED, .learn = learn};
+    .name = "marginal",
+    .most_learned = HB_MAX_LEARNED,
+    .learn = learn,
+    .advice = "raise sampler.draws and sampler.burn_in; if the traces stay apart, narrow the "
+              "hyperpriors to one mode"};

@@ -19,8 +19,11 @@ typedef struct hb_models {
     /* That problem alone, without the views that are wanted of it. */
     hb_status (*pose)(const struct hb_models *models, const double *values, hb_problem **problem,
                       hb_error *err);
+    bool prior_varies; /* Whether the prior depends on them; set only for Gibbs samplers. */
 } hb_models;
 
+/* Whether the prior depends on the parameters, of which there are some. */
+bool hb_models_prior_varies(const hb_models *models);
 /* Whether a solver costs so much that each one spared counts. */
 bool hb_models_are_costly(const hb_models *models);
 /* `pose` and `build` at the parameters' coordinates z. HB_BAD_INPUT means that the model is not

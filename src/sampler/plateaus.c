@@ -1,9 +1,11 @@
-#include "sampler/plateaus.h"
-
+/* An update of tau for fields of plateaus and jumps. There the many small differences stall the
+ * centred update, and the few jumps, which the data fix, stall the non-centred one. So cut the
+ * weakest edges, and scale with tau only the ripples about the level of each piece. */
 #include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "sampler/chain.h"
 #include "sampler/update.h"
 
 static size_t find_root(size_t *parent, size_t node)
@@ -50,7 +52,7 @@ static size_t find_ripples(const hb_matrix *D, const double *weights, double lea
  * whose second and third terms are quadratics in 1/c - 1 and in c - 1. */
 typedef struct {
     double log_delta, power;
-    double prior_pull, prior_stiffness, data_pull, data_stiffness;
+    double prior_linear_term, prior_precision, data_linear_term, data_precision;
 } stretch;
 
 static double stretch_likelihood(const void *context, double log_delta)
@@ -58,53 +60,53 @@ static double stretch_likelihood(const void *context, double log_delta)
     const stretch *s = context;
     const double log_c = (s->log_delta - log_delta) / 2, more = expm1(log_c),
                  less = -more / (1 + more);
-    return s->power * log_c + less * (s->prior_pull - s->prior_stiffness * less / 2) +
-           more * (s->data_pull - s->data_stiffness * more / 2);
+    return s->power * log_c + less * (s->prior_linear_term - s->prior_precision * less / 2) +
+           more * (s->data_linear_term - s->data_precision * more / 2);
 }
 
-static void add_prior_terms(const hb_matrix *D, const double *weights, const double *w,
+static void add_prior_terms(const hb_matrix *D, const double *weights, const hb_state *state,
                             const double *ripple, stretch *s)
 {
     g_autofree double *whole = g_new(double, D->rows), *small = g_new(double, D->rows);
-    hb_matrix_apply(D, false, 1, w, whole);
+    hb_matrix_apply(D, false, 1, state->w, whole);
     hb_matrix_apply(D, false, 1, ripple, small);
     for (size_t e = 0; e < D->rows; e++) {
         const double jump = whole[e] - small[e];
-        s->prior_pull -= weights[e] * jump * whole[e];
-        s->prior_stiffness += weights[e] * jump * jump;
+        s->prior_linear_term -= state->delta * weights[e] * jump * whole[e];
+        s->prior_precision += state->delta * weights[e] * jump * jump;
     }
 }
 
-static void add_data_terms(const hb_whitened *data, const hb_walker *walker, const double *ripple,
+static void add_data_terms(const hb_whitened *data, const hb_state *state, const double *ripple,
                            stretch *s)
 {
     g_autofree double *whole = g_new(double, data->rows), *small = g_new(double, data->rows);
-    hb_whitened_apply(data, data->G, false, walker->w, whole);
+    hb_whitened_apply(data, data->G, false, state->w, whole);
     hb_whitened_apply(data, data->G, false, ripple, small);
     for (size_t i = 0; i < data->rows; i++) {
-        s->data_pull += walker->sigma * small[i] * (data->d[i] - whole[i]);
-        s->data_stiffness += walker->sigma * small[i] * small[i];
+        s->data_linear_term += state->sigma * small[i] * (data->d[i] - whole[i]);
+        s->data_precision += state->sigma * small[i] * small[i];
     }
 }
 
-/* The pieces depend only on the order of the weights, which the move keeps. How many edges are best
+/* The pieces depend only on the weights omega, which the move holds. How many edges are best
  * cut is not known, so that is drawn evenly on a log scale. */
-void hb_rescale_plateaus(const hb_walk *walk, const hb_matrix *D, double *weights,
-                         hb_walker *walker)
+void hb_update_by_plateaus(hb_chain *chain)
 {
-    const size_t cuts = (size_t)pow(D->rows, hb_rng_uniform(&walker->rng)) % D->rows;
+    const hb_problem *problem = chain->solver->problem;
+    const hb_matrix *D = problem->prior->D;
+    const double *weights = chain->weights;
+    hb_state *state = chain->state;
+    const size_t cuts = (size_t)pow(D->rows, hb_rng_uniform(&state->rng)) % D->rows;
     g_autofree double *shuffled = g_memdup2(weights, D->rows * sizeof *weights);
     g_autofree double *ripple = g_new(double, D->columns);
     const double dimension =
-        find_ripples(D, weights, gsl_stats_select(shuffled, 1, D->rows, cuts), walker->w, ripple);
-    const double delta = hb_walker_delta(walker);
-    stretch s = {log(delta), .power = dimension - walk->problem->prior->rank};
-    add_prior_terms(D, weights, walker->w, ripple, &s);
-    add_data_terms(&walk->data, walker, ripple, &s);
-    const double c =
-        sqrt(delta / hb_update_by_slice(&walk->problem->delta, delta, stretch_likelihood, &s,
-                                        1 / sqrt(cuts + 1.0), &walker->rng));
-    walker->tau *= c;
-    cblas_daxpy(D->columns, c - 1, ripple, 1, walker->w, 1);
-    cblas_dscal(D->rows, 1 / (c * c), weights, 1);
+        find_ripples(D, weights, gsl_stats_select(shuffled, 1, D->rows, cuts), state->w, ripple);
+    stretch s = {log(state->delta), .power = dimension - problem->prior->rank};
+    add_prior_terms(D, weights, state, ripple, &s);
+    add_data_terms(&chain->solver->data, state, ripple, &s);
+    const double delta = hb_update_by_slice(&problem->delta, state->delta, stretch_likelihood, &s,
+                                            1 / sqrt(cuts + 1.0), &state->rng);
+    cblas_daxpy(D->columns, sqrt(state->delta / delta) - 1, ripple, 1, state->w, 1);
+    hb_state_set_delta(state, delta);
 }

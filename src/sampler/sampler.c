@@ -2,8 +2,11 @@
 
 #include <math.h>
 
-const hb_sampler *const hb_samplers[] = {&hb_sampler_exact, &hb_sampler_marginal,
-                                         &hb_sampler_standard, &hb_sampler_reparametrized, NULL};
+#include "sampler/chain.h"
+
+const hb_sampler *const hb_samplers[] = {&hb_sampler_exact,          &hb_sampler_marginal,
+                                         &hb_sampler_interwoven,     &hb_sampler_standard,
+                                         &hb_sampler_reparametrized, NULL};
 
 hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,
                     hb_posterior *posterior, hb_error *err)
@@ -16,6 +19,8 @@ hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb
                        .error = NAN};
     for (size_t k = 0; k < HB_PRECISIONS + models->count; k++)
         posterior->draws[k] = g_new(double, sampling->chains * sampling->draws);
+    if (sampler->step)
+        return hb_gibbs_run(sampler, models, sampling, posterior, err);
     if (models->fixed && sampler->fill)
         return sampler->fill(models->fixed, sampling, posterior, err);
     return sampler->learn(models, sampling, posterior, err);
@@ -56,6 +61,20 @@ hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use,
     return models->build(models, values_at(models, z, values), use, threads, solver, err);
 }
 
+/* Problems share the parts that no parameter moves. */
+bool hb_models_prior_varies(const hb_models *models)
+{
+    double z[HB_MAX_LEARNED];
+    for (size_t d = 0; d < models->count; d++)
+        z[d] = hb_learned_extent(&models->learned[d]).centre;
+    g_autoptr(hb_problem) problem = NULL;
+    hb_error invalid;
+    if (hb_models_problem(models, z, &problem, &invalid) != HB_OK)
+        return true;
+    const hb_gaussian *a = problem->prior, *b = models->problem->prior;
+    return a->leading ? a->leading != b->leading : a != b;
+}
+
 void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more)
 {
     size_t total;
@@ -65,9 +84,28 @@ void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more)
                        (double)total / sampling->chains / (sampling->burn_in + sampling->draws));
 }
 
-void hb_points_from_draws(const hb_sampling *sampling, hb_posterior *posterior)
+/* The field is summarised over evenly spaced draws. */
+static void find_quadrature(const hb_models *models, size_t total, hb_posterior *posterior)
+{
+    const size_t count = MIN(total, hb_models_are_costly(models) ? 32 : 128);
+    for (size_t j = 0; j < count; j++) {
+        const size_t i = (size_t)((j + 0.5) * total / count);
+        hb_quadrature_node node = {
+            1.0 / count, posterior->draws[HB_SIGMA][i], posterior->draws[HB_DELTA][i], {0}};
+        for (size_t d = 0; d < models->count; d++)
+            node.values[d] = posterior->draws[HB_PRECISIONS + d][i];
+        g_array_append_val(posterior->nodes, node);
+    }
+}
+
+void hb_quadrature_from_draws(const hb_models *models, const hb_sampling *sampling,
+                              hb_posterior *posterior)
 {
     const size_t total = sampling->chains * sampling->draws;
+    if (!models->fixed) {
+        find_quadrature(models, total, posterior);
+        return;
+    }
     const double *sigma = posterior->draws[HB_SIGMA], *delta = posterior->draws[HB_DELTA];
     g_array_set_size(posterior->points, total);
     for (size_t i = 0; i < total; i++)

@@ -7,12 +7,20 @@
 
 enum { HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
 
+/* Takes the draws of a solver's targets, where it has no moments to summarise them by. */
+typedef struct {
+    /* Draws first .. first + count - 1 of each chain in turn. */
+    void (*add)(void *self, size_t first, size_t count, const double *targets);
+    void *self;
+} hb_field_sink;
+
 typedef struct {
     int64_t seed;
     size_t chains, draws, burn_in;
     bool may_decline;            /* Whether another sampler stands by. */
     double start[HB_PRECISIONS]; /* Log precisions; NaN for a dispersed start. */
     const hb_progress *progress;
+    hb_field_sink field; /* Zeros if there is none. */
 } hb_sampling;
 
 /* A point of a discrete law of the hyperparameters. */
@@ -41,6 +49,7 @@ typedef struct {
     double most_separation; /* What `nodes` can bear of hb_field_summary.group_separation. */
     hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
     double unsearched; /* The prior probability of where narrow modes may have been missed. */
+    double effort;     /* As in hb_state, for each iteration. */
 
     /* Only where the sampler is independent. */
     bool declined; /* There are too many modes for it, and nothing else is set. */
@@ -52,6 +61,8 @@ typedef struct {
 void hb_posterior_clear(hb_posterior *posterior);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_posterior, hb_posterior_clear)
 
+typedef struct hb_chain hb_chain;
+
 typedef struct {
     const char *name;
     bool independent; /* Its draws are, so it has no use for a start or a burn-in. */
@@ -61,10 +72,13 @@ typedef struct {
     size_t most_learned;
     hb_status (*learn)(const hb_models *models, const hb_sampling *sampling,
                        hb_posterior *posterior, hb_error *err);
+    /* In place of those two, a Gibbs sampler has its update of delta, and runs on any solver. */
+    void (*step)(hb_chain *chain);
+    const char *advice; /* What to try if its chains mix poorly. */
 } hb_sampler;
 
 extern const hb_sampler hb_sampler_exact, hb_sampler_standard, hb_sampler_reparametrized,
-    hb_sampler_marginal;
+    hb_sampler_marginal, hb_sampler_interwoven;
 extern const hb_sampler *const hb_samplers[]; /* NULL-terminated; the best first. */
 
 /* The caller clears *posterior, even after a failure. */
@@ -74,4 +88,6 @@ hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb
 const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which);
 /* Counts `more` iterations of some chain into *done, and reports the progress. Thread-safe. */
 void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more);
-void hb_points_from_draws(const hb_sampling *sampling, hb_posterior *posterior);
+/* Sets the posterior's points or its nodes. */
+void hb_quadrature_from_draws(const hb_models *models, const hb_sampling *sampling,
+                              hb_posterior *posterior);

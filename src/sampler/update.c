@@ -91,7 +91,7 @@ double hb_update_precision(const hb_precision_prior *prior, double precision, do
 {
     const hb_hyperprior *law = &prior->law;
     /* precision ~ Gamma(shape + count/2, rate + squares/2) */
-    if (law->family == HB_GAMMA && prior->power == 1)
+    if (law->family == HB_GAMMA && prior->power == 1 && prior->tie_count == 0)
         return hb_rng_gamma(rng, law->a + count / 2, law->b + squares / 2);
     return hb_update_by_slice(prior, precision, precision_likelihood, (double[]){count, squares},
                               sqrt(2 / count), rng);
@@ -103,27 +103,28 @@ static double scale_likelihood(const void *context, double x)
     return tau * (terms[0] - terms[1] * tau / 2) - terms[2] * x / 2;
 }
 
-double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double pull,
-                                double stiffness, double power, hb_rng *rng)
+double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double linear_term,
+                                double precision, double power, hb_rng *rng)
 {
     if (hb_precision_prior_known(prior))
         return tau;
-    const conditional c = {prior, scale_likelihood, (double[]){pull, stiffness, power},
-                           2 / fmax(1, pull / sqrt(stiffness)), NULL};
+    const conditional c = {prior, scale_likelihood, (double[]){linear_term, precision, power},
+                           2 / fmax(1, linear_term / sqrt(precision)), NULL};
     return exp(-slice_step(&c, -2 * log(tau), rng) / 2);
 }
 
-double hb_update_scale(const hb_precision_prior *prior, double tau, double pull, double stiffness,
-                       hb_rng *rng)
+double hb_update_scale(const hb_precision_prior *prior, double tau, double linear_term,
+                       double precision, hb_rng *rng)
 {
     const hb_hyperprior *law = &prior->law;
-    /* tau ~ N(r, q^2) on the whole line: 1/q^2 = 1/sd^2 + stiffness, r/q^2 = mean/sd^2 + pull */
-    if (law->family == HB_NORMAL && prior->power != 1) {
-        const double precision = 1 / (law->b * law->b) + stiffness;
-        return (law->a / (law->b * law->b) + pull) / precision +
-               hb_rng_normal(rng) / sqrt(precision);
+    /* tau ~ N(r, q^2) on the whole line: 1/q^2 = 1/sd^2 + precision, r/q^2 = mean/sd^2 +
+     * linear_term */
+    if (law->family == HB_NORMAL && prior->power != 1 && prior->tie_count == 0) {
+        const double total = 1 / (law->b * law->b) + precision;
+        return (law->a / (law->b * law->b) + linear_term) / total +
+               hb_rng_normal(rng) / sqrt(total);
     }
-    return hb_update_positive_scale(prior, tau, pull, stiffness, 0, rng);
+    return hb_update_positive_scale(prior, tau, linear_term, precision, 0, rng);
 }
 
 double hb_starting_precision(const hb_precision_prior *prior, double given, double centre,

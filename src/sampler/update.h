@@ -8,12 +8,12 @@
 /* A precision whose likelihood is precision^(count/2) exp(-precision squares/2). */
 double hb_update_precision(const hb_precision_prior *prior, double precision, double count,
                            double squares, hb_rng *rng);
-/* A scale tau, of either sign, whose likelihood is exp(pull tau - stiffness tau^2 / 2). */
-double hb_update_scale(const hb_precision_prior *prior, double tau, double pull, double stiffness,
-                       hb_rng *rng);
+/* A scale tau, of either sign, whose likelihood is exp(linear_term tau - precision tau^2 / 2). */
+double hb_update_scale(const hb_precision_prior *prior, double tau, double linear_term,
+                       double precision, hb_rng *rng);
 /* A positive scale tau whose likelihood is that times tau^power. */
-double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double pull,
-                                double stiffness, double power, hb_rng *rng);
+double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double linear_term,
+                                double precision, double power, hb_rng *rng);
 
 typedef double hb_log_likelihood(const void *context, double log_precision);
 

@@ -1,48 +1,43 @@
 #include "solver/choice.h"
 
 #include "kernel/sparse_match.h"
-#include "solver/fringe.h"
 
-static hb_estimate estimate_iterative(const hb_problem *problem, const hb_workload *workload)
+static const hb_solver_type *const types[] = {
+    &hb_solver_spectral,        &hb_solver_dense,
+    &hb_solver_sparse,          &hb_solver_iterative,
+    &hb_solver_dense_kernel,    &hb_solver_weighted_dense,
+    &hb_solver_weighted_sparse, &hb_solver_weighted_iterative,
+    &hb_solver_exact_hmc,       &hb_solver_hmc};
+
+static const char *const form_names[] = {[HB_KERNEL] = "a kernel prior",
+                                         [HB_DIFFERENCES] = "prior.differences",
+                                         [HB_TRUNCATED] = "prior.nonnegative"};
+
+static hb_prior_form form_of(const hb_gaussian *prior)
 {
-    if (workload->iterations == 0)
-        return (hb_estimate){.obstacle = "it needs a Gibbs sampler, known parameters and a grid"};
-    return (hb_estimate){.seconds = workload->iterations * hb_cg_draw_cost(problem, true) /
-                                    HB_OPERATIONS_A_SECOND};
+    return prior->law           ? HB_DIFFERENCES
+           : prior->nonnegative ? HB_TRUNCATED
+           : prior->kernel      ? HB_KERNEL
+                                : HB_GAUSSIAN;
 }
 
-const hb_backend hb_backend_iterative = {.name = "iterative", .estimate = estimate_iterative};
-
-static const hb_backend *const backends[] = {&hb_backend_spectral, &hb_backend_dense,
-                                             &hb_backend_sparse, &hb_backend_iterative, NULL};
-static const hb_backend *const kernel_backends[] = {&hb_backend_dense_kernel, NULL};
-
-static hb_status refuse(const hb_problem *problem, bool wanted, hb_place place, const char *survey,
-                        hb_error *err)
+/* Without a determinant, parameters are learned given the field, and that mixes far worse. */
+static hb_estimate estimate_of(const hb_solver_type *type, const hb_problem *problem,
+                               const hb_workload *workload)
 {
-    const hb_kernel *kernel = problem->prior->kernel;
-    hb_reject(err, place, "%s: %s",
-              wanted ? "sampler.backend cannot be honoured" : "no back end can run this problem",
-              *survey ? survey : "a kernel prior runs only on the dense back end");
-    g_autofree char *like =
-        kernel ? hb_kernel_sparse_match(kernel, problem->data.sites.count) : NULL;
-    if (like)
-        return hb_hint(
-            err,
-            "in place of the kernel, its nearest sparse match, prior.precision = \"%s\"; "
-            "to learn the length, which is the number squared, put a parameter there",
-            like);
-    return hb_hint(err, "%s",
-                   wanted
-                       ? "leave sampler.backend out, or use fewer domain.points or fewer data"
-                       : "use fewer domain.points or fewer data, or a prior whose precision is a "
-                         "polynomial in A, such as \"(10 + A)^2\", which is sparse");
+    if (type->move && workload->moves == 0)
+        return (hb_estimate){.obstacle = "it only draws the field, and so needs a Gibbs sampler"};
+    if (type->prior == HB_TRUNCATED && workload->prior_varies)
+        return (hb_estimate){.obstacle = "its normalising constant is unknown"};
+    hb_estimate estimate = type->estimate(problem, workload);
+    estimate.handicap += workload->learns && !type->marginal ? 100 : 0;
+    return estimate;
 }
 
-static void describe(GString *text, const hb_backend *backend, const hb_estimate *estimate,
+static void describe(GString *text, const hb_solver_type *type, const hb_estimate *estimate,
                      double memory)
 {
-    g_string_append_printf(text, "%s%s", text->len ? "; " : "", backend->name);
+    g_string_append_printf(text, "%s%s", text->len ? "; " : "", type->name);
     if (estimate->obstacle)
         g_string_append_printf(text, " does not apply, as %s", estimate->obstacle);
     else if (estimate->bytes > memory)
@@ -52,49 +47,62 @@ static void describe(GString *text, const hb_backend *backend, const hb_estimate
         g_string_append_printf(text, " takes about %.2g s", estimate->seconds);
 }
 
-/* A walk's summaries carry Monte Carlo error, which counts against it; but it needs little memory,
- * and a rival's time counts once more for each so many bytes that it needs on one thread. */
+/* A solver that only moves the field needs little memory, so the time of a rival with moments
+ * counts once more for each so many bytes that it needs on one thread. */
 static bool is_better(const hb_problem *problem, const hb_workload *workload,
-                      const hb_backend *backend, const hb_estimate *estimate,
+                      const hb_solver_type *type, const hb_estimate *estimate,
                       const hb_choice *rival)
 {
-    const double handicap = 3, dear_bytes = 2.5e8;
-    if (backend != &hb_backend_iterative)
-        return estimate->seconds < rival->estimate.seconds;
+    const double dear_bytes = 2.5e8;
+    const double ratio = estimate->seconds * (1 + estimate->handicap) /
+                         (rival->estimate.seconds * (1 + rival->estimate.handicap));
+    if (type->moments || !rival->type->moments)
+        return ratio < 1;
     hb_workload alone = *workload;
     alone.threads = 1;
-    const double ratio = handicap * estimate->seconds / rival->estimate.seconds;
     return ratio < 1 + rival->estimate.bytes / dear_bytes &&
-           ratio < 1 + rival->backend->estimate(problem, &alone).bytes / dear_bytes;
+           ratio < 1 + rival->type->estimate(problem, &alone).bytes / dear_bytes;
 }
 
-hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *workload,
-                            const char *wanted, hb_place place, double memory, hb_choice *choice,
-                            hb_error *err)
+static void suggest_sparse_match(const hb_problem *problem, hb_choice *choice)
 {
+    g_autofree char *like =
+        hb_kernel_sparse_match(problem->prior->kernel, problem->data.sites.count);
+    if (like)
+        g_snprintf(choice->remedy, sizeof choice->remedy,
+                   "in place of the kernel, its nearest sparse match, prior.precision = \"%s\"; "
+                   "to learn the length, which is the number squared, put a parameter there",
+                   like);
+}
+
+hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workload,
+                           const char *wanted, double memory)
+{
+    const hb_prior_form form = form_of(problem->prior);
     g_autoptr(GString) survey = g_string_new("");
-    *choice = (hb_choice){0};
-    for (const hb_backend *const *backend = problem->prior->kernel ? kernel_backends : backends;
-         *backend; backend++) {
-        if (wanted && !g_str_equal(wanted, (*backend)->name))
+    hb_choice choice = {0};
+    for (size_t i = 0; i < G_N_ELEMENTS(types) && !choice.estimate.decisive; i++) {
+        const hb_solver_type *type = types[i];
+        if (type->prior != form || (wanted && !g_str_equal(wanted, type->name)))
             continue;
-        const hb_estimate estimate = (*backend)->estimate(problem, workload);
-        describe(survey, *backend, &estimate, memory);
+        const hb_estimate estimate = estimate_of(type, problem, workload);
+        describe(survey, type, &estimate, memory);
+        if (estimate.remedy)
+            g_strlcpy(choice.remedy, estimate.remedy, sizeof choice.remedy);
         if (!estimate.obstacle && estimate.bytes <= memory &&
-            (!choice->backend || is_better(problem, workload, *backend, &estimate, choice)))
-            *choice = (hb_choice){*backend, estimate, ""};
-        /* Nothing beats a transform that diagonalises the whole problem. */
-        if (choice->backend == &hb_backend_spectral)
-            break;
+            (!choice.type || is_better(problem, workload, type, &estimate, &choice))) {
+            choice.type = type;
+            choice.estimate = estimate;
+        }
     }
-    if (!choice->backend)
-        return refuse(problem, wanted, place, survey->str, err);
-    g_strlcpy(choice->reason,
-              wanted ? "sampler.backend names it"
-              : choice->backend == &hb_backend_spectral
-                  ? "one fast transform diagonalises K, C0 and C1"
-              : problem->prior->kernel ? "the prior is a kernel"
-                                       : survey->str,
-              sizeof choice->reason);
-    return HB_OK;
+    if (survey->len == 0)
+        g_string_printf(survey, "%s does not apply to %s", wanted, form_names[form]);
+    if (!choice.type && form == HB_KERNEL)
+        suggest_sparse_match(problem, &choice);
+    g_strlcpy(choice.reason,
+              choice.type && wanted      ? "sampler.backend names it"
+              : choice.estimate.decisive ? choice.estimate.decisive
+                                         : survey->str,
+              sizeof choice.reason);
+    return choice;
 }

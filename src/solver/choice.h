@@ -1,19 +1,16 @@
-/* Which back end runs a problem. */
+/* Which solver runs a problem. */
 #pragma once
 
-#include "solver/backend.h"
-
-/* It has only an estimate: its work is done by sampler/walk.h, and not by a solver. */
-extern const hb_backend hb_backend_iterative;
+#include "solver/type.h"
 
 typedef struct {
-    const hb_backend *backend;
+    const hb_solver_type *type; /* NULL if none can. */
     hb_estimate estimate;
-    char reason[512];
+    char reason[512]; /* Why that one; or why none. */
+    char remedy[512]; /* If none, a change to the problem that would help; may be empty. */
 } hb_choice;
 
-/* Takes the back end named `wanted` at `place` or, given NULL, the quickest that applies and needs
- * at most `memory` bytes. */
-hb_status hb_choose_backend(const hb_problem *problem, const hb_workload *workload,
-                            const char *wanted, hb_place place, double memory, hb_choice *choice,
-                            hb_error *err);
+/* Of the solvers named `wanted`, or given NULL of all, the quickest that applies and needs at most
+ * `memory` bytes. */
+hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workload,
+                           const char *wanted, double memory);

@@ -286,13 +286,14 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
 
 /* Corrects a prior draw xi0 by the misfit of its own noisy data (Matheron's rule):
  *     xi = xi0 + V diag(s / (s^2 + lambda)) (z - U^T B xi0 - noise). */
-static hb_status draw(void *backend, int thread, double sigma, double delta, const double *weights,
-                      hb_rng *rng, double *w, G_GNUC_UNUSED hb_error *err)
+static hb_status draw(void *backend, int thread, double sigma, double delta,
+                      const double *combination, hb_rng *rng, double *w,
+                      G_GNUC_UNUSED hb_error *err)
 {
     const dense *self = backend;
     const hb_problem *problem = self->system->problem;
     const size_t n = self->modes.count, columns = problem->prior->root->columns;
-    const double *s = self->modes.s, *z = hb_modes_side(&self->modes, thread, weights);
+    const double *s = self->modes.s, *z = hb_modes_side(&self->modes, thread, combination);
     g_autofree double *xi = g_new(double, columns), *correction = g_new(double, columns);
     g_autofree double *seen = g_new0(double, n + 1), *c = g_new(double, n + 1);
     hb_rng_normals(rng, columns, xi);
@@ -312,13 +313,13 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
     return HB_OK;
 }
 
-const hb_backend hb_backend_dense = {
+const hb_solver_type hb_solver_dense = {
     .name = "dense",
     .estimate = estimate,
     .create = create,
     .destroy = destroy,
     .marginal = hb_modes_marginal,
     .moments = moments,
-    .sweep = hb_modes_sweep,
+    .pass = hb_modes_pass,
     .draw = draw,
 };

@@ -43,6 +43,7 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
             (hb_covariance_cost(&problem->data, problem->views) + 10 * joint * joint) +
         (workload->moments > 0) * (2.5 * pow(size, 3) + (2 * size + 80) * size * targets + mapping);
     return (hb_estimate){
+        .decisive = "the prior is a kernel",
         .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),
         .bytes = sizeof(double) *
                  (3 * size * size + 2 * joint * joint + workload->threads * 3.0 * BLOCK * sites),
@@ -149,12 +150,12 @@ static bool cholesky_marginal(const dense_kernel *self, double lambda, double *g
     return true;
 }
 
-static hb_status marginal(void *backend, int thread, double lambda, double *gram,
-                          double *log_determinant, hb_error *err)
+static hb_status marginal(void *backend, int thread, double lambda, const double *weights,
+                          double *gram, double *log_determinant, hb_error *err)
 {
     dense_kernel *self = backend;
     if (self->system->use == HB_EVERYTHING)
-        return hb_modes_marginal(self, thread, lambda, gram, log_determinant, err);
+        return hb_modes_marginal(self, thread, lambda, weights, gram, log_determinant, err);
     const bool definite = self->system->use == HB_ONE_LAMBDA
                               ? cholesky_marginal(self, lambda, gram, log_determinant)
                               : hb_band_marginal(&self->band, lambda, gram, log_determinant);
@@ -338,8 +339,9 @@ static hb_matrix *joint_root(const dense_kernel *self)
 }
 
 /* Corrects a joint prior draw by the misfit of its own noisy data (Matheron's rule). */
-static hb_status draw(void *backend, int thread, double sigma, double delta, const double *weights,
-                      hb_rng *rng, double *w, G_GNUC_UNUSED hb_error *err)
+static hb_status draw(void *backend, int thread, double sigma, double delta,
+                      const double *combination, hb_rng *rng, double *w,
+                      G_GNUC_UNUSED hb_error *err)
 {
     dense_kernel *self = backend;
     const hb_problem *problem = self->system->problem;
@@ -358,7 +360,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
     hb_rng_normals(rng, n, c);
     cblas_dgemv(CblasColMajor, CblasTrans, self->size, n, 1, mode_vectors(self), self->size, data,
                 1, 1 / sqrt(sigma), c, 1);
-    const double *z = hb_modes_side(&self->modes, thread, weights), *s = self->modes.s;
+    const double *z = hb_modes_side(&self->modes, thread, combination), *s = self->modes.s;
     for (size_t k = 0; k < n; k++)
         c[k] = (z[k] - c[k]) / (s[k] * s[k] + delta / sigma);
     cblas_dgemv(CblasColMajor, CblasNoTrans, self->size, n, 1, mode_vectors(self), self->size, c, 1,
@@ -374,13 +376,14 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
     return HB_OK;
 }
 
-const hb_backend hb_backend_dense_kernel = {
+const hb_solver_type hb_solver_dense_kernel = {
     .name = "dense",
+    .prior = HB_KERNEL,
     .estimate = estimate,
     .create = create,
     .destroy = destroy,
     .marginal = marginal,
     .moments = moments,
-    .sweep = hb_modes_sweep,
+    .pass = hb_modes_pass,
     .draw = draw,
 };

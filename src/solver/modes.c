@@ -37,13 +37,13 @@ void hb_modes_clear(hb_modes *modes)
     g_free(modes->scratch);
 }
 
-const double *hb_modes_side(const hb_modes *modes, int thread, const double *weights)
+const double *hb_modes_side(const hb_modes *modes, int thread, const double *combination)
 {
     if (!modes->scratch)
         return modes->z;
     double *z = modes->scratch + thread * modes->count;
     cblas_dgemv(CblasColMajor, CblasNoTrans, modes->count, modes->sides, 1, modes->z, modes->count,
-                weights, 1, 0, z, 1);
+                combination, 1, 0, z, 1);
     return z;
 }
 
@@ -76,7 +76,8 @@ void hb_modes_residuals(const hb_modes *modes, const hb_system *system, const do
     }
 }
 
-hb_status hb_modes_marginal(void *self, G_GNUC_UNUSED int thread, double lambda, double *gram,
+hb_status hb_modes_marginal(void *self, G_GNUC_UNUSED int thread, double lambda,
+                            G_GNUC_UNUSED const double *weights, double *gram,
                             double *log_determinant, G_GNUC_UNUSED hb_error *err)
 {
     const hb_modes *modes = self;
@@ -91,11 +92,12 @@ hb_status hb_modes_marginal(void *self, G_GNUC_UNUSED int thread, double lambda,
     return HB_OK;
 }
 
-hb_status hb_modes_sweep(void *self, int thread, double sigma, double delta, const double *weights,
-                         hb_rng *rng, hb_sums *sums, G_GNUC_UNUSED hb_error *err)
+hb_status hb_modes_pass(void *self, int thread, double sigma, double delta,
+                        const double *combination, hb_rng *rng, hb_sums *sums,
+                        G_GNUC_UNUSED hb_error *err)
 {
     const hb_modes *modes = self;
-    *sums = hb_gibbs_pass(modes->count, modes->s, hb_modes_side(modes, thread, weights), sigma,
+    *sums = hb_gibbs_pass(modes->count, modes->s, hb_modes_side(modes, thread, combination), sigma,
                           delta, rng);
     /* Unseen directions follow the prior, so their squares add up to chi^2 / delta. */
     if (modes->unseen)
@@ -103,7 +105,7 @@ hb_status hb_modes_sweep(void *self, int thread, double sigma, double delta, con
     double rest = 0;
     for (size_t i = 0; i < modes->sides; i++)
         for (size_t j = 0; j < modes->sides; j++)
-            rest += weights[i] * modes->rest[i * modes->sides + j] * weights[j];
+            rest += combination[i] * modes->rest[i * modes->sides + j] * combination[j];
     sums->residual += fmax(rest, 0);
     return HB_OK;
 }
@@ -111,5 +113,5 @@ hb_status hb_modes_sweep(void *self, int thread, double sigma, double delta, con
 double hb_modes_seconds(const hb_problem *problem, const hb_workload *workload, size_t count)
 {
     const double sides = problem->flat_count + 1;
-    return 1e-9 * count * (workload->marginals * sides * sides / 4 + workload->sweeps * 1.5);
+    return 1e-9 * count * (workload->marginals * sides * sides / 4 + workload->passes * 1.5);
 }

@@ -12,28 +12,29 @@
 #include <math.h>
 #include <string.h>
 
-hb_status hb_solver_new(const hb_problem *problem, const hb_backend *backend, hb_use use,
+hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, hb_use use,
                         int threads, hb_solver **created, hb_error *err)
 {
-    const size_t rows = problem->data.map->rows, p = problem->flat_count, sides = p + 1;
+    const hb_gaussian *prior = problem->prior;
+    const hb_whitened data = hb_whitened_of(problem, prior->nonnegative ? prior->flat_count : 0);
+    const size_t sides = data.flat_count + 1;
     g_autoptr(hb_solver) solver = g_new(hb_solver, 1);
     *solver = (hb_solver){problem,
                           threads,
-                          rows,
-                          rows - p,
-                          hb_problem_targets(problem) + p,
-                          .backend = backend,
-                          .data = hb_whitened_of(problem, 0)};
-    solver->f_limit = pow(solver->data.R[sides * sides - 1], 2);
-
-    solver->log_constant = (problem->flat_log_volume - problem->noise->log_determinant -
-                            solver->freedom * log(2 * G_PI)) /
-                           2;
-    for (size_t j = 0; j < p; j++)
-        solver->log_constant -= log(solver->data.R[j * sides + j]);
-
-    solver->system = (hb_system){problem, sides, solver->data.Q, threads, use};
-    HB_TRY(backend->create(&solver->system, &solver->state, &solver->traits, err));
+                          data.rows,
+                          data.freedom,
+                          type->move ? data.freedom : data.rows,
+                          hb_problem_targets(problem) + problem->flat_count,
+                          .log_constant = data.log_constant,
+                          .f_limit = pow(data.R[sides * sides - 1], 2),
+                          .type = type,
+                          .data = data,
+                          .system = {problem, sides, data.Q, threads, use, &solver->data}};
+    if (type->move)
+        hb_whitened_add_maps(&solver->data);
+    if (type->marginal || use == HB_EVERYTHING)
+        HB_TRY(type->create(&solver->system, &solver->state, &solver->traits, err));
+    solver->carried = type->move ? prior->size + solver->traits.latent_count : 0;
     *created = g_steal_pointer(&solver);
     return HB_OK;
 }
@@ -43,18 +44,18 @@ void hb_solver_free(hb_solver *solver)
     if (!solver)
         return;
     if (solver->state)
-        solver->backend->destroy(solver->state);
+        solver->type->destroy(solver->state);
     hb_whitened_clear(&solver->data);
     hb_problem_free(solver->owned);
     g_free(solver);
 }
 
 /* Leaves in `gram` the upper Cholesky factor U of A, beside it U^-T b, and in the corner f. */
-static hb_status factor_gram(const hb_solver *solver, int thread, double lambda, double *gram,
-                             double *g, hb_error *err)
+static hb_status factor_gram(const hb_solver *solver, int thread, double lambda,
+                             const double *weights, double *gram, double *g, hb_error *err)
 {
     const size_t sides = solver->system.sides, p = sides - 1;
-    HB_TRY(solver->backend->marginal(solver->state, thread, lambda, gram, g, err));
+    HB_TRY(solver->type->marginal(solver->state, thread, lambda, weights, gram, g, err));
     if (p == 0)
         return HB_OK;
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', p, gram, sides) != 0) {
@@ -71,13 +72,28 @@ static hb_status factor_gram(const hb_solver *solver, int thread, double lambda,
     return HB_OK;
 }
 
-hb_status hb_solver_marginal(const hb_solver *solver, int thread, double lambda, double *f,
-                             double *g, hb_error *err)
+static hb_status marginal(const hb_solver *solver, int thread, double lambda, const double *weights,
+                          double *f, double *g, hb_error *err)
 {
     const size_t entries = solver->system.sides * solver->system.sides;
     g_autofree double *gram = g_new(double, entries);
-    HB_TRY(factor_gram(solver, thread, lambda, gram, g, err));
+    HB_TRY(factor_gram(solver, thread, lambda, weights, gram, g, err));
     *f = gram[entries - 1];
+    return HB_OK;
+}
+
+hb_status hb_solver_marginal(const hb_solver *solver, int thread, double lambda, double *f,
+                             double *g, hb_error *err)
+{
+    return marginal(solver, thread, lambda, NULL, f, g, err);
+}
+
+hb_status hb_solver_log_likelihood(const hb_solver *solver, int thread, double sigma, double delta,
+                                   const double *weights, double *value, hb_error *err)
+{
+    double f, g;
+    HB_TRY(marginal(solver, thread, delta / sigma, weights, &f, &g, err));
+    *value = solver->log_constant + (solver->freedom * log(sigma) - g - sigma * f) / 2;
     return HB_OK;
 }
 
@@ -108,7 +124,7 @@ static hb_status add_flat_part(const hb_solver *solver, double lambda, const dou
 {
     const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets;
     g_autofree double *gram = g_new(double, (sides * sides)), *Z = flat_responses(solver);
-    HB_TRY(factor_gram(solver, 0, lambda, gram, NULL, err));
+    HB_TRY(factor_gram(solver, 0, lambda, NULL, gram, NULL, err));
     cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->data.R + p * sides, 1, 1, mean,
                 1);
     for (size_t j = 0; j < p; j++)
@@ -141,8 +157,8 @@ hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double 
     /* Without flat directions, the back end's layout is already ours. */
     g_autofree double *side_means = p ? g_new(double, (count * sides * rows)) : NULL;
     g_autofree double *side_variances = p ? g_new(double, (count * rows)) : NULL;
-    HB_TRY(solver->backend->moments(solver->state, count, lambdas, p ? side_means : means,
-                                    p ? side_variances : variances, err));
+    HB_TRY(solver->type->moments(solver->state, count, lambdas, p ? side_means : means,
+                                 p ? side_variances : variances, err));
     for (size_t j = 0; j < count; j++) {
         double *mean = means + j * n, *variance = variances + j * n;
         if (p) {
@@ -157,28 +173,21 @@ hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double 
     return HB_OK;
 }
 
-/* Draws gamma, and returns the weights (-gamma, 1) of the sides. */
-static hb_status draw_weights(const hb_solver *solver, int thread, double sigma, double delta,
-                              hb_rng *rng, double *weights, hb_error *err)
+/* Draws gamma, and returns the combination (-gamma, 1) of the sides. */
+static hb_status draw_combination(const hb_solver *solver, int thread, double sigma, double delta,
+                                  hb_rng *rng, double *combination, hb_error *err)
 {
     const size_t sides = solver->system.sides, p = sides - 1;
-    weights[p] = 1;
+    combination[p] = 1;
     if (p == 0)
         return HB_OK;
     g_autofree double *gram = g_new(double, (sides * sides));
-    HB_TRY(factor_gram(solver, thread, delta / sigma, gram, NULL, err));
+    HB_TRY(factor_gram(solver, thread, delta / sigma, NULL, gram, NULL, err));
     for (size_t j = 0; j < p; j++)
-        weights[j] = hb_rng_normal(rng) / sqrt(sigma) - gram[p * sides + j];
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, gram, sides, weights, 1);
+        combination[j] = hb_rng_normal(rng) / sqrt(sigma) - gram[p * sides + j];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, gram, sides, combination,
+                1);
     return HB_OK;
-}
-
-hb_status hb_solver_sweep(const hb_solver *solver, int thread, double sigma, double delta,
-                          hb_rng *rng, hb_sums *sums, hb_error *err)
-{
-    double weights[HB_MAX_FLAT + 1];
-    HB_TRY(draw_weights(solver, thread, sigma, delta, rng, weights, err));
-    return solver->backend->sweep(solver->state, thread, sigma, delta, weights, rng, sums, err);
 }
 
 hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, double delta,
@@ -186,14 +195,87 @@ hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, doub
 {
     const hb_problem *problem = solver->problem;
     const size_t p = problem->flat_count;
-    double weights[HB_MAX_FLAT + 1], beta[HB_MAX_FLAT + 1];
+    double combination[HB_MAX_FLAT + 1], beta[HB_MAX_FLAT + 1];
     g_autofree double *w = g_new(double, problem->views[0].map->columns);
-    HB_TRY(draw_weights(solver, thread, sigma, delta, rng, weights, err));
-    HB_TRY(solver->backend->draw(solver->state, thread, sigma, delta, weights, rng, w, err));
+    HB_TRY(draw_combination(solver, thread, sigma, delta, rng, combination, err));
+    HB_TRY(solver->type->draw(solver->state, thread, sigma, delta, combination, rng, w, err));
     for (size_t j = 0; j < p; j++)
-        beta[j] = solver->data.R[p * (p + 1) + j] - weights[j];
+        beta[j] = solver->data.R[p * (p + 1) + j] - combination[j];
     cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, solver->data.R, p + 1,
                 beta, 1);
     hb_view_evaluate(&problem->views[0], w, p, beta, field);
     return HB_OK;
+}
+
+hb_status hb_solver_centre(const hb_solver *solver, int thread, double centre[HB_PRECISIONS],
+                           hb_error *err)
+{
+    double f = solver->f_limit / 2, lambda = solver->traits.typical;
+    if (solver->type->move) {
+        const hb_operator *root = solver->problem->prior->root;
+        g_autofree double *xi = g_new(double, root->columns), *w = g_new(double, root->rows);
+        hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
+        hb_rng_normals(&rng, root->columns, xi);
+        hb_operator_apply(root, false, 1, xi, w);
+        hb_sums sums;
+        hb_solver_data_sums(solver, w, &sums);
+        lambda = sums.signal > 0 ? sums.signal / solver->freedom : 1;
+    } else {
+        HB_TRY(hb_solver_marginal(solver, thread, lambda, &f, NULL, err));
+    }
+    centre[HB_SIGMA] = f > 0 ? log(solver->freedom / f) : 0;
+    centre[HB_DELTA] = centre[HB_SIGMA] + log(lambda);
+    return HB_OK;
+}
+
+void hb_solver_start(const hb_solver *solver, hb_state *state)
+{
+    if (solver->type->start)
+        solver->type->start(solver->state, state);
+}
+
+void hb_solver_data_sums(const hb_solver *solver, const double *w, hb_sums *sums)
+{
+    const hb_whitened *data = &solver->data;
+    g_autofree double *fit = g_new(double, data->rows);
+    hb_whitened_apply(data, data->G, false, w, fit);
+    double residual = 0, signal = 0, cross = 0;
+    for (size_t i = 0; i < data->rows; i++) {
+        const double r = data->d[i] - fit[i];
+        residual += r * r;
+        signal += fit[i] * fit[i];
+        cross += fit[i] * r;
+    }
+    sums->residual = residual;
+    sums->signal = signal;
+    sums->cross = cross;
+}
+
+hb_status hb_solver_update(const hb_solver *solver, int thread, hb_state *state,
+                           const double *weights, bool tuning, hb_error *err)
+{
+    if (solver->type->move) {
+        HB_TRY(solver->type->move(solver->state, state, weights, tuning, err));
+        hb_solver_data_sums(solver, state->w, &state->sums);
+        return HB_OK;
+    }
+    double combination[HB_MAX_FLAT + 1];
+    HB_TRY(draw_combination(solver, thread, state->sigma, state->delta, &state->rng, combination,
+                            err));
+    return solver->type->pass(solver->state, thread, state->sigma, state->delta, combination,
+                              &state->rng, &state->sums, err);
+}
+
+void hb_solver_draw_targets(const hb_solver *solver, hb_state *state, double *targets)
+{
+    const hb_problem *problem = solver->problem;
+    double *beta = targets + solver->targets - problem->flat_count;
+    hb_whitened_draw_flat(&solver->data, state->w, state->sigma, &state->rng, beta);
+    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
+         view++) {
+        hb_view_evaluate(view, state->w, problem->flat_count, beta, targets);
+        for (size_t i = 0; view->noise && i < view->map->rows; i++)
+            targets[i] += sqrt(view->noise[i] / state->sigma) * hb_rng_normal(&state->rng);
+        targets += view->map->rows;
+    }
 }

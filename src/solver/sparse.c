@@ -166,7 +166,8 @@ static void find_gram(const sparse *s, double lambda, size_t sides, const double
     }
 }
 
-static hb_status marginal(void *self, int thread, double lambda, double *gram,
+static hb_status marginal(void *self, int thread, double lambda,
+                          G_GNUC_UNUSED const double *weights, double *gram,
                           double *log_determinant, hb_error *err)
 {
     const sparse *s = self;
@@ -301,15 +302,15 @@ static hb_status moments(void *self, size_t count, const double *lambdas, double
 }
 
 /* Adds to `out` a combination of a block's vectors, one for each side. */
-static void add_sides(const sparse *s, const double *weights, size_t length, const double *block,
-                      double *out)
+static void add_sides(const sparse *s, const double *combination, size_t length,
+                      const double *block, double *out)
 {
     for (size_t j = 0; j < s->system->sides; j++)
-        cblas_daxpy(length, weights[j], block + j * length, 1, out, 1);
+        cblas_daxpy(length, combination[j], block + j * length, 1, out, 1);
 }
 
 /* w = L^-T (L^-1 G^T d + xi / sqrt(sigma)) for white xi, leaving out the permutation. */
-static hb_status draw(void *self, int thread, double sigma, double delta, const double *weights,
+static hb_status draw(void *self, int thread, double sigma, double delta, const double *combination,
                       hb_rng *rng, double *w, hb_error *err)
 {
     const sparse *s = self;
@@ -318,26 +319,26 @@ static hb_status draw(void *self, int thread, double sigma, double delta, const 
     g_autofree double *white = g_new(double, s->size);
     hb_rng_normals(rng, s->size, white);
     memset(w, 0, s->size * sizeof *w);
-    add_sides(s, weights, s->size, s->pulled_back, w);
+    add_sides(s, combination, s->size, s->pulled_back, w);
     hb_cholesky_forward(work->factor, 1, w);
     cblas_daxpy(s->size, 1 / sqrt(sigma), white, 1, w, 1);
     hb_cholesky_backward(work->factor, 1, w);
     return HB_OK;
 }
 
-static hb_status sweep(void *self, int thread, double sigma, double delta, const double *weights,
-                       hb_rng *rng, hb_sums *sums, hb_error *err)
+static hb_status pass(void *self, int thread, double sigma, double delta, const double *combination,
+                      hb_rng *rng, hb_sums *sums, hb_error *err)
 {
     const sparse *s = self;
     const hb_gaussian *prior = s->system->problem->prior;
     const size_t size = s->size, rows = s->rows;
     g_autofree double *w = g_new(double, 2 * size + 2 * rows);
     double *Qw = w + size, *Gw = Qw + size, *r = Gw + rows;
-    HB_TRY(draw(self, thread, sigma, delta, weights, rng, w, err));
+    HB_TRY(draw(self, thread, sigma, delta, combination, rng, w, err));
     hb_matrix_apply(s->terms.G, false, 1, w, Gw);
     for (size_t i = 0; i < rows; i++)
         r[i] = -Gw[i];
-    add_sides(s, weights, rows, s->system->data, r);
+    add_sides(s, combination, rows, s->system->data, r);
     if (prior->flat_count > 0) {
         hb_project_out(size, prior->flat_count, prior->flat, 1, w);
         hb_matrix_apply(s->terms.G, false, 1, w, Gw);
@@ -350,11 +351,11 @@ static hb_status sweep(void *self, int thread, double sigma, double delta, const
     return HB_OK;
 }
 
-const hb_backend hb_backend_sparse = {.name = "sparse",
-                                      .estimate = hb_sparse_estimate,
-                                      .create = create,
-                                      .destroy = destroy,
-                                      .marginal = marginal,
-                                      .moments = moments,
-                                      .sweep = sweep,
-                                      .draw = draw};
+const hb_solver_type hb_solver_sparse = {.name = "sparse",
+                                         .estimate = hb_sparse_estimate,
+                                         .create = create,
+                                         .destroy = destroy,
+                                         .marginal = marginal,
+                                         .moments = moments,
+                                         .pass = pass,
+                                         .draw = draw};

@@ -145,8 +145,8 @@ hb_estimate hb_sparse_estimate(const hb_problem *problem, const hb_workload *wor
     for (size_t v = 0; v < problem->view_count; v++)
         variances +=
             problem->views[v].map->rows * (hb_sparse_view_is_short(problem, v) ? 1e-7 : solve / 4);
-    /* A marginal that prepares a sweep or a draw shares its factor. */
-    const double draws = workload->sweeps + workload->draws;
+    /* A marginal that prepares a pass or a draw shares its factor. */
+    const double draws = workload->passes + workload->draws;
     const double factors = 1 + fmax(workload->marginals, draws) + workload->moments;
     const double solves = sides * (workload->marginals + workload->moments) + draws;
     const double copies = fmin(workload->threads, factors);

@@ -1,7 +1,7 @@
 /* A problem as the sparse matrices in its posterior precision G^T G + lambda Q. */
 #pragma once
 
-#include "solver/backend.h"
+#include "solver/type.h"
 
 /* The error allowed in log det S, and in sigma times D^T S^-1 D. */
 #define HB_SPARSE_TOLERANCE 1e-3

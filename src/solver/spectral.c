@@ -29,6 +29,7 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const double size = problem->prior->size, sides = problem->flat_count + 1;
     const double transforms = sides + workload->moments * (sides + 1) + workload->draws;
     return (hb_estimate){
+        .decisive = "one fast transform diagonalises K, C0 and C1",
         .seconds = transforms * hb_transform_cost(size) / HB_OPERATIONS_A_SECOND +
                    hb_modes_seconds(problem, workload, size),
         .bytes = sizeof(double) * size * (1 + sides + 5 * workload->threads),
@@ -138,13 +139,14 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     return HB_OK;
 }
 
-static hb_status draw(void *backend, int thread, double sigma, double delta, const double *weights,
-                      hb_rng *rng, double *w, G_GNUC_UNUSED hb_error *err)
+static hb_status draw(void *backend, int thread, double sigma, double delta,
+                      const double *combination, hb_rng *rng, double *w,
+                      G_GNUC_UNUSED hb_error *err)
 {
     const spectral *self = backend;
     const hb_problem *problem = self->system->problem;
     g_autofree double *xi = g_new(double, problem->prior->size);
-    mean_coefficients(self, delta / sigma, hb_modes_side(&self->modes, thread, weights), xi);
+    mean_coefficients(self, delta / sigma, hb_modes_side(&self->modes, thread, combination), xi);
     hb_rng_normals(rng, problem->prior->size, w);
     for (size_t k = 0; k < problem->prior->size; k++) {
         const double s = gain(self, k);
@@ -154,13 +156,13 @@ static hb_status draw(void *backend, int thread, double sigma, double delta, con
     return HB_OK;
 }
 
-const hb_backend hb_backend_spectral = {
+const hb_solver_type hb_solver_spectral = {
     .name = "spectral",
     .estimate = estimate,
     .create = create,
     .destroy = destroy,
     .marginal = hb_modes_marginal,
     .moments = moments,
-    .sweep = hb_modes_sweep,
+    .pass = hb_modes_pass,
     .draw = draw,
 };

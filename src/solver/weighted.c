@@ -1,5 +1,10 @@
-#include "solver/weighted.h"
-
+/* A prior of differences, given its weights: the posterior precision is sigma J^T J + D^T W D, with
+ * W = delta omega.
+ *
+ * A move is an independent draw by conjugate gradients, preconditioned by a Cholesky factor: of
+ * that matrix, dense or sparse, so that a step or two suffice; or, on the iterative row, of it with
+ * only the diagonal of J^T J. The steps also repair what weights of very different sizes do to a
+ * factor. Where rounding cannot matter, a dense factor gives the draw at once, as one step. */
 #include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
 #include <lapacke.h>
@@ -10,32 +15,39 @@
 #include "base/sparse_algebra.h"
 #include "domain/filter.h"
 #include "linalg/cg.h"
+#include "solver/type.h"
 
-enum { DENSE, SPARSE, ITERATIVE, FORMS };
-enum { MOST_DENSE = 4096, MOST_PRODUCTS = 1 << 28, TYPICAL_STEPS = 100 };
+enum { MOST_DENSE = 4096, MOST_PRODUCTS = 1 << 28, TYPICAL_STEPS = 100, BLOCK = 64 };
 
-static const char *const form_names[FORMS] = {"dense", "sparse", "iterative"};
 static const double rounding = 1e-14;
 
-struct hb_weighted {
+typedef struct {
     const hb_whitened *data;
     const hb_matrix *D;
-    int form;
-    double cost;           /* Of a draw; infinite if the form cannot apply. */
     hb_matrix *gram;       /* What stands for J^T J; if sparse, its pattern covers D^T D. */
     hb_analysis *analysis; /* Of that pattern. */
-    double *pull;          /* J^T d, if dense. */
-};
+    double *linear_term;   /* J^T d, if dense. */
+} weighted;
 
-/* One draw's equations. */
+/* The equations at one sigma and W. */
 typedef struct {
-    const hb_weighted *self;
+    const weighted *self;
     double sigma;
-    const double *weights;
+    double *weights;     /* W */
     hb_matrix matrix;    /* Has the gram's pattern; if dense, it becomes its own factor. */
     hb_cholesky *factor; /* If sparse. */
     double *edges, *nodes;
 } equations;
+
+static void equations_clear(equations *e)
+{
+    g_free(e->weights);
+    g_free(e->matrix.value);
+    hb_cholesky_free(e->factor);
+    g_free(e->edges);
+    g_free(e->nodes);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(equations, equations_clear)
 
 /* J^T J, made definite along the prior's flat direction, which the data then lack. */
 static hb_matrix *dense_gram(const hb_whitened *data)
@@ -43,9 +55,13 @@ static hb_matrix *dense_gram(const hb_whitened *data)
     const hb_gaussian *prior = data->problem->prior;
     const size_t n = prior->size;
     hb_matrix *gram = hb_matrix_dense(n, n);
-    for (size_t j = 0; j < n; j++) {
-        g_autofree double *unit = hb_unit_vectors(n, j, 1);
-        hb_whitened_normal(data, data->G, 1, unit, gram->value + j * n);
+    g_autofree double *images = g_new(double, BLOCK * data->rows);
+    for (size_t first = 0; first < n; first += BLOCK) {
+        const size_t count = MIN(BLOCK, n - first);
+        g_autofree double *units = hb_unit_vectors(n, first, count);
+        hb_operator_apply(data->G, false, count, units, images);
+        hb_project_out(data->rows, data->flat_count, data->Q, count, images);
+        hb_operator_apply(data->G, true, count, images, gram->value + first * n);
     }
     if (prior->flat_count)
         cblas_dger(CblasColMajor, n, n, cblas_dasum(n, gram->value, n + 1) / n, prior->flat, 1,
@@ -67,77 +83,109 @@ static hb_matrix *sparse_gram(const hb_operator *G)
     return hb_sparse_gram(entries);
 }
 
-static hb_matrix *diagonal_gram(const hb_whitened *data)
+/* Widens a sparse gram to the pattern of D^T D, and analyses that. */
+static hb_status analyse(weighted *self, const hb_matrix *gram, hb_error *err)
 {
-    g_autofree double *diagonal = hb_whitened_diagonal(data, data->G);
-    return hb_sparse_diagonal(data->problem->prior->size, diagonal);
-}
-
-/* Sets up one form and its cost. The dense gram is left for later. */
-static hb_status prepare(hb_weighted *self, hb_error *err)
-{
-    const hb_problem *problem = self->data->problem;
-    const double n = problem->prior->size;
-    const double products = 2 * problem->data.map->cost + 2 * hb_transform_cost(n);
-    self->cost =
-        self->form == DENSE && n <= MOST_DENSE ? n * n * (n / 3 + 30) + products : INFINITY;
-    g_autoptr(hb_matrix) gram = self->form == SPARSE      ? sparse_gram(self->data->G)
-                                : self->form == ITERATIVE ? diagonal_gram(self->data)
-                                                          : NULL;
-    if (!gram)
-        return HB_OK;
     g_autoptr(hb_matrix) links = hb_sparse_gram(self->D);
     self->gram = hb_sparse_sum(1, gram, 0, links);
-    HB_TRY(hb_analysis_new(self->gram, &self->analysis, err));
+    return hb_analysis_new(self->gram, &self->analysis, err);
+}
+
+static void destroy(void *solver)
+{
+    weighted *self = solver;
+    hb_matrix_free(self->gram);
+    hb_analysis_free(self->analysis);
+    g_free(self->linear_term);
+    g_free(self);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(weighted, destroy)
+
+/* The set-up and a draw take so many products with the map; `factor` is the rest of a draw's cost.
+ */
+static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload, double setup,
+                            double factor, double steps, double entries)
+{
+    const double edges = problem->prior->D->rows;
+    if (edges == 0)
+        return (hb_estimate){.obstacle = "a grid of one node has no differences",
+                             .remedy = "raise domain.points"};
+    const double products =
+        2 * problem->data.map->cost + 2 * hb_transform_cost(problem->prior->size);
+    const double cost = setup * products +
+                        workload->moves * ((1 + 2 * workload->learns) * factor + steps * products);
+    return (hb_estimate){.seconds = cost / HB_OPERATIONS_A_SECOND + 2e-7 * workload->moves * edges,
+                         .bytes = 16 * entries * workload->chains};
+}
+
+static hb_estimate estimate_dense(const hb_problem *problem, const hb_workload *workload)
+{
+    const double n = problem->prior->size;
+    if (n > MOST_DENSE)
+        return (hb_estimate){.obstacle = "under prior.differences it takes at most 4096 unknowns"};
+    return estimate(problem, workload, n, n * n * (n / 3 + 30), 1, n * n);
+}
+
+static hb_estimate estimate_from_pattern(const hb_problem *problem, const hb_workload *workload,
+                                         const hb_matrix *gram, double setup, double steps)
+{
+    g_autoptr(weighted) self = g_new(weighted, 1);
+    *self = (weighted){.D = problem->prior->D};
+    hb_error unused;
+    if (!gram || analyse(self, gram, &unused) != HB_OK)
+        return (hb_estimate){.obstacle = "the data's precision is not sparse enough"};
     const hb_fill fill = hb_analysis_fill(self->analysis);
-    const double steps = self->form == SPARSE ? 1.0 + problem->flat_count : TYPICAL_STEPS;
-    self->cost = 3 * fill.operations + 500 * fill.entries + steps * (products + 80 * fill.entries);
+    return estimate(problem, workload, setup,
+                    3 * fill.operations + (500 + 80 * steps) * fill.entries, steps,
+                    fill.entries + hb_matrix_stored(self->gram));
+}
+
+static hb_estimate estimate_sparse(const hb_problem *problem, const hb_workload *workload)
+{
+    g_autoptr(hb_operator) G = hb_problem_whitened_map(problem);
+    g_autoptr(hb_matrix) gram = sparse_gram(G);
+    return estimate_from_pattern(problem, workload, gram, 1, 1.0 + problem->flat_count);
+}
+
+static hb_estimate estimate_iterative(const hb_problem *problem, const hb_workload *workload)
+{
+    g_autofree double *zeros = g_new0(double, problem->prior->size);
+    g_autoptr(hb_matrix) gram = hb_sparse_diagonal(problem->prior->size, zeros);
+    return estimate_from_pattern(problem, workload, gram, HB_DIAGONAL_PROBES, TYPICAL_STEPS);
+}
+
+static weighted *begin(const hb_system *system, void **created, hb_traits *traits)
+{
+    weighted *self = *created = g_new(weighted, 1);
+    *self = (weighted){system->whitened, .D = system->problem->prior->D};
+    traits->rank = system->problem->prior->rank;
+    return self;
+}
+
+static hb_status create_dense(const hb_system *system, void **created, hb_traits *traits,
+                              G_GNUC_UNUSED hb_error *err)
+{
+    weighted *self = begin(system, created, traits);
+    self->gram = dense_gram(self->data);
+    self->linear_term = g_new(double, self->D->columns);
+    hb_whitened_apply(self->data, self->data->G, true, self->data->d, self->linear_term);
     return HB_OK;
 }
 
-hb_status hb_weighted_new(const hb_whitened *data, const hb_matrix *D, const char *backend,
-                          hb_place place, hb_weighted **weighted, hb_error *err)
+static hb_status create_sparse(const hb_system *system, void **created, hb_traits *traits,
+                               hb_error *err)
 {
-    g_autoptr(hb_weighted) best = NULL;
-    for (int form = 0; form < FORMS; form++) {
-        if (backend && !g_str_equal(backend, form_names[form]))
-            continue;
-        g_autoptr(hb_weighted) candidate = g_new(hb_weighted, 1);
-        *candidate = (hb_weighted){data, D, .form = form};
-        if (prepare(candidate, err) == HB_OK && candidate->cost < (best ? best->cost : INFINITY)) {
-            hb_weighted_free(best);
-            best = g_steal_pointer(&candidate);
-        }
-    }
-    if (!best) {
-        hb_reject(err, place, "prior.differences cannot run on %s back end for this problem",
-                  backend ? "that" : "any");
-        return hb_hint(err, "leave sampler.backend out, or use fewer unknowns");
-    }
-    if (best->form == DENSE) {
-        best->gram = dense_gram(data);
-        best->pull = g_new(double, D->columns);
-        hb_whitened_apply(data, data->G, true, data->d, best->pull);
-    }
-    *weighted = g_steal_pointer(&best);
-    return HB_OK;
+    g_autoptr(hb_matrix) gram = sparse_gram(system->whitened->G);
+    return gram ? analyse(begin(system, created, traits), gram, err)
+                : hb_reject(err, HB_NOWHERE, "the forward operator is not sparse");
 }
 
-void hb_weighted_free(hb_weighted *weighted)
+static hb_status create_iterative(const hb_system *system, void **created, hb_traits *traits,
+                                  hb_error *err)
 {
-    if (!weighted)
-        return;
-    hb_matrix_free(weighted->gram);
-    hb_analysis_free(weighted->analysis);
-    g_free(weighted->pull);
-    g_free(weighted);
-}
-
-hb_weighted_plan hb_weighted_plan_of(const hb_weighted *weighted)
-{
-    const double factor = weighted->analysis ? hb_analysis_fill(weighted->analysis).entries : 0;
-    return (hb_weighted_plan){form_names[weighted->form], weighted->cost,
-                              16 * (factor + hb_matrix_stored(weighted->gram))};
+    g_autofree double *diagonal = hb_whitened_diagonal(system->whitened, system->whitened->G);
+    g_autoptr(hb_matrix) gram = hb_sparse_diagonal(system->problem->prior->size, diagonal);
+    return analyse(begin(system, created, traits), gram, err);
 }
 
 /* An entry that is known to be stored. */
@@ -151,13 +199,23 @@ static double *entry_at(const hb_matrix *a, size_t i, int j)
     return a->value + k;
 }
 
-/* The diagonal is raised by a few roundings, so that no weight can make a pivot vanish. */
-static hb_status factorise(equations *e, hb_error *err)
+/* Fills in the equations, adding `pin` to the first entry. The diagonal is raised by a few
+ * roundings, so that no weight can make a pivot vanish. */
+static hb_status factorise(const weighted *self, double sigma, double delta, const double *omega,
+                           double pin, equations *e, hb_error *err)
 {
-    const hb_weighted *self = e->self;
-    const size_t n = e->matrix.rows, stored = hb_matrix_stored(self->gram);
-    cblas_dcopy(stored, self->gram->value, 1, e->matrix.value, 1);
-    cblas_dscal(stored, e->sigma, e->matrix.value, 1);
+    const size_t n = self->D->columns, count = self->D->rows, stored = hb_matrix_stored(self->gram);
+    *e = (equations){self,
+                     sigma,
+                     g_memdup2(omega, count * sizeof *omega),
+                     *self->gram,
+                     NULL,
+                     g_new(double, count),
+                     g_new(double, n)};
+    cblas_dscal(count, delta, e->weights, 1);
+    e->matrix.value = g_memdup2(self->gram->value, stored * sizeof(double));
+    cblas_dscal(stored, sigma, e->matrix.value, 1);
+    e->matrix.value[0] += pin;
     for (size_t edge = 0; edge < self->D->rows; edge++) {
         const hb_row row = hb_matrix_row(self->D, edge);
         for (size_t a = 0; a < row.count; a++)
@@ -182,16 +240,21 @@ static void solve_dense(const equations *e, CBLAS_TRANSPOSE side, double *x)
     cblas_dtrsv(CblasColMajor, CblasLower, side, CblasNonUnit, n, e->matrix.value, n, x, 1);
 }
 
-static void precondition(const void *context, double *x)
+static void solve(const equations *e, double *x)
 {
-    const equations *e = context;
-    const size_t n = e->matrix.rows;
     if (e->factor) {
         hb_cholesky_solve(e->factor, 1, x);
     } else {
         solve_dense(e, CblasNoTrans, x);
         solve_dense(e, CblasTrans, x);
     }
+}
+
+static void precondition(const void *context, double *x)
+{
+    const equations *e = context;
+    const size_t n = e->matrix.rows;
+    solve(e, x);
     const hb_gaussian *prior = e->self->data->problem->prior;
     hb_project_out(n, prior->flat_count, prior->flat, 1, x);
 }
@@ -251,7 +314,7 @@ static void draw_from_factor(const equations *e, hb_rng *rng, double *w)
 {
     const hb_gaussian *prior = e->self->data->problem->prior;
     const size_t n = prior->size;
-    memcpy(e->nodes, e->self->pull, n * sizeof *w);
+    memcpy(e->nodes, e->self->linear_term, n * sizeof *w);
     solve_dense(e, CblasNoTrans, e->nodes);
     hb_rng_normals(rng, n, w);
     cblas_daxpy(n, e->sigma, e->nodes, 1, w, 1);
@@ -259,33 +322,89 @@ static void draw_from_factor(const equations *e, hb_rng *rng, double *w)
     hb_project_out(n, prior->flat_count, prior->flat, 1, w);
 }
 
-hb_status hb_weighted_draw(const hb_weighted *weighted, double sigma, const double *weights,
-                           hb_rng *rng, double *w, double *steps, hb_error *err)
+static hb_status move(const void *solver, hb_state *state, const double *omega,
+                      G_GNUC_UNUSED bool tuning, hb_error *err)
 {
-    const size_t n = weighted->D->columns, count = weighted->D->rows;
-    g_autofree double *values = g_new(double, hb_matrix_stored(weighted->gram));
-    g_autofree double *edges = g_new(double, count), *z = g_new(double, count);
-    g_autofree double *nodes = g_new(double, n), *residual = g_new(double, n);
-    equations e = {weighted, sigma, weights, *weighted->gram, NULL, edges, nodes};
-    e.matrix.value = values;
-    const hb_status status = factorise(&e, err);
-    g_autoptr(hb_cholesky) factor G_GNUC_UNUSED = e.factor;
-    HB_TRY(status);
-    if (weighted->form == DENSE && factor_error(&e) <= HB_CG_TOLERANCE) {
-        draw_from_factor(&e, rng, w);
-        ++*steps;
+    const weighted *self = solver;
+    const size_t n = self->D->columns, count = self->D->rows;
+    double *w = state->w;
+    g_auto(equations) e = {0};
+    HB_TRY(factorise(self, state->sigma, state->delta, omega, 0, &e, err));
+    if (!e.factor && factor_error(&e) <= HB_CG_TOLERANCE) {
+        draw_from_factor(&e, &state->rng, w);
+        state->effort++;
         return HB_OK;
     }
 
     /* Nothing else holds w's flat part, which would grow from rounding as w is rescaled. */
-    const hb_gaussian *prior = weighted->data->problem->prior;
+    const hb_gaussian *prior = self->data->problem->prior;
+    g_autofree double *z = g_new(double, count), *residual = g_new(double, n);
     hb_project_out(n, prior->flat_count, prior->flat, 1, w);
-    hb_whitened_perturbed(weighted->data, weighted->data->G, sigma, w, rng, residual);
-    hb_matrix_apply(weighted->D, false, 1, w, edges);
-    hb_rng_normals(rng, count, z);
+    hb_whitened_perturbed(self->data, self->data->G, e.sigma, w, &state->rng, residual);
+    hb_matrix_apply(self->D, false, 1, w, e.edges);
+    hb_rng_normals(&state->rng, count, z);
     for (size_t edge = 0; edge < count; edge++)
-        edges[edge] = sqrt(weights[edge]) * z[edge] - weights[edge] * edges[edge];
+        e.edges[edge] = sqrt(e.weights[edge]) * z[edge] - e.weights[edge] * e.edges[edge];
     add_divergence(&e, residual);
-    return hb_cg_solve(&(hb_cg_system){n, &e, multiply, precondition, bound}, residual, w, steps,
-                       err);
+    return hb_cg_solve(&(hb_cg_system){n, &e, multiply, precondition, bound}, residual, w,
+                       &state->effort, err);
 }
+
+/* The dense gram is J^T J + c f f^T for a flat f, and so has the eigenvalue c. */
+static double dense_log_determinant(const equations *e)
+{
+    const hb_gaussian *prior = e->self->data->problem->prior;
+    double sum = 0;
+    for (size_t i = 0; i < prior->size; i++)
+        sum += 2 * log(e->matrix.value[i * prior->size + i]);
+    if (prior->flat_count == 0)
+        return sum;
+    hb_matrix_apply(e->self->gram, false, 1, prior->flat, e->nodes);
+    return sum - log(cblas_ddot(prior->size, prior->flat, 1, e->nodes, 1));
+}
+
+/* As in sparse.c, d_i^T S^-1 d_j = r_i . r_j + w_i^T Q w_j for the means w and residuals r. The
+ * sparse row makes Q definite by pinning the first node. The dense one has J for G, which leaves f
+ * and g as they are. */
+static hb_status marginal(void *solver, G_GNUC_UNUSED int thread, double lambda,
+                          const double *omega, double *gram, double *log_determinant, hb_error *err)
+{
+    const weighted *self = solver;
+    const hb_whitened *data = self->data;
+    const hb_gaussian *prior = data->problem->prior;
+    const size_t n = prior->size, rows = data->rows, count = self->D->rows,
+                 sides = data->flat_count + 1;
+    const size_t projected = self->analysis ? 0 : data->flat_count, length = rows + count + 1;
+    const double pin = self->analysis && prior->flat_count ? lambda : 0;
+    g_auto(equations) e = {0};
+    HB_TRY(factorise(self, 1, lambda, omega, pin, &e, err));
+    g_autofree double *roots = g_new(double, (sides * length));
+    for (size_t j = 0; j < sides; j++) {
+        const double *d = data->Q + j * rows;
+        double *r = roots + j * length, *w = e.nodes;
+        memcpy(r, d, rows * sizeof *r);
+        hb_project_out(rows, projected, data->Q, 1, r);
+        hb_operator_apply(data->G, true, 1, r, w);
+        solve(&e, w);
+        hb_operator_apply(data->G, false, 1, w, r);
+        hb_project_out(rows, projected, data->Q, 1, r);
+        cblas_daxpy(rows, -1, d, 1, r, 1);
+        hb_matrix_apply(self->D, false, 1, w, r + rows);
+        for (size_t edge = 0; edge < count; edge++)
+            r[rows + edge] *= sqrt(e.weights[edge]);
+        r[rows + count] = sqrt(pin) * w[0];
+    }
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, length, 1, roots, length,
+                roots, length, 0, gram, sides);
+    if (log_determinant)
+        *log_determinant = e.factor ? hb_cholesky_log_determinant(e.factor) - n * log(lambda)
+                                    : dense_log_determinant(&e) - prior->rank * log(lambda);
+    return HB_OK;
+}
+
+const hb_solver_type hb_solver_weighted_dense = {
+    "dense", HB_DIFFERENCES, estimate_dense, create_dense, destroy, marginal, .move = move};
+const hb_solver_type hb_solver_weighted_sparse = {
+    "sparse", HB_DIFFERENCES, estimate_sparse, create_sparse, destroy, marginal, .move = move};
+const hb_solver_type hb_solver_weighted_iterative = {
+    "iterative", HB_DIFFERENCES, estimate_iterative, create_iterative, destroy, .move = move};

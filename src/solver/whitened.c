@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { PROBES = 128 };
-
 hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
 {
     const size_t rows = problem->data.map->rows, p = problem->flat_count - held, sides = p + 1;
@@ -17,7 +15,11 @@ hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
     hb_operator_apply(problem->noise->whiten, false, sides, raw + held * rows, data.Q);
     hb_orthonormalise(rows, sides, data.Q, 0, data.R);
     cblas_dscal(rows, data.R[sides * sides - 1], data.d, 1);
-    data.probes = PROBES;
+    data.log_constant = (problem->flat_log_volume - problem->noise->log_determinant -
+                         data.freedom * log(2 * G_PI)) /
+                        2;
+    for (size_t j = 0; j < p; j++)
+        data.log_constant -= log(data.R[j * sides + j]);
     return data;
 }
 
@@ -73,7 +75,7 @@ void hb_whitened_perturbed(const hb_whitened *data, const hb_operator *G, double
 /* (J^T J)_kk = E (J^T z)_k^2 for white z; with few data, the sum over all unit vectors z. */
 double *hb_whitened_diagonal(const hb_whitened *data, const hb_operator *G)
 {
-    const size_t n = G->columns, count = MIN(data->rows, data->probes);
+    const size_t n = G->columns, count = MIN(data->rows, HB_DIAGONAL_PROBES);
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
     g_autofree double *z = g_new(double, data->rows), *image = g_new(double, n);
     double *diagonal = g_new0(double, n);

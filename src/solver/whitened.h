@@ -9,17 +9,19 @@
 #include "base/random.h"
 #include "model/problem.h"
 
+enum { HB_DIAGONAL_PROBES = 128 };
+
 typedef struct {
     const hb_problem *problem;
     size_t rows, freedom;
     double *d;
+    double log_constant; /* Of that likelihood. */
 
     /* The whitened X, less its first `held` columns, is Q R, and the whitened y - offset is Q c +
      * d. d follows the vectors of Q, and c is a further column of R. */
     size_t held, flat_count;
     double *Q, *R;
     hb_operator *G, *B; /* As in model/problem.h, once they are added. */
-    size_t probes;      /* That estimate a diagonal. */
 } hb_whitened;
 
 /* The first `held` flat coefficients are not integrated out but held at 0. */

@@ -8,7 +8,7 @@
 enum { HB_SKETCH_BINS = 64 };
 
 /* Plain bytes; all zeros at first. */
-typedef struct {
+typedef struct hb_sketch {
     double mean, squares, least, most;
     double centre, scale; /* Bins are even in asinh((x - centre) / scale). */
     float

@@ -227,16 +227,12 @@ END_TEST
 static const struct {
     const char *settings, *parts[2];
 } mistakes[] = {
-    {"sampler = { method = \"standard\"; };",
-     {"Gibbs samplers need known parameters", "parameters.length"}},
-    {"sampler = { method = \"reparametrized\"; };",
-     {"Gibbs samplers need known parameters", "length is learned"}},
     {TURNED "sampler = { method = \"exact\"; };", {"at most 2 parameters", "there are 3"}},
     {"parameters = { spare = " LOGNORMAL "; };", {"case.cfg:3", "spare"}},
     {"prior = { kernel = { type = \"matern\"; nu = -1; }; };", {"case.cfg:3", "nu is -1"}},
     {"prior = { kernel = { type = \"markov\"; a = 1; b = 2; }; };", {"case.cfg:3", "markov"}},
     {"prior = { kernel = { formula = \"r < 0.5\"; }; };", {"semidefinite", "repair"}},
-    {"sampler = { backend = \"sparse\"; };", {"only on the dense back end", "prior.precision"}},
+    {"sampler = { backend = \"sparse\"; };", {"does not apply to a kernel", "prior.precision"}},
 };
 
 START_TEST(mistakes_are_named)

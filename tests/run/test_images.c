@@ -102,8 +102,8 @@ START_TEST(a_named_boundary_takes_the_place_of_the_margin)
 }
 END_TEST
 
-/* The prior's modes alone take about 250 steps a draw here, and with the fringe 100. */
-START_TEST(the_fringe_of_a_picture_costs_few_steps)
+/* The prior's modes alone take about 250 steps a draw here, and with Schwarz's method 100. */
+START_TEST(the_border_of_a_picture_costs_few_steps)
 {
     enum { SIDE = 48, DRAWS = 4 };
     hb_error err;
@@ -123,11 +123,14 @@ START_TEST(the_fringe_of_a_picture_costs_few_steps)
     assert_ok(hb_config_load(path, (const char *[]){NULL}, &config, &err));
     g_autoptr(hb_job) job = NULL;
     assert_ok(hb_job_prepare(config, 1, &job, &err));
-    g_autofree hb_walker *walker =
-        hb_walker_new(job->walk, hb_rng_stream(1, HB_STREAM_CHAIN, 0), (double[]){NAN, NAN});
-    for (int i = 0; i < DRAWS; i++)
-        assert_ok(hb_walk_step(job->walk, walker, false, &err));
-    ck_assert_double_lt(walker->effort / DRAWS, 130);
+    g_autoptr(hb_solver) solver = NULL;
+    assert_ok(hb_solver_new(job->models.problem, job->solver, HB_EVERYTHING, 1, &solver, &err));
+    job->models.fixed = solver;
+    job->models.threads = 1;
+    g_auto(hb_posterior) posterior = {0};
+    assert_ok(hb_sample(job->sampler, &job->models,
+                        &(hb_sampling){1, 1, DRAWS, .start = {NAN, NAN}}, &posterior, &err));
+    ck_assert(posterior.effort > 1 && posterior.effort < 130);
 }
 END_TEST
 
@@ -231,7 +234,7 @@ static const char *line_config(void)
                                  "output = { plots = \"none\"; };\n");
 }
 
-START_TEST(a_walk_keeps_draws_and_warns_of_the_field)
+START_TEST(a_chain_keeps_draws_and_warns_of_the_field)
 {
     g_autoptr(hb_result) result =
         run_config(line_config(), "prior.nonnegative=true output.field_draws=3 %s",
@@ -321,24 +324,23 @@ static const struct {
     {rays_config, "forward.radon.angles=3", "7 values, but forward.radon has 9"},
     {line_config, "forward.radon.detectors=3", "no angles"},
     {line_config, "prior.differences=laplace prior.nonnegative=true", "not available with"},
-    {line_config, "prior.differences=laplace sampler.method=exact", "cannot run under"},
-    {line_config, "prior.differences=cauchy sampler.method=reparametrized", "cannot run under"},
-    {line_config, "prior.differences=laplace sampler.backend=spectral", "that back end"},
+    {line_config, "prior.differences=laplace sampler.method=exact", "needs a Gaussian prior"},
+    {line_config, "prior.differences=laplace sampler.backend=spectral",
+     "spectral does not apply to prior.differences"},
     {line_config, "prior.differences=laplace data.truth=prior", "cannot be drawn"},
     {line_config, "prior.differences=laplace output.field_draws=81", "only 80 draws"},
     {line_config, "prior.nonnegative=true prior.mean=constant", "must be 0"},
     {line_config, "prior.nonnegative=true prior.kernel=rbf", "length cannot be learned"},
-    {line_config, "prior.nonnegative=true sampler.backend=sparse", "sparse back end cannot"},
+    {line_config, "prior.nonnegative=true sampler.backend=sparse",
+     "leave sampler.backend out, for the interwoven sampler on the dense back end"},
     {line_config, "prior.precision=A sampler.backend=iterative sampler.method=marginal",
      "cannot run"},
-    {line_config, "prior.precision=A sampler.backend=dense sampler.method=interwoven",
-     "dense back end"},
-    {line_config, "sampler.backend=iterative", "with a kernel prior"},
+    {line_config, "prior.differences=laplace sampler.backend=dense sampler.method=exact",
+     "leave sampler.method out"},
+    {line_config, "prior.differences=laplace sampler.backend=spectral sampler.method=exact",
+     "leave sampler.method and sampler.backend out"},
+    {line_config, "sampler.backend=iterative", "does not apply to a kernel prior"},
     {line_config, "domain.shape=sphere domain.points=[16,8] prior.differences=laplace", "sphere"},
-    {line_config,
-     "domain.shape=sphere domain.points=[16,8] domain.degree=3 prior.precision=1+A "
-     "sampler.method=interwoven",
-     "sphere"},
 };
 
 START_TEST(what_cannot_be_honoured_is_refused)
@@ -356,12 +358,12 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
     tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
     tcase_add_test(tests, a_named_boundary_takes_the_place_of_the_margin);
-    tcase_add_test(tests, the_fringe_of_a_picture_costs_few_steps);
+    tcase_add_test(tests, the_border_of_a_picture_costs_few_steps);
     tcase_add_test(tests, a_mask_is_the_same_as_missing_values);
     tcase_add_loop_test(tests, every_back_end_agrees_on_a_wide_blur, 0, 2);
     tcase_add_test(tests, rays_find_the_cells_and_the_offset);
     tcase_add_test(tests, parallel_beams_keep_their_places_under_a_mask);
-    tcase_add_loop_test(tests, a_walk_keeps_draws_and_warns_of_the_field, 0, 2);
+    tcase_add_loop_test(tests, a_chain_keeps_draws_and_warns_of_the_field, 0, 2);
     tcase_add_test(tests, a_finer_simulation_keeps_its_truth_under_a_mask);
     tcase_add_loop_test(tests, the_back_end_is_chosen_by_cost, 0, G_N_ELEMENTS(choices));
     tcase_add_loop_test(tests, what_cannot_be_honoured_is_refused, 0, G_N_ELEMENTS(refusals));

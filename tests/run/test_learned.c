@@ -209,11 +209,14 @@ static void check_field_draws(const quadrature *q, const hb_result *result)
 
 /* With learned parameters the field is averaged over 128 draws. The evidence has a standard error
  * near 0.02. */
-static void check_chains(const quadrature *q, const char *path, const char *method, int draws)
+static void check_chains(const quadrature *q, const char *path, const char *method,
+                         const char *backend, int draws)
 {
     g_autoptr(hb_result) result =
-        run_config(path, "sampler.method=%s sampler.chains=2 sampler.burn_in=300 sampler.draws=%d",
-                   method, draws);
+        run_config(path,
+                   "sampler.method=%s sampler.backend=%s sampler.chains=2 sampler.burn_in=300 "
+                   "sampler.draws=%d",
+                   method, backend, draws);
     const double ess = check_parameters(q, result, false);
     check_targets(q, result, 0.005 + 2 / sqrt(fmin(ess, q->family->learned ? 128 : INFINITY)),
                   false);
@@ -240,11 +243,14 @@ START_TEST(the_posterior_is_the_oracles)
         check_targets(&q, result, 0.005, backend == backends);
         check_field_draws(&q, result);
     }
-    check_chains(&q, path, "marginal", 500);
+    check_chains(&q, path, "marginal", *backends, 500);
     if (!f->learned)
-        check_chains(&q, path, "standard", 5000);
+        check_chains(&q, path, "standard", *backends, 5000);
     if (!f->learned && !f->sd.family)
-        check_chains(&q, path, "reparametrized", 5000);
+        check_chains(&q, path, "reparametrized", *backends, 5000);
+    check_chains(&q, path, "interwoven", *backends, f->learned ? 1000 : 5000);
+    if (f->spectrum)
+        check_chains(&q, path, "interwoven", "iterative", 3000);
 }
 END_TEST
 

@@ -10,7 +10,7 @@
 
 enum { SIDES = 3, THREADS = 3, CASES = 24 };
 
-static const hb_backend *const backend = &hb_backend_sparse;
+static const hb_solver_type *const backend = &hb_solver_sparse;
 static const hb_workload workload = {.marginals = 25, .moments = 4, .threads = 1};
 static const double weights[SIDES] = {1, -0.5, 2};
 
@@ -165,7 +165,7 @@ static pair *pair_new(int c, bool tiny)
     const int N = p->N = (int)problem->prior->size, M = p->M = (int)problem->data.map->rows;
     p->targets = (int)hb_problem_targets(problem);
     p->D = uniforms(random, SIDES * M, -1, 1);
-    p->system = (hb_system){problem, SIDES, p->D, THREADS, HB_EVERYTHING};
+    p->system = (hb_system){problem, SIDES, p->D, THREADS, HB_EVERYTHING, NULL};
     ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
     assert_ok(backend->create(&p->system, &p->self, &p->traits, &err));
 
@@ -226,7 +226,7 @@ START_TEST(the_marginal_matches_data_space_algebra)
     g_autofree double *SD = product(false, M, SIDES, M, S, p->D);
     g_autofree double *want_gram = product(true, SIDES, SIDES, M, p->D, SD);
     double gram[SIDES * SIDES], log_determinant;
-    assert_ok(backend->marginal(p->self, _i % THREADS, lambda, gram, &log_determinant, &err));
+    assert_ok(backend->marginal(p->self, _i % THREADS, lambda, NULL, gram, &log_determinant, &err));
     assert_close(SIDES * SIDES, gram, want_gram);
     assert_close(1, &log_determinant, &want);
     ck_assert_uint_eq(p->traits.rank, N - p->problem->prior->flat_count);
@@ -298,7 +298,7 @@ START_TEST(a_sweep_returns_the_sums_of_a_draw)
     g_autofree double *w = g_new(double, N), *r = product(false, M, 1, SIDES, p->D, weights);
     hb_sums sums;
     assert_ok(backend->draw(p->self, 0, 4, 2, weights, &rng, w, &err));
-    assert_ok(backend->sweep(p->self, 1, 4, 2, weights, &same, &sums, &err));
+    assert_ok(backend->pass(p->self, 1, 4, 2, weights, &same, &sums, &err));
     cblas_dgemv(CblasColMajor, CblasNoTrans, M, N, -1, p->G, M, w, 1, 1, r, 1);
     hb_project_out(N, prior->flat_count, prior->flat, 1, w);
     g_autofree double *Gw = product(false, M, 1, N, p->G, w),
@@ -360,7 +360,7 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
     g_autoptr(hb_operator) B = hb_problem_whitened_root(problem);
     hb_operator_apply(B, true, M, units, root);
     g_autofree double *d = product(true, M, 1, (int)grid->size, root, white);
-    const hb_system system = {problem, 1, d, 1, HB_EVERYTHING};
+    const hb_system system = {problem, 1, d, 1, HB_EVERYTHING, NULL};
     void *self = NULL;
     hb_traits traits;
     assert_ok(backend->create(&system, &self, &traits, &err));
@@ -372,11 +372,12 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
     const double want = invert(M, S) - M * log(lambda);
     g_autofree double *Sd = product(false, M, 1, M, S, d);
     double gram, log_determinant;
-    assert_ok(backend->marginal(self, 0, lambda, &gram, &log_determinant, &err));
+    assert_ok(backend->marginal(self, 0, lambda, NULL, &gram, &log_determinant, &err));
     ck_assert_double_eq_tol(log_determinant, want, 2e-3);
     ck_assert_double_eq_tol(gram / lambda, cblas_ddot(M, d, 1, Sd, 1), 2e-3);
 
-    ck_assert_int_eq(backend->marginal(self, 0, 1e-12 * lambda, &gram, NULL, &err), HB_FAILED);
+    ck_assert_int_eq(backend->marginal(self, 0, 1e-12 * lambda, NULL, &gram, NULL, &err),
+                     HB_FAILED);
     assert_contains(err.cause, "rounding");
     backend->destroy(self);
 }
@@ -392,14 +393,14 @@ START_TEST(an_ill_conditioned_prior_that_is_accepted_is_accurate)
     g_autoptr(hb_problem) problem = plain_problem(grid, 10, 2, NULL);
     ck_assert_pstr_eq(backend->estimate(problem, &workload).obstacle, NULL);
     g_autofree double *d = g_new0(double, N);
-    const hb_system system = {problem, 1, d, 1, HB_EVERYTHING};
+    const hb_system system = {problem, 1, d, 1, HB_EVERYTHING, NULL};
     void *self = NULL;
     hb_traits traits;
     assert_ok(backend->create(&system, &self, &traits, &err));
     for (int decade = -12; decade <= 4; decade++) {
         const double lambda = pow(10, decade);
         double gram, log_determinant;
-        assert_ok(backend->marginal(self, 0, lambda, &gram, &log_determinant, &err));
+        assert_ok(backend->marginal(self, 0, lambda, NULL, &gram, &log_determinant, &err));
         ck_assert_double_eq_tol(
             log_determinant,
             hb_modes_log_determinant(N, hb_filter_of(problem->prior->root)->gains, lambda), 3e-3);

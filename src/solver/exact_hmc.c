@@ -1,24 +1,26 @@
-/* A Gaussian prior given u >= 0, by Hamiltonian motion that is solved exactly and bounces off the
- * walls: Pakman and Paninski (2014), J. Comput. Graph. Statist. 23(2), 518-542.
+/* A Gaussian prior given u >= 0, by exact HMC, whose motion is solved in closed form and bounces
+ * off the walls: Pakman and Paninski (2014), J. Comput. Graph. Statist. 23(2), 518-542.
  *
- * The latent variables are x, with u = B x and B = [R F]: the prior's root and flat directions. */
+ * The latent coordinates are x, with u = B x and B = [R F]: the prior's root and flat directions.
+ */
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/simd.h"
-#include "sampler/walk.h"
+#include "solver/type.h"
 
 /* Flights are tuned to about BOUNCES for each node; one that takes PATIENCE times as many is
  * rejected, which keeps the law, as its reverse would take as many. */
-enum { MOST_REHEARSED = 600, MOST_UNKNOWNS = 4096, BOUNCES = 100, PATIENCE = 20 };
+enum { FEW_UNKNOWNS = 600, MOST_UNKNOWNS = 4096, BOUNCES = 100, PATIENCE = 20 };
 
 typedef struct {
+    const hb_whitened *data;
     size_t nodes, size; /* B is nodes x size. Matrices are by columns. */
     double *B;
-    double *gram, *pull; /* (J B)^T J B and (J B)^T d */
-    double *inside;      /* An x whose u is positive, and near 1. */
+    double *gram, *linear_term; /* (J B)^T J B and (J B)^T d */
+    double *inside;             /* An x whose u is positive, and near 1. */
 } cone;
 
 /* The motion u(t) = centre + (u - centre) cos t + velocity sin t. */
@@ -37,7 +39,7 @@ static void multiply(const cone *self, const double *matrix, bool transposed, co
 }
 
 /* Fits u = 1 by least squares, with as large a ridge as leaves u positive. */
-static hb_status find_inside(const hb_walk *walk, cone *self, hb_error *err)
+static hb_status find_inside(cone *self, hb_error *err)
 {
     const size_t n = self->size;
     g_autofree double *normal = g_new(double, (n * n)), *u = g_new(double, self->nodes);
@@ -61,31 +63,35 @@ static hb_status find_inside(const hb_walk *walk, cone *self, hb_error *err)
             return HB_OK;
         }
     }
-    hb_reject(err, walk->options.place, "found no positive field that the prior allows");
+    hb_reject(err, HB_NOWHERE, "found no positive field that the prior allows");
     return hb_hint(err, "add a little to the diagonal of the prior's covariance");
 }
 
-static hb_status create(hb_walk *walk, hb_error *err)
+/* An iteration costs the cube of the unknowns, but does not mind ill conditioning. */
+static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
 {
-    const hb_gaussian *prior = walk->problem->prior;
+    const hb_gaussian *prior = problem->prior;
+    const double nodes = prior->size, n = prior->root->columns + prior->flat_count;
+    if (nodes > MOST_UNKNOWNS)
+        return (hb_estimate){.obstacle = "under prior.nonnegative it takes at most 4096 unknowns",
+                             .remedy =
+                                 "give the prior by its precision, or use fewer domain.points"};
+    return (hb_estimate){
+        .decisive = nodes <= FEW_UNKNOWNS ? "exact HMC mixes best on so few unknowns" : NULL,
+        .seconds =
+            workload->moves * (4 * n + 15 * BOUNCES) * nodes * nodes / HB_OPERATIONS_A_SECOND,
+        .bytes = 5 * sizeof(double) * nodes * nodes * workload->chains};
+}
+
+static hb_status create(const hb_system *system, void **created, hb_traits *traits, hb_error *err)
+{
+    const hb_gaussian *prior = system->problem->prior;
     const size_t nodes = prior->size, n = prior->root->columns + prior->flat_count;
-    HB_TRY(hb_walk_claim_backend(walk, "dense", err));
-    if (nodes > MOST_UNKNOWNS) {
-        hb_reject(err, walk->options.place,
-                  "on the dense back end prior.nonnegative takes at most %d unknowns, not %zu",
-                  MOST_UNKNOWNS, nodes);
-        return hb_hint(err, "give the prior by its precision, and leave sampler.backend out");
-    }
-    cone *self = walk->self = g_new(cone, 1);
+    cone *self = *created = g_new(cone, 1);
     *self = (cone){
-        nodes,           n, g_new(double, (nodes * n)), g_new(double, (n * n)), g_new(double, n),
-        g_new(double, n)};
-    walk->latent_count = n;
-    walk->latent_scales = true;
-    walk->cost = (4.0 * n + 15 * BOUNCES) * nodes * nodes;
-    walk->bytes = 5.0 * sizeof(double) * nodes * nodes;
-    if (walk->options.rehearsal && nodes > MOST_REHEARSED)
-        return HB_OK;
+        system->whitened, nodes,           n, g_new(double, (nodes * n)), g_new(double, (n * n)),
+        g_new(double, n), g_new(double, n)};
+    *traits = (hb_traits){.rank = prior->root->columns, .latent_count = n};
 
     g_autofree double *units = hb_unit_vectors(prior->root->columns, 0, prior->root->columns);
     hb_operator_apply(prior->root, false, prior->root->columns, units, self->B);
@@ -93,32 +99,32 @@ static hb_status create(hb_walk *walk, hb_error *err)
                 1);
     g_autofree double *u = g_new(double, nodes);
     for (size_t k = 0; k < n; k++) {
-        hb_whitened_normal(&walk->data, walk->data.G, 1, self->B + k * nodes, u);
+        hb_whitened_normal(self->data, self->data->G, 1, self->B + k * nodes, u);
         multiply(self, self->B, true, u, self->gram + k * n);
     }
-    hb_whitened_apply(&walk->data, walk->data.G, true, walk->data.d, u);
-    multiply(self, self->B, true, u, self->pull);
-    return find_inside(walk, self, err);
+    hb_whitened_apply(self->data, self->data->G, true, self->data->d, u);
+    multiply(self, self->B, true, u, self->linear_term);
+    return find_inside(self, err);
 }
 
-static void destroy(void *state)
+static void destroy(void *solver)
 {
-    cone *self = state;
+    cone *self = solver;
     g_free(self->B);
     g_free(self->gram);
-    g_free(self->pull);
+    g_free(self->linear_term);
     g_free(self->inside);
     g_free(self);
 }
 
 /* Starts at about the prior's own size. */
-static void start(const hb_walk *walk, hb_walker *walker)
+static void start(const void *solver, hb_state *state)
 {
-    const cone *self = walk->self;
-    const size_t entries = self->nodes * walk->problem->prior->root->columns;
-    const double level = walker->tau * cblas_dnrm2(entries, self->B, 1) / sqrt(self->nodes);
-    cblas_daxpy(self->size, level, self->inside, 1, hb_walker_latent(walk, walker), 1);
-    walker->reach = G_PI_2;
+    const cone *self = solver;
+    const size_t entries = self->nodes * self->data->problem->prior->root->columns;
+    const double level = state->tau * cblas_dnrm2(entries, self->B, 1) / sqrt(self->nodes);
+    cblas_daxpy(self->size, level, self->inside, 1, state->w + self->nodes, 1);
+    state->step_size = G_PI_2;
 }
 
 /* With s = tan(t/2), a node is at 0 when (2 centre - u) s^2 + 2 velocity s + u = 0. Fills `haste`
@@ -179,20 +185,20 @@ static size_t fly(const flight *f, double time, size_t most)
 /* In z = L^T x, L L^T being the precision of x, the untruncated law is N(mean, I) and u = T z. The
  * motion is linear, so z(t) is the free motion plus T^T kicks. Returns whether z moved. */
 static bool try_flight(const cone *self, const double *T, const double *covariance,
-                       const double *mean, bool tuning, hb_walker *walker, double *z)
+                       const double *mean, bool tuning, hb_state *state, double *z)
 {
     const size_t n = self->size, nodes = self->nodes, aim = BOUNCES * nodes;
     g_autofree double *room = g_new0(double, 4 * nodes), *speed = g_new(double, n);
     const flight f = {nodes, room, covariance, room + nodes, room + 2 * nodes, room + 3 * nodes};
-    hb_rng_normals(&walker->rng, n, speed);
+    hb_rng_normals(&state->rng, n, speed);
     multiply(self, T, false, mean, room);
     multiply(self, T, false, z, f.u);
     multiply(self, T, false, speed, f.velocity);
-    const double time = walker->reach * (1 + hb_rng_uniform(&walker->rng)) / 2;
+    const double time = state->step_size * (1 + hb_rng_uniform(&state->rng)) / 2;
     const size_t bounces = fly(&f, time, PATIENCE * aim);
-    walker->effort += bounces;
+    state->effort += bounces;
     if (tuning)
-        walker->reach = fmin(G_PI_2, walker->reach * pow(aim / (bounces + 1.0), 0.25));
+        state->step_size = fmin(G_PI_2, state->step_size * pow(aim / (bounces + 1.0), 0.25));
     if (bounces == PATIENCE * aim)
         return false;
     for (size_t k = 0; k < n; k++)
@@ -201,16 +207,17 @@ static bool try_flight(const cone *self, const double *T, const double *covarian
     return true;
 }
 
-static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_error *err)
+static hb_status move(const void *solver, hb_state *state, G_GNUC_UNUSED const double *weights,
+                      bool tuning, hb_error *err)
 {
-    const cone *self = walk->self;
+    const cone *self = solver;
     const size_t n = self->size, nodes = self->nodes;
     g_autofree double *L = g_memdup2(self->gram, n * n * sizeof *L);
-    cblas_dscal(n * n, walker->sigma, L, 1);
-    for (size_t k = 0; k < walk->problem->prior->root->columns; k++)
-        L[k * n + k] += hb_walker_delta(walker);
+    cblas_dscal(n * n, state->sigma, L, 1);
+    for (size_t k = 0; k < self->data->problem->prior->root->columns; k++)
+        L[k * n + k] += state->delta;
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) != 0) {
-        hb_fail(err, HB_NOWHERE, "at sigma = %.3g, rounding hides the prior", walker->sigma);
+        hb_fail(err, HB_NOWHERE, "at sigma = %.3g, rounding hides the prior", state->sigma);
         return hb_hint(err, "give noise.sd a number or a larger lower limit");
     }
     g_autofree double *T = g_memdup2(self->B, nodes * n * sizeof *T);
@@ -221,26 +228,21 @@ static hb_status move(const hb_walk *walk, hb_walker *walker, bool tuning, hb_er
                 nodes);
     for (size_t j = 1; j < nodes; j++)
         cblas_dcopy(j, covariance + j, nodes, covariance + j * nodes, 1);
-    cblas_daxpy(n, walker->sigma, self->pull, 1, mean, 1);
+    cblas_daxpy(n, state->sigma, self->linear_term, 1, mean, 1);
     cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, L, n, mean, 1);
 
-    double *x = hb_walker_latent(walk, walker);
+    double *x = state->w + self->nodes;
     cblas_dtrmv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, L, n, x, 1);
     for (int tries = tuning ? PATIENCE : 1; tries > 0; tries--)
-        if (try_flight(self, T, covariance, mean, tuning, walker, x))
+        if (try_flight(self, T, covariance, mean, tuning, state, x))
             break;
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, L, n, x, 1);
-    multiply(self, self->B, false, x, walker->w);
+    multiply(self, self->B, false, x, state->w);
     for (size_t i = 0; i < nodes; i++)
-        walker->w[i] = fabs(walker->w[i]); /* Only rounding can have made it negative. */
+        state->w[i] = fabs(state->w[i]); /* Only rounding can have made it negative. */
+    state->sums.prior = cblas_ddot(self->data->problem->prior->root->columns, x, 1, x, 1);
     return HB_OK;
 }
 
-static void update_tau(const hb_walk *walk, hb_walker *walker)
-{
-    const size_t count = walk->problem->prior->root->columns;
-    const double *x = hb_walker_latent(walk, walker);
-    hb_walker_update_tau(walk, walker, count, cblas_ddot(count, x, 1, x, 1));
-}
-
-const hb_walk_methods hb_walk_bouncing = {create, destroy, start, move, update_tau};
+const hb_solver_type hb_solver_exact_hmc = {"dense", HB_TRUNCATED, estimate,      create,
+                                            destroy, .move = move, .start = start};

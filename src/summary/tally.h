@@ -1,0 +1,26 @@
+/* Summarises the field from the draws of chains as they run, where the solver has no moments. */
+#pragma once
+
+#include "sampler/sampler.h"
+#include "summary/field.h"
+
+typedef struct {
+    const hb_sampling *sampling;
+    size_t nodes, targets;
+    double credibility;
+    size_t field_draws; /* Whole draws to keep: at most chains x draws. */
+    int threads;
+
+    /* Set by hb_tally_begin, and kept in the checkpoint. */
+    double *kept; /* Those draws: a block, evenly spaced through the chains. */
+    double *traces;
+    struct hb_sketch *sketches;
+} hb_tally;
+
+/* Roughly the memory of the chains and their tally, without the problem and its solver. */
+double hb_tally_bytes(const hb_tally *tally, const hb_problem *problem);
+/* The tally and the checkpoint must outlive the sink. */
+hb_field_sink hb_tally_begin(hb_tally *tally, hb_checkpoint *checkpoint);
+/* Of the rows of all views, then the p coefficients. Also finds the worst R-hat, and ESS in bulk
+ * or tail, over a spread of nodes; or NaN. */
+hb_field_summary hb_tally_summarise(const hb_tally *tally, double *rhat, double *ess);
