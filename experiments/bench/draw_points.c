@@ -9,9 +9,9 @@
 #include "base/libraries.h"
 #include "common/numbers.h"
 #include "common/study.h"
-#include "design/box.h"
-#include "design/process.h"
 #include "design/sources.h"
+#include "points/box.h"
+#include "points/process.h"
 #include "setup/kernel.h"
 
 static double seconds_since(clock_t start)
@@ -29,15 +29,15 @@ static hb_status time_samples(hb_config *config, hb_process_kind kind, hb_points
                               hb_error *err)
 {
     g_autoptr(hb_kernel) kernel = NULL;
-    g_autoptr(hb_belief) belief = NULL;
+    g_autoptr(hb_conditional) law = NULL;
     g_autoptr(hb_process) process = NULL;
     const double count = hb_config_real(config, "design.count");
     const int64_t samples = hb_config_integer(config, "design.samples");
     clock_t start = clock();
     HB_TRY(hb_kernel_new(config, "design.kernel", candidates.dimension, false, &kernel, err));
     const hb_kernel_sites sites = {.kernel = kernel, .scale = 1, .candidates = candidates};
-    HB_TRY(hb_belief_from_kernel(&sites, &(hb_sensors){0}, HB_NOWHERE, &belief, err));
-    HB_TRY(hb_process_new(belief, kind, count, HB_NOWHERE, &process, err));
+    HB_TRY(hb_conditional_from_kernel(&sites, &(hb_sensors){0}, HB_NOWHERE, &law, err));
+    HB_TRY(hb_process_new(law, kind, count, HB_NOWHERE, &process, err));
     draw(process, 0);
     const double first = seconds_since(start);
     start = clock();

@@ -7,7 +7,7 @@
 
 #include "base/libraries.h"
 #include "common/study.h"
-#include "design/sphere_points.h"
+#include "points/sphere_points.h"
 
 int main(int argc, char **argv)
 {

@@ -6,9 +6,9 @@
 
 #include "base/libraries.h"
 #include "common/study.h"
-#include "design/sphere_points.h"
-#include "design/sphere_t_design.h"
 #include "plot/series.h"
+#include "points/sphere_points.h"
+#include "points/sphere_t_design.h"
 
 enum { FAMILIES = HB_SPHERE_FAMILY_COUNT };
 

@@ -38,14 +38,14 @@ static double posterior_variance(const hb_gaussian *prior, const hb_operator *at
         noise[i] = noise_sd * noise_sd;
         g_array_append_val(all, i);
     }
-    g_autoptr(hb_belief) belief = NULL;
+    g_autoptr(hb_conditional) law = NULL;
     hb_design_score score;
     hb_error err;
-    hb_study_require(hb_belief_from_prior(&(hb_prior_sites){prior, 1, .candidates = at_points},
-                                          &(hb_sensors){.variances = noise}, HB_NOWHERE, &belief,
-                                          &err),
+    hb_study_require(hb_conditional_from_prior(&(hb_prior_sites){prior, 1, .candidates = at_points},
+                                               &(hb_sensors){.variances = noise}, HB_NOWHERE, &law,
+                                               &err),
                      &err);
-    hb_study_require(hb_score_design(belief, all, HB_NOWHERE, &score, NULL, &err), &err);
+    hb_study_require(hb_score_design(law, all, HB_NOWHERE, &score, NULL, &err), &err);
     return score.mean_variance * prior->size;
 }
 

@@ -1,11 +1,11 @@
 /* What the search in optimal.c asks of a criterion. */
 #pragma once
 
-#include "design/belief.h"
+#include "design/conditional.h"
 #include "design/picks.h"
 
 typedef struct {
-    const hb_belief *belief;
+    const hb_conditional *law;
     hb_spread spread; /* Given the picks that count. */
     hb_picks picks;   /* A column is g at the spread's sites, then e: R loses g e^T. */
     size_t *chosen;

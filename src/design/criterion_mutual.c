@@ -42,8 +42,8 @@ static void invert(const hb_spread *spread, double *P)
 
 static hb_status create(hb_search *search, hb_place place, hb_error *err)
 {
-    const hb_belief *belief = search->belief;
-    const size_t n = belief->candidates, k = search->picks.room, open = belief->spread.open;
+    const hb_conditional *law = search->law;
+    const size_t n = law->candidates, k = search->picks.room, open = law->spread.open;
     if (k + open > n) {
         hb_reject(err, place, "%zu points would leave too few candidates to show the trend", k);
         return hb_hint(err, "ask for at most %zu", n - open);
@@ -51,8 +51,8 @@ static hb_status create(hb_search *search, hb_place place, hb_error *err)
     HB_TRY(hb_design_afford((double)n * (n + 2 * k), "mutual information", place, err));
     work *w = search->work = g_new(work, 1);
     *w = (work){g_new(double, (n * n)), g_new(double, n), hb_picks_new(n, k)};
-    hb_belief_column_range(belief, 0, n, n, w->precision);
-    cblas_daxpy(n, 1, belief->noise, 1, w->precision, n + 1);
+    hb_conditional_column_range(law, 0, n, n, w->precision);
+    cblas_daxpy(n, 1, law->noise, 1, w->precision, n + 1);
     if (LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'L', n, w->precision, n) != 0)
         return hb_design_reject_indefinite(place, err);
     invert(&search->spread, w->precision);
@@ -87,9 +87,8 @@ static void gains(hb_search *search, G_GNUC_UNUSED size_t position, double *out)
     const work *w = search->work;
     const hb_spread *spread = &search->spread;
     for (size_t i = 0; i < spread->size; i++) {
-        const double variance = spread->open
-                                    ? hb_spread_openness(spread, i)
-                                    : hb_spread_finite(spread, i) + search->belief->noise[i];
+        const double variance = spread->open ? hb_spread_openness(spread, i)
+                                             : hb_spread_finite(spread, i) + search->law->noise[i];
         out[i] = log(variance * fmax(w->diagonal[i], 0)) / 2;
     }
 }

@@ -21,7 +21,7 @@ HB_VECTORISED static void halve_logs(size_t count, double *x)
 static void information_gains(hb_search *search, G_GNUC_UNUSED size_t position, double *gains)
 {
     const hb_spread *spread = &search->spread;
-    const double *noise = search->belief->noise;
+    const double *noise = search->law->noise;
     for (size_t i = 0; i < spread->size; i++)
         gains[i] = spread->open ? log(hb_spread_openness(spread, i) / noise[i]) / 2
                                 : hb_spread_finite(spread, i) / noise[i];
@@ -65,7 +65,7 @@ static void shift(searcher *s, size_t position, double sign)
     if (p == 0)
         return;
     cblas_dger(CblasColMajor, size, p, sign, g, 1, g + size, 1, spread->flat, size);
-    memcpy(spread->precision, s->search.belief->spread.precision, p * p * sizeof *g);
+    memcpy(spread->precision, s->search.law->spread.precision, p * p * sizeof *g);
     for (size_t t = 0; t < picks->filled; t++)
         if (t != position || sign < 0)
             cblas_dsyr(CblasColMajor, CblasLower, p, 1, hb_picks_column(picks, t) + size, 1,
@@ -75,14 +75,14 @@ static void shift(searcher *s, size_t position, double sign)
 static void pick(searcher *s, size_t position, size_t site)
 {
     hb_search *search = &s->search;
-    const hb_belief *belief = search->belief;
+    const hb_conditional *law = search->law;
     const size_t size = search->spread.size;
     double *column = hb_picks_column(&search->picks, position);
     search->chosen[position] = site;
-    hb_belief_columns(belief, 1, &site, size, column);
-    for (size_t a = 0; a < belief->spread.flat_count; a++)
-        column[size + a] = belief->spread.flat[a * belief->size + site];
-    hb_picks_set(&search->picks, position, site, belief->noise[site]);
+    hb_conditional_columns(law, 1, &site, size, column);
+    for (size_t a = 0; a < law->spread.flat_count; a++)
+        column[size + a] = law->spread.flat[a * law->size + site];
+    hb_picks_set(&search->picks, position, site, law->noise[site]);
     if (s->type->study)
         s->type->study(search, position, true);
     shift(s, position, -1);
@@ -98,9 +98,9 @@ static hb_status find_best(searcher *s, size_t position, size_t *best, hb_error 
     for (size_t t = 0; t < search->picks.filled; t++)
         if (t != position)
             s->gains[search->chosen[t]] = -INFINITY;
-    const double lowest = -1e-6 * search->belief->largest;
+    const double lowest = -1e-6 * search->law->largest;
     double most = -INFINITY;
-    for (size_t i = 0; i < search->belief->candidates; i++) {
+    for (size_t i = 0; i < search->law->candidates; i++) {
         if (!(spread->variances[i] >= lowest))
             return hb_design_reject_indefinite(s->place, err);
         if (spread->open && hb_spread_openness(spread, i) <= s->unseen)
@@ -148,23 +148,22 @@ static hb_status refine(searcher *s, const hb_progress *progress, hb_error *err)
     return HB_OK;
 }
 
-/* Fills chosen[0..count-1]. The picks are greedy or, if `given`, the belief's first candidates. */
-static hb_status search_among(const hb_belief *belief, const hb_criterion_type *type, size_t count,
-                              bool given, bool exchange, const hb_progress *progress,
+/* Fills chosen[0..count-1]. The picks are greedy or, if `given`, the law's first candidates. */
+static hb_status search_among(const hb_conditional *law, const hb_criterion_type *type,
+                              size_t count, bool given, bool exchange, const hb_progress *progress,
                               hb_place place, size_t *chosen, hb_error *err)
 {
-    const size_t sites = type->needs_field ? belief->size : belief->candidates;
+    const size_t sites = type->needs_field ? law->size : law->candidates;
     HB_TRY(hb_design_afford((double)(sites + count) * count, "this design", place, err));
-    g_auto(searcher) s = {{belief, hb_spread_leading(&belief->spread, sites),
-                           hb_picks_new(sites + belief->spread.flat_count, count), NULL, NULL},
+    g_auto(searcher) s = {{law, hb_spread_leading(&law->spread, sites),
+                           hb_picks_new(sites + law->spread.flat_count, count), NULL, NULL},
                           type,
-                          g_new(double, belief->candidates),
+                          g_new(double, law->candidates),
                           0,
                           place};
     s.search.chosen = chosen;
-    for (size_t i = 0; i < belief->candidates; i++)
-        s.unseen =
-            fmax(s.unseen, 1e-12 * hb_spread_squares(&belief->spread, i, 0, belief->spread.open));
+    for (size_t i = 0; i < law->candidates; i++)
+        s.unseen = fmax(s.unseen, 1e-12 * hb_spread_squares(&law->spread, i, 0, law->spread.open));
     if (type->create)
         HB_TRY(type->create(&s.search, place, err));
     for (size_t position = 0; position < count; position++) {
@@ -179,22 +178,21 @@ static hb_status search_among(const hb_belief *belief, const hb_criterion_type *
 
 /* Exchanges within a shortlist, which is drawn up anew until no candidate at all would improve the
  * design; or until none in it does, which is the same but for rounding. */
-static hb_status refine_by_shortlists(const hb_belief *belief, GArray *design,
+static hb_status refine_by_shortlists(const hb_conditional *law, GArray *design,
                                       const hb_progress *progress, hb_place place, hb_error *err)
 {
     const size_t k = design->len;
-    g_autofree double *room = g_new(double, (belief->candidates + k) * k);
+    g_autofree double *room = g_new(double, (law->candidates + k) * k);
     g_autofree size_t *chosen = g_new(size_t, k);
     bool improves = true;
     for (size_t round = 0; improves && round < HB_MAX_SWEEPS; round++) {
         hb_progress_report(progress, "exchanging points", round / (round + 3.0));
         g_autoptr(GArray) list = NULL;
-        HB_TRY(
-            hb_shortlist(belief, design, SHORTLISTED, HB_TIE, room, place, &list, &improves, err));
+        HB_TRY(hb_shortlist(law, design, SHORTLISTED, HB_TIE, room, place, &list, &improves, err));
         if (!improves)
             break;
         const size_t *kept = &g_array_index(list, size_t, 0);
-        g_autoptr(hb_belief) part = hb_belief_restricted(belief, list->len, kept);
+        g_autoptr(hb_conditional) part = hb_conditional_restricted(law, list->len, kept);
         HB_TRY(search_among(part, &criterion_d, k, true, true, NULL, place, chosen, err));
         improves = false;
         for (size_t j = 0; j < k; j++) {
@@ -216,29 +214,28 @@ hb_status hb_optimal_check_size(hb_criterion criterion, size_t candidates, hb_pl
     return hb_hint(err, "list fewer candidates, or use a_optimal, which also avoids the edges");
 }
 
-hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
+hb_status hb_optimal_design(const hb_conditional *law, hb_criterion criterion, size_t count,
                             bool exchange, const hb_progress *progress, hb_place place,
                             GArray **design, hb_error *err)
 {
     static const hb_criterion_type *const types[] = {&criterion_d, &hb_criterion_a,
                                                      &hb_criterion_mutual};
-    HB_TRY(hb_design_check_count(belief->candidates, count, place, err));
-    HB_TRY(hb_optimal_check_size(criterion, belief->candidates, place, err));
-    if (count < belief->spread.open) {
+    HB_TRY(hb_design_check_count(law->candidates, count, place, err));
+    HB_TRY(hb_optimal_check_size(criterion, law->candidates, place, err));
+    if (count < law->spread.open) {
         hb_reject(err, place,
                   "the prior has %zu flat directions to measure, so a design of %zu "
                   "leaves an infinite variance",
-                  belief->spread.open, count);
-        return hb_hint(err, "ask for at least %zu points", belief->spread.open);
+                  law->spread.open, count);
+        return hb_hint(err, "ask for at least %zu points", law->spread.open);
     }
-    const bool shortlists =
-        exchange && criterion == HB_D_OPTIMAL &&
-        belief->candidates >= MAX(HB_LEAST_SHORTLISTED, count * 4 * SHORTLISTED);
+    const bool shortlists = exchange && criterion == HB_D_OPTIMAL &&
+                            law->candidates >= MAX(HB_LEAST_SHORTLISTED, count * 4 * SHORTLISTED);
     g_autoptr(GArray) chosen = g_array_set_size(g_array_new(false, true, sizeof(size_t)), count);
-    HB_TRY(search_among(belief, types[criterion], count, false, exchange && !shortlists, progress,
+    HB_TRY(search_among(law, types[criterion], count, false, exchange && !shortlists, progress,
                         place, &g_array_index(chosen, size_t, 0), err));
     if (shortlists)
-        HB_TRY(refine_by_shortlists(belief, chosen, progress, place, err));
+        HB_TRY(refine_by_shortlists(law, chosen, progress, place, err));
     *design = g_steal_pointer(&chosen);
     return HB_OK;
 }

@@ -19,7 +19,7 @@
 #pragma once
 
 #include "base/progress.h"
-#include "design/belief.h"
+#include "design/conditional.h"
 
 enum { HB_MAX_MUTUAL_CANDIDATES = 10000, HB_MAX_SWEEPS = 200, HB_LEAST_SHORTLISTED = 10000 };
 
@@ -33,9 +33,9 @@ typedef enum { HB_D_OPTIMAL, HB_A_OPTIMAL, HB_MUTUAL_INFORMATION } hb_criterion;
  * whole sweep changes nothing (a local optimum) or HB_MAX_SWEEPS have passed. `progress` may be
  * NULL. Refuses at `place` a count that is above the candidates or below the open directions,
  * a direction that no candidate measures, a negative variance, and too large a problem. */
-hb_status hb_optimal_design(const hb_belief *belief, hb_criterion criterion, size_t count,
+hb_status hb_optimal_design(const hb_conditional *law, hb_criterion criterion, size_t count,
                             bool exchange, const hb_progress *progress, hb_place place,
                             GArray **design, hb_error *err);
-/* Its refusal of too many candidates, which needs no belief. */
+/* Its refusal of too many candidates, which needs no law. */
 hb_status hb_optimal_check_size(hb_criterion criterion, size_t candidates, hb_place place,
                                 hb_error *err);

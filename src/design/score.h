@@ -1,9 +1,9 @@
 /* How good a design is, however it was made. A design is an array of candidates (size_t, from 0) in
  * any order; it may be empty, and a repeated candidate is measured again with fresh noise. To score
- * points that lie anywhere in the domain, make a belief whose candidates they are. */
+ * points that lie anywhere in the domain, make a law whose candidates they are. */
 #pragma once
 
-#include "design/belief.h"
+#include "design/conditional.h"
 
 enum { HB_MOST_TABULATED = 1 << 25 }; /* Covariances that are kept for many designs to share. */
 
@@ -20,9 +20,9 @@ typedef struct {
 /* Scores one design, and unless `map` is NULL fills it with the posterior variance at each node,
  * infinite where an open direction reaches. A NULL design is empty, and gives the map before.
  * Thread-safe. Refuses at `place` an indefinite covariance, and too large a design. */
-hb_status hb_score_design(const hb_belief *belief, const GArray *design, hb_place place,
+hb_status hb_score_design(const hb_conditional *law, const GArray *design, hb_place place,
                           hb_design_score *score, double *map, hb_error *err);
 
 /* Fills scores[0..count-1]. Where the designs overlap much, each column is computed only once. */
-hb_status hb_score_designs(const hb_belief *belief, size_t count, GArray *const *designs,
+hb_status hb_score_designs(const hb_conditional *law, size_t count, GArray *const *designs,
                            int threads, hb_place place, hb_design_score *scores, hb_error *err);

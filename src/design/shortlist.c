@@ -38,22 +38,22 @@ static void weigh(const hb_spread *spread, size_t k, const double *seen, double 
     }
 }
 
-hb_status hb_shortlist(const hb_belief *belief, const GArray *design, size_t each, double least,
+hb_status hb_shortlist(const hb_conditional *law, const GArray *design, size_t each, double least,
                        double *room, hb_place place, GArray **list, bool *improves, hb_error *err)
 {
-    const size_t n = belief->candidates, k = design->len;
+    const size_t n = law->candidates, k = design->len;
     const size_t *sites = &g_array_index(design, size_t, 0);
     g_autofree double *noise = g_new(double, k), *precisions = g_new(double, k);
-    g_autofree double *seen = g_new(double, k * belief->spread.flat_count + 1);
+    g_autofree double *seen = g_new(double, k * law->spread.flat_count + 1);
     g_autofree double *totals = g_new(double, n), *shares = g_new(double, n);
     for (size_t j = 0; j < k; j++)
-        noise[j] = belief->noise[sites[j]];
-    g_auto(hb_spread) spread = hb_spread_leading(&belief->spread, n);
-    HB_TRY(hb_belief_observe(belief, k, sites, noise, &spread, room, seen, place, err));
+        noise[j] = law->noise[sites[j]];
+    g_auto(hb_spread) spread = hb_spread_leading(&law->spread, n);
+    HB_TRY(hb_conditional_observe(law, k, sites, noise, &spread, room, seen, place, err));
     weigh(&spread, k, seen, room, precisions);
     for (size_t i = 0; i < n; i++) {
-        totals[i] = hb_spread_finite(&spread, i) + belief->noise[i];
-        shares[i] = 1 / belief->noise[i];
+        totals[i] = hb_spread_finite(&spread, i) + law->noise[i];
+        shares[i] = 1 / law->noise[i];
     }
 
     g_autofree bool *listed = g_new0(bool, n);

@@ -130,8 +130,8 @@ static double *trend_at_sites(const source *s, size_t count)
     return trend;
 }
 
-hb_status hb_belief_from_kernel(const hb_kernel_sites *sites, const hb_sensors *sensors,
-                                hb_place place, hb_belief **result, hb_error *err)
+hb_status hb_conditional_from_kernel(const hb_kernel_sites *sites, const hb_sensors *sensors,
+                                     hb_place place, hb_conditional **result, hb_error *err)
 {
     g_autoptr(source) s = g_new(source, 1);
     *s = (source){sites->kernel, sites->scale,
@@ -161,5 +161,5 @@ hb_status hb_belief_from_kernel(const hb_kernel_sites *sites, const hb_sensors *
                                      trend,
                                      (GDestroyNotify)destroy,
                                      convolves ? multiply : NULL};
-    return hb_belief_from_columns(&columns, sensors, place, result, err);
+    return hb_conditional_from_columns(&columns, sensors, place, result, err);
 }

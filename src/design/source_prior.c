@@ -12,29 +12,29 @@ typedef struct {
 } source;
 
 /* That of the group of sites that `site` is in. */
-static const hb_operator *operator_at(const hb_belief *belief, size_t site)
+static const hb_operator *operator_at(const hb_conditional *law, size_t site)
 {
-    const source *s = belief->source;
-    return site < belief->candidates ? s->candidates : site < belief->size ? s->field : s->measured;
+    const source *s = law->source;
+    return site < law->candidates ? s->candidates : site < law->size ? s->field : s->measured;
 }
 
 /* Cov(H u, K u) = scale (H R) (K R)^T. */
-static void columns(const hb_belief *belief, size_t count, const size_t *chosen, size_t rows,
+static void columns(const hb_conditional *law, size_t count, const size_t *chosen, size_t rows,
                     double *out)
 {
-    const hb_prior_sites *given = belief->source;
+    const hb_prior_sites *given = law->source;
     g_autofree double *white = g_new(double, MIN(BLOCK, count) * given->prior->root->columns);
     g_autofree double *image = g_new(double, MIN(BLOCK, count) * rows);
     for (size_t done = 0; done < count; done += BLOCK) {
         const size_t now = MIN(BLOCK, count - done);
-        const hb_operator *from = operator_at(belief, chosen[0]);
-        const size_t first = chosen[0] < belief->size ? 0 : belief->size;
+        const hb_operator *from = operator_at(law, chosen[0]);
+        const size_t first = chosen[0] < law->size ? 0 : law->size;
         g_autofree double *units = g_new0(double, now * from->rows);
         for (size_t j = 0; j < now; j++)
             units[j * from->rows + chosen[done + j] - first] = 1;
         hb_operator_apply(from, true, now, units, white);
         for (size_t site = 0; site < rows;) {
-            const hb_operator *to = operator_at(belief, site);
+            const hb_operator *to = operator_at(law, site);
             hb_operator_apply(to, false, now, white, image);
             cblas_domatcopy(CblasColMajor, CblasNoTrans, to->rows, now, given->scale, image,
                             to->rows, out + done * rows + site, rows);
@@ -43,9 +43,9 @@ static void columns(const hb_belief *belief, size_t count, const size_t *chosen,
     }
 }
 
-static void product(const hb_belief *belief, size_t count, const double *in, double *out)
+static void product(const hb_conditional *law, size_t count, const double *in, double *out)
 {
-    const source *s = belief->source;
+    const source *s = law->source;
     const hb_gaussian *prior = s->given.prior;
     g_autofree double *white = g_new(double, count * prior->root->columns);
     hb_operator_apply(s->field, true, count, in, white);
@@ -54,9 +54,9 @@ static void product(const hb_belief *belief, size_t count, const double *in, dou
 }
 
 /* F^T F = K C^2 K^T, and C^2 is the covariance of another prior on the same modes. */
-static void squared_lengths(const hb_belief *belief, double *out)
+static void squared_lengths(const hb_conditional *law, double *out)
 {
-    const hb_prior_sites *given = belief->source;
+    const hb_prior_sites *given = law->source;
     const hb_filter *root = hb_filter_of(given->prior->root);
     double *sd = g_new(double, root->grid->size);
     for (size_t k = 0; k < root->grid->size; k++)
@@ -77,8 +77,8 @@ static void destroy(void *self)
 static const hb_source_type with_modes = {columns, product, squared_lengths, destroy};
 static const hb_source_type without_modes = {columns, product, NULL, destroy};
 
-hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *sensors,
-                               hb_place place, hb_belief **result, hb_error *err)
+hb_status hb_conditional_from_prior(const hb_prior_sites *sites, const hb_sensors *sensors,
+                                    hb_place place, hb_conditional **result, hb_error *err)
 {
     const hb_gaussian *prior = sites->prior;
     const hb_operator *K = sites->candidates;
@@ -89,27 +89,27 @@ hb_status hb_belief_from_prior(const hb_prior_sites *sites, const hb_sensors *se
                   sites->measured ? hb_operator_product(sites->measured, prior->root) : NULL};
     const size_t nodes = s->field->rows;
     const size_t first_node = sites->field || !hb_operator_is_identity(K) ? K->rows : 0;
-    hb_belief *belief = g_new(hb_belief, 1);
-    *belief = (hb_belief){K->rows,
-                          nodes,
-                          sites->measured ? sites->measured->rows : 0,
-                          first_node,
-                          first_node + nodes,
-                          .type = hb_filter_of(prior->root) && !sites->field ? &with_modes
-                                                                             : &without_modes,
-                          .source = s};
+    hb_conditional *law = g_new(hb_conditional, 1);
+    *law = (hb_conditional){K->rows,
+                            nodes,
+                            sites->measured ? sites->measured->rows : 0,
+                            first_node,
+                            first_node + nodes,
+                            .type = hb_filter_of(prior->root) && !sites->field ? &with_modes
+                                                                               : &without_modes,
+                            .source = s};
 
-    const size_t total = belief->size + belief->measured, p = sites->flat_count;
-    g_autofree double *variances = g_new(double, belief->size), *flat = g_new(double, (p * total));
+    const size_t total = law->size + law->measured, p = sites->flat_count;
+    g_autofree double *variances = g_new(double, law->size), *flat = g_new(double, (p * total));
     for (size_t site = 0; site < total;) {
-        const hb_operator *op = operator_at(belief, site);
-        if (site < belief->size)
+        const hb_operator *op = operator_at(law, site);
+        if (site < law->size)
             hb_operator_row_squares(op, variances + site);
-        const double *block = sites->flat[(site >= K->rows) + (site >= belief->size)];
+        const double *block = sites->flat[(site >= K->rows) + (site >= law->size)];
         for (size_t a = 0; a < p; a++)
             memcpy(flat + a * total + site, block + a * op->rows, op->rows * sizeof *flat);
         site += op->rows;
     }
-    cblas_dscal(belief->size, sites->scale, variances, 1);
-    return hb_belief_complete(belief, variances, p, flat, sensors, place, result, err);
+    cblas_dscal(law->size, sites->scale, variances, 1);
+    return hb_conditional_complete(law, variances, p, flat, sensors, place, result, err);
 }

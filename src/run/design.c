@@ -1,18 +1,28 @@
 #include <math.h>
 
 #include "base/machine.h"
-#include "run/design_parts.h"
+#include "run/design.h"
 #include "run/job.h"
 #include "setup/refusals.h"
+#include "survey/survey.h"
 
 /* All that depends on the hyperparameters, short of choosing. */
 static hb_status get_ready(hb_design *design, int threads, const hb_progress *progress,
                            hb_error *err)
 {
+    g_autoptr(hb_job) job = NULL;
+    if (hb_design_must_infer(design)) {
+        HB_TRY(hb_job_prepare(design->config, threads, &job, err));
+        HB_TRY(hb_job_run(job, progress, err));
+    }
+    for (guint i = 0; job && i < job->result->warnings->len; i++) {
+        const hb_warning *w = &g_array_index(job->result->warnings, hb_warning, i);
+        hb_result_warn(design->result, w->hint, "%s", w->cause);
+    }
     if (design->modelled)
-        HB_TRY(hb_design_assume(design, threads, progress, err));
+        HB_TRY(hb_design_assume(design, job ? job->result : NULL, err));
     if (design->modelled && hb_design_has_candidates(design))
-        HB_TRY(hb_design_believe(design, &design->candidates, false, &design->held, err));
+        HB_TRY(hb_design_condition(design, &design->candidates, false, &design->held, err));
     return design->method.kind == HB_DRAWN ? hb_design_process(design, err) : HB_OK;
 }
 
@@ -32,14 +42,12 @@ static hb_status look_ahead(hb_design *design, hb_error *err)
     const bool infers = hb_design_must_infer(design);
     if (infers)
         HB_TRY(check_inference(design, err));
-    const hb_estimate belief = hb_design_belief_cost(design),
+    const hb_estimate law = hb_design_conditioning_cost(design),
                       process = hb_design_process_cost(design);
-    const bool goes_on =
-        hb_undertake(&design->ledger, "finding the candidates' covariance",
-                     belief.seconds + process.seconds, belief.bytes + process.bytes);
+    const bool goes_on = hb_undertake(&design->ledger, "finding the candidates' covariance",
+                                      law.seconds + process.seconds, law.bytes + process.bytes);
     HB_TRY(hb_setup_afford(&design->setup, design->table ? "design.candidates" : "domain.points",
-                           belief.bytes + hb_design_choice_cost(design, 1).bytes, "this design",
-                           err));
+                           law.bytes + hb_design_choice_cost(design, 1).bytes, "this design", err));
     if (!goes_on || design->ledger.skipped)
         return HB_OK;
     if (!infers)
@@ -136,7 +144,7 @@ void hb_design_free(hb_design *design)
     if (!design)
         return;
     hb_process_free(design->process);
-    hb_held_belief_clear(&design->held);
+    hb_held_clear(&design->held);
     hb_problem_free(design->problem);
     hb_setup_clear(&design->setup);
     hb_table_free(design->table);

@@ -1,26 +1,26 @@
 #include <gsl/gsl_statistics_double.h>
 
-#include "design/beliefs.h"
+#include "design/conditionals.h"
 #include "design/optimal.h"
 #include "design/score.h"
 #include "design/shortlist.h"
 #include "support/operators.h"
 
-static GArray *optimal(const hb_belief *belief, hb_criterion criterion, size_t count, bool exchange)
+static GArray *optimal(const hb_conditional *law, hb_criterion criterion, size_t count,
+                       bool exchange)
 {
     hb_error err;
     GArray *design = NULL;
-    assert_ok(
-        hb_optimal_design(belief, criterion, count, exchange, NULL, HB_NOWHERE, &design, &err));
+    assert_ok(hb_optimal_design(law, criterion, count, exchange, NULL, HB_NOWHERE, &design, &err));
     ck_assert_uint_eq(design->len, count);
     return design;
 }
 
-static hb_design_score score_of(const hb_belief *belief, const GArray *design, double *map)
+static hb_design_score score_of(const hb_conditional *law, const GArray *design, double *map)
 {
     hb_error err;
     hb_design_score score;
-    assert_ok(hb_score_design(belief, design, HB_NOWHERE, &score, map, &err));
+    assert_ok(hb_score_design(law, design, HB_NOWHERE, &score, map, &err));
     return score;
 }
 
@@ -39,16 +39,15 @@ static GArray *range(size_t count, const GArray *without)
 
 /* Greater is better. The noises being independent, I(y_A; y_R) = I(u; y_A) + I(u; y_R) - I(u; y).
  */
-static double objective(const hb_belief *belief, hb_criterion criterion, const GArray *design)
+static double objective(const hb_conditional *law, hb_criterion criterion, const GArray *design)
 {
-    const hb_design_score score = score_of(belief, design, NULL);
+    const hb_design_score score = score_of(law, design, NULL);
     if (criterion != HB_MUTUAL_INFORMATION)
         return criterion == HB_D_OPTIMAL ? score.information_gain
-                                         : -score.mean_variance * belief->nodes;
-    g_autoptr(GArray) rest = range(belief->candidates, design),
-                      all = range(belief->candidates, NULL);
-    return score.information_gain + score_of(belief, rest, NULL).information_gain -
-           score_of(belief, all, NULL).information_gain;
+                                         : -score.mean_variance * law->nodes;
+    g_autoptr(GArray) rest = range(law->candidates, design), all = range(law->candidates, NULL);
+    return score.information_gain + score_of(law, rest, NULL).information_gain -
+           score_of(law, all, NULL).information_gain;
 }
 
 static const struct {
@@ -61,15 +60,15 @@ static const struct {
                           {{{4, 2, 5}, -0.8275681233}, {{3, 1, 5}, -0.6635973078}},
                           {{{1, 4, 2}, 3.253707733}, {{0, 4, 2}, 3.426135360}}}};
 
-static void assert_references(const hb_belief *belief, bool averaged)
+static void assert_references(const hb_conditional *law, bool averaged)
 {
     for (int criterion = 0; criterion < 3; criterion++) {
         for (int exchange = 0; exchange < 2; exchange++) {
-            g_autoptr(GArray) design = optimal(belief, criterion, 3, exchange);
+            g_autoptr(GArray) design = optimal(law, criterion, 3, exchange);
             for (size_t j = 0; j < 3; j++)
                 ck_assert_uint_eq(point(design, j),
                                   references[averaged][criterion][exchange].picks[j]);
-            assert_relative(objective(belief, criterion, design),
+            assert_relative(objective(law, criterion, design),
                             references[averaged][criterion][exchange].objective, 1e-9);
         }
     }
@@ -78,7 +77,7 @@ static void assert_references(const hb_belief *belief, bool averaged)
 START_TEST(six_points_give_the_reference_designs)
 {
     const bump b = {six_points, .length = 0.3, .weight = 1};
-    g_autoptr(hb_belief) direct = bump_belief(6, &b, 0.01);
+    g_autoptr(hb_conditional) direct = bump_law(6, &b, 0.01);
     assert_references(direct, false);
 
     g_autoptr(hb_matrix) G = hb_matrix_dense(6, 6);
@@ -92,10 +91,10 @@ START_TEST(six_points_give_the_reference_designs)
     g_autoptr(hb_gaussian) prior = NULL;
     assert_ok(hb_gaussian_from_covariance(G, HB_NOWHERE, &prior, &err));
     g_autoptr(hb_operator) K = hb_operator_of_matrix(running_mean);
-    g_autoptr(hb_belief) averaged = NULL;
+    g_autoptr(hb_conditional) averaged = NULL;
     const hb_sensors sensors = {.variances = (double[]){0.01, 0.01, 0.01, 0.01, 0.01, 0.01}};
-    assert_ok(hb_belief_from_prior(&(hb_prior_sites){prior, 1, .candidates = K}, &sensors,
-                                   HB_NOWHERE, &averaged, &err));
+    assert_ok(hb_conditional_from_prior(&(hb_prior_sites){prior, 1, .candidates = K}, &sensors,
+                                        HB_NOWHERE, &averaged, &err));
     assert_references(averaged, true);
 }
 END_TEST
@@ -107,12 +106,12 @@ typedef struct {
     hb_gaussian *prior;
     hb_operator *candidates, *measured;
     hb_noise *noise;
-    hb_belief *belief;
+    hb_conditional *law;
 } scene;
 
 static void clear_scene(scene *s)
 {
-    hb_belief_free(s->belief);
+    hb_conditional_free(s->law);
     hb_noise_release(s->noise);
     hb_operator_release(s->candidates);
     hb_operator_release(s->measured);
@@ -157,28 +156,28 @@ static scene scene_of(int seed, size_t wide, double tau, size_t candidates, size
                               flat + p * candidates + a * measured);
     }
     hb_error err;
-    assert_ok(hb_belief_from_prior(&(hb_prior_sites){s.prior,
-                                                     3,
-                                                     s.candidates,
-                                                     s.measured,
-                                                     NULL,
-                                                     p,
-                                                     {flat, s.prior->flat, flat + p * candidates}},
-                                   &(hb_sensors){variances, s.noise, 4}, HB_NOWHERE, &s.belief,
-                                   &err));
+    assert_ok(
+        hb_conditional_from_prior(&(hb_prior_sites){s.prior,
+                                                    3,
+                                                    s.candidates,
+                                                    s.measured,
+                                                    NULL,
+                                                    p,
+                                                    {flat, s.prior->flat, flat + p * candidates}},
+                                  &(hb_sensors){variances, s.noise, 4}, HB_NOWHERE, &s.law, &err));
     return s;
 }
 
 /* No candidate outside the design does better at `position`. */
-static void assert_best_at(const hb_belief *belief, hb_criterion criterion, GArray *design,
+static void assert_best_at(const hb_conditional *law, hb_criterion criterion, GArray *design,
                            size_t position)
 {
     const size_t held = point(design, position);
-    const double value = objective(belief, criterion, design);
-    g_autoptr(GArray) rest = range(belief->candidates, design);
+    const double value = objective(law, criterion, design);
+    g_autoptr(GArray) rest = range(law->candidates, design);
     for (size_t j = 0; j < rest->len; j++) {
         g_array_index(design, size_t, position) = point(rest, j);
-        ck_assert_double_le(objective(belief, criterion, design), value + 1e-8 * fabs(value));
+        ck_assert_double_le(objective(law, criterion, design), value + 1e-8 * fabs(value));
     }
     g_array_index(design, size_t, position) = held;
 }
@@ -186,14 +185,14 @@ static void assert_best_at(const hb_belief *belief, hb_criterion criterion, GArr
 START_TEST(picks_and_exchanges_agree_with_the_scores)
 {
     g_auto(scene) s = scene_of(_i, _i % 4, INFINITY, SITES, (size_t[]){0, 1, 5}[_i % 3]);
-    const size_t least = MAX(s.belief->spread.open, 1);
+    const size_t least = MAX(s.law->spread.open, 1);
     for (int criterion = 0; criterion < 3; criterion++) {
         for (size_t count = least; count <= 6; count += 2) {
-            g_autoptr(GArray) greedy = optimal(s.belief, criterion, count, false);
-            assert_best_at(s.belief, criterion, greedy, count - 1);
-            g_autoptr(GArray) refined = optimal(s.belief, criterion, count, true);
+            g_autoptr(GArray) greedy = optimal(s.law, criterion, count, false);
+            assert_best_at(s.law, criterion, greedy, count - 1);
+            g_autoptr(GArray) refined = optimal(s.law, criterion, count, true);
             for (size_t position = 0; position < count; position++)
-                assert_best_at(s.belief, criterion, refined, position);
+                assert_best_at(s.law, criterion, refined, position);
         }
     }
 }
@@ -204,18 +203,17 @@ START_TEST(a_shortlist_holds_the_best_replacements)
 {
     g_auto(scene) s = scene_of(_i, _i % 4, INFINITY, SITES, (size_t[]){0, 1, 5}[_i % 3]);
     for (int refined = 0; refined < 2; refined++) {
-        g_autoptr(GArray) design =
-            refined ? optimal(s.belief, HB_D_OPTIMAL, 3, true) : range(3, NULL);
+        g_autoptr(GArray) design = refined ? optimal(s.law, HB_D_OPTIMAL, 3, true) : range(3, NULL);
         g_autoptr(GArray) list = NULL, rest = range(SITES, design);
         g_autoptr(GArray) want = g_array_copy(design);
-        const double value = objective(s.belief, HB_D_OPTIMAL, design);
+        const double value = objective(s.law, HB_D_OPTIMAL, design);
         double most = -INFINITY;
         for (size_t j = 0; j < 3; j++) {
             double gains[SITES - 3];
             for (size_t t = 0; t < rest->len; t++) {
                 g_autoptr(GArray) other = g_array_copy(design);
                 g_array_index(other, size_t, j) = point(rest, t);
-                gains[t] = objective(s.belief, HB_D_OPTIMAL, other) - value;
+                gains[t] = objective(s.law, HB_D_OPTIMAL, other) - value;
             }
             const size_t best = gsl_stats_max_index(gains, 1, rest->len);
             most = fmax(most, gains[best]);
@@ -229,7 +227,7 @@ START_TEST(a_shortlist_holds_the_best_replacements)
             bool improves;
             double room[(SITES + 3) * 3];
             g_clear_pointer(&list, g_array_unref);
-            assert_ok(hb_shortlist(s.belief, design, 1, most + (above ? 1e-7 : -1e-7), room,
+            assert_ok(hb_shortlist(s.law, design, 1, most + (above ? 1e-7 : -1e-7), room,
                                    HB_NOWHERE, &list, &improves, &err));
             ck_assert(improves == !above);
         }
@@ -252,12 +250,12 @@ START_TEST(exchanges_among_many_candidates_end_at_a_local_optimum)
         level[i] = 1;
     }
     const bump b = {x, y, .length = 0.3, .weight = 1};
-    g_autoptr(hb_belief) belief =
-        belief_of((hb_column_sites){MANY, 0, 0, bump_column, &b, 1, .trend = level}, 0.01);
-    g_autoptr(GArray) design = optimal(belief, HB_D_OPTIMAL, COUNT, true);
+    g_autoptr(hb_conditional) law =
+        law_of((hb_column_sites){MANY, 0, 0, bump_column, &b, 1, .trend = level}, 0.01);
+    g_autoptr(GArray) design = optimal(law, HB_D_OPTIMAL, COUNT, true);
     for (size_t j = 0; j < COUNT; j++) {
         g_autoptr(GArray) others = g_array_remove_index(g_array_copy(design), j);
-        score_of(belief, others, map);
+        score_of(law, others, map);
         assert_relative(map[point(design, j)], gsl_stats_max(map, 1, MANY), 1e-9);
     }
 }
@@ -270,18 +268,18 @@ START_TEST(flat_directions_are_the_limit_of_wide_ones)
     const size_t wide = 1 + _i % 3, measured = _i / 3;
     g_auto(scene) flat = scene_of(_i, wide, INFINITY, SITES, measured);
     g_auto(scene) proper = scene_of(_i, wide, tau, SITES, measured);
-    ck_assert_uint_eq(flat.belief->spread.open, wide - measured);
+    ck_assert_uint_eq(flat.law->spread.open, wide - measured);
     for (int criterion = 0; criterion < 3; criterion++) {
-        g_autoptr(GArray) design = optimal(flat.belief, criterion, 5, false);
-        g_autoptr(GArray) approached = optimal(proper.belief, criterion, 5, false);
+        g_autoptr(GArray) design = optimal(flat.law, criterion, 5, false);
+        g_autoptr(GArray) approached = optimal(proper.law, criterion, 5, false);
         ck_assert_mem_eq(design->data, approached->data, 5 * sizeof(size_t));
-        const hb_design_score got = score_of(flat.belief, design, NULL);
-        const hb_design_score want = score_of(proper.belief, design, NULL);
+        const hb_design_score got = score_of(flat.law, design, NULL);
+        const hb_design_score want = score_of(proper.law, design, NULL);
         assert_relative(got.mean_variance, want.mean_variance, 1e-4);
         ck_assert_double_eq_tol(got.information_gain + (wide - measured) * log(tau) / 2,
                                 want.information_gain, 1e-4);
     }
-    const hb_design_score before = score_of(flat.belief, NULL, NULL);
+    const hb_design_score before = score_of(flat.law, NULL, NULL);
     ck_assert(isinf(before.mean_variance) == (wide > measured));
     ck_assert_double_eq(before.information_gain, wide > measured ? -INFINITY : 0);
 }
@@ -293,11 +291,11 @@ START_TEST(data_count_like_earlier_picks)
     g_auto(scene) pooled = scene_of(1, _i, INFINITY, SITES + 5, 0);
     g_autoptr(GArray) candidates = range(SITES, NULL), picks = range(SITES + 5, candidates);
     g_autoptr(GArray) design = range(3, NULL);
-    const double earlier = score_of(pooled.belief, picks, NULL).information_gain;
+    const double earlier = score_of(pooled.law, picks, NULL).information_gain;
     double got[NODES], want[NODES];
     g_array_append_vals(picks, design->data, 3);
-    assert_relative(score_of(given.belief, design, got).information_gain,
-                    score_of(pooled.belief, picks, want).information_gain - earlier, 1e-10);
+    assert_relative(score_of(given.law, design, got).information_gain,
+                    score_of(pooled.law, picks, want).information_gain - earlier, 1e-10);
     for (size_t i = 0; i < NODES; i++)
         assert_relative(got[i], want[i], 1e-10);
 }
@@ -308,13 +306,13 @@ END_TEST
 START_TEST(repeats_and_a_trend_score_as_by_hand)
 {
     const bump white = {six_points, .length = 1e-3, .weight = 2};
-    g_autoptr(hb_belief) belief =
-        belief_of((hb_column_sites){4, 0, 0, bump_column, &white, 2,
-                                    .trend = (double[]){5, 5, 5, 5, 1, 1, 1, 1}},
-                  0.3);
+    g_autoptr(hb_conditional) law =
+        law_of((hb_column_sites){4, 0, 0, bump_column, &white, 2,
+                                 .trend = (double[]){5, 5, 5, 5, 1, 1, 1, 1}},
+               0.3);
     g_autoptr(GArray) design = g_array_append_vals(range(0, NULL), (size_t[]){2, 2, 2}, 3);
     double map[4];
-    const hb_design_score score = score_of(belief, design, map);
+    const hb_design_score score = score_of(law, design, map);
     for (size_t i = 0; i < 4; i++)
         assert_relative(map[i], i == 2 ? 0.1 : 4.1, 1e-12);
     assert_relative(score.mean_variance, 3.1, 1e-12);
@@ -330,11 +328,11 @@ START_TEST(many_designs_score_like_each_alone)
     for (size_t d = 0; d < 8; d++)
         designs[d] = range(d, NULL);
     hb_error err;
-    assert_ok(hb_score_designs(s.belief, 8, designs, 1, HB_NOWHERE, one, &err));
-    assert_ok(hb_score_designs(s.belief, 8, designs, 2, HB_NOWHERE, two, &err));
+    assert_ok(hb_score_designs(s.law, 8, designs, 1, HB_NOWHERE, one, &err));
+    assert_ok(hb_score_designs(s.law, 8, designs, 2, HB_NOWHERE, two, &err));
     ck_assert_mem_eq(one, two, sizeof one);
     for (size_t d = 0; d < 8; d++) {
-        const hb_design_score alone = score_of(s.belief, designs[d], NULL);
+        const hb_design_score alone = score_of(s.law, designs[d], NULL);
         assert_relative(one[d].mean_variance, alone.mean_variance, 1e-10);
         assert_relative(one[d].information_gain, alone.information_gain, 1e-10);
         g_array_unref(designs[d]);
@@ -350,24 +348,24 @@ START_TEST(precise_sensors_keep_the_best_picks)
     for (size_t i = 0; i < 60; i++)
         x[i] = pow(i % 30 / 29.0, 1.2);
     const bump b = {x, .length = 0.5, .weight = 1};
-    g_autoptr(hb_belief) belief = bump_belief(60, &b, 1e-9);
-    g_autoptr(GArray) design = optimal(belief, HB_A_OPTIMAL, 16, _i);
-    const double value = score_of(belief, design, NULL).mean_variance;
+    g_autoptr(hb_conditional) law = bump_law(60, &b, 1e-9);
+    g_autoptr(GArray) design = optimal(law, HB_A_OPTIMAL, 16, _i);
+    const double value = score_of(law, design, NULL).mean_variance;
     g_autoptr(GArray) rest = range(60, design);
     for (size_t j = 0; j < rest->len; j++) {
         g_array_index(design, size_t, 15) = point(rest, j);
-        ck_assert_double_ge(score_of(belief, design, NULL).mean_variance, value * (1 - 1e-4));
+        ck_assert_double_ge(score_of(law, design, NULL).mean_variance, value * (1 - 1e-4));
     }
 }
 END_TEST
 
-static void assert_refused(const hb_belief *belief, hb_criterion criterion, size_t count,
+static void assert_refused(const hb_conditional *law, hb_criterion criterion, size_t count,
                            const char *cause, const char *hint)
 {
     hb_error err;
     GArray *design = NULL;
     ck_assert_int_eq(
-        hb_optimal_design(belief, criterion, count, true, NULL, HB_NOWHERE, &design, &err),
+        hb_optimal_design(law, criterion, count, true, NULL, HB_NOWHERE, &design, &err),
         HB_BAD_INPUT);
     assert_contains(err.cause, cause);
     assert_contains(err.hint, hint);
@@ -376,17 +374,17 @@ static void assert_refused(const hb_belief *belief, hb_criterion criterion, size
 START_TEST(impossible_designs_are_refused)
 {
     g_auto(scene) s = scene_of(0, 3, INFINITY, SITES, 0);
-    assert_refused(s.belief, _i, SITES + 1, "15 points", "at most 14");
-    assert_refused(s.belief, _i, 0, "0 points", "at least 1");
-    assert_refused(s.belief, _i, 2, "3 flat directions", "at least 3");
-    assert_refused(s.belief, HB_MUTUAL_INFORMATION, 12, "too few", "at most 11");
+    assert_refused(s.law, _i, SITES + 1, "15 points", "at most 14");
+    assert_refused(s.law, _i, 0, "0 points", "at least 1");
+    assert_refused(s.law, _i, 2, "3 flat directions", "at least 3");
+    assert_refused(s.law, HB_MUTUAL_INFORMATION, 12, "too few", "at most 11");
 
     const bump indefinite = {six_points, .length = 0.3, .weight = 1, .offset = -0.7};
-    g_autoptr(hb_belief) invalid = bump_belief(6, &indefinite, 0.01);
+    g_autoptr(hb_conditional) invalid = bump_law(6, &indefinite, 0.01);
     assert_refused(invalid, _i, 3, "not positive semidefinite", "hibis kernel");
 
     const bump b = {six_points, .length = 0.3, .weight = 1};
-    g_autoptr(hb_belief) blind = belief_of(
+    g_autoptr(hb_conditional) blind = law_of(
         (hb_column_sites){4, 2, 0, bump_column, &b, 1, .trend = (double[]){1e-17, 0, 0, 0, 1, 1}},
         0.01);
     assert_refused(blind, _i, 2, "unmeasured", "proper prior");

@@ -1,10 +1,10 @@
 #include <cblas.h>
 
-#include "design/beliefs.h"
+#include "design/conditionals.h"
 #include "design/optimal.h"
-#include "design/process.h"
 #include "design/score.h"
 #include "kernel/kernels.h"
+#include "points/process.h"
 #include "support/operators.h"
 
 enum { NODES = 24, CANDIDATES = 15, MEASURED = 4 };
@@ -17,7 +17,7 @@ static hb_operator *selection(size_t first, size_t count)
     return hb_operator_of_matrix(matrix);
 }
 
-static void assert_alike(const hb_belief *a, const hb_belief *b, hb_criterion criterion)
+static void assert_alike(const hb_conditional *a, const hb_conditional *b, hb_criterion criterion)
 {
     hb_error err;
     g_autoptr(GArray) design = NULL, other = NULL;
@@ -79,9 +79,9 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
                                       {at_candidates, trend[0], at_data}};
 
     const hb_sensors sensors = {NULL, noise, 0.1};
-    g_autoptr(hb_belief) a = NULL, b = NULL;
-    assert_ok(hb_belief_from_kernel(&by_kernel, &sensors, HB_NOWHERE, &a, &err));
-    assert_ok(hb_belief_from_prior(&by_matrix, &sensors, HB_NOWHERE, &b, &err));
+    g_autoptr(hb_conditional) a = NULL, b = NULL;
+    assert_ok(hb_conditional_from_kernel(&by_kernel, &sensors, HB_NOWHERE, &a, &err));
+    assert_ok(hb_conditional_from_prior(&by_matrix, &sensors, HB_NOWHERE, &b, &err));
     for (int criterion = 0; criterion < 3; criterion++)
         assert_alike(a, b, criterion);
 }
@@ -112,42 +112,43 @@ START_TEST(convolutions_give_the_designs_of_the_stored_kernel)
     g_autoptr(hb_noise) noise = hb_noise_independent(2, (double[]){1, 2});
     const hb_sensors sensors = {NULL, noise, 0.1};
     hb_error err;
-    g_autoptr(hb_belief) stored = NULL, fast = NULL;
-    assert_ok(hb_belief_from_kernel(&sites, &sensors, HB_NOWHERE, &stored, &err));
+    g_autoptr(hb_conditional) stored = NULL, fast = NULL;
+    assert_ok(hb_conditional_from_kernel(&sites, &sensors, HB_NOWHERE, &stored, &err));
     sites.grid = grid;
-    assert_ok(hb_belief_from_kernel(&sites, &sensors, HB_NOWHERE, &fast, &err));
+    assert_ok(hb_conditional_from_kernel(&sites, &sensors, HB_NOWHERE, &fast, &err));
     ck_assert((fast->type->product != NULL) == on_grids[_i].convolves);
     assert_alike(fast, stored, HB_A_OPTIMAL);
     if (!on_grids[_i].convolves)
         return;
     double lengths[NODES], column[NODES];
-    hb_belief_squared_lengths(fast, lengths);
+    hb_conditional_squared_lengths(fast, lengths);
     for (size_t i = 0; i < NODES; i++) {
-        hb_belief_column_range(stored, i, 1, NODES, column);
+        hb_conditional_column_range(stored, i, 1, NODES, column);
         assert_relative(lengths[i], cblas_ddot(NODES, column, 1, column, 1), 1e-10);
     }
 }
 END_TEST
 
-static hb_status on_two_points(const specimen *s, const double *noise, hb_belief **belief,
+static hb_status on_two_points(const specimen *s, const double *noise, hb_conditional **law,
                                hb_error *err)
 {
     static const double x[] = {1, 2}, *const axes[] = {x};
-    return hb_belief_from_kernel(&(hb_kernel_sites){s->kernel, 1, .candidates = {2, 1, axes, 0}},
-                                 &(hb_sensors){.variances = noise}, HB_NOWHERE, belief, err);
+    return hb_conditional_from_kernel(
+        &(hb_kernel_sites){s->kernel, 1, .candidates = {2, 1, axes, 0}},
+        &(hb_sensors){.variances = noise}, HB_NOWHERE, law, err);
 }
 
-START_TEST(white_parts_and_repairs_reach_the_belief)
+START_TEST(white_parts_and_repairs_reach_the_law)
 {
     hb_error err;
     g_auto(specimen) s = make_kernel(
         _i ? "formula = \"tanh(s * t)\"; repair = \"clip\";" : "type = \"white\"; weight = 3;", 1);
-    g_autoptr(hb_belief) belief = NULL;
-    assert_ok(on_two_points(&s, NULL, &belief, &err));
+    g_autoptr(hb_conditional) law = NULL;
+    assert_ok(on_two_points(&s, NULL, &law, &err));
     double column[2];
-    hb_belief_column_range(belief, 0, 1, 2, column);
+    hb_conditional_column_range(law, 0, 1, 2, column);
     assert_relative(column[0], _i ? 0.8125874023 : 3, 1e-9);
-    ck_assert_double_eq(belief->spread.variances[0], column[0]);
+    ck_assert_double_eq(law->spread.variances[0], column[0]);
 }
 END_TEST
 
@@ -159,8 +160,8 @@ START_TEST(unfit_kernels_and_noise_are_refused)
         {"type = \"rbf\"; length = 1;", "candidate 2 has the noise variance 0"}};
     hb_error err;
     g_auto(specimen) s = make_kernel(cases[_i][0], 1);
-    hb_belief *belief = NULL;
-    ck_assert_int_eq(on_two_points(&s, (double[]){1, 0}, &belief, &err), HB_BAD_INPUT);
+    hb_conditional *law = NULL;
+    ck_assert_int_eq(on_two_points(&s, (double[]){1, 0}, &law, &err), HB_BAD_INPUT);
     assert_contains(err.cause, cases[_i][1]);
 }
 END_TEST
@@ -175,19 +176,18 @@ START_TEST(a_direction_that_no_candidate_sees_stays_open)
     g_autoptr(hb_gaussian) prior = hb_gaussian_from_modes(grid, variances);
     g_autoptr(hb_operator) K = filter(grid, hb_grid_spectrum(grid));
     hb_error err;
-    g_autoptr(hb_belief) belief = NULL;
+    g_autoptr(hb_conditional) law = NULL;
     double seen[23];
     hb_operator_apply(K, false, 1, prior->flat, seen);
-    assert_ok(hb_belief_from_prior(
+    assert_ok(hb_conditional_from_prior(
         &(hb_prior_sites){prior, 1, K, .flat_count = 1, .flat = {seen, prior->flat}},
-        &(hb_sensors){0}, HB_NOWHERE, &belief, &err));
+        &(hb_sensors){0}, HB_NOWHERE, &law, &err));
     GArray *design = NULL;
-    ck_assert_int_eq(
-        hb_optimal_design(belief, HB_D_OPTIMAL, 3, true, NULL, HB_NOWHERE, &design, &err),
-        HB_BAD_INPUT);
+    ck_assert_int_eq(hb_optimal_design(law, HB_D_OPTIMAL, 3, true, NULL, HB_NOWHERE, &design, &err),
+                     HB_BAD_INPUT);
     assert_contains(err.cause, "unmeasured");
     g_autoptr(hb_process) process = NULL;
-    assert_ok(hb_process_new(belief, HB_K_DPP, 3, HB_NOWHERE, &process, &err));
+    assert_ok(hb_process_new(law, HB_K_DPP, 3, HB_NOWHERE, &process, &err));
     ck_assert_uint_eq(process->spectrum.rank, 22);
 }
 END_TEST
@@ -197,7 +197,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_kernel_gives_the_designs_of_its_matrix, 0, 6);
     tcase_add_loop_test(tests, convolutions_give_the_designs_of_the_stored_kernel, 0,
                         G_N_ELEMENTS(on_grids));
-    tcase_add_loop_test(tests, white_parts_and_repairs_reach_the_belief, 0, 2);
+    tcase_add_loop_test(tests, white_parts_and_repairs_reach_the_law, 0, 2);
     tcase_add_loop_test(tests, unfit_kernels_and_noise_are_refused, 0, 3);
     tcase_add_test(tests, a_direction_that_no_candidate_sees_stays_open);
 }

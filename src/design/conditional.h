@@ -1,0 +1,94 @@
+/* The conditional Gaussian law of a field u and of the candidates' noiseless observations Ku, given
+ * any data already measured. Its mean and the measured values
+ * play no part in a design, so they are not asked for.
+ *
+ * Make one with hb_conditional_from_prior or hb_conditional_from_kernel (design/sources.h), then
+ * pass it to hb_optimal_design, hb_process_new or hb_score_designs. It never changes, so threads
+ * may share it.
+ *
+ * "Sites" are numbered: the candidates from 0, then the nodes from `first_node`, then the data
+ * from `size`. Where the candidates are the nodes themselves, `first_node` is 0. With S = K C K^T
+ * and F = C K^T, a candidate's covariance with the sites is thus its column of S above that of F.
+ * Covariances here are of the proper part; `spread` accounts for the flat directions. */
+#pragma once
+
+#include "design/spread.h"
+#include "likelihood/noise.h"
+
+enum { HB_MAX_MEASURED = 16384 };
+
+typedef struct {
+    const double *variances; /* Of each candidate's independent noise, positive; NULL means 1. */
+    /* If there are data: their noise has the covariance data_scale C1, data_scale = 1 / sigma. */
+    const hb_noise *data_noise;
+    double data_scale;
+} hb_sensors;
+
+typedef struct hb_conditional hb_conditional;
+
+/* Where covariances come from. These know nothing of the conditioning on data. */
+typedef struct {
+    /* A block: the covariances of sites chosen[0..count-1], all candidates or all data, with the
+     * first `rows` sites; `rows` is `candidates`, `size` or `size + measured`. */
+    void (*columns)(const hb_conditional *law, size_t count, const size_t *chosen, size_t rows,
+                    double *out);
+    /* out = F^T in, for blocks. NULL if that would cost as much as all the columns. */
+    void (*product)(const hb_conditional *law, size_t count, const double *in, double *out);
+    /* The diagonal of F^T F. NULL if that would cost as much as all the columns. */
+    void (*squared_lengths)(const hb_conditional *law, double *out);
+    void (*destroy)(void *source);
+} hb_source_type;
+
+struct hb_conditional {
+    size_t candidates, nodes, measured;
+    size_t first_node, size; /* size = first_node + nodes. */
+    double *noise;           /* The variance for each candidate. */
+    hb_spread spread;        /* Of the first `size` sites; open directions are orthonormal in u. */
+    double largest;   /* The candidates' largest variance before the data, the scale of rounding. */
+    double *loadings; /* G, `measured` vectors size + measured apart: the data remove G G^T. */
+    const hb_source_type *type;
+    void *source;
+};
+
+void hb_conditional_free(hb_conditional *law); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_conditional, hb_conditional_free)
+
+/* The source's operations, given the data. The last two need the source's `product`. */
+void hb_conditional_columns(const hb_conditional *law, size_t count, const size_t *chosen,
+                            size_t rows, double *out);
+/* The same for the candidates first, ..., first + count - 1. */
+void hb_conditional_column_range(const hb_conditional *law, size_t first, size_t count, size_t rows,
+                                 double *out);
+void hb_conditional_product(const hb_conditional *law, size_t count, const double *in, double *out);
+/* Also needs `squared_lengths`. Returns the largest before the data, the scale of rounding. */
+double hb_conditional_squared_lengths(const hb_conditional *law, double *out);
+
+/* Gives `spread`, a copy of the law's for at least its candidates, an observation of each of k
+ * distinct candidates, with those noise variances. `columns` has room for (spread->size + k) k
+ * numbers and `seen` for k a flat direction; they end as in hb_spread_observe. Refuses at `place`
+ * an indefinite covariance. */
+hb_status hb_conditional_observe(const hb_conditional *law, size_t k, const size_t *sites,
+                                 const double *noise, hb_spread *spread, double *columns,
+                                 double *seen, hb_place place, hb_error *err);
+
+/* The law about some of the candidates, with no nodes. `law` and `kept` must outlive it. */
+hb_conditional *hb_conditional_restricted(const hb_conditional *law, size_t count,
+                                          const size_t *kept);
+/* The same law with every column stored, in size x candidates numbers. It has `product`. */
+hb_conditional *hb_conditional_tabulated(const hb_conditional *law);
+
+/* Refuses work on `numbers` doubles that would take over half the memory; `what` is its subject. */
+hb_status hb_design_afford(double numbers, const char *what, hb_place place, hb_error *err);
+/* Refuses a count of distinct points that is zero or above the number of candidates. */
+hb_status hb_design_check_count(size_t candidates, double count, hb_place place, hb_error *err);
+/* Refuses more data than a law can be conditioned on. */
+hb_status hb_design_check_measured(size_t count, hb_place place, hb_error *err);
+/* Describes the discovery of a negative variance, and returns HB_BAD_INPUT. */
+hb_status hb_design_reject_indefinite(hb_place place, hb_error *err);
+
+/* For sources. Completes a law whose counts, `first_node`, `type` and `source` are set, given
+ * the variances of the first `size` sites and a block of flat directions at all the sites, which
+ * it overwrites. Takes ownership of `law`, and on success passes it to *result. */
+hb_status hb_conditional_complete(hb_conditional *law, const double *variances, size_t flat_count,
+                                  double *flat, const hb_sensors *sensors, hb_place place,
+                                  hb_conditional **result, hb_error *err);

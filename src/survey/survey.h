@@ -1,0 +1,167 @@
+/* A design's settings, model and points, and the steps that run/design.c takes with them.
+ *
+ * "Places" are a frame with a row a point: its coordinates and then, on S^d, the d + 1 of its unit
+ * vector. S^2 has the coordinates lon and lat, and other spheres have none. */
+#pragma once
+
+#include "base/progress.h"
+#include "design/optimal.h"
+#include "points/box.h"
+#include "points/process.h"
+#include "points/sphere_points.h"
+#include "setup/choices.h"
+#include "setup/setup.h"
+#include "solver/type.h"
+
+typedef struct hb_design hb_design;
+
+typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
+
+typedef struct {
+    const char *name;
+    hb_design_kind kind;
+    hb_criterion criterion;
+    hb_process_kind process;
+    const hb_box_family *box;
+    const hb_sphere_family *sphere;
+} hb_design_method;
+
+/* A law, and what it points to. */
+typedef struct {
+    hb_conditional *law;
+    hb_view candidates, field;
+    const double **axes;
+} hb_held;
+
+struct hb_design {
+    hb_config *config;
+    hb_result *result;
+    hb_design_method method;
+    size_t count, samples; /* The count is of points in a sample, or its mean. */
+    size_t axes;           /* Coordinates that place a point; on S^2, lon and lat. */
+    bool on_sphere;
+    size_t sphere_dimension;  /* The d of S^d, or 0. */
+    size_t regression_degree; /* Of the efficiencies on the sphere. */
+    bool exchange;
+    hb_box_request box;
+    hb_sphere_request sphere;
+    hb_sphere_exponents exponents;
+
+    hb_table *table;     /* Of design.candidates, or NULL. */
+    hb_frame candidates; /* Places: that table's, else the nodes or the rows of forward.matrix. */
+
+    bool modelled, measured; /* Whether there is a prior, and data.file. */
+    bool gridless;           /* The table's rows are the nodes, and the prior a kernel. */
+    hb_setup setup;          /* Its data are those measured, or else only stand for candidates. */
+    double theta[HB_MAX_THETA];      /* The learned parameters that it assumes. */
+    hb_problem *problem;             /* There: the field's law without groups, and any data. */
+    hb_frame nodes, data;            /* Places. */
+    hb_frame even_nodes;             /* On S^2: places that each stand for the same area. */
+    double prior_scale, noise_scale; /* 1 / delta and 1 / sigma. */
+
+    hb_ledger ledger;      /* Of the model, and of all else short of choosing. */
+    hb_estimate inference; /* Of the hyperparameters, if they must be inferred. */
+    double rank;           /* Roughly, of a process's L. */
+
+    hb_held held; /* About the candidates, for a method that chooses among them. */
+    hb_process *process;
+
+    /* Sample d has the points first[d] to first[d + 1] - 1. */
+    size_t *first;
+    size_t *chosen;  /* The candidate that each is; NULL if points lie anywhere. */
+    hb_frame points; /* Places. */
+};
+
+static inline bool hb_design_has_candidates(const hb_design *design)
+{
+    return design->method.kind < HB_IN_BOX;
+}
+
+/* Whether it has a model whose domain is the sphere. */
+static inline bool hb_design_on_s2(const hb_design *design)
+{
+    return design->setup.model->domain && design->setup.model->domain->type == &hb_domain_sphere;
+}
+
+static inline hb_context hb_design_context(const hb_design *design)
+{
+    return (hb_context){design->setup.model->domain, design->theta, design->setup.ledger};
+}
+
+/* Whether the method may factorise the covariance of all the candidates. */
+static inline bool hb_design_is_cubic(const hb_design *design)
+{
+    const hb_design_method *method = &design->method;
+    return method->kind == HB_OPTIMISED
+               ? method->criterion == HB_MUTUAL_INFORMATION
+               : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
+}
+
+/* domain.c: reads the candidates and any data, and makes the domain. */
+hb_status hb_design_read_domain(hb_design *design, hb_error *err);
+
+/* candidates.c: the table of design.candidates, as places. */
+hb_status hb_design_read_candidates(hb_design *design, hb_error *err);
+
+/* places.c */
+
+/* The places at some coordinates. */
+hb_frame hb_design_places_at(const hb_design *design, const hb_frame *coordinates);
+/* The places of a matrix's rows: unit vectors, or else points of the domain. */
+hb_frame hb_design_places(const hb_design *design, const hb_matrix *points);
+/* A new matrix of the unit vectors of `count` places, from `first`. */
+hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, size_t first,
+                             size_t count);
+
+/* model.c */
+
+/* Builds the model, and its problem at the learned parameters' medians. */
+hb_status hb_design_model(hb_design *design, hb_error *err);
+/* Whether some hyperparameter is to be inferred from data.file. */
+bool hb_design_must_infer(const hb_design *design);
+/* Settles the hyperparameters and learned parameters, and records where each came from. */
+hb_status hb_design_assume(hb_design *design, const hb_result *inferred, hb_error *err);
+
+/* law.c: the caller clears *held, even after a failure. */
+
+/* On S^2 a law's "nodes" are those of the map only if `for_map`. Otherwise they weigh all areas
+ * alike, and their mean variance times hb_design_variance_factor is that over the sphere. */
+hb_status hb_design_condition(const hb_design *design, const hb_frame *candidates, bool for_map,
+                              hb_held *held, hb_error *err);
+double hb_design_variance_factor(const hb_design *design);
+/* Places as a kernel takes them; `axes` has room for a pointer a column. */
+hb_points hb_design_kernel_points(const hb_design *design, const hb_frame *places,
+                                  const double **axes);
+hb_status hb_design_own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err);
+/* The process of design.method, over design.kernel or else the held law. */
+hb_status hb_design_process(hb_design *design, hb_error *err);
+void hb_held_clear(hb_held *held);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_held, hb_held_clear)
+
+/* request.c */
+
+/* Sets the method, and whether there is a model. */
+hb_status hb_design_read_method(hb_design *design, hb_error *err);
+/* Reads and checks what the method needs, once the design is laid out. */
+hb_status hb_design_read_request(hb_design *design, hb_error *err);
+
+/* cost.c: quick for any design, once it has its model. */
+
+/* Refuses what is past the method's limits. The costs need it to have passed. */
+hb_status hb_design_check_limits(hb_design *design, hb_error *err);
+hb_estimate hb_design_conditioning_cost(const hb_design *design);
+hb_estimate hb_design_process_cost(const hb_design *design);
+hb_estimate hb_design_choice_cost(const hb_design *design, size_t samples);
+hb_estimate hb_design_scoring_cost(const hb_design *design); /* And writing. */
+
+/* choice.c: draws `samples` sets of points. */
+hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
+                           const hb_progress *progress, hb_error *err);
+
+/* scores.c: fills the result's scores, and its frames `by_sample` and `variance`. */
+hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *progress,
+                             hb_error *err);
+
+/* findings.c: the facts that are known before choosing; and the rest, after scoring. */
+void hb_design_describe(const hb_design *design);
+void hb_design_tabulate(const hb_design *design);
