@@ -10,15 +10,15 @@ void dsytrd_sy2sb_(const char *uplo, const int *n, const int *kd, double *a, con
                    double *ab, const int *ldab, double *tau, double *work, const int *lwork,
                    int *info, size_t uplo_length);
 
-hb_band hb_band_of(size_t size, size_t width, double *G, size_t sides, const double *data)
+hb_band hb_band_of(size_t size, size_t width, double *G, size_t nrhs, const double *data)
 {
     hb_band t = {size,
                  width,
-                 sides,
+                 nrhs,
                  g_new0(double, (width + 1) * size),
                  g_new(double, size),
-                 g_memdup2(data, sides * size * sizeof *data)};
-    const int n = (int)size, room = (int)MAX(2 * (size + width) * MAX(width, 32), sides);
+                 g_memdup2(data, nrhs * size * sizeof *data)};
+    const int n = (int)size, room = (int)MAX(2 * (size + width) * MAX(width, 32), nrhs);
     g_autofree double *work = g_new(double, room + 2 * size);
     if (width == 1) {
         double *diagonal = work + room, *beside = diagonal + size;
@@ -29,8 +29,8 @@ hb_band hb_band_of(size_t size, size_t width, double *G, size_t sides, const dou
         dsytrd_sy2sb_("L", &n, &(int){(int)width}, G, &n, t.band, &(int){(int)width + 1}, t.scales,
                       work, &room, &(int){0}, 1);
     }
-    LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'T', size - width, sides, size - width, G + width, n,
-                        t.scales, t.data + width, n, work, MAX(sides, 1));
+    LAPACKE_dormqr_work(LAPACK_COL_MAJOR, 'L', 'T', size - width, nrhs, size - width, G + width, n,
+                        t.scales, t.data + width, n, work, MAX(nrhs, 1));
     return t;
 }
 
@@ -64,16 +64,16 @@ bool hb_band_exceeds(const hb_band *t, double bound)
     return L != NULL;
 }
 
-bool hb_band_marginal(const hb_band *t, double lambda, double *gram, double *log_determinant)
+bool hb_band_integrate(const hb_band *t, double lambda, double *gram, double *log_determinant)
 {
-    const size_t n = t->size, sides = t->sides, stride = t->width + 1;
+    const size_t n = t->size, nrhs = t->nrhs, stride = t->width + 1;
     g_autofree double *L = factor(t, lambda),
-                      *solved = g_memdup2(t->data, sides * n * sizeof *solved);
+                      *solved = g_memdup2(t->data, nrhs * n * sizeof *solved);
     if (!L)
         return false;
-    LAPACKE_dtbtrs_work(LAPACK_COL_MAJOR, 'L', 'N', 'N', n, t->width, sides, L, stride, solved, n);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, n, lambda, solved, n, solved,
-                n, 0, gram, sides);
+    LAPACKE_dtbtrs_work(LAPACK_COL_MAJOR, 'L', 'N', 'N', n, t->width, nrhs, L, stride, solved, n);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, nrhs, nrhs, n, lambda, solved, n, solved,
+                n, 0, gram, nrhs);
     double sum = 0;
     for (size_t i = 0; log_determinant && i < n; i++)
         sum += log(L[i * stride] * L[i * stride] / lambda);

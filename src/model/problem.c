@@ -74,13 +74,13 @@ hb_operator *hb_problem_whitened_root(const hb_problem *problem)
     return hb_operator_product(G, problem->prior->root);
 }
 
-double *hb_problem_sides(const hb_problem *problem)
+double *hb_problem_rhs(const hb_problem *problem)
 {
     const size_t rows = problem->data.map->rows, p = problem->flat_count;
-    double *sides = g_new(double, (p + 1) * rows);
+    double *rhs = g_new(double, (p + 1) * rows);
     if (p > 0)
-        memcpy(sides, problem->data.flat, p * rows * sizeof *sides);
+        memcpy(rhs, problem->data.flat, p * rows * sizeof *rhs);
     for (size_t i = 0; i < rows; i++)
-        sides[p * rows + i] = problem->values[i] - problem->data.offset[i];
-    return sides;
+        rhs[p * rows + i] = problem->values[i] - problem->data.offset[i];
+    return rhs;
 }

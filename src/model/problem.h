@@ -64,4 +64,4 @@ size_t hb_problem_targets(const hb_problem *problem);
 hb_operator *hb_problem_whitened_map(const hb_problem *problem);
 hb_operator *hb_problem_whitened_root(const hb_problem *problem);
 /* A new block of p + 1 vectors: the columns of X, then y - offset. */
-double *hb_problem_sides(const hb_problem *problem);
+double *hb_problem_rhs(const hb_problem *problem);

@@ -66,9 +66,9 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
                              : exp(prior->power * x);
     }
     const hb_diagnostics d = hb_diagnose(job->sampling.chains, job->sampling.draws, draws);
-    const hb_marginal m = job->sampler->independent && !relative
-                              ? posterior->marginals[which]
-                              : (hb_marginal){d.mean, d.sd, d.q05, d.q50, d.q95};
+    const hb_scalar_summary m = job->sampler->independent && !relative
+                                    ? posterior->summaries[which]
+                                    : (hb_scalar_summary){d.mean, d.sd, d.q05, d.q50, d.q95};
     *parameter = (hb_parameter){.name = learned ? learned->name : prior->name,
                                 .prior = learned ? learned->law : prior->law,
                                 .learned = learned && !relative,

@@ -37,7 +37,7 @@ static hb_workload workload_of(const hb_job *job, const hb_sampler *sampler, boo
 {
     const bool learns = job->models.count > 0;
     const double steps = learns ? 1 : iterations(&job->sampling);
-    return (hb_workload){.marginals = sampler->independent ? 25
+    return (hb_workload){.integrals = sampler->independent ? 25
                                       : sampler->step      ? 1
                                                            : steps,
                          .moments = learns && sampler->step ? 0 : 5,
@@ -156,7 +156,7 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
         1e-4 + 5e-8 * job->setup.unknowns * !problem->prior->kernel + job->ledger.seconds;
     if (job->sampler->step)
         return steps * learned *
-               (chosen->seconds / share_of_peak + (type->marginal ? 1 : 3) * again);
+               (chosen->seconds / share_of_peak + (type->integrate ? 1 : 3) * again);
     const hb_workload one_draw = {.draws = 1, .threads = 1};
     hb_workload workload = workload_of(job, job->sampler, false);
     workload.draws = 0;
@@ -258,7 +258,7 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
     if (job->solver->moments)
         job->models.seconds =
             job->solver
-                ->estimate(job->setup.model->typical, &(hb_workload){.marginals = 25, .threads = 1})
+                ->estimate(job->setup.model->typical, &(hb_workload){.integrals = 25, .threads = 1})
                 .seconds;
     HB_TRY(afford_solvers(job, &choice.estimate, err));
     /* These can take as long as a solver, so they wait until there is one. */

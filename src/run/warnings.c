@@ -8,7 +8,7 @@
 
 static const char *mixing_hint(const hb_job *job)
 {
-    return job->models.count && !job->solver->marginal
+    return job->models.count && !job->solver->integrate
                ? "raise sampler.draws and sampler.burn_in by much: here parameters are learned "
                  "given the field, which is slow; or give them numbers, and try several with a "
                  "sweep"

@@ -2,6 +2,8 @@
  * learned parameters, the field, sigma, and then delta in the sampler's own way. */
 #pragma once
 
+#include <math.h>
+
 #include "sampler/sampler.h"
 
 typedef struct hb_metropolis hb_metropolis;
@@ -21,7 +23,7 @@ struct hb_chain {
 hb_status hb_gibbs_run(const hb_sampler *sampler, const hb_models *models,
                        const hb_sampling *sampling, hb_posterior *posterior, hb_error *err);
 
-/* standard.c: draws delta given w. If `overrelaxed`, it leaps across its mode where it can. */
+/* standard.c: draws delta given w. If `overrelaxed`, it is reflected in its mode where it can. */
 void hb_update_centred(hb_chain *chain, bool overrelaxed);
 /* reparametrized.c: draws tau given w / tau, of either sign if `signed_tau`; and moves it likewise.
  */
@@ -30,7 +32,11 @@ void hb_chain_rescale(hb_chain *chain, double tau);
 /* plateaus.c: draws tau given the levels of the plateaus, and the ripples about them over tau. */
 void hb_update_by_plateaus(hb_chain *chain);
 
-void hb_state_set_delta(hb_state *state, double delta);
+static inline void hb_state_set_delta(hb_state *state, double delta)
+{
+    state->delta = delta;
+    state->tau = 1 / sqrt(delta);
+}
 
 /* metropolis.c: the learned parameters. */
 

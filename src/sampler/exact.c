@@ -29,10 +29,10 @@ typedef struct {
     double found[MOST_A_ROUND][2]; /* f and g. */
 } batch;
 
-hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, double *f, double *g,
-                            hb_error *err)
+hb_status hb_exact_integrate(const hb_solver *solver, int thread, double t, double *f, double *g,
+                             hb_error *err)
 {
-    HB_TRY(hb_solver_marginal(solver, thread, exp(t), f, g, err));
+    HB_TRY(hb_solver_integrate(solver, thread, exp(t), f, g, err));
     if (isfinite(*f) && isfinite(*g))
         return HB_OK;
     hb_fail(err, HB_NOWHERE, "the likelihood overflows at delta/sigma = %.3g", exp(t));
@@ -42,13 +42,14 @@ hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, doubl
 static hb_status evaluate(void *context, size_t i, int thread, hb_error *err)
 {
     batch *b = context;
-    const hb_progress *keeper = b->s->whole ? b->s->stage.progress : NULL;
+    const hb_progress *progress = b->s->whole ? b->s->stage.progress : NULL;
     const hb_memo memo = {"f and g", 1, &b->t[i], b->found[i], sizeof b->found[i]};
-    if (hb_progress_recall(keeper, memo))
+    if (hb_progress_recall(progress, memo))
         return HB_OK;
     HB_TRY(hb_stage_check(b->s->stage, err));
-    HB_TRY(hb_exact_marginal(b->s->solver, thread, b->t[i], &b->found[i][0], &b->found[i][1], err));
-    hb_progress_remember(keeper, memo);
+    HB_TRY(
+        hb_exact_integrate(b->s->solver, thread, b->t[i], &b->found[i][0], &b->found[i][1], err));
+    hb_progress_remember(progress, memo);
     return HB_OK;
 }
 
@@ -226,7 +227,7 @@ static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_p
     hb_joint_points(&exact.joint, posterior->points);
     for (int which = 0; which < HB_PRECISIONS; which++)
         if (!hb_precision_prior_known(hb_hyperprior_of(solver->problem, which)))
-            posterior->marginals[which] = hb_joint_marginal(&exact.joint, posterior->points, which);
+            posterior->summaries[which] = hb_joint_marginal(&exact.joint, posterior->points, which);
     draw_chains(&exact.joint, sampling, solver->threads, posterior);
     return HB_OK;
 }

@@ -17,8 +17,8 @@ void hb_exact_clear(hb_exact *exact);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_exact, hb_exact_clear)
 
 /* f and g at t = log lambda, which must be finite. */
-hb_status hb_exact_marginal(const hb_solver *solver, int thread, double t, double *f, double *g,
-                            hb_error *err);
+hb_status hb_exact_integrate(const hb_solver *solver, int thread, double t, double *f, double *g,
+                             hb_error *err);
 /* What a joint table leaves out of log p(y). */
 double hb_exact_log_constant(const hb_solver *solver);
 /* The log lambdas that the hyperpriors and the back end allow. */

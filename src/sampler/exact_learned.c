@@ -46,7 +46,7 @@ static void draw_chains(const hb_surface *surface, const hb_sampling *sampling,
 
 /* By the surface's own rule, which reaches tails too thin for any set of draws. Squares are in
  * units of the quantiles, lest they overflow. */
-static void find_moments(const hb_surface *surface, size_t which, hb_marginal *marginal)
+static void find_moments(const hb_surface *surface, size_t which, hb_scalar_summary *marginal)
 {
     const double unit = fmax(fabs(marginal->q05), fabs(marginal->q95));
     double mass = 0, mean = 0, squares = 0;
@@ -73,7 +73,7 @@ static void find_moments(const hb_surface *surface, size_t which, hb_marginal *m
     marginal->sd = unit * sqrt(squares / mass);
 }
 
-static void find_quantiles(double *values, size_t count, hb_marginal *marginal)
+static void find_quantiles(double *values, size_t count, hb_scalar_summary *marginal)
 {
     double *quantiles[] = {&marginal->q05, &marginal->q50, &marginal->q95};
     for (int k = 0; k < 3; k++)
@@ -100,8 +100,8 @@ static void find_marginals(const hb_surface *surface, hb_posterior *posterior)
     }
     gsl_qrng_free(sobol);
     for (size_t k = 0; k < count; k++) {
-        find_quantiles(values + k * SOBOL_POINTS, SOBOL_POINTS, &posterior->marginals[k]);
-        find_moments(surface, k, &posterior->marginals[k]);
+        find_quantiles(values + k * SOBOL_POINTS, SOBOL_POINTS, &posterior->summaries[k]);
+        find_moments(surface, k, &posterior->summaries[k]);
     }
 }
 

@@ -25,12 +25,6 @@ typedef struct {
     double *draws; /* As hb_posterior has them, end to end. */
 } gibbs;
 
-void hb_state_set_delta(hb_state *state, double delta)
-{
-    state->delta = delta;
-    state->tau = 1 / sqrt(delta);
-}
-
 static hb_status start(const gibbs *run, hb_chain *chain, hb_rng rng, hb_error *err)
 {
     const hb_problem *problem = chain->solver->problem;
@@ -98,7 +92,7 @@ static hb_status iterate(const gibbs *run, hb_chain *chain, size_t iteration, hb
     /* sigma | y, u ~ Gamma(shape + M/2, rate + |y - Ku|^2 / 2) */
     s->sigma = hb_update_precision(&solver->problem->sigma, s->sigma, solver->residuals,
                                    s->sums.residual, &s->rng);
-    if (!hb_precision_prior_known(&solver->problem->delta))
+    if (solver->problem->delta.law.family != HB_KNOWN)
         run->sampler->step(chain);
     if (isnormal(s->sigma) && isnormal(s->delta))
         return HB_OK;

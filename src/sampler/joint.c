@@ -322,12 +322,12 @@ static void moments(const GArray *points, double slope, double power, double *me
     *sd = unit * sqrt(squares / total);
 }
 
-hb_marginal hb_joint_marginal(const hb_joint *joint, const GArray *points, int which)
+hb_scalar_summary hb_joint_marginal(const hb_joint *joint, const GArray *points, int which)
 {
     const hb_precision_prior *prior = hb_hyperprior_of(joint->problem, which);
     const hb_extent extent = hb_precision_prior_extent(prior);
     const double slope = which == HB_DELTA, levels[] = {0.05, 0.5, 0.95};
-    hb_marginal marginal;
+    hb_scalar_summary marginal;
     double *quantiles[] = {&marginal.q05, &marginal.q50, &marginal.q95}, mean, sd;
     moments(points, slope, prior->power, &marginal.mean, &marginal.sd);
     moments(points, slope, 0, &mean, &sd);

@@ -43,4 +43,4 @@ void hb_joint_draw(const hb_joint *joint, double first, double second, double x[
 /* Appends the nodes and weights of its quadrature rule. */
 void hb_joint_points(const hb_joint *joint, GArray *points);
 /* The posterior of one hyperparameter; `points` are those above. */
-hb_marginal hb_joint_marginal(const hb_joint *joint, const GArray *points, int which);
+hb_scalar_summary hb_joint_marginal(const hb_joint *joint, const GArray *points, int which);

@@ -147,8 +147,9 @@ static void accept(position *at, step_kind kind, const double *x, double value, 
     at->moved = solver;
 }
 
-/* Returns the chance that it had. A value that the model rejects has none. */
-static double try_step(position *at, step_kind kind, size_t d, bool tuning)
+/* A value that the model rejects has no chance, and nor has one that rounding hides. */
+static hb_status try_step(position *at, step_kind kind, size_t d, bool tuning, double *chance,
+                          hb_error *err)
 {
     hb_metropolis *m = at->chain->metropolis;
     hb_rng *rng = &at->chain->state->rng;
@@ -157,16 +158,24 @@ static double try_step(position *at, step_kind kind, size_t d, bool tuning)
     for (size_t k = 0; k < SIZE; k++)
         x[k] = at->x[k] + length * m->directions[d][k];
     g_autoptr(hb_solver) solver = NULL;
-    const bool valid =
-        hb_models_solver(at->models, x, kind == INTEGRATED ? HB_EVERYTHING : HB_ONE_LAMBDA, 1,
-                         &solver, &m->obstacle) == HB_OK &&
-        log_density(at->chain, at->models, kind, solver, x, &value, &m->obstacle) == HB_OK;
+    hb_status status = hb_models_solver(
+        at->models, x, kind == INTEGRATED ? HB_EVERYTHING : HB_ONE_LAMBDA, 1, &solver, err);
+    if (status == HB_OK)
+        status = log_density(at->chain, at->models, kind, solver, x, &value, err);
+    const double *precisions = x + at->models->count;
+    if (status == HB_FAILED &&
+        !(solver && exp(precisions[HB_DELTA] - precisions[HB_SIGMA]) < solver->traits.lowest))
+        return status;
     m->proposed += !tuning;
-    m->invalid += !tuning && !valid;
-    const double gain = value - at->log_density, chance = isnan(gain) ? 0 : exp(fmin(gain, 0));
-    if (valid && hb_rng_uniform(rng) < chance)
+    if (status != HB_OK && !tuning) {
+        m->invalid++;
+        m->obstacle = *err;
+    }
+    const double gain = value - at->log_density;
+    *chance = isnan(gain) ? 0 : exp(fmin(gain, 0));
+    if (status == HB_OK && hb_rng_uniform(rng) < *chance)
         accept(at, kind, x, value, g_steal_pointer(&solver));
-    return chance;
+    return HB_OK;
 }
 
 /* The directions are the columns of L in scatter = L D L^T, shrunk a little towards its diagonal.
@@ -211,7 +220,8 @@ static hb_status take_steps(position *at, step_kind kind, size_t iteration, bool
 {
     HB_TRY(log_density(at->chain, at->models, kind, solver_of(at), at->x, &at->log_density, err));
     for (size_t d = 0; d < at->models->count && !isnan(at->log_density); d++) {
-        const double chance = try_step(at, kind, d, tuning);
+        double chance = 0;
+        HB_TRY(try_step(at, kind, d, tuning, &chance, err));
         if (tuning)
             at->chain->metropolis->step_sizes[kind][d] *=
                 exp(2 * (chance - best_acceptance) / sqrt(iteration + 3));
@@ -223,7 +233,7 @@ hb_status hb_metropolis_update(hb_chain *chain, const hb_models *models, size_t 
                                bool tuning, hb_error *err)
 {
     hb_metropolis *m = chain->metropolis;
-    const bool integrated = chain->solver->type->marginal;
+    const bool integrated = chain->solver->type->integrate;
     position at = {chain, .models = models};
     memcpy(at.x, m->z, models->count * sizeof *at.x);
     at.x[models->count + HB_SIGMA] = log(chain->state->sigma);

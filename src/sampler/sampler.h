@@ -31,7 +31,7 @@ typedef struct {
 /* Of the value that carries the hyperprior. */
 typedef struct {
     double mean, sd, q05, q50, q95;
-} hb_marginal;
+} hb_scalar_summary;
 
 /* Values of the learned parameters at which the field is summarised. */
 typedef struct {
@@ -53,7 +53,7 @@ typedef struct {
 
     /* Only where the sampler is independent. */
     bool declined; /* There are too many modes for it, and nothing else is set. */
-    hb_marginal marginals[HB_MAX_HYPERPARAMETERS];
+    hb_scalar_summary summaries[HB_MAX_HYPERPARAMETERS];
     double log_evidence;
     double error; /* The estimated error of the log density, averaged over the posterior. */
 } hb_posterior;

@@ -22,7 +22,7 @@ hb_status hb_target_solve(const hb_models *models, double *x, hb_rng *rng, doubl
                    upper - fmin(1, (upper - lower) / 4));
     if (*t < lower || *t > upper)
         return HB_OK;
-    HB_TRY(hb_exact_marginal(solver, built ? 0 : omp_get_thread_num(), *t, &f, &g, err));
+    HB_TRY(hb_exact_integrate(solver, built ? 0 : omp_get_thread_num(), *t, &f, &g, err));
 
     *log_density =
         hb_joint_weigh(solver, *t, f, rng, log_sigma) - g / 2 + hb_exact_log_constant(solver);

@@ -134,7 +134,7 @@ static double spread_of_data(const hb_setup *setup)
 {
     const hb_problem *problem = setup->model->typical;
     const size_t rows = problem->data.map->rows, sides = problem->flat_count + 1;
-    g_autofree double *block = hb_problem_sides(problem), *R = g_new(double, (sides * sides));
+    g_autofree double *block = hb_problem_rhs(problem), *R = g_new(double, (sides * sides));
     hb_orthonormalise(rows, sides, block, 16 * DBL_EPSILON, R);
     const double s = R[sides * sides - 1] / sqrt(rows);
     double share = 0; /* The residuals' mean, over s. */

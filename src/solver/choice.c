@@ -30,7 +30,7 @@ static hb_estimate estimate_of(const hb_solver_type *type, const hb_problem *pro
     if (type->prior == HB_TRUNCATED && workload->prior_varies)
         return (hb_estimate){.obstacle = "its normalising constant is unknown"};
     hb_estimate estimate = type->estimate(problem, workload);
-    estimate.handicap += workload->learns && !type->marginal ? 100 : 0;
+    estimate.handicap += workload->learns && !type->integrate ? 100 : 0;
     return estimate;
 }
 

@@ -105,16 +105,16 @@ static double *to_modes(const dense *self, const double *s, size_t count, const 
 /* With more data than unknowns, D - U z = D - B V diag(1/s) z lies outside every mode. */
 static void find_rest(dense *self)
 {
-    const size_t n = self->modes.count, sides = self->modes.sides, rows = self->other;
-    g_autofree double *c = g_new(double, (sides * n + 1)), *xi = g_new(double, sides * self->size);
-    g_autofree double *residuals = g_new(double, (sides * rows));
-    for (size_t i = 0; i < sides * n; i++)
+    const size_t n = self->modes.count, nrhs = self->modes.nrhs, rows = self->other;
+    g_autofree double *c = g_new(double, (nrhs * n + 1)), *xi = g_new(double, nrhs * self->size);
+    g_autofree double *residuals = g_new(double, (nrhs * rows));
+    for (size_t i = 0; i < nrhs * n; i++)
         c[i] = self->modes.z[i] / (self->modes.s[i % n] * self->modes.s[i % n]);
-    from_modes(self, sides, c, xi);
-    hb_operator_apply(self->B, false, sides, xi, residuals);
-    cblas_daxpy(sides * rows, -1, self->system->data, 1, residuals, 1);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, rows, 1, residuals, rows,
-                residuals, rows, 0, self->modes.rest, sides);
+    from_modes(self, nrhs, c, xi);
+    hb_operator_apply(self->B, false, nrhs, xi, residuals);
+    cblas_daxpy(nrhs * rows, -1, self->system->data, 1, residuals, 1);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, nrhs, nrhs, rows, 1, residuals, rows,
+                residuals, rows, 0, self->modes.rest, nrhs);
 }
 
 static void destroy(void *backend)
@@ -149,7 +149,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     for (size_t k = 0; k < n; k++)
         s[k] = s[k] > rounding ? sqrt(s[k]) : 0;
 
-    double *z = to_modes(self, s, system->sides, system->data);
+    double *z = to_modes(self, s, system->nrhs, system->data);
     hb_modes_init(&self->modes, system, n, g_steal_pointer(&s), z, traits);
     if (!self->in_data_space)
         find_rest(self);
@@ -185,13 +185,13 @@ static void to_targets(const dense *self, size_t count, const double *xi, double
 static void find_means(const dense *self, size_t count, const double *lambdas, double *means)
 {
     const hb_modes *modes = &self->modes;
-    const size_t vectors = count * modes->sides, n = modes->count;
+    const size_t vectors = count * modes->nrhs, n = modes->count;
     g_autofree double *c = g_new(double, (vectors * n + 1));
     g_autofree double *xi = g_new(double, vectors * self->system->problem->prior->root->columns);
     for (size_t j = 0; j < vectors; j++)
         for (size_t k = 0; k < n; k++)
-            c[j * n + k] = modes->z[j % modes->sides * n + k] /
-                           (modes->s[k] * modes->s[k] + lambdas[j / modes->sides]);
+            c[j * n + k] = modes->z[j % modes->nrhs * n + k] /
+                           (modes->s[k] * modes->s[k] + lambdas[j / modes->nrhs]);
     from_modes(self, vectors, c, xi);
     to_targets(self, vectors, xi, means);
 }
@@ -259,7 +259,7 @@ static void subtract_fit(const dense *self, double lambda, double *means, double
     const double *s = self->modes.s, doubt = n ? 100 * DBL_EPSILON * s[n - 1] * s[n - 1] : 0;
     const double least = lambda < doubt ? doubt / (s[0] * s[0] + lambda) : 0;
     for (size_t i = first; i < targets; i++) {
-        for (size_t j = 0; j < self->modes.sides; j++)
+        for (size_t j = 0; j < self->modes.nrhs; j++)
             means[j * targets + i] =
                 self->system->data[j * rows + i - first] - means[j * targets + i];
         variances[i] = 1 - variances[i] > least ? 1 - variances[i] : 0;
@@ -279,7 +279,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
         hb_modes_residuals(&self->modes, self->system, self->vectors, count, lambdas, means,
                            variances);
     for (size_t j = 0; !self->in_data_space && j < count; j++)
-        subtract_fit(self, lambdas[j], means + j * self->modes.sides * targets,
+        subtract_fit(self, lambdas[j], means + j * self->modes.nrhs * targets,
                      variances + j * targets);
     return HB_OK;
 }
@@ -293,7 +293,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta,
     const dense *self = backend;
     const hb_problem *problem = self->system->problem;
     const size_t n = self->modes.count, columns = problem->prior->root->columns;
-    const double *s = self->modes.s, *z = hb_modes_side(&self->modes, thread, combination);
+    const double *s = self->modes.s, *z = hb_modes_combine(&self->modes, thread, combination);
     g_autofree double *xi = g_new(double, columns), *correction = g_new(double, columns);
     g_autofree double *seen = g_new0(double, n + 1), *c = g_new(double, n + 1);
     hb_rng_normals(rng, columns, xi);
@@ -318,7 +318,7 @@ const hb_solver_type hb_solver_dense = {
     .estimate = estimate,
     .create = create,
     .destroy = destroy,
-    .marginal = hb_modes_marginal,
+    .integrate = hb_modes_integrate,
     .moments = moments,
     .pass = hb_modes_pass,
     .draw = draw,

@@ -69,15 +69,15 @@ static hb_status not_definite(hb_error *err)
 /* Eigenvalues within rounding of zero are zero. */
 static hb_status find_modes(dense_kernel *self, double rounding, hb_traits *traits, hb_error *err)
 {
-    const size_t n = self->size, sides = self->system->sides;
+    const size_t n = self->size, nrhs = self->system->nrhs;
     g_autofree double *reflectors = self->matrix, *s = g_new(double, n);
     self->matrix = g_new0(double, (n * n));
     HB_TRY(
         hb_band_diagonalise(&self->band, reflectors, self->system->threads, s, self->matrix, err));
     for (size_t k = 0; k < n; k++)
         s[k] = s[k] > rounding ? sqrt(s[k]) : 0;
-    double *z = g_new(double, (sides * n));
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, sides, n, 1, self->matrix, n,
+    double *z = g_new(double, (nrhs * n));
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, n, nrhs, n, 1, self->matrix, n,
                 self->system->data, n, 0, z, n);
     hb_modes_init(&self->modes, self->system, n, g_steal_pointer(&s), z, traits);
     return HB_OK;
@@ -99,7 +99,7 @@ static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
     if (system->use == HB_ONE_LAMBDA)
         return HB_OK;
     const size_t width = system->use == HB_MANY_LAMBDAS && n > 1000 ? 48 : 1;
-    self->band = hb_band_of(n, width, self->matrix, system->sides, system->data);
+    self->band = hb_band_of(n, width, self->matrix, system->nrhs, system->data);
     const double rounding = DBL_EPSILON * hb_band_norm(&self->band);
     traits->lowest = hb_band_exceeds(&self->band, 16 * rounding) ? 0 : 16 * rounding;
     while (!hb_band_exceeds(&self->band, -traits->lowest / 2))
@@ -129,19 +129,19 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     return factorise(self, traits, err);
 }
 
-static bool cholesky_marginal(const dense_kernel *self, double lambda, double *gram,
-                              double *log_determinant)
+static bool integrate_by_cholesky(const dense_kernel *self, double lambda, double *gram,
+                                  double *log_determinant)
 {
-    const size_t n = self->size, sides = self->system->sides;
+    const size_t n = self->size, nrhs = self->system->nrhs;
     g_autofree double *L = g_memdup2(self->matrix, n * n * sizeof *L);
-    g_autofree double *solved = g_memdup2(self->system->data, sides * n * sizeof *solved);
+    g_autofree double *solved = g_memdup2(self->system->data, nrhs * n * sizeof *solved);
     cblas_daxpy(n, 1, &lambda, 0, L, n + 1);
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) != 0)
         return false;
-    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, sides, 1, L, n,
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, nrhs, 1, L, n,
                 solved, n);
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, n, lambda, solved, n, solved,
-                n, 0, gram, sides);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, nrhs, nrhs, n, lambda, solved, n, solved,
+                n, 0, gram, nrhs);
     double sum = 0;
     for (size_t i = 0; i < n; i++)
         sum += log(L[i * n + i] * L[i * n + i] / lambda);
@@ -150,15 +150,15 @@ static bool cholesky_marginal(const dense_kernel *self, double lambda, double *g
     return true;
 }
 
-static hb_status marginal(void *backend, int thread, double lambda, const double *weights,
-                          double *gram, double *log_determinant, hb_error *err)
+static hb_status integrate(void *backend, int thread, double lambda, const double *weights,
+                           double *gram, double *log_determinant, hb_error *err)
 {
     dense_kernel *self = backend;
     if (self->system->use == HB_EVERYTHING)
-        return hb_modes_marginal(self, thread, lambda, weights, gram, log_determinant, err);
+        return hb_modes_integrate(self, thread, lambda, weights, gram, log_determinant, err);
     const bool definite = self->system->use == HB_ONE_LAMBDA
-                              ? cholesky_marginal(self, lambda, gram, log_determinant)
-                              : hb_band_marginal(&self->band, lambda, gram, log_determinant);
+                              ? integrate_by_cholesky(self, lambda, gram, log_determinant)
+                              : hb_band_integrate(&self->band, lambda, gram, log_determinant);
     return definite ? HB_OK : not_definite(err);
 }
 
@@ -197,9 +197,9 @@ static void set_weights(const dense_kernel *self, const request *r)
         for (size_t k = 0; k < modes->count; k++) {
             const double weight = 1 / (modes->s[k] * modes->s[k] + r->lambdas[j]);
             r->variance_weights[j * modes->count + k] = -weight / r->lambdas[j];
-            for (size_t side = 0; side < modes->sides; side++)
-                r->mean_weights[(j * modes->sides + side) * modes->count + k] =
-                    weight * modes->z[side * modes->count + k];
+            for (size_t rhs = 0; rhs < modes->nrhs; rhs++)
+                r->mean_weights[(j * modes->nrhs + rhs) * modes->count + k] =
+                    weight * modes->z[rhs * modes->count + k];
         }
     }
 }
@@ -253,7 +253,7 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
                               size_t first)
 {
     const size_t rows = view->map->rows;
-    const size_t n = self->size, columns = r->count * self->modes.sides;
+    const size_t n = self->size, columns = r->count * self->modes.nrhs;
     g_autofree double *prior = g_new(double, rows), *on_data = g_new(double, (columns * n));
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, columns, self->modes.count, 1,
                 mode_vectors(self), n, r->mean_weights, self->modes.count, 0, on_data, n);
@@ -287,7 +287,7 @@ static bool repeats(const hb_view *view, const hb_view *before)
 
 static void repeat_moments(const dense_kernel *self, const request *r, size_t first, size_t rows)
 {
-    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, r->count * self->modes.sides,
+    LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, r->count * self->modes.nrhs,
                         r->means + first - rows, r->targets, r->means + first, r->targets);
     LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, r->count, r->variances + first - rows,
                         r->targets, r->variances + first, r->targets);
@@ -299,7 +299,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     const dense_kernel *self = backend;
     const hb_problem *problem = self->system->problem;
     g_autofree double *weights =
-        g_new(double, (count * (self->modes.sides + 1) * self->modes.count));
+        g_new(double, (count * (self->modes.nrhs + 1) * self->modes.count));
     request r = {count, hb_problem_targets(problem), lambdas, .variance_weights = weights,
                  .mean_weights = weights + count * self->modes.count};
     r.means = means;
@@ -360,7 +360,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta,
     hb_rng_normals(rng, n, c);
     cblas_dgemv(CblasColMajor, CblasTrans, self->size, n, 1, mode_vectors(self), self->size, data,
                 1, 1 / sqrt(sigma), c, 1);
-    const double *z = hb_modes_side(&self->modes, thread, combination), *s = self->modes.s;
+    const double *z = hb_modes_combine(&self->modes, thread, combination), *s = self->modes.s;
     for (size_t k = 0; k < n; k++)
         c[k] = (z[k] - c[k]) / (s[k] * s[k] + delta / sigma);
     cblas_dgemv(CblasColMajor, CblasNoTrans, self->size, n, 1, mode_vectors(self), self->size, c, 1,
@@ -382,7 +382,7 @@ const hb_solver_type hb_solver_dense_kernel = {
     .estimate = estimate,
     .create = create,
     .destroy = destroy,
-    .marginal = marginal,
+    .integrate = integrate,
     .moments = moments,
     .pass = hb_modes_pass,
     .draw = draw,

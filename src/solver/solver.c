@@ -1,9 +1,10 @@
 /* Flat directions by generalised least squares. Write the flat part of the whitened data as
- * Q (c + gamma), and the back end's gram matrix of the sides (Q, y) as [A b; b^T e]. Then
+ * Q (c + gamma), and the back end's gram matrix of the right-hand sides (Q, y) as [A b; b^T e].
+ * Then
  *
  *     gamma | y ~ N(A^-1 b, A^-1 / sigma),    f = e - b^T A^-1 b,    g = log det S + log det A,
  *
- * and given gamma, w has the posterior of the side y - Q gamma. */
+ * and given gamma, w has the posterior of the right-hand side y - Q gamma. */
 #include "solver/solver.h"
 
 #include <cblas.h>
@@ -17,7 +18,7 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, h
 {
     const hb_gaussian *prior = problem->prior;
     const hb_whitened data = hb_whitened_of(problem, prior->nonnegative ? prior->flat_count : 0);
-    const size_t sides = data.flat_count + 1;
+    const size_t nrhs = data.flat_count + 1;
     g_autoptr(hb_solver) solver = g_new(hb_solver, 1);
     *solver = (hb_solver){problem,
                           threads,
@@ -26,13 +27,13 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, h
                           type->move ? data.freedom : data.rows,
                           hb_problem_targets(problem) + problem->flat_count,
                           .log_constant = data.log_constant,
-                          .f_limit = pow(data.R[sides * sides - 1], 2),
+                          .f_limit = pow(data.R[nrhs * nrhs - 1], 2),
                           .type = type,
                           .data = data,
-                          .system = {problem, sides, data.Q, threads, use, &solver->data}};
+                          .system = {problem, nrhs, data.Q, threads, use, &solver->data}};
     if (type->move)
         hb_whitened_add_maps(&solver->data);
-    if (type->marginal || use == HB_EVERYTHING)
+    if (type->integrate || use == HB_EVERYTHING)
         HB_TRY(type->create(&solver->system, &solver->state, &solver->traits, err));
     solver->carried = type->move ? prior->size + solver->traits.latent_count : 0;
     *created = g_steal_pointer(&solver);
@@ -54,45 +55,45 @@ void hb_solver_free(hb_solver *solver)
 static hb_status factor_gram(const hb_solver *solver, int thread, double lambda,
                              const double *weights, double *gram, double *g, hb_error *err)
 {
-    const size_t sides = solver->system.sides, p = sides - 1;
-    HB_TRY(solver->type->marginal(solver->state, thread, lambda, weights, gram, g, err));
+    const size_t nrhs = solver->system.nrhs, p = nrhs - 1;
+    HB_TRY(solver->type->integrate(solver->state, thread, lambda, weights, gram, g, err));
     if (p == 0)
         return HB_OK;
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', p, gram, sides) != 0) {
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', p, gram, nrhs) != 0) {
         hb_fail(err, HB_NOWHERE, "at delta/sigma = %.3g, rounding hides a trend or covariate",
                 lambda);
         return hb_hint(err, "drop a covariate that is nearly a combination of the others, or give "
                             "the noise a larger lower limit");
     }
-    double *b = gram + p * sides;
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, p, gram, sides, b, 1);
+    double *b = gram + p * nrhs;
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, p, gram, nrhs, b, 1);
     b[p] = fmax(b[p] - cblas_ddot(p, b, 1, b, 1), DBL_EPSILON * b[p]);
     for (size_t j = 0; g && j < p; j++)
-        *g += 2 * log(gram[j * sides + j]);
+        *g += 2 * log(gram[j * nrhs + j]);
     return HB_OK;
 }
 
-static hb_status marginal(const hb_solver *solver, int thread, double lambda, const double *weights,
-                          double *f, double *g, hb_error *err)
+static hb_status integrate(const hb_solver *solver, int thread, double lambda,
+                           const double *weights, double *f, double *g, hb_error *err)
 {
-    const size_t entries = solver->system.sides * solver->system.sides;
+    const size_t entries = solver->system.nrhs * solver->system.nrhs;
     g_autofree double *gram = g_new(double, entries);
     HB_TRY(factor_gram(solver, thread, lambda, weights, gram, g, err));
     *f = gram[entries - 1];
     return HB_OK;
 }
 
-hb_status hb_solver_marginal(const hb_solver *solver, int thread, double lambda, double *f,
-                             double *g, hb_error *err)
+hb_status hb_solver_integrate(const hb_solver *solver, int thread, double lambda, double *f,
+                              double *g, hb_error *err)
 {
-    return marginal(solver, thread, lambda, NULL, f, g, err);
+    return integrate(solver, thread, lambda, NULL, f, g, err);
 }
 
 hb_status hb_solver_log_likelihood(const hb_solver *solver, int thread, double sigma, double delta,
                                    const double *weights, double *value, hb_error *err)
 {
     double f, g;
-    HB_TRY(marginal(solver, thread, delta / sigma, weights, &f, &g, err));
+    HB_TRY(integrate(solver, thread, delta / sigma, weights, &f, &g, err));
     *value = solver->log_constant + (solver->freedom * log(sigma) - g - sigma * f) / 2;
     return HB_OK;
 }
@@ -116,22 +117,22 @@ static double *flat_responses(const hb_solver *solver)
     return responses;
 }
 
-/* With m_Q and m_y the back end's means for the sides, and Z = (E - m_Q) U^-1:
+/* With m_Q and m_y the back end's means for the right-hand sides, and Z = (E - m_Q) U^-1:
  *     mean = m_y + E c + Z U^-T b,    variance += the squared length of each row of Z.
  * For the data's residuals E is 0, and that length is taken from 1 - leverage. */
-static hb_status add_flat_part(const hb_solver *solver, double lambda, const double *side_means,
+static hb_status add_flat_part(const hb_solver *solver, double lambda, const double *rhs_means,
                                double *mean, double *variance, hb_error *err)
 {
-    const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets;
-    g_autofree double *gram = g_new(double, (sides * sides)), *Z = flat_responses(solver);
+    const size_t nrhs = solver->system.nrhs, p = nrhs - 1, n = solver->targets;
+    g_autofree double *gram = g_new(double, (nrhs * nrhs)), *Z = flat_responses(solver);
     HB_TRY(factor_gram(solver, 0, lambda, NULL, gram, NULL, err));
-    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->data.R + p * sides, 1, 1, mean,
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, solver->data.R + p * nrhs, 1, 1, mean,
                 1);
     for (size_t j = 0; j < p; j++)
-        cblas_daxpy(n - p, -1, side_means + j * (n - p), 1, Z + j * n, 1);
+        cblas_daxpy(n - p, -1, rhs_means + j * (n - p), 1, Z + j * n, 1);
     cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, n, p, 1, gram,
-                sides, Z, n);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, gram + p * sides, 1, 1, mean, 1);
+                nrhs, Z, n);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, gram + p * nrhs, 1, 1, mean, 1);
     const size_t data = n - p - (hb_problem_views_data(solver->problem) ? solver->observations : 0);
     for (size_t j = 0; j < p; j++)
         for (size_t i = 0; i < n; i++)
@@ -153,39 +154,39 @@ static void add_offsets_and_noise(const hb_problem *problem, double *mean, doubl
 hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double *lambdas,
                             double *means, double *variances, hb_error *err)
 {
-    const size_t sides = solver->system.sides, p = sides - 1, n = solver->targets, rows = n - p;
+    const size_t nrhs = solver->system.nrhs, p = nrhs - 1, n = solver->targets, rows = n - p;
     /* Without flat directions, the back end's layout is already ours. */
-    g_autofree double *side_means = p ? g_new(double, (count * sides * rows)) : NULL;
-    g_autofree double *side_variances = p ? g_new(double, (count * rows)) : NULL;
-    HB_TRY(solver->type->moments(solver->state, count, lambdas, p ? side_means : means,
-                                 p ? side_variances : variances, err));
+    g_autofree double *rhs_means = p ? g_new(double, (count * nrhs * rows)) : NULL;
+    g_autofree double *rhs_variances = p ? g_new(double, (count * rows)) : NULL;
+    HB_TRY(solver->type->moments(solver->state, count, lambdas, p ? rhs_means : means,
+                                 p ? rhs_variances : variances, err));
     for (size_t j = 0; j < count; j++) {
         double *mean = means + j * n, *variance = variances + j * n;
         if (p) {
-            const double *of_sides = side_means + j * sides * rows;
-            memset(mempcpy(mean, of_sides + p * rows, rows * sizeof *mean), 0, p * sizeof *mean);
-            memset(mempcpy(variance, side_variances + j * rows, rows * sizeof *mean), 0,
+            const double *of_rhs = rhs_means + j * nrhs * rows;
+            memset(mempcpy(mean, of_rhs + p * rows, rows * sizeof *mean), 0, p * sizeof *mean);
+            memset(mempcpy(variance, rhs_variances + j * rows, rows * sizeof *mean), 0,
                    p * sizeof *mean);
-            HB_TRY(add_flat_part(solver, lambdas[j], of_sides, mean, variance, err));
+            HB_TRY(add_flat_part(solver, lambdas[j], of_rhs, mean, variance, err));
         }
         add_offsets_and_noise(solver->problem, mean, variance);
     }
     return HB_OK;
 }
 
-/* Draws gamma, and returns the combination (-gamma, 1) of the sides. */
+/* Draws gamma, and returns the combination (-gamma, 1) of the right-hand sides. */
 static hb_status draw_combination(const hb_solver *solver, int thread, double sigma, double delta,
                                   hb_rng *rng, double *combination, hb_error *err)
 {
-    const size_t sides = solver->system.sides, p = sides - 1;
+    const size_t nrhs = solver->system.nrhs, p = nrhs - 1;
     combination[p] = 1;
     if (p == 0)
         return HB_OK;
-    g_autofree double *gram = g_new(double, (sides * sides));
+    g_autofree double *gram = g_new(double, (nrhs * nrhs));
     HB_TRY(factor_gram(solver, thread, delta / sigma, NULL, gram, NULL, err));
     for (size_t j = 0; j < p; j++)
-        combination[j] = hb_rng_normal(rng) / sqrt(sigma) - gram[p * sides + j];
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, gram, sides, combination,
+        combination[j] = hb_rng_normal(rng) / sqrt(sigma) - gram[p * nrhs + j];
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, gram, nrhs, combination,
                 1);
     return HB_OK;
 }
@@ -221,7 +222,7 @@ hb_status hb_solver_centre(const hb_solver *solver, int thread, double centre[HB
         hb_solver_data_sums(solver, w, &sums);
         lambda = sums.signal > 0 ? sums.signal / solver->freedom : 1;
     } else {
-        HB_TRY(hb_solver_marginal(solver, thread, lambda, &f, NULL, err));
+        HB_TRY(hb_solver_integrate(solver, thread, lambda, &f, NULL, err));
     }
     centre[HB_SIGMA] = f > 0 ? log(solver->freedom / f) : 0;
     centre[HB_DELTA] = centre[HB_SIGMA] + log(lambda);

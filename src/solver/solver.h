@@ -29,15 +29,15 @@ typedef struct {
     hb_system system;
 } hb_solver;
 
-/* The problem must outlive the solver, and its X must have full rank. Of a type without `marginal`,
- * any use short of HB_EVERYTHING gives only solver->data. */
+/* The problem must outlive the solver, and its X must have full rank. Of a type without
+ * `integrate`, any use short of HB_EVERYTHING gives only solver->data. */
 hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, hb_use use,
                         int threads, hb_solver **created, hb_error *err);
 void hb_solver_free(hb_solver *solver); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_solver, hb_solver_free)
 
-hb_status hb_solver_marginal(const hb_solver *solver, int thread, double lambda, double *f,
-                             double *g, hb_error *err);
+hb_status hb_solver_integrate(const hb_solver *solver, int thread, double lambda, double *f,
+                              double *g, hb_error *err);
 /* log p(y | sigma, delta, weights), up to a function of the weights. */
 hb_status hb_solver_log_likelihood(const hb_solver *solver, int thread, double sigma, double delta,
                                    const double *weights, double *value, hb_error *err);

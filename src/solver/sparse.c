@@ -29,7 +29,7 @@ typedef struct {
     hb_analysis *analysis;
     double *pulled_back; /* G^T D */
     workspace *threads;
-    /* The marginals at the latest lambdas of `moments`, which the flat directions ask for next. */
+    /* The integrals at the latest lambdas of `moments`, which the flat directions ask for next. */
     size_t kept;
     double *kept_lambdas, *kept_grams;
 } sparse;
@@ -130,48 +130,48 @@ static hb_status create(const hb_system *system, void **self, hb_traits *traits,
                   H->columns,
                   H->rows,
                   hb_sparse_terms_of(system->problem),
-                  .pulled_back = g_new(double, system->sides * H->columns),
+                  .pulled_back = g_new(double, system->nrhs * H->columns),
                   .threads = g_new0(workspace, system->threads)};
-    hb_matrix_apply(s->terms.G, true, system->sides, system->data, s->pulled_back);
+    hb_matrix_apply(s->terms.G, true, system->nrhs, system->data, s->pulled_back);
     HB_TRY(hb_analysis_new(s->terms.data_term, &s->analysis, err));
     HB_TRY(find_traits(s, traits, err));
     *self = g_steal_pointer(&s);
     return HB_OK;
 }
 
-/* A new block: E[w | d] for each side d. */
+/* A new block: E[w | d] for each right-hand side d. */
 static double *posterior_means(const sparse *s, const workspace *work)
 {
-    double *W = g_memdup2(s->pulled_back, s->system->sides * s->size * sizeof *W);
-    hb_cholesky_solve(work->factor, s->system->sides, W);
+    double *W = g_memdup2(s->pulled_back, s->system->nrhs * s->size * sizeof *W);
+    hb_cholesky_solve(work->factor, s->system->nrhs, W);
     return W;
 }
 
 /* d_i^T S^-1 d_j = r_i . r_j + lambda w_i^T Q w_j, with w the mean and r = d - G w. Nothing cancels
  * in this form, and an error in w enters only squared. Leaves the residuals in R. */
-static void find_gram(const sparse *s, double lambda, size_t sides, const double *D,
-                      const double *W, double *R, double *gram)
+static void find_gram(const sparse *s, double lambda, size_t nrhs, const double *D, const double *W,
+                      double *R, double *gram)
 {
     const size_t size = s->size, rows = s->rows;
     g_autofree double *Qw = g_new(double, size);
-    hb_matrix_apply(s->terms.G, false, sides, W, R);
-    for (size_t i = 0; i < sides * rows; i++)
+    hb_matrix_apply(s->terms.G, false, nrhs, W, R);
+    for (size_t i = 0; i < nrhs * rows; i++)
         R[i] = D[i] - R[i];
-    for (size_t i = 0; i < sides; i++) {
+    for (size_t i = 0; i < nrhs; i++) {
         hb_matrix_apply(s->terms.pinned, false, 1, W + i * size, Qw);
         for (size_t j = 0; j <= i; j++)
-            gram[i * sides + j] = gram[j * sides + i] =
+            gram[i * nrhs + j] = gram[j * nrhs + i] =
                 cblas_ddot(rows, R + i * rows, 1, R + j * rows, 1) +
                 lambda * cblas_ddot(size, Qw, 1, W + j * size, 1);
     }
 }
 
-static hb_status marginal(void *self, int thread, double lambda,
-                          G_GNUC_UNUSED const double *weights, double *gram,
-                          double *log_determinant, hb_error *err)
+static hb_status integrate(void *self, int thread, double lambda,
+                           G_GNUC_UNUSED const double *weights, double *gram,
+                           double *log_determinant, hb_error *err)
 {
     const sparse *s = self;
-    const size_t entries = s->system->sides * s->system->sides;
+    const size_t entries = s->system->nrhs * s->system->nrhs;
     for (size_t k = 0; k < s->kept && !log_determinant; k++)
         if (s->kept_lambdas[k] == lambda) {
             memcpy(gram, s->kept_grams + k * entries, entries * sizeof *gram);
@@ -180,8 +180,8 @@ static hb_status marginal(void *self, int thread, double lambda,
     workspace *work = &s->threads[thread];
     HB_TRY(factor_at(s, work, lambda, err));
     g_autofree double *W = posterior_means(s, work);
-    g_autofree double *R = g_new(double, s->system->sides * s->rows);
-    find_gram(s, lambda, s->system->sides, s->system->data, W, R, gram);
+    g_autofree double *R = g_new(double, s->system->nrhs * s->rows);
+    find_gram(s, lambda, s->system->nrhs, s->system->data, W, R, gram);
     if (log_determinant)
         *log_determinant = hb_cholesky_log_determinant(work->factor) - s->size * log(lambda) -
                            s->terms.log_determinant;
@@ -248,19 +248,19 @@ static hb_status moments_at(void *context, size_t k, int thread, hb_error *err)
     const moments_request *request = context;
     const sparse *s = request->s;
     const hb_problem *problem = s->system->problem;
-    const size_t targets = hb_problem_targets(problem), sides = s->system->sides;
+    const size_t targets = hb_problem_targets(problem), nrhs = s->system->nrhs;
     const double lambda = request->lambdas[k];
-    double *means = request->means + k * sides * targets;
+    double *means = request->means + k * nrhs * targets;
     double *variances = request->variances + k * targets;
     workspace *work = &s->threads[thread];
     HB_TRY(factor_at(s, work, lambda, err));
     g_autofree double *W = posterior_means(s, work);
-    g_autofree double *R = g_new(double, sides * s->rows);
-    find_gram(s, lambda, sides, s->system->data, W, R, s->kept_grams + k * sides * sides);
+    g_autofree double *R = g_new(double, nrhs * s->rows);
+    find_gram(s, lambda, nrhs, s->system->data, W, R, s->kept_grams + k * nrhs * nrhs);
     const size_t views = problem->view_count - hb_problem_views_data(problem);
     for (size_t v = 0, first = 0; v < views; first += problem->views[v++].map->rows) {
         const hb_operator *map = problem->views[v].map;
-        for (size_t j = 0; j < sides; j++)
+        for (size_t j = 0; j < nrhs; j++)
             hb_operator_apply(map, false, 1, W + j * s->size, means + j * targets + first);
         if (!s->terms.views[v])
             variances_by_solves(work->factor, map, variances + first);
@@ -274,7 +274,7 @@ static hb_status moments_at(void *context, size_t k, int thread, hb_error *err)
     }
     if (views == problem->view_count)
         return HB_OK;
-    for (size_t j = 0; j < sides; j++)
+    for (size_t j = 0; j < nrhs; j++)
         memcpy(means + (j + 1) * targets - s->rows, R + j * s->rows, s->rows * sizeof *R);
     const size_t lost = complements_from_entries(s, inverse, variances);
     if (lost == 0 || lost > MOST_REDONE)
@@ -288,10 +288,10 @@ static hb_status moments(void *self, size_t count, const double *lambdas, double
                          double *variances, hb_error *err)
 {
     sparse *s = self;
-    const size_t sides = s->system->sides;
+    const size_t nrhs = s->system->nrhs;
     s->kept = 0;
     s->kept_lambdas = g_renew(double, s->kept_lambdas, count);
-    s->kept_grams = g_renew(double, s->kept_grams, (count * sides * sides));
+    s->kept_grams = g_renew(double, s->kept_grams, (count * nrhs * nrhs));
     moments_request request = {.s = s, .lambdas = lambdas};
     request.means = means;
     request.variances = variances;
@@ -301,11 +301,11 @@ static hb_status moments(void *self, size_t count, const double *lambdas, double
     return HB_OK;
 }
 
-/* Adds to `out` a combination of a block's vectors, one for each side. */
-static void add_sides(const sparse *s, const double *combination, size_t length,
-                      const double *block, double *out)
+/* Adds to `out` a combination of a block's vectors, one for each right-hand side. */
+static void add_combination(const sparse *s, const double *combination, size_t length,
+                            const double *block, double *out)
 {
-    for (size_t j = 0; j < s->system->sides; j++)
+    for (size_t j = 0; j < s->system->nrhs; j++)
         cblas_daxpy(length, combination[j], block + j * length, 1, out, 1);
 }
 
@@ -319,7 +319,7 @@ static hb_status draw(void *self, int thread, double sigma, double delta, const 
     g_autofree double *white = g_new(double, s->size);
     hb_rng_normals(rng, s->size, white);
     memset(w, 0, s->size * sizeof *w);
-    add_sides(s, combination, s->size, s->pulled_back, w);
+    add_combination(s, combination, s->size, s->pulled_back, w);
     hb_cholesky_forward(work->factor, 1, w);
     cblas_daxpy(s->size, 1 / sqrt(sigma), white, 1, w, 1);
     hb_cholesky_backward(work->factor, 1, w);
@@ -338,7 +338,7 @@ static hb_status pass(void *self, int thread, double sigma, double delta, const 
     hb_matrix_apply(s->terms.G, false, 1, w, Gw);
     for (size_t i = 0; i < rows; i++)
         r[i] = -Gw[i];
-    add_sides(s, combination, rows, s->system->data, r);
+    add_combination(s, combination, rows, s->system->data, r);
     if (prior->flat_count > 0) {
         hb_project_out(size, prior->flat_count, prior->flat, 1, w);
         hb_matrix_apply(s->terms.G, false, 1, w, Gw);
@@ -355,7 +355,7 @@ const hb_solver_type hb_solver_sparse = {.name = "sparse",
                                          .estimate = hb_sparse_estimate,
                                          .create = create,
                                          .destroy = destroy,
-                                         .marginal = marginal,
+                                         .integrate = integrate,
                                          .moments = moments,
                                          .pass = pass,
                                          .draw = draw};

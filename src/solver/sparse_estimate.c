@@ -138,21 +138,21 @@ hb_estimate hb_sparse_estimate(const hb_problem *problem, const hb_workload *wor
     if (o.irregular && setup < factor_seconds(&o, fill) && o.pattern < 1e8)
         analyse(problem, &fill);
 
-    const double size = o.box.size, rows = problem->data.map->rows, sides = problem->flat_count + 1;
+    const double size = o.box.size, rows = problem->data.map->rows, nrhs = problem->flat_count + 1;
     const double factor = factor_seconds(&o, fill);
     const double solve = 1e-9 * (fill.entries + o.entries) + 1e-8 * size;
     double variances = 2.5 * factor;
     for (size_t v = 0; v < problem->view_count; v++)
         variances +=
             problem->views[v].map->rows * (hb_sparse_view_is_short(problem, v) ? 1e-7 : solve / 4);
-    /* A marginal that prepares a pass or a draw shares its factor. */
+    /* An integral that prepares a pass or a draw shares its factor. */
     const double draws = workload->passes + workload->draws;
-    const double factors = 1 + fmax(workload->marginals, draws) + workload->moments;
-    const double solves = sides * (workload->marginals + workload->moments) + draws;
+    const double factors = 1 + fmax(workload->integrals, draws) + workload->moments;
+    const double solves = nrhs * (workload->integrals + workload->moments) + draws;
     const double copies = fmin(workload->threads, factors);
     return (hb_estimate){
         .seconds = setup + factors * factor + solves * solve + workload->moments * variances,
         .bytes =
             12 * o.entries + 32 * o.pattern + 200 * size +
-            copies * (12 * fill.entries + 16 * o.pattern + 8 * (sides + 1) * (3 * size + rows))};
+            copies * (12 * fill.entries + 16 * o.pattern + 8 * (nrhs + 1) * (3 * size + rows))};
 }

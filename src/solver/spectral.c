@@ -26,13 +26,13 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
                                          "and observed at every node"};
     if (!is_diagonal(problem->noise->whiten))
         return (hb_estimate){.obstacle = "the noise covariance is not a formula in A"};
-    const double size = problem->prior->size, sides = problem->flat_count + 1;
-    const double transforms = sides + workload->moments * (sides + 1) + workload->draws;
+    const double size = problem->prior->size, nrhs = problem->flat_count + 1;
+    const double transforms = nrhs + workload->moments * (nrhs + 1) + workload->draws;
     return (hb_estimate){
         .decisive = "one fast transform diagonalises K, C0 and C1",
         .seconds = transforms * hb_transform_cost(size) / HB_OPERATIONS_A_SECOND +
                    hb_modes_seconds(problem, workload, size),
-        .bytes = sizeof(double) * size * (1 + sides + 5 * workload->threads),
+        .bytes = sizeof(double) * size * (1 + nrhs + 5 * workload->threads),
     };
 }
 
@@ -62,8 +62,8 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     double *s = g_new(double, grid->size);
     for (size_t k = 0; k < grid->size; k++)
         s[k] = gain(self, k);
-    double *z = g_memdup2(system->data, system->sides * grid->size * sizeof *z);
-    hb_grid_to_modes(grid, system->sides, z);
+    double *z = g_memdup2(system->data, system->nrhs * grid->size * sizeof *z);
+    hb_grid_to_modes(grid, system->nrhs, z);
     hb_modes_init(&self->modes, system, grid->size, s, z, traits);
     return HB_OK;
 }
@@ -92,9 +92,8 @@ static void find_residuals(const spectral *self, double lambda, double *means, d
     for (size_t k = 0; k < size; k++)
         shares[k] = lambda / (pow(gain(self, k), 2) + lambda);
     g_autoptr(hb_operator) filter = hb_filter_new((hb_filter){self->root->grid, .gains = shares});
-    for (size_t side = 0; side < self->modes.sides; side++)
-        hb_operator_apply(filter, false, 1, self->system->data + side * size,
-                          means + side * targets);
+    for (size_t rhs = 0; rhs < self->modes.nrhs; rhs++)
+        hb_operator_apply(filter, false, 1, self->system->data + rhs * size, means + rhs * targets);
     g_auto(hb_grid_entries) entries = hb_grid_entries_of(self->root->grid, shares);
     for (size_t i = 0; i < size; i++)
         variances[i] = hb_grid_entry(&entries, i, i);
@@ -109,9 +108,9 @@ static void moments_at(const spectral *self, double lambda, double *means, doubl
     if (hb_problem_views_data(problem))
         find_residuals(self, lambda, means + targets - size, variances + targets - size);
     double *modal = g_new(double, size);
-    for (size_t side = 0; side < self->modes.sides; side++) {
-        mean_coefficients(self, lambda, self->modes.z + side * self->modes.count, modal);
-        double *next = means + side * targets;
+    for (size_t rhs = 0; rhs < self->modes.nrhs; rhs++) {
+        mean_coefficients(self, lambda, self->modes.z + rhs * self->modes.count, modal);
+        double *next = means + rhs * targets;
         for (const hb_view *view = problem->views; view < end; next += view++->map->rows) {
             g_autoptr(hb_operator) TR = hb_operator_product(view->map, problem->prior->root);
             hb_operator_apply(TR, false, 1, modal, next);
@@ -134,7 +133,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     const size_t targets = hb_problem_targets(self->system->problem);
 #pragma omp parallel for num_threads(self->system->threads) if (count > 1)
     for (size_t j = 0; j < count; j++)
-        moments_at(self, lambdas[j], means + j * self->modes.sides * targets,
+        moments_at(self, lambdas[j], means + j * self->modes.nrhs * targets,
                    variances + j * targets);
     return HB_OK;
 }
@@ -146,7 +145,7 @@ static hb_status draw(void *backend, int thread, double sigma, double delta,
     const spectral *self = backend;
     const hb_problem *problem = self->system->problem;
     g_autofree double *xi = g_new(double, problem->prior->size);
-    mean_coefficients(self, delta / sigma, hb_modes_side(&self->modes, thread, combination), xi);
+    mean_coefficients(self, delta / sigma, hb_modes_combine(&self->modes, thread, combination), xi);
     hb_rng_normals(rng, problem->prior->size, w);
     for (size_t k = 0; k < problem->prior->size; k++) {
         const double s = gain(self, k);
@@ -161,7 +160,7 @@ const hb_solver_type hb_solver_spectral = {
     .estimate = estimate,
     .create = create,
     .destroy = destroy,
-    .marginal = hb_modes_marginal,
+    .integrate = hb_modes_integrate,
     .moments = moments,
     .pass = hb_modes_pass,
     .draw = draw,

@@ -11,13 +11,13 @@
 #include "solver/pass.h"
 #include "solver/whitened.h"
 
-/* What will be asked of a back end; the first two call only `marginal`. */
+/* What will be asked of a back end; the first two call only `integrate`. */
 typedef enum { HB_ONE_LAMBDA, HB_MANY_LAMBDAS, HB_EVERYTHING } hb_use;
 
 typedef struct {
     const hb_problem *problem;
-    size_t sides;       /* p + 1 */
-    const double *data; /* D: a block of `sides` whitened vectors. */
+    size_t nrhs;        /* Right-hand sides: p + 1 */
+    const double *data; /* D: a block of `nrhs` whitened vectors. */
     int threads;        /* The most that may be used; `thread` arguments are below it. */
     hb_use use;
     const hb_whitened *whitened; /* For `move`. */
@@ -25,7 +25,7 @@ typedef struct {
 
 /* How many times each method will be called on one solver. */
 typedef struct {
-    double marginals, moments, passes, draws;
+    double integrals, moments, passes, draws;
     int threads;
     double moves;      /* That could take the place of all those; 0 if none could. */
     int chains;        /* That would move at once. */
@@ -65,9 +65,9 @@ typedef struct {
 
 typedef enum { HB_GAUSSIAN, HB_KERNEL, HB_DIFFERENCES, HB_TRUNCATED } hb_prior_form;
 
-/* A row has either `moments`, `marginal`, `pass` and `draw`, or else `move` and perhaps `marginal`.
- * `weights` are the omega of a prior that is a scale mixture, given which it is Gaussian; else
- * NULL.
+/* A row has either `moments`, `integrate`, `pass` and `draw`, or else `move` and perhaps
+ * `integrate`. `weights` are the omega of a prior that is a scale mixture, given which it is
+ * Gaussian; else NULL.
  *
  * Methods may run at once, under different numbers if they take a `thread`. No result depends on
  * which number was given, on earlier calls, or on system->threads. */
@@ -80,14 +80,15 @@ typedef struct {
     hb_status (*create)(const hb_system *system, void **self, hb_traits *traits, hb_error *err);
     void (*destroy)(void *self);
 
-    /* With S = I + G C0 G^T / lambda: the sides x sides matrix D^T S^-1 D, and log det S unless
+    /* With S = I + G C0 G^T / lambda: the nrhs x nrhs matrix D^T S^-1 D, and log det S unless
      * its pointer is NULL. That may be off by a function of the weights alone. */
-    hb_status (*marginal)(void *self, int thread, double lambda, const double *weights,
-                          double *gram, double *log_determinant, hb_error *err);
+    hb_status (*integrate)(void *self, int thread, double lambda, const double *weights,
+                           double *gram, double *log_determinant, hb_error *err);
     /* Let T stack the maps of all views. For each lambda in turn, `means` gets the block of
-     * T E[w | d] over the sides d, and `variances` the diagonal of T Cov[w | d] T^T at sigma = 1.
-     * The rows of a view of the data get the residuals S^-1 d instead, and the diagonal of S^-1, or
-     * 0 where rounding hides it: in small noise these cannot be had from the fit by subtraction. */
+     * T E[w | d] over the right-hand sides d, and `variances` the diagonal of T Cov[w | d] T^T at
+     * sigma = 1. The rows of a view of the data get the residuals S^-1 d instead, and the diagonal
+     * of S^-1, or 0 where rounding hides it: in small noise these cannot be had from the fit by
+     * subtraction. */
     hb_status (*moments)(void *self, size_t count, const double *lambdas, double *means,
                          double *variances, hb_error *err);
     /* Draws w given d = D combination, and returns its sums: w^T C0^+ w, |d - G w|^2, |G w|^2 and

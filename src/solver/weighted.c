@@ -366,20 +366,21 @@ static double dense_log_determinant(const equations *e)
 /* As in sparse.c, d_i^T S^-1 d_j = r_i . r_j + w_i^T Q w_j for the means w and residuals r. The
  * sparse row makes Q definite by pinning the first node. The dense one has J for G, which leaves f
  * and g as they are. */
-static hb_status marginal(void *solver, G_GNUC_UNUSED int thread, double lambda,
-                          const double *omega, double *gram, double *log_determinant, hb_error *err)
+static hb_status integrate(void *solver, G_GNUC_UNUSED int thread, double lambda,
+                           const double *omega, double *gram, double *log_determinant,
+                           hb_error *err)
 {
     const weighted *self = solver;
     const hb_whitened *data = self->data;
     const hb_gaussian *prior = data->problem->prior;
     const size_t n = prior->size, rows = data->rows, count = self->D->rows,
-                 sides = data->flat_count + 1;
+                 nrhs = data->flat_count + 1;
     const size_t projected = self->analysis ? 0 : data->flat_count, length = rows + count + 1;
     const double pin = self->analysis && prior->flat_count ? lambda : 0;
     g_auto(equations) e = {0};
     HB_TRY(factorise(self, 1, lambda, omega, pin, &e, err));
-    g_autofree double *roots = g_new(double, (sides * length));
-    for (size_t j = 0; j < sides; j++) {
+    g_autofree double *roots = g_new(double, (nrhs * length));
+    for (size_t j = 0; j < nrhs; j++) {
         const double *d = data->Q + j * rows;
         double *r = roots + j * length, *w = e.nodes;
         memcpy(r, d, rows * sizeof *r);
@@ -394,8 +395,8 @@ static hb_status marginal(void *solver, G_GNUC_UNUSED int thread, double lambda,
             r[rows + edge] *= sqrt(e.weights[edge]);
         r[rows + count] = sqrt(pin) * w[0];
     }
-    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, sides, sides, length, 1, roots, length,
-                roots, length, 0, gram, sides);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, nrhs, nrhs, length, 1, roots, length,
+                roots, length, 0, gram, nrhs);
     if (log_determinant)
         *log_determinant = e.factor ? hb_cholesky_log_determinant(e.factor) - n * log(lambda)
                                     : dense_log_determinant(&e) - prior->rank * log(lambda);
@@ -403,8 +404,8 @@ static hb_status marginal(void *solver, G_GNUC_UNUSED int thread, double lambda,
 }
 
 const hb_solver_type hb_solver_weighted_dense = {
-    "dense", HB_DIFFERENCES, estimate_dense, create_dense, destroy, marginal, .move = move};
+    "dense", HB_DIFFERENCES, estimate_dense, create_dense, destroy, integrate, .move = move};
 const hb_solver_type hb_solver_weighted_sparse = {
-    "sparse", HB_DIFFERENCES, estimate_sparse, create_sparse, destroy, marginal, .move = move};
+    "sparse", HB_DIFFERENCES, estimate_sparse, create_sparse, destroy, integrate, .move = move};
 const hb_solver_type hb_solver_weighted_iterative = {
     "iterative", HB_DIFFERENCES, estimate_iterative, create_iterative, destroy, .move = move};

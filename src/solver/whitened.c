@@ -6,20 +6,20 @@
 
 hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
 {
-    const size_t rows = problem->data.map->rows, p = problem->flat_count - held, sides = p + 1;
+    const size_t rows = problem->data.map->rows, p = problem->flat_count - held, nrhs = p + 1;
     hb_whitened data = {problem, rows, rows - p, .held = held, .flat_count = p};
-    data.Q = g_new(double, (sides * rows));
-    data.R = g_new(double, (sides * sides));
+    data.Q = g_new(double, (nrhs * rows));
+    data.R = g_new(double, (nrhs * nrhs));
     data.d = data.Q + p * rows;
-    g_autofree double *raw = hb_problem_sides(problem);
-    hb_operator_apply(problem->noise->whiten, false, sides, raw + held * rows, data.Q);
-    hb_orthonormalise(rows, sides, data.Q, 0, data.R);
-    cblas_dscal(rows, data.R[sides * sides - 1], data.d, 1);
+    g_autofree double *raw = hb_problem_rhs(problem);
+    hb_operator_apply(problem->noise->whiten, false, nrhs, raw + held * rows, data.Q);
+    hb_orthonormalise(rows, nrhs, data.Q, 0, data.R);
+    cblas_dscal(rows, data.R[nrhs * nrhs - 1], data.d, 1);
     data.log_constant = (problem->flat_log_volume - problem->noise->log_determinant -
                          data.freedom * log(2 * G_PI)) /
                         2;
     for (size_t j = 0; j < p; j++)
-        data.log_constant -= log(data.R[j * sides + j]);
+        data.log_constant -= log(data.R[j * nrhs + j]);
     return data;
 }
 

@@ -21,7 +21,7 @@ struct hb_field_mixture {
     term **terms;
     double *origin, *unit;
     double mass;
-    hb_checkpoint *keeper; /* If set, it owns the terms. */
+    hb_checkpoint *checkpoint; /* If set, it owns the terms. */
     char name[32];
 };
 
@@ -37,7 +37,7 @@ void hb_field_mixture_free(hb_field_mixture *mixture)
 {
     if (!mixture)
         return;
-    for (size_t j = 0; j < mixture->count && !mixture->keeper; j++)
+    for (size_t j = 0; j < mixture->count && !mixture->checkpoint; j++)
         g_free(mixture->terms[j]);
     g_free(mixture->terms);
     g_free(mixture->origin);
@@ -48,7 +48,7 @@ void hb_field_mixture_free(hb_field_mixture *mixture)
 static void *room(const hb_field_mixture *m, const char *part, size_t size)
 {
     g_autofree char *name = g_strdup_printf("%s %s %zu", m->name, part, m->count);
-    return m->keeper ? hb_checkpoint_entry(m->keeper, name, size) : g_malloc(size);
+    return m->checkpoint ? hb_checkpoint_entry(m->checkpoint, name, size) : g_malloc(size);
 }
 
 static term *next_term(const hb_field_mixture *m)
@@ -69,7 +69,7 @@ void hb_field_mixture_keep(hb_field_mixture *mixture, hb_checkpoint *checkpoint,
                            size_t count)
 {
     const size_t size = mixture->targets * sizeof(double);
-    mixture->keeper = checkpoint;
+    mixture->checkpoint = checkpoint;
     g_strlcpy(mixture->name, name, sizeof mixture->name);
     if (count > 0) {
         memcpy(mixture->origin, room(mixture, "origin", size), size);
@@ -99,7 +99,7 @@ void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *compone
         added->numbers[i] = (float)((means[i] - mixture->origin[i]) / mixture->unit[i]);
         added->numbers[n + i] = (float)(sd / mixture->unit[i]);
     }
-    if (mixture->keeper && mixture->count == 0) {
+    if (mixture->checkpoint && mixture->count == 0) {
         memcpy(room(mixture, "origin", n * sizeof(double)), mixture->origin, n * sizeof(double));
         memcpy(room(mixture, "unit", n * sizeof(double)), mixture->unit, n * sizeof(double));
     }

@@ -26,7 +26,7 @@ START_TEST(the_marginal_is_that_of_the_full_matrix)
         data[i] = solved[i] = cos(i * i);
     g_autofree double *G = gram_matrix(0), *L = gram_matrix(lambda);
     hb_band band = hb_band_of(SIZE, widths[_i], G, SIDES, data);
-    ck_assert(hb_band_marginal(&band, lambda, gram, &log_determinant));
+    ck_assert(hb_band_integrate(&band, lambda, gram, &log_determinant));
     ck_assert(hb_band_exceeds(&band, 0) && !hb_band_exceeds(&band, 0.1));
     hb_band_clear(&band);
 

@@ -11,7 +11,7 @@
 enum { SIDES = 3, THREADS = 3, CASES = 24 };
 
 static const hb_solver_type *const backend = &hb_solver_sparse;
-static const hb_workload workload = {.marginals = 25, .moments = 4, .threads = 1};
+static const hb_workload workload = {.integrals = 25, .moments = 4, .threads = 1};
 static const double weights[SIDES] = {1, -0.5, 2};
 
 static double *on_spectrum(const hb_grid *grid, double shift, double power)
@@ -226,7 +226,8 @@ START_TEST(the_marginal_matches_data_space_algebra)
     g_autofree double *SD = product(false, M, SIDES, M, S, p->D);
     g_autofree double *want_gram = product(true, SIDES, SIDES, M, p->D, SD);
     double gram[SIDES * SIDES], log_determinant;
-    assert_ok(backend->marginal(p->self, _i % THREADS, lambda, NULL, gram, &log_determinant, &err));
+    assert_ok(
+        backend->integrate(p->self, _i % THREADS, lambda, NULL, gram, &log_determinant, &err));
     assert_close(SIDES * SIDES, gram, want_gram);
     assert_close(1, &log_determinant, &want);
     ck_assert_uint_eq(p->traits.rank, N - p->problem->prior->flat_count);
@@ -372,11 +373,11 @@ START_TEST(answers_hold_down_to_the_lowest_lambda)
     const double want = invert(M, S) - M * log(lambda);
     g_autofree double *Sd = product(false, M, 1, M, S, d);
     double gram, log_determinant;
-    assert_ok(backend->marginal(self, 0, lambda, NULL, &gram, &log_determinant, &err));
+    assert_ok(backend->integrate(self, 0, lambda, NULL, &gram, &log_determinant, &err));
     ck_assert_double_eq_tol(log_determinant, want, 2e-3);
     ck_assert_double_eq_tol(gram / lambda, cblas_ddot(M, d, 1, Sd, 1), 2e-3);
 
-    ck_assert_int_eq(backend->marginal(self, 0, 1e-12 * lambda, NULL, &gram, NULL, &err),
+    ck_assert_int_eq(backend->integrate(self, 0, 1e-12 * lambda, NULL, &gram, NULL, &err),
                      HB_FAILED);
     assert_contains(err.cause, "rounding");
     backend->destroy(self);
@@ -400,7 +401,7 @@ START_TEST(an_ill_conditioned_prior_that_is_accepted_is_accurate)
     for (int decade = -12; decade <= 4; decade++) {
         const double lambda = pow(10, decade);
         double gram, log_determinant;
-        assert_ok(backend->marginal(self, 0, lambda, NULL, &gram, &log_determinant, &err));
+        assert_ok(backend->integrate(self, 0, lambda, NULL, &gram, &log_determinant, &err));
         ck_assert_double_eq_tol(
             log_determinant,
             hb_modes_log_determinant(N, hb_filter_of(problem->prior->root)->gains, lambda), 3e-3);
