@@ -25,15 +25,13 @@ const hb_setting hb_settings[] = {
     {"domain.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "from the data",
      .needs = HB_LAPLACIAN, .meaning = "Nodes along each axis of the grid."},
     {"domain.boundary", ONE_OF("dirichlet", "neumann", "periodic"), .most = HB_MOST_AXES,
-     .fallback = "\"dirichlet\"",
-     .meaning = "Whether u is zero, level or wrapped at the ends, for all axes or for each. Images "
-                "and rays default to `\"neumann\"`."},
+     .otherwise = "zero under your own prior in `A`, but for pictures and rays; else level",
+     .meaning = "Whether u is zero, level or wrapped at the ends, for all axes or for each."},
     {"domain.lower", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "0, or from the sites",
      .needs = HB_BOX, .meaning = "Where all axes start, or each."},
     {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
      .needs = HB_BOX, .meaning = "Where all axes end, or each."},
-    {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2,
-     .otherwise = "an asymmetric blur's reach",
+    {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2, .otherwise = "the blur's reach",
      .meaning = "Pixels past each side of a blurred picture that are inferred but not reported."},
 
     {"forward.operator", HB_SETTING_FORMULA, .alternatives = "K", .otherwise = "the identity",

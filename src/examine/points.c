@@ -82,13 +82,10 @@ static size_t central_point(const hb_frame *points)
     return centre;
 }
 
-/* Cell centres make the best quadrature, so they are the default nodes of a kernel. */
-static void default_grid(hb_config *config, size_t dimension, bool anywhere)
+static void default_grid(hb_config *config, size_t dimension)
 {
     static const char *const points[] = {"400", "[32, 32]", "[10, 10, 10]"};
     hb_config_resolve(config, "domain.points", "%s", points[dimension - 1]);
-    if (anywhere && !hb_config_has(config, "domain.boundary"))
-        hb_config_resolve_text(config, "domain.boundary", "neumann");
 }
 
 /* Fills s->all, and gives the measure of what the points cover. */
@@ -107,7 +104,7 @@ static hb_status find_all(hb_subject *s, size_t dimension, bool anywhere, size_t
     const bool listed = setup->table && !hb_config_has(config, "data.coordinates");
     if (!hb_config_has(config, "domain.points") && !setup->unknowns && !listed &&
         !hb_subject_has_sites(s))
-        default_grid(config, dimension, anywhere);
+        default_grid(config, dimension);
     if (!nodes || hb_config_has(config, "domain"))
         HB_TRY(hb_setup_domain(setup, err));
     const hb_grid *grid = hb_subject_grid(s);

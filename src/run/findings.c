@@ -379,5 +379,6 @@ void hb_crop_to_picture(hb_job *job)
         }
     }
     hb_fact_set(job->result, "unknowns", json_integer(pixels));
-    set_points(job->result, 2, (size_t[]){picture->width, picture->height});
+    set_points(job->result, job->setup.model->domain->grid->dimension,
+               (size_t[]){picture->width, picture->height});
 }

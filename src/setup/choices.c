@@ -50,6 +50,17 @@ bool hb_prior_is_kernel(const hb_config *config)
     return hb_chosen_prior(config)->prior == &hb_prior_kernel;
 }
 
+bool hb_prior_is_formula(const hb_config *config)
+{
+    return hb_chosen_prior(config)->prior->variables == hb_spectral_variables;
+}
+
+bool hb_prior_has_files(hb_config *config)
+{
+    return (hb_config_has(config, "prior.mean") && hb_config_is_path(config, "prior.mean")) ||
+           (hb_config_has(config, "prior.scale") && hb_config_is_path(config, "prior.scale"));
+}
+
 static bool needs_nodes(const hb_value *value)
 {
     if (hb_value_member(value, "matrix") || hb_value_member(value, "repair"))

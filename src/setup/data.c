@@ -243,6 +243,10 @@ static hb_status read_columns(hb_setup *setup, hb_error *err)
     const hb_table *table = setup->table;
     hb_sites *sites = &setup->model->data;
     if (!hb_first_given(config, naming)) {
+        if (hb_config_has(config, "forward.psf") && !hb_config_has(config, "domain.points") &&
+            is_array(table) && hb_table_rows(table) > 1)
+            hb_config_resolve(config, "domain.points", "[%zu, %zu]", hb_table_columns(table),
+                              hb_table_rows(table));
         if (fits_whole(config, table)) {
             sites->count = sites->listed *= hb_table_columns(table);
             HB_TRY(hb_table_cells(table, &sites->values, err));

@@ -4,11 +4,6 @@
 #include "setup/points_table.h"
 #include "setup/rays.h"
 
-static bool is_file(hb_config *config, const char *key)
-{
-    return hb_config_has(config, key) && hb_config_is_path(config, key);
-}
-
 /* data.points makes the data's grid coarser than the field's, or the simulation's finer. */
 static hb_status find_data_grids(hb_setup *setup, hb_error *err)
 {
@@ -24,11 +19,10 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
         coarser &= grid->axes[d].points % axes[d].points == 0;
     }
     const char *never_finer =
-        coarser                                     ? NULL
-        : hb_config_has(setup->config, "data.file") ? " when the data come from a file"
-        : setup->model->prior.given.matrix          ? " when the prior is a matrix"
-        : is_file(setup->config, "prior.mean") || is_file(setup->config, "prior.scale")
-            ? " when the prior's mean or scale is a file"
+        coarser                                       ? NULL
+        : hb_config_has(setup->config, "data.file")   ? " when the data come from a file"
+        : setup->model->prior.given.matrix            ? " when the prior is a matrix"
+        : hb_prior_has_files(setup->config)           ? " when the prior's mean or scale is a file"
         : hb_config_has(setup->config, "forward.psf") ? " under forward.psf, which is in nodes"
                                                       : NULL;
     if (!coarser && (!finer || never_finer)) {
@@ -41,7 +35,7 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
     if (finer != coarser)
         HB_TRY(hb_setup_grid(setup, "data.points", grid->dimension, axes, &other, err));
     setup->data_grid = hb_grid_keep(other && coarser ? other : grid);
-    if (other && setup->picture.depth) /* Results are drawn on the field's grid. */
+    if (other && setup->picture.width) /* Results are drawn on the field's grid. */
         setup->picture =
             (hb_image){grid->axes[0].points, grid->axes[1].points, setup->picture.depth, NULL};
     setup->source_grid = hb_grid_keep(other && finer ? other : grid);
@@ -91,11 +85,11 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
     if (!hb_config_has(setup->config, "data.file"))
         data->count = data->listed = count;
     HB_TRY(hb_number_design_rows(setup, count, err));
-    if (!setup->data_picture.depth || !setup->data_grid) /* A picture answers for its own shape. */
+    if (!setup->data_picture.width || !setup->data_grid) /* A picture answers for its own shape. */
         HB_TRY(check_count(setup, count, err));
     HB_TRY(hb_setup_mask(setup, err));
     HB_TRY(hb_check_listed_rays(setup, err));
-    if (setup->data_picture.depth && setup->data_grid)
+    if (setup->data_picture.width && setup->data_grid)
         HB_TRY(hb_place_picture(setup, err));
     const hb_domain *domain = setup->model->domain;
     data->on_nodes = !hb_own_rows_key(setup->config) && setup->data_grid == domain->grid &&

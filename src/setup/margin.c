@@ -1,13 +1,14 @@
 #include "setup/margin.h"
-#include "map/convolution.h"
+#include "map/psf.h"
 #include "setup/choices.h"
 #include "setup/files.h"
+#include "setup/pictures.h"
 
 /* The setting that rules a margin out, or NULL. */
 static const char *margin_obstacle(const hb_setup *setup)
 {
-    const char *keys[] = {"data.points", "noise.covariance", hb_prior_matrix_key(setup->config),
-                          NULL};
+    const char *keys[] = {"data.points", "noise.covariance", "noise.covariance_matrix",
+                          hb_prior_matrix_key(setup->config), NULL};
     return hb_first_given(setup->config, keys);
 }
 
@@ -20,23 +21,38 @@ static size_t margin_for(size_t side, size_t reach)
     return MIN(reach, HB_MOST_MARGIN);
 }
 
-/* A real scene obeys no boundary. Mirroring it rings little under an even blur, which then takes
- * the spectral back end; under any other it rings, so what lies past the frame is inferred. */
-static hb_status default_margin(hb_setup *setup, hb_error *err)
+/* A list of values under a blur is a picture of the grid's shape, with no depth. One on a line is
+ * left to a prior in A, whose edges are zero. */
+static void find_listed_picture(hb_setup *setup)
 {
     hb_config *config = setup->config;
+    const size_t count = setup->model->data.listed;
+    const hb_value *points = hb_config_get(
+        config, hb_config_has(config, "data.points") ? "data.points" : "domain.points");
+    const size_t axes = hb_value_count(points);
+    const size_t width = points ? (size_t)hb_value_item(points, 0)->number : count;
+    const size_t height = axes == 2 ? (size_t)hb_value_item(points, 1)->number : 1;
+    if (setup->table && !setup->model->data.coordinates.count && axes < 3 &&
+        width * height == count &&
+        (height > 1 || !hb_prior_is_formula(config) || hb_config_has(config, "domain.margin")))
+        setup->data_picture = (hb_image){width, height};
+}
+
+/* A real scene obeys no boundary, so what lies past the frame is inferred. */
+static hb_status default_margin(hb_setup *setup, bool line, hb_error *err)
+{
     g_auto(hb_image) image = {0};
-    HB_TRY(hb_read_picture(config, "forward.psf", &image, err));
+    HB_TRY(hb_read_picture(setup->config, "forward.psf", &image, err));
+    hb_centre_psf(setup, &image);
     const hb_psf psf = {{image.width, image.height, 1}, image.values};
-    const size_t x = margin_for(setup->data_picture.width, hb_psf_reach(&psf, 0));
-    const size_t y = margin_for(setup->data_picture.height, hb_psf_reach(&psf, 1));
-    if (!hb_psf_is_even(&psf))
-        hb_config_resolve(config, "domain.margin", "[%zu, %zu]", x, y);
-    else if (x || y)
-        hb_note(setup->result->notes,
-                "the picture is mirrored at its frame; domain.margin = "
-                "[%zu, %zu] infers what lies past it, more slowly",
-                x, y);
+    const size_t x = hb_psf_reach(&psf, 0), y = hb_psf_reach(&psf, 1);
+    const hb_image *frame = &setup->data_picture;
+    if (line)
+        hb_config_resolve(setup->config, "domain.margin", "%zu",
+                          margin_for(frame->width, MAX(x, y)));
+    else
+        hb_config_resolve(setup->config, "domain.margin", "[%zu, %zu]", margin_for(frame->width, x),
+                          margin_for(frame->height, y));
     return HB_OK;
 }
 
@@ -44,19 +60,22 @@ hb_status hb_setup_margin(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     const char *key = "domain.margin", *obstacle = margin_obstacle(setup);
-    const bool blurred = setup->data_picture.depth && hb_config_has(config, "forward.psf");
+    if (hb_config_has(config, "forward.psf"))
+        find_listed_picture(setup);
+    const bool blurred = setup->data_picture.width && hb_config_has(config, "forward.psf");
+    const bool line = setup->table && setup->data_picture.height == 1;
     if (blurred && !obstacle && !hb_config_has(config, key) &&
-        !hb_config_has(config, "domain.boundary"))
-        HB_TRY(default_margin(setup, err));
+        !hb_config_has(config, "domain.boundary") && !hb_prior_has_files(config))
+        HB_TRY(default_margin(setup, line, err));
     const hb_value *margin = hb_config_get(config, key);
-    for (size_t d = 0; margin && d < 2; d++)
-        setup->margin[d] =
-            (size_t)hb_value_item(margin, hb_value_count(margin) > 1 ? d : 0)->number;
+    for (size_t d = 0; margin && d < (line ? 1 : 2); d++)
+        setup->margin[d] = (size_t)hb_value_item(margin, d)->number;
     if ((blurred && !obstacle) || setup->margin[0] + setup->margin[1] == 0)
         return HB_OK;
     if (blurred)
         hb_value_reject(err, key, margin, "%s is for the frame alone", obstacle);
     else
-        hb_value_reject(err, key, margin, "that is for a PNG in data.file, under forward.psf");
+        hb_value_reject(err, key, margin,
+                        "that is for a picture or a signal in data.file, under forward.psf");
     return hb_hint(err, "leave %s out", key);
 }

@@ -4,6 +4,7 @@
 #include "setup/choices.h"
 #include "setup/files.h"
 #include "setup/kernel.h"
+#include "setup/pictures.h"
 
 hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
                            hb_given *given, hb_error *err)
@@ -39,6 +40,7 @@ static hb_status given_file(hb_setup *setup, const char *key, bool may_be_pictur
         return hb_config_matrix(config, hb_config_get(config, key), &given->matrix, err);
     g_auto(hb_image) image = {0};
     HB_TRY(hb_read_picture(config, key, &image, err));
+    hb_centre_psf(setup, &image);
     given->is_picture = image.depth;
     give_values(setup, image.height, image.width, g_steal_pointer(&image.values), given);
     return HB_OK;

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "setup/choices.h"
+#include "setup/domain.h"
 #include "setup/files.h"
 #include "setup/pictures.h"
 
@@ -45,15 +46,29 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     HB_TRY(find_picture(setup, err));
-    if (setup->picture.depth)
+    const bool plane = setup->picture.depth || setup->picture.height > 1;
+    const bool stated = !hb_prior_is_kernel(config) || hb_config_has(config, "prior.kernel");
+    if (setup->picture.depth || (plane && !stated)) /* A table's own prior has the unit box. */
         fit_domain(config, &setup->picture);
-    const bool imaging = setup->picture.depth || hb_rays_key(config);
-    if (imaging && !hb_config_has(config, "domain.boundary"))
-        hb_config_resolve_text(config, "domain.boundary", "neumann");
-    if ((imaging || hb_config_flag(config, "prior.nonnegative")) && hb_prior_is_kernel(config) &&
-        !hb_config_has(config, "prior.kernel"))
+    const bool imaging = plane || hb_rays_key(config);
+    const bool plain = !stated && (imaging || hb_config_flag(config, "prior.nonnegative"));
+    if (imaging || plain)
+        hb_default_edges(config, imaging);
+    if (plain)
         hb_config_resolve_text(config, "prior.precision", "A");
     return HB_OK;
+}
+
+/* The centre is row floor(n/2) of the array that shows the picture. A PNG's is counted from the
+ * top, and the grid's from the bottom: a row of zeros below makes them the same. */
+void hb_centre_psf(const hb_setup *setup, hb_image *psf)
+{
+    if (psf->height % 2 || !(setup->data_picture.depth || setup->picture.depth ||
+                             (psf->depth && setup->data_picture.height > 1)))
+        return;
+    g_autofree double *rows = psf->values;
+    psf->values = g_new0(double, psf->width *(psf->height + 1));
+    memcpy(psf->values + psf->width, rows, psf->width * psf->height++ * sizeof *rows);
 }
 
 /* Data that form no plane can take a mask of any shape. */
@@ -61,7 +76,7 @@ static hb_status check_mask(const hb_setup *setup, const hb_image *mask, hb_erro
 {
     const hb_grid *grid = setup->data_grid;
     const size_t count = setup->model->data.listed;
-    const size_t width = setup->data_picture.depth      ? setup->data_picture.width
+    const size_t width = setup->data_picture.height > 1 ? setup->data_picture.width
                          : grid && grid->dimension == 2 ? grid->axes[0].points
                                                         : 0;
     if (mask->width * mask->height == count && (!width || mask->width == width))

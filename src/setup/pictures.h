@@ -5,6 +5,8 @@
 
 /* Finds setup->picture, and the defaults that suit pictures, rays and positivity. */
 hb_status hb_setup_imaging(hb_setup *setup, hb_error *err);
+/* Gives a point-spread function the centre that scipy.ndimage.convolve would on the picture. */
+void hb_centre_psf(const hb_setup *setup, hb_image *psf);
 /* Leaves out the data that data.mask hides. */
 hb_status hb_setup_mask(hb_setup *setup, hb_error *err);
 /* Lays data that are a picture of the field on their grid, within its margin. */

@@ -27,10 +27,11 @@ typedef struct {
     bool wants_few_nodes;       /* For a design whose work grows as the cube of their number. */
     size_t unknowns;            /* The nodes; until there is a domain, 0 unless a matrix tells. */
     hb_grid *data_grid;         /* The grid that the data lie on in order, gaps aside; else NULL. */
-    hb_grid *source_grid;  /* The one that they are simulated on: the field's, or a finer one. */
-    hb_image data_picture; /* If data.file is a PNG: its depth and size. */
-    hb_image picture;      /* The same, if a PNG showed the field. */
-    size_t margin[2];      /* Nodes of the grid past each side of it, along x and y. */
+    hb_grid *source_grid; /* The one that they are simulated on: the field's, or a finer one. */
+    hb_image
+        data_picture; /* If data.file is a PNG or a blurred list: its size, and a PNG's depth. */
+    hb_image picture; /* The same, if a picture showed the field. */
+    size_t margin[2]; /* Nodes of the grid past each side of it, along x and y. */
 
     /* Of a simulation: u at the nodes, else NULL; and theta, with NaN where it has no truth. */
     double *truth, true_values[HB_MAX_THETA];

@@ -7,6 +7,20 @@
 
 /* A value too doubtful to refuse lies apart from the others: by their range if it is a usual code,
  * and otherwise by a hundred times that. `side` is -1 for the least value and 1 for the largest. */
+/* The rows of a picture's data are the nodes of a grid that has a margin around it. */
+static long line_of(const hb_setup *setup, size_t i)
+{
+    const hb_image *picture = &setup->data_picture;
+    if (!picture->width)
+        return hb_site_place(setup->table, &setup->model->data, i).line;
+    const size_t node = hb_sites_row(&setup->model->data, i), *margin = setup->margin;
+    const size_t nx = picture->width + 2 * margin[0];
+    const size_t pixel = (node / nx - margin[1]) * picture->width + node % nx - margin[0];
+    return hb_table_place(setup->table,
+                          pixel * hb_table_rows(setup->table) / (picture->width * picture->height))
+        .line;
+}
+
 static void warn_of_code(const hb_setup *setup, double side)
 {
     enum { FEWEST_OTHERS = 10 };
@@ -30,8 +44,7 @@ static void warn_of_code(const hb_setup *setup, double side)
     hb_result_warn(setup->result, "if it stands for a missing value, list it in data.missing",
                    "the value %.9g lies far from the others, which run from %.4g to %.4g; %zu of "
                    "the data have it, the first on line %ld of data.file",
-                   value, least, most, data->count - others,
-                   hb_site_place(setup->table, data, first).line);
+                   value, least, most, data->count - others, line_of(setup, first));
 }
 
 static void note_spare_columns(const hb_setup *setup)

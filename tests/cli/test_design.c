@@ -192,8 +192,10 @@ END_TEST
 static const struct {
     const char *given, *gaussian, *told;
 } stand_ins[] = {
-    {TRUTH "prior.differences = laplace;", "prior.covariance = \"12 / A\";", "to be Gaussian"},
-    {TRUTH "prior.nonnegative = true;", "prior.precision = \"A\";", "without its bound"},
+    {TRUTH "prior.differences = laplace; domain.boundary = dirichlet;",
+     "prior.covariance = \"12 / A\";", "to be Gaussian"},
+    {TRUTH "prior.nonnegative = true; domain.boundary = dirichlet;", "prior.precision = \"A\";",
+     "without its bound"},
     {MEASURED "data.covariates = [\"c\"];", MEASURED, "coefficients as known"},
 };
 
@@ -249,7 +251,7 @@ START_TEST(check_looks_at_the_next_sites_too)
     scratch_file("y.csv", "x,y,v\n0,0,1\n1,0,2\n0,1,4\n1,1,2\n");
     scratch_file("d.cfg", "data = { file = \"y.csv\"; coordinates = [x, y]; };"
                           "design = { method = mutual_information; count = 3; };");
-    assert_contains(run_hibis(0, "check d.cfg").out, "among 2,068 candidates");
+    assert_contains(run_hibis(0, "check d.cfg").out, "among 2,025 candidates");
 }
 END_TEST
 

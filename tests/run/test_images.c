@@ -102,6 +102,86 @@ START_TEST(a_named_boundary_takes_the_place_of_the_margin)
 }
 END_TEST
 
+static const struct {
+    const char *sets;
+    double first_node;
+} edges[] = {
+    {"prior.precision=A", 1 / 16.0},
+    {"prior.covariance=1/A", 1 / 16.0},
+    {"seed=1", 0.5 / 16},
+    {"prior.kernel=rbf", 0.5 / 16},
+    {"prior.differences=laplace", 0.5 / 16},
+    {"prior.nonnegative=true", 0.5 / 16},
+    {"forward.operator=exp(-A/1e4)", 0.5 / 16},
+    {"forward.operator=100/A", 1 / 16.0}, /* These two have no value on a constant. */
+    {"prior.differences=laplace noise.covariance=1/A", 1 / 16.0},
+};
+
+START_TEST(edges_are_zero_only_where_a_formula_asks)
+{
+    const char *path = scratch_file("a.cfg", "domain = { points = 16; };\n"
+                                             "data = { truth = \"10 + x\"; sigma = 100; };\n"
+                                             "sampler = { draws = 20; burn_in = 20; };\n");
+    g_autoptr(hb_result) result = run_config(path, "%s", edges[_i].sets);
+    ck_assert_double_eq(column(result, "x")[0], edges[_i].first_node);
+}
+END_TEST
+
+/* scipy.ndimage.convolve with [[0.25], [0.75]] takes a quarter from the next row of the array: in a
+ * PNG the one below, and in a table the one above. Either way the frame is a scene's crop. */
+START_TEST(an_even_sized_blur_is_centred_as_on_the_array)
+{
+    const bool png = _i;
+    double values[PIXELS];
+    g_autoptr(GString) table = g_string_new("");
+    for (int i = 0; i < PIXELS; i++) {
+        const int x = i % WIDTH, y = i / WIDTH;
+        values[i] = 75 * scene(x, y) + 25 * scene(x, png ? y - 1 : y + 1);
+        g_string_append_printf(table, "%g%c", values[i], x + 1 < WIDTH ? ',' : '\n');
+    }
+    write_png("y.png", &(hb_image){WIDTH, HEIGHT, 16, values});
+    g_autoptr(hb_result) result =
+        run_config(picture_config(), "forward.psf=%s data.file=%s noise.sd=0.1",
+                   scratch_file("two.csv", png ? "0.75\n0.25\n" : "0.25\n0.75\n"),
+                   png ? scratch_path("y.png") : scratch_file("y.csv", table->str));
+    assert_contains(result->config, "margin = [0, 1]");
+    ck_assert_uint_eq(hb_result_table(result, "field")->rows, PIXELS);
+    /* What is not known past the frame, of sd 4000, falls by 3 with each row. */
+    for (int i = 3 * WIDTH; i < 5 * WIDTH; i++)
+        ck_assert_double_eq_tol(column(result, "mean")[i], 100 * scene(i % WIDTH, i / WIDTH), 200);
+}
+END_TEST
+
+/* A mean of 7 leaves a ramp as it is, which no mirror image at the ends could explain. */
+START_TEST(a_blurred_signal_has_a_margin_too)
+{
+    g_autoptr(GString) table = g_string_new("");
+    for (int i = 0; i < 30; i++)
+        g_string_append_printf(table, "%d\n", 100 + i);
+    scratch_file("y.csv", table->str);
+    scratch_file("box.csv", "1\n1\n1\n1\n1\n1\n1\n");
+    g_autoptr(hb_result) result =
+        run_config(scratch_file("a.cfg", "data.file = \"y.csv\"; forward.psf = \"box.csv\";"),
+                   "noise.sd=0.01");
+    ck_assert_uint_eq(hb_result_table(result, "field")->rows, 30);
+    for (int i = 0; i < 30; i++)
+        ck_assert_double_eq_tol(7 * column(result, "mean")[i], 100 + i, 0.1);
+}
+END_TEST
+
+START_TEST(a_suspect_value_in_a_blurred_table_keeps_its_line)
+{
+    g_autoptr(GString) table = g_string_new("");
+    for (int i = 0; i < PIXELS; i++)
+        g_string_append_printf(table, "%g%c", i == 7 * WIDTH ? 1e7 : scene(i % WIDTH, i / WIDTH),
+                               (i + 1) % WIDTH ? ',' : '\n');
+    scratch_file("y.csv", table->str);
+    picture_config();
+    const char *command = "check a.cfg --set data.file=y.csv --set forward.psf=psf.csv";
+    assert_contains(run_hibis(0, command).err, "the first on line 8 of");
+}
+END_TEST
+
 /* The prior's modes alone take about 250 steps a draw here, and with Schwarz's method 100. */
 START_TEST(the_border_of_a_picture_costs_few_steps)
 {
@@ -358,6 +438,10 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
     tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
     tcase_add_test(tests, a_named_boundary_takes_the_place_of_the_margin);
+    tcase_add_loop_test(tests, edges_are_zero_only_where_a_formula_asks, 0, G_N_ELEMENTS(edges));
+    tcase_add_loop_test(tests, an_even_sized_blur_is_centred_as_on_the_array, 0, 2);
+    tcase_add_test(tests, a_blurred_signal_has_a_margin_too);
+    tcase_add_test(tests, a_suspect_value_in_a_blurred_table_keeps_its_line);
     tcase_add_test(tests, the_border_of_a_picture_costs_few_steps);
     tcase_add_test(tests, a_mask_is_the_same_as_missing_values);
     tcase_add_loop_test(tests, every_back_end_agrees_on_a_wide_blur, 0, 2);
