@@ -95,6 +95,8 @@ hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workloa
             choice.estimate = estimate;
         }
     }
+    if (choice.type && workload->learns)
+        g_string_append(survey, "; all for each value of the parameters");
     if (survey->len == 0)
         g_string_printf(survey, "%s does not apply to %s", wanted, form_names[form]);
     if (!choice.type && form == HB_KERNEL)
