@@ -66,7 +66,7 @@ $(BUILD)/%.o: %.c | libraries
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 # The inner loops of sampling fuse multiply-adds.
-$(BUILD)/src/base/random.o $(BUILD)/src/solver/pass.o: LANGUAGE += -ffp-contract=fast
+$(addprefix $(BUILD)/src/,base/random.o kernel/lanes.o solver/conditionals.o solver/pass.o): LANGUAGE += -ffp-contract=fast
 
 # The gnuplot scripts and the examples are compiled in.
 EXAMPLES := $(patsubst configs/%,%,$(sort $(wildcard configs/*.cfg configs/data/*)))

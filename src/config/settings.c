@@ -163,7 +163,7 @@ const hb_setting hb_settings[] = {
     {"sampler.method", ONE_OF("exact", "standard", "reparametrized", "marginal", "interwoven"),
      .otherwise = "the best that applies",
      .meaning = "How the hyperparameters are drawn: see [Method](method.md)."},
-    {"sampler.backend", ONE_OF("spectral", "dense", "sparse", "iterative"),
+    {"sampler.backend", ONE_OF("spectral", "dense", "sparse", "iterative", "vecchia"),
      .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
     {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},

@@ -90,6 +90,12 @@ static void evaluate(const hb_kernel *k, const hb_pairs *p, double *re, double *
         scale(p->count, k->weight, im);
 }
 
+void hb_kernel_pairs(const hb_kernel *k, const hb_pairs *pairs, double *out)
+{
+    double imaginary[HB_PAIRS];
+    evaluate(k, pairs, out, k->traits.is_complex ? imaginary : NULL);
+}
+
 /* Runs of entries of the matrix [k(a_i, b_j)], down a column or along the diagonal. */
 typedef struct {
     const hb_kernel *kernel;
@@ -147,7 +153,7 @@ static void run(walk *w, size_t from, size_t j, size_t step, double *out)
         if (w->imaginary)
             evaluate(w->kernel, p, other, out + i);
         else
-            evaluate(w->kernel, p, out + i, w->kernel->traits.is_complex ? other : NULL);
+            hb_kernel_pairs(w->kernel, p, out + i);
     }
 }
 

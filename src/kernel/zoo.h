@@ -80,6 +80,9 @@ struct hb_kernel {
 /* Evaluates the formulas of a new kernel, its parts' aside, and works out what follows. */
 hb_status hb_kernel_settle(hb_kernel *k, const double *theta, hb_error *err);
 
+/* The real parts of any kernel's values. */
+void hb_kernel_pairs(const hb_kernel *k, const hb_pairs *pairs, double *out);
+
 /* The first number of the type's key `which`. */
 static inline double hb_kernel_number(const hb_kernel *k, int which)
 {

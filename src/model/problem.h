@@ -51,6 +51,11 @@ typedef struct {
     /* What the posterior is wanted of. The first view is the field at its nodes. */
     size_t view_count;
     hb_view views[HB_MAX_VIEWS];
+
+    /* For Vecchia's approximation: a borrowed ordering, or NULL for the solver to find its own; and
+     * the share of hb_models. */
+    struct hb_ordering *ordering;
+    double share;
 } hb_problem;
 
 void hb_problem_free(hb_problem *problem); /* Accepts NULL. */

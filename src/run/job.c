@@ -1,11 +1,14 @@
 #include "run/job.h"
 
+#include <math.h>
+
 #include "base/machine.h"
 #include "run/design.h"
 #include "run/findings.h"
 #include "run/plan.h"
 #include "sampler/target.h"
 #include "setup/build.h"
+#include "solver/ordering.h"
 
 static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
                               hb_error *err)
@@ -45,8 +48,24 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
     hb_job *job = models->context;
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_model_at_ratios(job->setup.model, values, use == HB_EVERYTHING, &problem, err));
+    problem->ordering = job->ordering;
+    problem->share = models->share;
     HB_TRY(hb_solver_new(problem, job->solver, use, threads, solver, err));
     (*solver)->owned = g_steal_pointer(&problem);
+    return HB_OK;
+}
+
+static hb_status tune_ordering(const hb_models *models, const double *values, double lambda,
+                               hb_error *err)
+{
+    hb_job *job = models->context;
+    hb_problem *typical = job->setup.model->typical;
+    g_autoptr(hb_problem) problem = NULL;
+    if (values && models->count)
+        HB_TRY(pose_problem(models, values, &problem, err));
+    hb_ordering_release(job->ordering);
+    typical->ordering = job->ordering =
+        hb_ordering_new(problem ? problem : typical, typical, lambda, 0, job->threads);
     return HB_OK;
 }
 
@@ -69,6 +88,10 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
                               job,
                               pose_problem};
     HB_TRY(hb_job_plan(job, err));
+    if (job->solver == &hb_solver_vecchia) {
+        job->models.tune = tune_ordering;
+        job->models.integral_seconds = job->models.seconds / 25;
+    }
     HB_TRY(add_search_seconds(job, err));
     job->sampling.may_decline = !named;
     hb_find_description(job);
@@ -102,6 +125,8 @@ static hb_status infer(hb_job *job, hb_error *err)
     HB_TRY(hb_progress_check(job->sampling.progress, "factorising", 0, err));
     g_autoptr(hb_solver) solver = NULL;
     hb_models models = job->models;
+    if (models.tune && !job->ordering)
+        HB_TRY(models.tune(&models, NULL, NAN, err));
     if (models.count == 0)
         HB_TRY(
             hb_solver_new(models.problem, job->solver, HB_EVERYTHING, job->threads, &solver, err));
@@ -150,6 +175,7 @@ void hb_job_free(hb_job *job)
     if (!job)
         return;
     hb_setup_clear(&job->setup);
+    hb_ordering_release(job->ordering);
     hb_result_free(job->result);
     g_free(job);
 }

@@ -13,6 +13,7 @@ typedef struct {
     const hb_sampler *sampler;
     const hb_solver_type *solver;
     hb_models models;
+    struct hb_ordering *ordering; /* That Vecchia's solvers share. */
     hb_sampling sampling;
     size_t field_draws;
     int threads;

@@ -20,6 +20,19 @@ typedef struct hb_models {
     hb_status (*pose)(const struct hb_models *models, const double *values, hb_problem **problem,
                       hb_error *err);
     bool prior_varies; /* Whether the prior depends on them; set only for Gibbs samplers. */
+
+    /* Where solvers approximate, by Vecchia's conditionals; else `tune` is NULL.
+     *
+     * They all share one ordering and one set of neighbours, at first found at the priors' medians.
+     * `tune` finds these again at some values, and settles how many neighbours are needed there at
+     * lambda. It costs about five full integrals, and changes the likelihood a little for solvers
+     * built afterwards. Nothing else may be building one meanwhile. */
+    hb_status (*tune)(const struct hb_models *models, const double *values, double lambda,
+                      hb_error *err);
+    /* Set it in a copy of the models: under 1, solvers for integrals alone estimate them from that
+     * share of the conditionals, a fixed and weighted sample. 0 stands for 1. */
+    double share;
+    double integral_seconds; /* What one integral costs at a share of 1, whatever the use. */
 } hb_models;
 
 /* Whether the prior depends on the parameters, of which there are some. */

@@ -12,7 +12,7 @@
 #include "model/covariance.h"
 #include "solver/modes.h"
 
-enum { LARGEST = 12000, BLOCK = 256, PANEL = 128 };
+enum { BLOCK = 256, PANEL = 128 };
 
 /* The most by which a variance may be off, relative to itself, once the weakest modes are lumped.
  */
@@ -33,8 +33,6 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const double size = problem->data.map->rows, sites = problem->data.sites.rows;
     const double targets = hb_problem_targets(problem),
                  joint = workload->draws ? size + problem->views[0].sites.rows : 0;
-    if (size > LARGEST)
-        return (hb_estimate){.obstacle = "a kernel prior takes at most 12000 data"};
     const double mapping =
         hb_operator_is_identity(problem->data.map) ? 0 : sites * sites * (2 * size + 80);
     const double operations =
@@ -43,7 +41,7 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
             (hb_covariance_cost(&problem->data, problem->views) + 10 * joint * joint) +
         (workload->moments > 0) * (2.5 * pow(size, 3) + (2 * size + 80) * size * targets + mapping);
     return (hb_estimate){
-        .decisive = "the prior is a kernel",
+        .decisive = size <= 1000 ? "the prior is a kernel, and the data are few" : NULL,
         .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),
         .bytes = sizeof(double) *
                  (3 * size * size + 2 * joint * joint + workload->threads * 3.0 * BLOCK * sites),

@@ -52,7 +52,6 @@ END_TEST
 static const struct {
     const char *config, *command, *told;
 } refused[] = {
-    {"domain.points = [128, 128]; prior.kernel = matern;" BLUR, "run", "at most 12000 data"},
     {"domain.points = [129, 128];" ROUGH DPP, "design", "at most 16384 candidates"},
     {"domain.points = [129, 128]; prior.precision = \"(10 + A)^2\";" DPP, "design",
      "at most 16384 candidates"},

@@ -1,0 +1,39 @@
+/* Points in a k-d tree, ranked in max-min order, and the neighbours of any place among them.
+ * Points are known by their positions in the tree, where those close in space lie close together.
+ * Any number of threads may search a tree at once. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+enum { HB_TREE_AXES = 4, HB_MOST_NEIGHBOURS = 255 };
+
+typedef struct {
+    size_t count, dimension;
+    size_t distinct;    /* Ranks from here on are those of points that repeat an earlier one. */
+    uint32_t *original; /* Each position's index among the points given. */
+    uint32_t *rank;
+    double *axes[HB_TREE_AXES];
+
+    /* Private. */
+    double *handicap;
+    struct hb_tree_node *nodes;
+} hb_tree;
+
+/* A place has HB_TREE_AXES coordinates, of which those past the dimension are 0. Each point in rank
+ * is, to a tenth, the furthest from those before it (Guinness, 2018). */
+hb_tree *hb_tree_new(size_t count, size_t dimension, const double *places);
+void hb_tree_free(hb_tree *tree); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_tree, hb_tree_free)
+
+/* Of the points ranked below `before`, the m <= HB_MOST_NEIGHBOURS least in
+ *
+ *     distance (rank + 1)^(HB_TREE_REACH / dimension),
+ *
+ * in no order: the nearest, and with them early points from further off, which lie on all sides of
+ * a gap and carry the long scales. If there are too few, the rest are tree->count. *guess speeds up
+ * a run of searches at like places, and starts as 0. */
+#define HB_TREE_REACH 0.4
+void hb_tree_search(const hb_tree *tree, const double *place, size_t before, size_t m,
+                    double *guess, uint32_t *found);
+void hb_tree_place(const hb_tree *tree, size_t position, double *place);

@@ -1,0 +1,54 @@
+/* What Vecchia's approximation keeps from one value of the parameters to the next: the data's
+ * distinct sites in max-min order, and their neighbours. It never changes, and is
+ * reference-counted. */
+#pragma once
+
+#include "kernel/lanes.h"
+#include "linalg/neighbours.h"
+#include "model/problem.h"
+#include "solver/conditionals.h"
+
+typedef struct {
+    size_t m;
+    /* How far twice as many neighbours would move a conditional mean, in its standard deviations:
+     * the root mean square over a sample. NaN if it was not measured. */
+    double error;
+} hb_neighbourhood;
+
+typedef struct hb_ordering {
+    hb_metric metric;
+    hb_tree *tree; /* Of the sites under that metric; they are known by their positions in it. */
+    /* Their own coordinates. One more site, of no weight, stands for each missing neighbour. */
+    hb_points sites;
+    uint32_t *site_of; /* Each datum's. Data share a site unless the kernel has a white term. */
+    uint32_t *neighbours;
+    hb_neighbourhood data, targets;
+    double *axes[HB_TREE_AXES]; /* Private. */
+} hb_ordering;
+
+/* Finds them under the problem's kernel, and raises each m until its error at lambda is small or
+ * the next is too dear. With a lambda of NaN it takes usual numbers. An m above 0, one less than a
+ * multiple of 4, is taken as it is. `wanted` has the views to be predicted. */
+hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted, double lambda,
+                             size_t m, int threads);
+hb_ordering *hb_ordering_keep(const hb_ordering *ordering);
+void hb_ordering_release(hb_ordering *ordering); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_ordering, hb_ordering_release)
+
+/* Its multiples are spread evenly modulo 1. */
+#define HB_GOLDEN 0.6180339887498949
+
+enum { HB_USUAL_NEIGHBOURS = 23, HB_USUAL_TARGET_NEIGHBOURS = 47 };
+
+/* New arrays: the diagonal of a view's map; the gains g, by which each whitened datum sees the
+ * field; and each site's noise 1 / sum g^2. */
+double *hb_view_scales(const hb_view *view);
+double *hb_data_gains(const hb_problem *problem);
+double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const double *gains);
+
+/* Fills m neighbours among the sites for each place. */
+void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,
+                        uint32_t *neighbours);
+/* The tree of some places under a metric, and a new array of its points' earlier neighbours. */
+hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places);
+uint32_t *hb_earlier_neighbours(const hb_tree *tree, size_t m, int threads);

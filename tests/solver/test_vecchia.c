@@ -1,0 +1,124 @@
+#include "run/job.h"
+#include "solver/ordering.h"
+#include "support/test.h"
+
+typedef struct {
+    hb_config *config;
+    hb_job *job;
+    hb_problem *problem;
+} survey;
+
+static void survey_clear(survey *s)
+{
+    hb_ordering_release(s->problem->ordering);
+    hb_job_free(s->job);
+    hb_config_free(s->config);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(survey, survey_clear)
+
+/* Random sites, the last fifth of which repeat others, around a gap. */
+static void write_table(const char *name, size_t count, bool gap, GRand *random)
+{
+    g_autoptr(GString) text = g_string_new("x,y,z,value,error,height,team,shift\n");
+    g_autofree double *places = g_new(double, 3 * count);
+    for (size_t i = 0; i < count; i++) {
+        double *x = places + 3 * i;
+        do {
+            for (int d = 0; d < 3; d++)
+                x[d] = 5 * i < 4 * count ? g_rand_double(random) : places[3 * (i % 7) + d];
+        } while (gap && hypot(x[0] - 0.5, x[1] - 0.5) < 0.2);
+        const int team = g_rand_int_range(random, 0, 9), shift = g_rand_int_range(random, 0, 3);
+        g_string_append_printf(
+            text, "%.17g,%.17g,%.17g,%g,%g,%g,t%d,s%d\n", x[0], x[1], x[2],
+            sin(7 * x[0]) * cos(5 * x[1]) + g_rand_double(random) / 3 + team / 9.0,
+            g_rand_double_range(random, 0.5, 2), g_rand_double(random), team, shift);
+    }
+    scratch_file(name, text->str);
+}
+
+static survey survey_of(size_t count, const char *data, const char *rest)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(count);
+    write_table("data.csv", count, true, random);
+    write_table("targets.csv", 45, false, random);
+    g_autofree char *text =
+        g_strdup_printf("data = { file = \"data.csv\"; value = \"value\"; %s };\n"
+                        "output.predict = \"targets.csv\"; sampler.backend = \"vecchia\"; %s",
+                        data, rest);
+    hb_error err;
+    survey s = {0};
+    assert_ok(hb_config_load(scratch_file("case.cfg", text), NULL, &s.config, &err));
+    assert_ok(hb_job_prepare(s.config, 1, &s.job, &err));
+    s.problem = s.job->setup.model->typical;
+    return s;
+}
+
+typedef struct {
+    size_t count;
+    double f, g, *means, *variances;
+} answer;
+
+static void answer_clear(answer *a)
+{
+    g_free(a->means);
+    g_free(a->variances);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(answer, answer_clear)
+
+static answer answer_of(const hb_problem *problem, const hb_solver_type *type, double lambda,
+                        int threads)
+{
+    hb_error err;
+    g_autoptr(hb_solver) solver = NULL;
+    assert_ok(hb_solver_new(problem, type, HB_EVERYTHING, threads, &solver, &err));
+    const size_t n = solver->targets;
+    answer a = {n, .means = g_new(double, 2 * n), g_new(double, 2 * n)};
+    assert_ok(hb_solver_integrate(solver, 0, lambda, &a.f, &a.g, &err));
+    assert_ok(
+        hb_solver_moments(solver, 2, (double[]){lambda, 3 * lambda}, a.means, a.variances, &err));
+    return a;
+}
+
+#define LINE "coordinates = [\"x\"];"
+#define PLANE "coordinates = [\"x\", \"y\"];"
+#define SPACE "coordinates = [\"x\", \"y\", \"z\"];"
+#define GRID "domain.points = [9, 8];"
+#define TWO_SCALES                                                                        \
+    GRID "prior.kernel = { sum = ({ type = matern; length = [0.05, 0.12]; angle = 30; }," \
+         "{ type = matern; nu = 0.5; length = 0.6; weight = 2; }); };"
+
+static const struct {
+    const char *data, *rest;
+} models[] = {
+    {PLANE, TWO_SCALES},
+    {PLANE "error = \"error\"; covariates = [\"height\"];", TWO_SCALES "prior.mean = linear;"},
+    {LINE, "domain.points = 30; prior.kernel = { type = matern; nu = 2.5; length = 0.1; };"},
+    {SPACE, "domain.points = [4, 4, 4];"
+            "prior.kernel = { type = exponential; length = [0.3, 0.5, 2.0]; };"},
+    {PLANE, GRID "prior.kernel = { type = matern; nu = 0.8; length = 0.3; };"
+                 "prior.scale = \"max(x - 0.2, 0)\";"},
+    {PLANE, GRID "prior.kernel = { sum = ({ type = rbf; length = 0.2; },"
+                 "{ type = white; weight = 0.1; }); };"},
+    {PLANE, GRID "prior.kernel = { product = ({ type = linear; offset = 1; },"
+                 "{ type = matern; length = 0.3; }); };"},
+};
+
+START_TEST(with_all_neighbours_it_is_exact)
+{
+    g_auto(survey) s = survey_of(58, models[_i].data, models[_i].rest);
+    s.problem->ordering = hb_ordering_new(s.problem, s.problem, NAN, 59, 1);
+    g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, 0.05, 1);
+    g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, 0.05, 1);
+    assert_relative(got.f, want.f, 1e-10);
+    assert_relative(got.g, want.g, 1e-10);
+    for (size_t i = 0; i < 2 * got.count; i++) {
+        ck_assert_double_eq_tol(got.means[i], want.means[i], 1e-9);
+        ck_assert_double_eq_tol(got.variances[i], want.variances[i], 1e-8);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, with_all_neighbours_it_is_exact, 0, G_N_ELEMENTS(models));
+}
