@@ -7,11 +7,11 @@ enum { DRAWS = 40000, SETS = 1 << 6, SET_035 = 1 | 8 | 32 };
 
 static const bump six = {six_points, .length = 0.3, .weight = 1};
 
-static hb_process *process_of(const hb_conditional *law, hb_process_kind kind, double size)
+static hb_process *process_of(const hb_conditional *field, hb_process_kind kind, double size)
 {
     hb_error err;
     hb_process *process = NULL;
-    assert_ok(hb_process_new(law, kind, size, HB_NOWHERE, &process, &err));
+    assert_ok(hb_process_new(field, kind, size, HB_NOWHERE, &process, &err));
     return process;
 }
 
@@ -116,8 +116,8 @@ START_TEST(six_points_follow_the_reference_laws)
                 {2.034246561, 0.03375093035, 25.49134807, 0.3331204228},
                 {3, 0.1312155378, 6.556820388, 0.4905911738},
                 {3, 0.1840781797, 0, 0}};
-    g_autoptr(hb_conditional) law = bump_law(6, &six, 1);
-    g_autoptr(hb_process) process = process_of(law, _i, want[_i].size);
+    g_autoptr(hb_conditional) field = bump_law(6, &six, 1);
+    g_autoptr(hb_process) process = process_of(field, _i, want[_i].size);
     double law[SETS];
     enumerate(&six, process, law);
     assert_law(process, law, 1e-10);
@@ -132,8 +132,8 @@ END_TEST
 START_TEST(duplicate_candidates_never_come_together)
 {
     const bump b = {(double[]){0, 0.3, 0.3, 0.7, 0, 0.3}, .length = 0.3, .weight = 1};
-    g_autoptr(hb_conditional) law = bump_law(6, &b, 1);
-    g_autoptr(hb_process) process = process_of(law, _i, 2);
+    g_autoptr(hb_conditional) field = bump_law(6, &b, 1);
+    g_autoptr(hb_process) process = process_of(field, _i, 2);
     double law[SETS];
     enumerate(&b, process, law);
     assert_law(process, law, 1e-10);
@@ -144,9 +144,9 @@ END_TEST
 START_TEST(a_flat_direction_is_the_limit_of_a_wide_one)
 {
     const bump wide = {six_points, .length = 0.3, .weight = 1, .offset = 1e8};
-    g_autoptr(hb_conditional) law = law_of(
+    g_autoptr(hb_conditional) field = law_of(
         (hb_column_sites){6, 0, 0, bump_column, &six, 1, .trend = (double[]){1, 1, 1, 1, 1, 1}}, 1);
-    g_autoptr(hb_process) process = process_of(law, _i, 3);
+    g_autoptr(hb_process) process = process_of(field, _i, 3);
     double law[SETS];
     enumerate(&wide, process, law);
     assert_law(process, law, 1e-5);
@@ -166,12 +166,12 @@ START_TEST(the_spectrum_is_that_of_the_posterior)
     }
     const bump b = {x, .length = 0.2, .weight = 1, .rough = _i};
     g_autoptr(hb_noise) noise = hb_noise_independent(1, NULL);
-    g_autoptr(hb_conditional) law = NULL;
+    g_autoptr(hb_conditional) field = NULL;
     hb_error err;
     assert_ok(
         hb_conditional_from_columns(&(hb_column_sites){N, 0, 1, bump_column, &b, 2, .trend = trend},
-                                    &(hb_sensors){NULL, noise, 0.3}, HB_NOWHERE, &law, &err));
-    g_autoptr(hb_process) process = process_of(law, HB_K_DPP, 5);
+                                    &(hb_sensors){NULL, noise, 0.3}, HB_NOWHERE, &field, &err));
+    g_autoptr(hb_process) process = process_of(field, HB_K_DPP, 5);
     const hb_spectrum *s = &process->spectrum;
     ck_assert_uint_eq(s->infinite, 1);
     ck_assert(_i ? s->rank == N : s->rank < 30);
@@ -204,9 +204,9 @@ START_TEST(large_k_dpps_do_not_depend_on_the_scale)
 {
     const double scale = (double[]){100, 1e-4, 1e4}[_i], ratio = _i ? 3 : 1;
     const double weights[] = {scale * ratio, scale};
-    g_autoptr(hb_conditional) law =
+    g_autoptr(hb_conditional) field =
         law_of((hb_column_sites){1000, .column = halves_column, .context = weights}, 1);
-    g_autoptr(hb_process) process = process_of(law, HB_K_DPP, 200);
+    g_autoptr(hb_process) process = process_of(field, HB_K_DPP, 200);
     if (_i == 0)
         assert_relative(log_total(process), 1417.979498, 1e-9);
     /* The number j from the first half has weights C(500, j) C(500, 200 - j) ratio^j. */
@@ -244,8 +244,8 @@ static double permanent(const double *G, size_t count, const size_t *sites, size
 /* Every outcome of up to three points, as the digits, in base 7, of their candidates from 1. */
 START_TEST(permanental_counts_follow_the_reference_law)
 {
-    g_autoptr(hb_conditional) law = bump_law(6, &six, 1);
-    g_autoptr(hb_process) process = process_of(law, HB_PERMANENTAL, 2);
+    g_autoptr(hb_conditional) field = bump_law(6, &six, 1);
+    g_autoptr(hb_process) process = process_of(field, HB_PERMANENTAL, 2);
     assert_relative(process->scale, 0.1754415815, 1e-9);
     assert_relative(process->expected[5], 0.2398199543, 1e-9);
     g_autofree size_t *ranks = hb_process_ranking(process);
@@ -288,8 +288,8 @@ START_TEST(a_permanental_grid_has_the_reference_moments)
         y[i] = floor(i / 20.0);
     }
     const bump b = {x, y, .length = 2.5, .weight = 1};
-    g_autoptr(hb_conditional) law = bump_law(400, &b, 1);
-    g_autoptr(hb_process) process = process_of(law, HB_PERMANENTAL, 50);
+    g_autoptr(hb_conditional) field = bump_law(400, &b, 1);
+    g_autoptr(hb_process) process = process_of(field, HB_PERMANENTAL, 50);
     assert_relative(process->scale, 0.02759152431, 1e-9);
     assert_relative(process->expected[0], 0.03934410735, 1e-9);
     for (size_t m = 0; m < process->spectrum.rank; m++)
@@ -301,12 +301,12 @@ START_TEST(a_permanental_grid_has_the_reference_moments)
 }
 END_TEST
 
-static void assert_refused(const hb_conditional *law, hb_process_kind kind, double size,
+static void assert_refused(const hb_conditional *field, hb_process_kind kind, double size,
                            const char *cause, const char *hint)
 {
     hb_error err;
     hb_process *process = NULL;
-    ck_assert_int_eq(hb_process_new(law, kind, size, HB_NOWHERE, &process, &err), HB_BAD_INPUT);
+    ck_assert_int_eq(hb_process_new(field, kind, size, HB_NOWHERE, &process, &err), HB_BAD_INPUT);
     assert_contains(err.cause, cause);
     assert_contains(err.hint, hint);
 }

@@ -406,7 +406,7 @@ static hb_status build(const hb_models *models, const double *values, hb_use use
         return hb_fail(err, HB_NOWHERE, "the planted failure");
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(pose(models, values, &problem, err));
-    HB_TRY(hb_solver_new(problem, &hb_backend_dense_kernel, use, threads, solver, err));
+    HB_TRY(hb_solver_new(problem, &hb_solver_dense_kernel, use, threads, solver, err));
     (*solver)->owned = g_steal_pointer(&problem);
     return HB_OK;
 }
