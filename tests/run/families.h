@@ -6,6 +6,7 @@
 #include <lapacke.h>
 #include <muParserDLL.h>
 
+#include "support/stencil.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -101,8 +102,11 @@ static oracle_row measurement(specimen *p, const oracle_row *field, const double
     use_formula(p, f->integral);
     p->s = p->sites[i];
     for (size_t j = 0; !is_direct(f) && j < NODES; j++) {
-        p->x = p->places[j];
-        const double weight = f->integral ? mupEval(p->parser) / NODES : filter[j];
+        double weight = f->integral ? 0 : filter[j];
+        for (size_t k = 0; f->integral && k < G_N_ELEMENTS(stencil_gauss); k++) {
+            p->x = p->places[j] + stencil_gauss[k][0] / NODES;
+            weight += stencil_gauss[k][1] * mupEval(p->parser) / NODES;
+        }
         for (size_t k = 0; k < NODES; k++) {
             row.loading[k] += weight * field[j].loading[k];
             row.flat[k] += weight * field[j].flat[k];

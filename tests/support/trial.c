@@ -214,8 +214,10 @@ static oracle_row measurement(const builder *b, const site *at, const double *ma
     for (size_t i = 0; i < b->grid.size; i++) {
         double x[3];
         stencil_node(&b->grid, i, x);
-        if (r->integral)
-            weights[i] = b->grid.volume * evaluate(r->integral, 0, x, at->x[0]);
+        for (size_t k = 0; r->integral && k < G_N_ELEMENTS(stencil_gauss); k++) {
+            const double h = b->grid.volume, place[3] = {x[0] + h * stencil_gauss[k][0]};
+            weights[i] += h * stencil_gauss[k][1] * evaluate(r->integral, 0, place, at->x[0]);
+        }
         for (size_t j = 0; r->operator&& j<b->grid.size; j++)
             weights[j] += stencil_hat(&b->grid, i, at->x) * b->filter[i][j];
     }
