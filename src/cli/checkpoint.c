@@ -114,7 +114,8 @@ static void save_if_older(hb_checkpoint_file *self, double since)
     hb_error unsaved;
     if (hb_seconds() > since + self->interval && save(self, &unsaved) != HB_OK) {
         hb_bar_erase(&self->bar);
-        hb_print_warning("", unsaved.cause, "nothing, unless you may have to stop the run");
+        hb_print_warning("", unsaved.cause,
+                         "let the run finish: if it is stopped, it will start afresh");
     }
 }
 

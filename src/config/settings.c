@@ -184,6 +184,8 @@ const hb_setting hb_settings[] = {
     {"output.field_draws", WHOLE(0, 1e6), .fallback = "0", .meaning = "Whole draws of u to keep."},
     {"output.predict", HB_SETTING_PATH,
      .meaning = "A table of sites to predict at, with the columns of `data.coordinates`."},
+    {"output.validate_by", HB_SETTING_TEXT,
+     .meaning = "A column of labels: cross-validation withholds whole levels of it."},
 
     {"sweep", HB_SETTING_SWEEP,
      .meaning = "Runs a case for each combination: see [Sweeps](#sweeps)."},

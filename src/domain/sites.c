@@ -30,6 +30,37 @@ void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen)
     sites->count = count;
 }
 
+static double *copy_values(const double *values, size_t count)
+{
+    return g_memdup2(values, values ? count * sizeof *values : 0);
+}
+
+static hb_frame copy_frame(const hb_frame *frame)
+{
+    hb_frame copy = {.rows = frame->rows};
+    for (const hb_column *c = frame->columns; copy.count < frame->count; c++)
+        hb_frame_add(&copy, c->name, copy_values(c->values, frame->rows));
+    return copy;
+}
+
+hb_sites hb_sites_part(const hb_sites *sites, size_t count, const size_t *chosen)
+{
+    const size_t all = sites->count;
+    hb_sites part = *sites;
+    part.on_nodes = false;
+    part.rows = g_memdup2(sites->rows, sites->rows ? all * sizeof *sites->rows : 0);
+    part.formulas = sites->formulas ? g_ptr_array_ref(sites->formulas) : NULL;
+    hb_frame *frames[] = {&part.coordinates, &part.covariates, &part.rays, &part.groups,
+                          &part.columns};
+    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++)
+        *frames[f] = copy_frame(frames[f]);
+    part.values = copy_values(sites->values, all);
+    part.errors = copy_values(sites->errors, all);
+    part.noise_levels = copy_values(sites->noise_levels, all);
+    hb_sites_select(&part, count, chosen);
+    return part;
+}
+
 size_t hb_sites_row(const hb_sites *sites, size_t i)
 {
     return sites->rows ? sites->rows[i] : i;

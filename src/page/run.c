@@ -14,22 +14,6 @@ static void add_number(GString *page, const char *before, double value, double u
     hb_page_add(page, "%s%s", before, number);
 }
 
-static void add_headline(GString *text, const hb_result *result)
-{
-    g_string_append(text, hb_fact_text(result, "name"));
-    hb_label_add_count(text, ": ", hb_fact_count(result, "unknowns"), "unknown");
-    hb_label_add_count(text, ", ", hb_fact_count(result, "observations"), "observation");
-    g_string_append_printf(text, "\n%s sampler, %s back end, ", hb_fact_text(result, "method"),
-                           hb_fact_text(result, "backend"));
-    if (hb_parameter_count(result) > 0) {
-        hb_label_add_count(text, "", hb_fact_count(result, "chains"), "chain");
-        hb_label_add_count(text, " of ", hb_fact_count(result, "draws"), "draw");
-    } else {
-        g_string_append(text, "every hyperparameter known");
-    }
-    g_string_append_c(text, '\n');
-}
-
 static void tell_field(GString *page, const hb_result *result)
 {
     g_auto(hb_focus) run = hb_focus_of(result);
@@ -84,6 +68,8 @@ static const struct miss {
 } misses[] = {
     {"leave_one_out", "leave one out", "interval", "", "data",
      " Predicted each from the others, the data are missed by "},
+    {"validation", "levels withheld", "interval", "", "data",
+     " With whole levels of output.validate_by withheld, they are missed by "},
     {"predictions", "predictions", "interval", "", "data",
      " The measurements in output.predict are missed by "},
     {"field", "field", "band", "the truth at ", NULL, NULL},
@@ -136,25 +122,72 @@ static bool describe_draws(GString *text, const hb_result *result)
     return mixed;
 }
 
+/* The verdict on the answer. Says why, as far as the checks of the fit and the warnings go. */
+static const char *verdict_on(const hb_result *result, bool drawn_well, GString *reason,
+                              bool *sound)
+{
+    json_t *checks = hb_json_at(result->facts, "checks"), *check;
+    const char *name;
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    json_object_foreach (checks, name, check)
+        if (!json_is_true(json_object_get(check, "passed")))
+            g_ptr_array_add(failed, (char *)name);
+    if (json_object_size(checks) == 0)
+        g_string_append(reason, "Look at the residuals to see whether the model suits the data");
+    else if (failed->len == 0)
+        g_string_append_printf(reason, "It passes all %zu checks of the fit",
+                               json_object_size(checks));
+    else
+        g_string_append_printf(reason, "It fails the check%s of", failed->len > 1 ? "s" : "");
+    for (guint i = 0; i < failed->len; i++)
+        g_string_append_printf(reason, "%s %s", hb_label_joint(i, failed->len),
+                               (const char *)failed->pdata[i]);
+    g_string_append_c(reason, '.');
+    *sound = failed->len == 0 && drawn_well && result->warnings->len == 0;
+    return failed->len                ? "Doubt this answer."
+           : !*sound                  ? "Treat this answer with care."
+           : json_object_size(checks) ? "The model fits the data."
+                                      : "The fit was not checked.";
+}
+
+static void add_headline(GString *text, const hb_result *result)
+{
+    g_autoptr(GString) reason = g_string_new(NULL), draws = g_string_new(NULL);
+    bool sound;
+    const bool drawn_well = describe_draws(draws, result);
+    const char *verdict = verdict_on(result, drawn_well, reason, &sound);
+    g_string_append_printf(text, "%s %s", verdict, reason->str);
+    if (result->warnings->len)
+        g_string_append_printf(text, " See the warning%s.", result->warnings->len > 1 ? "s" : "");
+    else if (!drawn_well)
+        g_string_append_printf(text, "\n%s", draws->str);
+    g_string_append(text, "\n\n");
+    g_string_append(text, hb_fact_text(result, "name"));
+    hb_label_add_count(text, ": ", hb_fact_count(result, "unknowns"), "unknown");
+    hb_label_add_count(text, ", ", hb_fact_count(result, "observations"), "observation");
+    g_string_append_printf(text, "\n%s sampler, %s back end, ", hb_fact_text(result, "method"),
+                           hb_fact_text(result, "backend"));
+    if (hb_parameter_count(result) > 0) {
+        hb_label_add_count(text, "", hb_fact_count(result, "chains"), "chain");
+        hb_label_add_count(text, " of ", hb_fact_count(result, "draws"), "draw");
+    } else {
+        g_string_append(text, "every hyperparameter known");
+    }
+    g_string_append_c(text, '\n');
+}
+
 static void add_opening(GString *page, const hb_result *result)
 {
+    g_autoptr(GString) reason = g_string_new(NULL), draws = g_string_new(" ");
+    bool sound;
+    const char *verdict = verdict_on(result, describe_draws(draws, result), reason, &sound);
+    g_string_append(reason, draws->str);
+    hb_page_verdict(page, result, sound, verdict, reason->str);
     g_string_append(page, "<p class=\"lead\">");
     tell_field(page, result);
     tell_parameters(page, result);
     tell_misses(page, result);
     g_string_append(page, "</p>\n");
-
-    g_autoptr(GString) reason = g_string_new(NULL);
-    const bool sound = describe_draws(reason, result) && result->warnings->len == 0;
-    if (sound) {
-        g_string_append(reason, " Whether the model suits the data is for the residuals to show.");
-    } else if (result->warnings->len) {
-        hb_label_add_count(reason, " The run gave ", result->warnings->len, "warning");
-        g_string_append_c(reason, ':');
-    }
-    hb_page_verdict(page, result, sound,
-                    sound ? "The computation can be trusted." : "Treat this answer with care.",
-                    reason->str);
 }
 
 static void add_figures(const hb_result *result, hb_figures *figures)

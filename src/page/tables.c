@@ -90,6 +90,7 @@ static const struct statistic {
     hb_digits digits;
 } statistics[] = {
     {"source", {"taken as", "taken as"}, HB_THREE_DIGITS},
+    {"measure", {"measures", "measures"}, HB_THREE_DIGITS},
     {"mean", {"mean", "mean"}, HB_TO_SD},
     {"sd", {"sd", "sd"}, HB_THREE_DIGITS},
     {"q05", {"5%", "5%"}, HB_TO_SD},
@@ -106,6 +107,7 @@ static const struct statistic {
     {.key = "lag20"},
     {.key = "learned"},
     {.key = "prior"},
+    {.key = "lines"},
 };
 
 static GArray *columns_of(json_t *records, hb_medium medium)
@@ -157,8 +159,8 @@ static void show_records(GString *text, hb_medium medium, const hb_result *resul
     g_autoptr(GArray) columns = columns_of(records, medium);
     const struct statistic *of = (struct statistic *)columns->data;
     const bool sampled = g_str_equal(key, "parameters");
-    const bool plural =
-        sampled || g_str_equal(key, "coefficients") || g_str_equal(key, "hyperparameters");
+    const bool plural = g_strv_contains(
+        (const char *[]){"parameters", "coefficients", "hyperparameters", "checks", NULL}, key);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(cells, g_strndup(key, strlen(key) - plural));
     for (guint j = 0; j < columns->len; j++)
@@ -173,8 +175,10 @@ static void show_records(GString *text, hb_medium medium, const hb_result *resul
         for (guint j = 0; j < columns->len; j++)
             g_ptr_array_add(cells, cell_of(&of[j], medium, record));
     }
-    hb_show_table(text, medium, cells, columns->len + 1,
-                  1 + (columns->len && g_str_equal(of->key, "source")));
+    hb_show_table(
+        text, medium, cells, columns->len + 1,
+        1 + (columns->len && json_is_string(json_object_get(
+                                 json_object_iter_value(json_object_iter(records)), of->key))));
     if (rows > MOST_ROWS)
         g_string_append_printf(text, "and %zu more, in the result's folder\n", rows - MOST_ROWS);
     if (sampled && medium == HB_PAGE)

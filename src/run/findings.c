@@ -269,7 +269,8 @@ static double *fitted_values(const hb_problem *problem, const double *means, siz
     return fitted;
 }
 
-/* Residuals are whitened at the mean log sigma and the learned parameters' medians. */
+/* Residuals are whitened, and levels withheld, at the precisions' geometric means and the learned
+ * parameters' medians. */
 static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const double *means,
                           size_t targets, hb_error *err)
 {
@@ -277,7 +278,8 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
     const hb_problem *problem = job->setup.model->typical;
     const size_t rows = job->setup.model->data.count, learned = job->setup.model->learned_count,
                  total = job->sampling.chains * job->sampling.draws;
-    double medians[HB_MAX_LEARNED], log_sigma = 0;
+    double ratios[HB_MAX_THETA] = {1, 1}, *medians = ratios + HB_PRECISIONS,
+           precisions[HB_PRECISIONS];
     for (size_t d = 0; d < learned; d++) {
         g_autofree double *draws =
             g_memdup2(posterior->draws[HB_PRECISIONS + d], total * sizeof *draws);
@@ -288,19 +290,24 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
     g_autoptr(hb_problem) typical = NULL;
     if (learned)
         HB_TRY(hb_model_at_ratios(job->setup.model, medians, false, &typical, err));
-    for (size_t i = 0; i < total; i++)
-        log_sigma += posterior->draws[HB_SIGMA][i] / total;
+    for (int which = 0; which < HB_PRECISIONS; which++) {
+        double sum = 0;
+        for (size_t i = 0; i < total; i++)
+            sum += posterior->draws[which][i];
+        precisions[which] = exp(sum / total);
+    }
+    const hb_noise *noise = (typical ? typical : problem)->noise;
 
     double *fitted = fitted_values(problem, means, targets), *residuals = g_new(double, rows);
     g_autofree double *misfit = g_new(double, rows);
     for (size_t i = 0; i < rows; i++)
         misfit[i] = problem->values[i] - fitted[i];
-    hb_operator_apply((typical ? typical : problem)->noise->whiten, false, 1, misfit, residuals);
-    cblas_dscal(rows, exp(log_sigma / 2), residuals, 1);
+    hb_operator_apply(noise->whiten, false, 1, misfit, residuals);
+    cblas_dscal(rows, sqrt(precisions[HB_SIGMA]), residuals, 1);
     hb_frame *fit = hb_result_add(result, "fit", (hb_frame){.rows = rows});
     hb_frame_add(fit, "fitted", fitted);
     hb_frame_add(fit, "residual", residuals);
-    return HB_OK;
+    return hb_validate(job, ratios, precisions, noise, err);
 }
 
 void hb_compare(hb_result *result, const char *key, const hb_field_summary *summary,
@@ -330,6 +337,7 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     const size_t targets =
         hb_problem_targets(setup->model->typical) + setup->model->typical->flat_count;
     HB_TRY(find_fit(job, posterior, summary->columns[HB_MEAN], targets, err));
+    hb_find_warnings(job, posterior, hb_check_fit(job));
     find_group_effects(job, summary, find_predictions(job, summary));
     find_coefficients(job, summary, targets);
     hb_frame *field = hb_result_add(result, "field", take_frame(&setup->model->domain->nodes));
@@ -354,7 +362,6 @@ hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const h
     g_auto(hb_field_summary) summary = hb_tally_summarise(tally, &rhat, &ess);
     hb_fact_set(result, "field.rhat", hb_json_optional(rhat));
     hb_fact_set(result, "field.ess", hb_json_optional(ess));
-    hb_find_warnings(job, posterior);
     hb_note_what_is_missing(job);
     add_field_draws(job);
     for (size_t j = 0; j < job->field_draws; j++)

@@ -32,8 +32,23 @@ void hb_crop_to_picture(hb_job *job);
 hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *posterior,
                         hb_error *err);
 
-/* warnings.c: says where the answer should not be trusted. Needs the parameters. */
-void hb_find_warnings(hb_job *job, const hb_posterior *posterior);
+/* validation.c */
+hb_status hb_plan_validation(hb_job *job, hb_error *err); /* Needs the rest of the plan. */
+/* Sets the fact "validation". `ratios` is theta with sigma and delta at 1, and `precisions` those
+ * two; the noise is the data's there. */
+hb_status hb_validate(const hb_job *job, const double *ratios, const double *precisions,
+                      const hb_noise *noise, hb_error *err);
+
+/* checks.c: sets the fact "checks", warns of those that fail, and returns whether none does. Needs
+ * the parameters, the fit and any validation. */
+bool hb_check_fit(const hb_job *job);
+
+/* warnings.c: says where the sampling or a hyperprior should be doubted. A model that does not fit
+ * strains its hyperpriors, which are then not blamed. Needs the parameters. */
+void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits);
+/* Whether it is the default's exponential law on an sd, which starts a little above 0. */
+bool hb_has_usual_hyperprior(const hb_precision_prior *prior);
+bool hb_has_correlated_noise(const hb_job *job);
 /* Why no datum can be predicted from the others, whatever the back end; or NULL. */
 const char *hb_held_out_obstacle(const hb_job *job);
 /* Says why the result lacks leave-one-out or the evidence, where one might look for them. */

@@ -94,6 +94,7 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     }
     HB_TRY(add_search_seconds(job, err));
     job->sampling.may_decline = !named;
+    HB_TRY(hb_plan_validation(job, err));
     hb_find_description(job);
     hb_fact_set(job->result, "seconds.setup", json_real(hb_seconds() - start));
     *prepared = g_steal_pointer(&job);
@@ -150,7 +151,6 @@ static hb_status infer(hb_job *job, hb_error *err)
 
     hb_find_parameters(job, &posterior);
     if (job->solver->moments) {
-        hb_find_warnings(job, &posterior);
         HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
         HB_TRY(hb_find_field(job, &models, &posterior, err));
     } else {
@@ -176,6 +176,8 @@ void hb_job_free(hb_job *job)
         return;
     hb_setup_clear(&job->setup);
     hb_ordering_release(job->ordering);
+    hb_field_summary_clear(&job->held_out);
+    g_free(job->validation.level_of);
     hb_result_free(job->result);
     g_free(job);
 }

@@ -6,6 +6,12 @@
 #include "solver/choice.h"
 #include "summary/tally.h"
 
+/* Of output.validate_by; all zeros without it. Level l is withheld in the fold l mod `folds`. */
+typedef struct {
+    double *level_of; /* Each datum. */
+    size_t levels, folds;
+} hb_validation;
+
 typedef struct {
     hb_setup setup;
     hb_ledger ledger;
@@ -16,6 +22,8 @@ typedef struct {
     struct hb_ordering *ordering; /* That Vecchia's solvers share. */
     hb_sampling sampling;
     size_t field_draws;
+    hb_validation validation;
+    hb_field_summary held_out; /* Each datum as the others predict it, if they can. */
     int threads;
     double seconds,
         bytes; /* Roughly its time on one thread, and the most memory that it will use. */

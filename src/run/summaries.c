@@ -177,10 +177,11 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
         mark(&g, j + 1, nodes->len);
     }
     json_object_del(result->facts, "leave_one_out");
+    hb_field_summary_clear(&job->held_out);
     if (g.held_out && g.at.lost < most_lost) {
-        g_auto(hb_field_summary) predicted =
+        job->held_out =
             hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
-        hb_compare(result, "leave_one_out", &predicted, problem->values,
+        hb_compare(result, "leave_one_out", &job->held_out, problem->values,
                    job->setup.model->data.count, NULL);
     }
     *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);

@@ -63,6 +63,14 @@ static void warn_of_limit(const hb_job *job, const char *key, const hb_parameter
         p->name, limit);
 }
 
+static void note_loose(const hb_job *job, const char *key, const hb_parameter *p)
+{
+    hb_note(job->result->notes,
+            "the data say little of %s (90%% between %.3g and %.3g); the bands allow for that, and "
+            "%s takes what you know",
+            p->name, p->q05, p->q95, key);
+}
+
 static void warn_of_influence(const hb_job *job, const char *key, const hb_parameter *p,
                               bool narrow)
 {
@@ -73,42 +81,64 @@ static void warn_of_influence(const hb_job *job, const char *key, const hb_param
                    p->q95, narrow ? ": it is tight, or at odds with the data" : "");
 }
 
+bool hb_has_usual_hyperprior(const hb_precision_prior *prior)
+{
+    return prior->law.family == HB_EXPONENTIAL && prior->power != 1;
+}
+
+/* The usual hyperprior is scaled to the data, so a field that strains it is one that the prior can
+ * give only by being far larger than they are. */
+static void warn_of_strain(const hb_job *job, const hb_parameter *p)
+{
+    hb_result_warn(job->result,
+                   "prior.mean = \"constant\" or \"linear\", another domain.boundary, or a rougher "
+                   "prior; or, if the field is that large, say so in prior.tau",
+                   "%s is far larger than expected (90%% between %.3g and %.3g): most likely the "
+                   "prior's mean, edges or smoothness do not suit the data",
+                   p->name, p->q05, p->q95);
+}
+
 static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, int which,
                              const hb_parameter *p)
 {
     const hb_precision_prior *prior = hb_hyperprior_of(job->setup.model->typical, which);
+    const char *key = setting_of(prior, which);
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
-    const bool as_default =
-        prior->law.family == HB_EXPONENTIAL && which == HB_SIGMA && prior->power != 1;
-    if (low && as_default)
-        hb_result_warn(job->result, "nothing, if they are; or give the noise's size in noise.sd",
-                       "noise_sd gathers at its lower limit, %.3g: the data look free of noise",
-                       prior->law.b);
-    else if (low || high)
-        warn_of_limit(job, setting_of(prior, which), p, exp(low ? limits.lower : limits.upper));
-    else if (as_default && p->q05 < p->q50 / 5 && p->q95 < prior->law.a / 2)
-        hb_result_warn(job->result,
-                       "nothing, unless the band close to the data matters; then say what you know "
-                       "in noise.sd",
-                       "the data show only that noise_sd is below about %.3g, and cannot tell it "
-                       "from 0",
-                       p->q95);
-    else if (prior_influence(prior, posterior->draws[which],
-                             job->sampling.chains * job->sampling.draws) > 0.65)
-        warn_of_influence(job, setting_of(prior, which), p, p->q95 < 2 * p->q05);
+    const bool usual = hb_has_usual_hyperprior(prior), narrow = p->q95 < 2 * p->q05;
+    const bool swayed = prior_influence(prior, posterior->draws[which],
+                                        job->sampling.chains * job->sampling.draws) > 0.65;
+    if (!usual && (low || high))
+        warn_of_limit(job, key, p, exp(low ? limits.lower : limits.upper));
+    else if (!usual && swayed)
+        warn_of_influence(job, key, p, narrow);
+    else if (usual && which == HB_DELTA && swayed && p->q05 > 5 * prior->law.a)
+        warn_of_strain(job, p);
+    else if (usual && swayed && p->q05 > 5 * prior->law.a)
+        warn_of_influence(job, key, p, true);
+    else if (usual && (low || p->q05 < p->q50 / 5))
+        hb_note(job->result->notes,
+                "the data show only that %s is below about %.3g, and cannot tell it from 0",
+                p->name, p->q95);
+    else if (swayed && !narrow)
+        note_loose(job, key, p);
 }
 
-/* The prior's own 90% interval is some 3.3 of its widths long. */
+/* The prior's own 90% interval is some 3.3 of its widths long. Scales, such as a kernel's length,
+ * are often known only loosely, and do no harm by it. */
 static void check_learned(const hb_job *job, const hb_learned *learned, const hb_parameter *p)
 {
     g_autofree char *key = g_strconcat("parameters.", p->name, NULL);
     const hb_hyperprior *law = &learned->law;
     const bool low = p->q05 - law->a < (p->q50 - p->q05) / 5,
                high = law->b - p->q95 < (p->q95 - p->q50) / 5;
-    if (hb_learned_coordinate(learned, p->q95) - hb_learned_coordinate(learned, p->q05) >
-        2.6 * hb_learned_extent(learned).width)
+    const bool loose =
+        hb_learned_coordinate(learned, p->q95) - hb_learned_coordinate(learned, p->q05) >
+        2.6 * hb_learned_extent(learned).width;
+    if (loose && (law->family == HB_LOGNORMAL || law->family == HB_EXPONENTIAL))
+        note_loose(job, key, p);
+    else if (loose)
         warn_of_influence(job, key, p, false);
     else if (law->family == HB_UNIFORM && (low || high))
         warn_of_limit(job, key, p, low ? law->a : law->b);
@@ -137,9 +167,9 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
         return hb_hint(err,
                        "raise the least values of data.error to a thousandth of the usual ones");
     }
-    hb_result_warn(job->result,
-                   "nothing, if the data are free of noise; or give its size in noise.sd",
-                   "the noise is as small as the %s back end can resolve, and may be smaller",
+    hb_result_warn(job->result, "use the raw measurements, or give the noise's size in noise.sd",
+                   "the noise is as small as the %s back end can resolve: most likely the data "
+                   "were computed, smoothed or interpolated",
                    job->solver->name);
     return HB_OK;
 }
@@ -155,11 +185,16 @@ static bool one_datum_decides(const hb_problem *problem)
     return most > 1 - 1e-10;
 }
 
+bool hb_has_correlated_noise(const hb_job *job)
+{
+    return hb_config_has(job->setup.config, "noise.covariance") ||
+           hb_config_has(job->setup.config, "noise.covariance_matrix");
+}
+
 const char *hb_held_out_obstacle(const hb_job *job)
 {
     const hb_setup *setup = &job->setup;
-    if (hb_config_has(setup->config, "noise.covariance") ||
-        hb_config_has(setup->config, "noise.covariance_matrix"))
+    if (hb_has_correlated_noise(job))
         return "it needs independent noise";
     if (!hb_problem_views_data(setup->model->typical))
         return "the sites are the nodes of the grid";
@@ -185,7 +220,7 @@ void hb_note_what_is_missing(const hb_job *job)
             obstacle ? obstacle : "noise this small loses it in the back end's rounding");
 }
 
-void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
+void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
 {
     size_t i = 0;
     for (int which = 0; which < HB_PRECISIONS; which++) {
@@ -193,12 +228,14 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior)
             continue;
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
-        check_hyperprior(job, posterior, which, &parameter);
+        if (fits)
+            check_hyperprior(job, posterior, which, &parameter);
     }
     for (size_t d = 0; d < job->setup.model->learned_count; d++) {
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
-        check_learned(job, &job->setup.model->learned[d], &parameter);
+        if (fits)
+            check_learned(job, &job->setup.model->learned[d], &parameter);
     }
     if (!job->solver->moments)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),

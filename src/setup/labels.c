@@ -156,13 +156,12 @@ static void find_levels(const hb_setup *setup, const hb_factor *factor)
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0, column = data_column(setup, factor); i < data->count; i++) {
         g_autofree char *level = level_in(setup->table, hb_sites_row(data, i), column);
-        if (g_hash_table_contains(seen, level))
+        if (!level || g_hash_table_contains(seen, level))
             continue;
         g_hash_table_add(seen, level);
         g_ptr_array_add(factor->levels, g_steal_pointer(&level));
     }
     g_ptr_array_sort(factor->levels, compare_levels);
-    warn_of_case(setup, factor);
 }
 
 /* A new array of each site's level. One that the data lack is the number of levels. */
@@ -182,7 +181,30 @@ static double *encode(const hb_table *table, const hb_sites *sites, const hb_fac
     return codes;
 }
 
-/* The same, for a factor that the table has, and whose levels have nothing in common. */
+hb_status hb_read_levels(const hb_setup *setup, const char *key, double **codes, size_t *levels,
+                         hb_error *err)
+{
+    const hb_value *name = hb_config_get(setup->config, key);
+    const hb_table *table = setup->table;
+    size_t column;
+    if (!table || setup->model->data.listed != hb_table_rows(table)) {
+        hb_value_reject(err, key, name, "the data are not a table with a row for each datum");
+        return hb_hint(err, "give such a table in data.file, or leave %s out", key);
+    }
+    HB_TRY(hb_table_find(table, name->text, name->place, &column, err));
+    if (column + 1 == hb_table_columns(table) && !hb_config_has(setup->config, "data.value")) {
+        hb_value_reject(err, key, name, "as the last column, that is also the measurement");
+        return hb_hint(err, "name the measurement's column in data.value");
+    }
+    const hb_factor factor = factor_new(name->text);
+    find_levels(setup, &factor);
+    *codes = encode(table, &setup->model->data, &factor);
+    *levels = factor.levels->len;
+    g_ptr_array_unref(factor.levels);
+    return HB_OK;
+}
+
+/* As encode, for a factor that the table has, and whose levels have nothing in common. */
 static hb_status encode_known(const hb_table *table, const hb_sites *sites, const hb_factor *factor,
                               const char *lacking, double **codes, hb_error *err)
 {
@@ -246,6 +268,7 @@ hb_status hb_label_data(hb_setup *setup, hb_error *err)
     for (size_t k = 0; label_at(setup, k); k++) {
         const hb_factor *factor = label_at(setup, k);
         find_levels(setup, factor);
+        warn_of_case(setup, factor);
         if (k >= setup->factors->len)
             continue;
         if (factor->levels->len > HB_MAX_FLAT) {
