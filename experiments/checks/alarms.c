@@ -24,7 +24,7 @@ static const struct family {
     int dimension;   /* Of scattered sites; else 0. */
     double nu;
 } families[] = {
-    {"1-D, defaults", "", 15, 200, 1, 1.5},
+    {"1-D", "domain = { points = 8; };" KERNEL(1.5), 15, 200, 1, 1.5},
     {"2-D", "domain = { points = [8, 8]; };" KERNEL(1.5), 20, 200, 2, 1.5},
     {"2-D, rough", "domain = { points = [8, 8]; };" KERNEL(0.5), 20, 200, 2, 0.5},
     {"3-D, smooth", "domain = { points = [4, 4, 4]; };" KERNEL(2.5), 30, 200, 3, 2.5},
@@ -57,7 +57,7 @@ static hb_job *prepare(const sample *s, const char *model, const char *data, hb_
                     *text = g_strconcat(model, data, NULL);
     hb_error err;
     hb_job *job;
-    g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    g_file_set_contents(path, text, -1, NULL);
     hb_study_require(hb_config_load(path, (const char *[]){NULL}, config, &err), &err);
     hb_study_require(hb_job_prepare(*config, 1, &job, &err), &err);
     return job;
@@ -133,7 +133,7 @@ static hb_result *fit(const sample *s, const char *model, double outlier)
         g_string_append_printf(table, "%.17g\n", s->values[i] + outlier * (i == s->count / 2));
     }
     g_autofree char *path = g_build_filename(s->dir, "data.csv", NULL);
-    g_file_set_contents_full(path, table->str, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL);
+    g_file_set_contents(path, table->str, -1, NULL);
     static const char *const columns[] = {"", "coordinates = [\"x\"];",
                                           "coordinates = [\"x\", \"y\"];",
                                           "coordinates = [\"x\", \"y\", \"z\"];"};

@@ -1,5 +1,6 @@
 #include "model/model.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "model/fixed_effects.h"
@@ -161,12 +162,28 @@ static hb_status want(const posing *p, const hb_sites *sites, const hb_frame *pl
     return predict(p, sites, places, typical ? &typical->views[v] : NULL, &p->problem->views[v]);
 }
 
+/* u + mean(X) beta, over the covariates' columns of X. */
+static void want_centred(const posing *p)
+{
+    hb_problem *problem = p->problem;
+    hb_view *centred = &problem->views[problem->view_count++];
+    *centred = hb_view_copy(&problem->views[0], problem->flat_count);
+    const size_t nodes = centred->map->rows, count = p->model->data.count;
+    for (size_t j = p->model->direction_count; j < problem->flat_count; j++) {
+        const double mean = gsl_stats_mean(problem->data.flat + j * count, 1, count);
+        for (size_t i = 0; i < nodes; i++)
+            centred->flat[j * nodes + i] = mean;
+    }
+}
+
 static hb_status add_wanted(const posing *p)
 {
     const hb_model *model = p->model;
     hb_problem *problem = p->problem;
     const hb_sites *targets = &model->targets;
     HB_TRY(want(p, NULL, &model->domain->nodes));
+    if (model->wants_centred)
+        want_centred(p);
     if (model->wants_field_at_targets)
         HB_TRY(want(p, NULL, &targets->coordinates));
     if (model->wants_data_at_targets) {

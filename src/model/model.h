@@ -59,8 +59,9 @@ typedef struct {
     double log_volume;     /* log det F^T F, F holding those. */
     GArray *fixed_effects; /* Of hb_fixed_effect. */
 
-    /* What is wanted beside the field: u and new measurements at the targets, and the fit. */
-    bool wants_field_at_targets, wants_data_at_targets, wants_fit;
+    /* What is wanted beside the field: the same with the covariates at their means over the data,
+     * u and new measurements at the targets, and the fit. */
+    bool wants_centred, wants_field_at_targets, wants_data_at_targets, wants_fit;
 
     /* At the priors' medians. Other problems share the parts of these that theta does not move. */
     hb_gaussian *law; /* Of w. */

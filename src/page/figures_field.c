@@ -62,8 +62,8 @@ static void add_curve(const hb_focus *run, const hb_places *field, const hb_plac
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
         "The posterior mean of the unknown u, and the band that holds u at each point with "
-        "probability %g%%.%s",
-        100 * run->credibility,
+        "probability %g%%.%s%s",
+        100 * run->credibility, hb_focus_caveat(run),
         together ? "" : " Below are the data, and what the posterior mean predicts for them.");
     g_autofree char *title = g_strdup_printf("%g%% band", 100 * run->credibility);
     hb_curve_panel panel = hb_places_posterior(field, title);
@@ -97,10 +97,10 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     const bool same_axes = share_axes(run, field, data);
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
-        "The posterior mean of the unknown u, its standard deviation, and the data.%s%s",
-        truth ? " The truth is drawn on the mean's colour scale." : "",
-        run->omits_covariates ? " The data include the covariates' effect and u does not: to map "
-                                "their sum, give output.predict a table of sites and covariates."
+        "The posterior mean of the unknown u, its standard deviation, and the data.%s%s%s",
+        truth ? " The truth is drawn on the mean's colour scale." : "", hb_focus_caveat(run),
+        run->omits_covariates ? " Each datum has its own: to map their effect too, give "
+                                "output.predict a table of sites that has them."
                               : "");
     const hb_map_panel plane = hb_places_plane(field);
     hb_map_panel with_sites = plane, of_data = data->count == 2 ? hb_places_plane(data) : plane;
@@ -118,7 +118,8 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     /* Of three globes, the mean has a row to itself. */
     const bool leads = plane.on_globe && !truth;
     hb_plane_rows(figure, &plane, leads ? 1 : 2);
-    hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale, "posterior mean", "value");
+    hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale,
+                  run->centred ? "mean, at average covariates" : "posterior mean", "value");
     if (leads)
         hb_plane_rows(figure, &plane, 2);
     hb_plane_draw(figure, with_sites, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
@@ -175,10 +176,11 @@ static void draw_slices(hb_figure *figure, const hb_focus *run, const char *besi
 /* Three slices to a row would be too small to read, so the truth has a figure of its own. */
 static void add_slices(const hb_focus *run, const hb_places *data, hb_figures *figures)
 {
-    hb_figure *figure = hb_figure_add(
-        figures, "field", "The field",
-        "Slices through the middle of the unknown u, one across each axis. Below are the data, and "
-        "what the posterior mean predicts for them.");
+    hb_figure *figure = hb_figure_add(figures, "field", "The field",
+                                      "Slices through the middle of the unknown u, one across each "
+                                      "axis.%s Below are the data, and "
+                                      "what the posterior mean predicts for them.",
+                                      hb_focus_caveat(run));
     draw_slices(figure, run, "sd");
     draw_data_curve(figure, run, data, NULL);
     if (truth_of(&run->field))

@@ -29,13 +29,14 @@ static void draw_predicted_curves(hb_figure *figure, const hb_focus *run, const 
     if (values)
         measured.data = hb_places_series(at, values, NULL);
     const bool known = measured.band.y && measured.band.z;
-    const bool together = known && field.band.y && nested(&field.band, &measured.band);
+    const bool together =
+        known && field.band.y && !run->omits_covariates && nested(&field.band, &measured.band);
     if (together) {
         field.data = measured.data;
         field.outer_band = measured.band;
         field.outer_band_title = measured.y_label;
     }
-    if (field.band.y)
+    if (field.band.y && !(known && run->omits_covariates))
         hb_panel_curve(figure, &field);
     if (known && !together)
         hb_panel_curve(figure, &measured);
@@ -49,13 +50,14 @@ void hb_figures_predictions(const hb_focus *run, hb_figures *figures)
     const bool of_field = hb_frame_find(frame, "mean"); /* An integral's sites are no places. */
     const hb_places at = hb_places_of(frame, of_field ? "mean" : "data_mean", run->on_sphere);
     const bool measured = !of_field || (run->omits_covariates && hb_frame_find(frame, "data_sd"));
-    hb_figure *figure = hb_figure_add(
-        figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
-        (at.count == 2 && measured) || !of_field
-            ? "A new measurement, with its covariates and noise,"
-            : "The unknown u",
-        at.count == 2 || !of_field ? ""
-                                   : ", with the band for u itself and that for a new measurement");
+    hb_figure *figure =
+        hb_figure_add(figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
+                      measured                ? "A new measurement, with its covariates and noise,"
+                      : run->omits_covariates ? "The unknown u, with every covariate at 0,"
+                                              : "The unknown u",
+                      at.count == 2 || measured || !hb_frame_find(frame, "data_sd")
+                          ? ""
+                          : ", with the band for u itself and that for a new measurement");
     if (at.count == 2) {
         const char *mean = measured ? "data_mean" : "mean", *sd = measured ? "data_sd" : "sd";
         const hb_map_panel plane = hb_places_plane(&at);

@@ -1,6 +1,7 @@
 #include "page/focus.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Of the sites' extent, so that none lies on the picture's edge. */
 static const double KEPT = 0.03;
@@ -42,6 +43,22 @@ static hb_frame cropped_field(const hb_focus *run, const hb_axis *shown)
     return part;
 }
 
+/* The coordinates, and the columns centred_NAME as NAME. Empty unless it has all four. */
+static hb_frame centred_field(const hb_frame *field, size_t dimension)
+{
+    static const char *const names[] = {"centred_mean", "centred_sd", "centred_lower",
+                                        "centred_upper"};
+    hb_frame centred = {.rows = field->rows};
+    for (size_t s = 0; s < G_N_ELEMENTS(names); s++)
+        if (!hb_column_after(field, "upper", names[s]))
+            return centred;
+    hb_frame_gather(&centred, field, 0, dimension, 0, NULL);
+    for (size_t s = 0; s < G_N_ELEMENTS(names); s++)
+        hb_frame_add(&centred, names[s] + strlen("centred_"),
+                     g_memdup2(hb_frame_find(field, names[s]), field->rows * sizeof(double)));
+    return centred;
+}
+
 hb_focus hb_focus_of(const hb_result *result)
 {
     const json_t *points = hb_json_at(result->facts, "points");
@@ -54,14 +71,19 @@ hb_focus hb_focus_of(const hb_result *result)
                     .on_sphere = hb_fact_flag(result, "on_sphere"),
                     .data_in_domain = hb_fact_flag(result, "data_in_domain"),
                     .omits_covariates = hb_fact_flag(result, "omits_covariates")};
+    g_auto(hb_frame) centred = centred_field(&run.field, run.dimension);
+    run.centred = centred.count;
+    run.field = run.centred ? centred : run.field;
     hb_axis shown[G_N_ELEMENTS(run.points)];
     run.cropped = run.data_in_domain && !run.on_sphere;
     for (size_t d = 0; d < run.dimension; d++) {
         run.points[d] = json_integer_value(json_array_get(points, d));
         run.cropped = run.cropped && padded_along(&run, d, &shown[d]);
     }
-    if (!run.cropped)
+    if (!run.cropped) {
+        centred = (hb_frame){0}; /* It is now the focus's. */
         return run;
+    }
     const hb_focus whole = run;
     run.field = cropped_field(&whole, shown);
     for (size_t d = 0, stride = 1; d < whole.dimension; stride *= whole.points[d++])
@@ -70,8 +92,16 @@ hb_focus hb_focus_of(const hb_result *result)
     return run;
 }
 
+const char *hb_focus_caveat(const hb_focus *run)
+{
+    return run->centred ? " That is the field with each covariate at its mean over the data."
+           : run->omits_covariates
+               ? " That is the field with every covariate and group effect at 0."
+               : "";
+}
+
 void hb_focus_clear(hb_focus *focus)
 {
-    if (focus->cropped)
+    if (focus->cropped || focus->centred)
         hb_frame_clear(&focus->field);
 }

@@ -6,17 +6,21 @@
 #include "plot/places.h"
 #include "result/result.h"
 
-/* Borrows from the result all but a cropped field. */
+/* Borrows from the result all but a field that is cropped or centred. */
 typedef struct {
     hb_frame field, data, fit, predictions;
     size_t dimension, points[3]; /* Of the field's grid. */
     double credibility;
     bool on_sphere, data_in_domain, omits_covariates, cropped;
+    bool centred; /* Whether the field has the covariates at their means, and not at 0. */
 } hb_focus;
 
 hb_focus hb_focus_of(const hb_result *result);
 void hb_focus_clear(hb_focus *focus);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_focus, hb_focus_clear)
+
+/* A sentence, with a blank before it, on where the field has the covariates; or nothing. */
+const char *hb_focus_caveat(const hb_focus *run);
 
 /* Each appends to a list the figures that the run has data for. */
 void hb_figures_field(const hb_focus *run, hb_figures *figures);

@@ -39,8 +39,7 @@ static void tell_field(GString *page, const hb_result *result)
                 : run.cropped ? ", averaged over the extent of the sites"
                 : rows > 1    ? ", averaged over its points"
                               : "");
-    if (run.omits_covariates)
-        g_string_append(page, " That is the field with every covariate at 0.");
+    g_string_append(page, hb_focus_caveat(&run));
 }
 
 static void tell_parameters(GString *page, const hb_result *result)

@@ -28,6 +28,7 @@ typedef struct {
     double value, limit; /* The value is NaN where the check does not apply. */
     GString *cause, *hint;
     GArray *rows; /* Of size_t: the data to look at, if it fails. */
+    bool symptom; /* Whether an earlier failure would explain it, and so spare a warning. */
 } finding;
 
 static bool is_crowded(const misfit *m)
@@ -168,7 +169,8 @@ static void check_calibration(const misfit *m, finding *f)
     f->limit = fmin(fmax(0.15, 1.8 / sqrt(m->count)) + (m->held_out ? 0 : m->leverage), 1);
     blame_beyond(m, 2, f);
     g_string_printf(f->cause, "the %g%% intervals hold %.0f%% of the data", 100 * mass, 100 * held);
-    if (held < mass || hb_residual_spread(m->count, m->z) < 0.7) {
+    f->symptom = held < mass || hb_residual_spread(m->count, m->z) < 0.7;
+    if (f->symptom) {
         blame_scales(m, held < mass ? "small" : "large", f);
         return;
     }
@@ -197,14 +199,13 @@ static const struct check {
     const char *name, *measure;
     void (*find)(const misfit *m, finding *f);
     bool at_least; /* Whether the limit is a lower one. */
-    bool symptom;  /* Whether an earlier failure would explain it, and so spare a warning. */
 } checks[] = {
     {"noise", "5% point of noise_sd", check_noise, .at_least = true},
     {"grid", "share of unknowns determined", .find = check_grid},
     {"outliers", "largest residual, in sds", .find = check_outliers},
     {"pattern", "neighbours' correlation", .find = check_pattern},
     {"coverage", "share within intervals", check_coverage, .at_least = true},
-    {"calibration", "worst gap in any coverage", check_calibration, .symptom = true},
+    {"calibration", "worst gap in any coverage", .find = check_calibration},
     {"validation", "coverage of withheld levels", check_validation, .at_least = true},
 };
 
@@ -234,7 +235,7 @@ static bool run_check(const struct check *check, const misfit *m, bool sound_so_
     hb_result *result = m->job->result;
     g_autoptr(GString) cause = g_string_new(NULL), hint = g_string_new(NULL);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
-    finding f = {NAN, NAN, cause, hint, rows};
+    finding f = {NAN, NAN, cause, hint, .rows = rows};
     check->find(m, &f);
     if (isnan(f.value))
         return true;
@@ -246,7 +247,7 @@ static bool run_check(const struct check *check, const misfit *m, bool sound_so_
                                            hb_json_real(f.limit), "passed", passed));
     if (!passed && rows->len)
         name_rows(&m->job->setup, &f, record);
-    if (!passed && (sound_so_far || !check->symptom))
+    if (!passed && (sound_so_far || !f.symptom))
         hb_result_warn(result, hint->str, "%s", cause->str);
     return passed;
 }

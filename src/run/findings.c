@@ -195,7 +195,7 @@ static void score_predictions(hb_job *job, const hb_field_summary *summary, size
 static size_t find_predictions(hb_job *job, const hb_field_summary *summary)
 {
     hb_model *model = job->setup.model;
-    size_t first = job->setup.unknowns;
+    size_t first = job->setup.unknowns * (1 + model->wants_centred);
     if (model->targets.count == 0)
         return first;
     hb_frame *frame =
@@ -345,10 +345,13 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
         hb_compare(result, "field", summary, setup->truth, field->rows,
                    hb_wants_sphere(setup->config) ? field->columns[1].values : NULL);
 
+    const hb_field_summary all = *summary;
     for (int s = 0; s < HB_STATISTICS; s++) /* The field's rows come first. */
         hb_frame_add(field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
     if (setup->truth)
         hb_frame_add(field, "truth", g_steal_pointer(&setup->truth));
+    if (setup->model->wants_centred)
+        add_statistics(field, "centred_", &all, field->rows);
     hb_frame *data = hb_result_add(result, "data", take_frame(&setup->model->data.coordinates));
     hb_frame_add(data, "value", g_steal_pointer(&setup->model->data.values));
     return HB_OK;

@@ -63,14 +63,6 @@ static void warn_of_limit(const hb_job *job, const char *key, const hb_parameter
         p->name, limit);
 }
 
-static void note_loose(const hb_job *job, const char *key, const hb_parameter *p)
-{
-    hb_note(job->result->notes,
-            "the data say little of %s (90%% between %.3g and %.3g); the bands allow for that, and "
-            "%s takes what you know",
-            p->name, p->q05, p->q95, key);
-}
-
 static void warn_of_influence(const hb_job *job, const char *key, const hb_parameter *p,
                               bool narrow)
 {
@@ -106,13 +98,13 @@ static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, i
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
-    const bool usual = hb_has_usual_hyperprior(prior), narrow = p->q95 < 2 * p->q05;
+    const bool usual = hb_has_usual_hyperprior(prior);
     const bool swayed = prior_influence(prior, posterior->draws[which],
                                         job->sampling.chains * job->sampling.draws) > 0.65;
     if (!usual && (low || high))
         warn_of_limit(job, key, p, exp(low ? limits.lower : limits.upper));
     else if (!usual && swayed)
-        warn_of_influence(job, key, p, narrow);
+        warn_of_influence(job, key, p, p->q95 < 2 * p->q05);
     else if (usual && which == HB_DELTA && swayed && p->q05 > 5 * prior->law.a)
         warn_of_strain(job, p);
     else if (usual && swayed && p->q05 > 5 * prior->law.a)
@@ -121,8 +113,6 @@ static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, i
         hb_note(job->result->notes,
                 "the data show only that %s is below about %.3g, and cannot tell it from 0",
                 p->name, p->q95);
-    else if (swayed && !narrow)
-        note_loose(job, key, p);
 }
 
 /* The prior's own 90% interval is some 3.3 of its widths long. Scales, such as a kernel's length,
@@ -137,7 +127,9 @@ static void check_learned(const hb_job *job, const hb_learned *learned, const hb
         hb_learned_coordinate(learned, p->q95) - hb_learned_coordinate(learned, p->q05) >
         2.6 * hb_learned_extent(learned).width;
     if (loose && (law->family == HB_LOGNORMAL || law->family == HB_EXPONENTIAL))
-        note_loose(job, key, p);
+        hb_note(job->result->notes,
+                "the data say little of %s (90%% between %.3g and %.3g), which the bands allow for",
+                p->name, p->q05, p->q95);
     else if (loose)
         warn_of_influence(job, key, p, false);
     else if (law->family == HB_UNIFORM && (low || high))

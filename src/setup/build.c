@@ -54,11 +54,13 @@ static hb_status choose_outputs(const hb_setup *setup, hb_error *err)
     hb_model *model = setup->model;
     if ((model->data.covariates.count || model->groups->len) && !hb_model_is_indirect(model)) {
         hb_fact_set(setup->result, "omits_covariates", json_true());
+        model->wants_centred = model->data.covariates.count;
         hb_note(setup->result->notes,
-                "the field leaves out the %s; the data_ columns of output.predict include them",
-                !model->groups->len            ? "covariates"
-                : model->data.covariates.count ? "covariates and the groups' effects"
-                                               : "groups' effects");
+                "%s; the data_ columns of output.predict have each site's own",
+                model->wants_centred
+                    ? "the figures and the centred_ columns of field.csv have the covariates at "
+                      "their means over the data, and its other columns have them at 0"
+                    : "the field leaves out the groups' effects");
     }
     /* The fit is otherwise found from the field's mean, which is cheaper. */
     const bool scattered = !setup->data_grid && model->domain->grid &&

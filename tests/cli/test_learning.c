@@ -193,7 +193,7 @@ START_TEST(predictions_are_scored_against_their_tables_values)
     assert_contains(out, "predictions: RMSE ");
     run_hibis(0, "plot out");
     assert_contains(scratch_text("out/report.html"), "The measurements in output.predict");
-    assert_contains(scratch_text("out/report.html"), "with every covariate at 0");
+    assert_contains(scratch_text("out/report.html"), "with each covariate at its mean");
     assert_contains(scratch_text("out/report.html"), "with its covariates and noise");
 }
 END_TEST

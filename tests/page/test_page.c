@@ -174,7 +174,7 @@ START_TEST(without_gnuplot_the_page_is_still_written)
     ck_assert_uint_eq(result->warnings->len, 1);
     assert_contains(g_array_index(result->warnings, hb_warning, 0).hint, "install gnuplot");
     g_autofree char *page = read_file(folder, "report.html", NULL);
-    ck_assert(strstr(page, "can be trusted") && strstr(page, "<table>") && !strstr(page, "<img"));
+    ck_assert(strstr(page, "was not checked") && strstr(page, "<table>") && !strstr(page, "<img"));
 
     g_setenv("PATH", path, TRUE);
     g_autofree char *again = report(result, "svg", 1);
@@ -198,13 +198,13 @@ static const struct {
     example shape;
     const char *warning, *verdict, *reason;
 } VERDICTS[] = {
-    {{.points = {4}}, NULL, "can be trusted", "Every hyperparameter is fixed"},
+    {{.points = {4}}, NULL, "was not checked", "Every hyperparameter is fixed"},
     {{.points = {4}}, "a doubt", "with care", "<li>a doubt"},
-    {{.points = {4}, .chains = 4, .draws = 1000}, NULL, "can be trusted", "4,000 independent"},
+    {{.points = {4}, .chains = 4, .draws = 1000}, NULL, "was not checked", "4,000 independent"},
     {{.points = {4}, .chains = 1, .draws = 1}, NULL, "with care", "too few"},
     {{.points = {4}, .chains = 4, .draws = 1000, .memory = 0.1},
      NULL,
-     "can be trusted",
+     "was not checked",
      "mixed well:"},
     {{.points = {4}, .chains = 4, .draws = 1000, .memory = 0.99}, NULL, "with care", "not mixed"},
     {{.points = {4}, .chains = 4, .draws = 2, .memory = 0.1}, NULL, "with care", "too short"},
@@ -241,7 +241,7 @@ START_TEST(the_page_holds_the_numbers)
     ck_assert(strstr(page, "noise precision σ is 256.0 (90% interval 243.0 to 269.5)"));
     ck_assert(strstr(page, "<td>0.130</td><td>4000</td><td>–</td><td>1.001</td>"));
     ck_assert(strstr(page, "<th>slope</th><td>1234.57</td><td>0.250</td>"));
-    assert_contains(page, "<th>checks</th><th>p_value</th><th>passed</th>");
+    assert_contains(page, "<th>check</th><th>p_value</th><th>passed</th>");
     assert_contains(page, "<th>skew</th><td>0.0432</td><td>yes</td>");
     ck_assert(strstr(page, "the 90% band holds the truth at 87.5% of"));
 }

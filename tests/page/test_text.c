@@ -29,10 +29,13 @@ START_TEST(everything_known_is_shown_in_columns)
         r, "coefficients.Höhe\n(m)",
         json_pack("{sf sf sf sf}", "mean", -0.5, "sd", 0.012, "lower", -0.52, "upper", -0.48));
     hb_fact_set(r, "log_evidence", json_real(-12345.678));
+    hb_result_add(r, "draws", (hb_frame){.rows = 4000});
     hb_fact_set(r, "field", json_pack("{sf sf}", "rmse", 0.04321, "coverage", 0.8812));
     g_autofree char *text = hb_result_text(r);
     ck_assert_str_eq(
-        text, "reference: 8,192 unknowns, 8,192 observations\n"
+        text, "The fit was not checked. Look at the residuals to see whether the model suits the "
+              "data.\n\n"
+              "reference: 8,192 unknowns, 8,192 observations\n"
               "exact sampler, spectral back end, 4 chains of 1,000 draws\n"
               "\n"
               "parameter      mean       sd        5%       50%       95%   ESS  R-hat  truth\n"

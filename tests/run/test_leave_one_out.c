@@ -108,8 +108,10 @@ START_TEST(a_note_says_why_there_is_none)
     g_string_replace(settings, "value==0", first, 1);
     g_autoptr(hb_result) result = run_config(t->path, "data.value=value %s", settings->str);
     ck_assert_double_nan(hb_fact(result, "leave_one_out.rmse"));
-    ck_assert_uint_gt(result->notes->len, 0);
-    assert_contains((char *)result->notes->pdata[result->notes->len - 1], absences[_i].cause);
+    bool noted = false;
+    for (guint k = 0; k < result->notes->len; k++)
+        noted = noted || strstr(result->notes->pdata[k], absences[_i].cause);
+    ck_assert(noted);
 }
 END_TEST
 
