@@ -1,7 +1,8 @@
 # make         builds build/hibis and never installs a package
+# make library builds build/libhibis.so
 # make run     installs what is missing, builds, and runs the reference problem
 # make test    installs what is missing, builds, and runs the tests
-# make ci      the tests with warnings as errors, again under sanitizers, and the linters
+# make ci      the tests with warnings as errors, an installation, the sanitizers and the linters
 # packaging/ adds installing, and building on conda-forge's libraries; experiments/, the studies.
 
 BUILD  ?= build
@@ -16,7 +17,7 @@ UNKNOWN   := $(filter-out $(KNOWN),$(LIBRARIES))
 flags_of   = $(if $(2),$(patsubst -I%,-isystem %,$(shell pkg-config $(1) $(2))))
 INCLUDES  := $(call flags_of,--cflags,$(KNOWN))
 # ISO C keeps the compiler from fusing multiply-adds on its own.
-LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Isrc -I$(BUILD) $(INCLUDES) \
+LANGUAGE   = -std=c11 -D_GNU_SOURCE -fopenmp -fno-math-errno -Iinclude -Isrc -I$(BUILD) $(INCLUDES) \
              -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
 WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
              -Wno-missing-field-initializers
@@ -30,9 +31,9 @@ COMMAND := $(filter-out src/cli/main.c,$(wildcard src/sweep/*.c src/cli/*.c))
 SOURCES := $(filter-out src/sweep/% src/cli/%,$(wildcard src/*/*.c))
 SUPPORT := $(wildcard tests/support/*.c)
 TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
-C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch])
+C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch] include/*.h examples/*/*.c)
 
-.PHONY: all libraries run test check sanitize lint tidy format ci clean
+.PHONY: all library libraries run test check sanitize lint tidy format ci clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -40,6 +41,20 @@ all: $(BUILD)/hibis
 
 $(BUILD)/hibis: $(BUILD)/src/cli/main.o $(BUILD)/libcommand.a $(BUILD)/libhibis.a
 	@$(LINK) -o $@ $^ $(LDLIBS)
+
+# The number rises when a program that was built on an older hibis.h would break.
+SONAME := libhibis.so.0
+
+library: $(BUILD)/libhibis.so
+
+$(BUILD)/libhibis.so: $(BUILD)/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+# It stays loaded, as OpenMP's threads outlive a call. A private copy of LAPACKE, where there is
+# an archive of it, reports to our LAPACKE_xerbla and leaves the host's alone.
+$(BUILD)/$(SONAME): $(SOURCES:%.c=$(BUILD)/%.o) packaging/hibis.map
+	@$(LINK) -shared -Wl,-soname,$(SONAME),--version-script,packaging/hibis.map,-z,defs,-z,nodelete \
+	    -o $@ $(filter %.o,$^) $(wildcard $(shell $(CC) -print-file-name=liblapacke.a)) $(LDLIBS)
 
 # Where Open MPI is installed, hibis gets a helper that lets sweeps run under mpirun.
 ifeq ($(shell pkg-config --exists ompi-c 2>/dev/null && echo found),found)
@@ -64,6 +79,9 @@ $(BUILD)/%.o: %.c | libraries
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+# The program and the shared library are linked from the same objects.
+$(SOURCES:%.c=$(BUILD)/%.o): LANGUAGE += -fPIC -fno-semantic-interposition
 
 # The inner loops of sampling fuse multiply-adds.
 $(addprefix $(BUILD)/src/,base/random.o kernel/lanes.o solver/conditionals.o solver/pass.o): LANGUAGE += -ffp-contract=fast
@@ -98,7 +116,10 @@ check: $(TESTS:=.run)
 $(BUILD)/tests/%.o: LANGUAGE += -Itests
 
 $(TESTS): %: %.o $(SUPPORT:%.c=$(BUILD)/%.o) $(BUILD)/libcommand.a $(BUILD)/libhibis.a
-	@$(LINK) -o $@ $^ $(LDLIBS) $(shell pkg-config --libs check)
+	@$(LINK) -o $@ $(filter-out %.a,$^) $(filter %.a,$^) $(LDLIBS) $(shell pkg-config --libs check) \
+	    -Wl,-rpath,$(abspath $(BUILD))
+
+$(filter $(BUILD)/tests/api/%,$(TESTS)): $(BUILD)/$(SONAME)
 
 KNOWN_LEAKS := LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0
 
@@ -129,6 +150,7 @@ format:
 ci:
 	@tools/install-packages run test docs
 	@$(MAKE) --no-print-directory test CFLAGS="$(CFLAGS) -Werror" RSCRIPT=Rscript
+	@$(MAKE) --no-print-directory check-install
 	@$(MAKE) --no-print-directory sanitize
 	@$(MAKE) --no-print-directory lint
 

@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <fftw3.h>
 #include <gsl/gsl_errno.h>
+#include <lapacke_utils.h>
 #include <omp.h>
 #include <string.h>
 
@@ -15,6 +16,20 @@ static struct {
     gsl_error_handler_t *gsl_handler;
 } shared;
 static _Thread_local int depth;
+
+/* This replaces LAPACKE's own, which prints to stdout and returns without having computed. Running
+ * out of memory there ends as it does in GLib. */
+void LAPACKE_xerbla(const char *name, lapack_int info)
+{
+    if (info == LAPACK_WORK_MEMORY_ERROR || info == LAPACK_TRANSPOSE_MEMORY_ERROR)
+        g_log("GLib", G_LOG_LEVEL_ERROR, "%s failed to allocate memory", name);
+}
+
+/* Asked for "C", newlocale returns a constant. */
+hb_locale hb_use_c_locale(void)
+{
+    return uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+}
 
 /* The serial build, which has no locks, states no limit. */
 int hb_most_threads(void)
@@ -37,7 +52,8 @@ static void set_blas_threads(int threads)
 hb_libraries hb_libraries_enter(int threads)
 {
     const int most = hb_most_threads();
-    const hb_libraries entered = {depth++ ? 0 : MIN(threads, most), omp_get_max_threads()};
+    const hb_libraries entered = {depth++ ? 0 : MIN(threads, most), omp_get_max_threads(),
+                                  hb_use_c_locale()};
     omp_set_num_threads(1);
     g_mutex_lock(&shared.lock);
     while (shared.threads + entered.threads > most)
@@ -64,5 +80,6 @@ void hb_libraries_leave(const hb_libraries *entered)
     g_cond_broadcast(&shared.left);
     g_mutex_unlock(&shared.lock);
     omp_set_num_threads(entered->openmp_threads);
+    uselocale(entered->locale);
     depth--;
 }

@@ -2,6 +2,8 @@
 
 #include <omp.h>
 
+#include "base/libraries.h"
+
 hb_status hb_in_parallel(size_t count, int threads, hb_piece *piece, void *context, hb_error *err)
 {
     if (count <= 1)
@@ -9,6 +11,7 @@ hb_status hb_in_parallel(size_t count, int threads, hb_piece *piece, void *conte
     size_t first_failure = count;
 #pragma omp parallel for schedule(dynamic) num_threads(MIN((size_t)threads, count))
     for (size_t index = 0; index < count; index++) {
+        g_auto(hb_locale) host = hb_use_c_locale();
         size_t failure;
 #pragma omp atomic read
         failure = first_failure;

@@ -1,10 +1,10 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "plot/labels.h"
-#include "run/job.h"
 #include "sweep/ranks.h"
 
 static void print_domain(const hb_job *job)
@@ -32,7 +32,7 @@ static void print_hyperprior(const hb_job *job, const hb_precision_prior *prior)
                law->b);
 }
 
-void hb_print_cost(hb_ledger cost)
+static void print_cost(hb_ledger cost)
 {
     g_autofree char *time = hb_label_duration(cost.seconds);
     printf("time       %s on one thread, as a rough guess\n", time);
@@ -41,8 +41,9 @@ void hb_print_cost(hb_ledger cost)
         printf("not tried  %s, which is slow and may yet show a fault\n", cost.skipped);
 }
 
-static void print_job(const hb_job *job)
+static void print_run(const hb_work *work)
 {
+    const hb_job *job = work->job;
     const hb_problem *problem = job->setup.model->typical;
     print_domain(job);
     printf("data       %zu, %s\n", job->setup.model->data.count,
@@ -56,9 +57,40 @@ static void print_job(const hb_job *job)
            job->sampling.draws);
     printf("back end   %s: %s\n", hb_fact_text(job->result, "backend"),
            hb_fact_text(job->result, "backend_reason"));
-    hb_print_cost((hb_ledger){true, job->seconds, job->bytes, job->ledger.skipped});
-    g_autoptr(GPtrArray) unused = hb_config_unused(job->setup.config);
-    hb_list_unused((const char *const *)unused->pdata);
+}
+
+static void print_design(const hb_work *work)
+{
+    hb_print_result(work->result);
+    putchar('\n');
+}
+
+static void print_kernel(const hb_work *work)
+{
+    printf("hibis kernel would examine %s at %zu points.\n", hb_fact_text(work->result, "subject"),
+           hb_fact_count(work->result, "points"));
+}
+
+static hb_status check(hb_result_kind kind, hb_config *config, const hb_options *options,
+                       hb_error *err)
+{
+    static void (*const print[HB_RESULT_KINDS])(const hb_work *) = {
+        [HB_OF_RUN] = print_run, [HB_OF_DESIGN] = print_design, [HB_OF_KERNEL] = print_kernel};
+    if (hb_config_has(config, "sweep"))
+        return hb_sweep_check(&hb_tasks[kind], config, options, err);
+    g_auto(hb_work) work = {kind, config, options->threads, {.rehearsal = true}};
+    HB_TRY(hb_work_prepare(&work, err));
+    if (!options->quiet) {
+        print[kind](&work);
+        print_cost(work.cost);
+    }
+    if (kind == HB_OF_KERNEL) /* It leaves unread the settings that are there for a run. */
+        return HB_OK;
+    g_autoptr(GPtrArray) unused = hb_config_unused(config);
+    if (!options->quiet)
+        hb_list_unused((const char *const *)unused->pdata);
+    hb_print_remarks(work.result, options->quiet);
+    return HB_OK;
 }
 
 /* The same file proposes the next sites. A fault there does not stop a run, so it is a warning. */
@@ -69,7 +101,7 @@ static void check_next_sites(const hb_options *options)
     if (!options->quiet)
         printf("\nFor hibis design:\n");
     if (hb_load_config(options, &config, &fault) == HB_OK &&
-        hb_check_design(config, options, &fault) == HB_OK)
+        check(HB_OF_DESIGN, config, options, &fault) == HB_OK)
         return;
     g_autofree char *cause = g_strconcat("hibis design would stop: ", fault.cause, NULL);
     hb_print_warning(fault.where, cause, *fault.hint ? fault.hint : NULL);
@@ -100,21 +132,15 @@ hb_status hb_command_check(const hb_options *options, hb_error *err)
         HB_TRY(hb_sweep_expand(config, &sweep, err));
     const hb_config *first = sweep ? sweep->cases[0].config : config;
     if (only_designs(first))
-        return hb_check_design(config, options, err);
+        return check(HB_OF_DESIGN, config, options, err);
     if (only_examines(first)) {
-        HB_TRY(hb_check_kernel(config, options, err));
+        HB_TRY(check(HB_OF_KERNEL, config, options, err));
         hb_print_warning(hb_config_path(config), "hibis run would stop, for want of data",
                          "for a run, give data.file, or data.truth and data.sigma");
         return HB_OK;
     }
-    if (sweep)
-        return hb_sweep_check(&hb_task_run, config, options, err);
-    g_autoptr(hb_job) job = NULL;
-    HB_TRY(hb_job_rehearse(config, options->threads, &job, err));
-    if (!options->quiet)
-        print_job(job);
-    hb_print_remarks(job->result, options->quiet);
-    if (hb_config_has(config, "data.file") && hb_config_has(config, "design.method"))
+    HB_TRY(check(HB_OF_RUN, config, options, err));
+    if (!sweep && hb_config_has(config, "data.file") && hb_config_has(config, "design.method"))
         check_next_sites(options);
     return HB_OK;
 }

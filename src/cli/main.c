@@ -12,10 +12,10 @@
 #include "cli/terminal.h"
 
 static const hb_command commands[] = {
-    {"run", "CONFIG", "Infer the unknown and the hyperparameters, or run a sweep", hb_command_run},
-    {"design", "CONFIG", "Choose where to measure, and score the choice", hb_command_design},
+    {"run", "CONFIG", "Infer the unknown and the hyperparameters, or run a sweep", hb_command_task},
+    {"design", "CONFIG", "Choose where to measure, and score the choice", hb_command_task},
     {"kernel", "CONFIG", "Examine the prior's covariance: validity, modes and sample paths",
-     hb_command_kernel},
+     hb_command_task},
     {"check", "CONFIG", "Validate all input, and show what a run would do", hb_command_check},
     {"plot", "DIR", "Draw a result's figures and report again", hb_command_plot},
     {"example", "[NAME]", "List the examples, or write one out to start from", hb_command_example},

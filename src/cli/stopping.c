@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <lapacke_utils.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -54,13 +53,6 @@ static void on_crash(int number)
         run_out_of_memory();
     signal(number, SIG_DFL);
     raise(number);
-}
-
-/* This replaces LAPACKE's own, which prints to stdout and returns without having computed. */
-void LAPACKE_xerbla(G_GNUC_UNUSED const char *name, lapack_int info)
-{
-    if (info == LAPACK_WORK_MEMORY_ERROR || info == LAPACK_TRANSPOSE_MEMORY_ERROR)
-        run_out_of_memory();
 }
 
 /* Under ulimit -v, as batch systems set it, OpenBLAS asks for its buffers for ever. It begins

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/output.h"
 #include "cli/stopping.h"
 #include "cli/sweep_folder.h"
 #include "cli/terminal.h"
@@ -45,8 +46,8 @@ static hb_status begin(study *s, hb_config *config, hb_error *err)
 {
     HB_TRY(hb_sweep_expand(config, &s->sweep, err));
     HB_TRY(hb_inputs_read(config, s->task->command, &s->input, err));
-    s->pool = (hb_pool){s->task->prepare, s->task->carry_out, s->sweep, s->input.digest,
-                        s->options->cores};
+    s->pool = (hb_pool){hb_prepare_case, hb_carry_out_case, s->sweep,
+                        s->input.digest, s->options->cores, s->task};
     return HB_OK;
 }
 
@@ -127,7 +128,7 @@ static hb_status complete(study *s, const char *plots, hb_error *err)
 
     g_autoptr(hb_folder) gathered = NULL;
     HB_TRY(hb_folder_amend(s->folder.dir, &gathered, err));
-    HB_TRY(s->task->gather(s->sweep, s->folder.dir, plots, s->options, gathered, err));
+    HB_TRY(hb_gather_cases(s->sweep, s->folder.dir, plots, s->options, gathered, err));
     g_autofree char *failures = hb_label_count(s->schedule.failures, "case");
     return s->schedule.failures ? hb_fail(err, HB_NOWHERE, "%s failed", failures) : HB_OK;
 }

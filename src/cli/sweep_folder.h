@@ -3,8 +3,12 @@
  * an earlier result grows in a subfolder of that, until it is complete. */
 #pragma once
 
+#include <stdio.h>
+
 #include "cli/inputs.h"
-#include "cli/task.h"
+#include "cli/options.h"
+#include "config/sweep.h"
+#include "io/folder.h"
 
 typedef struct {
     char *dir;      /* Where the cases go; NULL while there is no such folder. */

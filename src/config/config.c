@@ -16,7 +16,7 @@ static hb_value *own_value(const char *text, const char *path)
 }
 
 static hb_config *assemble(const char *path, hb_value *values, hb_value *defaults,
-                           hb_value *sections)
+                           hb_value *sections, GHashTable *inputs)
 {
     hb_config *config = g_new(hb_config, 1);
     *config = (hb_config){
@@ -24,6 +24,7 @@ static hb_config *assemble(const char *path, hb_value *values, hb_value *default
         .values = values,
         .defaults = defaults,
         .sections = sections,
+        .inputs = inputs,
         .used = g_hash_table_new(NULL, NULL),
         .matrices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hb_matrix_free)};
     return config;
@@ -33,7 +34,8 @@ hb_config *hb_config_new(const char *path)
 {
     hb_config *config =
         assemble(path, hb_value_new(HB_GROUP, HB_NOWHERE), hb_value_new(HB_GROUP, HB_NOWHERE),
-                 hb_value_new(HB_GROUP, HB_NOWHERE));
+                 hb_value_new(HB_GROUP, HB_NOWHERE),
+                 g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hb_input_unref));
     for (const hb_setting *s = hb_settings; s < hb_settings + hb_setting_count; s++)
         if (s->fallback)
             hb_value_put(config->defaults, s->key, own_value(s->fallback, path));
@@ -43,7 +45,7 @@ hb_config *hb_config_new(const char *path)
 hb_config *hb_config_copy(const hb_config *config)
 {
     return assemble(config->path, hb_value_copy(config->values), hb_value_copy(config->defaults),
-                    hb_value_copy(config->sections));
+                    hb_value_copy(config->sections), g_hash_table_ref(config->inputs));
 }
 
 void hb_config_free(hb_config *config)
@@ -55,6 +57,7 @@ void hb_config_free(hb_config *config)
     hb_value_free(config->sections);
     g_hash_table_unref(config->used);
     g_hash_table_unref(config->matrices);
+    g_hash_table_unref(config->inputs);
     g_free(config);
 }
 
@@ -199,7 +202,7 @@ hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key)
     return hb_hyperprior_from_value(v);
 }
 
-hb_decimal hb_config_decimal(hb_config *config)
+static hb_decimal decimal_of(hb_config *config)
 {
     const char *mark = hb_config_text(config, "data.decimal");
     return !mark                        ? HB_DECIMAL_AUTO
@@ -207,12 +210,22 @@ hb_decimal hb_config_decimal(hb_config *config)
                                         : HB_DECIMAL_POINT;
 }
 
+hb_status hb_config_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
+{
+    const char *path = hb_config_text(config, key);
+    const hb_input *input = g_hash_table_lookup(config->inputs, path);
+    return input ? hb_input_table(input, table, err)
+                 : hb_table_read(path, decimal_of(config), table, err);
+}
+
 hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_matrix **matrix,
                            hb_error *err)
 {
     hb_matrix *read = g_hash_table_lookup(config->matrices, path->text);
     if (!read) {
-        HB_TRY(hb_matrix_read(path->text, hb_config_decimal(config), &read, err));
+        const hb_input *input = g_hash_table_lookup(config->inputs, path->text);
+        HB_TRY(input ? hb_input_matrix(input, &read, err)
+                     : hb_matrix_read(path->text, decimal_of(config), &read, err));
         g_hash_table_insert(config->matrices, (char *)path->text, read);
     }
     *matrix = read;
@@ -271,6 +284,17 @@ GPtrArray *hb_config_files(const hb_config *config)
     GPtrArray *paths = g_ptr_array_new();
     add_paths(paths, config->values);
     return paths;
+}
+
+GPtrArray *hb_config_inputs(const hb_config *config)
+{
+    g_autoptr(GPtrArray) paths = hb_config_files(config);
+    GPtrArray *inputs = g_ptr_array_new_with_free_func((GDestroyNotify)hb_input_unref);
+    for (guint i = 0; i < paths->len; i++)
+        if (g_hash_table_contains(config->inputs, paths->pdata[i]))
+            g_ptr_array_add(inputs,
+                            hb_input_ref(g_hash_table_lookup(config->inputs, paths->pdata[i])));
+    return inputs;
 }
 
 char *hb_config_name(const hb_config *config)

@@ -19,6 +19,14 @@ hb_status hb_config_load(const char *path, const char *const *sets, hb_config **
 void hb_config_free(hb_config *config); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_config, hb_config_free)
 
+/* The same in steps. A draft is read from the file, or from `text` in its place unless that is
+ * NULL. A value is set as by --set, or an input supplied in place of a file. The last step makes a
+ * checked copy, which the caller frees even after a failure. */
+hb_status hb_config_draft(const char *path, const char *text, hb_config **config, hb_error *err);
+hb_status hb_config_set(hb_config *draft, const char *key, const char *text, hb_error *err);
+hb_status hb_config_supply(hb_config *draft, const char *key, hb_input *input, hb_error *err);
+hb_status hb_config_finish(const hb_config *draft, hb_config **config, hb_error *err);
+
 /* The file, as named to hb_config_load. */
 const char *hb_config_path(const hb_config *config);
 /* The config file's name without its folder or ending. */
@@ -42,8 +50,8 @@ double hb_config_real(hb_config *config, const char *key);
 int64_t hb_config_integer(hb_config *config, const char *key);
 hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key);
 
-/* The decimal mark that the user's tables are read with. */
-hb_decimal hb_config_decimal(hb_config *config);
+/* The table in the file that the setting names, for the caller to free. */
+hb_status hb_config_table(hb_config *config, const char *key, hb_table **table, hb_error *err);
 /* The matrix in the file that `path` names. It is read once, and belongs to the config. */
 hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_matrix **matrix,
                            hb_error *err);
@@ -73,5 +81,7 @@ void hb_config_resolve_hyperprior(hb_config *config, const char *key, const hb_h
 GPtrArray *hb_config_unused(const hb_config *config);
 /* Every input path, once each, those in a sweep too. The caller unrefs the array. */
 GPtrArray *hb_config_files(const hb_config *config);
+/* The hb_input of each of those that was supplied. The caller unrefs the array. */
+GPtrArray *hb_config_inputs(const hb_config *config);
 /* The text of config.cfg: every setting given, resolved or with a default. */
 char *hb_config_format(const hb_config *config);

@@ -91,14 +91,51 @@ static void note_sections(hb_config *config, const char *key, const hb_value *gr
     }
 }
 
-static hb_status lay_file(hb_config *config, hb_error *err)
+hb_status hb_config_draft(const char *path, const char *text, hb_config **config, hb_error *err)
 {
     g_autoptr(hb_value) file = NULL;
-    HB_TRY(hb_parse_file(config->path, &file, err));
-    g_autofree char *folder = g_path_get_dirname(config->path);
+    HB_TRY(hb_parse_file(path, text, &file, err));
+    g_autoptr(hb_config) draft = hb_config_new(path);
+    g_autofree char *folder = g_path_get_dirname(path);
     g_autoptr(GArray) layer = hb_layer_new();
-    HB_TRY(lay(config, "", file, folder, layer, err));
-    note_sections(config, "", file);
+    HB_TRY(lay(draft, "", file, folder, layer, err));
+    note_sections(draft, "", file);
+    *config = g_steal_pointer(&draft);
+    return HB_OK;
+}
+
+hb_status hb_config_set(hb_config *draft, const char *key, const char *text, hb_error *err)
+{
+    g_autoptr(hb_value) value = NULL;
+    HB_TRY(hb_parse_value(text, HB_NOWHERE, &value, err));
+    g_autoptr(GArray) layer = hb_layer_new();
+    return lay(draft, key, value, ".", layer, err);
+}
+
+/* The path stays relative, so that a result's config.cfg finds the copy beside it. */
+hb_status hb_config_supply(hb_config *draft, const char *key, hb_input *input, hb_error *err)
+{
+    g_autoptr(hb_value) path = hb_value_new_text(input->path, HB_NOWHERE);
+    g_autoptr(GArray) layer = hb_layer_new();
+    HB_TRY(hb_layer_add(layer, key, path, "/", err));
+    if (!path->is_path)
+        return hb_reject(err, HB_NOWHERE, "%s takes no file, and so no array or table", key);
+    path->text = input->path;
+    hb_config_lay(draft, layer);
+    g_hash_table_insert(draft->inputs, (char *)input->path, hb_input_ref(input));
+    return HB_OK;
+}
+
+hb_status hb_config_finish(const hb_config *draft, hb_config **config, hb_error *err)
+{
+    *config = hb_config_copy(draft);
+    g_autoptr(GPtrArray) inputs = hb_config_inputs(draft);
+    const hb_value *mark = hb_config_peek(draft, "data.decimal");
+    HB_TRY(hb_config_check(*config, err));
+    if (inputs->len && mark && g_ascii_strcasecmp(mark->text, "comma") == 0) {
+        hb_value_reject(err, "data.decimal", mark, "what is supplied is saved with points");
+        return hb_hint(err, "leave it out, or supply every table");
+    }
     return HB_OK;
 }
 
@@ -126,8 +163,8 @@ hb_status hb_config_load(const char *path, const char *const *sets, hb_config **
                          hb_error *err)
 {
     *config = NULL;
-    g_autoptr(hb_config) loaded = hb_config_new(path);
-    HB_TRY(lay_file(loaded, err));
+    g_autoptr(hb_config) loaded = NULL;
+    HB_TRY(hb_config_draft(path, NULL, &loaded, err));
     g_autoptr(hb_value) kept = hb_value_new(HB_LIST, HB_NOWHERE);
     g_autoptr(GArray) options = hb_layer_new();
     for (; sets && *sets; sets++)

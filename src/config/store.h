@@ -11,6 +11,7 @@ struct hb_config {
     hb_value *sections; /* The same, with an empty group at the place of each section. */
     GHashTable *used;   /* Interned keys. */
     GHashTable *matrices; /* Those read so far, by interned path. */
+    GHashTable *inputs;   /* Those supplied, by the same; copies of the config share it. */
 };
 
 /* A config with nothing but defaults. */

@@ -1,6 +1,7 @@
 #include "config/syntax.h"
 
 #include <libconfig.h>
+#include <locale.h>
 #include <string.h>
 
 #include "config/scan.h"
@@ -43,7 +44,10 @@ static hb_status parse(const char *text, hb_place start, hb_value **group, hb_er
     HB_TRY(hb_scan(text, start, &scanned, err));
     g_auto(config_t) parsed;
     config_init(&parsed);
-    if (config_read_string(&parsed, scanned.text->str)) {
+    const locale_t ours = uselocale(NULL); /* libconfig leaves the thread with the process's. */
+    const bool valid = config_read_string(&parsed, scanned.text->str);
+    uselocale(ours);
+    if (valid) {
         *group = convert(config_root_setting(&parsed), scanned.words, start);
         return HB_OK;
     }
@@ -57,13 +61,13 @@ static hb_status parse(const char *text, hb_place start, hb_value **group, hb_er
                         "[1, 2] and sections as name = { ... };");
 }
 
-hb_status hb_parse_file(const char *path, hb_value **group, hb_error *err)
+hb_status hb_parse_file(const char *path, const char *text, hb_value **group, hb_error *err)
 {
-    g_autofree char *text = NULL;
-    if (hb_text_read(path, HB_CONFIG_BYTES, &text, err) != HB_OK)
+    g_autofree char *read = NULL;
+    if (!text && hb_text_read(path, HB_CONFIG_BYTES, &read, err) != HB_OK)
         return hb_hint(err, "give a config file that is saved as plain text in UTF-8; data go in a "
                             "file of their own, which it names as data.file");
-    return parse(text, (hb_place){path, 1}, group, err);
+    return parse(text ? text : read, (hb_place){path, 1}, group, err);
 }
 
 /* Whether text starts as a string, list or group does. A round bracket can start a formula too. */

@@ -121,7 +121,7 @@ static hb_status index_rows(hb_table *t, const hb_dialect *dialect, hb_error *er
     return HB_OK;
 }
 
-static void name_columns(hb_table *t, char *const *written)
+void hb_cells_name(hb_table *t, char *const *written)
 {
     t->has_header = written != NULL;
     t->has_row_names = written && !*written[0];
@@ -160,14 +160,20 @@ static hb_status check_last_row(const hb_table *t, hb_error *err)
     return hb_hint(err, "delete this row, or start it with # and a blank");
 }
 
+hb_table *hb_cells_new(const char *path)
+{
+    hb_table *t = g_new0(hb_table, 1);
+    t->path = g_strdup(path);
+    t->codes = g_array_new(false, false, sizeof(double));
+    t->remarks = g_ptr_array_new_with_free_func(g_free);
+    return t;
+}
+
 hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_table **table,
                          hb_error *err)
 {
-    g_autoptr(hb_table) t = g_new0(hb_table, 1);
-    t->path = g_strdup(path);
+    g_autoptr(hb_table) t = hb_cells_new(path);
     t->text = text;
-    t->codes = g_array_new(false, false, sizeof(double));
-    t->remarks = g_ptr_array_new_with_free_func(g_free);
     g_auto(hb_dialect) dialect = {0};
     HB_TRY(hb_dialect_find(path, text, decimal, &dialect, err));
     const bool may_hold_commas = strchr(text + dialect.start, dialect.delimiter == ',' ? '"' : ',');
@@ -177,7 +183,7 @@ hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_ta
         hb_reject(err, (hb_place){path, 0}, "this table has no rows of data");
         return hb_hint(err, "check that it is the right file, and that it was saved whole");
     }
-    name_columns(t, dialect.names);
+    hb_cells_name(t, dialect.names);
     t->aliases = g_steal_pointer(&dialect.aliases);
     HB_TRY(check_last_row(t, err));
 

@@ -24,6 +24,9 @@ struct hb_table {
 
 #define HB_NO_MARK '\r' /* No text holds it, so that only whole numbers are read with it. */
 
+/* A table with no cells yet; and its columns' names, from a header that may be NULL. */
+hb_table *hb_cells_new(const char *path);
+void hb_cells_name(hb_table *t, char *const *written);
 /* Makes a table of the content of `path`, and takes over `text` even if it fails. */
 hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_table **table,
                          hb_error *err);

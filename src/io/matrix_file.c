@@ -70,17 +70,45 @@ static hb_status read_as_stored(const char *path, hb_decimal decimal, hb_matrix 
     return table_to_matrix(table, matrix, err);
 }
 
+static bool is_mostly_zero(const hb_matrix *a)
+{
+    size_t nonzero = 0;
+    for (size_t k = 0, stored = hb_matrix_stored(a); k < stored; k++)
+        nonzero += a->value[k] != 0;
+    return 10 * nonzero < a->rows * a->columns;
+}
+
 hb_status hb_matrix_read(const char *path, hb_decimal decimal, hb_matrix **matrix, hb_error *err)
 {
     g_autoptr(hb_matrix) a = NULL;
     HB_TRY(read_as_stored(path, decimal, &a, err));
     g_assert(a);
-    size_t nonzero = 0;
-    for (size_t k = 0, stored = hb_matrix_stored(a); k < stored; k++)
-        nonzero += a->value[k] != 0;
-    if (10 * nonzero < a->rows * a->columns)
+    if (is_mostly_zero(a))
         *matrix = hb_matrix_to_sparse(a);
     else
         *matrix = a->start ? hb_matrix_to_dense(a) : g_steal_pointer(&a);
+    return HB_OK;
+}
+
+hb_status hb_input_matrix(const hb_input *input, hb_matrix **matrix, hb_error *err)
+{
+    const hb_matrix *a = input->array;
+    g_autoptr(hb_matrix) cells = NULL;
+    if (!a) {
+        g_autoptr(hb_table) table = NULL;
+        HB_TRY(hb_input_table(input, &table, err));
+        HB_TRY(table_to_matrix(table, &cells, err));
+        a = cells;
+    }
+    g_assert(a);
+    for (size_t i = 0; i < a->rows; i++) {
+        const hb_row row = hb_matrix_row(a, i);
+        for (size_t k = 0; k < row.count; k++)
+            if (!isfinite(row.value[k]))
+                return hb_reject(err, (hb_place){input->path, 0},
+                                 "row %zu, column %zu is %g, but a matrix needs finite numbers",
+                                 i + 1, hb_row_column(row, k) + 1, row.value[k]);
+    }
+    *matrix = is_mostly_zero(a) ? hb_matrix_to_sparse(a) : hb_matrix_to_dense(a);
     return HB_OK;
 }

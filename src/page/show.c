@@ -1,6 +1,7 @@
 #include "page/show.h"
 
 #include "base/machine.h"
+#include "io/input.h"
 #include "page/sections.h"
 #include "store/store.h"
 
@@ -44,6 +45,8 @@ hb_status hb_result_write(hb_result *result, const hb_output *to, char **path, h
         HB_TRY(write_page(result, to, folder, err));
     if (hb_json_at(result->facts, "seconds.output"))
         hb_fact_set(result, "seconds.output", json_real(hb_seconds() - start));
+    for (guint i = 0; to->inputs && i < to->inputs->len; i++)
+        HB_TRY(hb_input_save(to->inputs->pdata[i], folder, err));
     HB_TRY(hb_result_save(result, folder, to->threads, err));
     if (to->interrupted)
         HB_TRY(to->interrupted(err));

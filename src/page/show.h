@@ -13,6 +13,7 @@ typedef struct {
     const char *plots; /* "png", "svg" or "pdf"; "none" leaves out the page too. */
     int threads;
     hb_status (*interrupted)(hb_error *err); /* Asked between steps, unless it is NULL. */
+    const GPtrArray *inputs;                 /* Of hb_input, to be saved with it; or NULL. */
 } hb_output;
 
 /* Writes the folder, whole or not at all, and unless `path` is NULL says where, for the caller to

@@ -8,6 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/libraries.h"
+
 /* Starting gnuplot and loading its fonts costs as much as a figure, so one process draws several,
  * and prints this line after each. No text in a picture holds a newline. */
 #define END_OF_PICTURE "--- end of picture ---"
@@ -120,6 +122,7 @@ static void blank_date(char *pdf, size_t size)
 /* Runs one gnuplot. Returns how many jobs it settled: those drawn, and the first that failed. */
 static size_t draw_some(job *jobs, size_t count)
 {
+    g_auto(hb_locale) host = hb_use_c_locale();
     g_autoptr(GString) commands = commands_for(jobs, count);
     g_auto(streams) s = {memfd_create("commands", MFD_CLOEXEC),
                          memfd_create("pictures", MFD_CLOEXEC),

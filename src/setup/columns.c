@@ -11,7 +11,7 @@ const char *const hb_coordinate_names[] = {"x", "y", "z", NULL};
 
 hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
 {
-    HB_TRY(hb_table_read(hb_config_text(config, key), hb_config_decimal(config), table, err));
+    HB_TRY(hb_config_table(config, key, table, err));
     const hb_value *codes = hb_config_get(config, "data.missing");
     for (size_t k = 0; k < hb_value_count(codes); k++)
         hb_table_add_code(*table, hb_value_item(codes, k)->number);

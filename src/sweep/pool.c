@@ -39,7 +39,7 @@ static hb_status work_on(const hb_pool *pool, hb_link *link, hb_message order, h
     const hb_case *c = &pool->sweep->cases[order.index];
     hb_message valid = {.kind = HB_NEWS_VALID, .index = order.index, .bytes = -peak_bytes()};
     void *work = NULL;
-    HB_TRY(pool->prepare(c, &work, &valid.forecast, err));
+    HB_TRY(pool->prepare(pool->context, c, &work, &valid.forecast, err));
     if (order.kind == HB_ORDER_CHECK) {
         valid.bytes += peak_bytes();
         g_autoptr(GPtrArray) keys = hb_config_unused(c->config);

@@ -124,6 +124,7 @@ static GBytes *without_timings(const char *name)
     if (g_str_has_suffix(name, ".nc"))
         return without_date(name);
     const char *timings = g_str_has_suffix(name, "summary.json")   ? "\"seconds\": \\{[^}]*\\}"
+                          : g_str_has_suffix(name, "design.json")  ? "\"seconds\": [^,]*"
                           : g_str_has_suffix(name, ".hibis-files") ? ":\\w+(?= \\w+\\.nc\n)"
                           : g_str_has_suffix(name, "sweep.csv") ? "(,[^,\n]*){3}(?=(,[^,\n]*){3}\n)"
                                                                 : NULL;

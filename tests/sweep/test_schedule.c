@@ -19,7 +19,8 @@ static void record(const char *name, char event, int64_t number)
     fclose(diary);
 }
 
-static hb_status prepare(const hb_case *c, G_GNUC_UNUSED void **work, hb_forecast *forecast,
+static hb_status prepare(G_GNUC_UNUSED const void *context, const hb_case *c,
+                         G_GNUC_UNUSED void **work, hb_forecast *forecast,
                          G_GNUC_UNUSED hb_error *err)
 {
     const int64_t seed = hb_config_integer(c->config, "seed");
