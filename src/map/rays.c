@@ -93,6 +93,12 @@ hb_status hb_rays_check(const hb_grid *grid, const hb_rays *rays, hb_place place
     return hb_hint(err, "use fewer rays, or lower domain.points");
 }
 
+double hb_ray_overhang(const hb_grid *grid, const hb_rays *rays, size_t i)
+{
+    const ray r = clipped(grid, rays, i);
+    return 1 - (r.leave - r.enter);
+}
+
 hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays)
 {
     size_t missed;

@@ -18,6 +18,8 @@ hb_rays hb_rays_between(const hb_frame *ends);
  * cells. */
 hb_status hb_rays_check(const hb_grid *grid, const hb_rays *rays, hb_place place, size_t *missed,
                         hb_error *err);
+/* The share of ray i's length that lies outside the cells. */
+double hb_ray_overhang(const hb_grid *grid, const hb_rays *rays, size_t i);
 /* For rays that pass, a sparse matrix with a row a ray: its length within each cell. */
 hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays);
 

@@ -149,10 +149,20 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
     return HB_OK;
 }
 
-/* Cells as near square as leaves every axis 12 points. */
-static void default_points(size_t dimension, bool few, hb_grid_axis *axes)
+/* A prior that lives on the nodes needs several to a site, or what it cannot follow passes for
+ * noise. */
+static double count_nodes(const hb_setup *setup, size_t dimension)
 {
-    double nodes = few ? few_nodes : dimension > 1 ? default_nodes : default_line;
+    static const double most[] = {1 << 20, 1 << 18, 1 << 15};
+    const double needed = hb_prior_is_kernel(setup->config) ? 0 : 4.0 * setup->model->data.count;
+    return setup->wants_few_nodes
+               ? few_nodes
+               : CLAMP(needed, dimension > 1 ? default_nodes : default_line, most[dimension - 1]);
+}
+
+/* Cells as near square as leaves every axis 12 points. */
+static void default_points(size_t dimension, double nodes, hb_grid_axis *axes)
+{
     for (size_t left = dimension; left > 0; left--) {
         hb_grid_axis *shortest = NULL;
         double volume = 1;
@@ -181,7 +191,7 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
     } else if (dimension == 1 && setup->unknowns) {
         axes[0].points = setup->unknowns;
     } else if (is_scattered(setup) && !setup->unknowns) {
-        default_points(dimension, setup->wants_few_nodes, axes);
+        default_points(dimension, count_nodes(setup, dimension), axes);
     } else if (setup->table && !setup->model->data.coordinates.count &&
                !hb_rays_key(setup->config) && !hb_config_has(setup->config, "data.points")) {
         axes[0].points = setup->model->data.listed;

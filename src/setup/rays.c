@@ -41,6 +41,24 @@ hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err)
     return hb_rays_check(grid, &rays, hb_config_place(config, "forward.radon"), &(size_t){0}, err);
 }
 
+/* That is right for an object in air, and wrong for travel times through the ground. */
+static void remark_on_overhangs(const hb_setup *setup, const hb_rays *rays)
+{
+    size_t count = 0;
+    double sum = 0;
+    for (size_t i = 0; i < rays->count; i++) {
+        const double share = hb_ray_overhang(setup->model->domain->grid, rays, i);
+        if (share > 1e-6 && share < 1)
+            count++, sum += share;
+    }
+    if (count)
+        hb_note(
+            setup->result->notes,
+            "rays that leave the domain: %zu of %zu, for %.2g%% of their length, where u is taken "
+            "to be 0; if it is not, widen domain.lower and domain.upper",
+            count, rays->count, 100 * sum / count);
+}
+
 hb_status hb_check_listed_rays(const hb_setup *setup, hb_error *err)
 {
     if (!setup->model->data.rays.count)
@@ -55,5 +73,6 @@ hb_status hb_check_listed_rays(const hb_setup *setup, hb_error *err)
                        "%zu of the %zu rays miss the domain", missed, rays.count);
     else if (missed)
         hb_note(setup->result->notes, "rays that miss the domain: %zu of %zu", missed, rays.count);
+    remark_on_overhangs(setup, &rays);
     return HB_OK;
 }

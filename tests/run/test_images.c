@@ -287,6 +287,34 @@ START_TEST(rays_find_the_cells_and_the_offset)
 }
 END_TEST
 
+START_TEST(rays_that_leave_the_domain_are_counted)
+{
+    const char *path = rays_config();
+    scratch_file("rays.csv",
+                 "x0,y0,x1,y1,t\n0,0.5,2,0.5,3\n0,1.5,4,1.5,4\n0.5,-2,0.5,2,2\n0,0,2,2,5\n");
+    g_autoptr(hb_result) result = run_config(path, "seed=1");
+    assert_contains((char *)result->notes->pdata[result->notes->len - 1],
+                    "leave the domain: 2 of 4, for 50% of");
+}
+END_TEST
+
+/* A wave of 5 readings a period would pass for noise on 2,000 nodes. */
+START_TEST(the_default_grid_follows_many_sites)
+{
+    g_autoptr(GString) table = g_string_new("t,v\n");
+    for (int i = 0; i < 6000; i++)
+        g_string_append_printf(table, "%d,%g\n", i, sin(i * 1.25));
+    scratch_file("v.csv", table->str);
+    g_autoptr(hb_result) result = run_config(
+        scratch_file("a.cfg", "data = { file = \"v.csv\"; coordinates = [\"t\"]; };\n"
+                              "prior = { precision = \"A\"; tau = 1; }; noise = { sd = 0.01; };\n"),
+        "seed=1");
+    const double *t = column(result, "t"), *mean = column(result, "mean");
+    for (size_t i = 10000; i < 10020; i++) /* Chords miss a sine by 1.25^2 / 8. */
+        ck_assert_double_eq_tol(mean[i], sin(t[i] * 1.25), 0.25);
+}
+END_TEST
+
 /* Through the unit square of u = 1 + x, at 0 degrees the beam at x sums to 1 + x, and at 90 to 3/2.
  */
 START_TEST(parallel_beams_keep_their_places_under_a_mask)
@@ -446,6 +474,8 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_mask_is_the_same_as_missing_values);
     tcase_add_loop_test(tests, every_back_end_agrees_on_a_wide_blur, 0, 2);
     tcase_add_test(tests, rays_find_the_cells_and_the_offset);
+    tcase_add_test(tests, rays_that_leave_the_domain_are_counted);
+    tcase_add_test(tests, the_default_grid_follows_many_sites);
     tcase_add_test(tests, parallel_beams_keep_their_places_under_a_mask);
     tcase_add_loop_test(tests, a_chain_keeps_draws_and_warns_of_the_field, 0, 2);
     tcase_add_test(tests, a_finer_simulation_keeps_its_truth_under_a_mask);
