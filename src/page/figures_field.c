@@ -130,6 +130,9 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
         hb_plane_draw(figure, of_data, value, data_scale, "data", "value");
     else
         draw_data_curve(figure, run, data, NULL);
+    if (data->count == 2 && run->omits_covariates && !truth)
+        hb_plane_draw(figure, of_data, hb_frame_find(&run->fit, "fitted"), data_scale,
+                      "fit, at each site's covariates", "value");
 }
 
 /* The nodes of a three-dimensional field that lie midway along one axis, without that column. */

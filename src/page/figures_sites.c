@@ -78,14 +78,19 @@ static double standard_normal(double x, G_GNUC_UNUSED const void *context)
 
 void hb_figures_residuals(const hb_focus *run, hb_figures *figures)
 {
-    const double *residual = hb_frame_find(&run->fit, "residual");
+    const double *score = hb_frame_find(&run->fit, "score"),
+                 *residual = score ? score : hb_frame_find(&run->fit, "residual");
     hb_figure *figure = hb_figure_add(
         figures, "residuals", "Residuals",
-        "The data minus the fit, in standard deviations of the noise. With independent noise and a "
-        "model that suits the data they show no pattern and few lie beyond ±3; a flexible fit "
-        "makes them narrower than the standard normal.");
+        "%s a model that suits the data they show no pattern and few lie beyond ±3%s.",
+        score
+            ? "Each datum against its prediction from the others, as a standard normal score. With"
+            : "The data minus the fit, in standard deviations of the noise. With independent noise "
+              "and",
+        score ? "" : "; a flexible fit makes them narrower than the standard normal");
     const hb_places data = hb_places_of(&run->data, "value", run->on_sphere);
-    hb_axis scale = hb_axis_over("residual / noise sd", run->fit.rows, residual);
+    hb_axis scale = hb_axis_over(score ? "leave-one-out score" : "residual / noise sd",
+                                 run->fit.rows, residual);
     scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
     scale.lower = -scale.upper;
     if (data.count == 2) {

@@ -14,11 +14,11 @@ enum { LEAST_FREEDOM = 10, MOST_NAMED = 5, MOST_LISTED = 100 };
 typedef struct {
     const hb_job *job;
     size_t count, freedom;
-    /* Each datum's miss in sds of its prediction from the others. Without leave-one-out it is the
-     * miss of the fit in noise sds, whose variance is only 1 - leverage. */
+    /* The job's scores, if `held_out`. Else the misses of the fit in sds of a normal noise, whose
+     * variance is only 1 - leverage. */
     const double *z;
-    bool held_out, noise_known;
-    double leverage;     /* Its mean, which is the share of the data that the fit uses up. */
+    bool held_out, normal, noise_known;
+    double leverage; /* Its mean, the share of the data that the fit uses up; 0 unless normal. */
     const size_t *order; /* Neighbours follow each other. */
     double crowding;     /* Distinct sites for each unknown that they reach through a grid, or 0. */
     size_t reached;      /* Those unknowns. */
@@ -39,7 +39,7 @@ static bool is_crowded(const misfit *m)
 static void check_noise(const misfit *m, finding *f)
 {
     const hb_precision_prior *prior = &m->job->setup.model->typical->sigma;
-    if (m->noise_known || !hb_has_usual_hyperprior(prior))
+    if (!m->normal || m->noise_known || !hb_has_usual_hyperprior(prior))
         return;
     const hb_parameter p = hb_parameter_at(m->job->result, 0);
     f->value = p.q05;
@@ -54,7 +54,7 @@ static void check_noise(const misfit *m, finding *f)
 /* The leverages add up to the number of unknowns that the data determine. */
 static void check_grid(const misfit *m, finding *f)
 {
-    if (!is_crowded(m) || (m->noise_known && !m->held_out))
+    if (!m->normal || !is_crowded(m) || (m->noise_known && !m->held_out))
         return;
     f->value = fmin(m->leverage * m->count / m->reached, 1);
     f->limit = 0.75;
@@ -81,17 +81,21 @@ static void blame_beyond(const misfit *m, double limit, finding *f)
     g_array_sort_with_data(f->rows, larger_first, (void *)m->z);
 }
 
-/* Bonferroni's test at 1%. An outlier swells a noise that is learned, under which
+static double largest(const misfit *m)
+{
+    return fabs(m->z[cblas_idamax(m->count, m->z, 1)]);
+}
+
+/* Bonferroni's test at 1%, from 5 sd on. An outlier swells a noise that is learned, under which
  * t = z sqrt((m - 1) / (m - z^2)) is Student's, m being the degrees of freedom. Among many data one
  * counts only from 7 sd, or if it has a hundredth of the squares. */
 static void check_outliers(const misfit *m, finding *f)
 {
-    const double tail = 0.005 / m->count, t = gsl_cdf_tdist_Qinv(tail, m->freedom - 1.0);
-    const double rare = m->noise_known ? gsl_cdf_ugaussian_Qinv(tail)
-                                       : t * sqrt(m->freedom / (m->freedom - 1 + t * t));
-    f->value = fabs(m->z[cblas_idamax(m->count, m->z, 1)]);
-    f->limit = fmax(rare, CLAMP(sqrt(m->count / 100.0), 3, 7)) *
-               fmax(hb_residual_spread(m->count, m->z), 1);
+    const double t = fmax(gsl_cdf_tdist_Qinv(0.005 / m->count, m->freedom - 1.0), 5);
+    const double rare = m->noise_known ? 5 : t * sqrt(m->freedom / (m->freedom - 1 + t * t));
+    f->value = largest(m);
+    f->limit =
+        fmax(rare, fmin(sqrt(m->count / 100.0), 7)) * fmax(hb_residual_spread(m->count, m->z), 1);
     blame_beyond(m, f->limit, f);
     const bool one = f->rows->len == 1;
     g_string_printf(f->cause, "%u of the %zu data %s far from the %s, by %s%.1f sd: most likely %s",
@@ -138,6 +142,11 @@ static double least_coverage(double mass, double independent)
 
 static void blame_scales(const misfit *m, const char *size, finding *f)
 {
+    if (!m->normal) {
+        g_string_append_printf(f->cause, ": most likely the distribution's spread is too %s", size);
+        g_string_assign(f->hint, "another noise.distribution, or a covariate that the model lacks");
+        return;
+    }
     g_string_append_printf(f->cause, ": most likely the %s is too %s",
                            m->noise_known ? "stated noise" : "size allowed to the noise or prior",
                            size);
@@ -149,10 +158,8 @@ static void blame_scales(const misfit *m, const char *size, finding *f)
 
 static void check_coverage(const misfit *m, finding *f)
 {
-    const hb_result *result = m->job->result;
-    const double mass = hb_fact(result, "credibility");
-    f->value = m->held_out ? hb_fact(result, "leave_one_out.coverage")
-                           : hb_residual_coverage(m->count, m->z, mass);
+    const double mass = hb_fact(m->job->result, "credibility");
+    f->value = hb_residual_coverage(m->count, m->z, mass);
     f->limit = least_coverage(mass, m->count);
     blame_beyond(m, 3, f);
     g_string_printf(f->cause, "only %.0f%% of the data lie in their %g%% intervals", 100 * f->value,
@@ -169,8 +176,9 @@ static void check_calibration(const misfit *m, finding *f)
     f->limit = fmin(fmax(0.15, 1.8 / sqrt(m->count)) + (m->held_out ? 0 : m->leverage), 1);
     blame_beyond(m, 2, f);
     g_string_printf(f->cause, "the %g%% intervals hold %.0f%% of the data", 100 * mass, 100 * held);
-    f->symptom = held < mass || hb_residual_spread(m->count, m->z) < 0.7;
-    if (f->symptom) {
+    const bool scaled = held < mass || hb_residual_spread(m->count, m->z) < 0.7;
+    f->symptom = scaled || pow(largest(m), 2) > m->count / 4.0; /* It has swollen the noise. */
+    if (scaled) {
         blame_scales(m, held < mass ? "small" : "large", f);
         return;
     }
@@ -281,15 +289,13 @@ bool hb_check_fit(const hb_job *job)
     const hb_setup *setup = &job->setup;
     const hb_sites *data = &setup->model->data;
     const size_t count = data->count, freedom = count - setup->model->typical->flat_count;
-    if (freedom < LEAST_FREEDOM || setup->model->likelihood.type != &hb_likelihood_normal)
+    const bool normal = setup->model->likelihood.type == &hb_likelihood_normal;
+    if (freedom < LEAST_FREEDOM || !(normal || job->scores))
         return true;
-    const double *residuals = hb_result_column(job->result, "fit", "residual");
-    double *const *predicted = job->held_out.columns;
-    g_autofree double *z = predicted[HB_MEAN] ? g_new(double, count) : NULL;
-    for (size_t i = 0; z && i < count; i++)
-        z[i] = (data->values[i] - predicted[HB_MEAN][i]) / predicted[HB_SD][i];
+    const double *residuals = hb_result_column(job->result, "fit", "residual"), *z = job->scores;
     const double kept =
-        cblas_dnrm2(count, residuals, 1) / (z ? cblas_dnrm2(count, z, 1) : sqrt(count));
+        !normal ? 1
+                : cblas_dnrm2(count, residuals, 1) / (z ? cblas_dnrm2(count, z, 1) : sqrt(count));
 
     size_t distinct;
     const hb_frame listed = {.rows = count};
@@ -301,6 +307,7 @@ bool hb_check_fit(const hb_job *job)
                       .freedom = freedom,
                       .z = z ? z : residuals,
                       .held_out = z,
+                      .normal = normal,
                       .noise_known = hb_precision_prior_known(&setup->model->typical->sigma),
                       .leverage = fmax(1 - kept * kept, 0),
                       .order = order,

@@ -307,6 +307,8 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
     hb_frame *fit = hb_result_add(result, "fit", (hb_frame){.rows = rows});
     hb_frame_add(fit, "fitted", fitted);
     hb_frame_add(fit, "residual", residuals);
+    if (job->scores)
+        hb_frame_add(fit, "score", g_memdup2(job->scores, rows * sizeof *job->scores));
     return hb_validate(job, ratios, precisions, noise, err);
 }
 

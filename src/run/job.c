@@ -176,7 +176,7 @@ void hb_job_free(hb_job *job)
         return;
     hb_setup_clear(&job->setup);
     hb_ordering_release(job->ordering);
-    hb_field_summary_clear(&job->held_out);
+    g_free(job->scores);
     g_free(job->validation.level_of);
     hb_result_free(job->result);
     g_free(job);

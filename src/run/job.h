@@ -23,7 +23,9 @@ typedef struct {
     hb_sampling sampling;
     size_t field_draws;
     hb_validation validation;
-    hb_field_summary held_out; /* Each datum as the others predict it, if they can. */
+    /* Each datum's normal score, Phi^-1 of its place in its distribution given the other data; or
+     * NULL. It is all that the checks of the fit need from a likelihood. */
+    double *scores;
     int threads;
     double seconds,
         bytes; /* Roughly its time on one thread, and the most memory that it will use. */

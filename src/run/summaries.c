@@ -177,12 +177,16 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
         mark(&g, j + 1, nodes->len);
     }
     json_object_del(result->facts, "leave_one_out");
-    hb_field_summary_clear(&job->held_out);
+    g_clear_pointer(&job->scores, g_free);
     if (g.held_out && g.at.lost < most_lost) {
-        job->held_out =
+        const size_t count = job->setup.model->data.count;
+        g_auto(hb_field_summary) predicted =
             hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
-        hb_compare(result, "leave_one_out", &job->held_out, problem->values,
-                   job->setup.model->data.count, NULL);
+        hb_compare(result, "leave_one_out", &predicted, problem->values, count, NULL);
+        job->scores = g_new(double, count);
+        for (size_t i = 0; i < count; i++)
+            job->scores[i] =
+                (problem->values[i] - predicted.columns[HB_MEAN][i]) / predicted.columns[HB_SD][i];
     }
     *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);
     *unresolved = g.at.unresolved;

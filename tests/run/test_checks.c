@@ -143,6 +143,35 @@ START_TEST(among_many_data_only_a_misfit_that_matters_is_a_fault)
 }
 END_TEST
 
+/* With known hyperparameters, a run without a datum predicts it by a normal law. */
+START_TEST(a_score_is_the_miss_of_a_run_without_the_datum)
+{
+    const char *path = write_survey(&(survey){.noise = 0.1, .outlier = 1}, GRID(8) KERNEL),
+               *known = "noise.sd=0.1 prior.tau=2";
+    g_autoptr(hb_result) whole = run_config(path, "%s", known);
+    g_auto(GStrv) lines = g_strsplit(scratch_text("survey.csv"), "\n", 0);
+    g_autofree char *out = g_strjoin("\n", lines[1], lines[PLANTED + 3], NULL);
+    *lines[PLANTED + 3] = '\0';
+    g_autofree char *kept = g_strjoinv("\n", lines);
+    scratch_file("survey.csv", kept);
+    g_autoptr(hb_result) fold =
+        run_config(path, "%s output.predict=\"%s\"", known, scratch_file("out.csv", out));
+    assert_relative(hb_result_column(whole, "fit", "score")[PLANTED],
+                    hb_fact(fold, "predictions.rmse") /
+                        hb_result_column(fold, "predictions", "data_sd")[0],
+                    1e-5);
+}
+END_TEST
+
+START_TEST(a_gross_error_is_not_also_blamed_on_the_instruments)
+{
+    g_autoptr(hb_result) result =
+        run_config(write_survey(&(survey){.noise = 0.1, .outlier = 3}, GRID(8) KERNEL), "seed=1");
+    ck_assert(json_is_false(hb_json_at(result->facts, "checks.calibration.passed")));
+    ck_assert_uint_eq(result->warnings->len, 1);
+}
+END_TEST
+
 START_TEST(the_verdict_leads_the_terminal_and_the_page)
 {
     write_survey(&(survey){.noise = 0.1, .outlier = _i}, GRID(8) KERNEL);
@@ -227,6 +256,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_fault_fails_its_check_and_is_named, 0, G_N_ELEMENTS(FAULTS));
     tcase_add_test(tests, sound_fits_seldom_raise_an_alarm);
     tcase_add_loop_test(tests, among_many_data_only_a_misfit_that_matters_is_a_fault, 0, 2);
+    tcase_add_test(tests, a_score_is_the_miss_of_a_run_without_the_datum);
+    tcase_add_test(tests, a_gross_error_is_not_also_blamed_on_the_instruments);
     tcase_add_loop_test(tests, the_verdict_leads_the_terminal_and_the_page, 0, 2);
     tcase_add_loop_test(tests, validation_equals_runs_without_each_level, 0,
                         G_N_ELEMENTS(WITHHELD));
