@@ -9,7 +9,7 @@
 #include "base/libraries.h"
 #include "common/numbers.h"
 #include "common/study.h"
-#include "design/sources.h"
+#include "design/conditional.h"
 #include "points/box.h"
 #include "points/process.h"
 #include "setup/kernel.h"
@@ -25,18 +25,17 @@ static void draw(const hb_process *process, int64_t sample)
     g_array_unref(hb_process_draw(process, &rng));
 }
 
-static hb_status time_samples(hb_config *config, hb_process_kind kind, hb_points candidates,
+static hb_status time_samples(hb_config *config, hb_process_kind kind, const hb_frame *candidates,
                               hb_error *err)
 {
-    g_autoptr(hb_kernel) kernel = NULL;
+    hb_kernel *kernel = NULL;
     g_autoptr(hb_conditional) law = NULL;
     g_autoptr(hb_process) process = NULL;
     const double count = hb_config_real(config, "design.count");
     const int64_t samples = hb_config_integer(config, "design.samples");
     clock_t start = clock();
-    HB_TRY(hb_kernel_new(config, "design.kernel", candidates.dimension, false, &kernel, err));
-    const hb_kernel_sites sites = {.kernel = kernel, .scale = 1, .candidates = candidates};
-    HB_TRY(hb_conditional_from_kernel(&sites, &(hb_sensors){0}, HB_NOWHERE, &law, err));
+    HB_TRY(hb_kernel_new(config, "design.kernel", candidates->count, false, &kernel, err));
+    HB_TRY(hb_conditional_of_kernel(kernel, candidates, &law, err));
     HB_TRY(hb_process_new(law, kind, count, HB_NOWHERE, &process, err));
     draw(process, 0);
     const double first = seconds_since(start);
@@ -53,9 +52,7 @@ static hb_status time_process(const char *path, hb_process_kind kind, hb_error *
     HB_TRY(hb_config_load(path, NULL, &config, err));
     g_auto(hb_frame) sites = hb_study_columns(hb_config_text(config, "design.candidates"),
                                               (const char *[]){"x", "y", NULL});
-    const double *const axes[] = {sites.columns[0].values, sites.columns[1].values};
-    return time_samples(config, kind,
-                        (hb_points){.count = sites.rows, .dimension = 2, .axes = axes}, err);
+    return time_samples(config, kind, &sites, err);
 }
 
 static hb_status time_ginibre(double count, hb_error *err)

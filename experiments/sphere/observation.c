@@ -1,7 +1,6 @@
 /* Whether good cubature points are good observation points: each family's worst-case error beside
  * its efficiency for regression, and the posterior error that it leaves in a global field. */
 #include "design/score.h"
-#include "design/sources.h"
 #include "domain/harmonics.h"
 #include "sphere/families.h"
 
@@ -29,8 +28,7 @@ static hb_gaussian *field_prior(void)
 }
 
 /* Averaged over the sphere, it is the sum of the coefficients' variances. */
-static double posterior_variance(const hb_gaussian *prior, const hb_operator *at_points,
-                                 double noise_sd)
+static double posterior_variance(const hb_gaussian *prior, hb_operator *at_points, double noise_sd)
 {
     double noise[POINTS];
     g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -39,12 +37,13 @@ static double posterior_variance(const hb_gaussian *prior, const hb_operator *at
         g_array_append_val(all, i);
     }
     g_autoptr(hb_conditional) law = NULL;
+    g_autoptr(hb_operator) coefficients = hb_operator_identity(prior->size);
     hb_design_score score;
     hb_error err;
-    hb_study_require(hb_conditional_from_prior(&(hb_prior_sites){prior, 1, .candidates = at_points},
-                                               &(hb_sensors){.variances = noise}, HB_NOWHERE, &law,
-                                               &err),
-                     &err);
+    const hb_design_problem problem = {
+        hb_source_of_root, prior, 1, &(hb_view){.map = at_points}, &(hb_view){.map = coefficients},
+        .noise = noise};
+    hb_study_require(hb_conditional_new(&problem, &law, &err), &err);
     hb_study_require(hb_score_design(law, all, HB_NOWHERE, &score, NULL, &err), &err);
     return score.mean_variance * prior->size;
 }

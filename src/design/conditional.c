@@ -27,15 +27,6 @@ hb_status hb_design_check_count(size_t candidates, double count, hb_place place,
     return hb_hint(err, "ask for at least 1 and at most %zu", candidates);
 }
 
-hb_status hb_design_check_measured(size_t count, hb_place place, hb_error *err)
-{
-    if (count <= HB_MAX_MEASURED)
-        return HB_OK;
-    hb_reject(err, place, "a design can build on at most %d measurements, and there are %zu",
-              HB_MAX_MEASURED, count);
-    return hb_hint(err, "average neighbouring measurements, or keep those near the candidates");
-}
-
 hb_status hb_design_reject_indefinite(hb_place place, hb_error *err)
 {
     hb_reject(err, place,
@@ -49,7 +40,8 @@ void hb_conditional_free(hb_conditional *law)
 {
     if (!law)
         return;
-    law->type->destroy(law->source);
+    if (law->type)
+        law->type->destroy(law->source);
     g_free(law->noise);
     hb_spread_clear(&law->spread);
     g_free(law->loadings);
@@ -166,16 +158,16 @@ hb_status hb_conditional_observe(const hb_conditional *law, size_t k, const size
     return valid ? HB_OK : hb_design_reject_indefinite(place, err);
 }
 
-/* Recombines the flat directions to be orthonormal at the nodes, and returns how many are left. */
-static size_t normalise_flat(const hb_conditional *law, size_t count, double *flat)
+/* Recombines the field's flat directions to be orthonormal at the nodes, and gives the covariates
+ * unit length. Returns how many are left. */
+static size_t normalise_flat(const hb_conditional *law, size_t count, size_t covariates,
+                             double *flat)
 {
     const size_t stride = law->size + law->measured, nodes = law->nodes;
-    if (count == 0)
-        return 0;
-    g_autofree double *at_nodes = g_new(double, (count * nodes)),
-                      *R = g_new(double, (count * count));
-    cblas_domatcopy(CblasColMajor, CblasNoTrans, nodes, count, 1, flat + law->first_node, stride,
-                    at_nodes, nodes);
+    g_autofree double *at_nodes = g_new(double, (count * nodes + 1)),
+                      *R = g_new(double, (count * count + 1));
+    for (size_t a = 0; a < count; a++)
+        cblas_dcopy(nodes, flat + a * stride + law->first_node, 1, at_nodes + a * nodes, 1);
     hb_orthonormalise(nodes, count, at_nodes, 1e-10, R);
     size_t kept = 0;
     for (size_t a = 0; a < count; a++) {
@@ -187,6 +179,10 @@ static size_t normalise_flat(const hb_conditional *law, size_t count, double *fl
             if (R[b * count + b] != 0)
                 cblas_daxpy(stride, -R[a * count + b], flat + earlier++ * stride, 1, x, 1);
         cblas_dscal(stride, 1 / length, x, 1);
+    }
+    for (size_t a = count; a < count + covariates; a++) {
+        double *x = memmove(flat + kept++ * stride, flat + a * stride, stride * sizeof *flat);
+        cblas_dscal(stride, 1 / cblas_dnrm2(stride, x, 1), x, 1);
     }
     return kept;
 }
@@ -211,55 +207,82 @@ static void set_spread(hb_conditional *law, const double *variances, size_t p, c
     hb_spread_resolve(spread);
 }
 
-static void add_noise(const hb_sensors *sensors, size_t m, size_t stride, double *Y)
+static void add_noise(const hb_design_problem *problem, size_t m, size_t stride, double *Y)
 {
     g_autofree double *between = g_new(double, (BLOCK * m));
     for (size_t first = 0; first < m; first += BLOCK) {
         const size_t count = MIN(BLOCK, m - first);
         g_autofree double *block = hb_unit_vectors(m, first, count);
-        hb_operator_apply(sensors->data_noise->colour, true, count, block, between);
-        hb_operator_apply(sensors->data_noise->colour, false, count, between, block);
+        hb_operator_apply(problem->data_noise->colour, true, count, block, between);
+        hb_operator_apply(problem->data_noise->colour, false, count, between, block);
         for (size_t j = 0; j < count; j++)
-            cblas_daxpy(m, sensors->data_scale, block + j * m, 1, Y + (first + j) * stride, 1);
+            cblas_daxpy(m, problem->data_scale, block + j * m, 1, Y + (first + j) * stride, 1);
     }
 }
 
-static hb_status condition(hb_conditional *law, const double *flat, const hb_sensors *sensors,
-                           hb_place place, hb_error *err)
+static hb_status condition(hb_conditional *law, const double *flat,
+                           const hb_design_problem *problem, hb_error *err)
 {
     const size_t m = law->measured, size = law->size, p = law->spread.flat_count;
-    HB_TRY(hb_design_check_measured(m, place, err));
-    HB_TRY(hb_design_afford((double)(size + m) * m, "conditioning on the data", place, err));
+    HB_TRY(
+        hb_design_afford((double)(size + m) * m, "conditioning on the data", problem->place, err));
     law->loadings = g_new(double, (size + m) * m);
     source_range(law, size, m, size + m, law->type->columns, law->loadings);
-    add_noise(sensors, m, size + m, law->loadings + size);
+    add_noise(problem, m, size + m, law->loadings + size);
     g_autofree double *seen = g_new(double, (m * p));
     for (size_t a = 0; a < p; a++)
         memcpy(seen + a * m, flat + a * (size + m) + size, m * sizeof *seen);
     return hb_spread_observe(&law->spread, m, law->loadings, seen)
                ? HB_OK
-               : hb_design_reject_indefinite(place, err);
+               : hb_design_reject_indefinite(problem->place, err);
 }
 
-hb_status hb_conditional_complete(hb_conditional *law, const double *variances, size_t flat_count,
-                                  double *flat, const hb_sensors *sensors, hb_place place,
-                                  hb_conditional **result, hb_error *err)
+/* A new block: the columns of X at all the sites. */
+static double *gather_flat(const hb_design_problem *problem, size_t total)
 {
-    g_autoptr(hb_conditional) owned = law;
-    law->noise = g_new(double, law->candidates);
-    for (size_t i = 0; i < law->candidates; i++) {
-        law->noise[i] = sensors->variances ? sensors->variances[i] : 1;
-        if (!(law->noise[i] > 0 && isfinite(law->noise[i])))
-            return hb_reject(err, place,
-                             "candidate %zu has the noise variance %g, which must be "
-                             "positive and finite",
-                             i + 1, law->noise[i]);
-        if (!isfinite(variances[i]))
-            return hb_reject(err, place, "the variance at candidate %zu is not finite", i + 1);
+    const hb_view *predictors[] = {problem->candidates, problem->nodes, problem->data};
+    double *flat = g_new(double, problem->flat_count *total + 1), *next = flat;
+    for (size_t a = 0; a < problem->flat_count; a++) {
+        for (size_t g = 0; g < G_N_ELEMENTS(predictors); g++) {
+            const size_t rows = predictors[g] ? predictors[g]->map->rows : 0;
+            for (size_t i = 0; i < rows; i++)
+                *next++ = predictors[g]->flat[a * rows + i];
+        }
     }
-    set_spread(law, variances, normalise_flat(law, flat_count, flat), flat);
+    return flat;
+}
+
+hb_status hb_conditional_new(const hb_design_problem *problem, hb_conditional **result,
+                             hb_error *err)
+{
+    const size_t n = problem->candidates->map->rows, first_node = problem->nodes ? n : 0;
+    const size_t nodes = problem->nodes ? problem->nodes->map->rows : n;
+    g_autoptr(hb_conditional) law = g_new(hb_conditional, 1);
+    *law = (hb_conditional){n,
+                            nodes,
+                            problem->data ? problem->data->map->rows : 0,
+                            first_node,
+                            first_node + nodes,
+                            .noise = g_new(double, n)};
+    g_autofree double *variances = g_new(double, law->size);
+    HB_TRY(problem->source(problem, law, variances, err));
+    for (size_t i = 0; i < n; i++) {
+        law->noise[i] = problem->noise ? problem->noise[i] : 1;
+        if (!(law->noise[i] > 0 && isfinite(law->noise[i])))
+            return hb_reject(
+                err, problem->place,
+                "candidate %zu has the noise variance %g, which must be positive and finite", i + 1,
+                law->noise[i]);
+        if (!isfinite(variances[i]))
+            return hb_reject(err, problem->place, "the variance at candidate %zu is not finite",
+                             i + 1);
+    }
+    g_autofree double *flat = gather_flat(problem, law->size + law->measured);
+    const size_t covariates = problem->covariate_count;
+    set_spread(law, variances,
+               normalise_flat(law, problem->flat_count - covariates, covariates, flat), flat);
     if (law->measured > 0)
-        HB_TRY(condition(law, flat, sensors, place, err));
-    *result = g_steal_pointer(&owned);
+        HB_TRY(condition(law, flat, problem, err));
+    *result = g_steal_pointer(&law);
     return HB_OK;
 }

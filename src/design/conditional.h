@@ -1,10 +1,6 @@
 /* The conditional Gaussian law of a field u and of the candidates' noiseless observations Ku, given
- * any data already measured. Its mean and the measured values
- * play no part in a design, so they are not asked for.
- *
- * Make one with hb_conditional_from_prior or hb_conditional_from_kernel (design/sources.h), then
- * pass it to hb_optimal_design, hb_process_new or hb_score_designs. It never changes, so threads
- * may share it.
+ * any data already measured. Its mean and the measured values play no part in a design. It never
+ * changes, so threads may share it.
  *
  * "Sites" are numbered: the candidates from 0, then the nodes from `first_node`, then the data
  * from `size`. Where the candidates are the nodes themselves, `first_node` is 0. With S = K C K^T
@@ -13,16 +9,9 @@
 #pragma once
 
 #include "design/spread.h"
-#include "likelihood/noise.h"
+#include "model/problem.h"
 
 enum { HB_MAX_MEASURED = 16384 };
-
-typedef struct {
-    const double *variances; /* Of each candidate's independent noise, positive; NULL means 1. */
-    /* If there are data: their noise has the covariance data_scale C1, data_scale = 1 / sigma. */
-    const hb_noise *data_noise;
-    double data_scale;
-} hb_sensors;
 
 typedef struct hb_conditional hb_conditional;
 
@@ -50,6 +39,44 @@ struct hb_conditional {
     void *source;
 };
 
+typedef struct hb_design_problem hb_design_problem;
+
+/* Sets the law's `type` and `source`, and fills the variances of its first `size` sites. */
+typedef hb_status hb_source(const hb_design_problem *problem, hb_conditional *law,
+                            double *variances, hb_error *err);
+hb_source hb_source_of_root;
+/* Refuses a complex kernel. One that is not valid by construction is checked whole, and repaired if
+ * it asks to be; but at too many sites for that, it is refused only at a negative variance. */
+hb_source hb_source_of_kernel;
+bool hb_kernel_is_checked(const hb_kernel *kernel, size_t sites);
+
+struct hb_design_problem {
+    hb_source *source; /* The one that suits the prior. */
+    const hb_gaussian *prior;
+    double scale; /* C = scale C0, so 1 / delta. */
+    /* The predictors. `nodes` is NULL if the candidates are the nodes, and `data` if there are
+     * none. */
+    const hb_view *candidates, *nodes, *data;
+    /* The columns of X span the prior's flat directions. The last of them are covariates, which do
+     * not reach the nodes, and which the data must determine. */
+    size_t flat_count, covariate_count;
+    const double *noise; /* The variance of each candidate's independent noise; NULL means 1. */
+    const hb_noise *data_noise;
+    double data_scale; /* Their noise has the covariance data_scale C1, so 1 / sigma. */
+    /* Optional: the grid whose nodes the candidates are. A kernel of x - y alone then has products
+     * by Fourier transforms, and an A-optimal design stores no matrix. */
+    const hb_grid *grid;
+    hb_place place; /* For refusals. */
+};
+
+/* Keeps no pointer into the problem. Refuses a noise variance that is not positive, and data whose
+ * covariance is indefinite. Conditioning on m data takes (size + m) m numbers, and m times as many
+ * operations. The caller frees *result. */
+hb_status hb_conditional_new(const hb_design_problem *problem, hb_conditional **result,
+                             hb_error *err);
+/* The same for a kernel alone, which it takes over, with a site for each candidate. */
+hb_status hb_conditional_of_kernel(hb_kernel *kernel, const hb_frame *sites,
+                                   hb_conditional **result, hb_error *err);
 void hb_conditional_free(hb_conditional *law); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_conditional, hb_conditional_free)
 
@@ -81,14 +108,5 @@ hb_conditional *hb_conditional_tabulated(const hb_conditional *law);
 hb_status hb_design_afford(double numbers, const char *what, hb_place place, hb_error *err);
 /* Refuses a count of distinct points that is zero or above the number of candidates. */
 hb_status hb_design_check_count(size_t candidates, double count, hb_place place, hb_error *err);
-/* Refuses more data than a law can be conditioned on. */
-hb_status hb_design_check_measured(size_t count, hb_place place, hb_error *err);
 /* Describes the discovery of a negative variance, and returns HB_BAD_INPUT. */
 hb_status hb_design_reject_indefinite(hb_place place, hb_error *err);
-
-/* For sources. Completes a law whose counts, `first_node`, `type` and `source` are set, given
- * the variances of the first `size` sites and a block of flat directions at all the sites, which
- * it overwrites. Takes ownership of `law`, and on success passes it to *result. */
-hb_status hb_conditional_complete(hb_conditional *law, const double *variances, size_t flat_count,
-                                  double *flat, const hb_sensors *sensors, hb_place place,
-                                  hb_conditional **result, hb_error *err);

@@ -1,80 +1,74 @@
+/* Covariances from a kernel. */
 #include <cblas.h>
 #include <string.h>
 
-#include "design/sources.h"
+#include "design/conditional.h"
 #include "kernel/validity.h"
 #include "map/convolution.h"
+#include "model/covariance.h"
 
 enum { GROUPS = 3 };
 
 typedef struct {
-    const hb_kernel *kernel;
+    hb_gaussian *prior;
     double scale;
-    hb_points groups[GROUPS];
+    hb_view groups[GROUPS];   /* The candidates, the nodes and the data; all zero if absent. */
     size_t start[GROUPS + 1]; /* The first site of each. */
-    double *diagonal;
-    double *gram;           /* Of all the sites, if it had to be checked. */
-    hb_operator *by_lag[2]; /* On a grid: with the covariance, and with its square. */
+    double *gram;             /* Of all the sites, if it had to be checked. */
+    hb_operator *by_lag[2];   /* On a grid: with the covariance, and with its square. */
 } source;
 
-static void destroy(source *s)
+static void destroy(void *self)
 {
-    g_free(s->diagonal);
+    source *s = self;
+    hb_gaussian_release(s->prior);
+    for (size_t g = 0; g < GROUPS; g++)
+        hb_view_clear(&s->groups[g]);
     g_free(s->gram);
     hb_operator_release(s->by_lag[0]);
     hb_operator_release(s->by_lag[1]);
     g_free(s);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(source, destroy)
 
-/* The sites from..to-1, which lie in one group. `axes` has room for their coordinates' arrays. */
-static hb_points slice(const source *s, size_t from, size_t to, const double **axes)
+/* The covariances of a site with the first `rows`, at a scale of 1. */
+static void evaluate(const source *s, size_t site, size_t rows, double *out)
 {
-    size_t g = 0;
-    while (from >= s->start[g + 1])
-        g++;
-    const hb_points *group = s->groups + g;
-    for (size_t d = 0; d < group->dimension; d++)
-        axes[d] = group->axes[d] + (from - s->start[g]);
-    return (hb_points){to - from, group->dimension, axes, group->first + from - s->start[g]};
+    const size_t own = (site >= s->start[1]) + (site >= s->start[2]);
+    for (size_t g = 0; s->start[g] < rows; g++)
+        if (s->groups[g].map)
+            hb_covariance_block(s->prior->kernel, &s->groups[g], &s->groups[own],
+                                site - s->start[own], 1, out + s->start[g]);
 }
 
-static void evaluate(const source *s, size_t site, size_t first, size_t count, double *out)
+static void columns(const hb_conditional *law, size_t count, const size_t *chosen, size_t rows,
+                    double *out)
 {
-    const size_t dimension = s->groups[0].dimension;
-    g_autofree const double **axes = g_new(const double *, 2 * dimension + 1);
-    const hb_points point = slice(s, site, site + 1, axes + dimension);
-    for (size_t g = 0; g < GROUPS; g++) {
-        const size_t from = MAX(first, s->start[g]), to = MIN(first + count, s->start[g + 1]);
-        if (from < to) {
-            const hb_points part = slice(s, from, to, axes);
-            hb_kernel_cross(s->kernel, &part, &point, out + (from - first));
-        }
+    const source *s = law->source;
+    for (size_t j = 0; j < count; j++, out += rows) {
+        if (s->gram)
+            memcpy(out, s->gram + chosen[j] * s->start[GROUPS], rows * sizeof *out);
+        else
+            evaluate(s, chosen[j], rows, out);
+        cblas_dscal(rows, s->scale, out, 1);
     }
-    if (site >= first && site < first + count)
-        out[site - first] = s->diagonal[site];
 }
 
-static void column(const void *context, size_t site, size_t first, size_t count, double *out)
+static void product(const hb_conditional *law, size_t count, const double *in, double *out)
 {
-    const source *s = context;
-    if (s->gram)
-        memcpy(out, s->gram + site * s->start[GROUPS] + first, count * sizeof *out);
-    else
-        evaluate(s, site, first, count, out);
-    cblas_dscal(count, s->scale, out, 1);
+    hb_operator_apply(((const source *)law->source)->by_lag[0], false, count, in, out);
 }
 
-static void multiply(const void *context, bool squared, size_t count, double *block)
+static void squared_lengths(const hb_conditional *law, double *out)
 {
-    const hb_operator *by_lag = ((const source *)context)->by_lag[squared];
-    g_autofree double *in = g_memdup2(block, count * by_lag->rows * sizeof *block);
-    hb_operator_apply(by_lag, false, count, in, block);
+    g_autofree double *ones = g_new(double, law->nodes);
+    for (size_t i = 0; i < law->nodes; i++)
+        ones[i] = 1;
+    hb_operator_apply(((const source *)law->source)->by_lag[1], false, 1, ones, out);
 }
 
 /* The covariance at every lag between nodes is a point-spread function, with zeros past the grid.
  */
-static void prepare_convolutions(source *s, const hb_grid *grid)
+static void prepare_convolutions(source *s, const hb_grid *grid, double variance)
 {
     const size_t dimension = grid->dimension;
     hb_grid_axis bounded[HB_MAX_DIMENSION];
@@ -92,9 +86,9 @@ static void prepare_convolutions(source *s, const hb_grid *grid)
         for (size_t i = 0; i < count; i++)
             lags[d * count + i] = step * ((double)(i / stride % psf.points[d]) - centre);
     }
-    hb_kernel_cross(s->kernel, &(hb_points){count, dimension, axes, 0},
+    hb_kernel_cross(s->prior->kernel, &(hb_points){count, dimension, axes, 0},
                     &(hb_points){1, dimension, origin, 0}, values);
-    values[count / 2] = s->diagonal[0];
+    values[count / 2] = variance;
     cblas_dscal(count, s->scale, values, 1);
     psf.values = values;
     g_autoptr(hb_grid) box = hb_grid_new(dimension, bounded);
@@ -104,62 +98,65 @@ static void prepare_convolutions(source *s, const hb_grid *grid)
     s->by_lag[1] = hb_convolution(&psf, box);
 }
 
-static hb_status check(source *s, hb_place place, hb_error *err)
+static hb_status check(source *s, double *variances, hb_place place, hb_error *err)
 {
-    const hb_kernel_traits traits = hb_kernel_traits_of(s->kernel);
+    const hb_kernel *kernel = s->prior->kernel;
+    const hb_kernel_traits traits = hb_kernel_traits_of(kernel);
     const size_t total = s->start[GROUPS];
-    if (traits.is_complex)
-        return hb_kernel_make_valid(s->kernel, 1, s->diagonal, err);
-    if (!traits.must_check || (total > HB_MOST_CHECKED && !traits.repair && !traits.asymmetric))
-        return HB_OK;
+    if (traits.is_complex || !hb_kernel_is_checked(kernel, total))
+        return hb_kernel_make_valid(kernel, 0, NULL, err);
     HB_TRY(hb_design_afford(4.0 * total * total, "checking the kernel", place, err));
     s->gram = g_new(double, (total * total));
     for (size_t site = 0; site < total; site++)
-        evaluate(s, site, 0, total, s->gram + site * total);
-    return hb_kernel_make_valid(s->kernel, total, s->gram, err);
+        evaluate(s, site, total, s->gram + site * total);
+    HB_TRY(hb_kernel_make_valid(kernel, total, s->gram, err));
+    cblas_dcopy(s->start[2], s->gram, total + 1, variances, 1);
+    return HB_OK;
 }
 
-/* A constant, then each coordinate, measured from the first candidate to keep its digits. */
-static double *trend_at_sites(const source *s, size_t count)
+bool hb_kernel_is_checked(const hb_kernel *kernel, size_t sites)
 {
-    double *trend = g_new(double, count * s->start[GROUPS]), *next = trend;
-    for (size_t a = 0; a < count; a++)
-        for (const hb_points *group = s->groups; group < s->groups + GROUPS; group++)
-            for (size_t i = 0; i < group->count; i++)
-                *next++ = a == 0 ? 1 : group->axes[a - 1][i] - s->groups[0].axes[a - 1][0];
-    return trend;
+    const hb_kernel_traits traits = hb_kernel_traits_of(kernel);
+    return traits.must_check && (sites <= 2000 || traits.repair || traits.asymmetric);
 }
 
-hb_status hb_conditional_from_kernel(const hb_kernel_sites *sites, const hb_sensors *sensors,
-                                     hb_place place, hb_conditional **result, hb_error *err)
+hb_status hb_source_of_kernel(const hb_design_problem *problem, hb_conditional *law,
+                              double *variances, hb_error *err)
 {
-    g_autoptr(source) s = g_new(source, 1);
-    *s = (source){sites->kernel, sites->scale,
-                  .groups = {sites->candidates, sites->nodes, sites->measured}};
-    for (size_t g = 0; g < GROUPS; g++)
-        s->start[g + 1] = s->start[g] + s->groups[g].count;
-    s->diagonal = g_new(double, s->start[GROUPS]);
+    static const hb_source_type plain = {columns, NULL, NULL, destroy};
+    static const hb_source_type by_lag = {columns, product, squared_lengths, destroy};
+    const hb_kernel *kernel = problem->prior->kernel;
+    const hb_view *given[GROUPS] = {problem->candidates, problem->nodes, problem->data};
+    source *s = law->source = g_new(source, 1);
+    *s = (source){hb_gaussian_keep(problem->prior), .scale = problem->scale};
+    law->type = &plain;
     for (size_t g = 0; g < GROUPS; g++) {
-        if (s->groups[g].count == 0)
-            continue;
-        HB_TRY(hb_kernel_admits(s->kernel, s->groups + g, err));
-        hb_kernel_diagonal(s->kernel, s->groups + g, s->diagonal + s->start[g]);
+        s->start[g + 1] = s->start[g] + (given[g] ? given[g]->map->rows : 0);
+        if (given[g])
+            s->groups[g] = hb_view_copy(given[g], 0);
+        if (given[g] && s->start[g] < law->size)
+            hb_covariance_diagonal(kernel, given[g], variances + s->start[g]);
     }
-    HB_TRY(check(s, place, err));
-    const bool convolves = sites->grid && !s->gram && !hb_kernel_traits_of(s->kernel).drifts;
-    if (convolves)
-        prepare_convolutions(s, sites->grid);
-    const size_t p = sites->mean == HB_FLAT_PLANE ? 1 + sites->candidates.dimension
-                                                  : sites->mean == HB_FLAT_LEVEL;
-    g_autofree double *trend = trend_at_sites(s, p);
-    const hb_column_sites columns = {sites->candidates.count,
-                                     sites->nodes.count,
-                                     sites->measured.count,
-                                     column,
-                                     g_steal_pointer(&s),
-                                     p,
-                                     trend,
-                                     (GDestroyNotify)destroy,
-                                     convolves ? multiply : NULL};
-    return hb_conditional_from_columns(&columns, sensors, place, result, err);
+    HB_TRY(check(s, variances, problem->place, err));
+    if (problem->grid && !s->gram && !hb_kernel_traits_of(kernel).drifts &&
+        hb_operator_is_identity(problem->candidates->map)) {
+        prepare_convolutions(s, problem->grid, variances[0]);
+        law->type = &by_lag;
+    }
+    cblas_dscal(law->size, s->scale, variances, 1);
+    return HB_OK;
+}
+
+hb_status hb_conditional_of_kernel(hb_kernel *kernel, const hb_frame *sites,
+                                   hb_conditional **result, hb_error *err)
+{
+    g_autoptr(hb_gaussian) prior = hb_gaussian_from_kernel(kernel);
+    g_autofree const double **axes = g_new(const double *, sites->count);
+    const hb_points points = hb_points_of(sites, 0, sites->rows, axes);
+    HB_TRY(hb_kernel_admits(kernel, &points, err));
+    g_autoptr(hb_operator) identity = hb_operator_identity(sites->rows);
+    return hb_conditional_new(&(hb_design_problem){hb_source_of_kernel, prior, 1,
+                                                   &(hb_view){identity, .sites = *sites},
+                                                   .place = hb_kernel_place(kernel)},
+                              result, err);
 }

@@ -104,9 +104,11 @@ size_t hb_domain_slopes(const hb_domain *domain)
 static double centre_of(const hb_domain *domain, size_t axis)
 {
     const hb_grid *grid = domain->grid;
-    return domain->type->embed ? 0
-           : grid              ? (grid->axes[axis].lower + grid->axes[axis].upper) / 2
-                               : (domain->size + 1) / 2.0;
+    if (domain->type->embed)
+        return 0;
+    const double *x = domain->nodes.columns[axis].values;
+    return (grid ? grid->axes[axis].lower + grid->axes[axis].upper : x[0] + x[domain->size - 1]) /
+           2;
 }
 
 void hb_domain_trend(const hb_domain *domain, const hb_frame *places, size_t terms, double *block)

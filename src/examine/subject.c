@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "config/settings.h"
+#include "domain/filter.h"
 #include "kernel/validity.h"
-#include "model/covariance.h"
 #include "setup/kernel.h"
 #include "setup/parameters.h"
 #include "setup/parts.h"
@@ -60,30 +60,13 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
     return hb_kernel_check_finite(kernel, points.count, s->gram.re, err);
 }
 
-static void note_flat(hb_subject *s, size_t count)
-{
-    if (count > 0)
-        hb_note(s->exam->result->notes,
-                "directions in which the prior is flat, and which are left out: %zu", count);
-}
-
 /* The correlation length comes from the whole grid, which thinning might not resolve. */
-static hb_status from_formula(hb_subject *s, const char *key, hb_error *err)
+static void from_modes(hb_subject *s, const hb_filter *root)
 {
-    const hb_grid *grid = hb_subject_grid(s);
-    g_autofree double *variances = NULL;
-    g_auto(hb_given) given = {0};
-    HB_TRY(hb_given_formula(s->setup.config, key, hb_spectral_variables, &given, err));
-    HB_TRY(hb_given_variances(&given, &(hb_context){.domain = s->setup.model->domain},
-                              g_str_equal(key, "prior.precision") ? HB_PRECISION : HB_VARIANCE,
-                              &variances, err));
-    size_t flat = 0;
+    const hb_grid *grid = root->grid;
+    g_autofree double *variances = g_new(double, grid->size);
     for (size_t k = 0; k < grid->size; k++)
-        if (isinf(variances[k])) {
-            variances[k] = 0;
-            flat++;
-        }
-    note_flat(s, flat);
+        variances[k] = root->gains[k] * root->gains[k];
     g_auto(hb_grid_entries) entries = hb_grid_entries_of(grid, variances);
     const size_t n = s->gram.n, centre = s->chosen[s->exam->centre - 1];
     for (size_t j = 0; j < n; j++)
@@ -96,54 +79,51 @@ static hb_status from_formula(hb_subject *s, const char *key, hb_error *err)
         sd[i] = sqrt(hb_grid_entry(&entries, i, i));
     }
     s->exam->correlation_length = hb_correlation_length(&s->all, centre, covariance, sd);
-    return HB_OK;
-}
-
-static void from_covariance_matrix(hb_subject *s)
-{
-    const size_t n = s->gram.n;
-    for (size_t j = 0; j < n; j++)
-        for (size_t i = 0; i < n; i++)
-            s->gram.re[j * n + i] =
-                hb_matrix_entry(s->setup.model->prior.given.matrix, s->chosen[i], s->chosen[j]);
 }
 
 /* Column j is R R^T times a unit vector. */
-static hb_status from_precision_matrix(hb_subject *s, const char *key, hb_error *err)
+static void from_root(hb_subject *s, const hb_operator *R)
 {
-    g_autoptr(hb_gaussian) prior = NULL;
-    HB_TRY(hb_gaussian_from_precision(s->setup.model->prior.given.matrix,
-                                      hb_file_of(s->setup.config, key), &prior, err));
-    note_flat(s, prior->flat_count);
-    g_autofree double *half = g_new(double, prior->root->columns);
+    g_autofree double *half = g_new(double, R->columns);
     const size_t n = s->gram.n;
     for (size_t j = 0; j < n; j++) {
-        g_autofree double *column = hb_unit_vectors(prior->size, s->chosen[j], 1);
-        hb_operator_apply(prior->root, true, 1, column, half);
-        hb_operator_apply(prior->root, false, 1, half, column);
+        g_autofree double *column = hb_unit_vectors(R->rows, s->chosen[j], 1);
+        hb_operator_apply(R, true, 1, column, half);
+        hb_operator_apply(R, false, 1, half, column);
         for (size_t i = j; i < n; i++)
             s->gram.re[j * n + i] = s->gram.re[i * n + j] = column[s->chosen[i]];
     }
-    return HB_OK;
 }
 
-static hb_status from_other_prior(hb_subject *s, const char *key, size_t dimension, hb_error *err)
+/* Any row of the table of priors gives its law. A covariance matrix is taken as it stands, as a
+ * kernel is, since what would stop a run is here a finding. */
+static hb_status from_law(hb_subject *s, const hb_setting *row, size_t dimension, hb_error *err)
 {
-    const bool formula =
-        g_str_equal(key, "prior.covariance") || g_str_equal(key, "prior.precision");
-    if (!formula && !hb_prior_matrix_key(s->setup.config)) {
-        hb_reject(err, hb_config_place(s->setup.config, key), "%s has no covariance to examine",
-                  key);
-        return hb_hint(err, "examine a kernel, a formula in A or a matrix");
-    }
+    const hb_model *model = s->setup.model;
     HB_TRY(hb_subject_place(s, dimension, false, 0, err));
     HB_TRY(start_gram(s, err));
     g_assert(s->gram.re); /* Only kernels are rehearsed. */
-    if (formula)
-        return from_formula(s, key, err);
-    if (g_str_equal(key, "prior.precision_matrix"))
-        return from_precision_matrix(s, key, err);
-    from_covariance_matrix(s);
+    if (row->prior == &hb_prior_covariance_matrix) {
+        for (size_t n = s->gram.n, at = 0; at < n * n; at++)
+            s->gram.re[at] =
+                hb_matrix_entry(model->prior.given.matrix, s->chosen[at % n], s->chosen[at / n]);
+        return HB_OK;
+    }
+    HB_TRY(hb_setup_law(&s->setup, err));
+    const hb_gaussian *law = model->law;
+    if (law->law) {
+        hb_reject(err, hb_config_place(s->setup.config, row->key),
+                  "%s has no covariance to examine", row->key);
+        return hb_hint(err, "examine a kernel, a formula in A or a matrix");
+    }
+    if (law->flat_count > 0)
+        hb_note(s->exam->result->notes,
+                "directions in which the prior is flat, and which are left out: %zu",
+                law->flat_count);
+    if (hb_filter_of(law->root))
+        from_modes(s, hb_filter_of(law->root));
+    else
+        from_root(s, law->root);
     return HB_OK;
 }
 
@@ -174,8 +154,8 @@ static hb_status account_for_parameters(hb_subject *s, hb_error *err)
 
 hb_status hb_subject_read(hb_subject *s, hb_error *err)
 {
-    const char *key = hb_chosen_prior(s->setup.config)->key;
-    s->exam->subject = key;
+    const hb_setting *row = hb_chosen_prior(s->setup.config);
+    s->exam->subject = row->key;
     if (hb_wants_sphere(s->setup.config)) {
         hb_reject(err, hb_config_place(s->setup.config, "domain.shape"),
                   "hibis kernel does not take the sphere");
@@ -191,7 +171,7 @@ hb_status hb_subject_read(hb_subject *s, hb_error *err)
     size_t dimension;
     HB_TRY(hb_subject_read_data(s, &dimension, err));
     HB_TRY(hb_prior_is_kernel(s->setup.config) ? from_kernel(s, dimension, err)
-                                               : from_other_prior(s, key, dimension, err));
+                                               : from_law(s, row, dimension, err));
     return account_for_parameters(s, err);
 }
 

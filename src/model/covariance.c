@@ -7,7 +7,7 @@ enum { BLOCK = 256 };
 
 bool hb_covariance_has_white(const hb_kernel *kernel, const hb_frame *sites)
 {
-    const double *axes[HB_MAX_DIMENSION];
+    g_autofree const double **axes = g_new(const double *, sites->count);
     const hb_points site = hb_points_of(sites, 0, 1, axes);
     double alone, twice;
     hb_kernel_diagonal(kernel, &site, &alone);
@@ -20,9 +20,9 @@ bool hb_covariance_has_white(const hb_kernel *kernel, const hb_frame *sites)
 static void kernel_columns(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
                            size_t first, size_t count, double *out)
 {
-    const double *row_axes[HB_MAX_DIMENSION], *column_axes[HB_MAX_DIMENSION];
-    const hb_points rows = hb_points_of(&left->sites, 0, left->sites.rows, row_axes);
-    const hb_points columns = hb_points_of(&right->sites, first, count, column_axes);
+    g_autofree const double **axes = g_new(const double *, 2 * left->sites.count);
+    const hb_points rows = hb_points_of(&left->sites, 0, left->sites.rows, axes);
+    const hb_points columns = hb_points_of(&right->sites, first, count, axes + rows.dimension);
     hb_kernel_cross(kernel, &rows, &columns, out);
     if (left == right || (left->on_nodes && right->on_nodes)) {
         g_autofree double *diagonal = g_new(double, count);
@@ -91,7 +91,7 @@ void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_
 void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *out)
 {
     const size_t rows = view->map->rows;
-    const double *axes[HB_MAX_DIMENSION];
+    g_autofree const double **axes = g_new(const double *, view->sites.count);
     const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
     if (hb_operator_is_identity(view->map)) {
         hb_kernel_gram(kernel, &sites, out);
@@ -106,7 +106,7 @@ void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *
 void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double *out)
 {
     const size_t rows = view->map->rows;
-    const double *axes[HB_MAX_DIMENSION];
+    g_autofree const double **axes = g_new(const double *, view->sites.count);
     const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
     if (hb_operator_is_diagonal(view->map)) {
         g_autofree double *variances = g_new(double, rows);

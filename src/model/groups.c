@@ -46,7 +46,7 @@ static void attach(const hb_model *model, const double *theta, hb_operator *Z, h
     const double sd = 1 / sqrt(hb_ratio_at(model->field, theta, HB_DELTA));
     g_autoptr(hb_operator) map = hb_operator_times(predictor->map, sd);
     hb_operator_release(predictor->map);
-    predictor->map = model->law->kernel ? hb_operator_keep(map) : hb_operator_beside(map, Z);
+    predictor->map = predictor->sites.count ? hb_operator_keep(map) : hb_operator_beside(map, Z);
     predictor->Z = Z;
 }
 

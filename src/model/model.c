@@ -110,12 +110,10 @@ hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_no
     return likelihood->type->noise(likelihood, context, data, errors, noise, err);
 }
 
-/* A new measurement has its own error and level where the table gives them, the noise of its place
- * if that is a formula, and otherwise the data's usual variance. */
-static hb_status new_noise(const hb_model *model, const double *theta, const hb_noise *noise,
-                           double *variances, hb_error *err)
+hb_status hb_model_new_noise(const hb_model *model, const double *theta, const hb_noise *noise,
+                             const hb_sites *targets, double *variances, hb_error *err)
 {
-    const hb_sites *targets = &model->targets, *data = &model->data;
+    const hb_sites *data = &model->data;
     if (model->likelihood.covariance.formula) {
         g_autoptr(hb_matrix) weights =
             hb_interpolation_to(model->likelihood.grid->grid, &targets->coordinates);
@@ -189,7 +187,8 @@ static hb_status add_wanted(const posing *p)
     if (model->wants_data_at_targets) {
         double *variances = problem->views[problem->view_count].noise =
             g_new(double, targets->count);
-        HB_TRY(new_noise(model, p->context->theta, problem->noise, variances, p->err));
+        HB_TRY(hb_model_new_noise(model, p->context->theta, problem->noise, targets, variances,
+                                  p->err));
         HB_TRY(want(p, targets, &targets->coordinates));
     }
     if (model->groups->len)

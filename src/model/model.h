@@ -89,3 +89,8 @@ hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaus
                        hb_error *err);
 hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_noise **noise,
                          hb_error *err);
+/* The variances of new measurements, at sigma = 1. Each has its own error and level where the sites
+ * give them, the noise of its place if that is a formula, and otherwise the data's usual variance.
+ */
+hb_status hb_model_new_noise(const hb_model *model, const double *theta, const hb_noise *noise,
+                             const hb_sites *targets, double *variances, hb_error *err);

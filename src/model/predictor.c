@@ -20,7 +20,7 @@ static hb_status place_kernel(const hb_domain *domain, const hb_kernel *kernel,
 {
     predictor->sites = hb_domain_embed(domain, places);
     predictor->on_nodes = places == &domain->nodes;
-    const double *axes[HB_MAX_DIMENSION];
+    g_autofree const double **axes = g_new(const double *, predictor->sites.count);
     const hb_points points = hb_points_of(&predictor->sites, 0, places->rows, axes);
     return hb_kernel_admits(kernel, &points, err);
 }

@@ -19,8 +19,3 @@ hb_result *hb_design_result_of(const hb_design *design);
 hb_ledger hb_design_estimate(const hb_design *design);
 void hb_design_free(hb_design *design); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_design, hb_design_free)
-
-/* For a simulation: the first sample's points, as sites without values. The domain that they were
- * chosen in is recorded in the config; with data.file, nothing else is done. The caller clears
- * *sites, even after a failure. */
-hb_status hb_design_sites(const hb_setup *setup, hb_sites *sites, hb_error *err);

@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "base/machine.h"
-#include "run/design.h"
 #include "run/findings.h"
 #include "run/plan.h"
 #include "sampler/target.h"
 #include "setup/build.h"
 #include "solver/ordering.h"
+#include "survey/survey.h"
 
 static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
                               hb_error *err)
@@ -69,17 +69,9 @@ static hb_status tune_ordering(const hb_models *models, const double *values, do
     return HB_OK;
 }
 
-static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
-                         hb_error *err)
+static hb_status plan(hb_job *job, hb_error *err)
 {
-    const double start = hb_seconds();
-    g_autoptr(hb_job) job = g_new0(hb_job, 1);
-    job->threads = threads;
-    job->result = hb_result_new(HB_OF_RUN);
-    job->ledger.rehearsal = rehearsal;
-    job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
-    HB_TRY(hb_setup_model(&job->setup, hb_design_sites, err));
-    const bool named = hb_config_has(config, "sampler.method");
+    const bool named = hb_config_has(job->setup.config, "sampler.method");
     job->models = (hb_models){job->setup.model->typical,
                               .count = job->setup.model->learned_count,
                               job->setup.model->learned,
@@ -96,6 +88,23 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->sampling.may_decline = !named;
     HB_TRY(hb_plan_validation(job, err));
     hb_find_description(job);
+    return HB_OK;
+}
+
+static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job **prepared,
+                         hb_error *err)
+{
+    const double start = hb_seconds();
+    g_autoptr(hb_job) job = g_new0(hb_job, 1);
+    job->threads = threads;
+    job->result = hb_result_new(HB_OF_RUN);
+    job->ledger.rehearsal = rehearsal;
+    job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
+    g_auto(hb_sites) designed = {0};
+    HB_TRY(hb_setup_begin(&job->setup, err));
+    HB_TRY(hb_survey_sites(&job->setup, &designed, err));
+    HB_TRY(hb_setup_model(&job->setup, &designed, err));
+    HB_TRY(plan(job, err));
     hb_fact_set(job->result, "seconds.setup", json_real(hb_seconds() - start));
     *prepared = g_steal_pointer(&job);
     return HB_OK;
@@ -109,6 +118,19 @@ hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_e
 hb_status hb_job_rehearse(hb_config *config, int threads, hb_job **rehearsed, hb_error *err)
 {
     return prepare(config, threads, true, rehearsed, err);
+}
+
+hb_status hb_job_on(const hb_setup *setup, hb_job **prepared, hb_error *err)
+{
+    g_autoptr(hb_job) job = g_new(hb_job, 1);
+    *job =
+        (hb_job){*setup, *setup->ledger, hb_result_new(HB_OF_RUN), .threads = 1, .borrows = true};
+    job->setup.result = job->result;
+    job->setup.ledger = &job->ledger;
+    HB_TRY(hb_setup_complete(&job->setup, err));
+    HB_TRY(plan(job, err));
+    *prepared = g_steal_pointer(&job);
+    return HB_OK;
 }
 
 /* Adds the time since *clock to a fact. */
@@ -150,6 +172,10 @@ static hb_status infer(hb_job *job, hb_error *err)
     lap(job, "seconds.sampling", &clock);
 
     hb_find_parameters(job, &posterior);
+    if (job->borrows) {
+        hb_find_warnings(job, &posterior, true);
+        return HB_OK;
+    }
     if (job->solver->moments) {
         HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
         HB_TRY(hb_find_field(job, &models, &posterior, err));
@@ -166,7 +192,8 @@ hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
     const hb_status status = infer(job, err);
     if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
         hb_crop_to_picture(job);
-    hb_setup_clear(&job->setup);
+    if (!job->borrows)
+        hb_setup_clear(&job->setup);
     return status;
 }
 
@@ -174,10 +201,11 @@ void hb_job_free(hb_job *job)
 {
     if (!job)
         return;
-    hb_setup_clear(&job->setup);
     hb_ordering_release(job->ordering);
     g_free(job->scores);
     g_free(job->validation.level_of);
+    if (!job->borrows)
+        hb_setup_clear(&job->setup);
     hb_result_free(job->result);
     g_free(job);
 }

@@ -27,6 +27,7 @@ typedef struct {
      * NULL. It is all that the checks of the fit need from a likelihood. */
     double *scores;
     int threads;
+    bool borrows; /* Its setup. */
     double seconds,
         bytes; /* Roughly its time on one thread, and the most memory that it will use. */
 } hb_job;
@@ -36,6 +37,9 @@ typedef struct {
 hb_status hb_job_prepare(hb_config *config, int threads, hb_job **prepared, hb_error *err);
 /* The same, but quick however large the problem (see hb_ledger). The job cannot be run. */
 hb_status hb_job_rehearse(hb_config *config, int threads, hb_job **rehearsed, hb_error *err);
+/* A job that finds only the parameters. The setup has data and all its model's parts, and must
+ * outlive it. */
+hb_status hb_job_on(const hb_setup *setup, hb_job **prepared, hb_error *err);
 /* Fills job->result and frees the problem; call it once. `progress` may be NULL. */
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err);
 void hb_job_free(hb_job *job); /* Accepts NULL. */

@@ -229,7 +229,7 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
         if (fits)
             check_learned(job, &job->setup.model->learned[d], &parameter);
     }
-    if (!job->solver->moments)
+    if (!job->solver->moments && !job->borrows)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
                      hb_fact(job->result, "field.rhat"));
     if (posterior->obstacle.status != HB_OK)

@@ -9,7 +9,6 @@
 #include "setup/parameters.h"
 #include "setup/parts.h"
 #include "setup/pictures.h"
-#include "setup/points_table.h"
 #include "setup/refusals.h"
 #include "setup/simulate.h"
 #include "setup/suspects.h"
@@ -72,33 +71,36 @@ static hb_status choose_outputs(const hb_setup *setup, hb_error *err)
     return model->targets.count ? choose_predictions(setup, err) : HB_OK;
 }
 
-hb_status hb_setup_model(hb_setup *setup, hb_site_chooser *choose, hb_error *err)
+hb_status hb_setup_begin(hb_setup *setup, hb_error *err)
 {
-    hb_config *config = setup->config;
-    HB_TRY(hb_refuse_clashes(config, err));
+    HB_TRY(hb_refuse_clashes(setup->config, err));
     hb_setup_given_hyperpriors(setup);
-    HB_TRY(hb_setup_data(setup, err));
-    g_auto(hb_sites) designed = {0};
-    if (hb_data_are_designed(setup)
-            ? hb_config_has(config, "design.candidates")
-            : hb_config_has(config, "data.truth") && hb_config_has(config, "design.method"))
-        HB_TRY(choose(setup, &designed, err));
+    return hb_setup_data(setup, err);
+}
+
+hb_status hb_setup_complete(hb_setup *setup, hb_error *err)
+{
+    hb_setup_suspects(setup);
+    HB_TRY(choose_outputs(setup, err));
+    HB_TRY(hb_model_complete(setup->model, setup->ledger, err));
+    if (!hb_config_has(setup->config, "data.file"))
+        HB_TRY(hb_setup_simulation(setup, err));
+    return hb_config_check_parameters_used(setup->config, err);
+}
+
+hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
+{
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_margin(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
-    if (designed.count)
-        observe_only(setup, &designed);
-    hb_setup_suspects(setup);
+    if (designed->count)
+        observe_only(setup, designed);
     HB_TRY(hb_setup_default_length(setup, err));
     HB_TRY(hb_setup_map(setup, err));
     HB_TRY(hb_setup_prior(setup, err));
     HB_TRY(hb_setup_likelihood(setup, err));
-    HB_TRY(choose_outputs(setup, err));
-    HB_TRY(hb_model_complete(setup->model, setup->ledger, err));
-    if (!hb_config_has(config, "data.file"))
-        HB_TRY(hb_setup_simulation(setup, err));
-    HB_TRY(hb_config_check_parameters_used(config, err));
+    HB_TRY(hb_setup_complete(setup, err));
     HB_TRY(hb_setup_learned(setup, err));
     return hb_setup_relative_precisions(setup, err);
 }

@@ -3,8 +3,10 @@
 
 #include "setup/setup.h"
 
-/* Records a design's domain in the config; for a simulation, also chooses the sites to observe. */
-typedef hb_status hb_site_chooser(const hb_setup *setup, hb_sites *sites, hb_error *err);
-
-/* Completes a new setup's model, but for the default hyperpriors. */
-hb_status hb_setup_model(hb_setup *setup, hb_site_chooser *choose, hb_error *err);
+/* Reads a new setup's data. */
+hb_status hb_setup_begin(hb_setup *setup, hb_error *err);
+/* Then builds its model, but for the default hyperpriors. A simulation observes the `designed`
+ * sites if there are any; the caller clears them. */
+hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err);
+/* The step that readies a model with all its parts for inference. */
+hb_status hb_setup_complete(hb_setup *setup, hb_error *err);

@@ -384,6 +384,21 @@ static const hb_value *offered(const hb_setup *setup, hb_columns *columns, const
     return terms;
 }
 
+hb_status hb_setup_terms(hb_setup *setup, hb_columns *columns, const hb_value *error,
+                         hb_sites *sites, hb_error *err)
+{
+    HB_TRY(
+        read_terms(setup, columns, offered(setup, columns, "data.covariates"), error, sites, err));
+    for (size_t i = 0; i < sites->count; i++) {
+        if (!is_complete(sites, i)) {
+            hb_reject(err, hb_site_place(columns->table, sites, i),
+                      "this site lacks a coordinate, covariate or error");
+            return hb_hint(err, "fill it in, or remove the row");
+        }
+    }
+    return hb_label_sites(setup, columns->table, sites, err);
+}
+
 hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err)
 {
     hb_config *config = setup->config;
@@ -405,16 +420,7 @@ hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err)
     HB_TRY(read_coordinates(&columns, coordinates ? coordinates : axes, sites, err));
     hb_table_remark(table, notes);
     note_day_numbers(&sites->coordinates, notes);
-    HB_TRY(read_terms(setup, &columns, offered(setup, &columns, "data.covariates"),
-                      offered(setup, &columns, "data.error"), sites, err));
-    for (size_t i = 0; i < sites->count; i++) {
-        if (!is_complete(sites, i)) {
-            hb_reject(err, hb_site_place(table, sites, i),
-                      "this site lacks a coordinate, covariate or error");
-            return hb_hint(err, "fill it in, or remove the row");
-        }
-    }
-    HB_TRY(hb_label_targets(setup, err));
+    HB_TRY(hb_setup_terms(setup, &columns, offered(setup, &columns, "data.error"), sites, err));
     const hb_value *value = offered(setup, &columns, "data.value");
     hb_error not_values; /* The predictions do not need them. */
     if (value &&

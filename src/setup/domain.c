@@ -41,9 +41,9 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
     *lower = INFINITY;
     *upper = -INFINITY;
     const hb_frame *frames[] = {&setup->model->data.coordinates, &setup->model->targets.coordinates,
-                                setup->candidates};
-    for (size_t f = 0; f < G_N_ELEMENTS(frames) && frames[f]; f++) {
-        for (size_t i = 0; i < frames[f]->rows; i++) {
+                                &setup->candidates};
+    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
+        for (size_t i = 0; d < frames[f]->count && i < frames[f]->rows; i++) {
             *lower = MIN(*lower, frames[f]->columns[d].values[i]);
             *upper = MAX(*upper, frames[f]->columns[d].values[i]);
         }

@@ -243,7 +243,7 @@ static hb_status add_indicators(const hb_table *table, const hb_factor *factor, 
     return HB_OK;
 }
 
-static hb_status label(hb_setup *setup, const hb_table *table, hb_sites *sites, hb_error *err)
+hb_status hb_label_sites(hb_setup *setup, const hb_table *table, hb_sites *sites, hb_error *err)
 {
     size_t column;
     for (size_t k = 0; k < setup->factors->len; k++)
@@ -281,10 +281,5 @@ hb_status hb_label_data(hb_setup *setup, hb_error *err)
         hb_note(setup->result->notes, "the effects of %s are relative to its first level, \"%s\"",
                 factor->name, first);
     }
-    return label(setup, setup->table, &setup->model->data, err);
-}
-
-hb_status hb_label_targets(hb_setup *setup, hb_error *err)
-{
-    return label(setup, setup->target_table, &setup->model->targets, err);
+    return hb_label_sites(setup, setup->table, &setup->model->data, err);
 }

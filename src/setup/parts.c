@@ -136,7 +136,7 @@ static hb_status check_kernel(const hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
-static hb_status find_law(hb_setup *setup, hb_error *err)
+hb_status hb_setup_law(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     hb_model *model = setup->model;
@@ -169,7 +169,7 @@ hb_status hb_setup_prior(hb_setup *setup, hb_error *err)
     HB_TRY(find_mean(setup, err));
     if (hb_config_has(setup->config, "prior.scale"))
         HB_TRY(given_field(setup, "prior.scale", &model->prior.scale, err));
-    HB_TRY(find_law(setup, err));
+    HB_TRY(hb_setup_law(setup, err));
     return hb_model_find_fixed_effects(model, err);
 }
 

@@ -8,6 +8,7 @@ hb_status hb_setup_matrices(hb_setup *setup, hb_error *err);
 /* Once there is a domain, and any default length: the parts, the law of w and the fixed effects. */
 hb_status hb_setup_map(hb_setup *setup, hb_error *err);
 hb_status hb_setup_prior(hb_setup *setup, hb_error *err);
+hb_status hb_setup_law(hb_setup *setup, hb_error *err); /* Only that step of the prior's. */
 hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err);
 
 /* The setting, as a formula in these variables. The caller clears *given. */

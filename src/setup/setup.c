@@ -21,6 +21,7 @@ void hb_setup_clear(hb_setup *setup)
     hb_model_free(setup->model);
     hb_table_free(setup->table);
     hb_table_free(setup->target_table);
+    hb_frame_clear(&setup->candidates);
     g_clear_pointer(&setup->factors, g_array_unref);
     g_clear_pointer(&setup->noise_factor.levels, g_ptr_array_unref);
     g_clear_pointer(&setup->matrices, g_ptr_array_unref);

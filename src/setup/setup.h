@@ -23,10 +23,10 @@ typedef struct {
     GPtrArray *matrices;            /* Those that the model borrows and the config does not own. */
     bool named_by_design;           /* Whether data.coordinates came from a points.csv's header. */
 
-    const hb_frame *candidates; /* A design's sites, which the default domain holds; or NULL. */
-    bool wants_few_nodes;       /* For a design whose work grows as the cube of their number. */
-    size_t unknowns;            /* The nodes; until there is a domain, 0 unless a matrix tells. */
-    hb_grid *data_grid;         /* The grid that the data lie on in order, gaps aside; else NULL. */
+    hb_frame candidates;  /* A design's sites, which the default domain holds; may be empty. */
+    bool wants_few_nodes; /* For a design whose work grows as the cube of their number. */
+    size_t unknowns;      /* The nodes; until there is a domain, 0 unless a matrix tells. */
+    hb_grid *data_grid;   /* The grid that the data lie on in order, gaps aside; else NULL. */
     hb_grid *source_grid; /* The one that they are simulated on: the field's, or a finer one. */
     hb_image
         data_picture; /* If data.file is a PNG or a blurred list: its size, and a PNG's depth. */

@@ -4,7 +4,7 @@
 #include "survey/survey.h"
 
 typedef struct {
-    const hb_design *design;
+    const hb_survey *survey;
     int64_t seed;
     const hb_progress *progress;
     GPtrArray *sets; /* Of each sample: an array of candidates, or else a matrix of points. */
@@ -13,8 +13,8 @@ typedef struct {
 static hb_status draw(void *context, size_t d, G_GNUC_UNUSED int thread, hb_error *err)
 {
     const drawing *w = context;
-    const hb_design *design = w->design;
-    const hb_design_method *method = &design->method;
+    const hb_survey *survey = w->survey;
+    const hb_design_method *method = &survey->method;
     hb_rng rng = hb_rng_stream(w->seed, HB_STREAM_DESIGN, d);
     hb_progress_report(w->progress, "drawing points", (double)d / w->sets->len);
     GArray *picks = NULL;
@@ -22,51 +22,51 @@ static hb_status draw(void *context, size_t d, G_GNUC_UNUSED int thread, hb_erro
     switch (method->kind) {
     case HB_GIVEN:
         picks = g_array_new(FALSE, FALSE, sizeof(size_t));
-        for (size_t i = 0; i < design->count; i++)
+        for (size_t i = 0; i < survey->count; i++)
             g_array_append_val(picks, i);
         break;
     case HB_OPTIMISED:
-        HB_TRY(hb_optimal_design(design->held.law, method->criterion, design->count,
-                                 design->exchange, w->progress,
-                                 hb_config_place(design->config, "design.count"), &picks, err));
+        HB_TRY(hb_optimal_design(survey->law, method->criterion, survey->count, survey->exchange,
+                                 w->progress, hb_config_place(survey->config, "design.count"),
+                                 &picks, err));
         break;
     case HB_DRAWN:
-        picks = hb_process_draw(design->process, &rng);
+        picks = hb_process_draw(survey->process, &rng);
         break;
     case HB_IN_BOX:
-        HB_TRY(hb_box_draw(method->box, &design->box, &rng, &points, err));
+        HB_TRY(hb_box_draw(method->box, &survey->box, &rng, &points, err));
         break;
     case HB_ON_SPHERE:
-        HB_TRY(hb_sphere_draw(method->sphere, &design->sphere, &rng, &points, err));
+        HB_TRY(hb_sphere_draw(method->sphere, &survey->sphere, &rng, &points, err));
     }
     if (picks || points)
         w->sets->pdata[d] = picks ? (void *)picks : points;
     return HB_OK;
 }
 
-static void join_picks(hb_design *design, size_t samples, GArray *const *sets)
+static void join_picks(hb_survey *survey, size_t samples, GArray *const *sets)
 {
     for (size_t d = 0; d < samples; d++)
-        design->first[d + 1] = design->first[d] + sets[d]->len;
-    design->points.rows = design->first[samples];
-    design->chosen = g_new0(size_t, design->points.rows + 1);
+        survey->first[d + 1] = survey->first[d] + sets[d]->len;
+    survey->points.rows = survey->first[samples];
+    survey->chosen = g_new0(size_t, survey->points.rows + 1);
     for (size_t d = 0; d < samples; d++)
         for (guint j = 0; j < sets[d]->len; j++)
-            design->chosen[design->first[d] + j] = g_array_index(sets[d], size_t, j);
-    hb_frame_gather(&design->points, &design->candidates, 0, design->candidates.count, 0,
-                    design->chosen);
+            survey->chosen[survey->first[d] + j] = g_array_index(sets[d], size_t, j);
+    hb_frame_gather(&survey->points, &survey->candidates, 0, survey->candidates.count, 0,
+                    survey->chosen);
 }
 
-static void join_points(hb_design *design, size_t samples, hb_matrix *const *sets)
+static void join_points(hb_survey *survey, size_t samples, hb_matrix *const *sets)
 {
     for (size_t d = 0; d < samples; d++)
-        design->first[d + 1] = design->first[d] + sets[d]->rows;
+        survey->first[d + 1] = survey->first[d] + sets[d]->rows;
     const size_t width = sets[0]->columns;
-    g_autoptr(hb_matrix) all = hb_matrix_dense(design->first[samples], width);
+    g_autoptr(hb_matrix) all = hb_matrix_dense(survey->first[samples], width);
     for (size_t d = 0; d < samples; d++)
-        memcpy(all->value + design->first[d] * width, sets[d]->value,
+        memcpy(all->value + survey->first[d] * width, sets[d]->value,
                sets[d]->rows * width * sizeof(double));
-    design->points = hb_design_places(design, all);
+    survey->points = hb_survey_places(survey, all);
 }
 
 static void free_picks(void *picks)
@@ -75,20 +75,20 @@ static void free_picks(void *picks)
         g_array_unref(picks);
 }
 
-hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
+hb_status hb_survey_choose(hb_survey *survey, size_t samples, int threads,
                            const hb_progress *progress, hb_error *err)
 {
-    hb_config *config = design->config;
-    const bool among = hb_design_has_candidates(design);
+    hb_config *config = survey->config;
+    const bool among = hb_survey_has_candidates(survey);
     g_autoptr(GPtrArray) sets =
         g_ptr_array_new_with_free_func(among ? free_picks : (GDestroyNotify)hb_matrix_free);
     g_ptr_array_set_size(sets, (int)samples);
-    drawing w = {design, hb_config_integer(config, "seed"), progress, sets};
+    drawing w = {survey, hb_config_integer(config, "seed"), progress, sets};
     HB_TRY(hb_in_parallel(samples, threads, draw, &w, err));
-    design->first = g_new0(size_t, samples + 1);
+    survey->first = g_new0(size_t, samples + 1);
     if (among)
-        join_picks(design, samples, (GArray **)sets->pdata);
+        join_picks(survey, samples, (GArray **)sets->pdata);
     else
-        join_points(design, samples, (hb_matrix **)sets->pdata);
+        join_points(survey, samples, (hb_matrix **)sets->pdata);
     return HB_OK;
 }

@@ -6,7 +6,6 @@
 #include <math.h>
 
 #include "design/score.h"
-#include "design/sources.h"
 #include "domain/filter.h"
 #include "kernel/validity.h"
 #include "model/covariance.h"
@@ -18,19 +17,20 @@ enum { SAMPLE = 500, PATCHES = 3 };
 static const double streamed = 20, written = 3000;
 
 /* The rank of a kernel at SAMPLE of the candidates, to the rounding of a sum over them all. */
-static hb_status rank_at(const hb_design *design, const hb_kernel *kernel, const size_t *chosen,
+static hb_status rank_at(const hb_survey *survey, const hb_kernel *kernel, const size_t *chosen,
                          double *rank, hb_error *err)
 {
     g_auto(hb_frame) places = {.rows = SAMPLE};
-    hb_frame_gather(&places, &design->candidates, 0, design->candidates.count, 0, chosen);
-    g_autofree const double **axes = g_new(const double *, places.count);
-    const hb_points points = hb_design_kernel_points(design, &places, axes);
+    hb_frame_gather(&places, &survey->candidates, 0, survey->candidates.count, 0, chosen);
+    const hb_frame sites = hb_survey_kernel_sites(survey, &places);
+    g_autofree const double **axes = g_new(const double *, sites.count);
+    const hb_points points = hb_points_of(&sites, 0, SAMPLE, axes);
     g_autofree double *gram = g_new(double, (size_t)SAMPLE *SAMPLE);
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     hb_kernel_gram(kernel, &points, gram);
     HB_TRY(hb_kernel_make_valid(kernel, SAMPLE, gram, err));
     const double rounding =
-        10 * DBL_EPSILON * design->candidates.rows * gsl_stats_max(gram, SAMPLE + 1, SAMPLE);
+        10 * DBL_EPSILON * survey->candidates.rows * gsl_stats_max(gram, SAMPLE + 1, SAMPLE);
     int order[SAMPLE], found = 0;
     LAPACKE_dpstrf(LAPACK_COL_MAJOR, 'L', SAMPLE, gram, SAMPLE, order, &found, rounding);
     *rank = found;
@@ -65,21 +65,21 @@ static void sample_near(const hb_frame *places, size_t centre, size_t count, siz
 /* A smooth kernel shows its whole rank at candidates that are spread out. A rougher one has about
  * the same rank for each candidate in a patch, if that is wide enough for its rim to count little.
  */
-static hb_status kernel_rank(const hb_design *design, const hb_kernel *kernel, double *rank,
+static hb_status kernel_rank(const hb_survey *survey, const hb_kernel *kernel, double *rank,
                              hb_error *err)
 {
-    const size_t n = design->candidates.rows;
+    const size_t n = survey->candidates.rows;
     size_t spread[SAMPLE], near[SAMPLE];
     spread_out(n, spread);
-    HB_TRY(rank_at(design, kernel, spread, rank, err));
+    HB_TRY(rank_at(survey, kernel, spread, rank, err));
     if (*rank < 0.9 * SAMPLE)
         return HB_OK;
     double shares = 0;
     for (size_t patch = 0; patch < PATCHES; patch++) {
         double own = 0, share = 0;
         for (size_t count = SAMPLE; count <= n && 2 * own < SAMPLE; count *= 4) {
-            sample_near(&design->candidates, spread[patch], count, near);
-            HB_TRY(rank_at(design, kernel, near, &own, err));
+            sample_near(&survey->candidates, spread[patch], count, near);
+            HB_TRY(rank_at(survey, kernel, near, &own, err));
             share = own / count;
         }
         shares += share;
@@ -89,69 +89,74 @@ static hb_status kernel_rank(const hb_design *design, const hb_kernel *kernel, d
 }
 
 /* The modes whose variance, after forward.operator, is above rounding. */
-static hb_status modes_rank(const hb_design *design, double *rank, hb_error *err)
+static hb_status modes_rank(const hb_survey *survey, double *rank, hb_error *err)
 {
-    const hb_gaussian *prior = design->problem->prior;
+    const hb_gaussian *prior = survey->problem->prior;
     const hb_filter *modes = hb_filter_of(prior->root);
-    const hb_context context = hb_design_context(design);
+    const hb_context context = {survey->setup.model->domain, survey->theta, survey->setup.ledger};
     g_autofree double *sd = NULL;
-    const bool filtered = hb_config_has(design->config, "forward.operator");
+    const bool filtered = hb_config_has(survey->config, "forward.operator");
     if (filtered)
         HB_TRY(
-            hb_given_spectrum(&design->setup.model->map.given, &context, HB_ANY_FINITE, &sd, err));
+            hb_given_spectrum(&survey->setup.model->map.given, &context, HB_ANY_FINITE, &sd, err));
     else
         sd = g_new(double, prior->size);
     for (size_t k = 0; k < prior->size; k++)
         sd[k] = modes->gains[k] * (filtered ? fabs(sd[k]) : 1);
     const double least =
-        sqrt(10 * DBL_EPSILON * design->candidates.rows) * gsl_stats_max(sd, 1, prior->size);
+        sqrt(10 * DBL_EPSILON * survey->candidates.rows) * gsl_stats_max(sd, 1, prior->size);
     *rank = 0;
     for (size_t k = 0; k < prior->size; k++)
         *rank += sd[k] > least;
     return HB_OK;
 }
 
-/* Sets design->rank, and refuses one that is too high for so many candidates. */
-static hb_status gauge_rank(hb_design *design, hb_error *err)
+/* Sets survey->rank, and refuses one that is too high for so many candidates. */
+static hb_status gauge_rank(hb_survey *survey, hb_error *err)
 {
-    const size_t n = design->candidates.rows;
-    const hb_gaussian *prior = design->problem->prior;
+    const size_t n = survey->candidates.rows;
+    const hb_gaussian *prior = survey->problem->prior;
     g_autoptr(hb_kernel) own = NULL;
-    if (hb_config_has(design->config, "design.kernel"))
-        HB_TRY(hb_design_own_kernel(design, &own, err));
+    if (hb_config_has(survey->config, "design.kernel"))
+        HB_TRY(hb_survey_own_kernel(survey, &own, err));
     const hb_kernel *kernel = own ? own : prior->kernel;
     const hb_kernel_traits traits = kernel ? hb_kernel_traits_of(kernel) : (hb_kernel_traits){0};
     double rank = kernel ? n : prior->rank;
     const bool sampled = kernel && !traits.nodes && !traits.repair && n > (size_t)PATCHES * SAMPLE;
     const bool counted = !kernel && hb_filter_of(prior->root) &&
-                         (hb_config_has(design->config, "forward.operator") ||
-                          !hb_config_has(design->config, "forward"));
+                         (hb_config_has(survey->config, "forward.operator") ||
+                          !hb_config_has(survey->config, "forward"));
     if (sampled)
-        HB_TRY(kernel_rank(design, kernel, &rank, err));
+        HB_TRY(kernel_rank(survey, kernel, &rank, err));
     if (counted)
-        HB_TRY(modes_rank(design, &rank, err));
-    design->rank = fmin(rank, n);
+        HB_TRY(modes_rank(survey, &rank, err));
+    survey->rank = fmin(rank, n);
     if (!sampled && !counted) /* Then it is only a bound. */
         return HB_OK;
-    const hb_place place = hb_config_place(design->config, "design.count");
+    const hb_place place = hb_config_place(survey->config, "design.count");
     if (sampled ? rank >= n : rank > HB_MOST_FACTORED * n)
         HB_TRY(hb_spectrum_check_rough(n, place, err));
-    return hb_design_afford(design->rank * n, "the kernel's eigenvectors", place, err);
+    return hb_design_afford(survey->rank * n, "the kernel's eigenvectors", place, err);
 }
 
-static bool has_spectrum(const hb_design *design)
+static bool has_spectrum(const hb_survey *survey)
 {
-    return design->method.kind == HB_DRAWN && design->method.process != HB_UNIFORM_SUBSET;
+    return survey->method.kind == HB_DRAWN && survey->method.process != HB_UNIFORM_SUBSET;
 }
 
-hb_status hb_design_check_limits(hb_design *design, hb_error *err)
+hb_status hb_survey_check_limits(hb_survey *survey, hb_error *err)
 {
-    hb_config *config = design->config;
-    if (design->method.kind == HB_OPTIMISED)
-        HB_TRY(hb_optimal_check_size(design->method.criterion, design->candidates.rows,
+    hb_config *config = survey->config;
+    if (survey->method.kind == HB_OPTIMISED)
+        HB_TRY(hb_optimal_check_size(survey->method.criterion, survey->candidates.rows,
                                      hb_config_place(config, "design.count"), err));
-    HB_TRY(hb_design_check_measured(design->data.rows, hb_config_place(config, "data.file"), err));
-    return has_spectrum(design) ? gauge_rank(design, err) : HB_OK;
+    if (hb_survey_measured(survey) > HB_MAX_MEASURED) {
+        hb_reject(err, hb_config_place(config, "data.file"),
+                  "a design can build on at most %d measurements, and there are %zu",
+                  HB_MAX_MEASURED, hb_survey_measured(survey));
+        return hb_hint(err, "average neighbouring measurements, or keep those near the candidates");
+    }
+    return has_spectrum(survey) ? gauge_rank(survey, err) : HB_OK;
 }
 
 typedef struct {
@@ -162,35 +167,38 @@ typedef struct {
     bool tabulates, quick; /* Whether F has no fast product; whether the variances need none. */
 } sizes;
 
-static sizes sizes_of(const hb_design *design)
+static sizes sizes_of(const hb_survey *survey)
 {
-    const hb_setup *setup = &design->setup;
-    const hb_gaussian *prior = design->problem->prior;
-    hb_config *config = design->config;
-    const bool among = hb_design_has_candidates(design), forward = hb_config_has(config, "forward");
-    sizes z = {among ? design->candidates.rows : design->count, design->count, design->data.rows,
-               design->samples, .quick = true};
+    const hb_setup *setup = &survey->setup;
+    const hb_gaussian *prior = survey->problem->prior;
+    hb_config *config = survey->config;
+    const bool among = hb_survey_has_candidates(survey), forward = hb_config_has(config, "forward");
+    sizes z = {among ? survey->candidates.rows : survey->count, survey->count,
+               hb_survey_measured(survey), survey->samples, .quick = true};
     if (!prior)
         return z;
-    z.nodes = !hb_design_on_s2(design) ? design->nodes.rows
-              : prior->kernel          ? design->even_nodes.rows
+    z.nodes = !hb_survey_on_s2(survey) ? survey->nodes.rows
+              : prior->kernel          ? survey->even_nodes.rows
                                        : prior->size;
-    const bool at_nodes = among && (design->gridless || !design->table) && z.n == z.nodes;
-    z.sites = at_nodes && !forward ? z.n : z.n + z.nodes;
+    const bool at_nodes = among && (survey->gridless || !survey->table) && z.n == z.nodes;
+    const hb_model *model = setup->model;
+    const bool terms = model->groups->len || model->data.covariates.count;
+    z.sites = at_nodes && !forward && !terms ? z.n : z.n + z.nodes;
     if (prior->kernel) {
         z.value = HB_KERNEL_VALUE_COST;
-        z.tabulates = !at_nodes || design->gridless || hb_kernel_traits_of(prior->kernel).drifts;
+        z.tabulates = z.sites > z.n || hb_config_has(config, "prior.scale") || survey->gridless ||
+                      hb_kernel_traits_of(prior->kernel).drifts;
         return z;
     }
     z.root = prior->root->cost;
     z.row = setup->model->map.given.matrix
                 ? 8.0 * hb_matrix_stored(setup->model->map.given.matrix) / z.n
             : hb_rays_key(config) ? 40 * sqrt(z.nodes)
-            : hb_config_has(config, "forward.integral") || (hb_design_on_s2(design) && !at_nodes)
+            : hb_config_has(config, "forward.integral") || (hb_survey_on_s2(survey) && !at_nodes)
                 ? 4 * z.nodes
             : hb_config_has(config, "forward.psf") ? z.root / z.n
                                                    : 40;
-    z.quick = hb_design_on_s2(design) || (hb_filter_of(prior->root) && z.row == 40);
+    z.quick = hb_survey_on_s2(survey) || (hb_filter_of(prior->root) && z.row == 40);
     return z;
 }
 
@@ -205,42 +213,41 @@ static hb_estimate in_units(double operations, double numbers)
     return (hb_estimate){.seconds = operations / HB_OPERATIONS_A_SECOND, .bytes = 8 * numbers};
 }
 
-hb_estimate hb_design_conditioning_cost(const hb_design *design)
+hb_estimate hb_survey_conditioning_cost(const hb_survey *survey)
 {
-    const sizes z = sizes_of(design);
+    const sizes z = sizes_of(survey);
     const double all = z.sites + z.m;
     const double variances = z.quick ? 4000 * z.sites : fmin(z.n, z.nodes) * column(&z, z.n);
-    const hb_gaussian *prior = design->problem->prior;
+    const hb_gaussian *prior = survey->problem->prior;
     const hb_kernel_traits traits =
         prior && prior->kernel ? hb_kernel_traits_of(prior->kernel) : (hb_kernel_traits){0};
-    const bool checked =
-        traits.must_check && (all <= HB_MOST_CHECKED || traits.repair || traits.asymmetric);
+    const bool checked = traits.must_check && hb_kernel_is_checked(prior->kernel, (size_t)all);
     const double gram = checked ? all * all : 0;
     return in_units(variances + z.m * (column(&z, all) + all * z.m) +
                         gram * (z.value + all * (traits.repair ? 5 : 0.3)),
                     all * (z.m + 30) + z.n * z.row / 8 + gram * (traits.repair ? 4 : 2));
 }
 
-hb_estimate hb_design_process_cost(const hb_design *design)
+hb_estimate hb_survey_process_cost(const hb_survey *survey)
 {
-    if (!has_spectrum(design))
+    if (!has_spectrum(survey))
         return in_units(0, 0);
-    sizes z = sizes_of(design);
-    if (hb_config_has(design->config, "design.kernel"))
+    sizes z = sizes_of(survey);
+    if (hb_config_has(survey->config, "design.kernel"))
         z = (sizes){z.n, .value = HB_KERNEL_VALUE_COST};
-    const double n = z.n, r = design->rank > HB_MOST_FACTORED * n ? n : design->rank;
+    const double n = z.n, r = survey->rank > HB_MOST_FACTORED * n ? n : survey->rank;
     return in_units(2 * r * (column(&z, n) + 2 * n * z.m) + n * r * (r < n ? 4 * r + 200 : r / 2) +
                         6 * pow(r, 3),
                     r * (2 * n + r));
 }
 
-static hb_estimate search_cost(const hb_design *design, const sizes *z)
+static hb_estimate search_cost(const hb_survey *survey, const sizes *z)
 {
-    const hb_criterion criterion = design->method.criterion;
+    const hb_criterion criterion = survey->method.criterion;
     const double n = z->n, k = z->k, rows = criterion == HB_A_OPTIMAL ? z->sites : n;
     const double pick = column(z, rows) + rows * (streamed * (z->m + k / 2) + 300);
     const bool shortlists = criterion == HB_D_OPTIMAL && n >= HB_LEAST_SHORTLISTED;
-    const double visits = k * (!design->exchange ? 1 : shortlists ? 10 : 12);
+    const double visits = k * (!survey->exchange ? 1 : shortlists ? 10 : 12);
     if (criterion == HB_D_OPTIMAL)
         return in_units(visits * pick, n * k);
     if (criterion == HB_MUTUAL_INFORMATION)
@@ -256,16 +263,16 @@ static hb_estimate search_cost(const hb_design *design, const sizes *z)
                     rows * (k + (z->tabulates ? n : 0)));
 }
 
-hb_estimate hb_design_choice_cost(const hb_design *design, size_t samples)
+hb_estimate hb_survey_choice_cost(const hb_survey *survey, size_t samples)
 {
-    const sizes z = sizes_of(design);
-    const hb_design_method *method = &design->method;
+    const sizes z = sizes_of(survey);
+    const hb_design_method *method = &survey->method;
     const double k = z.k;
     if (method->kind == HB_OPTIMISED)
-        return search_cost(design, &z);
-    if (has_spectrum(design))
+        return search_cost(survey, &z);
+    if (has_spectrum(survey))
         return method->process == HB_PERMANENTAL
-                   ? in_units(samples * z.n * (streamed * design->rank + 2000), 0)
+                   ? in_units(samples * z.n * (streamed * survey->rank + 2000), 0)
                    : in_units(samples * k * (z.n * 60 + 10 * k * k), z.n * k);
     /* The families that solve for all their points at once. */
     static const struct {
@@ -283,23 +290,23 @@ hb_estimate hb_design_choice_cost(const hb_design *design, size_t samples)
     return in_units(samples * k * 2000, 0);
 }
 
-hb_estimate hb_design_scoring_cost(const hb_design *design)
+hb_estimate hb_survey_scoring_cost(const hb_survey *survey)
 {
-    const sizes z = sizes_of(design);
+    const sizes z = sizes_of(survey);
     const double k = z.k, points = z.samples * k;
-    const double width = 2 + design->axes + (design->sphere_dimension + 1);
+    const double width = 2 + survey->axes + (survey->sphere_dimension + 1);
     double operations = written * width * (points + z.sites), numbers = 3 * width * points;
-    if (design->sphere_dimension)
+    if (survey->sphere_dimension)
         operations += z.samples * k * (80 * k + 1e5);
-    if (!design->modelled)
+    if (!survey->modelled)
         return in_units(operations, numbers);
-    const bool among = hb_design_has_candidates(design);
+    const bool among = hb_survey_has_candidates(survey);
     const double rows = among ? z.sites : z.nodes + fmin(points, fmax(z.nodes / 8, 1000));
     const bool tabulates = among && points > z.n && z.n * rows <= HB_MOST_TABULATED;
     operations += (tabulates ? z.n : points) * (column(&z, rows) + 2 * rows * z.m) +
                   points * rows * (k + 2 * streamed);
     if (!among)
         operations += (1 + points / fmax(z.nodes / 8, 1000)) *
-                      hb_design_conditioning_cost(design).seconds * HB_OPERATIONS_A_SECOND;
+                      hb_survey_conditioning_cost(survey).seconds * HB_OPERATIONS_A_SECOND;
     return in_units(operations, numbers + rows * (k + (tabulates ? z.n : 0)));
 }

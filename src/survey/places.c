@@ -12,12 +12,12 @@ static void add_vectors(hb_frame *places, const hb_matrix *vectors)
     }
 }
 
-hb_frame hb_design_places(const hb_design *design, const hb_matrix *points)
+hb_frame hb_survey_places(const hb_survey *survey, const hb_matrix *points)
 {
-    const hb_frame *nodes = &design->nodes;
-    const bool on_sphere = design->sphere_dimension > 0;
+    const hb_frame *nodes = &survey->nodes;
+    const bool on_sphere = survey->sphere_dimension > 0;
     hb_frame places = {.rows = points->rows};
-    for (size_t j = 0; j < design->axes; j++)
+    for (size_t j = 0; j < survey->axes; j++)
         hb_frame_add(&places,
                      j < nodes->count ? nodes->columns[j].name
                      : on_sphere      ? (j ? "lat" : "lon")
@@ -35,10 +35,10 @@ hb_frame hb_design_places(const hb_design *design, const hb_matrix *points)
     return places;
 }
 
-hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, size_t first,
+hb_matrix *hb_survey_vectors(const hb_survey *survey, const hb_frame *places, size_t first,
                              size_t count)
 {
-    const size_t width = design->sphere_dimension + 1;
+    const size_t width = survey->sphere_dimension + 1;
     hb_matrix *vectors = hb_matrix_dense(count, width);
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i < count; i++)
@@ -47,10 +47,10 @@ hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, si
     return vectors;
 }
 
-hb_frame hb_design_places_at(const hb_design *design, const hb_frame *coordinates)
+hb_frame hb_survey_places_at(const hb_survey *survey, const hb_frame *coordinates)
 {
     hb_frame places = hb_frame_copy(coordinates);
-    if (design->sphere_dimension != 2)
+    if (survey->sphere_dimension != 2)
         return places;
     g_autoptr(hb_matrix) vectors = hb_matrix_dense(places.rows, 3);
     for (size_t i = 0; i < places.rows; i++)

@@ -13,8 +13,6 @@
 #include "setup/setup.h"
 #include "solver/type.h"
 
-typedef struct hb_design hb_design;
-
 typedef enum { HB_GIVEN, HB_OPTIMISED, HB_DRAWN, HB_IN_BOX, HB_ON_SPHERE } hb_design_kind;
 
 typedef struct {
@@ -26,14 +24,7 @@ typedef struct {
     const hb_sphere_family *sphere;
 } hb_design_method;
 
-/* A law, and what it points to. */
 typedef struct {
-    hb_conditional *law;
-    hb_view candidates, field;
-    const double **axes;
-} hb_held;
-
-struct hb_design {
     hb_config *config;
     hb_result *result;
     hb_design_method method;
@@ -49,119 +40,132 @@ struct hb_design {
 
     hb_table *table;     /* Of design.candidates, or NULL. */
     hb_frame candidates; /* Places: that table's, else the nodes or the rows of forward.matrix. */
+    hb_sites terms;      /* The data's covariates and labels, as far as that table has them. */
 
     bool modelled, measured; /* Whether there is a prior, and data.file. */
     bool gridless;           /* The table's rows are the nodes, and the prior a kernel. */
     hb_setup setup;          /* Its data are those measured, or else only stand for candidates. */
     double theta[HB_MAX_THETA];      /* The learned parameters that it assumes. */
-    hb_problem *problem;             /* There: the field's law without groups, and any data. */
-    hb_frame nodes, data;            /* Places. */
+    hb_problem *problem;             /* There: the law of w without groups, and any data. */
+    hb_frame nodes;                  /* Places. */
     hb_frame even_nodes;             /* On S^2: places that each stand for the same area. */
     double prior_scale, noise_scale; /* 1 / delta and 1 / sigma. */
 
-    hb_ledger ledger;      /* Of the model, and of all else short of choosing. */
-    hb_estimate inference; /* Of the hyperparameters, if they must be inferred. */
-    double rank;           /* Roughly, of a process's L. */
+    hb_ledger ledger; /* Of the model, and of all else short of choosing. */
+    double rank;      /* Roughly, of a process's L. */
 
-    hb_held held; /* About the candidates, for a method that chooses among them. */
+    hb_conditional *law; /* Of the candidates, for a method that chooses among them. */
     hb_process *process;
 
     /* Sample d has the points first[d] to first[d + 1] - 1. */
     size_t *first;
     size_t *chosen;  /* The candidate that each is; NULL if points lie anywhere. */
     hb_frame points; /* Places. */
-};
+} hb_survey;
 
-static inline bool hb_design_has_candidates(const hb_design *design)
+hb_survey *hb_survey_new(hb_config *config, bool rehearsal);
+/* Reads all input, and gets as ready as it can without inference. */
+hb_status hb_survey_read(hb_survey *survey, hb_error *err);
+/* All that depends on the hyperparameters, short of choosing. Call it if they had to be inferred.
+ */
+hb_status hb_survey_get_ready(hb_survey *survey, const hb_result *inferred, hb_error *err);
+void hb_survey_free(hb_survey *survey); /* Accepts NULL. */
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_survey, hb_survey_free)
+
+/* What a config's design means to a run that has read its data. A simulation gets the first
+ * sample's points, as sites without values, and the config the domain that they were chosen in. The
+ * caller clears *sites, even after a failure. */
+hb_status hb_survey_sites(hb_setup *setup, hb_sites *sites, hb_error *err);
+
+static inline bool hb_survey_has_candidates(const hb_survey *survey)
 {
-    return design->method.kind < HB_IN_BOX;
+    return survey->method.kind < HB_IN_BOX;
 }
 
 /* Whether it has a model whose domain is the sphere. */
-static inline bool hb_design_on_s2(const hb_design *design)
+static inline bool hb_survey_on_s2(const hb_survey *survey)
 {
-    return design->setup.model->domain && design->setup.model->domain->type == &hb_domain_sphere;
+    return survey->setup.model->domain && survey->setup.model->domain->type == &hb_domain_sphere;
 }
 
-static inline hb_context hb_design_context(const hb_design *design)
+static inline size_t hb_survey_measured(const hb_survey *survey)
 {
-    return (hb_context){design->setup.model->domain, design->theta, design->setup.ledger};
+    return survey->measured ? survey->setup.model->data.count : 0;
 }
 
 /* Whether the method may factorise the covariance of all the candidates. */
-static inline bool hb_design_is_cubic(const hb_design *design)
+static inline bool hb_survey_is_cubic(const hb_survey *survey)
 {
-    const hb_design_method *method = &design->method;
+    const hb_design_method *method = &survey->method;
     return method->kind == HB_OPTIMISED
                ? method->criterion == HB_MUTUAL_INFORMATION
                : method->kind == HB_DRAWN && method->process != HB_UNIFORM_SUBSET;
 }
 
 /* domain.c: reads the candidates and any data, and makes the domain. */
-hb_status hb_design_read_domain(hb_design *design, hb_error *err);
+hb_status hb_survey_read_domain(hb_survey *survey, hb_error *err);
 
 /* candidates.c: the table of design.candidates, as places. */
-hb_status hb_design_read_candidates(hb_design *design, hb_error *err);
+hb_status hb_survey_read_candidates(hb_survey *survey, hb_error *err);
 
 /* places.c */
 
 /* The places at some coordinates. */
-hb_frame hb_design_places_at(const hb_design *design, const hb_frame *coordinates);
+hb_frame hb_survey_places_at(const hb_survey *survey, const hb_frame *coordinates);
 /* The places of a matrix's rows: unit vectors, or else points of the domain. */
-hb_frame hb_design_places(const hb_design *design, const hb_matrix *points);
+hb_frame hb_survey_places(const hb_survey *survey, const hb_matrix *points);
 /* A new matrix of the unit vectors of `count` places, from `first`. */
-hb_matrix *hb_design_vectors(const hb_design *design, const hb_frame *places, size_t first,
+hb_matrix *hb_survey_vectors(const hb_survey *survey, const hb_frame *places, size_t first,
                              size_t count);
 
 /* model.c */
 
 /* Builds the model, and its problem at the learned parameters' medians. */
-hb_status hb_design_model(hb_design *design, hb_error *err);
+hb_status hb_survey_model(hb_survey *survey, hb_error *err);
 /* Whether some hyperparameter is to be inferred from data.file. */
-bool hb_design_must_infer(const hb_design *design);
+bool hb_survey_must_infer(const hb_survey *survey);
 /* Settles the hyperparameters and learned parameters, and records where each came from. */
-hb_status hb_design_assume(hb_design *design, const hb_result *inferred, hb_error *err);
+hb_status hb_survey_assume(hb_survey *survey, const hb_result *inferred, hb_error *err);
 
-/* law.c: the caller clears *held, even after a failure. */
+/* law.c */
 
+/* Sets survey->problem, at survey->theta. */
+hb_status hb_survey_pose(hb_survey *survey, hb_error *err);
 /* On S^2 a law's "nodes" are those of the map only if `for_map`. Otherwise they weigh all areas
- * alike, and their mean variance times hb_design_variance_factor is that over the sphere. */
-hb_status hb_design_condition(const hb_design *design, const hb_frame *candidates, bool for_map,
-                              hb_held *held, hb_error *err);
-double hb_design_variance_factor(const hb_design *design);
-/* Places as a kernel takes them; `axes` has room for a pointer a column. */
-hb_points hb_design_kernel_points(const hb_design *design, const hb_frame *places,
-                                  const double **axes);
-hb_status hb_design_own_kernel(const hb_design *design, hb_kernel **kernel, hb_error *err);
-/* The process of design.method, over design.kernel or else the held law. */
-hb_status hb_design_process(hb_design *design, hb_error *err);
-void hb_held_clear(hb_held *held);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_held, hb_held_clear)
+ * alike, and their mean variance times hb_survey_variance_factor is that over the sphere. */
+hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidates, bool for_map,
+                              hb_conditional **law, hb_error *err);
+double hb_survey_variance_factor(const hb_survey *survey);
+/* The places' columns that a kernel takes, borrowed. */
+hb_frame hb_survey_kernel_sites(const hb_survey *survey, const hb_frame *places);
+hb_status hb_survey_own_kernel(const hb_survey *survey, hb_kernel **kernel, hb_error *err);
+/* The process of design.method, over design.kernel or else survey->law. */
+hb_status hb_survey_process(hb_survey *survey, hb_error *err);
 
 /* request.c */
 
 /* Sets the method, and whether there is a model. */
-hb_status hb_design_read_method(hb_design *design, hb_error *err);
+hb_status hb_survey_read_method(hb_survey *survey, hb_error *err);
 /* Reads and checks what the method needs, once the design is laid out. */
-hb_status hb_design_read_request(hb_design *design, hb_error *err);
+hb_status hb_survey_read_request(hb_survey *survey, hb_error *err);
 
 /* cost.c: quick for any design, once it has its model. */
 
 /* Refuses what is past the method's limits. The costs need it to have passed. */
-hb_status hb_design_check_limits(hb_design *design, hb_error *err);
-hb_estimate hb_design_conditioning_cost(const hb_design *design);
-hb_estimate hb_design_process_cost(const hb_design *design);
-hb_estimate hb_design_choice_cost(const hb_design *design, size_t samples);
-hb_estimate hb_design_scoring_cost(const hb_design *design); /* And writing. */
+hb_status hb_survey_check_limits(hb_survey *survey, hb_error *err);
+hb_estimate hb_survey_conditioning_cost(const hb_survey *survey);
+hb_estimate hb_survey_process_cost(const hb_survey *survey);
+hb_estimate hb_survey_choice_cost(const hb_survey *survey, size_t samples);
+hb_estimate hb_survey_scoring_cost(const hb_survey *survey); /* And writing. */
 
 /* choice.c: draws `samples` sets of points. */
-hb_status hb_design_choose(hb_design *design, size_t samples, int threads,
+hb_status hb_survey_choose(hb_survey *survey, size_t samples, int threads,
                            const hb_progress *progress, hb_error *err);
 
 /* scores.c: fills the result's scores, and its frames `by_sample` and `variance`. */
-hb_status hb_design_evaluate(hb_design *design, int threads, const hb_progress *progress,
+hb_status hb_survey_evaluate(hb_survey *survey, int threads, const hb_progress *progress,
                              hb_error *err);
 
 /* findings.c: the facts that are known before choosing; and the rest, after scoring. */
-void hb_design_describe(const hb_design *design);
-void hb_design_tabulate(const hb_design *design);
+void hb_survey_describe(const hb_survey *survey);
+void hb_survey_tabulate(const hb_survey *survey);

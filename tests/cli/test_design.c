@@ -196,12 +196,10 @@ static const struct {
      "prior.covariance = \"12 / A\";", "to be Gaussian"},
     {TRUTH "prior.nonnegative = true; domain.boundary = dirichlet;", "prior.precision = \"A\";",
      "without its bound"},
-    {MEASURED "data.covariates = [\"c\"];", MEASURED, "coefficients as known"},
 };
 
 START_TEST(what_is_not_gaussian_has_a_stand_in_and_a_note)
 {
-    scratch_file("y.csv", "t,c,y\n0,1,1\n1,0,2\n2,0,4\n5,3,2\n");
     g_autofree char *gaussian = g_strconcat(KNOWN, stand_ins[_i].gaussian, NULL);
     g_autofree char *given = g_strconcat(KNOWN, stand_ins[_i].given, NULL);
     design(gaussian, "");
@@ -210,6 +208,73 @@ START_TEST(what_is_not_gaussian_has_a_stand_in_and_a_note)
     assert_relative(score("mean_variance", "mean"), variance, 1e-9);
     assert_contains(scratch_text("a/design.json"), stand_ins[_i].told);
     run_hibis(0, "run d.cfg --out b --set sampler.draws=50 --set sampler.burn_in=50");
+}
+END_TEST
+
+#define EFFECTS "data.covariates = [c, kind]; data.groups = g; prior.group_sd = 0.7;"
+#define BY_KERNEL "prior.kernel = { type = rbf; length = 2; };"
+
+static const char *const with_effects[] = {
+    EFFECTS BY_KERNEL,
+    EFFECTS "prior.precision = \"A\";",
+    EFFECTS BY_KERNEL "forward.operator = \"1 / (1 + A)\";",
+    EFFECTS BY_KERNEL "prior.scale = \"2 + x / 3\";",
+    BY_KERNEL "prior.scale = \"2 + x / 3\";",
+};
+
+/* A run on the old rows and the new finds the same variance. The second site's group is new. */
+START_TEST(covariates_groups_and_scales_are_honoured)
+{
+    const char *old = "t,c,kind,g,y\n0,1,a,p,1\n1,0,b,p,2\n2,0,a,q,4\n3,7,b,q,1\n5,3,a,r,2\n";
+    const char *next = "t,c,kind,g,y\n0.5,4,b,q,0\n4,2,a,s,0\n";
+    g_autofree char *both = g_strconcat(old, strchr(next, '\n') + 1, NULL);
+    scratch_file("y.csv", old);
+    scratch_file("next.csv", next);
+    scratch_file("both.csv", both);
+    g_autofree char *config = g_strconcat(
+        QUIET "domain = { points = 12; lower = -1; upper = 6; boundary = neumann; };"
+              "data = { file = \"y.csv\"; coordinates = t; }; prior.tau = 2; noise.sd = 0.1;"
+              "design = { method = file; candidates = \"next.csv\"; };",
+        with_effects[_i], NULL);
+    design(config, "");
+    run_hibis(0, "run d.cfg --out old");
+    assert_variances("before", "old/field.csv");
+    run_hibis(0, "run d.cfg --out both --set data.file=both.csv");
+    assert_variances("after", "both/field.csv");
+}
+END_TEST
+
+/* Where the field is nearly known, one measurement gains log(1 + v / s) / 2, about v / 2 s. */
+START_TEST(a_candidate_has_the_noise_of_its_level)
+{
+    scratch_file("y.csv", "t,by,y\n0,a,.1\n1,a,-.1\n2,a,.1\n3,b,3\n4,b,-3\n5,b,3\n");
+    const char *files[] = {"t,by\n2.5,a\n", "t,by\n2.5,b\n"},
+               *names[] = {"noise_sd_a", "noise_sd_b"};
+    for (size_t k = 0; k < 2; k++) {
+        scratch_file("next.csv", files[k]);
+        design(QUIET
+               "data = { file = \"y.csv\"; coordinates = t; }; noise.by = by; sampler.draws = 100;"
+               "prior = { kernel = { type = rbf; length = 1; }; tau = 1e-5; mean = 0; };"
+               "design = { method = file; candidates = \"next.csv\"; };",
+               "");
+        const double sd = json_at("a/design.json", "hyperparameters", names[k], "value");
+        assert_relative(score("information_gain", "mean"), 1e-10 / (2 * sd * sd), 1e-4);
+    }
+}
+END_TEST
+
+START_TEST(a_candidate_without_covariates_has_the_mean_ones)
+{
+    scratch_file("y.csv", "t,c,y\n0,1,1\n1,0,2\n2,0,4\n5,3,2\n");
+    const char *config = KNOWN MEASURED "data.covariates = c; design.candidates = \"next.csv\";";
+    scratch_file("next.csv", "t,c\n3,1\n4,1\n1.5,1\n");
+    design(config, "");
+    const double variance = score("mean_variance", "mean");
+    ck_assert_ptr_null(strstr(scratch_text("a/design.json"), "mean covariates"));
+    scratch_file("next.csv", "t\n3\n4\n1.5\n");
+    design(config, "");
+    assert_relative(score("mean_variance", "mean"), variance, 1e-9);
+    assert_contains(scratch_text("a/design.json"), "mean covariates");
 }
 END_TEST
 
@@ -421,6 +486,10 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_coordinate_is_told_from_a_value_that_begins_with_its_name);
     tcase_add_loop_test(tests, what_is_not_gaussian_has_a_stand_in_and_a_note, 0,
                         G_N_ELEMENTS(stand_ins));
+    tcase_add_loop_test(tests, covariates_groups_and_scales_are_honoured, 0,
+                        G_N_ELEMENTS(with_effects));
+    tcase_add_test(tests, a_candidate_has_the_noise_of_its_level);
+    tcase_add_test(tests, a_candidate_without_covariates_has_the_mean_ones);
     tcase_add_loop_test(tests, candidates_are_read_as_people_list_them, 0, G_N_ELEMENTS(spellings));
     tcase_add_test(tests, a_column_that_is_left_out_is_noted);
     tcase_add_test(tests, check_looks_at_the_next_sites_too);

@@ -92,9 +92,12 @@ START_TEST(six_points_give_the_reference_designs)
     assert_ok(hb_gaussian_from_covariance(G, HB_NOWHERE, &prior, &err));
     g_autoptr(hb_operator) K = hb_operator_of_matrix(running_mean);
     g_autoptr(hb_conditional) averaged = NULL;
-    const hb_sensors sensors = {.variances = (double[]){0.01, 0.01, 0.01, 0.01, 0.01, 0.01}};
-    assert_ok(hb_conditional_from_prior(&(hb_prior_sites){prior, 1, .candidates = K}, &sensors,
-                                        HB_NOWHERE, &averaged, &err));
+    g_autoptr(hb_operator) identity = hb_operator_identity(6);
+    assert_ok(hb_conditional_new(
+        &(hb_design_problem){hb_source_of_root, prior, 1, &(hb_view){.map = K},
+                             &(hb_view){.map = identity},
+                             .noise = (double[]){0.01, 0.01, 0.01, 0.01, 0.01, 0.01}},
+        &averaged, &err));
     assert_references(averaged, true);
 }
 END_TEST
@@ -156,15 +159,14 @@ static scene scene_of(int seed, size_t wide, double tau, size_t candidates, size
                               flat + p * candidates + a * measured);
     }
     hb_error err;
-    assert_ok(
-        hb_conditional_from_prior(&(hb_prior_sites){s.prior,
-                                                    3,
-                                                    s.candidates,
-                                                    s.measured,
-                                                    NULL,
-                                                    p,
-                                                    {flat, s.prior->flat, flat + p * candidates}},
-                                  &(hb_sensors){variances, s.noise, 4}, HB_NOWHERE, &s.law, &err));
+    g_autoptr(hb_operator) identity = hb_operator_identity(NODES);
+    const hb_view observed = {s.candidates, .flat = flat},
+                  field = {identity, .flat = s.prior->flat};
+    const hb_view data = {s.measured, .flat = flat + p * candidates};
+    assert_ok(hb_conditional_new(&(hb_design_problem){hb_source_of_root, s.prior, 3, &observed,
+                                                      &field, measured ? &data : NULL, p,
+                                                      .noise = variances, s.noise, 4},
+                                 &s.law, &err));
     return s;
 }
 
@@ -251,7 +253,7 @@ START_TEST(exchanges_among_many_candidates_end_at_a_local_optimum)
     }
     const bump b = {x, y, .length = 0.3, .weight = 1};
     g_autoptr(hb_conditional) law =
-        law_of((hb_column_sites){MANY, 0, 0, bump_column, &b, 1, .trend = level}, 0.01);
+        law_of((column_sites){MANY, 0, 0, bump_column, &b, 1, .trend = level}, 0.01);
     g_autoptr(GArray) design = optimal(law, HB_D_OPTIMAL, COUNT, true);
     for (size_t j = 0; j < COUNT; j++) {
         g_autoptr(GArray) others = g_array_remove_index(g_array_copy(design), j);
@@ -307,8 +309,8 @@ START_TEST(repeats_and_a_trend_score_as_by_hand)
 {
     const bump white = {six_points, .length = 1e-3, .weight = 2};
     g_autoptr(hb_conditional) law =
-        law_of((hb_column_sites){4, 0, 0, bump_column, &white, 2,
-                                 .trend = (double[]){5, 5, 5, 5, 1, 1, 1, 1}},
+        law_of((column_sites){4, 0, 0, bump_column, &white, 2,
+                              .trend = (double[]){5, 5, 5, 5, 1, 1, 1, 1}},
                0.3);
     g_autoptr(GArray) design = g_array_append_vals(range(0, NULL), (size_t[]){2, 2, 2}, 3);
     double map[4];
@@ -385,7 +387,7 @@ START_TEST(impossible_designs_are_refused)
 
     const bump b = {six_points, .length = 0.3, .weight = 1};
     g_autoptr(hb_conditional) blind = law_of(
-        (hb_column_sites){4, 2, 0, bump_column, &b, 1, .trend = (double[]){1e-17, 0, 0, 0, 1, 1}},
+        (column_sites){4, 2, 0, bump_column, &b, 1, .trend = (double[]){1e-17, 0, 0, 0, 1, 1}},
         0.01);
     assert_refused(blind, _i, 2, "unmeasured", "proper prior");
 }

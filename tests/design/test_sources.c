@@ -17,6 +17,22 @@ static hb_operator *selection(size_t first, size_t count)
     return hb_operator_of_matrix(matrix);
 }
 
+/* The field at some points of the plane. The caller clears it. */
+static hb_view at_points(size_t count, double *x, double *y, const double *flat)
+{
+    const hb_frame sites = {count, 2, (hb_column[]){{"x", .values = x}, {"y", .values = y}}};
+    return (hb_view){hb_operator_identity(count), .flat = g_memdup2(flat, 3 * count * sizeof *flat),
+                     .sites = hb_frame_copy(&sites)};
+}
+
+static hb_kernel *copy_of(const specimen *s)
+{
+    hb_error err;
+    hb_kernel *kernel = NULL;
+    assert_ok(hb_kernel_at(s->kernel, NULL, &kernel, &err));
+    return kernel;
+}
+
 static void assert_alike(const hb_conditional *a, const hb_conditional *b, hb_criterion criterion)
 {
     hb_error err;
@@ -38,7 +54,7 @@ static void assert_alike(const hb_conditional *a, const hb_conditional *b, hb_cr
 START_TEST(a_kernel_gives_the_designs_of_its_matrix)
 {
     const bool direct = _i % 2;
-    const hb_kernel_mean mean = _i / 2;
+    const size_t p = (size_t[]){0, 1, 3}[_i / 2];
     g_autoptr(GRand) random = g_rand_new_with_seed(_i);
     double x[NODES], y[NODES], trend[3][NODES];
     for (size_t i = 0; i < NODES; i++) {
@@ -50,11 +66,6 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
     const hb_points nodes = {NODES, 2, (const double *[]){x, y}, 0};
     const hb_points measured = {MEASURED, 2, (const double *[]){x + last, y + last}, 0};
     g_auto(specimen) s = make_kernel("type = \"exponential\"; length = 0.4;", 2);
-    hb_kernel_sites by_kernel = {s.kernel, 2.5, nodes, .measured = measured, .mean = mean};
-    if (!direct) {
-        by_kernel.candidates.count = CANDIDATES;
-        by_kernel.nodes = nodes;
-    }
 
     hb_error err;
     g_autoptr(hb_matrix) G = hb_matrix_dense(NODES, NODES),
@@ -70,18 +81,20 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
     double at_candidates[3 * NODES], at_data[3 * MEASURED];
     hb_operator_apply(K, false, 3, trend[0], at_candidates);
     hb_operator_apply(H, false, 3, trend[0], at_data);
-    const hb_prior_sites by_matrix = {prior,
-                                      2.5,
-                                      K,
-                                      H,
-                                      NULL,
-                                      mean == HB_FLAT_PLANE ? 3 : mean,
-                                      {at_candidates, trend[0], at_data}};
-
-    const hb_sensors sensors = {NULL, noise, 0.1};
+    g_auto(hb_view) observed = at_points(K->rows, x, y, at_candidates),
+                    field = at_points(NODES, x, y, trend[0]),
+                    data = at_points(MEASURED, x + last, y + last, at_data);
+    g_autoptr(hb_gaussian) kernel = hb_gaussian_from_kernel(copy_of(&s));
     g_autoptr(hb_conditional) a = NULL, b = NULL;
-    assert_ok(hb_conditional_from_kernel(&by_kernel, &sensors, HB_NOWHERE, &a, &err));
-    assert_ok(hb_conditional_from_prior(&by_matrix, &sensors, HB_NOWHERE, &b, &err));
+    hb_design_problem problem = {
+        hb_source_of_kernel, kernel, 2.5, &observed, direct ? NULL : &field, &data, p,
+        .data_noise = noise, 0.1};
+    assert_ok(hb_conditional_new(&problem, &a, &err));
+    problem.source = hb_source_of_root;
+    problem.prior = prior;
+    problem.candidates = &(hb_view){K, .flat = at_candidates};
+    problem.data = &(hb_view){H, .flat = at_data};
+    assert_ok(hb_conditional_new(&problem, &b, &err));
     for (int criterion = 0; criterion < 3; criterion++)
         assert_alike(a, b, criterion);
 }
@@ -103,19 +116,20 @@ START_TEST(convolutions_give_the_designs_of_the_stored_kernel)
         hb_grid_new(2, (hb_grid_axis[]){{HB_PERIODIC, 6, 3, 4.5}, {HB_NEUMANN, 4, 0, 1}});
     g_autofree double *x = hb_grid_coordinates(grid, 0), *y = hb_grid_coordinates(grid, 1);
     g_auto(specimen) s = make_kernel(on_grids[_i].kernel, 2);
-    hb_kernel_sites sites = {
-        s.kernel,
-        2.5,
-        {NODES, 2, (const double *[]){x, y}, 0},
-        .measured = {2, 2, (const double *[]){(double[]){3.2, 4.1}, (double[]){0.3, 0.6}}, 0},
-        .mean = HB_FLAT_LEVEL};
+    double ones[3 * NODES];
+    for (size_t i = 0; i < G_N_ELEMENTS(ones); i++)
+        ones[i] = 1;
+    g_auto(hb_view) nodes = at_points(NODES, x, y, ones),
+                    data = at_points(2, (double[]){3.2, 4.1}, (double[]){0.3, 0.6}, ones);
+    g_autoptr(hb_gaussian) prior = hb_gaussian_from_kernel(copy_of(&s));
     g_autoptr(hb_noise) noise = hb_noise_independent(2, (double[]){1, 2});
-    const hb_sensors sensors = {NULL, noise, 0.1};
+    hb_design_problem problem = {hb_source_of_kernel, prior, 2.5, &nodes, NULL, &data, 1,
+                                 .data_noise = noise, 0.1};
     hb_error err;
     g_autoptr(hb_conditional) stored = NULL, fast = NULL;
-    assert_ok(hb_conditional_from_kernel(&sites, &sensors, HB_NOWHERE, &stored, &err));
-    sites.grid = grid;
-    assert_ok(hb_conditional_from_kernel(&sites, &sensors, HB_NOWHERE, &fast, &err));
+    assert_ok(hb_conditional_new(&problem, &stored, &err));
+    problem.grid = grid;
+    assert_ok(hb_conditional_new(&problem, &fast, &err));
     ck_assert((fast->type->product != NULL) == on_grids[_i].convolves);
     assert_alike(fast, stored, HB_A_OPTIMAL);
     if (!on_grids[_i].convolves)
@@ -132,10 +146,12 @@ END_TEST
 static hb_status on_two_points(const specimen *s, const double *noise, hb_conditional **law,
                                hb_error *err)
 {
-    static const double x[] = {1, 2}, *const axes[] = {x};
-    return hb_conditional_from_kernel(
-        &(hb_kernel_sites){s->kernel, 1, .candidates = {2, 1, axes, 0}},
-        &(hb_sensors){.variances = noise}, HB_NOWHERE, law, err);
+    g_autoptr(hb_gaussian) prior = hb_gaussian_from_kernel(copy_of(s));
+    g_autoptr(hb_operator) identity = hb_operator_identity(2);
+    const hb_view points = {identity,
+                            .sites = {2, 1, &(hb_column){"x", .values = (double[]){1, 2}}}};
+    return hb_conditional_new(
+        &(hb_design_problem){hb_source_of_kernel, prior, 1, &points, .noise = noise}, law, err);
 }
 
 START_TEST(white_parts_and_repairs_reach_the_law)
@@ -179,9 +195,11 @@ START_TEST(a_direction_that_no_candidate_sees_stays_open)
     g_autoptr(hb_conditional) law = NULL;
     double seen[23];
     hb_operator_apply(K, false, 1, prior->flat, seen);
-    assert_ok(hb_conditional_from_prior(
-        &(hb_prior_sites){prior, 1, K, .flat_count = 1, .flat = {seen, prior->flat}},
-        &(hb_sensors){0}, HB_NOWHERE, &law, &err));
+    g_autoptr(hb_operator) identity = hb_operator_identity(23);
+    assert_ok(hb_conditional_new(
+        &(hb_design_problem){hb_source_of_root, prior, 1, &(hb_view){K, .flat = seen},
+                             &(hb_view){identity, .flat = prior->flat}, .flat_count = 1},
+        &law, &err));
     GArray *design = NULL;
     ck_assert_int_eq(hb_optimal_design(law, HB_D_OPTIMAL, 3, true, NULL, HB_NOWHERE, &design, &err),
                      HB_BAD_INPUT);

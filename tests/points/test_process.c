@@ -145,7 +145,7 @@ START_TEST(a_flat_direction_is_the_limit_of_a_wide_one)
 {
     const bump wide = {six_points, .length = 0.3, .weight = 1, .offset = 1e8};
     g_autoptr(hb_conditional) field = law_of(
-        (hb_column_sites){6, 0, 0, bump_column, &six, 1, .trend = (double[]){1, 1, 1, 1, 1, 1}}, 1);
+        (column_sites){6, 0, 0, bump_column, &six, 1, .trend = (double[]){1, 1, 1, 1, 1, 1}}, 1);
     g_autoptr(hb_process) process = process_of(field, _i, 3);
     double law[SETS];
     enumerate(&wide, process, law);
@@ -165,12 +165,8 @@ START_TEST(the_spectrum_is_that_of_the_posterior)
         trend[N + 1 + i] = x[i] = i < N ? (i + 1.0) / N : 0;
     }
     const bump b = {x, .length = 0.2, .weight = 1, .rough = _i};
-    g_autoptr(hb_noise) noise = hb_noise_independent(1, NULL);
-    g_autoptr(hb_conditional) field = NULL;
-    hb_error err;
-    assert_ok(
-        hb_conditional_from_columns(&(hb_column_sites){N, 0, 1, bump_column, &b, 2, .trend = trend},
-                                    &(hb_sensors){NULL, noise, 0.3}, HB_NOWHERE, &field, &err));
+    g_autoptr(hb_conditional) field =
+        law_of((column_sites){N, 0, 1, bump_column, &b, 2, trend, 0.3}, 1);
     g_autoptr(hb_process) process = process_of(field, HB_K_DPP, 5);
     const hb_spectrum *s = &process->spectrum;
     ck_assert_uint_eq(s->infinite, 1);
@@ -205,7 +201,7 @@ START_TEST(large_k_dpps_do_not_depend_on_the_scale)
     const double scale = (double[]){100, 1e-4, 1e4}[_i], ratio = _i ? 3 : 1;
     const double weights[] = {scale * ratio, scale};
     g_autoptr(hb_conditional) field =
-        law_of((hb_column_sites){1000, .column = halves_column, .context = weights}, 1);
+        law_of((column_sites){1000, .column = halves_column, .context = weights}, 1);
     g_autoptr(hb_process) process = process_of(field, HB_K_DPP, 200);
     if (_i == 0)
         assert_relative(log_total(process), 1417.979498, 1e-9);
@@ -330,9 +326,9 @@ START_TEST(impossible_processes_are_refused)
     assert_refused(twice, HB_K_DPP, 2.5, "whole number", "");
     assert_refused(twice, HB_PERMANENTAL, 1e9, "1000000000", "at most 1000000");
     g_autoptr(hb_conditional) level = law_of(
-        (hb_column_sites){6, 0, 0, bump_column, &six, 1, .trend = (double[]){1, 1, 1, 1, 1, 1}}, 1);
+        (column_sites){6, 0, 0, bump_column, &six, 1, .trend = (double[]){1, 1, 1, 1, 1, 1}}, 1);
     assert_refused(level, HB_L_ENSEMBLE, 1, "flat directions", "above 1");
-    g_autoptr(hb_conditional) hollow = law_of((hb_column_sites){100, .column = hollow_column}, 1);
+    g_autoptr(hb_conditional) hollow = law_of((column_sites){100, .column = hollow_column}, 1);
     assert_refused(hollow, HB_K_DPP, 1, "from -1 to 99", "at least 1.001");
     const bump lowered = {six_points, .length = 0.3, .weight = 1, .offset = -0.7};
     g_autoptr(hb_conditional) indefinite = bump_law(6, &lowered, 1);
