@@ -74,8 +74,9 @@ static hb_status choose_outputs(const hb_setup *setup, hb_error *err)
 hb_status hb_setup_begin(hb_setup *setup, hb_error *err)
 {
     HB_TRY(hb_refuse_clashes(setup->config, err));
+    HB_TRY(hb_setup_data(setup, err));
     hb_setup_given_hyperpriors(setup);
-    return hb_setup_data(setup, err);
+    return HB_OK;
 }
 
 hb_status hb_setup_complete(hb_setup *setup, hb_error *err)

@@ -31,11 +31,23 @@ bool hb_hyperprior_is_unset(hb_hyperprior law)
     return law.family == HB_EXPONENTIAL && law.a == 0;
 }
 
+static hb_hyperprior group_law(hb_config *config)
+{
+    const char *key = "prior.group_sd";
+    return hb_config_has(config, key) ? hb_config_hyperprior(config, key) : unset;
+}
+
 void hb_setup_given_hyperpriors(hb_setup *setup)
 {
     hb_precision_prior *precisions = setup->model->precisions;
     precisions[HB_SIGMA] = given(setup->config, "noise.sigma", "noise.sd", "sigma", "noise_sd");
     precisions[HB_DELTA] = given(setup->config, "prior.delta", "prior.tau", "delta", "tau");
+    const hb_precision_prior *delta = &precisions[HB_DELTA];
+    GArray *groups = setup->model->groups;
+    for (guint g = 0; g < groups->len && hb_precision_prior_known(delta); g++)
+        if (group_law(setup->config).family == HB_KNOWN)
+            g_array_index(groups, hb_factor, g).ratio.known =
+                pow(group_law(setup->config).a, -2) / pow(delta->law.a, 1 / delta->power);
 }
 
 static bool is_taken(const hb_model *model, const char *name)
@@ -99,23 +111,18 @@ static hb_status learn_noise_levels(hb_setup *setup, hb_error *err)
 static hb_status learn_groups(hb_setup *setup, hb_error *err)
 {
     hb_model *model = setup->model;
-    const char *key = "prior.group_sd";
-    const hb_hyperprior law =
-        hb_config_has(setup->config, key) ? hb_config_hyperprior(setup->config, key) : unset;
+    const hb_hyperprior law = group_law(setup->config);
     hb_precision_prior *delta = &model->precisions[HB_DELTA];
     if (law.family == HB_KNOWN && !hb_precision_prior_known(delta)) {
-        HB_TRY(learn_ratio(setup, key, *delta, HB_DELTA, &model->field, err));
+        HB_TRY(learn_ratio(setup, "prior.group_sd", *delta, HB_DELTA, &model->field, err));
         *delta = (hb_precision_prior){"group_sd", law, .power = -0.5};
     }
-    for (guint g = 0; g < model->groups->len; g++) {
+    for (guint g = 0; g < model->groups->len && law.family != HB_KNOWN; g++) {
         hb_factor *group = &g_array_index(model->groups, hb_factor, g);
-        if (law.family == HB_KNOWN)
-            group->ratio.known = pow(law.a, -2) / pow(delta->law.a, 1 / delta->power);
-        else
-            HB_TRY(learn_ratio(
-                setup, "data.groups",
-                (hb_precision_prior){parameter_name(model, group->name, "sd"), law, .power = -0.5},
-                HB_DELTA, &group->ratio, err));
+        HB_TRY(learn_ratio(
+            setup, "data.groups",
+            (hb_precision_prior){parameter_name(model, group->name, "sd"), law, .power = -0.5},
+            HB_DELTA, &group->ratio, err));
     }
     return HB_OK;
 }
