@@ -51,6 +51,9 @@ static void print_run(const hb_work *work)
     if (problem->flat_count)
         printf("flat       %zu trends, covariates and directions of the prior\n",
                problem->flat_count);
+    if (job->setup.open_keys)
+        printf("prior      %s%s\n", job->ledger.skipped ? "to be chosen, starting from " : "",
+               hb_fact_text(job->result, "default_prior"));
     print_hyperprior(job, &problem->sigma);
     print_hyperprior(job, &problem->delta);
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,

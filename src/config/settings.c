@@ -15,9 +15,12 @@
 const hb_setting hb_settings[] = {
     {"seed", WHOLE(INT64_MIN, UINT64_MAX), .fallback = "1", .meaning = "Fixes all random numbers."},
 
-    {"domain.shape", ONE_OF("grid", "sphere"), .fallback = "\"grid\"",
-     .domains = {&hb_domain_box, &hb_domain_sphere},
-     .meaning = "A box with a regular grid, or the sphere, in degrees of longitude and latitude."},
+    {"domain.shape", ONE_OF("grid", "sphere", "geographic"), .fallback = "\"grid\"",
+     .domains = {&hb_domain_box, &hb_domain_sphere, &hb_domain_geographic},
+     .meaning =
+         "A box with a regular grid, or the sphere, in degrees of longitude and latitude; or a box "
+         "of those degrees and perhaps time, in which a kernel's distances are km. The default "
+         "prior takes that for columns named `lon` and `lat`."},
     {"domain.degree", WHOLE(0, 200), .otherwise = "32",
      .meaning = "The sphere's highest harmonic degree, under a prior in `A`."},
     {"domain.dimension", WHOLE(1, 32), .otherwise = "2",
@@ -160,7 +163,8 @@ const hb_setting hb_settings[] = {
     {"design.riesz", POSITIVE, .otherwise = "1",
      .meaning = "The exponent of the Riesz energy on the sphere."},
 
-    {"sampler.method", ONE_OF("exact", "standard", "reparametrized", "marginal", "interwoven"),
+    {"sampler.method",
+     ONE_OF("exact", "standard", "reparametrized", "marginal", "importance", "interwoven"),
      .otherwise = "the best that applies",
      .meaning = "How the hyperparameters are drawn: see [Method](method.md)."},
     {"sampler.backend", ONE_OF("spectral", "dense", "sparse", "iterative", "vecchia"),
@@ -176,6 +180,9 @@ const hb_setting hb_settings[] = {
     {"sampler.start.delta", POSITIVE, .alternatives = "first delta", .otherwise = "dispersed",
      .meaning = "The δ at which Gibbs chains start."},
     {"sampler.start.tau", POSITIVE, .alternatives = "first delta", .meaning = "The same, as 1/√δ."},
+    {"sampler.start.point", ANY_NUMBER, .most = HB_MAX_LEARNED + 1, .otherwise = "searched for",
+     .meaning =
+         "Where `\"importance\"` starts its climb: each learned parameter in turn, and then δ/σ."},
 
     {"output.credibility", BETWEEN(0, 1), .fallback = "0.9",
      .meaning = "The probability within the equal-tailed bands."},

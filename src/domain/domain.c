@@ -95,6 +95,11 @@ hb_status hb_domain_analyse(const hb_domain *domain, const double *field, double
 
 size_t hb_domain_slopes(const hb_domain *domain)
 {
+    return domain->type->modes ? hb_domain_embedded_axes(domain) : domain->nodes.count;
+}
+
+size_t hb_domain_embedded_axes(const hb_domain *domain)
+{
     hb_frame first = domain->nodes;
     first.rows = 1;
     g_auto(hb_frame) embedded = hb_domain_embed(domain, &first);
@@ -104,7 +109,7 @@ size_t hb_domain_slopes(const hb_domain *domain)
 static double centre_of(const hb_domain *domain, size_t axis)
 {
     const hb_grid *grid = domain->grid;
-    if (domain->type->embed)
+    if (domain->type->modes)
         return 0;
     const double *x = domain->nodes.columns[axis].values;
     return (grid ? grid->axes[axis].lower + grid->axes[axis].upper : x[0] + x[domain->size - 1]) /
@@ -113,11 +118,13 @@ static double centre_of(const hb_domain *domain, size_t axis)
 
 void hb_domain_trend(const hb_domain *domain, const hb_frame *places, size_t terms, double *block)
 {
-    g_auto(hb_frame) embedded = terms > 1 ? hb_domain_embed(domain, places) : (hb_frame){0};
+    g_auto(hb_frame) embedded =
+        terms > 1 && domain->type->modes ? hb_domain_embed(domain, places) : (hb_frame){0};
     for (size_t j = 0; j < terms; j++) {
         const double centre = j ? centre_of(domain, j - 1) : 0;
         for (size_t i = 0; i < places->rows; i++)
-            *block++ = j ? embedded.columns[j - 1].values[i] - centre : 1;
+            *block++ =
+                j ? (embedded.count ? &embedded : places)->columns[j - 1].values[i] - centre : 1;
     }
 }
 

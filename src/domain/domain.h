@@ -24,18 +24,19 @@ typedef struct {
     /* From coefficients to the values at some places; at the nodes if that is NULL. */
     hb_operator *(*observe)(const hb_domain *domain, const hb_frame *places);
     double *(*spectrum)(const hb_domain *domain); /* Under HB_LAPLACIAN: a new array. */
+    /* Optional: new columns x, y, ..., the places in the space where distances are measured. */
+    hb_frame (*embed)(const hb_frame *places);
+    void (*normalise)(const hb_frame *places); /* Optional: spells each place in one way. */
 
     /* The rest is for a curved domain, whose coefficients are those of A's modes up to a degree,
      * and whose nodes are a grid over these axes. */
     hb_grid_axis axes[HB_MAX_DIMENSION];
-    size_t (*modes)(int degree);               /* How many there are. */
-    size_t (*points)(int degree, size_t axis); /* Enough nodes to resolve them. */
-    hb_frame (*embed)(const hb_frame *places); /* New columns x, y, ...: the places in space. */
-    void (*normalise)(const hb_frame *places); /* Optional: spells each place in one way. */
+    size_t (*modes)(int degree);                    /* How many there are. */
+    size_t (*points)(int degree, size_t axis);      /* Enough nodes to resolve them. */
     double *(*quadrature)(const hb_domain *domain); /* A new weight a node; they sum to 1. */
 } hb_domain_type;
 
-extern const hb_domain_type hb_domain_box, hb_domain_sphere, hb_domain_points;
+extern const hb_domain_type hb_domain_box, hb_domain_geographic, hb_domain_sphere, hb_domain_points;
 
 struct hb_domain {
     const hb_domain_type *type;
@@ -62,12 +63,14 @@ hb_matrix *hb_interpolation_to(const hb_grid *grid, const hb_frame *places);
 
 /* The places in the space where distances are measured. */
 hb_frame hb_domain_embed(const hb_domain *domain, const hb_frame *places);
+size_t hb_domain_embedded_axes(const hb_domain *domain);
 /* f(A), which takes over f's value on each mode. */
 hb_operator *hb_domain_function(const hb_domain *domain, double *f);
 /* A new array: the coefficients of a field that is given at the nodes. */
 hb_status hb_domain_analyse(const hb_domain *domain, const double *field, double **coefficients,
                             hb_error *err);
-/* A trend's terms are 1, then each embedded coordinate, measured from the centre. */
+/* A trend's terms are 1, then each coordinate, measured from the centre; on a curved domain, each
+ * embedded one. */
 size_t hb_domain_slopes(const hb_domain *domain);
 void hb_domain_trend(const hb_domain *domain, const hb_frame *places, size_t terms, double *block);
 double *hb_domain_trend_coefficients(const hb_domain *domain, size_t terms); /* A new block. */

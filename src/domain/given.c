@@ -71,7 +71,7 @@ char **hb_field_variables(const hb_domain *domain)
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
     for (size_t d = 0; d < (domain->grid ? domain->grid->dimension : 1); d++)
         g_strv_builder_add(names, domain->type->coordinates[d]);
-    for (size_t d = 0; domain->type->embed && d < hb_domain_slopes(domain); d++)
+    for (size_t d = 0; domain->type->modes && d < hb_domain_slopes(domain); d++)
         g_strv_builder_add(names, (char[]){"xyz"[d], '\0'});
     return g_strv_builder_end(names);
 }
@@ -108,10 +108,10 @@ hb_status hb_given_field(const hb_given *given, const hb_context *context, const
         interpolate(given->matrix, domain, places, *values);
     if (!given->formula)
         return HB_OK;
-    const bool curved = domain->type->embed;
+    const bool curved = domain->type->modes;
     g_auto(hb_frame) usual = curved ? hb_frame_copy(places) : (hb_frame){0};
     g_auto(hb_frame) embedded = curved ? hb_domain_embed(domain, places) : (hb_frame){0};
-    if (domain->type->normalise)
+    if (curved && domain->type->normalise)
         domain->type->normalise(&usual);
     const size_t axes = MIN(places->count, HB_MAX_DIMENSION);
     const double *columns[2 * HB_MAX_DIMENSION] = {0};

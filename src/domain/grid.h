@@ -12,6 +12,7 @@
 #include "base/matrix.h"
 
 enum { HB_MAX_DIMENSION = 3 };
+enum { HB_MAX_EMBEDDED = HB_MAX_DIMENSION + 1 }; /* Coordinates, where distances are measured. */
 
 typedef enum { HB_DIRICHLET, HB_NEUMANN, HB_PERIODIC, HB_BOUNDARY_COUNT } hb_boundary;
 

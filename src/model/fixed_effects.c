@@ -32,7 +32,7 @@ static void name_effects(hb_model *model)
             has_value(model->law, model->directions + j * domain->size))
             report(model, j,
                    j == 0 ? g_strdup(terms > 1 ? "level at the centre" : "level")
-                   : domain->type->embed
+                   : domain->type->modes
                        ? g_strdup_printf("slope in %c", "xyz"[j - 1])
                        : g_strdup_printf("slope in %s", domain->nodes.columns[j - 1].name));
     for (size_t j = 0; j < model->data.covariates.count; j++)

@@ -36,25 +36,34 @@ hb_model *hb_model_new(void)
     return model;
 }
 
+void hb_model_forget_prior(hb_model *model)
+{
+    g_clear_pointer(&model->typical, hb_problem_free);
+    g_clear_pointer(&model->law, hb_gaussian_release);
+    hb_given_clear(&model->prior.given);
+    hb_given_clear(&model->prior.mean);
+    hb_given_clear(&model->prior.scale);
+    g_clear_pointer(&model->prior.kernel, hb_kernel_free);
+    g_clear_pointer(&model->noise_levels, g_free);
+    g_clear_pointer(&model->directions, g_free);
+    g_array_set_size(model->fixed_effects, 0);
+    model->learned_count = model->direction_count = 0;
+    model->log_volume = 0;
+}
+
 void hb_model_free(hb_model *model)
 {
     if (!model)
         return;
-    hb_problem_free(model->typical);
-    hb_gaussian_release(model->law);
-    hb_given *given[] = {&model->map.given, &model->prior.given, &model->prior.mean,
-                         &model->prior.scale, &model->likelihood.covariance};
-    for (size_t k = 0; k < G_N_ELEMENTS(given); k++)
-        hb_given_clear(given[k]);
-    hb_kernel_free(model->prior.kernel);
+    hb_model_forget_prior(model);
+    hb_given_clear(&model->map.given);
+    hb_given_clear(&model->likelihood.covariance);
     hb_domain_free(model->likelihood.grid);
     hb_domain_free(model->domain);
     hb_sites_clear(&model->data);
     hb_sites_clear(&model->targets);
     g_array_unref(model->groups);
     g_array_unref(model->fixed_effects);
-    g_free(model->noise_levels);
-    g_free(model->directions);
     g_free(model);
 }
 

@@ -84,6 +84,9 @@ hb_status hb_model_at_ratios(const hb_model *model, const double *learned, bool 
 /* Sets `typical`, for a model that has its law and its fixed effects. */
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
 
+/* Drops the prior, and all that was made from it, so that another can take its place. */
+void hb_model_forget_prior(hb_model *model);
+
 /* Two of its steps: the law of w, and the data's noise. */
 hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaussian **law,
                        hb_error *err);

@@ -93,9 +93,11 @@ static bool describe_draws(GString *text, const hb_result *result)
         g_string_append(text, "Every hyperparameter is fixed, so none had to be sampled.");
         return true;
     }
-    if (g_str_equal(hb_fact_text(result, "method"), "exact")) {
+    const char *method = hb_fact_text(result, "method");
+    if (g_str_equal(method, "exact") || g_str_equal(method, "importance")) {
         const size_t total = hb_result_table(result, "draws")->rows;
-        hb_label_add_count(text, "The exact sampler made ", total, "independent draw");
+        g_string_append_printf(text, "The %s sampler", method);
+        hb_label_add_count(text, " made ", total, *method == 'e' ? "independent draw" : "draw");
         g_string_append(text, total >= HB_LEAST_ESS
                                   ? ", so there is no chain that has to converge."
                                   : ", too few to show the posterior well: raise sampler.draws.");
@@ -200,6 +202,12 @@ static void add_figures(const hb_result *result, hb_figures *figures)
 
 static void add_scores(GString *text, hb_medium medium, const hb_result *result)
 {
+    const char *prior = hb_fact_text(result, "default_prior");
+    const size_t rivals = json_object_size(hb_json_at(result->facts, "priors_compared"));
+    if (*prior && rivals > 1)
+        hb_show_fact(text, medium, 0, "prior", "%s; the best of %zu by evidence", prior, rivals);
+    else if (*prior)
+        hb_show_fact(text, medium, 0, "prior", "%s", prior);
     g_autofree char *evidence = hb_label_number(hb_fact(result, "log_evidence"), 0.1);
     if (!isnan(hb_fact(result, "log_evidence")))
         hb_show_fact(text, medium, 0, "log evidence", "%s", evidence);

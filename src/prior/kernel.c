@@ -10,7 +10,7 @@ enum { RANK_SAMPLE = 600 };
 static hb_status valid_gram(const hb_kernel *kernel, const hb_frame *sites, double **gram,
                             hb_error *err)
 {
-    const double *axes[HB_MAX_DIMENSION];
+    const double *axes[HB_MAX_EMBEDDED];
     const hb_points points = hb_points_of(sites, 0, sites->rows, axes);
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     hb_kernel_gram(kernel, &points, *gram = g_new(double, (points.count * points.count)));
@@ -54,7 +54,7 @@ hb_status hb_prior_take_root(const hb_context *context, hb_gaussian **law, hb_er
                   domain->type->name);
         return hb_hint(err, "use a formula in A, such as prior.covariance = \"(10 + A)^(-2)\"");
     }
-    const double *axes[HB_MAX_DIMENSION], n = domain->size;
+    const double *axes[HB_MAX_EMBEDDED], n = domain->size;
     const hb_points points = hb_points_of(&domain->nodes, 0, domain->size, axes);
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     HB_TRY(hb_afford(&domain->resolution, 32 * n * n, "the kernel's matrix", err));

@@ -66,9 +66,10 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
                              : exp(prior->power * x);
     }
     const hb_diagnostics d = hb_diagnose(job->sampling.chains, job->sampling.draws, draws);
-    const hb_scalar_summary m = job->sampler->independent && !relative
+    const hb_scalar_summary m = job->sampler->independent && !job->sampler->seconds && !relative
                                     ? posterior->summaries[which]
                                     : (hb_scalar_summary){d.mean, d.sd, d.q05, d.q50, d.q95};
+    const double worth = posterior->effective ? posterior->effective : INFINITY;
     *parameter = (hb_parameter){.name = learned ? learned->name : prior->name,
                                 .prior = learned ? learned->law : prior->law,
                                 .learned = learned && !relative,
@@ -79,9 +80,9 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
                                 .q05 = m.q05,
                                 .q50 = m.q50,
                                 .q95 = m.q95,
-                                .mcse_mean = d.mcse_mean,
-                                .ess_bulk = d.ess_bulk,
-                                .ess_tail = d.ess_tail,
+                                .mcse_mean = hypot(d.mcse_mean, d.sd / sqrt(worth)),
+                                .ess_bulk = d.ess_bulk > worth ? worth : d.ess_bulk,
+                                .ess_tail = d.ess_tail > worth ? worth : d.ess_tail,
                                 .rhat = d.rhat,
                                 .lag1 = d.lag1,
                                 .lag20 = d.lag20};

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "run/default_prior.h"
 #include "run/findings.h"
 #include "run/plan.h"
 #include "sampler/target.h"
@@ -23,7 +24,7 @@ static hb_status add_search_seconds(hb_job *job, hb_error *err)
     const hb_model *model = job->setup.model;
     const bool quick = job->ledger.seconds < 0.01 &&
                        (model->typical->prior->kernel || job->setup.unknowns < 50000);
-    if (!job->sampler->learn || model->learned_count == 0 || !quick)
+    if (!job->sampler->learn || job->sampler->seconds || model->learned_count == 0 || !quick)
         return HB_OK;
     return hb_target_add_seconds(&job->models, job->sampler->independent, &job->seconds, err);
 }
@@ -55,35 +56,13 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
     return HB_OK;
 }
 
-static hb_status tune_ordering(const hb_models *models, const double *values, double lambda,
-                               hb_error *err)
-{
-    hb_job *job = models->context;
-    hb_problem *typical = job->setup.model->typical;
-    g_autoptr(hb_problem) problem = NULL;
-    if (values && models->count)
-        HB_TRY(pose_problem(models, values, &problem, err));
-    hb_ordering_release(job->ordering);
-    typical->ordering = job->ordering =
-        hb_ordering_new(problem ? problem : typical, typical, lambda, 0, job->threads);
-    return HB_OK;
-}
-
 static hb_status plan(hb_job *job, hb_error *err)
 {
     const bool named = hb_config_has(job->setup.config, "sampler.method");
-    job->models = (hb_models){job->setup.model->typical,
-                              .count = job->setup.model->learned_count,
-                              job->setup.model->learned,
-                              1,
-                              .build = build_solver,
-                              job,
-                              pose_problem};
+    job->models = (hb_models){.threads = 1, .build = build_solver, job, pose_problem};
+    if (job->setup.open_keys && !job->borrows)
+        HB_TRY(hb_choose_default_prior(job, err));
     HB_TRY(hb_job_plan(job, err));
-    if (job->solver == &hb_solver_vecchia) {
-        job->models.tune = tune_ordering;
-        job->models.integral_seconds = job->models.seconds / 25;
-    }
     HB_TRY(add_search_seconds(job, err));
     job->sampling.may_decline = !named;
     HB_TRY(hb_plan_validation(job, err));
@@ -100,6 +79,8 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->result = hb_result_new(HB_OF_RUN);
     job->ledger.rehearsal = rehearsal;
     job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
+    g_autofree const char **stated = NULL;
+    job->stated_parameters = hb_config_learned(config, &stated);
     g_auto(hb_sites) designed = {0};
     HB_TRY(hb_setup_begin(&job->setup, err));
     HB_TRY(hb_survey_sites(&job->setup, &designed, err));

@@ -5,6 +5,7 @@
 #include "base/machine.h"
 #include "setup/choices.h"
 #include "setup/hyperpriors.h"
+#include "solver/ordering.h"
 
 /* The draws, their quadrature points, and the diagnostics' ranks and transforms. */
 enum { BYTES_A_DRAW = 160 };
@@ -135,6 +136,11 @@ static hb_status refuse(hb_job *job, const hb_choice *failed, hb_error *err)
                          "polynomial in A, such as \"(10 + A)^2\", which is sparse");
 }
 
+static double posing_seconds(const hb_job *job)
+{
+    return 1e-4 + 5e-8 * job->setup.unknowns * !job->setup.model->law->kernel + job->ledger.seconds;
+}
+
 /* With learned parameters there are many solvers: for the summaries, for each draw of the field,
  * and for each step of a chain. The problem is set up again for each. */
 static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
@@ -152,8 +158,7 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
         return chosen->seconds / share_of_peak +
                !job->sampler->step * steps * (2e-6 + 1e-9 * modes);
     }
-    const double again =
-        1e-4 + 5e-8 * job->setup.unknowns * !problem->prior->kernel + job->ledger.seconds;
+    const double again = posing_seconds(job);
     if (job->sampler->step)
         return steps * learned *
                (chosen->seconds / share_of_peak + (type->integrate ? 1 : 3) * again);
@@ -161,8 +166,12 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
     hb_workload workload = workload_of(job, job->sampler, false);
     workload.draws = 0;
     const double node = type->estimate(problem, &workload).seconds / share_of_peak;
-    return (steps ? 128 : pow(8, learned)) * (node + again + 3e-3) +
-           steps * (job->models.seconds / 2 + again) +
+    const double sampling =
+        job->sampler->seconds ? job->sampler->seconds(&job->models, &job->sampling) : 0;
+    const double nodes = sampling ? CLAMP(2000.0 / problem->data.map->rows, 1, 16)
+                         : steps  ? 128
+                                  : pow(8, learned);
+    return sampling + nodes * (node + again + 3e-3) + steps * (job->models.seconds / 2 + again) +
            job->field_draws * (type->estimate(problem, &one_draw).seconds / share_of_peak + again);
 }
 
@@ -239,9 +248,83 @@ static json_t *record(hb_config *config, const char *key, const char *name)
     return json_string(name);
 }
 
+static hb_status tune_ordering(const hb_models *models, const double *values, double lambda,
+                               hb_error *err)
+{
+    hb_job *job = models->context;
+    hb_problem *typical = job->setup.model->typical;
+    g_autoptr(hb_problem) problem = NULL;
+    if (values && models->count)
+        HB_TRY(models->pose(models, values, &problem, err));
+    hb_ordering_release(job->ordering);
+    typical->ordering = job->ordering =
+        hb_ordering_new(problem ? problem : typical, typical, lambda, 0, job->threads);
+    return HB_OK;
+}
+
+void hb_job_use_solver(hb_job *job, const hb_solver_type *solver)
+{
+    const hb_model *model = job->setup.model;
+    hb_models *models = &job->models;
+    job->solver = solver;
+    models->problem = model->typical;
+    models->count = model->learned_count;
+    models->learned = model->learned;
+    models->share = 1;
+    models->tune = solver == &hb_solver_vecchia ? tune_ordering : NULL;
+    model->typical->ordering = job->ordering;
+    if (!solver || !solver->moments)
+        return;
+    models->seconds =
+        solver->estimate(model->typical, &(hb_workload){.integrals = 25, .threads = 1}).seconds;
+    models->integral_seconds =
+        posing_seconds(job) +
+        solver
+            ->estimate(model->typical, &(hb_workload){.integrals = 1, .threads = 1, .learns = true})
+            .seconds;
+}
+
+/* The others look for every mode, and are worth a wait where the user's model may have several. */
+static void prefer_importance(hb_job *job, const hb_estimate *chosen)
+{
+    const hb_sampler *thorough = job->sampler;
+    const double seconds = solving_seconds(job, chosen);
+    const double patience = job->setup.open_keys && !job->stated_parameters ? 1.5
+                            : job->models.tune                              ? 3
+                                                                            : 120;
+    job->sampler = &hb_sampler_importance;
+    if (seconds < patience || seconds < solving_seconds(job, chosen))
+        job->sampler = thorough;
+}
+
+static hb_status read_start_point(hb_job *job, hb_error *err)
+{
+    const char *key = "sampler.start.point";
+    const hb_value *point = hb_config_get(job->setup.config, key);
+    const hb_models *models = &job->models;
+    if (!point || job->sampler != &hb_sampler_importance)
+        return HB_OK;
+    bool fits = hb_value_count(point) == models->count + 1;
+    for (size_t d = 0; fits && d <= models->count; d++) {
+        const double value = hb_value_item(point, d)->number;
+        job->start_point[d] =
+            d < models->count ? hb_learned_coordinate(&models->learned[d], value) : log(value);
+        fits = isfinite(job->start_point[d]);
+    }
+    job->sampling.start_point = job->start_point;
+    if (fits)
+        return HB_OK;
+    hb_value_reject(err, key, point,
+                    "it needs a value that the hyperprior allows for each of %zu parameters, and "
+                    "then a positive ratio",
+                    models->count);
+    return hb_hint(err, "leave it out");
+}
+
 hb_status hb_job_plan(hb_job *job, hb_error *err)
 {
     hb_config *config = job->setup.config;
+    hb_job_use_solver(job, NULL);
     job->sampling = (hb_sampling){.seed = hb_config_integer(config, "seed"),
                                   .chains = hb_config_integer(config, "sampler.chains"),
                                   .draws = hb_config_integer(config, "sampler.draws"),
@@ -252,14 +335,12 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
                                     hb_config_text(config, "sampler.backend"));
     if (!choice.type)
         return refuse(job, &choice, err);
-    job->solver = choice.type;
+    hb_job_use_solver(job, choice.type);
+    if (!hb_config_has(config, "sampler.method") && job->models.count && !job->sampler->step)
+        prefer_importance(job, &choice.estimate);
+    HB_TRY(read_start_point(job, err));
     if (!job->sampler->independent)
         job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
-    if (job->solver->moments)
-        job->models.seconds =
-            job->solver
-                ->estimate(job->setup.model->typical, &(hb_workload){.integrals = 25, .threads = 1})
-                .seconds;
     HB_TRY(afford_solvers(job, &choice.estimate, err));
     /* These can take as long as a solver, so they wait until there is one. */
     HB_TRY(hb_setup_default_hyperpriors(&job->setup, err));

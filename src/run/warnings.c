@@ -243,9 +243,14 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
             "a narrow mode may have been missed: over %.2g%% of the hyperpriors' probability, the "
             "model oscillates too fast to search",
             100 * posterior->unsearched);
-    if (posterior->error - posterior->unsearched > 3e-3)
+    if (posterior->effective > 0 && posterior->effective < 25)
+        hb_result_warn(job->result, job->sampler->advice,
+                       "the hyperparameters' draws are worth only %.0f points",
+                       posterior->effective);
+    if (posterior->error - posterior->unsearched > (job->sampler->seconds ? 3 : 3e-3))
         hb_result_warn(job->result,
-                       job->setup.model->learned_count
+                       job->sampler->seconds ? job->sampler->advice
+                       : job->setup.model->learned_count
                            ? "sampler.method = \"marginal\", or narrower hyperpriors"
                            : "another sampler.backend, or fewer domain.points",
                        "the hyperparameters' log density may be off by about %.1g",

@@ -32,7 +32,7 @@ typedef struct hb_models {
     /* Set it in a copy of the models: under 1, solvers for integrals alone estimate them from that
      * share of the conditionals, a fixed and weighted sample. 0 stands for 1. */
     double share;
-    double integral_seconds; /* What one integral costs at a share of 1, whatever the use. */
+    double integral_seconds; /* What a solver for one lambda costs at a share of 1. */
 } hb_models;
 
 /* Whether the prior depends on the parameters, of which there are some. */
@@ -45,3 +45,5 @@ hb_status hb_models_problem(const hb_models *models, const double *z, hb_problem
                             hb_error *err);
 hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
                            hb_solver **solver, hb_error *err);
+/* `tune` at those coordinates followed by log lambda, if there is anything to tune. */
+hb_status hb_models_tune(const hb_models *models, const double *x, hb_error *err);

@@ -4,9 +4,21 @@
 
 #include "sampler/chain.h"
 
-const hb_sampler *const hb_samplers[] = {&hb_sampler_exact,          &hb_sampler_marginal,
-                                         &hb_sampler_interwoven,     &hb_sampler_standard,
-                                         &hb_sampler_reparametrized, NULL};
+const hb_sampler *const hb_samplers[] = {&hb_sampler_exact,
+                                         &hb_sampler_marginal,
+                                         &hb_sampler_importance,
+                                         &hb_sampler_interwoven,
+                                         &hb_sampler_standard,
+                                         &hb_sampler_reparametrized,
+                                         NULL};
+
+const hb_sampler *hb_sampler_named(const char *name)
+{
+    const hb_sampler *const *sampler = hb_samplers;
+    while (*sampler && g_strcmp0(name, (*sampler)->name) != 0)
+        sampler++;
+    return *sampler;
+}
 
 hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,
                     hb_posterior *posterior, hb_error *err)
@@ -59,6 +71,14 @@ hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use,
 {
     double values[HB_MAX_LEARNED];
     return models->build(models, values_at(models, z, values), use, threads, solver, err);
+}
+
+hb_status hb_models_tune(const hb_models *models, const double *x, hb_error *err)
+{
+    double values[HB_MAX_LEARNED];
+    return models->tune
+               ? models->tune(models, values_at(models, x, values), exp(x[models->count]), err)
+               : HB_OK;
 }
 
 /* Problems share the parts that no parameter moves. */

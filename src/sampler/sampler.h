@@ -20,7 +20,8 @@ typedef struct {
     bool may_decline;            /* Whether another sampler stands by. */
     double start[HB_PRECISIONS]; /* Log precisions; NaN for a dispersed start. */
     const hb_progress *progress;
-    hb_field_sink field; /* Zeros if there is none. */
+    const double *start_point; /* For a climb: a point of target.h; or NULL. */
+    hb_field_sink field;       /* Zeros if there is none. */
 } hb_sampling;
 
 /* A point of a discrete law of the hyperparameters. */
@@ -51,6 +52,8 @@ typedef struct {
     double unsearched; /* The prior probability of where narrow modes may have been missed. */
     double effort;     /* As in hb_state, for each iteration. */
 
+    double effective; /* If the draws are resampled, how many points they are worth; else 0. */
+
     /* Only where the sampler is independent. */
     bool declined; /* There are too many modes for it, and nothing else is set. */
     hb_scalar_summary summaries[HB_MAX_HYPERPARAMETERS];
@@ -74,12 +77,16 @@ typedef struct {
                        hb_posterior *posterior, hb_error *err);
     /* In place of those two, a Gibbs sampler has its update of delta, and runs on any solver. */
     void (*step)(hb_chain *chain);
+    /* Set where it finds no marginals: roughly how long it takes, summaries aside. */
+    double (*seconds)(const hb_models *models, const hb_sampling *sampling);
     const char *advice; /* What to try if its chains mix poorly. */
 } hb_sampler;
 
 extern const hb_sampler hb_sampler_exact, hb_sampler_standard, hb_sampler_reparametrized,
-    hb_sampler_marginal, hb_sampler_interwoven;
+    hb_sampler_marginal, hb_sampler_importance, hb_sampler_interwoven;
 extern const hb_sampler *const hb_samplers[]; /* NULL-terminated; the best first. */
+
+const hb_sampler *hb_sampler_named(const char *name); /* NULL if there is none, or no name. */
 
 /* The caller clears *posterior, even after a failure. */
 hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,

@@ -305,6 +305,51 @@ static void find_compact_dates(hb_config *config, const hb_table *table, GPtrArr
     }
 }
 
+static bool are_degrees(const hb_frame *places, size_t d, const char *pattern, double most)
+{
+    bool fits =
+        g_regex_match_simple(pattern, places->columns[d].name, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+    for (size_t i = 0; fits && i < places->rows; i++)
+        fits = !(fabs(places->columns[d].values[i]) > most);
+    return fits;
+}
+
+/* Under a stated prior or map, or for a design, lengths stay in the units that the user chose. */
+static void find_geography(const hb_setup *setup)
+{
+    hb_config *config = setup->config;
+    hb_frame *places = &setup->model->data.coordinates;
+    if (places->count < 2 || !hb_prior_is_open(config) || hb_chosen_map(config) ||
+        hb_config_has(config, "domain.shape"))
+        return;
+    const char *lon = "^(decimal)?[_ ]?(lon|long|lng|longitude)([_ .(].*)?$",
+               *lat = "^(decimal)?[_ ]?(lat|latitude)([_ .(].*)?$";
+    for (size_t i = 0; i < places->count; i++) {
+        for (size_t j = 0; j < places->count; j++) {
+            if (!are_degrees(places, i, lon, 360) || !are_degrees(places, j, lat, 90))
+                continue;
+            /* The longitude and the latitude go first, in the config too. */
+            const size_t order[] = {i, j, 3 - i - j};
+            g_autofree hb_column *given = g_memdup2(places->columns, places->count * sizeof *given);
+            g_autoptr(hb_value) terms = hb_value_new(HB_LIST, HB_NOWHERE);
+            for (size_t d = 0; d < MIN(places->count, G_N_ELEMENTS(order)); d++) {
+                places->columns[d] = given[order[d]];
+                g_ptr_array_add(terms->items,
+                                hb_value_new_text(places->columns[d].name, HB_NOWHERE));
+            }
+            if ((i || j != 1) &&
+                hb_config_has(config, "domain")) { /* That is in the user's order. */
+                memcpy(places->columns, given, places->count * sizeof *given);
+                return;
+            }
+            g_autofree char *text = hb_value_format(terms);
+            hb_config_resolve(config, "data.coordinates", "%s", text);
+            hb_config_resolve_text(config, "domain.shape", "geographic");
+            return;
+        }
+    }
+}
+
 static hb_status read_pixels(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
@@ -342,8 +387,9 @@ static hb_status read_rows(hb_setup *setup, hb_error *err)
     HB_TRY(read_columns(setup, err));
     hb_table_remark(setup->table, notes);
     note_day_numbers(&sites->coordinates, notes);
+    find_geography(setup);
     const hb_domain_type *shape = hb_chosen_shape(config);
-    if (shape->normalise && sites->coordinates.count == g_strv_length((char **)shape->coordinates))
+    if (shape->normalise && sites->coordinates.count >= 2)
         shape->normalise(&sites->coordinates);
     drop_incomplete_rows(setup);
     if (sites->count == 0) {

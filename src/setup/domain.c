@@ -22,7 +22,7 @@ static bool is_scattered(const hb_setup *setup)
 /* Whether the prior is taken at the sites themselves, so that no boundary bends the field. */
 static bool at_sites(const hb_setup *setup)
 {
-    return hb_chosen_shape(setup->config)->embed ||
+    return hb_chosen_shape(setup->config)->modes ||
            (hb_prior_is_kernel(setup->config) && !hb_chosen_map(setup->config) &&
             !hb_kernel_needs_nodes(setup->config));
 }
@@ -40,13 +40,19 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
 {
     *lower = INFINITY;
     *upper = -INFINITY;
+    const bool wraps = d == 0 && hb_chosen_shape(setup->config) == &hb_domain_geographic;
+    double middle = 0;
     const hb_frame *frames[] = {&setup->model->data.coordinates, &setup->model->targets.coordinates,
                                 &setup->candidates};
     for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
         for (size_t i = 0; d < frames[f]->count && i < frames[f]->rows; i++) {
-            *lower = MIN(*lower, frames[f]->columns[d].values[i]);
-            *upper = MAX(*upper, frames[f]->columns[d].values[i]);
+            double x = frames[f]->columns[d].values[i];
+            if (f > 0 && wraps && setup->model->data.count) /* The turn nearest to the data. */
+                x -= 360 * round((x - middle) / 360);
+            *lower = MIN(*lower, x);
+            *upper = MAX(*upper, x);
         }
+        middle = f ? middle : (*lower + *upper) / 2;
     }
     const double pad = *upper > *lower ? (at_sites(setup) ? 0 : HB_MARGIN) * (*upper - *lower)
                                        : HB_MARGIN * fmax(fabs(*upper), 1);
@@ -215,6 +221,11 @@ static hb_status make_box(hb_setup *setup, hb_error *err)
                            : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
     if (hb_rays_key(config))
         HB_TRY(hb_rays_dimension(config, &dimension, err));
+    if (dimension < 2 && hb_chosen_shape(config) == &hb_domain_geographic) {
+        hb_value_reject(err, "domain.shape", hb_config_get(config, "domain.shape"),
+                        "the domain has one axis");
+        return hb_hint(err, "name the longitude and the latitude in data.coordinates");
+    }
     if (hb_config_has(config, "output.predict"))
         HB_TRY(hb_setup_targets(setup, dimension, err));
     hb_grid_axis axes[HB_MAX_DIMENSION];
@@ -236,7 +247,7 @@ static hb_status make_box(hb_setup *setup, hb_error *err)
                   setup->unknowns);
         return hb_hint(err, "give the matrix a column a node, x varying fastest");
     }
-    setup->model->domain = hb_domain_new(&hb_domain_box, grid, 0);
+    setup->model->domain = hb_domain_new(hb_chosen_shape(config), grid, 0);
     return HB_OK;
 }
 
@@ -293,7 +304,7 @@ static hb_status make_domain(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     const hb_domain_type *shape = hb_chosen_shape(config);
-    if (shape->embed)
+    if (shape->modes)
         return make_curved(setup, shape, err);
     if (is_scattered(setup) || hb_domain_needs(config) & ~hb_domain_points.abilities)
         return make_box(setup, err);
@@ -311,8 +322,10 @@ hb_status hb_setup_admit(const hb_setup *setup, const hb_table *table, const hb_
                          hb_error *err)
 {
     const hb_domain *domain = setup->model->domain;
-    if (domain->type->embed)
+    if (domain->type->modes)
         return hb_check_on_curved(setup, table, sites, err);
+    if (domain->type == &hb_domain_geographic)
+        HB_TRY(hb_check_latitudes(table, sites, err));
     return domain->grid && !at_sites(setup) ? hb_check_inside(domain->grid, table, sites, err)
                                             : HB_OK;
 }
@@ -332,7 +345,7 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
         HB_TRY(hb_setup_admit(setup, setup->target_table, &model->targets, err));
     if (scattered && !at_sites(setup))
         hb_recognise_grid(setup);
-    else if (scattered && !domain->type->embed && model->data.count)
+    else if (scattered && !domain->type->modes && model->data.count)
         hb_remark_on_outsiders(setup);
     model->data.gridded = setup->data_grid != NULL;
     /* The nodes and the data share the names that the user gave, or else the domain's. */

@@ -146,7 +146,7 @@ hb_status hb_setup_law(hb_setup *setup, hb_error *err)
     if (row->type == HB_SETTING_KERNEL) {
         if (!hb_config_has(config, row->key))
             hb_config_resolve(config, row->key, "{ type = \"matern\"; nu = 1.5; }");
-        HB_TRY(hb_kernel_new(config, row->key, hb_domain_slopes(model->domain),
+        HB_TRY(hb_kernel_new(config, row->key, hb_domain_embedded_axes(model->domain),
                              hb_wants_sphere(config), &prior->kernel, err));
     } else if (prior->type->variables) {
         HB_TRY(hb_given_formula(config, row->key, prior->type->variables, &prior->given, err));

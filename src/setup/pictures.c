@@ -51,7 +51,9 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
     if (setup->picture.depth || (plane && !stated)) /* A table's own prior has the unit box. */
         fit_domain(config, &setup->picture);
     const bool imaging = plane || hb_rays_key(config);
-    const bool plain = !stated && (imaging || hb_config_flag(config, "prior.nonnegative"));
+    const bool open = hb_config_has(config, "forward.rays") && !plane && hb_prior_is_open(config);
+    const bool plain =
+        !stated && ((imaging && !open) || hb_config_flag(config, "prior.nonnegative"));
     if (imaging || plain)
         hb_default_edges(config, imaging);
     if (plain)

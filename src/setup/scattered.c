@@ -1,4 +1,6 @@
 #include "setup/scattered.h"
+#include <math.h>
+
 #include "setup/files.h"
 
 static bool is_on_axis(const hb_grid_axis *axis, double x)
@@ -84,6 +86,20 @@ hb_status hb_check_on_curved(const hb_setup *setup, const hb_table *table, const
     hb_value_reject(err, "data.coordinates", terms, "that would take %s for %s",
                     places->columns[0].name, names[0]);
     return hb_hint(err, "are the columns swapped? data.coordinates takes %s, in degrees", order);
+}
+
+hb_status hb_check_latitudes(const hb_table *table, const hb_sites *sites, hb_error *err)
+{
+    for (size_t i = 0; i < sites->count; i++) {
+        const hb_column *lat = &sites->coordinates.columns[1];
+        if (fabs(lat->values[i]) <= 90)
+            continue;
+        hb_reject(err, hb_site_place(table, sites, i), "the latitude, %s, is %g, past the pole",
+                  lat->name, lat->values[i]);
+        return hb_hint(
+            err, "are the columns swapped? If they are not degrees, set domain.shape = \"grid\"");
+    }
+    return HB_OK;
 }
 
 void hb_recognise_grid(hb_setup *setup)

@@ -25,6 +25,7 @@ void hb_setup_clear(hb_setup *setup)
     g_clear_pointer(&setup->factors, g_array_unref);
     g_clear_pointer(&setup->noise_factor.levels, g_ptr_array_unref);
     g_clear_pointer(&setup->matrices, g_ptr_array_unref);
+    g_clear_pointer(&setup->open_keys, g_ptr_array_unref);
     hb_grid_release(setup->data_grid);
     hb_grid_release(setup->source_grid);
     g_free(setup->truth);

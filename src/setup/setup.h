@@ -21,6 +21,7 @@ typedef struct {
     GArray *factors;                /* Of hb_factor: the covariates that are labels. */
     hb_factor noise_factor;         /* Of noise.by; else its name is NULL. */
     GPtrArray *matrices;            /* Those that the model borrows and the config does not own. */
+    GPtrArray *open_keys;           /* If the prior is open, the settings made for it; else NULL. */
     bool named_by_design;           /* Whether data.coordinates came from a points.csv's header. */
 
     hb_frame candidates;  /* A design's sites, which the default domain holds; may be empty. */

@@ -71,7 +71,7 @@ static void warn_of_crowding(const hb_setup *setup)
 {
     const hb_frame *sites = &setup->model->data.coordinates;
     if (!hb_data_in_domain(setup->config) || setup->data_grid ||
-        setup->model->domain->type->embed || !setup->model->domain->grid ||
+        setup->model->domain->type->modes || !setup->model->domain->grid ||
         hb_prior_is_kernel(setup->config) || sites->rows < 10)
         return;
     double span = 0, step = 0, extent = 0; /* The largest over the axes. */

@@ -200,7 +200,7 @@ END_TEST
 
 START_TEST(a_noise_that_is_only_bounded_is_called_so)
 {
-    write_case(25, 0.01, "");
+    write_case(25, 0.01, "prior = { kernel = { type = \"matern\"; nu = 1.5; }; };");
     assert_contains(run_hibis(0, "run case.cfg --out out").err, "only that noise_sd is below");
 }
 END_TEST

@@ -282,7 +282,7 @@ START_TEST(rays_find_the_cells_and_the_offset)
     g_autoptr(hb_result) result = run_config(rays_config(), "seed=1");
     for (int i = 0; i < 4; i++)
         ck_assert_double_eq_tol(column(result, "mean")[i], 1 << i, 1e-3);
-    ck_assert_double_eq_tol(coefficient_at(result, 0).mean, 10, 1e-3);
+    ck_assert_double_eq_tol(coefficient_at(result, 1).mean, 10, 1e-3);
     assert_contains((char *)result->notes->pdata[1], "miss the domain: 1 of 6");
 }
 END_TEST

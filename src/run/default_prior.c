@@ -1,0 +1,303 @@
+/* A climb from the plainest prior, one change at a time. Each is judged by Laplace's approximation
+ * to its evidence, on a share of the data if they are very many. */
+#include "run/default_prior.h"
+
+#include <math.h>
+
+#include "base/machine.h"
+#include "run/plan.h"
+#include "sampler/laplace.h"
+#include "setup/choices.h"
+#include "setup/materns.h"
+#include "solver/ordering.h"
+
+/* The log Bayes factors that another smoothness, and more parameters, must have. */
+static const double smoothness_odds = 0.5, richness_odds = 2;
+/* By the solvers' estimates: what the climb may take, and the most for one step of it. */
+static const double patience = 10, slow_step = 0.03, slowest_step = 0.2;
+
+typedef struct {
+    hb_materns family;
+    hb_hyperstate mode;
+    size_t count;                  /* Of the learned parameters. */
+    double others[HB_MAX_LEARNED]; /* The coordinates of those that are not the family's. */
+    double log_evidence;
+} candidate;
+
+typedef struct {
+    hb_job *job;
+    candidate best;
+    double *values[HB_MAX_LEARNED]; /* As hb_setup_materns last gave them. */
+    const char *backend; /* One for all, so that evidences compare; likewise the share. */
+    double share, seconds;
+    size_t most_learned;
+    json_t *scores;
+    hb_error *err;
+} climb;
+
+static hb_choice quickest_solver(const climb *c, const char *wanted)
+{
+    const hb_workload one = {.integrals = 1, .threads = 1, .learns = true};
+    return hb_choose_solver(c->job->setup.model->typical, &one, wanted, hb_memory_limit() / 4);
+}
+
+/* Makes it the job's prior, on the solver that suits the climb. Sets *step to the time of a step.
+ */
+static hb_status adopt(climb *c, hb_materns *family, double *step)
+{
+    hb_job *job = c->job;
+    *step = INFINITY;
+    HB_TRY(hb_setup_materns(&job->setup, family, c->values, c->err));
+    hb_choice choice = quickest_solver(c, c->backend);
+    const hb_choice approximate = quickest_solver(c, "vecchia");
+    if (!c->backend && approximate.type && !(choice.type && choice.estimate.seconds < 0.002))
+        choice = approximate;
+    if (!choice.type || !choice.type->integrate)
+        return HB_OK;
+    hb_job_use_solver(job, choice.type);
+    *step = job->models.integral_seconds * hb_laplace_rough(&job->models, NULL).models.share;
+    return HB_OK;
+}
+
+/* From the best of `starts`, which differ only in their values. */
+static hb_status climb_from(climb *c, candidate *next, const hb_materns *starts, size_t count,
+                            hb_laplace *fit, double floor)
+{
+    const hb_models *models = &c->job->models;
+    const bool first = c->best.log_evidence == -INFINITY;
+    for (size_t k = 0; k < count; k++) {
+        double x[HB_MOST_COORDINATES];
+        next->family = starts[k];
+        for (size_t d = 0, other = 0; d < models->count; d++) {
+            const hb_learned *learned = &models->learned[d];
+            const double *value = c->values[d];
+            x[d] = value && *value  ? hb_learned_coordinate(learned, *value)
+                   : value || first ? hb_learned_extent(learned).centre
+                                    : c->best.others[other++];
+        }
+        x[models->count] = first ? NAN : c->best.mode.x[c->best.count];
+        HB_TRY(hb_laplace_try(fit, x, c->err));
+    }
+    HB_TRY(hb_laplace_climb(fit, floor, c->err));
+    next->mode = fit->mode;
+    next->count = models->count;
+    for (size_t d = 0, other = 0; d < models->count; d++)
+        *(c->values[d] ? c->values[d] : &next->others[other++]) =
+            c->values[d] ? hb_learned_value(&models->learned[d], fit->mode.x[d]) : fit->mode.x[d];
+    for (size_t d = 0; d < HB_MAX_EMBEDDED; d++)
+        for (size_t s = 0; s < 2; s++)
+            next->family.lengths[s][d] = next->family.lengths[s][next->family.leaders[d]];
+    return HB_OK;
+}
+
+/* Fits a prior, and keeps it if it is better. One that cannot be fitted is passed over. A share of
+ * the data, weighted up, flatters each further parameter by about 1 / share. */
+static hb_status consider(climb *c, const hb_materns *starts, size_t count)
+{
+    candidate next = {starts[0]};
+    g_autofree char *name = hb_materns_describe(&c->job->setup, &next.family);
+    double step = INFINITY;
+    hb_status status = c->seconds > patience ? HB_BAD_INPUT : adopt(c, &next.family, &step);
+    const hb_models *models = &c->job->models;
+    if (status != HB_OK || step > 3 * slowest_step || models->count > c->most_learned)
+        return status == HB_BAD_INPUT ? HB_OK : status;
+    if (models->tune && !c->job->ordering)
+        HB_TRY(models->tune(models, NULL, NAN, c->err));
+    hb_laplace fit = hb_laplace_rough(models, NULL);
+    c->share = fit.models.share = c->share ? c->share : fit.models.share;
+    c->backend = c->job->solver->name;
+    const double added = (double)models->count - c->best.count;
+    const double odds = added > 0 ? richness_odds + added * (1 / c->share - 1) : smoothness_odds;
+    const double floor = c->best.mode.log_density + odds - 1.5 * added - 1;
+    status = climb_from(c, &next, starts, count, &fit, floor);
+    c->seconds += fit.seconds;
+    if (status != HB_OK)
+        return status == HB_BAD_INPUT ? HB_OK : status;
+    next.log_evidence = hb_laplace_log_evidence(&fit);
+    const json_t *earlier = json_object_get(c->scores, name);
+    if (!earlier || hb_json_number(earlier, "log_evidence") < next.log_evidence)
+        json_object_set_new(c->scores, name,
+                            json_pack("{s:o}", "log_evidence", hb_json_real(next.log_evidence)));
+    if (next.mode.log_density > floor && next.log_evidence > c->best.log_evidence + odds)
+        c->best = next;
+    return HB_OK;
+}
+
+static hb_materns rescaled(hb_materns family, size_t scale, double factor)
+{
+    for (size_t d = 0; d < HB_MAX_EMBEDDED; d++)
+        family.lengths[scale][d] *= factor;
+    return family;
+}
+
+/* Rougher for as long as that is better, and failing that smoother. */
+static hb_status try_smoothness(climb *c, size_t scale)
+{
+    const double first = c->best.family.nu[scale];
+    for (int change = -1; change <= 1 && c->best.family.nu[scale] == first; change += 2) {
+        for (double nu = first + change;
+             nu > 0 && nu < 3 && c->best.family.nu[scale] == nu - change; nu += change) {
+            hb_materns starts[] = {rescaled(c->best.family, scale, pow(1.4, -change)),
+                                   rescaled(c->best.family, scale, pow(4, -change))};
+            starts[0].nu[scale] = starts[1].nu[scale] = nu;
+            HB_TRY(consider(c, starts, G_N_ELEMENTS(starts)));
+        }
+    }
+    return HB_OK;
+}
+
+/* Axes in other units start from their own extents. */
+static hb_status try_stretches(climb *c)
+{
+    unsigned sets[HB_MAX_EMBEDDED];
+    const size_t count =
+        c->best.family.in_laplacian ? 0 : hb_materns_stretches(&c->job->setup, sets);
+    for (size_t k = 0; k < count; k++) {
+        hb_materns starts[2] = {c->best.family};
+        bool finer = false;
+        for (size_t d = 0; d < HB_MAX_EMBEDDED; d++) {
+            finer |= sets[k] >> d & 1 && starts[0].leaders[d] != d;
+            starts[0].leaders[d] = sets[k] >> d & 1 ? d : starts[0].leaders[d];
+        }
+        starts[1] = rescaled(starts[0], 0, 0);
+        if (finer)
+            HB_TRY(consider(c, starts, G_N_ELEMENTS(starts)));
+    }
+    return HB_OK;
+}
+
+/* Equal lengths are a saddle in the angle, so some starts are already stretched. */
+static hb_status try_turning(climb *c)
+{
+    const hb_setup *setup = &c->job->setup;
+    const hb_materns *best = &c->best.family;
+    const double ratio = best->lengths[0][0] / best->lengths[0][1];
+    if (best->in_laplacian || best->turned || hb_domain_embedded_axes(setup->model->domain) != 2 ||
+        hb_materns_plain(setup).leaders[1] == 1 || fabs(log(ratio)) > log(30))
+        return HB_OK;
+    hb_materns starts[7];
+    for (size_t k = 0; k < G_N_ELEMENTS(starts); k++) {
+        hb_materns *start = &starts[k];
+        *start = *best;
+        start->turned = true;
+        start->leaders[1] = 1;
+        start->angle = (double[]){0, 40, 40, 20, -20, 20, -20}[k];
+        for (size_t s = 0; k > 0 && s < best->scales; s++) {
+            const double mean = sqrt(best->lengths[s][0] * best->lengths[s][1]),
+                         stretch = k == 1 || k == 3 || k == 4 ? 1.25 : 0.8;
+            start->lengths[s][0] = mean * stretch;
+            start->lengths[s][1] = mean / stretch;
+        }
+    }
+    return consider(c, starts + (ratio == 1), G_N_ELEMENTS(starts) - (ratio == 1));
+}
+
+/* The second scale has another smoothness, and is either longer or shorter than the first. */
+static hb_status try_two_scales(climb *c)
+{
+    hb_materns one = c->best.family;
+    one.scales = 2;
+    memcpy(one.lengths[1], one.lengths[0], sizeof one.lengths[0]);
+    for (size_t added = 2; added-- > 0;) {
+        hb_materns starts[3];
+        one.nu[!added] = c->best.family.scales == 1 ? c->best.family.nu[0] : one.nu[added];
+        one.nu[added] = one.nu[!added] < 1 ? 1.5 : 0.5;
+        for (size_t k = 0; k < G_N_ELEMENTS(starts); k++) {
+            starts[k] = added ? rescaled(rescaled(one, 0, 0.8), 1, pow(5, k + 1))
+                              : rescaled(one, 0, pow(0.25, k + 1));
+            starts[k].weight = added ? 0.7 : 3;
+        }
+        HB_TRY(consider(c, starts, G_N_ELEMENTS(starts)));
+    }
+    return HB_OK;
+}
+
+static hb_status climb_all(climb *c, hb_materns plain)
+{
+    const hb_materns starts[] = {plain};
+    HB_TRY(consider(c, starts, 1));
+    if (c->best.log_evidence == -INFINITY)
+        return HB_OK;
+    HB_TRY(try_smoothness(c, 0));
+    const double round = c->best.log_evidence;
+    HB_TRY(try_stretches(c));
+    if (c->best.log_evidence > round + 10)
+        HB_TRY(try_smoothness(c, 0));
+    HB_TRY(try_two_scales(c));
+    HB_TRY(try_turning(c));
+    for (size_t scale = c->best.family.scales; c->best.family.scales > 1 && scale-- > 0;)
+        HB_TRY(try_smoothness(c, scale));
+    if (c->best.family.scales > 1)
+        HB_TRY(try_stretches(c));
+    return HB_OK;
+}
+
+/* A kernel is the richer, but a formula in A keeps a large grid's fast solvers. If even that is too
+ * slow, rays get the precision A, which has nothing to learn. */
+static hb_status find_plainest(climb *c, hb_materns *plain, double *step)
+{
+    const hb_setup *setup = &c->job->setup;
+    const hb_model *model = setup->model;
+    HB_TRY(adopt(c, plain, step));
+    const bool gridded = hb_domain_can(model->domain, HB_BOX) &&
+                         (model->data.gridded || hb_chosen_map(setup->config));
+    hb_materns formula = {true, 1, {1.5}};
+    double quicker;
+    if (gridded && (*step > slow_step || model->data.on_nodes * model->data.count > 4000)) {
+        HB_TRY(adopt(c, &formula, &quicker));
+        *plain = quicker < fmax(*step, slow_step) ? formula : *plain;
+        *step = fmin(*step, quicker);
+    }
+    if (*step > slowest_step && hb_rays_key(setup->config))
+        *plain = (hb_materns){true};
+    return HB_OK;
+}
+
+static void record_start(const climb *c)
+{
+    hb_config *config = c->job->setup.config;
+    const hb_model *model = c->job->setup.model;
+    g_autoptr(GString) list = g_string_new("");
+    for (size_t d = 0; d <= model->learned_count; d++)
+        g_string_append_printf(list, "%s%.5e", d ? ", " : "",
+                               d < model->learned_count
+                                   ? hb_learned_value(&model->learned[d], c->best.mode.x[d])
+                                   : exp(c->best.mode.x[d]));
+    if (!hb_config_has(config, "sampler.start.point"))
+        hb_config_resolve(config, "sampler.start.point", "[%s]", list->str);
+}
+
+hb_status hb_choose_default_prior(hb_job *job, hb_error *err)
+{
+    hb_setup *setup = &job->setup;
+    const hb_sampler *named = hb_sampler_named(hb_config_text(setup->config, "sampler.method"));
+    g_autoptr(json_t) scores = json_object();
+    climb c = {job,
+               {hb_materns_plain(setup), .mode.log_density = -INFINITY, .log_evidence = -INFINITY},
+               .backend = hb_config_text(setup->config, "sampler.backend"),
+               .most_learned = named ? named->most_learned : HB_MAX_LEARNED,
+               .scores = scores,
+               .err = err};
+    const guint warnings = setup->result->warnings->len;
+    double step;
+    HB_TRY(find_plainest(&c, &c.best.family, &step));
+    const bool climbs =
+        step <= slowest_step &&
+        hb_undertake(&job->ledger, "choosing the default prior", fmin(400 * step, patience), 0);
+    job->ledger.seconds -= climbs ? fmin(400 * step, patience) : 0;
+    if (climbs)
+        HB_TRY(climb_all(&c, c.best.family));
+    g_clear_pointer(&job->ordering, hb_ordering_release); /* As a rerun of the config starts. */
+    HB_TRY(hb_setup_materns(setup, &c.best.family, c.values, err));
+    g_array_set_size(setup->result->warnings, warnings);
+    g_autofree char *name = hb_materns_describe(setup, &c.best.family);
+    g_autofree char *line = g_strconcat(
+        name, setup->model->domain->type == &hb_domain_geographic ? ", in km on the globe" : "",
+        NULL);
+    hb_fact_set(job->result, "default_prior", hb_json_text(line));
+    if (c.best.log_evidence > -INFINITY) {
+        record_start(&c);
+        hb_fact_set(job->result, "priors_compared", json_incref(scores));
+    }
+    return HB_OK;
+}

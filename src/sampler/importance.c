@@ -1,0 +1,296 @@
+/* Adaptive importance sampling about one mode, with u integrated out. The first proposal is
+ * Laplace's approximation, with Student tails, and each later one has the moments found so far. All
+ * points are weighed against the mixture of all proposals (Cornuet et al. 2012).
+ *
+ * On very many data only a few solvers can be afforded, and the posterior is nearly normal. The
+ * draws then come from Laplace's approximation, and those few measure its error. */
+#include <cblas.h>
+#include <lapacke.h>
+#include <math.h>
+#include <string.h>
+
+#include "sampler/laplace.h"
+#include "sampler/sampler.h"
+
+enum { MOST = HB_MOST_COORDINATES, FREEDOM = 6, CHECKS = 6, LEAST_POINTS = 150, MOST_ROUNDS = 12 };
+
+/* For each draw that is asked for: the effective points that are wanted, and the time allowed. */
+static const double points_a_draw = 0.1, seconds_a_draw = 1e-3;
+
+typedef struct {
+    double centre[MOST], root[MOST][MOST]; /* Lower triangular. */
+    size_t points;
+} proposal;
+
+typedef struct {
+    hb_laplace fit;
+    const hb_sampling *sampling;
+    hb_rng rng;
+    size_t rounds, count;
+    proposal proposals[MOST_ROUNDS];
+    hb_hyperstate *points, mean;
+    double *weights; /* They sum to 1. */
+    double effective, log_evidence;
+} population;
+
+/* Without a start, from the highest of the modes that a search or a few points suggest. */
+static hb_status find_mode(hb_laplace *fit, const hb_sampling *sampling, hb_error *err)
+{
+    const hb_models *models = &fit->models;
+    double x[MOST];
+    if (sampling->start_point) {
+        HB_TRY(hb_laplace_try(fit, sampling->start_point, err));
+    } else {
+        const hb_target target = hb_target_of(models, sampling->progress);
+        g_auto(hb_search) search = {0};
+        HB_TRY(hb_search_modes(&target, &search, err));
+        if (search.modes->len)
+            HB_TRY(hb_laplace_try(fit, g_array_index(search.modes, hb_mode, 0).x, err));
+    }
+    const bool started = fit->mode.log_density > -INFINITY;
+    for (int offset = -2; !started && offset <= 1; offset++) {
+        for (size_t d = 0; d < models->count; d++) {
+            const hb_extent extent = hb_learned_extent(&models->learned[d]);
+            x[d] = extent.centre + offset * fmin(extent.width, 1);
+        }
+        x[models->count] = NAN;
+        HB_TRY(hb_laplace_try(fit, x, err));
+    }
+    HB_TRY(hb_laplace_climb(fit, -INFINITY, err));
+    return hb_laplace_finish(fit, err);
+}
+
+/* A draw from Laplace's approximation, and its log density there. */
+static hb_hyperstate draw_normal(const hb_laplace *fit, hb_rng *rng)
+{
+    const hb_problem *problem = fit->models.problem;
+    hb_hyperstate state = fit->mode;
+    for (size_t j = 0; j < fit->size; j++) {
+        const double z = hb_rng_normal(rng);
+        cblas_daxpy(fit->size, z, fit->axes[j], 1, state.x, 1);
+        state.log_density -= z * z / 2;
+    }
+    for (size_t j = 0; j < fit->size; j++)
+        state.log_sigma += fit->sigma_slopes[j] * (state.x[j] - fit->mode.x[j]);
+    if (!hb_precision_prior_known(&problem->sigma) && !hb_precision_prior_known(&problem->delta))
+        state.log_sigma +=
+            hb_rng_normal(rng) * sqrt(2.0 / (problem->data.map->rows - problem->flat_count));
+    return state;
+}
+
+/* The root mean square error of that log density, at some of its draws. */
+static hb_status measure_error(population *p, size_t count, double *error, hb_error *err)
+{
+    g_autofree hb_hyperstate *drawn = g_new(hb_hyperstate, count);
+    for (size_t i = 0; i < count; i++)
+        drawn[i] = draw_normal(&p->fit, &p->rng);
+    g_autofree hb_hyperstate *found = g_memdup2(drawn, count * sizeof *drawn);
+    HB_TRY(hb_laplace_evaluate(&p->fit, count, found, NULL, 0, err));
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += fmin(pow(found[i].log_density - drawn[i].log_density, 2), 25);
+    *error = sqrt(squares / count);
+    return HB_OK;
+}
+
+/* The moments so far, drawn towards Laplace's while there are few effective points. */
+static proposal fit_proposal(const population *p)
+{
+    const size_t n = p->fit.size;
+    const double trust = p->effective / (p->effective + 2.0 * n);
+    proposal q = {0};
+    for (size_t j = 0; j < n; j++) {
+        q.centre[j] = trust * p->mean.x[j] + (1 - trust) * p->fit.mode.x[j];
+        cblas_dsyr(CblasRowMajor, CblasLower, n, 1.2 * (1 - trust), p->fit.axes[j], 1, q.root[0],
+                   MOST);
+    }
+    for (size_t i = 0; i < p->count; i++) {
+        hb_hyperstate offset = p->points[i];
+        cblas_daxpy(n, -1, p->mean.x, 1, offset.x, 1);
+        cblas_dsyr(CblasRowMajor, CblasLower, n, trust * p->weights[i], offset.x, 1, q.root[0],
+                   MOST);
+    }
+    LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', n, q.root[0], MOST);
+    return q;
+}
+
+static double proposal_density(const proposal *q, size_t n, hb_hyperstate at)
+{
+    double volume =
+        pow(FREEDOM * G_PI, n / 2.0) * tgamma(FREEDOM / 2.0) / tgamma((FREEDOM + n) / 2.0);
+    for (size_t j = 0; j < n; j++) {
+        at.x[j] -= q->centre[j];
+        volume *= q->root[j][j];
+    }
+    cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, q->root[0], MOST, at.x,
+                1);
+    return pow(1 + cblas_ddot(n, at.x, 1, at.x, 1) / FREEDOM, -(FREEDOM + n / 1.0) / 2) / volume;
+}
+
+static void weigh(population *p)
+{
+    const size_t n = p->fit.size;
+    double top = p->fit.mode.log_density;
+    for (size_t i = 0; i < p->count; i++)
+        top = fmax(top, p->points[i].log_density);
+    for (size_t i = 0; i < p->count; i++) {
+        double mixture = 0;
+        for (const proposal *q = p->proposals; q < p->proposals + p->rounds; q++)
+            mixture += q->points * proposal_density(q, n, p->points[i]);
+        p->weights[i] = exp(p->points[i].log_density - top) / mixture;
+    }
+    const double total = cblas_dasum(p->count, p->weights, 1);
+    if (total == 0)
+        return;
+    cblas_dscal(p->count, 1 / total, p->weights, 1);
+    p->log_evidence = top + log(total);
+    p->effective = 1 / cblas_ddot(p->count, p->weights, 1, p->weights, 1);
+    p->mean = (hb_hyperstate){0};
+    for (size_t i = 0; i < p->count; i++) {
+        cblas_daxpy(p->fit.models.count + 1, p->weights[i], p->points[i].x, 1, p->mean.x, 1);
+        p->mean.log_sigma += p->weights[i] ? p->weights[i] * p->points[i].log_sigma : 0;
+    }
+}
+
+static hb_status add_round(population *p, size_t more, hb_error *err)
+{
+    const size_t n = p->fit.size;
+    proposal *q = &p->proposals[p->rounds++];
+    *q = fit_proposal(p);
+    q->points = more;
+    for (hb_hyperstate *s = p->points + p->count; s < p->points + p->count + more; s++) {
+        *s = p->fit.mode;
+        hb_rng_normals(&p->rng, n, s->x);
+        cblas_dscal(n, 1 / sqrt(hb_rng_gamma(&p->rng, FREEDOM / 2.0, FREEDOM / 2.0)), s->x, 1);
+        cblas_dtrmv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, q->root[0], MOST,
+                    s->x, 1);
+        cblas_daxpy(n, 1, q->centre, 1, s->x, 1);
+    }
+    HB_TRY(hb_laplace_evaluate(&p->fit, more, p->points + p->count, &p->sampling->seed, p->count,
+                               err));
+    p->count += more;
+    weigh(p);
+    return HB_OK;
+}
+
+/* mean + a (first - mean) + b (second - mean) */
+static hb_hyperstate blend(hb_hyperstate mean, double a, const hb_hyperstate *first, double b,
+                           const hb_hyperstate *second)
+{
+    for (size_t j = 0; j < MOST; j++)
+        mean.x[j] += a * (first->x[j] - mean.x[j]) + b * (second->x[j] - mean.x[j]);
+    mean.log_sigma +=
+        a * (first->log_sigma - mean.log_sigma) + b * (second->log_sigma - mean.log_sigma);
+    return mean;
+}
+
+/* A little of a second point keeps the draws distinct, and their mean and covariance as they are.
+ */
+static hb_hyperstate resample(const population *p, hb_rng *rng)
+{
+    const hb_hyperstate *picked[2];
+    for (int k = 0; k < 2; k++) {
+        double left = hb_rng_uniform(rng);
+        picked[k] = &p->fit.mode;
+        for (size_t i = 0; i < p->count && left > 0; left -= p->weights[i++])
+            picked[k] = p->weights[i] ? &p->points[i] : picked[k];
+    }
+    return blend(p->mean, 0.99, picked[0], sqrt(1 - 0.99 * 0.99), picked[1]);
+}
+
+static hb_quadrature_node node_at(const hb_models *models, const hb_hyperstate *state,
+                                  double weight)
+{
+    const hb_extent sigma = hb_precision_prior_extent(&models->problem->sigma),
+                    delta = hb_precision_prior_extent(&models->problem->delta);
+    hb_quadrature_node node = {
+        weight, CLAMP(state->log_sigma, sigma.lower, sigma.upper),
+        CLAMP(state->log_sigma + state->x[models->count], delta.lower, delta.upper)};
+    for (size_t d = 0; d < models->count; d++)
+        node.values[d] = hb_learned_value(&models->learned[d], state->x[d]);
+    return node;
+}
+
+/* The field is summarised at some draws and at their mirror images, so that errors of first order
+ * cancel. The more data there are, the less it moves, until the mean alone will do. */
+static void keep_draws(population *p, hb_posterior *posterior)
+{
+    const hb_models *models = &p->fit.models;
+    const size_t total = p->sampling->chains * p->sampling->draws,
+                 data = models->problem->data.map->rows;
+    const size_t pairs = data > 5000 ? 0 : MIN(CLAMP(1000 / data, 1, 8), total);
+    if (pairs == 0)
+        g_array_append_vals(posterior->nodes, (hb_quadrature_node[]){node_at(models, &p->mean, 1)},
+                            1);
+    for (size_t i = 0; i < total; i++) {
+        const hb_hyperstate state =
+            p->effective ? resample(p, &p->rng) : draw_normal(&p->fit, &p->rng);
+        hb_quadrature_node nodes[] = {node_at(models, &state, 0.5 / MAX(pairs, 1)), {0}};
+        posterior->draws[HB_SIGMA][i] = nodes[0].log_sigma;
+        posterior->draws[HB_DELTA][i] = nodes[0].log_delta;
+        for (size_t d = 0; d < models->count; d++)
+            posterior->draws[HB_PRECISIONS + d][i] = nodes[0].values[d];
+        if (i >= pairs)
+            continue;
+        const hb_hyperstate mirrored = blend(p->mean, -1, &state, 0, &state);
+        g_autoptr(hb_problem) valid = NULL;
+        nodes[1] = node_at(models,
+                           hb_models_problem(models, mirrored.x, &valid, &(hb_error){0}) == HB_OK
+                               ? &mirrored
+                               : &state,
+                           nodes[0].weight);
+        g_array_append_vals(posterior->nodes, nodes, 2);
+    }
+}
+
+static size_t affordable_points(const hb_models *models, const hb_sampling *sampling)
+{
+    const double total = fmax(sampling->chains * sampling->draws, 1000);
+    return (size_t)fmin(total * seconds_a_draw / models->integral_seconds, fmin(total, 1e5));
+}
+
+static hb_status learn(const hb_models *models, const hb_sampling *sampling,
+                       hb_posterior *posterior, hb_error *err)
+{
+    const size_t most = affordable_points(models, sampling);
+    const double wanted = points_a_draw * fmax(sampling->chains * sampling->draws, 1000);
+    g_autofree hb_hyperstate *points = g_new(hb_hyperstate, most + 1);
+    g_autofree double *weights = g_new(double, most + 1);
+    g_autofree population *p = g_new(population, 1);
+    *p = (population){hb_laplace_rough(models, sampling->progress), sampling,
+                      hb_rng_stream(sampling->seed, HB_STREAM_CHAIN, 0), .points = points,
+                      .weights = weights};
+    HB_TRY(find_mode(&p->fit, sampling, err));
+    p->mean = p->fit.mode;
+    p->log_evidence = hb_laplace_log_evidence(&p->fit);
+    double error = INFINITY;
+    if (most < wanted * 2)
+        HB_TRY(measure_error(p, CLAMP(most / 10, CHECKS, 20), &error, err));
+    while (most >= LEAST_POINTS && error > 0.25 && p->effective < wanted && p->count < most &&
+           p->rounds < MOST_ROUNDS) {
+        const double lacking =
+            p->count ? (wanted / fmax(p->effective, 1) - 1) * p->count + 30 : 100;
+        HB_TRY(add_round(p, MIN((size_t)fmin(lacking, fmax(p->count, 100)), most - p->count), err));
+    }
+    posterior->effective = p->effective;
+    posterior->error = p->effective ? NAN : error;
+    posterior->log_evidence = p->log_evidence;
+    keep_draws(p, posterior);
+    return HB_OK;
+}
+
+static double seconds(const hb_models *models, const hb_sampling *sampling)
+{
+    const double n = models->count + 1, most = affordable_points(models, sampling);
+    const double rough = models->integral_seconds * hb_laplace_rough(models, NULL).models.share;
+    return 25 * n * rough +
+           models->integral_seconds * (most < LEAST_POINTS ? 3 * n + CHECKS : fmin(most, 200 * n));
+}
+
+const hb_sampler hb_sampler_importance = {
+    .name = "importance",
+    .independent = true,
+    .most_learned = HB_MAX_LEARNED,
+    .learn = learn,
+    .seconds = seconds,
+    .advice = "raise sampler.draws, which allows it more time; or sampler.method = \"marginal\""};
