@@ -3,7 +3,6 @@
 #include "api/api.h"
 #include "api/work.h"
 #include "base/libraries.h"
-#include "base/machine.h"
 #include "base/version.h"
 
 G_STATIC_ASSERT((int)HIBIS_FAILED == HB_FAILED && (int)HIBIS_BAD_INPUT == HB_BAD_INPUT);
@@ -19,22 +18,6 @@ struct hibis_job {
 const char *hibis_version(void)
 {
     return HB_VERSION;
-}
-
-hibis_status hb_api_status(hb_status status, const hb_error *err, hibis_error *error)
-{
-    if (status != HB_OK && error) {
-        g_strlcpy(error->where, err->where, sizeof error->where);
-        g_strlcpy(error->cause, err->cause, sizeof error->cause);
-        g_strlcpy(error->hint, err->hint, sizeof error->hint);
-    }
-    return (hibis_status)status;
-}
-
-int hb_api_threads(int asked)
-{
-    const int wanted = asked > 0 ? asked : hb_cores(1), most = hb_most_threads();
-    return MIN(wanted, most);
 }
 
 static hibis_status new_job(const char *path, const char *text, hibis_job **job, hibis_error *error)

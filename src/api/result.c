@@ -1,8 +1,25 @@
 #include "api/api.h"
 #include "base/libraries.h"
+#include "base/machine.h"
 #include "config/config.h"
 #include "page/show.h"
 #include "store/store.h"
+
+hibis_status hb_api_status(hb_status status, const hb_error *err, hibis_error *error)
+{
+    if (status != HB_OK && error) {
+        g_strlcpy(error->where, err->where, sizeof error->where);
+        g_strlcpy(error->cause, err->cause, sizeof error->cause);
+        g_strlcpy(error->hint, err->hint, sizeof error->hint);
+    }
+    return (hibis_status)status;
+}
+
+int hb_api_threads(int asked)
+{
+    const int wanted = asked > 0 ? asked : hb_cores(1), most = hb_most_threads();
+    return MIN(wanted, most);
+}
 
 hibis_result *hb_api_result(hb_result *found, GPtrArray *inputs, int threads)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "domain/transform.h"
+#include "domain/plans.h"
 
 const char *const hb_boundary_names[HB_BOUNDARY_COUNT] = {"dirichlet", "neumann", "periodic"};
 
@@ -12,8 +12,8 @@ static const double first_node[HB_BOUNDARY_COUNT] = {1, 0.5, 0};
 hb_grid *hb_grid_new(size_t dimension, const hb_grid_axis *axes)
 {
     hb_grid *grid = g_atomic_rc_box_new(hb_grid);
-    *grid = (hb_grid){
-        .dimension = dimension, .size = 1, .volume = 1, .threads = 1, .plans = hb_plans_new()};
+    *grid = (hb_grid){.dimension = dimension, .size = 1, .volume = 1, .threads = 1};
+    grid->plans = g_new0(axis_plans, HB_MAX_DIMENSION);
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         grid->axes[d] = d < dimension ? axes[d] : (hb_grid_axis){HB_PERIODIC, 1, 0, 1};
         grid->size *= grid->axes[d].points;
@@ -29,7 +29,15 @@ hb_grid *hb_grid_keep(const hb_grid *grid)
 
 static void clear_grid(void *grid)
 {
-    hb_plans_free(((hb_grid *)grid)->plans);
+    axis_plans *plans = ((hb_grid *)grid)->plans;
+#pragma omp critical(fftw_planner)
+    for (axis_plans *axis = plans; axis < plans + HB_MAX_DIMENSION; axis++) {
+        for (int way = 0; way < DIRECTION_COUNT; way++)
+            g_free(axis->matrices[way]);
+        fftw_destroy_plan(axis->complex_transform);
+        g_free(axis->sines);
+    }
+    g_free(plans);
 }
 
 void hb_grid_release(hb_grid *grid)
@@ -153,4 +161,9 @@ long hb_grid_continued_node(const hb_grid_axis *axis, long j)
         return wrapped(j, n);
     j = wrapped(j, 2 * n);
     return MIN(j, 2 * n - 1 - j);
+}
+
+void hb_grid_entries_clear(hb_grid_entries *entries)
+{
+    g_clear_pointer(&entries->by_lag, g_free);
 }

@@ -1,6 +1,5 @@
-#include "domain/transform.h"
-
-#include <fftw3.h> /* Before cblas.h, whose complex.h would change fftw_complex. */
+/* A grid's transforms, and the entries of functions of its Laplacian. */
+#include "domain/plans.h" /* Before cblas.h, whose complex.h would change fftw_complex. */
 
 #include <cblas.h>
 #include <math.h>
@@ -9,40 +8,8 @@
 
 #include "domain/grid.h"
 
-typedef enum { TO_MODES, TO_NODES, TO_LAGS, DIRECTION_COUNT } direction;
-
-/* FFTW's own sine, cosine and Hartley transforms use no vector instructions, and take two to seven
- * times as long as the complex transform from which all follow. So an axis has one of those, whose
- * length L is the axis's, plus one if it is a Dirichlet axis. */
-typedef struct {
-    fftw_plan complex_transform;
-    double *sines;                     /* sin(pi j / 2 L), for j = 0..L. */
-    double *matrices[DIRECTION_COUNT]; /* Of a short axis whose length FFTW is slow at. */
-} axis_plans;
-
-struct hb_plans {
-    axis_plans axes[HB_MAX_DIMENSION];
-};
-
 /* The cosine transform to lags is this much longer than the axis. */
 static const size_t extra_lags[HB_BOUNDARY_COUNT] = {[HB_DIRICHLET] = 2, [HB_NEUMANN] = 1};
-
-struct hb_plans *hb_plans_new(void)
-{
-    return g_new0(struct hb_plans, 1);
-}
-
-void hb_plans_free(struct hb_plans *plans)
-{
-#pragma omp critical(fftw_planner)
-    for (axis_plans *axis = plans->axes; axis < plans->axes + HB_MAX_DIMENSION; axis++) {
-        for (int way = 0; way < DIRECTION_COUNT; way++)
-            g_free(axis->matrices[way]);
-        fftw_destroy_plan(axis->complex_transform);
-        g_free(axis->sines);
-    }
-    g_free(plans);
-}
 
 static size_t length(const hb_grid_axis *axis, direction way)
 {
@@ -273,7 +240,7 @@ static void execute(const hb_grid *grid, direction way, double *x)
         size *= length(&grid->axes[d], way);
     for (size_t d = 0, stride = 1; d < grid->dimension; stride *= length(&grid->axes[d++], way)) {
         const hb_grid_axis *axis = &grid->axes[d];
-        axis_plans *plans = &grid->plans->axes[d];
+        axis_plans *plans = &grid->plans[d];
         const size_t n = length(axis, way);
         lines slab =
             stride == 1 ? (lines){NULL, size / n, n, n, 1} : (lines){NULL, stride, 1, n, stride};
@@ -372,9 +339,4 @@ double hb_grid_entry(const hb_grid_entries *entries, size_t i, size_t j)
     hb_grid_position(entries->grid, i, at_i);
     hb_grid_position(entries->grid, j, at_j);
     return sum_images(entries, entries->grid->dimension, at_i, at_j, 0);
-}
-
-void hb_grid_entries_clear(hb_grid_entries *entries)
-{
-    g_clear_pointer(&entries->by_lag, g_free);
 }

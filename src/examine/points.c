@@ -161,7 +161,7 @@ hb_status hb_subject_place(hb_subject *s, size_t dimension, bool anywhere, size_
     hb_frame_gather(&exam->points, &s->all, 0, s->all.count, 0, s->chosen);
     exam->weight = measure / count;
     exam->centre = central_point(&exam->points) + 1;
-    return hb_subject_signal(s, err);
+    return HB_OK;
 }
 
 /* It interpolates between the nearest point below 1/e and that point's nearest neighbour above. */

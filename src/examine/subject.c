@@ -41,6 +41,7 @@ static hb_status from_kernel(hb_subject *s, size_t dimension, hb_error *err)
     HB_TRY(hb_kernel_new(config, KERNEL, dimension, false, &first, err));
     const hb_kernel_traits traits = hb_kernel_traits_of(first);
     HB_TRY(hb_subject_place(s, dimension, true, traits.nodes, err));
+    HB_TRY(hb_subject_signal(s, err));
     const hb_frame *frame = &s->exam->points;
     if (omits)
         hb_resolve_length(config, frame);
@@ -101,6 +102,7 @@ static hb_status from_law(hb_subject *s, const hb_setting *row, size_t dimension
 {
     const hb_model *model = s->setup.model;
     HB_TRY(hb_subject_place(s, dimension, false, 0, err));
+    HB_TRY(hb_subject_signal(s, err));
     HB_TRY(start_gram(s, err));
     g_assert(s->gram.re); /* Only kernels are rehearsed. */
     if (row->prior == &hb_prior_covariance_matrix) {

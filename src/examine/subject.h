@@ -37,14 +37,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_subject, hb_subject_clear)
 
 /* Reads data.file, if there is one, and finds how many coordinates the points will have. */
 hb_status hb_subject_read_data(hb_subject *subject, size_t *dimension, hb_error *err);
-/* Sets the points, their weight and centre, and the signal. A kernel can be evaluated `anywhere`;
+/* Sets the points, their weight and their centre. A kernel can be evaluated `anywhere`;
  * one that holds a matrix has that many `nodes`, and any other prior has 0. */
 hb_status hb_subject_place(hb_subject *subject, size_t dimension, bool anywhere, size_t nodes,
                            hb_error *err);
 
 const hb_grid *hb_subject_grid(const hb_subject *subject); /* NULL at sites, or without a domain. */
 
-/* Its last step. */
+/* Sets the signal, once the points are placed. */
 hb_status hb_subject_signal(hb_subject *subject, hb_error *err);
 /* Whether data.coordinates are places in the field. */
 bool hb_subject_has_sites(const hb_subject *subject);

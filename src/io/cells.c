@@ -169,6 +169,25 @@ hb_table *hb_cells_new(const char *path)
     return t;
 }
 
+void hb_table_free(hb_table *table)
+{
+    if (!table)
+        return;
+    g_free(table->path);
+    g_free(table->text);
+    g_free(table->index);
+    g_strfreev(table->names);
+    g_strfreev(table->aliases);
+    g_array_unref(table->codes);
+    g_ptr_array_unref(table->remarks);
+    g_free(table);
+}
+
+hb_place hb_table_place(const hb_table *table, size_t row)
+{
+    return (hb_place){table->path, table->index[row * table->stride]};
+}
+
 hb_status hb_cells_parse(const char *path, char *text, hb_decimal decimal, hb_table **table,
                          hb_error *err)
 {

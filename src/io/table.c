@@ -25,20 +25,6 @@ hb_status hb_table_read(const char *path, hb_decimal decimal, hb_table **table, 
     return HB_OK;
 }
 
-void hb_table_free(hb_table *table)
-{
-    if (!table)
-        return;
-    g_free(table->path);
-    g_free(table->text);
-    g_free(table->index);
-    g_strfreev(table->names);
-    g_strfreev(table->aliases);
-    g_array_unref(table->codes);
-    g_ptr_array_unref(table->remarks);
-    g_free(table);
-}
-
 void hb_table_add_code(hb_table *table, double code)
 {
     g_array_append_val(table->codes, code);
@@ -77,11 +63,6 @@ bool hb_table_has_header(const hb_table *table)
 const char *const *hb_table_names(const hb_table *table)
 {
     return (const char *const *)table->names;
-}
-
-hb_place hb_table_place(const hb_table *table, size_t row)
-{
-    return (hb_place){table->path, table->index[row * table->stride]};
 }
 
 /* Counts the columns whose names equal `name` once `fold` has copied both. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "base/sparse_algebra.h"
 
 enum { BLOCK = 64, PROBES = 64 };
 
@@ -66,10 +67,47 @@ size_t hb_sparsity_longest_row(const hb_sparsity *shape)
     return longest * (size_t)shape->points;
 }
 
+static void copy(const hb_operator *op, G_GNUC_UNUSED bool transposed, size_t count,
+                 const double *in, double *out)
+{
+    memcpy(out, in, count * op->rows * sizeof *out);
+}
+
+static bool stays_sparse(G_GNUC_UNUSED const hb_operator *op, G_GNUC_UNUSED hb_sparsity *shape)
+{
+    return true;
+}
+
+static hb_matrix *ones(const hb_operator *op, G_GNUC_UNUSED const hb_matrix *needed)
+{
+    return hb_sparse_diagonal(op->rows, NULL);
+}
+
+static bool copy_weights(G_GNUC_UNUSED const hb_operator *outer, const hb_operator *op,
+                         const double *weights, double *out)
+{
+    for (size_t i = 0; i < op->rows; i++)
+        out[i] = weights ? weights[i] : 1;
+    return true;
+}
+
+static const hb_operator_type identity = {copy, .sparsity = stays_sparse, .to_sparse = ones,
+                                          .row_squares = copy_weights};
+
+hb_operator *hb_operator_identity(size_t size)
+{
+    return hb_operator_new((hb_operator){&identity, size, size, .cost = 2.0 * size});
+}
+
+bool hb_operator_is_identity(const hb_operator *op)
+{
+    return op->type == &identity;
+}
+
 bool hb_operator_quick_row_squares(const hb_operator *op, const double *weights, double *out)
 {
-    g_autoptr(hb_operator) identity = hb_operator_identity(op->rows);
-    return op->type->row_squares && op->type->row_squares(identity, op, weights, out);
+    g_autoptr(hb_operator) outer = hb_operator_identity(op->rows);
+    return op->type->row_squares && op->type->row_squares(outer, op, weights, out);
 }
 
 /* Otherwise from its rows or its columns, whichever are fewer. */

@@ -44,6 +44,17 @@ hb_operator *hb_operator_product(const hb_operator *a, const hb_operator *b)
     return join(&product, a->rows, b->columns, a, b);
 }
 
+hb_operator *hb_operator_times(const hb_operator *op, double factor)
+{
+    if (factor == 1)
+        return hb_operator_keep(op);
+    g_autofree double *factors = g_new(double, op->rows);
+    for (size_t i = 0; i < op->rows; i++)
+        factors[i] = factor;
+    g_autoptr(hb_operator) diagonal = hb_operator_diagonal(op->rows, factors);
+    return hb_operator_product(diagonal, op);
+}
+
 static void apply_product(const hb_operator *op, bool transposed, size_t count, const double *in,
                           double *out)
 {

@@ -1,46 +1,8 @@
 /* Operators that are given by their entries. */
 #include <math.h>
-#include <string.h>
 
 #include "base/sparse_algebra.h"
 #include "linalg/operator.h"
-
-static void copy(const hb_operator *op, G_GNUC_UNUSED bool transposed, size_t count,
-                 const double *in, double *out)
-{
-    memcpy(out, in, count * op->rows * sizeof *out);
-}
-
-static bool stays_sparse(G_GNUC_UNUSED const hb_operator *op, G_GNUC_UNUSED hb_sparsity *shape)
-{
-    return true;
-}
-
-static hb_matrix *ones(const hb_operator *op, G_GNUC_UNUSED const hb_matrix *needed)
-{
-    return hb_sparse_diagonal(op->rows, NULL);
-}
-
-static bool copy_weights(G_GNUC_UNUSED const hb_operator *outer, const hb_operator *op,
-                         const double *weights, double *out)
-{
-    for (size_t i = 0; i < op->rows; i++)
-        out[i] = weights ? weights[i] : 1;
-    return true;
-}
-
-static const hb_operator_type identity = {copy, .sparsity = stays_sparse, .to_sparse = ones,
-                                          .row_squares = copy_weights};
-
-hb_operator *hb_operator_identity(size_t size)
-{
-    return hb_operator_new((hb_operator){&identity, size, size, .cost = 2.0 * size});
-}
-
-bool hb_operator_is_identity(const hb_operator *op)
-{
-    return op->type == &identity;
-}
 
 static void multiply(const hb_operator *op, bool transposed, size_t count, const double *in,
                      double *out)
@@ -124,17 +86,6 @@ hb_operator *hb_operator_stand_in(size_t rows, size_t columns)
 hb_operator *hb_operator_diagonal(size_t size, const double *values)
 {
     return hb_operator_of_matrix(hb_sparse_diagonal(size, values));
-}
-
-hb_operator *hb_operator_times(const hb_operator *op, double factor)
-{
-    if (factor == 1)
-        return hb_operator_keep(op);
-    g_autofree double *factors = g_new(double, op->rows);
-    for (size_t i = 0; i < op->rows; i++)
-        factors[i] = factor;
-    g_autoptr(hb_operator) diagonal = hb_operator_diagonal(op->rows, factors);
-    return hb_operator_product(diagonal, op);
 }
 
 const hb_matrix *hb_operator_matrix(const hb_operator *op)

@@ -51,6 +51,13 @@ static view view_of(const hb_result *result)
     return v;
 }
 
+bool hb_kernel_sd_varies(const hb_result *result)
+{
+    const hb_axis sd = hb_axis_over_column(hb_result_table(result, "covariance"), "sd");
+    return hb_fact_flag(result, "positive_semidefinite") &&
+           sd.upper - sd.lower > 1e-4 * hb_fact(result, "sd");
+}
+
 static hb_axis about_zero(hb_axis scale)
 {
     const double reach = fmax(scale.upper, -scale.lower);

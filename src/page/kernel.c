@@ -58,13 +58,6 @@ static void add_indefiniteness(GString *text, hb_medium medium, const hb_result 
          -percent * hb_fact(result, "min_eigenvalue") * sqrt(hb_fact(result, "points")));
 }
 
-bool hb_kernel_sd_varies(const hb_result *result)
-{
-    const hb_axis sd = hb_axis_over_column(hb_result_table(result, "covariance"), "sd");
-    return hb_fact_flag(result, "positive_semidefinite") &&
-           sd.upper - sd.lower > 1e-4 * hb_fact(result, "sd");
-}
-
 static void add_spread(GString *text, hb_medium medium, const hb_result *result)
 {
     const hb_axis sd = hb_axis_over_column(hb_result_table(result, "covariance"), "sd");

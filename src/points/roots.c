@@ -140,3 +140,10 @@ hb_status hb_polynomial_roots(const hb_scaled_polynomial *p, double complex *z, 
     }
     return hb_pencil_solve_dense(&companion, z, err);
 }
+
+hb_status hb_pencil_roots(hb_pencil *pencil, const double *ratio, double complex *z, hb_error *err)
+{
+    g_autofree double complex *coefficient = hb_pencil_determinant(pencil, ratio);
+    const hb_scaled_polynomial determinant = {pencil->size, ratio, coefficient};
+    return hb_aberth(&determinant, z) ? HB_OK : hb_pencil_solve_dense(pencil, z, err);
+}

@@ -217,8 +217,8 @@ static void draw_chains(const hb_joint *joint, const hb_sampling *sampling, int 
     }
 }
 
-static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_posterior *posterior,
-                      hb_error *err)
+hb_status hb_exact_fill(const hb_solver *solver, const hb_sampling *sampling,
+                        hb_posterior *posterior, hb_error *err)
 {
     g_auto(hb_exact) exact = {0};
     HB_TRY(solve(solver, (hb_stage){sampling->progress, "integrating", 0}, true, &exact, err));
@@ -231,6 +231,3 @@ static hb_status fill(const hb_solver *solver, const hb_sampling *sampling, hb_p
     draw_chains(&exact.joint, sampling, solver->threads, posterior);
     return HB_OK;
 }
-
-const hb_sampler hb_sampler_exact = {
-    .name = "exact", .independent = true, .fill = fill, .most_learned = 2, .learn = hb_exact_learn};

@@ -24,8 +24,9 @@ double hb_exact_log_constant(const hb_solver *solver);
 /* The log lambdas that the hyperpriors and the back end allow. */
 hb_status hb_exact_range(const hb_solver *solver, double *lower, double *upper, hb_error *err);
 
-hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
-                         hb_posterior *posterior, hb_error *err);
+/* The whole sampler where nothing is learned. */
+hb_status hb_exact_fill(const hb_solver *solver, const hb_sampling *sampling,
+                        hb_posterior *posterior, hb_error *err);
 
 /* The error bound in one gap between nodes, as a share of the posterior, and its centre. */
 typedef struct {

@@ -181,8 +181,8 @@ static void find_quadrature(const hb_surface *surface, fineness wanted, GArray *
     }
 }
 
-hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
-                         hb_posterior *posterior, hb_error *err)
+static hb_status learn(const hb_models *models, const hb_sampling *sampling,
+                       hb_posterior *posterior, hb_error *err)
 {
     g_autoptr(hb_lattice) lattice = NULL;
     HB_TRY(hb_explore(models, sampling, &lattice, posterior, err));
@@ -200,3 +200,6 @@ hb_status hb_exact_learn(const hb_models *models, const hb_sampling *sampling,
                     posterior->finer_nodes);
     return HB_OK;
 }
+
+const hb_sampler hb_sampler_exact = {
+    .name = "exact", .independent = true, .fill = hb_exact_fill, .most_learned = 2, .learn = learn};

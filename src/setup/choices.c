@@ -1,5 +1,7 @@
 #include "setup/choices.h"
 
+#include <math.h>
+
 /* The setting's row, and in *index which of its choices is made; the first by default. */
 static const hb_setting *choice_of(hb_config *config, const char *key, size_t *index)
 {
@@ -123,4 +125,26 @@ const char *hb_own_rows_key(const hb_config *config)
     return hb_rays_key(config)                    ? hb_rays_key(config)
            : row && row->map->siting == HB_BY_ROW ? row->key
                                                   : NULL;
+}
+
+/* Whether the setting is a formula in A that fails on a constant, as 1 / A does. */
+static bool needs_zero_edges(hb_config *config, const char *key, double least)
+{
+    g_autoptr(hb_formula) formula = NULL;
+    double value = 0;
+    if (!hb_config_has(config, key) ||
+        hb_config_formula(config, key, hb_config_get(config, key), hb_spectral_variables, &formula,
+                          &(hb_error){0}) != HB_OK)
+        return false;
+    hb_formula_evaluate(formula, NULL, 1, (const double *[]){&value}, &value);
+    return !(value > least && value < INFINITY);
+}
+
+void hb_default_edges(hb_config *config, bool imaging)
+{
+    const bool zero = (!imaging && hb_prior_is_formula(config)) ||
+                      needs_zero_edges(config, "forward.operator", -INFINITY) ||
+                      needs_zero_edges(config, "noise.covariance", 0);
+    if (!hb_config_has(config, "domain.boundary"))
+        hb_config_resolve_text(config, "domain.boundary", zero ? "dirichlet" : "neumann");
 }

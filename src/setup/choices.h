@@ -26,3 +26,7 @@ const char *hb_non_gaussian_key(hb_config *config);
 const char *hb_prior_matrix_key(const hb_config *config);
 const char *hb_own_rows_key(const hb_config *config); /* K has a row for each datum alone. */
 const char *hb_rays_key(const hb_config *config);
+
+/* Resolves domain.boundary. It must come before a default prior in A is resolved, as zero edges go
+ * only with the user's own, and then not when `imaging`. */
+void hb_default_edges(hb_config *config, bool imaging);

@@ -100,28 +100,6 @@ static bool designed_in_box(const hb_setup *setup, const hb_value *lower, const 
     return inside;
 }
 
-/* Whether the setting is a formula in A that fails on a constant, as 1 / A does. */
-static bool needs_zero_edges(hb_config *config, const char *key, double least)
-{
-    g_autoptr(hb_formula) formula = NULL;
-    double value = 0;
-    if (!hb_config_has(config, key) ||
-        hb_config_formula(config, key, hb_config_get(config, key), hb_spectral_variables, &formula,
-                          &(hb_error){0}) != HB_OK)
-        return false;
-    hb_formula_evaluate(formula, NULL, 1, (const double *[]){&value}, &value);
-    return !(value > least && value < INFINITY);
-}
-
-void hb_default_edges(hb_config *config, bool imaging)
-{
-    const bool zero = (!imaging && hb_prior_is_formula(config)) ||
-                      needs_zero_edges(config, "forward.operator", -INFINITY) ||
-                      needs_zero_edges(config, "noise.covariance", 0);
-    if (!hb_config_has(config, "domain.boundary"))
-        hb_config_resolve_text(config, "domain.boundary", zero ? "dirichlet" : "neumann");
-}
-
 static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *axes, hb_error *err)
 {
     const hb_value *boundary, *lower, *upper;

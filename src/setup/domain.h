@@ -3,9 +3,6 @@
 
 #include "setup/setup.h"
 
-/* Resolves domain.boundary. It must come before a default prior in A is resolved, as zero edges go
- * only with the user's own, and then not when `imaging`. */
-void hb_default_edges(hb_config *config, bool imaging);
 /* Also reads output.predict, whose sites a default domain holds. */
 hb_status hb_setup_domain(hb_setup *setup, hb_error *err);
 /* Refuses sites that are no places of the domain, if the model needs them to be. */

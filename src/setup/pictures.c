@@ -1,7 +1,6 @@
 #include <math.h>
 
 #include "setup/choices.h"
-#include "setup/domain.h"
 #include "setup/files.h"
 #include "setup/pictures.h"
 

@@ -1,8 +1,8 @@
+#include "points/pencil.h"
+
 #include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
-
-#include "points/roots.h"
 
 enum { PANEL = 32 };
 
@@ -81,11 +81,4 @@ hb_status hb_pencil_solve_dense(hb_pencil *pencil, double complex *z, hb_error *
     for (size_t i = 0; pencil->T && i < n; i++)
         z[i] /= divisor[i];
     return HB_OK;
-}
-
-hb_status hb_pencil_roots(hb_pencil *pencil, const double *ratio, double complex *z, hb_error *err)
-{
-    g_autofree double complex *coefficient = hb_pencil_determinant(pencil, ratio);
-    const hb_scaled_polynomial determinant = {pencil->size, ratio, coefficient};
-    return hb_aberth(&determinant, z) ? HB_OK : hb_pencil_solve_dense(pencil, z, err);
 }
