@@ -170,24 +170,8 @@ static uint32_t mark_least(hb_tree *tree, size_t k)
     return box->rank;
 }
 
-static void plant(hb_tree *tree, const double *places)
-{
-    g_autofree point *points = g_new(point, tree->count);
-    for (size_t i = 0; i < tree->count; i++) {
-        points[i].index = i;
-        memcpy(points[i].x, places + HB_TREE_AXES * i, sizeof points[i].x);
-    }
-    grow(tree, points, 1, 0, tree->count);
-    for (size_t d = 0; d < tree->dimension; d++)
-        tree->axes[d] = g_new0(double, tree->count + LEAF);
-    for (size_t i = 0; i < tree->count; i++) {
-        tree->original[i] = points[i].index;
-        for (size_t d = 0; d < tree->dimension; d++)
-            tree->axes[d][i] = points[i].x[d];
-    }
-}
-
-hb_tree *hb_tree_new(size_t count, size_t dimension, const double *places)
+/* Without ranks. */
+static hb_tree *plant(size_t count, size_t dimension, const double *places)
 {
     g_assert(count > 0 && dimension <= HB_TREE_AXES);
     hb_tree *tree = g_new(hb_tree, 1);
@@ -197,13 +181,51 @@ hb_tree *hb_tree_new(size_t count, size_t dimension, const double *places)
                       .rank = g_new(uint32_t, count + LEAF),
                       .handicap = g_new0(double, count + LEAF),
                       .nodes = g_new(node, 4 * (count / LEAF + 1))};
-    plant(tree, places);
     memset(tree->rank, 0xff, (count + LEAF) * sizeof *tree->rank);
-    rank_points(tree);
-    for (size_t i = 0; i < count; i++)
+    g_autofree point *points = g_new(point, count);
+    for (size_t i = 0; i < count; i++) {
+        points[i].index = i;
+        memcpy(points[i].x, places + HB_TREE_AXES * i, sizeof points[i].x);
+    }
+    grow(tree, points, 1, 0, count);
+    for (size_t d = 0; d < dimension; d++)
+        tree->axes[d] = g_new0(double, count + LEAF);
+    for (size_t i = 0; i < count; i++) {
+        tree->original[i] = points[i].index;
+        for (size_t d = 0; d < dimension; d++)
+            tree->axes[d][i] = points[i].x[d];
+    }
+    return tree;
+}
+
+static hb_tree *with_handicaps(hb_tree *tree)
+{
+    for (size_t i = 0; i < tree->count; i++)
         tree->handicap[i] = handicap_of(tree, tree->rank[i]);
     mark_least(tree, 1);
     return tree;
+}
+
+hb_tree *hb_tree_new(size_t count, size_t dimension, const double *places)
+{
+    hb_tree *tree = plant(count, dimension, places);
+    rank_points(tree);
+    return with_handicaps(tree);
+}
+
+hb_tree *hb_tree_joined(const hb_tree *first, const hb_tree *second)
+{
+    const size_t n = first->count, count = n + second->count;
+    g_autofree double *places = g_new(double, (HB_TREE_AXES * count));
+    for (size_t i = 0; i < count; i++)
+        hb_tree_place(i < n ? first : second, i < n ? i : i - n, places + HB_TREE_AXES * i);
+    hb_tree *tree = plant(count, first->dimension, places);
+    tree->distinct = count;
+    for (size_t i = 0; i < count; i++) {
+        const size_t given = tree->original[i];
+        tree->rank[i] = given < n ? first->rank[given] : n + second->rank[given - n];
+    }
+    return with_handicaps(tree);
 }
 
 void hb_tree_free(hb_tree *tree)

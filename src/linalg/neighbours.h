@@ -23,6 +23,9 @@ typedef struct {
 /* A place has HB_TREE_AXES coordinates, of which those past the dimension are 0. Each point in rank
  * is, to a tenth, the furthest from those before it (Guinness, 2018). */
 hb_tree *hb_tree_new(size_t count, size_t dimension, const double *places);
+/* The points of both, those of the second being given and ranked after those of the first, each in
+ * the order of its own positions and ranks. */
+hb_tree *hb_tree_joined(const hb_tree *first, const hb_tree *second);
 void hb_tree_free(hb_tree *tree); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_tree, hb_tree_free)
 

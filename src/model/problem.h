@@ -52,9 +52,9 @@ typedef struct {
     size_t view_count;
     hb_view views[HB_MAX_VIEWS];
 
-    /* For Vecchia's approximation: a borrowed ordering, or NULL for the solver to find its own; and
-     * the share of hb_models. */
-    struct hb_ordering *ordering;
+    /* For Vecchia's approximation: a borrowed ordering, or NULL for the solver to find its own;
+     * likewise a path for draws; and the share of hb_models. */
+    struct hb_ordering *ordering, *path;
     double share;
 } hb_problem;
 

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "model/groups.h"
 #include "setup/choices.h"
+#include "solver/simulation.h"
 #include "summary/diagnostics.h"
 
 static void set_points(hb_result *result, size_t dimension, const size_t *points)
@@ -88,6 +89,14 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
                                 .lag20 = d.lag20};
 }
 
+static void report_neighbours(hb_job *job, const char *use, hb_neighbourhood found)
+{
+    g_autofree char *key = g_strconcat("vecchia.", use, NULL);
+    hb_fact_set(job->result, key,
+                json_pack("{s:i, s:o}", "neighbours", (int)found.m, "error",
+                          hb_json_optional(found.error)));
+}
+
 void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
 {
     hb_result *result = job->result;
@@ -103,6 +112,10 @@ void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
     hb_result_set_parameters(result, count, parameters);
     hb_fact_set(result, "log_evidence", hb_json_optional(posterior->log_evidence));
     hb_fact_set(result, "interpolation_error", hb_json_optional(posterior->error));
+    if (job->solver == &hb_solver_vecchia) {
+        report_neighbours(job, "likelihood", job->ordering->data);
+        report_neighbours(job, "predictions", job->ordering->targets);
+    }
 }
 
 typedef struct {
@@ -131,7 +144,7 @@ static hb_status draw_field(void *context, size_t j, int thread, hb_error *err)
     HB_TRY(hb_progress_check(sampling->progress, "drawing", (double)j / frame->count, err));
     g_autoptr(hb_solver) own = NULL;
     if (!models->fixed)
-        HB_TRY(models->build(models, values, HB_EVERYTHING, 1, &own, err));
+        HB_TRY(models->build(models, values, HB_ONE_DRAW, 1, &own, err));
     hb_rng rng = hb_rng_stream(sampling->seed, HB_STREAM_FIELD, j);
     HB_TRY(hb_solver_draw(own ? own : models->fixed, own ? 0 : thread, exp(draws[HB_SIGMA][i]),
                           exp(draws[HB_DELTA][i]), &rng, memo.value, err));
@@ -153,12 +166,39 @@ static void add_field_draws(hb_job *job)
     }
 }
 
+/* One path serves all the draws: that at the parameters' medians. */
+static hb_status find_path(hb_job *job, const hb_posterior *posterior, hb_ordering **path,
+                           hb_error *err)
+{
+    const hb_model *model = job->setup.model;
+    const bool noisy = job->solver == &hb_solver_vecchia;
+    if (!job->field_draws || !(noisy || hb_simulation_pays(model->typical, model->learned_count)))
+        return HB_OK;
+    const size_t total = job->sampling.chains * job->sampling.draws;
+    double medians[HB_MAX_HYPERPARAMETERS] = {0};
+    for (size_t d = 0; d < HB_PRECISIONS + model->learned_count; d++) {
+        g_autofree double *draws = g_memdup2(posterior->draws[d], total * sizeof *draws);
+        medians[d] = gsl_stats_median(draws, 1, total);
+    }
+    g_autoptr(hb_problem) problem = NULL;
+    HB_TRY(hb_model_at_ratios(model, medians + HB_PRECISIONS, true, &problem, err));
+    *path = hb_ordering_of_nodes(problem, noisy ? exp(medians[HB_DELTA] - medians[HB_SIGMA]) : 0,
+                                 job->threads);
+    report_neighbours(job, "field_draws", (*path)->data);
+    return HB_OK;
+}
+
 hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err)
 {
     add_field_draws(job);
-    return hb_in_parallel(job->field_draws, job->threads, draw_field,
-                          &(drawing){job, models, posterior}, err);
+    g_autoptr(hb_ordering) path = NULL;
+    HB_TRY(find_path(job, posterior, &path, err));
+    job->setup.model->typical->path = path;
+    const hb_status status = hb_in_parallel(job->field_draws, job->threads, draw_field,
+                                            &(drawing){job, models, posterior}, err);
+    job->setup.model->typical->path = NULL;
+    return status;
 }
 
 static void add_statistics(hb_frame *frame, const char *prefix, const hb_field_summary *summary,

@@ -48,8 +48,9 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
 {
     hb_job *job = models->context;
     g_autoptr(hb_problem) problem = NULL;
-    HB_TRY(hb_model_at_ratios(job->setup.model, values, use == HB_EVERYTHING, &problem, err));
+    HB_TRY(hb_model_at_ratios(job->setup.model, values, use >= HB_ONE_DRAW, &problem, err));
     problem->ordering = job->ordering;
+    problem->path = job->setup.model->typical->path;
     problem->share = models->share;
     HB_TRY(hb_solver_new(problem, job->solver, use, threads, solver, err));
     (*solver)->owned = g_steal_pointer(&problem);

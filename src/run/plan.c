@@ -162,7 +162,7 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
     if (job->sampler->step)
         return steps * learned *
                (chosen->seconds / share_of_peak + (type->integrate ? 1 : 3) * again);
-    const hb_workload one_draw = {.draws = 1, .threads = 1};
+    const hb_workload one_draw = {.draws = 1, .threads = 1, .learns = true};
     hb_workload workload = workload_of(job, job->sampler, false);
     workload.draws = 0;
     const double node = type->estimate(problem, &workload).seconds / share_of_peak;

@@ -113,6 +113,13 @@ void hb_conditionals(const hb_evidence *evidence, const hb_points *places,
     }
 }
 
+hb_status hb_not_definite(hb_error *err)
+{
+    hb_reject(err, HB_NOWHERE,
+              "the kernel is not positive definite at the data's sites, given the noise");
+    return hb_hint(err, "see what hibis kernel says of it, and name a repair; or allow more noise");
+}
+
 double hb_conditional_seconds(size_t m)
 {
     return m * (6e-9 + m * (7e-10 + m * 1e-11));

@@ -26,5 +26,7 @@ typedef struct {
 void hb_conditionals(const hb_evidence *evidence, const hb_points *places,
                      const uint32_t *neighbours, size_t count, const uint32_t *which,
                      double *weights, double *variances);
+/* The fault of such a kernel. */
+hb_status hb_not_definite(hb_error *err);
 /* Roughly, for one of them. */
 double hb_conditional_seconds(size_t m);

@@ -11,6 +11,7 @@
 #include "linalg/band.h"
 #include "model/covariance.h"
 #include "solver/modes.h"
+#include "solver/simulation.h"
 
 enum { BLOCK = 256, PANEL = 128 };
 
@@ -25,24 +26,26 @@ typedef struct {
     size_t size;
     double *matrix; /* G, or U for HB_EVERYTHING: its last modes.count vectors are the modes. */
     hb_band band;
-    hb_matrix *root; /* Of the joint prior of the nodes and the data's sites, once it is needed. */
+    hb_matrix *root; /* Of the prior at the data's sites and perhaps the nodes, once needed. */
 } dense_kernel;
 
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
 {
     const double size = problem->data.map->rows, sites = problem->data.sites.rows;
+    const bool simulates = workload->draws && hb_simulation_pays(problem, workload->learns);
     const double targets = hb_problem_targets(problem),
-                 joint = workload->draws ? size + problem->views[0].sites.rows : 0;
+                 nodes = simulates || problem->data.on_nodes ? 0 : problem->views[0].sites.rows,
+                 joint = workload->draws ? sites + nodes : 0;
     const double mapping =
         hb_operator_is_identity(problem->data.map) ? 0 : sites * sites * (2 * size + 80);
     const double operations =
         1.6 * pow(size, 3) + mapping + joint * joint * (joint / 2 + HB_KERNEL_VALUE_COST) +
-        workload->draws *
-            (hb_covariance_cost(&problem->data, problem->views) + 10 * joint * joint) +
+        workload->draws * 20 * (joint * joint + size * size) +
         (workload->moments > 0) * (2.5 * pow(size, 3) + (2 * size + 80) * size * targets + mapping);
     return (hb_estimate){
         .decisive = size <= 1000 ? "the prior is a kernel, and the data are few" : NULL,
-        .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size),
+        .seconds = operations / HB_OPERATIONS_A_SECOND + hb_modes_seconds(problem, workload, size) +
+                   (simulates ? workload->draws * hb_simulation_seconds(problem) : 0),
         .bytes = sizeof(double) *
                  (3 * size * size + 2 * joint * joint + workload->threads * 3.0 * BLOCK * sites),
     };
@@ -55,13 +58,6 @@ static void whiten_block(const dense_kernel *self, bool transposed, size_t count
         return;
     g_autofree double *raw = g_memdup2(block, count * self->size * sizeof *block);
     hb_operator_apply(whiten, transposed, count, raw, block);
-}
-
-static hb_status not_definite(hb_error *err)
-{
-    hb_reject(err, HB_NOWHERE,
-              "the kernel is not positive definite at the data's sites, given the noise");
-    return hb_hint(err, "see what hibis kernel says of it, and name a repair; or allow more noise");
 }
 
 /* Eigenvalues within rounding of zero are zero. */
@@ -81,6 +77,11 @@ static hb_status find_modes(dense_kernel *self, double rounding, hb_traits *trai
     return HB_OK;
 }
 
+static bool has_one_lambda(const hb_system *system)
+{
+    return system->use == HB_ONE_LAMBDA || system->use == HB_ONE_DRAW;
+}
+
 static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
 {
     const hb_system *system = self->system;
@@ -93,8 +94,8 @@ static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
     }
     *traits = (hb_traits){.rank = n, .typical = cblas_dasum(n, self->matrix, n + 1) / n};
     if (!(traits->typical > 0 && isfinite(traits->typical)))
-        return not_definite(err);
-    if (system->use == HB_ONE_LAMBDA)
+        return hb_not_definite(err);
+    if (has_one_lambda(system))
         return HB_OK;
     const size_t width = system->use == HB_MANY_LAMBDAS && n > 1000 ? 48 : 1;
     self->band = hb_band_of(n, width, self->matrix, system->nrhs, system->data);
@@ -102,7 +103,7 @@ static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
     traits->lowest = hb_band_exceeds(&self->band, 16 * rounding) ? 0 : 16 * rounding;
     while (!hb_band_exceeds(&self->band, -traits->lowest / 2))
         if ((traits->lowest *= 2) > 1e6 * rounding)
-            return not_definite(err);
+            return hb_not_definite(err);
     return system->use == HB_EVERYTHING ? find_modes(self, rounding, traits, err) : HB_OK;
 }
 
@@ -127,14 +128,22 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     return factorise(self, traits, err);
 }
 
+/* A new Cholesky factor of G + lambda I, or NULL. */
+static double *cholesky(const dense_kernel *self, double lambda)
+{
+    const size_t n = self->size;
+    g_autofree double *L = g_memdup2(self->matrix, n * n * sizeof *L);
+    cblas_daxpy(n, 1, &lambda, 0, L, n + 1);
+    return LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) ? NULL : g_steal_pointer(&L);
+}
+
 static bool integrate_by_cholesky(const dense_kernel *self, double lambda, double *gram,
                                   double *log_determinant)
 {
     const size_t n = self->size, nrhs = self->system->nrhs;
-    g_autofree double *L = g_memdup2(self->matrix, n * n * sizeof *L);
+    g_autofree double *L = cholesky(self, lambda);
     g_autofree double *solved = g_memdup2(self->system->data, nrhs * n * sizeof *solved);
-    cblas_daxpy(n, 1, &lambda, 0, L, n + 1);
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, L, n) != 0)
+    if (!L)
         return false;
     cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, CblasNoTrans, CblasNonUnit, n, nrhs, 1, L, n,
                 solved, n);
@@ -154,10 +163,10 @@ static hb_status integrate(void *backend, int thread, double lambda, const doubl
     dense_kernel *self = backend;
     if (self->system->use == HB_EVERYTHING)
         return hb_modes_integrate(self, thread, lambda, weights, gram, log_determinant, err);
-    const bool definite = self->system->use == HB_ONE_LAMBDA
+    const bool definite = has_one_lambda(self->system)
                               ? integrate_by_cholesky(self, lambda, gram, log_determinant)
                               : hb_band_integrate(&self->band, lambda, gram, log_determinant);
-    return definite ? HB_OK : not_definite(err);
+    return definite ? HB_OK : hb_not_definite(err);
 }
 
 static const double *mode_vectors(const dense_kernel *self)
@@ -316,61 +325,86 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     return HB_OK;
 }
 
-/* A pivoted Cholesky factor of the covariance of the nodes followed by the data. */
-static hb_matrix *joint_root(const dense_kernel *self)
+/* A pivoted Cholesky factor of the kernel at the data's sites, followed by the nodes unless they
+ * are the same or are left to a path. */
+static hb_matrix *prior_root(const hb_problem *problem)
 {
-    const hb_view *views[] = {&self->system->problem->views[0], &self->system->problem->data};
-    const size_t starts[] = {0, views[0]->map->rows}, n = starts[1] + self->size;
-    g_autofree double *C = g_new0(double, (n * n)), *block = g_new(double, (BLOCK * n));
-    for (int right = 0; right < 2; right++) {
-        for (int left = right; left < 2; left++) {
-            const size_t rows = views[left]->map->rows, columns = views[right]->map->rows;
-            for (size_t first = 0; first < columns; first += BLOCK) {
-                const size_t count = MIN(BLOCK, columns - first);
-                hb_covariance_block(self->kernel, views[left], views[right], first, count, block);
-                LAPACKE_dlacpy_work(LAPACK_COL_MAJOR, 'A', rows, count, block, rows,
-                                    C + (starts[right] + first) * n + starts[left], n);
-            }
-        }
+    const hb_frame *sites = &problem->data.sites, *nodes = &problem->views[0].sites;
+    const bool joint = !problem->path && !problem->data.on_nodes &&
+                       !hb_kernel_traits_of(problem->prior->kernel).nodes;
+    const size_t n = sites->rows + joint * nodes->rows;
+    g_autofree double *places = g_new(double, (sites->count * n)), *C = g_new(double, (n * n));
+    const double *axes[HB_TREE_AXES];
+    for (size_t d = 0; d < sites->count; d++) {
+        axes[d] = memcpy(places + d * n, sites->columns[d].values, sites->rows * sizeof *places);
+        cblas_dcopy(n - sites->rows, nodes->columns[d].values, 1, places + d * n + sites->rows, 1);
     }
+    hb_kernel_gram(problem->prior->kernel, &(hb_points){n, sites->count, axes}, C);
     return hb_matrix_pivoted_root(n, C);
 }
 
-/* Corrects a joint prior draw by the misfit of its own noisy data (Matheron's rule). */
-static hb_status draw(void *backend, int thread, double sigma, double delta,
-                      const double *combination, hb_rng *rng, double *w,
-                      G_GNUC_UNUSED hb_error *err)
+/* x = (G + lambda I)^-1 x, but for directions that the field does not reach. */
+static hb_status solve(const dense_kernel *self, double lambda, double *x, hb_error *err)
+{
+    const size_t n = self->size, count = self->modes.count;
+    if (has_one_lambda(self->system)) {
+        g_autofree double *L = cholesky(self, lambda);
+        if (!L)
+            return hb_not_definite(err);
+        LAPACKE_dpotrs_work(LAPACK_COL_MAJOR, 'L', n, 1, L, n, x, n);
+        return HB_OK;
+    }
+    g_autofree double *c = g_new(double, count);
+    cblas_dgemv(CblasColMajor, CblasTrans, n, count, 1, mode_vectors(self), n, x, 1, 0, c, 1);
+    for (size_t k = 0; k < count; k++)
+        c[k] /= self->modes.s[k] * self->modes.s[k] + lambda;
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, count, 1, mode_vectors(self), n, c, 1, 0, x, 1);
+    return HB_OK;
+}
+
+/* out += op z / sqrt(precision), for white z. */
+static void add_random(const hb_operator *op, double precision, hb_rng *rng, double *out)
+{
+    g_autofree double *z = g_new(double, op->columns), *image = g_new(double, op->rows);
+    hb_rng_normals(rng, op->columns, z);
+    hb_operator_apply(op, false, 1, z, image);
+    cblas_daxpy(op->rows, 1 / sqrt(precision), image, 1, out, 1);
+}
+
+/* Corrects a prior draw R xi by the misfit of its own noisy data (Matheron's rule):
+ *     xi += (whiten H R)^T (G + lambda I)^-1 misfit. */
+static hb_status draw(void *backend, G_GNUC_UNUSED int thread, double sigma, double delta,
+                      const double *combination, hb_rng *rng, double *w, hb_error *err)
 {
     dense_kernel *self = backend;
     const hb_problem *problem = self->system->problem;
+    const hb_view *data = &problem->data;
     if (g_once_init_enter(&self->root))
-        g_once_init_leave(&self->root, joint_root(self));
-    const size_t n = self->modes.count, nodes = problem->views[0].map->rows;
-    g_autofree double *xi = g_new(double, self->root->columns),
-                      *prior = g_new(double, self->root->rows);
-    hb_rng_normals(rng, self->root->columns, xi);
-    cblas_dscal(self->root->columns, 1 / sqrt(delta), xi, 1);
-    hb_matrix_apply(self->root, false, 1, xi, prior);
-    double *data = prior + nodes;
-    whiten_block(self, false, 1, data);
-
-    g_autofree double *c = g_new(double, n), *block = g_new(double, BLOCK * self->size);
-    hb_rng_normals(rng, n, c);
-    cblas_dgemv(CblasColMajor, CblasTrans, self->size, n, 1, mode_vectors(self), self->size, data,
-                1, 1 / sqrt(sigma), c, 1);
-    const double *z = hb_modes_combine(&self->modes, thread, combination), *s = self->modes.s;
-    for (size_t k = 0; k < n; k++)
-        c[k] = (z[k] - c[k]) / (s[k] * s[k] + delta / sigma);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, self->size, n, 1, mode_vectors(self), self->size, c, 1,
-                0, data, 1);
-    whiten_block(self, true, 1, data);
-    for (size_t first = 0; first < nodes; first += BLOCK) {
-        const size_t count = MIN(BLOCK, nodes - first);
-        hb_covariance_block(self->kernel, &problem->data, &problem->views[0], first, count, block);
-        cblas_dgemv(CblasColMajor, CblasTrans, self->size, count, 1, block, self->size, data, 1, 1,
-                    prior + first, 1);
-    }
-    memcpy(w, prior, nodes * sizeof *w);
+        g_once_init_leave(&self->root, prior_root(problem));
+    const hb_matrix *R = self->root;
+    const size_t n = self->size, nodes = problem->views[0].sites.rows;
+    g_autofree double *xi = g_new(double, R->columns + 1), *prior = g_new0(double, R->rows),
+                      *change = g_new0(double, R->rows), *misfit = g_new(double, n);
+    hb_rng_normals(rng, R->columns, xi);
+    cblas_dscal(R->columns, 1 / sqrt(delta), xi, 1);
+    hb_matrix_apply(R, false, 1, xi, prior);
+    hb_operator_apply(data->map, false, 1, prior, misfit);
+    if (data->Z)
+        add_random(data->Z, delta, rng, misfit);
+    whiten_block(self, false, 1, misfit);
+    g_autoptr(hb_operator) white = hb_operator_identity(n);
+    add_random(white, sigma, rng, misfit);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, n, self->system->nrhs, 1, self->system->data, n,
+                combination, 1, -1, misfit, 1);
+    HB_TRY(solve(self, delta / sigma, misfit, err));
+    whiten_block(self, true, 1, misfit);
+    hb_operator_apply(data->map, true, 1, misfit, change);
+    hb_matrix_apply(R, true, 1, change, xi);
+    hb_matrix_apply(R, false, 1, xi, change);
+    cblas_daxpy(R->rows, 1, change, 1, prior, 1);
+    if (problem->path)
+        return hb_simulate(problem->path, problem, prior, NULL, delta, rng, w, err);
+    memcpy(w, prior + R->rows - nodes, nodes * sizeof *w);
     return HB_OK;
 }
 

@@ -23,18 +23,25 @@ hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places)
     return hb_tree_new(places->count, places->dimension, mapped);
 }
 
-uint32_t *hb_earlier_neighbours(const hb_tree *tree, size_t m, int threads)
+static uint32_t *neighbours_from(const hb_tree *tree, size_t rank, size_t m, int threads)
 {
     uint32_t *neighbours = g_new(uint32_t, (tree->count * m));
 #pragma omp parallel for schedule(dynamic) num_threads(threads)
     for (size_t first = 0; first < tree->count; first += CHUNK) {
         double place[HB_TREE_AXES], guess = 0;
         for (size_t i = first; i < MIN(first + CHUNK, tree->count); i++) {
+            if (tree->rank[i] < rank)
+                continue;
             hb_tree_place(tree, i, place);
             hb_tree_search(tree, place, tree->rank[i], m, &guess, neighbours + i * m);
         }
     }
     return neighbours;
+}
+
+uint32_t *hb_earlier_neighbours(const hb_tree *tree, size_t m, int threads)
+{
+    return neighbours_from(tree, 0, m, threads);
 }
 
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,
@@ -83,6 +90,19 @@ double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const doubl
     return noise;
 }
 
+double *hb_ordering_doubt(const hb_ordering *path, const hb_problem *problem, const double *noise)
+{
+    const size_t count = path->sites.count;
+    double *doubt = g_new(double, count + 1);
+    hb_kernel_diagonal(problem->prior->kernel, &path->sites, doubt);
+    for (size_t s = 0; s < count; s++)
+        doubt[s] = 1e-12 * doubt[s] + 1 / HB_SILENCE;
+    for (size_t i = 0; noise && i < problem->data.sites.rows; i++)
+        doubt[path->site_of[i]] = MAX(doubt[path->site_of[i]], noise[i]);
+    doubt[count] = HB_SILENCE;
+    return doubt;
+}
+
 /* The places `which`, and then the first once more. The caller frees the axes. */
 static hb_points gather(const hb_points *places, size_t count, const uint32_t *which, double **axes)
 {
@@ -100,8 +120,13 @@ static void free_axes(double **axes)
         g_clear_pointer(&axes[d], g_free);
 }
 
-static void find_sites(hb_ordering *o, const hb_points *data, bool pooled)
+static void find_sites(hb_ordering *o, const hb_problem *problem)
 {
+    const hb_frame *frame = &problem->data.sites;
+    const double *given[HB_TREE_AXES];
+    const hb_points points = hb_points_of(frame, 0, frame->rows, given), *data = &points;
+    const bool pooled = !hb_covariance_has_white(problem->prior->kernel, frame);
+    o->metric = hb_kernel_metric(problem->prior->kernel);
     o->tree = hb_metric_tree(&o->metric, data);
     o->site_of = g_new(uint32_t, data->count);
     if (!pooled || o->tree->distinct == data->count) {
@@ -128,30 +153,37 @@ typedef struct {
     const hb_ordering *ordering;
     hb_evidence evidence;
     size_t population, count;
-    double *axes[HB_TREE_AXES];
+    double axes[HB_TREE_AXES][SAMPLE];
     size_t before[SAMPLE];
     double noise[SAMPLE]; /* Their own. */
 } sample;
 
-static void add_to_sample(sample *s, const hb_points *places, size_t count, bool are_sites)
+static void add_place(sample *s, const hb_points *places, size_t i)
 {
-    for (size_t k = 0; k < count; k++, s->count++) {
-        const size_t i =
-            count == places->count ? k : (size_t)(fmod(k * HB_GOLDEN, 1) * places->count);
-        for (size_t d = 0; d < places->dimension; d++) {
-            s->axes[d] = s->axes[d] ? s->axes[d] : g_new(double, SAMPLE);
-            s->axes[d][s->count] = places->axes[d][i];
-        }
-        s->before[s->count] = are_sites ? s->ordering->tree->rank[i] : s->ordering->sites.count;
-        s->noise[s->count] = are_sites ? s->evidence.lambda * s->evidence.noise[i] : 0;
-    }
+    for (size_t d = 0; d < places->dimension; d++)
+        s->axes[d][s->count] = places->axes[d][i];
+    s->before[s->count++] = s->ordering->sites.count;
+}
+
+static void add_site(sample *s, size_t i)
+{
+    add_place(s, &s->ordering->sites, i);
+    s->before[s->count - 1] = s->ordering->tree->rank[i];
+    s->noise[s->count - 1] = s->evidence.lambda * s->evidence.noise[i];
+}
+
+/* The k-th of `count` that are spread over a population. */
+static size_t spread(size_t k, size_t count, size_t population)
+{
+    return count == population ? k : (size_t)(fmod(k * HB_GOLDEN, 1) * population);
 }
 
 /* If more neighbours lower a variance by the factor e^x, they move the mean by sqrt(x) sds. */
 static double mean_log_variance(sample *s, size_t m)
 {
     const hb_tree *tree = s->ordering->tree;
-    const hb_points places = {s->count, tree->dimension, (const double *const *)s->axes};
+    const hb_points places = {s->count, tree->dimension,
+                              (const double *[]){s->axes[0], s->axes[1], s->axes[2], s->axes[3]}};
     g_autofree uint32_t *neighbours = g_new(uint32_t, (s->count * m));
     g_autofree double *weights = g_new(double, (s->count * m));
     double place[HB_TREE_AXES], variances[SAMPLE], prior[SAMPLE], guess = 0, sum = 0;
@@ -167,26 +199,35 @@ static double mean_log_variance(sample *s, size_t m)
     return sum / s->count;
 }
 
-/* Each is held against the next but one. While all the conditionals take under `brief` seconds,
- * the error is to be negligible; after that, small. */
-static hb_neighbourhood settle(sample *s, size_t most, double brief)
+/* m is raised to make the error negligible while all the conditionals take under `brief` seconds;
+ * to make it small up to `usual`; and to keep it from being large while they take under `patient`.
+ */
+typedef struct {
+    double brief;
+    size_t usual;
+    double patient;
+} budget;
+
+static const budget for_data = {0.005, 47, 0.3}, for_targets = {0.03, 63, 3},
+                    for_draws = {0.005, 31, 0.1};
+
+/* Each m is held against the next but one. */
+static hb_neighbourhood settle(sample *s, const budget *b)
 {
     static const size_t ladder[] = {11, 15, 23, 31, 47, 63, 95, 127, 191, 255};
-    const double negligible = 0.01, small = 0.07;
+    const double negligible = 0.01, small = 0.07, large = 0.15;
     double logs[G_N_ELEMENTS(ladder)];
     for (size_t k = 0;; k++) {
         logs[k] = mean_log_variance(s, ladder[k]);
         if (k < 2)
             continue;
         const double error = sqrt(fmax(logs[k - 2] - logs[k], 0));
-        const size_t next = ladder[k - 1];
-        const bool raise = s->population * hb_conditional_seconds(next) < brief
-                               ? error > negligible
-                               : error > small && next <= most;
-        if (!raise || k + 1 == G_N_ELEMENTS(ladder)) {
-            free_axes(s->axes);
+        const double seconds = s->population * hb_conditional_seconds(ladder[k - 1]);
+        const bool raise = (error > negligible && seconds < b->brief) ||
+                           (error > small && ladder[k - 1] <= b->usual) ||
+                           (error > large && seconds < b->patient);
+        if (!raise || k + 1 == G_N_ELEMENTS(ladder))
             return (hb_neighbourhood){ladder[k - 2], error};
-        }
     }
 }
 
@@ -197,8 +238,9 @@ static void settle_both(hb_ordering *o, const hb_problem *problem, const hb_prob
     g_autofree double *noise = hb_ordering_noise(o, problem->data.map->rows, gains);
     const hb_evidence evidence = {problem->prior->kernel, o->sites, noise, lambda};
     sample s = {o, evidence, o->sites.count};
-    add_to_sample(&s, &o->sites, MIN(o->sites.count, SAMPLE), true);
-    o->data = settle(&s, 47, 0.005);
+    for (size_t k = 0, count = MIN(o->sites.count, SAMPLE); k < count; k++)
+        add_site(&s, spread(k, count, o->sites.count));
+    o->data = settle(&s, &for_data);
 
     s = (sample){o, evidence};
     for (size_t v = 0; v < MIN(wanted->view_count, 2); v++) {
@@ -207,28 +249,75 @@ static void settle_both(hb_ordering *o, const hb_problem *problem, const hb_prob
         const hb_points places = hb_points_of(at, 0, at->rows, axes);
         if (wanted->views[v].is_data || at->rows != wanted->views[v].map->rows)
             continue;
-        add_to_sample(&s, &places, MIN(at->rows, SAMPLE / 2), false);
+        for (size_t k = 0, count = MIN(at->rows, SAMPLE / 2); k < count; k++)
+            add_place(&s, &places, spread(k, count, at->rows));
         s.population += at->rows;
     }
     if (s.count)
-        o->targets = settle(&s, 63, 0.03);
+        o->targets = settle(&s, &for_targets);
 }
 
 hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted, double lambda,
                              size_t m, int threads)
 {
-    const hb_kernel *kernel = problem->prior->kernel;
-    const double *axes[HB_TREE_AXES];
-    const hb_points data = hb_points_of(&problem->data.sites, 0, problem->data.sites.rows, axes);
     hb_ordering *o = g_atomic_rc_box_new0(hb_ordering);
-    o->metric = hb_kernel_metric(kernel);
-    find_sites(o, &data, !hb_covariance_has_white(kernel, &problem->data.sites));
+    find_sites(o, problem);
     o->data = (hb_neighbourhood){m ? m : HB_USUAL_NEIGHBOURS, NAN};
     o->targets = (hb_neighbourhood){m ? m : HB_USUAL_TARGET_NEIGHBOURS, NAN};
     if (m == 0 && !isnan(lambda))
         settle_both(o, problem, wanted, lambda);
     o->neighbours = hb_earlier_neighbours(o->tree, o->data.m, threads);
     return o;
+}
+
+static void join_nodes(hb_ordering *path, const hb_ordering *o, const hb_problem *problem)
+{
+    const hb_frame *nodes = &problem->views[0].sites;
+    const size_t sites = o->sites.count, data = problem->data.sites.rows;
+    const double *axes[HB_TREE_AXES];
+    const hb_points places = hb_points_of(nodes, 0, nodes->rows, axes);
+    g_autoptr(hb_tree) own = hb_metric_tree(&o->metric, &places);
+    const hb_tree *tree = path->tree = hb_tree_joined(o->tree, own);
+    path->metric = o->metric;
+    path->sites = (hb_points){tree->count, tree->dimension, (const double *const *)path->axes};
+    path->site_of = g_new(uint32_t, data + nodes->rows);
+    path->steps = g_new(uint32_t, nodes->rows);
+    g_autofree uint32_t *moved = g_new(uint32_t, sites);
+    for (size_t d = 0; d < tree->dimension; d++)
+        path->axes[d] = g_new(double, tree->count + 1);
+    for (size_t s = 0; s <= tree->count; s++) {
+        const size_t at = s % tree->count, given = tree->original[at];
+        const size_t i = given < sites ? given : own->original[given - sites];
+        for (size_t d = 0; d < tree->dimension; d++)
+            path->axes[d][s] = (given < sites ? o->axes[d] : axes[d])[i];
+        if (given < sites)
+            moved[i] = at;
+        else
+            path->steps[tree->rank[at] - sites] = path->site_of[data + i] = at;
+    }
+    for (size_t i = 0; i < data; i++)
+        path->site_of[i] = moved[o->site_of[i]];
+}
+
+hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int threads)
+{
+    const size_t data = problem->data.sites.rows, nodes = problem->views[0].sites.rows;
+    g_autoptr(hb_ordering) o = g_atomic_rc_box_new0(hb_ordering);
+    hb_ordering *path = g_atomic_rc_box_new0(hb_ordering);
+    find_sites(o, problem);
+    join_nodes(path, o, problem);
+
+    g_autofree double *gains = lambda > 0 ? hb_data_gains(problem) : NULL;
+    g_autofree double *noise = gains ? hb_ordering_noise(o, data, gains) : NULL;
+    for (size_t i = 0; gains && i < data; i++)
+        gains[i] = lambda * noise[o->site_of[i]];
+    g_autofree double *doubt = hb_ordering_doubt(path, problem, gains);
+    sample s = {path, {problem->prior->kernel, path->sites, doubt, 1}, nodes};
+    for (size_t k = 0, count = MIN(nodes, SAMPLE); k < count; k++)
+        add_site(&s, path->steps[(size_t)(nodes * pow((double)k / count, 2))]);
+    path->data = settle(&s, &for_draws);
+    path->neighbours = neighbours_from(path->tree, o->sites.count, path->data.m, threads);
+    return path;
 }
 
 hb_ordering *hb_ordering_keep(const hb_ordering *ordering)
@@ -243,6 +332,7 @@ static void clear(void *ordering)
     free_axes(o->axes);
     g_free(o->site_of);
     g_free(o->neighbours);
+    g_free(o->steps);
 }
 
 void hb_ordering_release(hb_ordering *ordering)

@@ -23,6 +23,7 @@ typedef struct hb_ordering {
     uint32_t *site_of; /* Each datum's. Data share a site unless the kernel has a white term. */
     uint32_t *neighbours;
     hb_neighbourhood data, targets;
+    uint32_t *steps;            /* Only of a path: its nodes' positions, in order. */
     double *axes[HB_TREE_AXES]; /* Private. */
 } hb_ordering;
 
@@ -31,6 +32,10 @@ typedef struct hb_ordering {
  * multiple of 4, is taken as it is. `wanted` has the views to be predicted. */
 hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted, double lambda,
                              size_t m, int threads);
+/* A path for solver/simulation.h. The problem's nodes join the sites, after all of them in rank and
+ * after the data in `site_of`, and only they have neighbours. A lambda of 0 means that w is known
+ * at the data's sites. */
+hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int threads);
 hb_ordering *hb_ordering_keep(const hb_ordering *ordering);
 void hb_ordering_release(hb_ordering *ordering); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_ordering, hb_ordering_release)
@@ -45,6 +50,9 @@ enum { HB_USUAL_NEIGHBOURS = 23, HB_USUAL_TARGET_NEIGHBOURS = 47 };
 double *hb_view_scales(const hb_view *view);
 double *hb_data_gains(const hb_problem *problem);
 double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const double *gains);
+/* Likewise along a path, from the noise of each datum's site, which may be NULL. None is quite 0,
+ * so that a smooth kernel can be factorised. */
+double *hb_ordering_doubt(const hb_ordering *path, const hb_problem *problem, const double *noise);
 
 /* Fills m neighbours among the sites for each place. */
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,

@@ -11,8 +11,9 @@
 #include "solver/pass.h"
 #include "solver/whitened.h"
 
-/* What will be asked of a back end; the first two call only `integrate`. */
-typedef enum { HB_ONE_LAMBDA, HB_MANY_LAMBDAS, HB_EVERYTHING } hb_use;
+/* What will be asked of a back end; the first two call only `integrate`, and the third `draw` too.
+ */
+typedef enum { HB_ONE_LAMBDA, HB_MANY_LAMBDAS, HB_ONE_DRAW, HB_EVERYTHING } hb_use;
 
 typedef struct {
     const hb_problem *problem;

@@ -12,7 +12,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "solver/ordering.h"
+#include "base/sparse_algebra.h"
+#include "model/covariance.h"
+#include "solver/effects.h"
+#include "solver/simulation.h"
 #include "solver/type.h"
 
 enum { CHUNK = 256 };
@@ -24,6 +27,8 @@ typedef struct {
     double *gains, *noise;
     double *values;    /* y: the right-hand sides of each site in turn. */
     double *contrasts; /* Their gram matrix. */
+    /* If there are groups: the values of their whitened Z, and its contrasts if sites repeat. */
+    hb_matrix *Y, *Z;
 
     size_t count;    /* Of the conditionals that `integrate` takes. */
     uint32_t *which; /* Their sites, and the weight of each; NULL for all. */
@@ -38,8 +43,12 @@ static const char *obstacle_to(const hb_problem *problem, const hb_workload *wor
         return "the noise is correlated";
     if (hb_kernel_traits_of(problem->prior->kernel).nodes)
         return "the kernel is a matrix";
-    if (problem->data.Z || workload->draws)
-        return "there are groups or field draws";
+    if (problem->data.on_nodes &&
+        hb_covariance_has_white(problem->prior->kernel, &problem->data.sites))
+        return "the data and the nodes share a white term";
+    for (size_t v = 0; v < problem->view_count; v++)
+        if (problem->views[v].K && !hb_operator_is_diagonal(problem->views[v].map))
+            return "the predictions are not values of the field at their sites";
     return workload->passes ? "the sampler is one of Gibbs's" : NULL;
 }
 
@@ -47,21 +56,19 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
 {
     const double size = problem->data.map->rows, targets = hb_problem_targets(problem) - size;
     const double m = HB_USUAL_NEIGHBOURS, nrhs = problem->flat_count + 1;
-    const double sweep = size * (hb_conditional_seconds(m) + nrhs * (m + nrhs / 10) * 1e-9);
+    const double levels = problem->data.Z ? problem->data.Z->columns : 0;
+    const double sweep =
+        size * (hb_conditional_seconds(m) + nrhs * (m + nrhs / 10) * 1e-9 + (levels > 0) * 1e-6) +
+        pow(levels, 3) / HB_OPERATIONS_A_SECOND;
     const double moments =
         2 * sweep + fmax(targets, 0) * 2 * hb_conditional_seconds(HB_USUAL_TARGET_NEIGHBOURS);
     return (hb_estimate){
         .obstacle = obstacle_to(problem, workload),
-        .seconds = workload->integrals * sweep + MIN(workload->moments, 1) * moments,
-        .bytes = size * (100 + 16 * nrhs + 16 * m),
+        .seconds =
+            workload->integrals * sweep + MIN(workload->moments, 1) * moments +
+            (workload->draws ? workload->draws * (sweep + 2 * hb_simulation_seconds(problem)) : 0),
+        .bytes = size * (100 + 16 * nrhs + (levels ? 120 : 16) * m) + 8 * levels * levels,
     };
-}
-
-static hb_status not_definite(hb_error *err)
-{
-    hb_reject(err, HB_NOWHERE,
-              "the kernel is not positive definite at the data's sites, given the noise");
-    return hb_hint(err, "see what hibis kernel says of it, and name a repair; or allow more noise");
 }
 
 /* Of datum i: what its site's value leaves of it. */
@@ -92,6 +99,25 @@ static void pool(vecchia *self)
             left[side * rows + i] = contrast(self, i, side);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, nrhs, nrhs, rows, 1, left, rows, left,
                 rows, 0, self->contrasts, nrhs);
+}
+
+static void pool_groups(vecchia *self)
+{
+    const hb_problem *problem = self->system->problem;
+    const size_t rows = problem->data.map->rows;
+    g_autoptr(hb_operator) whitened = hb_operator_product(problem->noise->whiten, problem->data.Z);
+    g_autoptr(hb_matrix) Z = hb_operator_to_sparse(whitened, NULL);
+    g_autofree hb_entry *entries = g_new(hb_entry, rows);
+    for (size_t i = 0; i < rows; i++)
+        entries[i] = (hb_entry){(int)i, (int)self->ordering->site_of[i], self->gains[i]};
+    g_autoptr(hb_matrix) G = hb_matrix_sparse(rows, self->sites + 1, rows, entries);
+    g_autoptr(hb_matrix) pooling = hb_matrix_transposed(G);
+    for (size_t s = 0; s < self->sites; s++)
+        for (size_t k = pooling->start[s]; k < pooling->start[s + 1]; k++)
+            pooling->value[k] *= self->noise[s];
+    self->Y = hb_sparse_product(pooling, Z);
+    g_autoptr(hb_matrix) shared = self->sites < rows ? hb_sparse_product(G, self->Y) : NULL;
+    self->Z = shared ? hb_sparse_sum(1, Z, -1, shared) : NULL;
 }
 
 /* Takes the site of rank r with the probability max(early / r, share / 2), so that each term has
@@ -125,6 +151,8 @@ static void destroy(void *backend)
     g_free(self->noise);
     g_free(self->values);
     g_free(self->contrasts);
+    hb_matrix_free(self->Y);
+    hb_matrix_free(self->Z);
     g_free(self->which);
     g_free(self->counts);
     g_free(self);
@@ -161,10 +189,14 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
         (vecchia){system, ordering, system->nrhs, sites, hb_data_gains(problem), .count = sites};
     self->noise = hb_ordering_noise(ordering, problem->data.map->rows, self->gains);
     pool(self);
-    if (problem->share > 0 && problem->share < 1 && system->use != HB_EVERYTHING)
-        thin(self, problem->share);
+    if (problem->data.Z)
+        pool_groups(self);
+    /* A level's effect would fit a few weighted data too well. */
+    const double share = fmax(problem->share, self->Y ? 200.0 * self->Y->columns / sites : 0);
+    if (problem->share > 0 && share < 1 && system->use < HB_ONE_DRAW)
+        thin(self, share);
     *traits = traits_of(self);
-    return traits->typical > 0 && isfinite(traits->typical) ? HB_OK : not_definite(err);
+    return traits->typical > 0 && isfinite(traits->typical) ? HB_OK : hb_not_definite(err);
 }
 
 static hb_evidence evidence_at(const vecchia *self, double lambda, size_t m)
@@ -231,104 +263,186 @@ static hb_matrix *new_factor(const vecchia *self)
     return U;
 }
 
-static hb_status sweep(const vecchia *self, double lambda, double *gram, double *log_determinant,
-                       hb_matrix *U, hb_error *err)
+/* What a sweep over the conditionals finds; the last three only if they are wanted or needed. */
+typedef struct {
+    double lambda, *gram, log_determinant;
+    hb_matrix *U, *UY;
+    hb_effects effects;
+} factor;
+
+static void factor_clear(factor *f)
+{
+    g_free(f->gram);
+    hb_matrix_free(f->U);
+    hb_matrix_free(f->UY);
+    hb_effects_clear(&f->effects);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(factor, factor_clear)
+
+/* e = U y, for one right-hand side. */
+static void find_innovations(const vecchia *self, const factor *f, size_t side, double *e)
+{
+    g_autofree double *y = g_new(double, self->sites + 1);
+    cblas_dcopy(self->sites + 1, self->values + side, self->nrhs, y, 1);
+    hb_matrix_apply(f->U, false, 1, y, e);
+}
+
+static void add_effects(const vecchia *self, factor *f)
+{
+    g_autofree double *e = g_new(double, (self->nrhs * self->count));
+    for (size_t side = 0; side < self->nrhs; side++)
+        find_innovations(self, f, side, e + side * self->count);
+    f->UY = hb_sparse_product(f->U, self->Y);
+    f->effects = hb_effects_new(self->Y->columns, self->nrhs, f->lambda);
+    hb_effects_observe(&f->effects, f->UY, e);
+    if (self->Z)
+        hb_effects_observe(&f->effects, self->Z, self->system->data);
+    f->log_determinant += hb_effects_integrate(&f->effects, f->gram);
+}
+
+static hb_status sweep(const vecchia *self, double lambda, bool keep, factor *f, hb_error *err)
 {
     const size_t entries = self->nrhs * self->nrhs;
-    double sum = 0;
-    memcpy(gram, self->contrasts, entries * sizeof *gram);
+    *f = (factor){lambda, g_memdup2(self->contrasts, entries * sizeof *f->gram),
+                  .U = keep || self->Y ? new_factor(self) : NULL};
 #pragma omp parallel for ordered schedule(dynamic) num_threads(self->system->threads)
     for (size_t first = 0; first < self->count; first += CHUNK) {
         g_autofree double *part = g_new(double, entries);
         const double term =
-            condition(self, lambda, first, MIN(CHUNK, self->count - first), part, U);
+            condition(self, lambda, first, MIN(CHUNK, self->count - first), part, f->U);
 #pragma omp ordered
         {
-            sum += term;
-            cblas_daxpy(entries, 1, part, 1, gram, 1);
+            f->log_determinant += term;
+            cblas_daxpy(entries, 1, part, 1, f->gram, 1);
         }
     }
-    if (log_determinant)
-        *log_determinant = sum;
-    return isfinite(sum) ? HB_OK : not_definite(err);
+    if (self->Y)
+        add_effects(self, f);
+    return isfinite(f->log_determinant) ? HB_OK : hb_not_definite(err);
 }
 
 static hb_status integrate(void *backend, G_GNUC_UNUSED int thread, double lambda,
                            G_GNUC_UNUSED const double *weights, double *gram,
                            double *log_determinant, hb_error *err)
 {
-    return sweep(backend, lambda, gram, log_determinant, NULL, err);
+    const vecchia *self = backend;
+    g_auto(factor) f = {0};
+    HB_TRY(sweep(self, lambda, false, &f, err));
+    memcpy(gram, f.gram, self->nrhs * self->nrhs * sizeof *gram);
+    if (log_determinant)
+        *log_determinant = f.log_determinant;
+    return HB_OK;
 }
 
 /* Where the moments of some views at one lambda go. */
 typedef struct {
-    double lambda;
+    const factor *factor;
     size_t targets;
     double *means, *variances;
 } request;
 
+/* The effects take S0^-1 Z gamma from the residuals. */
+static void take_effects(const vecchia *self, const request *r)
+{
+    const size_t rows = self->system->problem->data.map->rows;
+    g_autoptr(hb_matrix) Ut = hb_matrix_transposed(r->factor->U);
+    g_autoptr(hb_matrix) PY = hb_sparse_product(Ut, r->factor->UY);
+    g_autofree size_t *sites = g_new(size_t, rows);
+    for (size_t i = 0; i < rows; i++)
+        sites[i] = self->ordering->site_of[i];
+    g_autoptr(hb_matrix) R = hb_matrix_select_rows(PY, rows, sites);
+    for (size_t i = 0; i < rows; i++)
+        cblas_dscal(R->start[i + 1] - R->start[i], self->gains[i] * self->noise[sites[i]],
+                    R->value + R->start[i], 1);
+    g_autoptr(hb_matrix) whole = self->Z ? hb_sparse_sum(1, R, 1, self->Z) : NULL;
+    hb_effects_add(&r->factor->effects, whole ? whole : R, -1, r->targets, r->means, r->variances);
+}
+
 /* With P = U^T U and c = g / sum g^2:
  *     S^-1 d = contrast + c (P y),    diag S^-1 = 1 - c g + c^2 diag P. */
-static hb_status find_residuals(const vecchia *self, const request *r, hb_error *err)
+static void find_residuals(const vecchia *self, const request *r)
 {
-    const size_t nrhs = self->nrhs, n = self->sites + 1;
-    g_autoptr(hb_matrix) U = new_factor(self);
-    g_autofree double *gram = g_new(double, (nrhs * nrhs)), *y = g_new0(double, n),
-                      *e = g_new(double, n);
-    HB_TRY(sweep(self, r->lambda, gram, NULL, U, err));
-    const size_t rows = self->system->problem->data.map->rows;
+    const size_t n = self->sites + 1, rows = self->system->problem->data.map->rows;
+    const hb_matrix *U = r->factor->U;
     const uint32_t *site_of = self->ordering->site_of;
-    for (size_t k = 0; k < hb_matrix_stored(U); k++)
+    g_autofree double *y = g_new0(double, n), *e = g_new(double, n);
+    for (size_t k = 0; k < U->start[U->rows]; k++)
         y[U->index[k]] += U->value[k] * U->value[k];
     for (size_t i = 0; i < rows; i++) {
         const double c = self->gains[i] * self->noise[site_of[i]];
         r->variances[i] = (self->sites < rows) * (1 - c * self->gains[i]) + c * c * y[site_of[i]];
     }
-    for (size_t side = 0; side < nrhs; side++) {
-        cblas_dcopy(n, self->values + side, nrhs, y, 1);
-        hb_matrix_apply(U, false, 1, y, e);
+    for (size_t side = 0; side < self->nrhs; side++) {
+        find_innovations(self, r->factor, side, e);
         hb_matrix_apply(U, true, 1, e, y);
         for (size_t i = 0; i < rows; i++)
             r->means[side * r->targets + i] =
                 contrast(self, i, side) + self->gains[i] * self->noise[site_of[i]] * y[site_of[i]];
     }
-    return HB_OK;
+    if (self->Y)
+        take_effects(self, r);
+}
+
+/* Some targets gain (Z - scale W Y) gamma, where W holds their weights. */
+static void give_effects(const request *r, const hb_view *view, size_t first, const double *scales,
+                         const hb_matrix *WY, size_t at)
+{
+    size_t rows[CHUNK];
+    for (size_t k = 0; k < WY->rows; k++)
+        rows[k] = first + k;
+    g_autoptr(hb_matrix) Z = hb_matrix_select_rows(hb_operator_matrix(view->Z), WY->rows, rows);
+    g_autoptr(hb_matrix) S = hb_sparse_diagonal(WY->rows, scales + first);
+    g_autoptr(hb_matrix) explained = hb_sparse_product(S, WY);
+    g_autoptr(hb_matrix) R = hb_sparse_sum(1, Z, -1, explained);
+    hb_effects_add(&r->factor->effects, R, 1, r->targets, r->means + at, r->variances + at);
+}
+
+static void predict_some(const vecchia *self, const request *r, const hb_view *views, size_t count,
+                         double *const *scales, size_t first)
+{
+    const size_t rows = views->map->rows, m = self->ordering->targets.m, nrhs = self->nrhs;
+    const hb_evidence evidence = evidence_at(self, r->factor->lambda, m);
+    const double *axes[HB_TREE_AXES];
+    const hb_points places = hb_points_of(&views->sites, first, MIN(CHUNK, rows - first), axes);
+    g_autofree uint32_t *near = g_new(uint32_t, (places.count * m));
+    g_autofree double *weights = g_new(double, (places.count * m)), *mean = g_new(double, nrhs);
+    double variances[CHUNK];
+    size_t starts[CHUNK + 1] = {0};
+    hb_ordering_search(self->ordering, &places, m, near);
+    hb_conditionals(&evidence, &places, near, places.count, NULL, weights, variances);
+    for (size_t k = 0; k < places.count; k++) {
+        starts[k + 1] = starts[k] + m;
+        regress(self->values, nrhs, m, weights + k * m, near + k * m, mean);
+        for (size_t v = 0, i = first + k; v < count; v++, i += rows) {
+            const double scale = scales[v][first + k];
+            r->variances[i] = scale * scale * variances[k] / evidence.lambda;
+            for (size_t side = 0; side < nrhs; side++)
+                r->means[side * r->targets + i] = scale * mean[side];
+        }
+    }
+    const hb_matrix W = {places.count, self->sites + 1, starts, (int *)near, weights};
+    g_autoptr(hb_matrix) WY = self->Y ? hb_sparse_product(&W, self->Y) : NULL;
+    for (size_t v = 0; WY && v < count; v++)
+        give_effects(r, &views[v], first, scales[v], WY, v * rows + first);
 }
 
 /* For `count` views in a row that have the same sites. */
 static void predict(const vecchia *self, const request *r, const hb_view *views, size_t count)
 {
-    const size_t rows = views->map->rows, m = self->ordering->targets.m, nrhs = self->nrhs;
-    const hb_evidence evidence = evidence_at(self, r->lambda, m);
     double *scales[HB_MAX_VIEWS];
     for (size_t v = 0; v < count; v++)
         scales[v] = hb_view_scales(&views[v]);
 #pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
-    for (size_t first = 0; first < rows; first += CHUNK) {
-        const double *axes[HB_TREE_AXES];
-        const hb_points places = hb_points_of(&views->sites, first, MIN(CHUNK, rows - first), axes);
-        g_autofree uint32_t *near = g_new(uint32_t, (places.count * m));
-        g_autofree double *weights = g_new(double, (places.count * m)), *mean = g_new(double, nrhs);
-        double variances[CHUNK];
-        hb_ordering_search(self->ordering, &places, m, near);
-        hb_conditionals(&evidence, &places, near, places.count, NULL, weights, variances);
-        for (size_t k = 0; k < places.count; k++) {
-            regress(self->values, nrhs, m, weights + k * m, near + k * m, mean);
-            for (size_t v = 0, i = first + k; v < count; v++, i += rows) {
-                const double scale = scales[v][first + k];
-                r->variances[i] = scale * scale * variances[k] / r->lambda;
-                for (size_t side = 0; side < nrhs; side++)
-                    r->means[side * r->targets + i] = scale * mean[side];
-            }
-        }
-    }
+    for (size_t first = 0; first < views->map->rows; first += CHUNK)
+        predict_some(self, r, views, count, scales, first);
     for (size_t v = 0; v < count; v++)
         g_free(scales[v]);
 }
 
 static bool share_sites(const hb_view *a, const hb_view *b)
 {
-    bool same = !b->is_data && a->sites.rows == b->sites.rows && a->map->rows == b->map->rows;
+    bool same =
+        !b->is_data && b->K && a->sites.rows == b->sites.rows && a->map->rows == b->map->rows;
     for (size_t d = 0; same && d < a->sites.count; d++)
         same = memcmp(a->sites.columns[d].values, b->sites.columns[d].values,
                       a->sites.rows * sizeof(double)) == 0;
@@ -342,23 +456,59 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     const hb_problem *problem = self->system->problem;
     const size_t targets = hb_problem_targets(problem);
     const hb_view *end = problem->views + problem->view_count;
+    memset(means, 0, count * self->nrhs * targets * sizeof *means);
+    memset(variances, 0, count * targets * sizeof *variances);
     for (size_t j = 0; j < count; j++) {
-        request r = {lambdas[j], targets, means + j * self->nrhs * targets,
-                     variances + j * targets};
+        g_auto(factor) f = {lambdas[j]};
+        if (self->Y || hb_problem_views_data(problem))
+            HB_TRY(sweep(self, lambdas[j], true, &f, err));
+        if (self->Y)
+            hb_effects_invert(&f.effects);
+        request r = {&f, targets, means + j * self->nrhs * targets, variances + j * targets};
         for (const hb_view *view = problem->views; view < end;) {
             size_t alike = 1;
             while (view + alike < end && share_sites(view, view + alike))
                 alike++;
             if (view->is_data)
-                HB_TRY(find_residuals(self, &r, err));
-            else
+                find_residuals(self, &r);
+            else if (view->K)
                 predict(self, &r, view, alike);
+            else /* The effects themselves. */
+                hb_effects_add(&f.effects, hb_operator_matrix(view->Z), 1, targets, r.means,
+                               r.variances);
             r.means += alike * view->map->rows;
             r.variances += alike * view->map->rows;
             view += alike;
         }
     }
-    return isfinite(cblas_dasum(count * targets, variances, 1)) ? HB_OK : not_definite(err);
+    return isfinite(cblas_dasum(count * targets, variances, 1)) ? HB_OK : hb_not_definite(err);
+}
+
+static hb_status draw(void *backend, G_GNUC_UNUSED int thread, double sigma, double delta,
+                      const double *combination, hb_rng *rng, double *w, hb_error *err)
+{
+    const vecchia *self = backend;
+    const hb_problem *problem = self->system->problem;
+    const size_t rows = problem->data.map->rows, n = self->sites + 1;
+    const double lambda = delta / sigma;
+    g_autofree double *y = g_new0(double, n), *values = g_new(double, rows),
+                      *noise = g_new(double, rows);
+    if (self->Y) {
+        g_auto(factor) f = {0};
+        g_autofree double *gamma = g_new(double, self->Y->columns);
+        HB_TRY(sweep(self, lambda, false, &f, err));
+        hb_effects_draw(&f.effects, sigma, combination, rng, gamma);
+        hb_matrix_apply(self->Y, false, 1, gamma, y);
+    }
+    cblas_dgemv(CblasRowMajor, CblasNoTrans, n, self->nrhs, 1, self->values, self->nrhs,
+                combination, 1, -1, y, 1);
+    for (size_t i = 0; i < rows; i++) {
+        values[i] = y[self->ordering->site_of[i]];
+        noise[i] = lambda * self->noise[self->ordering->site_of[i]];
+    }
+    g_autoptr(hb_ordering) path =
+        problem->path ? hb_ordering_keep(problem->path) : hb_ordering_of_nodes(problem, lambda, 1);
+    return hb_simulate(path, problem, values, noise, delta, rng, w, err);
 }
 
 const hb_solver_type hb_solver_vecchia = {
@@ -369,4 +519,5 @@ const hb_solver_type hb_solver_vecchia = {
     .destroy = destroy,
     .integrate = integrate,
     .moments = moments,
+    .draw = draw,
 };

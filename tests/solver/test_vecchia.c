@@ -92,6 +92,10 @@ static const struct {
 } models[] = {
     {PLANE, TWO_SCALES},
     {PLANE "error = \"error\"; covariates = [\"height\"];", TWO_SCALES "prior.mean = linear;"},
+    {PLANE "error = \"error\"; groups = [\"team\", \"shift\"];", TWO_SCALES},
+    {PLANE "groups = [\"team\"];", GRID "noise.by = \"shift\"; prior.scale = \"1 + x\";"
+                                        "prior.kernel = { sum = ({ type = matern; length = 0.2; },"
+                                        "{ type = white; weight = 0.1; }); };"},
     {LINE, "domain.points = 30; prior.kernel = { type = matern; nu = 2.5; length = 0.1; };"},
     {SPACE, "domain.points = [4, 4, 4];"
             "prior.kernel = { type = exponential; length = [0.3, 0.5, 2.0]; };"},
@@ -118,7 +122,57 @@ START_TEST(with_all_neighbours_it_is_exact)
 }
 END_TEST
 
+/* Of the nodes, and then of the steps from each to the next, which hang on their covariance. */
+static answer drawn_by(const hb_problem *problem, const hb_solver_type *type, hb_use use)
+{
+    enum { DRAWS = 1000 };
+    hb_error err;
+    g_autoptr(hb_solver) solver = NULL;
+    assert_ok(hb_solver_new(problem, type, use, 1, &solver, &err));
+    const size_t n = problem->views[0].map->rows;
+    answer a = {2 * n - 1, .means = g_new0(double, 2 * n), g_new0(double, 2 * n)};
+    g_autofree double *u = g_new(double, n);
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_FIELD, 2 * use + !problem->path);
+    for (int k = 0; k < DRAWS; k++) {
+        assert_ok(hb_solver_draw(solver, 0, 4, 4 * 0.05, &rng, u, &err));
+        for (size_t i = 0; i < a.count; i++) {
+            const double x = i < n ? u[i] : u[i - n + 1] - u[i - n], miss = x - a.means[i];
+            a.means[i] += miss / (k + 1);
+            a.variances[i] += miss * (x - a.means[i]) / DRAWS;
+        }
+    }
+    return a;
+}
+
+/* A mean has a standard error of 0.03 sd, and a log variance one of 0.045; between two sets of
+ * draws they are 1.4 times that. Each is allowed 4.5 of them. */
+START_TEST(draws_have_the_posterior_law)
+{
+    g_auto(survey) s = survey_of(40, models[_i].data, models[_i].rest);
+    g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, 0.05, 1);
+    g_auto(answer) exact = drawn_by(s.problem, &hb_solver_dense_kernel, HB_EVERYTHING);
+    for (size_t i = 0; i < s.problem->views[0].map->rows; i++) {
+        const double variance = want.variances[i] / 4;
+        ck_assert_double_eq_tol(exact.means[i], want.means[i], 0.15 * sqrt(variance));
+        ck_assert_double_eq_tol(log(exact.variances[i] / variance), 0, 0.2);
+    }
+    s.problem->ordering = hb_ordering_new(s.problem, s.problem, NAN, 15, 1);
+    for (int noisy = 0; noisy < 2; noisy++) {
+        g_autoptr(hb_ordering) path = s.problem->path =
+            hb_ordering_of_nodes(s.problem, 0.05 * noisy, 1);
+        g_auto(answer) got =
+            drawn_by(s.problem, noisy ? &hb_solver_vecchia : &hb_solver_dense_kernel, HB_ONE_DRAW);
+        for (size_t i = 0; i < got.count; i++) {
+            const double variance = exact.variances[i] + 1e-20;
+            ck_assert_double_eq_tol(got.means[i], exact.means[i], 0.2 * sqrt(variance));
+            ck_assert_double_eq_tol(log((got.variances[i] + 1e-20) / variance), 0, 0.29);
+        }
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, with_all_neighbours_it_is_exact, 0, G_N_ELEMENTS(models));
+    tcase_add_loop_test(tests, draws_have_the_posterior_law, 2, 5);
 }
