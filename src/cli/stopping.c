@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "sweep/link.h"
+#include "sweep/channel.h"
 
 #define INTERRUPTED "interrupted; no result was written or changed"
 

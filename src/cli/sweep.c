@@ -62,10 +62,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(study, end)
 
 static hb_status serve_rank_zero(const hb_pool *pool, hb_error *err)
 {
-    hb_link relay;
+    hb_channel relay;
     HB_TRY(hb_ranks_connect(&relay, err));
     hb_pool_serve(pool, &relay);
-    if (hb_link_close(&relay) != 0)
+    if (hb_channel_close(&relay) != 0)
         return hb_fail(err, HB_NOWHERE, "rank %d lost touch with the others", hb_rank());
     return HB_OK;
 }
@@ -118,7 +118,7 @@ static hb_status complete(study *s, const char *plots, hb_error *err)
 {
     const hb_status status = hb_schedule_run(&s->schedule, s->folder.dir, err);
     hb_bar_erase(&s->bar);
-    hb_link_close(&s->schedule.local);
+    hb_channel_close(&s->schedule.local);
     hb_sweep_folder_tidy(&s->folder);
     HB_TRY(status);
     if (find_done(s) + s->schedule.failures < s->sweep->count) {

@@ -86,7 +86,7 @@ const hb_setting hb_settings[] = {
     {"prior.group_sd", HB_SETTING_HYPERPRIOR, .otherwise = "exponential, scaled to the data",
      .meaning = "The sd of the effects of each of `data.groups`."},
 
-    {"noise.distribution", ONE_OF("normal"), .likelihoods = {&hb_likelihood_normal},
+    {"noise.distribution", ONE_OF("normal"), .distributions = {&hb_normal},
      .otherwise = "`\"normal\"`", .meaning = "The law of the noise."},
     {"noise.by", HB_SETTING_TEXT,
      .meaning = "A column of labels, each of which has its own noise scale."},

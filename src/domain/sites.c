@@ -3,6 +3,15 @@
 #include <math.h>
 #include <string.h>
 
+enum { ARRAYS = 6 };
+
+static double **array_of(hb_sites *sites, size_t k)
+{
+    double **arrays[ARRAYS] = {&sites->values,    &sites->errors, &sites->noise_levels,
+                               &sites->exposures, &sites->trials, &sites->censoring};
+    return arrays[k];
+}
+
 static void select_values(double **values, size_t count, const size_t *chosen)
 {
     g_autofree double *all = *values;
@@ -20,9 +29,8 @@ void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen)
         for (size_t j = 0; j < frames[f]->count; j++)
             select_values(&frames[f]->columns[j].values, count, chosen);
     }
-    select_values(&sites->values, count, chosen);
-    select_values(&sites->errors, count, chosen);
-    select_values(&sites->noise_levels, count, chosen);
+    for (size_t k = 0; k < ARRAYS; k++)
+        select_values(array_of(sites, k), count, chosen);
     g_autofree size_t *rows = sites->rows;
     sites->rows = g_new(size_t, count);
     for (size_t i = 0; i < count; i++)
@@ -54,9 +62,9 @@ hb_sites hb_sites_part(const hb_sites *sites, size_t count, const size_t *chosen
                           &part.columns};
     for (size_t f = 0; f < G_N_ELEMENTS(frames); f++)
         *frames[f] = copy_frame(frames[f]);
-    part.values = copy_values(sites->values, all);
-    part.errors = copy_values(sites->errors, all);
-    part.noise_levels = copy_values(sites->noise_levels, all);
+    for (size_t k = 0; k < ARRAYS; k++)
+        *array_of(&part, k) = copy_values(*array_of(&part, k), all);
+    part.response = hb_formula_keep(sites->response);
     hb_sites_select(&part, count, chosen);
     return part;
 }
@@ -110,9 +118,9 @@ void hb_sites_clear(hb_sites *sites)
                           &sites->columns};
     for (size_t f = 0; f < G_N_ELEMENTS(frames); f++)
         hb_frame_clear(frames[f]);
-    g_free(sites->values);
-    g_free(sites->errors);
-    g_free(sites->noise_levels);
+    for (size_t k = 0; k < ARRAYS; k++)
+        g_free(*array_of(sites, k));
+    hb_formula_release(sites->response);
     g_clear_pointer(&sites->formulas, g_ptr_array_unref);
     *sites = (hb_sites){0};
 }

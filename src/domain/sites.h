@@ -14,11 +14,14 @@ typedef struct {
     hb_frame coordinates, covariates, rays;
     hb_frame groups;                        /* The number of each row's level, from 0. */
     double *values, *errors, *noise_levels; /* Any may be NULL. */
+    double *exposures, *trials;             /* Likewise, for 1. */
+    double *censoring; /* -1 where the truth is below the value, 1 above; NULL if all are 0. */
 
     /* Covariates and errors that depend on theta: a formula or NULL for each covariate and then for
      * the errors, in `columns`, of which only those that are used have values. Else NULL. */
     GPtrArray *formulas;
     hb_frame columns;
+    hb_formula *response; /* In those columns and then v; or NULL. */
 } hb_sites;
 
 /* Keeps only the sites chosen[0..count-1], in that order. */

@@ -28,7 +28,7 @@ hb_model *hb_model_new(void)
 {
     hb_model *model = g_new(hb_model, 1);
     *model = (hb_model){.map.type = &hb_map_identity,
-                        .likelihood.type = &hb_likelihood_normal,
+                        .likelihood = {&hb_normal, &hb_link_identity, {"degrees", 4}},
                         .groups = hb_factors_new(),
                         .field.known = 1,
                         .fixed_effects = g_array_new(FALSE, FALSE, sizeof(hb_fixed_effect))};
@@ -43,6 +43,7 @@ void hb_model_forget_prior(hb_model *model)
     hb_given_clear(&model->prior.given);
     hb_given_clear(&model->prior.mean);
     hb_given_clear(&model->prior.scale);
+    hb_given_clear(&model->prior.transform);
     g_clear_pointer(&model->prior.kernel, hb_kernel_free);
     g_clear_pointer(&model->noise_levels, g_free);
     g_clear_pointer(&model->directions, g_free);
@@ -116,7 +117,7 @@ hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_no
     }
     g_autofree double *errors = NULL;
     HB_TRY(find_errors(model, context->theta, data, &errors, err));
-    return likelihood->type->noise(likelihood, context, data, errors, noise, err);
+    return hb_likelihood_noise(likelihood, context, data, errors, noise, err);
 }
 
 hb_status hb_model_new_noise(const hb_model *model, const double *theta, const hb_noise *noise,

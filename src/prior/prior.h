@@ -21,6 +21,7 @@ struct hb_prior {
     const char *word;  /* or a word. */
     bool nonnegative;
     hb_given mean, scale; /* Without a formula or a matrix, they are 0 and 1. */
+    hb_given transform;   /* A formula in w, which makes u of their sum; or nothing. */
     size_t trend_terms;
 };
 

@@ -289,7 +289,7 @@ bool hb_check_fit(const hb_job *job)
     const hb_setup *setup = &job->setup;
     const hb_sites *data = &setup->model->data;
     const size_t count = data->count, freedom = count - setup->model->typical->flat_count;
-    const bool normal = setup->model->likelihood.type == &hb_likelihood_normal;
+    const bool normal = setup->model->likelihood.distribution == &hb_normal;
     if (freedom < LEAST_FREEDOM || !(normal || job->scores))
         return true;
     const double *residuals = hb_result_column(job->result, "fit", "residual"), *z = job->scores;

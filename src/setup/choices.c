@@ -19,11 +19,11 @@ const hb_domain_type *hb_chosen_shape(hb_config *config)
     return row->domains[index];
 }
 
-const hb_likelihood_type *hb_chosen_likelihood(hb_config *config)
+const hb_distribution *hb_chosen_distribution(hb_config *config)
 {
     size_t index;
     const hb_setting *row = choice_of(config, "noise.distribution", &index);
-    return row->likelihoods[index];
+    return row->distributions[index];
 }
 
 const hb_setting *hb_chosen_map(const hb_config *config)

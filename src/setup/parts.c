@@ -178,7 +178,7 @@ hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
     hb_config *config = setup->config;
     hb_likelihood *likelihood = &setup->model->likelihood;
     const hb_sites *data = &setup->model->data;
-    likelihood->type = hb_chosen_likelihood(config);
+    likelihood->distribution = hb_chosen_distribution(config);
     const char *key = "noise.covariance_matrix";
     if (hb_config_has(config, key)) {
         HB_TRY(given_symmetric(config, key, &likelihood->covariance, err));

@@ -97,8 +97,8 @@ static hb_status add_noise(hb_setup *setup, hb_domain *finer, hb_error *err)
     if (finer && !model->likelihood.covariance.matrix) {
         hb_likelihood likelihood = model->likelihood;
         likelihood.grid = finer;
-        HB_TRY(likelihood.type->noise(&likelihood, &(hb_context){.domain = finer},
-                                      &(hb_sites){.count = finer->nodes.rows}, NULL, &own, err));
+        HB_TRY(hb_likelihood_noise(&likelihood, &(hb_context){.domain = finer},
+                                   &(hb_sites){.count = finer->nodes.rows}, NULL, &own, err));
         subsample = hb_interpolation_to(finer->grid, &model->data.coordinates);
     }
     const hb_operator *colour = (own ? own : model->typical->noise)->colour;

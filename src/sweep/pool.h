@@ -3,7 +3,7 @@
 #pragma once
 
 #include "config/sweep.h"
-#include "sweep/link.h"
+#include "sweep/channel.h"
 
 /* These two run in the case's process, whose end frees *work. The first writes nothing, and refuses
  * whatever cannot run; the second fills and commits the folder `dir`. */
@@ -21,5 +21,5 @@ typedef struct {
     const void *context; /* For `prepare`. */
 } hb_pool;
 
-/* Obeys the scheduler at the other end of the link until it hangs up, then ends all cases. */
-void hb_pool_serve(const hb_pool *pool, hb_link *scheduler);
+/* Obeys the scheduler at the other end of the channel until it hangs up, then ends all cases. */
+void hb_pool_serve(const hb_pool *pool, hb_channel *scheduler);

@@ -63,10 +63,10 @@ bool hb_ranks_can_talk(void)
     return access(path, X_OK) == 0;
 }
 
-hb_status hb_ranks_connect(hb_link *relay, hb_error *err)
+hb_status hb_ranks_connect(hb_channel *relay, hb_error *err)
 {
     g_autofree char *path = relay_path();
-    HB_TRY(hb_link_fork(relay, err));
+    HB_TRY(hb_channel_fork(relay, err));
     if (relay->process)
         return HB_OK;
     dup2(relay->socket, STDIN_FILENO);

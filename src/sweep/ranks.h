@@ -2,7 +2,7 @@
  * bear forking: in a sweep each rank starts hibis-mpi, which carries its messages. */
 #pragma once
 
-#include "sweep/link.h"
+#include "sweep/channel.h"
 
 /* Without mpirun, this is rank 0 of 1. */
 int hb_rank(void);
@@ -13,5 +13,5 @@ int hb_ranks_cores(void);
 
 /* Whether hibis-mpi was built, and is beside the program. */
 bool hb_ranks_can_talk(void);
-/* Starts it. Once rank 0 closes its link, the others find theirs closed. */
-hb_status hb_ranks_connect(hb_link *relay, hb_error *err);
+/* Starts it. Once rank 0 closes its channel, the others find theirs closed. */
+hb_status hb_ranks_connect(hb_channel *relay, hb_error *err);

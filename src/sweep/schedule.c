@@ -29,22 +29,22 @@ static void order(hb_schedule *s, hb_message message)
     c->threads = message.threads;
     book(s, c, 1);
     message.bytes = s->hosts[c->rank].bytes;
-    hb_link_send(c->rank ? &s->relay : &s->local, &message);
+    hb_channel_send(c->rank ? &s->relay : &s->local, &message);
 }
 
 /* Waits for a message from any pool, and keeps the progress moving. */
 static hb_status hear(hb_schedule *s, const char *stage, double done, hb_message *news,
                       hb_error *err)
 {
-    hb_link *links[] = {&s->local, &s->relay}, *link = NULL;
-    while (!link) {
+    hb_channel *channels[] = {&s->local, &s->relay}, *channel = NULL;
+    while (!channel) {
         hb_progress_report(stage ? s->progress : NULL, stage, done);
-        link = hb_link_wait(links, s->ranks > 1 ? 2 : 1, 200);
+        channel = hb_channel_wait(channels, s->ranks > 1 ? 2 : 1, 200);
         HB_TRY(s->go_on(err));
     }
-    if (!hb_link_receive(link, news))
+    if (!hb_channel_receive(channel, news))
         return hb_fail(err, HB_NOWHERE, "the process that %s has ended",
-                       link == &s->local ? "starts the cases" : "talks to the other ranks");
+                       channel == &s->local ? "starts the cases" : "talks to the other ranks");
     if (news->kind != HB_NEWS_OPEN)
         book(s, &s->cases[news->index], -1);
     if (news->kind == HB_NEWS_FAILED) {
@@ -59,7 +59,7 @@ hb_status hb_schedule_open(hb_schedule *s, hb_error *err)
 {
     s->hosts = g_new0(hb_host, s->ranks);
     s->cases = g_new0(hb_booking, s->pool->sweep->count);
-    HB_TRY(hb_link_fork(&s->local, err));
+    HB_TRY(hb_channel_fork(&s->local, err));
     if (s->local.process == 0) {
         hb_pool_serve(s->pool, &s->local);
         _exit(0);
@@ -81,8 +81,8 @@ hb_status hb_schedule_open(hb_schedule *s, hb_error *err)
 
 void hb_schedule_clear(hb_schedule *s)
 {
-    hb_link_close(&s->local);
-    hb_link_close(&s->relay);
+    hb_channel_close(&s->local);
+    hb_channel_close(&s->relay);
     g_clear_pointer(&s->cases, g_free);
     g_clear_pointer(&s->hosts, g_free);
     g_clear_pointer(&s->unused, g_strfreev);

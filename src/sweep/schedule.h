@@ -25,7 +25,7 @@ typedef struct {
     char **unused; /* The settings that no case has used; NULL until one is valid. */
     size_t failures;
     struct hb_host *hosts;
-    hb_link local, relay;
+    hb_channel local, relay;
 } hb_schedule;
 
 /* Starts the pools. Call it before OpenMP has started any thread. The caller clears *schedule, even

@@ -114,17 +114,17 @@ START_TEST(two_ends_that_both_send_do_not_lock)
 {
     enum { MANY = 2000 };
     hb_error err;
-    hb_link link;
-    assert_ok(hb_link_fork(&link, &err));
+    hb_channel channel;
+    assert_ok(hb_channel_fork(&channel, &err));
     for (size_t i = 0; i < MANY; i++)
-        hb_link_send(&link, &(hb_message){.kind = HB_NEWS_FAILED, .index = i});
+        hb_channel_send(&channel, &(hb_message){.kind = HB_NEWS_FAILED, .index = i});
     size_t heard = 0;
-    for (hb_message m; heard < MANY && hb_link_receive(&link, &m) && m.index == heard;)
+    for (hb_message m; heard < MANY && hb_channel_receive(&channel, &m) && m.index == heard;)
         heard++;
-    if (link.process == 0)
+    if (channel.process == 0)
         _exit(heard != MANY);
     ck_assert_uint_eq(heard, MANY);
-    ck_assert_int_eq(hb_link_close(&link), 0);
+    ck_assert_int_eq(hb_channel_close(&channel), 0);
 }
 
 void add_tests(TCase *tests)

@@ -1,12 +1,12 @@
 /* hibis-mpi: carries messages between the hibis that started it, which is at the other end of the
- * socket on standard input, and those of the other ranks. It is all that links MPI. */
+ * socket on standard input, and those of the other ranks. It is all that channels MPI. */
 #include <mpi.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "sweep/link.h"
+#include "sweep/channel.h"
 
 /* MPI can only be asked whether a message has come, so the relay sleeps between questions, for
  * longer as the silence lasts. The buffer holds two orders for every case of the largest sweep. */

@@ -1,4 +1,3 @@
-/* y = linear predictor + N(0, E C1 E / sigma), where E is the diagonal matrix of the errors. */
 #include <math.h>
 
 #include "likelihood/likelihood.h"
@@ -13,9 +12,9 @@ static hb_status from_matrix(const hb_given *C1, const hb_sites *sites, hb_noise
     return hb_noise_from_covariance(kept, C1->file, noise, err);
 }
 
-static hb_status find_noise(const hb_likelihood *likelihood, const hb_context *context,
-                            const hb_sites *sites, const double *errors, hb_noise **noise,
-                            hb_error *err)
+hb_status hb_likelihood_noise(const hb_likelihood *likelihood, const hb_context *context,
+                              const hb_sites *sites, const double *errors, hb_noise **noise,
+                              hb_error *err)
 {
     const hb_given *C1 = &likelihood->covariance;
     if (!C1->matrix && !C1->formula) {
@@ -34,5 +33,3 @@ static hb_status find_noise(const hb_likelihood *likelihood, const hb_context *c
     *noise = errors ? hb_noise_scaled(correlated, errors) : g_steal_pointer(&correlated);
     return HB_OK;
 }
-
-const hb_likelihood_type hb_likelihood_normal = {find_noise};

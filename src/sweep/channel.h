@@ -42,23 +42,23 @@ typedef struct {
     int socket;
     pid_t process;
     GQueue early; /* Messages that came while one was being sent. */
-} hb_link;
+} hb_channel;
 
 /* Leaves Ctrl-C to the process that this one works for, which speaks for both. */
 void hb_become_worker(void);
 enum { HB_EXIT_NO_MEMORY = 3 }; /* How a child says so. */
 
-/* Forks, and returns in both processes with their own end; link->process is 0 in the child, a
+/* Forks, and returns in both processes with their own end; channel->process is 0 in the child, a
  * worker that does not outlive its parent. OpenMP hangs in a child once the parent has used its
  * threads. */
-hb_status hb_link_fork(hb_link *link, hb_error *err);
+hb_status hb_channel_fork(hb_channel *channel, hb_error *err);
 /* If the other end has gone, the message is lost; receiving tells. */
-void hb_link_send(hb_link *link, const hb_message *message);
+void hb_channel_send(hb_channel *channel, const hb_message *message);
 /* Waits for a message; false if the other end has gone. */
-bool hb_link_receive(hb_link *link, hb_message *message);
-/* The first of the links on which hb_link_receive would not wait, or NULL after a signal or so
- * many milliseconds. */
-hb_link *hb_link_wait(hb_link *const *links, size_t count, int milliseconds);
+bool hb_channel_receive(hb_channel *channel, hb_message *message);
+/* The first of the channels on which hb_channel_receive would not wait, or NULL after a signal or
+ * so many milliseconds. */
+hb_channel *hb_channel_wait(hb_channel *const *channels, size_t count, int milliseconds);
 /* Hangs up, waits for the child to end, and returns its status as waitpid does. Does nothing to a
- * link that is all zeros, as it is afterwards. */
-int hb_link_close(hb_link *link);
+ * channel that is all zeros, as it is afterwards. */
+int hb_channel_close(hb_channel *channel);

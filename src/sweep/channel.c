@@ -1,4 +1,4 @@
-#include "sweep/link.h"
+#include "sweep/channel.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -22,7 +22,7 @@ static hb_status cannot_start(hb_error *err)
     return hb_hint(err, "fewer --threads, or higher limits in ulimit -n and -u");
 }
 
-hb_status hb_link_fork(hb_link *link, hb_error *err)
+hb_status hb_channel_fork(hb_channel *channel, hb_error *err)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
@@ -38,66 +38,66 @@ hb_status hb_link_fork(hb_link *link, hb_error *err)
     if (child == 0 && (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent))
         _exit(HB_FAILED);
     close(ends[child != 0]);
-    *link = (hb_link){.socket = ends[child == 0], .process = child};
+    *channel = (hb_channel){.socket = ends[child == 0], .process = child};
     return HB_OK;
 }
 
-static bool read_message(const hb_link *link, hb_message *message)
+static bool read_message(const hb_channel *channel, hb_message *message)
 {
     ssize_t size;
     do
-        size = recv(link->socket, message, sizeof *message, 0);
+        size = recv(channel->socket, message, sizeof *message, 0);
     while (size < 0 && errno == EINTR);
     return size > 0;
 }
 
 /* It reads while it waits for room, or two ends that both send could wait for ever. */
-void hb_link_send(hb_link *link, const hb_message *message)
+void hb_channel_send(hb_channel *channel, const hb_message *message)
 {
     const size_t tail =
         message->kind == HB_NEWS_FAILED ? sizeof message->error : strlen(message->text) + 1;
-    while (send(link->socket, message, offsetof(hb_message, text) + tail,
+    while (send(channel->socket, message, offsetof(hb_message, text) + tail,
                 MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
            errno == EAGAIN) {
-        struct pollfd watch = {link->socket, POLLIN | POLLOUT, 0};
+        struct pollfd watch = {channel->socket, POLLIN | POLLOUT, 0};
         hb_message early;
-        if (poll(&watch, 1, -1) > 0 && (watch.revents & POLLIN) && read_message(link, &early))
-            g_queue_push_tail(&link->early, g_memdup2(&early, sizeof early));
+        if (poll(&watch, 1, -1) > 0 && (watch.revents & POLLIN) && read_message(channel, &early))
+            g_queue_push_tail(&channel->early, g_memdup2(&early, sizeof early));
     }
 }
 
-bool hb_link_receive(hb_link *link, hb_message *message)
+bool hb_channel_receive(hb_channel *channel, hb_message *message)
 {
-    g_autofree hb_message *early = g_queue_pop_head(&link->early);
+    g_autofree hb_message *early = g_queue_pop_head(&channel->early);
     if (early)
         *message = *early;
-    return early || read_message(link, message);
+    return early || read_message(channel, message);
 }
 
-hb_link *hb_link_wait(hb_link *const *links, size_t count, int milliseconds)
+hb_channel *hb_channel_wait(hb_channel *const *channels, size_t count, int milliseconds)
 {
     g_autofree struct pollfd *watches = g_new(struct pollfd, count);
     for (size_t i = 0; i < count; i++) {
-        if (links[i]->early.length > 0)
-            return links[i];
-        watches[i] = (struct pollfd){links[i]->socket, POLLIN, 0};
+        if (channels[i]->early.length > 0)
+            return channels[i];
+        watches[i] = (struct pollfd){channels[i]->socket, POLLIN, 0};
     }
     poll(watches, count, milliseconds);
     for (size_t i = 0; i < count; i++)
         if (watches[i].revents)
-            return links[i];
+            return channels[i];
     return NULL;
 }
 
-int hb_link_close(hb_link *link)
+int hb_channel_close(hb_channel *channel)
 {
     int status = 0;
-    if (link->process > 0) {
-        shutdown(link->socket, SHUT_RDWR); /* Later children may hold copies of it. */
-        close(link->socket);
-        waitpid(link->process, &status, 0);
+    if (channel->process > 0) {
+        shutdown(channel->socket, SHUT_RDWR); /* Later children may hold copies of it. */
+        close(channel->socket);
+        waitpid(channel->process, &status, 0);
     }
-    g_queue_clear_full(&link->early, g_free);
-    *link = (hb_link){0};
+    g_queue_clear_full(&channel->early, g_free);
+    *channel = (hb_channel){0};
     return status;
 }

@@ -1,0 +1,183 @@
+#include "model/forward.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/predictor.h"
+
+/* Derivatives only steer the sampler, so differences of this relative size will do. */
+static const double difference = 1e-7;
+
+bool hb_model_is_nonlinear(const hb_model *model)
+{
+    return model->prior.transform.formula || model->prior.nonnegative || model->data.response ||
+           model->map.type->open;
+}
+
+/* A formula whose last variable is x, and its derivative in that. `out` may be x. */
+static void differentiate(const hb_formula *formula, const double *theta, const hb_frame *others,
+                          size_t count, const double *x, double *out, double *slopes)
+{
+    g_autofree const double **columns = g_new(const double *, others->count + 1);
+    for (size_t k = 0; k < others->count; k++)
+        columns[k] = others->columns[k].values;
+    const double size = cblas_dasum(count, x, 1) / count, step = difference * (size ? size : 1);
+    for (size_t i = 0; slopes && i < count; i++)
+        slopes[i] = x[i] + step;
+    columns[others->count] = slopes;
+    if (slopes)
+        hb_formula_evaluate(formula, theta, count, columns, slopes);
+    columns[others->count] = x;
+    hb_formula_evaluate(formula, theta, count, columns, out);
+    for (size_t i = 0; slopes && i < count; i++)
+        slopes[i] = (slopes[i] - out[i]) / step;
+}
+
+void hb_model_transform(const hb_model *model, const double *theta, size_t count, const double *f,
+                        double *u, double *slopes)
+{
+    const hb_formula *formula = model->prior.transform.formula;
+    if (formula)
+        differentiate(formula, theta, &(hb_frame){0}, count, f, u, slopes);
+    for (size_t i = 0; i < count; i++) {
+        const double value = formula ? u[i] : f[i];
+        const bool cut = model->prior.nonnegative && value < 0;
+        u[i] = cut ? 0 : value;
+        if (slopes)
+            slopes[i] = cut ? 0 : formula ? slopes[i] : 1;
+    }
+}
+
+/* E max(f, 0) = m Phi(m / s) + s phi(m / s). A formula is smooth, and is taken at the mean. */
+static void average_cut(size_t count, const double *f, const double *sds, double *u, double *slopes)
+{
+    for (size_t i = 0; i < count; i++) {
+        const double z = f[i] / (sds[i] + 1e-300);
+        slopes[i] = erfc(-z / G_SQRT2) / 2;
+        u[i] = f[i] * slopes[i] + sds[i] * exp(-z * z / 2) / sqrt(2 * G_PI);
+    }
+}
+
+hb_forward hb_forward_of(const hb_model *model, const hb_sites *sites)
+{
+    const size_t size = hb_model_is_indirect(model) ? model->domain->nodes.rows : sites->count;
+    return (hb_forward){model,
+                        sites,
+                        size,
+                        .u = g_new(double, size),
+                        .slopes = g_new(double, size),
+                        .response_slopes = g_new(double, sites->count)};
+}
+
+void hb_forward_clear(hb_forward *forward)
+{
+    hb_simulator_clear(&forward->simulator);
+    g_free(forward->u);
+    g_free(forward->slopes);
+    g_free(forward->response_slopes);
+    *forward = (hb_forward){0};
+}
+
+static hb_status move_to(hb_forward *forward, const double *theta, hb_error *err)
+{
+    const hb_model *model = forward->model;
+    const hb_map *map = &model->map;
+    const bool moved = memcmp(forward->theta + HB_PRECISIONS, theta + HB_PRECISIONS,
+                              model->learned_count * sizeof *theta) != 0;
+    memcpy(forward->theta, theta, sizeof forward->theta);
+    if (forward->simulator.apply && !(moved && hb_map_varies(map)))
+        return HB_OK;
+    hb_simulator_clear(&forward->simulator);
+    if (hb_model_is_indirect(model))
+        return hb_map_open(map, &(hb_context){model->domain, .theta = forward->theta},
+                           forward->sites, &forward->simulator, err);
+    forward->simulator = hb_simulator_of(hb_operator_identity(forward->size));
+    return HB_OK;
+}
+
+hb_status hb_forward_apply(hb_forward *forward, const double *theta, const double *f,
+                           const double *sds, double *out, hb_error *err)
+{
+    const hb_sites *sites = forward->sites;
+    const hb_prior *prior = &forward->model->prior;
+    HB_TRY(move_to(forward, theta, err));
+    if (sds && prior->nonnegative && !prior->transform.formula)
+        average_cut(forward->size, f, sds, forward->u, forward->slopes);
+    else
+        hb_model_transform(forward->model, theta, forward->size, f, forward->u, forward->slopes);
+    if (prior->transform.formula && !isfinite(cblas_dasum(forward->size, forward->u, 1)))
+        return hb_reject_quoted(err, &prior->transform.quote, "that is not finite for some w");
+    HB_TRY(forward->simulator.apply(forward->simulator.self, forward->u, out, err));
+    for (size_t i = 0; i < sites->count; i++)
+        forward->response_slopes[i] = 1;
+    if (!sites->response)
+        return HB_OK;
+    differentiate(sites->response, theta, &sites->columns, sites->count, out, out,
+                  forward->response_slopes);
+    if (isfinite(cblas_dasum(sites->count, out, 1)))
+        return HB_OK;
+    return hb_reject_quoted(err, hb_formula_quote(sites->response),
+                            "that is not finite for some v");
+}
+
+bool hb_forward_has_adjoint(const hb_forward *forward)
+{
+    return forward->simulator.adjoint;
+}
+
+hb_status hb_forward_adjoint(hb_forward *forward, const double *r, double *g, hb_error *err)
+{
+    g_autofree double *scaled = g_new(double, forward->sites->count);
+    for (size_t i = 0; i < forward->sites->count; i++)
+        scaled[i] = r[i] * forward->response_slopes[i];
+    HB_TRY(forward->simulator.adjoint(forward->simulator.self, scaled, g, err));
+    for (size_t j = 0; j < forward->size; j++)
+        g[j] *= forward->slopes[j];
+    return HB_OK;
+}
+
+static hb_status find_rows(hb_forward *forward, hb_matrix *K, hb_error *err)
+{
+    for (size_t i = 0; i < K->rows; i++) {
+        g_autofree double *unit = hb_unit_vectors(K->rows, i, 1);
+        HB_TRY(forward->simulator.adjoint(forward->simulator.self, unit, K->value + i * K->columns,
+                                          err));
+    }
+    return HB_OK;
+}
+
+/* A user's model may be good to few digits, so its steps are longer than a formula's. */
+static hb_status find_columns(hb_forward *forward, hb_matrix *K, hb_error *err)
+{
+    const hb_simulator *F = &forward->simulator;
+    g_autofree double *v = g_new(double, 2 * K->rows);
+    double *moved = v + K->rows, *u = forward->u;
+    const double size = cblas_dasum(K->columns, u, 1) / K->columns;
+    HB_TRY(F->apply(F->self, u, v, err));
+    for (size_t j = 0; j < K->columns; j++) {
+        const double held = u[j], step = 1e-4 * (fabs(held) + (size ? size / 100 : 1));
+        u[j] += step;
+        HB_TRY(F->apply(F->self, u, moved, err));
+        u[j] = held;
+        for (size_t i = 0; i < K->rows; i++)
+            K->value[i * K->columns + j] = (moved[i] - v[i]) / step;
+    }
+    return HB_OK;
+}
+
+hb_status hb_forward_jacobian(hb_forward *forward, hb_operator **J, hb_error *err)
+{
+    const size_t rows = forward->sites->count;
+    g_autoptr(hb_operator) K = hb_operator_keep(forward->simulator.K);
+    if (!K) {
+        g_autoptr(hb_matrix) matrix = hb_matrix_dense(rows, forward->size);
+        HB_TRY((hb_forward_has_adjoint(forward) ? find_rows : find_columns)(forward, matrix, err));
+        K = hb_operator_of_matrix(g_steal_pointer(&matrix));
+    }
+    g_autoptr(hb_operator) inner = hb_operator_diagonal(forward->size, forward->slopes),
+                           outer = hb_operator_diagonal(rows, forward->response_slopes),
+                           part = hb_operator_product(K, inner);
+    *J = hb_operator_product(outer, part);
+    return HB_OK;
+}

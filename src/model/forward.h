@@ -1,0 +1,42 @@
+/* What may come between the Gaussian field f and the data's linear predictor:
+ *
+ *     u = transform(f),    v = F(u),    response(v).
+ *
+ * f is at the nodes or, where there is no forward map, at the sites. */
+#pragma once
+
+#include "model/model.h"
+
+/* Whether any of the three is not linear. */
+bool hb_model_is_nonlinear(const hb_model *model);
+/* u, and unless `slopes` is NULL, du / df. `u` may be `f`. */
+void hb_model_transform(const hb_model *model, const double *theta, size_t count, const double *f,
+                        double *u, double *slopes);
+
+/* One thread uses it at a time. The model and the sites outlive it. */
+typedef struct {
+    const hb_model *model;
+    const hb_sites *sites;
+    size_t size; /* Of f. */
+
+    /* Private. */
+    double theta[HB_MAX_THETA];
+    hb_simulator simulator;
+    double *u, *slopes, *response_slopes;
+} hb_forward;
+
+hb_forward hb_forward_of(const hb_model *model, const hb_sites *sites);
+void hb_forward_clear(hb_forward *forward);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_forward, hb_forward_clear)
+
+/* HB_BAD_INPUT means that the model is not defined there. Given `sds`, the transform is averaged
+ * over N(f, sds^2). */
+hb_status hb_forward_apply(hb_forward *forward, const double *theta, const double *f,
+                           const double *sds, double *out, hb_error *err);
+
+/* These are of the derivative J at the latest f. */
+bool hb_forward_has_adjoint(const hb_forward *forward);
+hb_status hb_forward_adjoint(hb_forward *forward, const double *r, double *g, hb_error *err);
+/* J itself. Of a map that is not linear it takes an adjoint for each site or, failing that, a
+ * difference for each node. */
+hb_status hb_forward_jacobian(hb_forward *forward, hb_operator **J, hb_error *err);
