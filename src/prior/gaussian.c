@@ -154,14 +154,27 @@ static hb_precision extended_precision(const hb_gaussian *g)
     return precision;
 }
 
+static hb_matrix *extended_differences(const hb_matrix *D, size_t count)
+{
+    g_autoptr(hb_operator) leading = hb_operator_of_matrix(hb_matrix_to_sparse(D));
+    g_autoptr(hb_operator) all = with_identity(leading, count);
+    return hb_operator_to_sparse(all, NULL);
+}
+
+const hb_gaussian *hb_gaussian_leading(const hb_gaussian *gaussian)
+{
+    return gaussian->leading ? gaussian->leading : gaussian;
+}
+
 hb_gaussian *hb_gaussian_extended(const hb_gaussian *gaussian, size_t count)
 {
     const size_t size = gaussian->size + count;
     hb_gaussian *g = new_gaussian((hb_gaussian){
         size, gaussian->rank + count, gaussian->flat_count,
         g_new0(double, gaussian->flat_count *size), with_identity(gaussian->root, count),
-        .precision = gaussian->precision ? extended_precision : NULL,
-        .leading = hb_gaussian_keep(gaussian)});
+        .precision = gaussian->precision ? extended_precision : NULL, .law = gaussian->law,
+        .D = gaussian->D ? extended_differences(gaussian->D, count) : NULL,
+        .nonnegative = gaussian->nonnegative, .leading = hb_gaussian_keep(gaussian)});
     for (size_t j = 0; j < g->flat_count; j++)
         cblas_dcopy(gaussian->size, gaussian->flat + j * gaussian->size, 1, g->flat + j * size, 1);
     return g;

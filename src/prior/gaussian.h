@@ -44,8 +44,11 @@ hb_status hb_gaussian_from_precision(const hb_matrix *precision, hb_place place,
 /* These two take ownership. The root's columns are independent. */
 hb_gaussian *hb_gaussian_from_root(hb_matrix *root);
 hb_gaussian *hb_gaussian_from_kernel(hb_kernel *kernel);
-/* The law of w followed by `count` independent standard normals, given a root. */
+/* The law of w followed by `count` independent standard normals, given a root. They may take either
+ * sign, and each adds a row to D whose weight stays 1. */
 hb_gaussian *hb_gaussian_extended(const hb_gaussian *gaussian, size_t count);
+/* The law that was extended; or else the same one. */
+const hb_gaussian *hb_gaussian_leading(const hb_gaussian *gaussian);
 /* With hb_operator_stand_in for a root. */
 hb_gaussian *hb_gaussian_stand_in(size_t size, size_t rank);
 

@@ -70,11 +70,13 @@ static void update_weights(hb_chain *chain)
     const hb_gaussian *prior = chain->solver->problem->prior;
     hb_state *s = chain->state;
     double *omega = chain->weights, *nu = omega + prior->D->rows;
+    const size_t edges = hb_gaussian_leading(prior)->D->rows;
     hb_matrix_apply(prior->D, false, 1, s->w, omega);
     s->sums.prior = 0;
     for (size_t e = 0; e < prior->D->rows; e++) {
         const double difference = omega[e];
-        omega[e] = prior->law->draw_weight(fabs(difference / s->tau), nu + e, &s->rng);
+        omega[e] =
+            e < edges ? prior->law->draw_weight(fabs(difference / s->tau), nu + e, &s->rng) : 1;
         s->sums.prior += omega[e] * difference * difference;
     }
 }

@@ -18,6 +18,7 @@ enum { FEW_UNKNOWNS = 600, MOST_UNKNOWNS = 4096, BOUNCES = 100, PATIENCE = 20 };
 typedef struct {
     const hb_whitened *data;
     size_t nodes, size; /* B is nodes x size. Matrices are by columns. */
+    size_t walls;       /* The first so many nodes are bounded; the rest are group effects. */
     double *B;
     double *gram, *linear_term; /* (J B)^T J B and (J B)^T d */
     double *inside;             /* An x whose u is positive, and near 1. */
@@ -25,7 +26,7 @@ typedef struct {
 
 /* The motion u(t) = centre + (u - centre) cos t + velocity sin t. */
 typedef struct {
-    size_t nodes;
+    size_t nodes, walls;
     const double *centre, *covariance;
     double *u, *velocity;
     double *kicks; /* By each wall, times the sine of the time that was left. */
@@ -88,9 +89,14 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     const hb_gaussian *prior = system->problem->prior;
     const size_t nodes = prior->size, n = prior->root->columns + prior->flat_count;
     cone *self = *created = g_new(cone, 1);
-    *self = (cone){
-        system->whitened, nodes,           n, g_new(double, (nodes * n)), g_new(double, (n * n)),
-        g_new(double, n), g_new(double, n)};
+    *self = (cone){system->whitened,
+                   nodes,
+                   n,
+                   hb_gaussian_leading(prior)->size,
+                   g_new(double, (nodes * n)),
+                   g_new(double, (n * n)),
+                   g_new(double, n),
+                   g_new(double, n)};
     *traits = (hb_traits){.rank = prior->root->columns, .latent_count = n};
 
     g_autofree double *units = hb_unit_vectors(prior->root->columns, 0, prior->root->columns);
@@ -134,7 +140,7 @@ HB_VECTORISED static double find_haste(const flight *f, double *haste)
     const double *u = f->u, *velocity = f->velocity, *centre = f->centre;
     double greatest = 0;
 #pragma omp simd reduction(max : greatest)
-    for (size_t i = 0; i < f->nodes; i++) {
+    for (size_t i = 0; i < f->walls; i++) {
         const double v = velocity[i], fall = u[i] - 2 * centre[i], square = v * v + fall * u[i];
         const double sum = fabs(v) + sqrt(fabs(square)), height = fabs(u[i]);
         const double above = v < 0 ? sum : fall, below = v < 0 ? height : sum;
@@ -189,7 +195,8 @@ static bool try_flight(const cone *self, const double *T, const double *covarian
 {
     const size_t n = self->size, nodes = self->nodes, aim = BOUNCES * nodes;
     g_autofree double *room = g_new0(double, 4 * nodes), *speed = g_new(double, n);
-    const flight f = {nodes, room, covariance, room + nodes, room + 2 * nodes, room + 3 * nodes};
+    const flight f = {
+        nodes, self->walls, room, covariance, room + nodes, room + 2 * nodes, room + 3 * nodes};
     hb_rng_normals(&state->rng, n, speed);
     multiply(self, T, false, mean, room);
     multiply(self, T, false, z, f.u);
@@ -238,7 +245,7 @@ static hb_status move(const void *solver, hb_state *state, G_GNUC_UNUSED const d
             break;
     cblas_dtrsv(CblasColMajor, CblasLower, CblasTrans, CblasNonUnit, n, L, n, x, 1);
     multiply(self, self->B, false, x, state->w);
-    for (size_t i = 0; i < nodes; i++)
+    for (size_t i = 0; i < self->walls; i++)
         state->w[i] = fabs(state->w[i]); /* Only rounding can have made it negative. */
     state->sums.prior = cblas_ddot(self->data->problem->prior->root->columns, x, 1, x, 1);
     return HB_OK;

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/sparse_algebra.h"
 #include "domain/filter.h"
 #include "solver/type.h"
 
@@ -18,14 +17,15 @@ typedef struct {
     hb_operator *Q;             /* The prior's precision. */
 } hmc;
 
-static double *precision_diagonal(const hb_operator *Q)
+static double *precision_diagonal(const hb_gaussian *prior)
 {
-    if (hb_operator_matrix(Q))
-        return hb_sparse_diagonal_of(hb_operator_matrix(Q));
-    double *diagonal = g_new(double, Q->rows);
-    const double mean = cblas_dasum(Q->rows, hb_filter_of(Q)->gains, 1) / Q->rows;
-    for (size_t i = 0; i < Q->rows; i++)
-        diagonal[i] = mean;
+    const hb_gaussian *field = hb_gaussian_leading(prior);
+    g_autoptr(hb_operator) Q = field->precision(field).Q;
+    const hb_matrix *entries = hb_operator_matrix(Q);
+    const double mean = entries ? 0 : cblas_dasum(Q->rows, hb_filter_of(Q)->gains, 1) / Q->rows;
+    double *diagonal = g_new(double, prior->size);
+    for (size_t i = 0; i < prior->size; i++)
+        diagonal[i] = i >= Q->rows ? 1 : entries ? hb_matrix_entry(entries, i, i) : mean;
     return diagonal;
 }
 
@@ -45,7 +45,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     const hb_whitened *data = system->whitened;
     hmc *self = *created = g_new(hmc, 1);
     hb_operator *Q = prior->precision(prior).Q;
-    *self = (hmc){data, hb_whitened_diagonal(data, data->G), precision_diagonal(Q),
+    *self = (hmc){data, hb_whitened_diagonal(data, data->G), precision_diagonal(prior),
                   g_new(double, prior->size), Q};
     hb_whitened_apply(data, data->G, true, data->d, self->linear_term);
     traits->rank = prior->rank;
@@ -91,7 +91,8 @@ static double find_gradient(const hmc *self, const hb_state *state, const double
 /* `sd` holds the inverse roots of the masses. Returns whether the path was accepted. */
 static bool try_path(const hmc *self, hb_state *state, const double *sd, bool tuning)
 {
-    const size_t n = self->data->problem->prior->size;
+    const size_t n = self->data->problem->prior->size,
+                 walls = hb_gaussian_leading(self->data->problem->prior)->size;
     g_autofree double *u = g_memdup2(state->w, n * sizeof *u);
     g_autofree double *p = g_new(double, n), *gradient = g_new(double, n);
     const double step = state->step_size * (0.5 + hb_rng_uniform(&state->rng));
@@ -103,8 +104,9 @@ static bool try_path(const hmc *self, hb_state *state, const double *sd, bool tu
         for (size_t i = 0; i < n; i++) {
             p[i] -= (k ? step : step / 2) * sd[i] * gradient[i];
             u[i] += step * sd[i] * p[i];
-            p[i] *= copysign(1, u[i]);
-            u[i] = fabs(u[i]);
+            const double sign = i < walls ? copysign(1, u[i]) : 1;
+            p[i] *= sign;
+            u[i] *= sign;
         }
         potential = find_gradient(self, state, u, gradient);
     }

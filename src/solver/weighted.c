@@ -106,7 +106,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(weighted, destroy)
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload, double setup,
                             double factor, double steps, double entries)
 {
-    const double edges = problem->prior->D->rows;
+    const double edges = hb_gaussian_leading(problem->prior)->D->rows;
     if (edges == 0)
         return (hb_estimate){.obstacle = "a grid of one node has no differences",
                              .remedy = "raise domain.points"};
@@ -277,7 +277,7 @@ static void multiply(const void *context, const double *in, double *out)
 }
 
 /* r^T A^-1 r <= r^T (D^T W D)^+ r <= sum f^2 / W for any flow f with D^T f = r (Thomson's
- * principle), such as D (D^T D)^+ r = D C0 r / 2. */
+ * principle), such as D (D^T D)^+ r = D C0 r / 2, or D C0 r for group effects. */
 static double bound(const void *context, const double *r)
 {
     const equations *e = context;
@@ -286,10 +286,11 @@ static double bound(const void *context, const double *r)
     hb_operator_apply(prior->root, true, 1, r, half);
     hb_operator_apply(prior->root, false, 1, half, e->nodes);
     hb_matrix_apply(e->self->D, false, 1, e->nodes, e->edges);
+    const size_t edges = hb_gaussian_leading(prior)->D->rows;
     double sum = 0;
     for (size_t edge = 0; edge < e->self->D->rows; edge++)
-        sum += e->edges[edge] * e->edges[edge] / e->weights[edge];
-    return sum / 4;
+        sum += (edge < edges ? 0.25 : 1) * e->edges[edge] * e->edges[edge] / e->weights[edge];
+    return sum;
 }
 
 /* The dense factor is that of A + E, with |E| below about rounding trace(A). That moves a draw by
@@ -302,7 +303,9 @@ static double factor_error(const equations *e)
     const size_t n = prior->size, count = e->self->D->rows;
     const double seen = e->sigma * cblas_dasum(n, e->self->gram->value, n + 1);
     const double trace = seen + 2 * cblas_dasum(count, e->weights, 1);
-    const double sd = gsl_stats_max(hb_filter_of(prior->root)->gains, 1, n);
+    const hb_gaussian *field = hb_gaussian_leading(prior);
+    const double sd = fmax(gsl_stats_max(hb_filter_of(field->root)->gains, 1, field->size),
+                           (field != prior) * G_SQRT2);
     const double variance =
         fmax(sd * sd / 2 / gsl_stats_min(e->weights, 1, count), prior->flat_count * n / seen);
     return rounding * trace * variance *
