@@ -59,21 +59,18 @@ static void summarise_parameter(const hb_job *job, const hb_posterior *posterior
     const hb_precision_prior *prior = hb_hyperprior_of(setup->model->typical, (int)which);
     const size_t total = job->sampling.chains * job->sampling.draws;
     double *draws = g_new(double, total);
-    const bool relative = learned && hb_learned_is_relative(learned);
-    for (size_t i = 0; i < total; i++) {
-        const double x = posterior->draws[which][i];
-        draws[i] = relative  ? pow(x * exp(posterior->draws[learned->unit][i]), learned->power)
-                   : learned ? x
-                             : exp(prior->power * x);
-    }
+    for (size_t i = 0; i < total; i++)
+        draws[i] = hb_reported_value(
+            &job->models, which, posterior->draws[which][i],
+            (double[]){posterior->draws[HB_SIGMA][i], posterior->draws[HB_DELTA][i]});
     const hb_diagnostics d = hb_diagnose(job->sampling.chains, job->sampling.draws, draws);
-    const hb_scalar_summary m = job->sampler->independent && !job->sampler->seconds && !relative
+    const hb_scalar_summary m = job->sampler->independent && !job->sampler->seconds
                                     ? posterior->summaries[which]
                                     : (hb_scalar_summary){d.mean, d.sd, d.q05, d.q50, d.q95};
     const double worth = posterior->effective ? posterior->effective : INFINITY;
     *parameter = (hb_parameter){.name = learned ? learned->name : prior->name,
                                 .prior = learned ? learned->law : prior->law,
-                                .learned = learned && !relative,
+                                .learned = learned && !hb_learned_is_relative(learned),
                                 .truth = pow(setup->true_values[which], learned ? 1 : prior->power),
                                 .draws = draws,
                                 .mean = m.mean,

@@ -44,6 +44,24 @@ static void draw_chains(const hb_surface *surface, const hb_sampling *sampling,
     }
 }
 
+/* The mean and sd, given z, of what hb_reported_value gives. */
+static void moments_given(const hb_surface *surface, const double *z, size_t which, double given[2])
+{
+    const hb_models *models = surface->models;
+    if (which < HB_PRECISIONS) {
+        hb_lattice_moments(surface->lattice, z, (int)which,
+                           hb_hyperprior_of(models->problem, (int)which)->power, given);
+        return;
+    }
+    const hb_learned *learned = &models->learned[which - HB_PRECISIONS];
+    const double value = hb_learned_value(learned, z[which - HB_PRECISIONS]);
+    given[0] = value, given[1] = 0;
+    if (!hb_learned_is_relative(learned))
+        return;
+    hb_lattice_moments(surface->lattice, z, learned->unit, learned->power, given);
+    cblas_dscal(2, pow(value, learned->power), given, 1);
+}
+
 /* By the surface's own rule, which reaches tails too thin for any set of draws. Squares are in
  * units of the quantiles, lest they overflow. */
 static void find_moments(const hb_surface *surface, size_t which, hb_scalar_summary *marginal)
@@ -55,14 +73,10 @@ static void find_moments(const hb_surface *surface, size_t which, hb_scalar_summ
         for (size_t j = 0; j < slice->count; j++) {
             const double weight = hb_law_weight(&surface->law, i, 0) * hb_law_weight(slice, j, 0);
             const double z[] = {surface->law.knots[i].x, slice->knots[j].x};
-            double given[2] = {0};
+            double given[2];
             if (weight < 1e-16)
                 continue;
-            if (which < HB_PRECISIONS)
-                hb_lattice_moments(surface->lattice, z, (int)which, given);
-            else
-                given[0] = hb_learned_value(&surface->models->learned[which - HB_PRECISIONS],
-                                            z[which > HB_PRECISIONS]);
+            moments_given(surface, z, which, given);
             const double before = given[0] - mean;
             mean += before * weight / (mass += weight);
             squares +=
@@ -94,9 +108,7 @@ static void find_marginals(const hb_surface *surface, hb_posterior *posterior)
             u[k] = fmod(u[k] + (floor(k * 0.381966 * SOBOL_POINTS) + 0.5) / SOBOL_POINTS, 1);
         draw(surface, u, x);
         for (size_t k = 0; k < count; k++)
-            values[k * SOBOL_POINTS + i] =
-                k < HB_PRECISIONS ? exp(hb_hyperprior_of(surface->models->problem, k)->power * x[k])
-                                  : x[k];
+            values[k * SOBOL_POINTS + i] = hb_reported_value(surface->models, k, x[k], x);
     }
     gsl_qrng_free(sobol);
     for (size_t k = 0; k < count; k++) {
@@ -126,13 +138,16 @@ static bool starts_panel(const hb_law *law, size_t i, size_t panels, bool many_m
 }
 
 /* The field is smooth in a uniform's value, not in its logit, so that rule is made for the value,
- * scaled to a range of 4. */
+ * scaled to a range of 4. It levels off at both ends of a ratio, whose z is taken as such a logit.
+ */
 static GArray *rule_of(const hb_surface *surface, const hb_law *law, size_t axis, fineness wanted)
 {
     const hb_learned *parameter = &surface->models->learned[MIN(axis, surface->models->count - 1)];
     const bool many_modes = surface->lattice->scanned[axis];
-    const hb_learned scaled = {.law = parameter->law.family == HB_UNIFORM
-                                          ? (hb_hyperprior){HB_UNIFORM, 0, 4}
+    const bool ratio = hb_learned_is_relative(parameter) && axis < surface->models->count;
+    const double shift = ratio ? hb_law_quantile(law, 0.5).x : 0, stretch = ratio ? 2 : 1;
+    const hb_learned scaled = {.law = ratio || parameter->law.family == HB_UNIFORM
+                                          ? (hb_hyperprior){HB_UNIFORM, 0, 4 * stretch}
                                           : (hb_hyperprior){HB_NORMAL, 0, 1}};
     GArray *nodes = g_array_new(FALSE, FALSE, sizeof(abscissa));
     g_autofree double *x = g_new(double, law->count), *w = g_new(double, law->count);
@@ -140,7 +155,7 @@ static GArray *rule_of(const hb_surface *surface, const hb_law *law, size_t axis
         size_t count = 0;
         double mass = 0;
         do {
-            x[count] = hb_learned_value(&scaled, law->knots[i].x);
+            x[count] = hb_learned_value(&scaled, (law->knots[i].x - shift) / stretch);
             mass += w[count++] = hb_law_weight(law, i, 0);
         } while (++i < law->count && !starts_panel(law, i, wanted.panels, many_modes));
         if (mass < 1e-5)
@@ -155,7 +170,8 @@ static GArray *rule_of(const hb_surface *surface, const hb_law *law, size_t axis
         for (size_t k = 0; k < rule.count; k++)
             g_array_append_vals(
                 nodes,
-                &(abscissa){hb_learned_coordinate(&scaled, rule.nodes[k]), mass * rule.weights[k]},
+                &(abscissa){shift + stretch * hb_learned_coordinate(&scaled, rule.nodes[k]),
+                            mass * rule.weights[k]},
                 1);
     }
     return nodes;

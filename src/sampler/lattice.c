@@ -85,8 +85,8 @@ static void record_moments(hb_lattice_node *node, int which, double power)
             squares += along * across[j] * excess * excess;
         }
     }
-    node->log_moments[which][0] = power * centre + log1p(sum / mass);
-    node->log_moments[which][1] =
+    node->log_moments[which][power < 0][0] = power * centre + log1p(sum / mass);
+    node->log_moments[which][power < 0][1] =
         power * centre + log(fmax(squares / mass - pow(sum / mass, 2), 1e-30)) / 2;
 }
 
@@ -101,7 +101,11 @@ void hb_lattice_record(hb_lattice_node *node, const hb_joint *joint)
             hb_joint_draw(joint, first, seconds[j], node->quantiles[i][j]);
     }
     for (int which = 0; which < HB_PRECISIONS; which++) {
-        record_moments(node, which, hb_hyperprior_of(joint->problem, which)->power);
+        const hb_precision_prior *prior = hb_hyperprior_of(joint->problem, which);
+        record_moments(node, which, prior->power);
+        for (const hb_tie *tie = prior->ties; tie < prior->ties + prior->tie_count; tie++)
+            if (tie->parameter->power != prior->power)
+                record_moments(node, which, tie->parameter->power);
         node->spread[which] = hypot(look_up(node, 1, 0, which) - look_up(node, -1, 0, which),
                                     look_up(node, 0, 1, which) - look_up(node, 0, -1, which)) /
                               2;
@@ -198,13 +202,14 @@ typedef struct {
     enum { LOG_EVIDENCE, LOG_MEAN, LOG_SD, QUANTILE } kind;
     int which;
     double first, second; /* A quantile's standard scores. */
+    bool of_scale;        /* Whether a moment is. */
 } quantity;
 
 static double at_node(const hb_lattice_node *node, quantity q)
 {
     return q.kind == LOG_EVIDENCE ? node->log_evidence
            : q.kind == QUANTILE   ? look_up(node, q.first, q.second, q.which)
-                                  : node->log_moments[q.which][q.kind == LOG_SD];
+                                  : node->log_moments[q.which][q.of_scale][q.kind == LOG_SD];
 }
 
 static double combine(const hb_lattice *lattice, const stencil *s, quantity q)
@@ -258,7 +263,7 @@ void hb_lattice_draw_errors(const hb_lattice *lattice, const double *z, double *
     const hb_lattice_node *near = node_of(lattice, s, 0, 0);
     for (int which = 0; which < HB_PRECISIONS; which++) {
         for (size_t k = 0; k < G_N_ELEMENTS(scores) && near->spread[which] > 1e-9; k++) {
-            const quantity q = {QUANTILE, which, scores[k], 0};
+            const quantity q = {QUANTILE, which, .first = scores[k]};
             const double value = combine(lattice, s, q);
             for (int axis = 0; axis < HB_LATTICE_AXES; axis++)
                 errors[axis] += shift(lattice, z, s, axis, q, value) / near->spread[which] / 8;
@@ -266,12 +271,14 @@ void hb_lattice_draw_errors(const hb_lattice *lattice, const double *z, double *
     }
 }
 
-void hb_lattice_moments(const hb_lattice *lattice, const double *z, int which, double moments[2])
+void hb_lattice_moments(const hb_lattice *lattice, const double *z, int which, double power,
+                        double moments[2])
 {
     stencil s[HB_LATTICE_AXES];
     valid_stencils(lattice, z, QUANTILE_STENCIL, s);
     for (int k = 0; k < 2; k++)
-        moments[k] = exp(combine(lattice, s, (quantity){k ? LOG_SD : LOG_MEAN, which, 0, 0}));
+        moments[k] = exp(
+            combine(lattice, s, (quantity){k ? LOG_SD : LOG_MEAN, which, .of_scale = power < 0}));
 }
 
 void hb_lattice_draw(const hb_lattice *lattice, const double *z, double first, double second,
@@ -279,7 +286,8 @@ void hb_lattice_draw(const hb_lattice *lattice, const double *z, double first, d
 {
     stencil s[HB_LATTICE_AXES];
     const bool valid = valid_stencils(lattice, z, QUANTILE_STENCIL, s) > 0;
-    quantity q = {QUANTILE, 0, gsl_cdf_ugaussian_Pinv(first), gsl_cdf_ugaussian_Pinv(second)};
+    quantity q = {QUANTILE, 0, gsl_cdf_ugaussian_Pinv(first),
+                  .second = gsl_cdf_ugaussian_Pinv(second)};
     for (; q.which < HB_PRECISIONS; q.which++)
         x[q.which] = valid ? combine(lattice, s, q) : NAN;
 }

@@ -9,9 +9,10 @@
 enum { HB_LATTICE_AXES = 2, HB_LATTICE_SIDE = 2048, HB_FIRST_SCORES = 97, HB_SECOND_SCORES = 17 };
 
 typedef struct {
-    double log_evidence;                  /* -infinity where the model is not valid. */
-    double spread[HB_PRECISIONS];         /* Roughly, the sds of the log precisions. */
-    double log_moments[HB_PRECISIONS][2]; /* The mean and sd of what carries each hyperprior. */
+    double log_evidence;          /* -infinity where the model is not valid. */
+    double spread[HB_PRECISIONS]; /* Roughly, the sds of the log precisions. */
+    /* The mean and sd of each precision, then of its scale; only those that carry hyperpriors. */
+    double log_moments[HB_PRECISIONS][2][2];
     double quantiles[HB_FIRST_SCORES][HB_SECOND_SCORES][HB_PRECISIONS];
 } hb_lattice_node;
 
@@ -46,7 +47,8 @@ typedef struct {
 hb_interpolated hb_lattice_log_evidence(const hb_lattice *lattice, const double *z);
 /* The errors of the law of the precisions, in its own standard deviations. */
 void hb_lattice_draw_errors(const hb_lattice *lattice, const double *z, double *errors);
-/* The mean and sd of what carries one precision's hyperprior. */
-void hb_lattice_moments(const hb_lattice *lattice, const double *z, int which, double moments[2]);
+/* The mean and sd of precision^power, for the power of its hyperprior or of a tie's. */
+void hb_lattice_moments(const hb_lattice *lattice, const double *z, int which, double power,
+                        double moments[2]);
 void hb_lattice_draw(const hb_lattice *lattice, const double *z, double first, double second,
                      double x[HB_PRECISIONS]);

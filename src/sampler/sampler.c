@@ -101,3 +101,16 @@ const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which)
 {
     return which == HB_SIGMA ? &problem->sigma : &problem->delta;
 }
+
+double hb_reported_value(const hb_models *models, size_t which, double x,
+                         const double log_precisions[HB_PRECISIONS])
+{
+    if (which < HB_PRECISIONS)
+        return exp(hb_hyperprior_of(models->problem, (int)which)->power * x);
+    const hb_learned *learned = &models->learned[which - HB_PRECISIONS];
+    if (!hb_learned_is_relative(learned))
+        return x;
+    const hb_extent limits = hb_hyperprior_extent(&learned->law);
+    const double l = learned->power * (log(x) + log_precisions[learned->unit]);
+    return exp(CLAMP(l, limits.lower, limits.upper));
+}

@@ -215,7 +215,7 @@ static hb_status encode_known(const hb_table *table, const hb_sites *sites, cons
     if (i == sites->count)
         return HB_OK;
     find_column(table, factor, &column);
-    const char *label = hb_table_label(table, i, column);
+    const char *label = hb_table_label(table, hb_sites_row(sites, i), column);
     g_autofree char *shown = hb_text_excerpt(label ? label : "");
     hb_reject(err, hb_site_place(table, sites, i),
               "the data have no level \"%s\" of %s, so its %s is unknown", shown, factor->name,
