@@ -56,6 +56,9 @@ static void print_run(const hb_work *work)
                hb_fact_text(job->result, "default_prior"));
     print_hyperprior(job, &problem->sigma);
     print_hyperprior(job, &problem->delta);
+    for (const hb_learned *p = job->models.learned; p < job->models.learned + job->models.count;
+         p++)
+        print_hyperprior(job, &(hb_precision_prior){p->name, .law = p->law});
     printf("sampler    %s, %zu x %zu draws\n", job->sampler->name, job->sampling.chains,
            job->sampling.draws);
     printf("back end   %s: %s\n", hb_fact_text(job->result, "backend"),

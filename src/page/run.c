@@ -196,6 +196,7 @@ static void add_figures(const hb_result *result, hb_figures *figures)
     g_auto(hb_focus) run = hb_focus_of(result);
     hb_figures_field(&run, figures);
     hb_figures_predictions(&run, figures);
+    hb_figures_groups(result, figures);
     hb_figures_residuals(&run, figures);
     hb_figures_parameters(result, figures);
 }
@@ -227,6 +228,7 @@ static void add_numbers(GString *text, hb_medium medium, const hb_result *result
 {
     g_string_append(text, medium == HB_PAGE ? "<h2>Numbers</h2>\n" : "");
     hb_show_records(text, medium, result, NULL);
+    hb_show_groups(text, medium, result);
     g_autoptr(GString) scores = g_string_new(NULL);
     add_scores(scores, medium, result);
     if (medium == HB_TERMINAL) {

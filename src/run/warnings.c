@@ -37,7 +37,9 @@ static const char *setting_of(const hb_precision_prior *prior, int which)
 {
     if (which == HB_SIGMA)
         return prior->power == 1 ? "noise.sigma" : "noise.sd";
-    return prior->power == 1 ? "prior.delta" : "prior.tau";
+    return prior->power == 1                 ? "prior.delta"
+           : g_str_equal(prior->name, "tau") ? "prior.tau"
+                                             : "prior.group_sd";
 }
 
 /* How much the log hyperprior varies over the posterior. It is near 0 where the data decide, and
@@ -47,7 +49,8 @@ static double prior_influence(const hb_precision_prior *prior, const double *dra
     const size_t stride = 1 + total / 4000;
     double count = 0, mean = 0, squares = 0;
     for (size_t i = 0; i < total; i += stride) {
-        const double value = hb_precision_prior_log_shape(prior, draws[i]), before = value - mean;
+        const double value = hb_precision_prior_log_shape(prior, log(draws[i]) / prior->power),
+                     before = value - mean;
         mean += before / ++count;
         squares += before * (value - mean);
     }
@@ -90,22 +93,21 @@ static void warn_of_strain(const hb_job *job, const hb_parameter *p)
                    p->name, p->q05, p->q95);
 }
 
-static void check_hyperprior(const hb_job *job, const hb_posterior *posterior, int which,
+static void check_hyperprior(const hb_job *job, const hb_precision_prior *prior, int which,
                              const hb_parameter *p)
 {
-    const hb_precision_prior *prior = hb_hyperprior_of(job->setup.model->typical, which);
     const char *key = setting_of(prior, which);
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
     const bool usual = hb_has_usual_hyperprior(prior);
-    const bool swayed = prior_influence(prior, posterior->draws[which],
-                                        job->sampling.chains * job->sampling.draws) > 0.65;
+    const bool swayed =
+        prior_influence(prior, p->draws, job->sampling.chains * job->sampling.draws) > 0.65;
     if (!usual && (low || high))
         warn_of_limit(job, key, p, exp(low ? limits.lower : limits.upper));
     else if (!usual && swayed)
         warn_of_influence(job, key, p, p->q95 < 2 * p->q05);
-    else if (usual && which == HB_DELTA && swayed && p->q05 > 5 * prior->law.a)
+    else if (usual && g_str_equal(key, "prior.tau") && swayed && p->q05 > 5 * prior->law.a)
         warn_of_strain(job, p);
     else if (usual && swayed && p->q05 > 5 * prior->law.a)
         warn_of_influence(job, key, p, true);
@@ -216,18 +218,23 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
 {
     size_t i = 0;
     for (int which = 0; which < HB_PRECISIONS; which++) {
-        if (hb_precision_prior_known(hb_hyperprior_of(job->setup.model->typical, which)))
+        const hb_precision_prior *prior = hb_hyperprior_of(job->setup.model->typical, which);
+        if (hb_precision_prior_known(prior))
             continue;
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
         if (fits)
-            check_hyperprior(job, posterior, which, &parameter);
+            check_hyperprior(job, prior, which, &parameter);
     }
     for (size_t d = 0; d < job->setup.model->learned_count; d++) {
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
-        if (fits)
-            check_learned(job, &job->setup.model->learned[d], &parameter);
+        const hb_learned *l = &job->setup.model->learned[d];
+        if (fits && hb_learned_is_relative(l))
+            check_hyperprior(job, &(hb_precision_prior){l->name, l->law, .power = l->power},
+                             l->unit, &parameter);
+        else if (fits)
+            check_learned(job, l, &parameter);
     }
     if (!job->solver->moments && !job->borrows)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
