@@ -16,6 +16,7 @@ static const struct {
      "integrating drawing summarising"},
     {PERIODIC, "searching integrating drawing summarising"},
     {"prior.kernel.length = 1;" MARGINAL, "climbing sampling drawing summarising"},
+    {"prior.kernel.length = 1; data.groups = \"g\";", "integrating drawing summarising"},
     {PERIODIC MARGINAL, "searching climbing sampling drawing summarising"},
 };
 
@@ -64,16 +65,17 @@ static void assert_same(const hb_result *got, const hb_result *want)
         const hb_frame *frame = hb_result_table(got, table->name);
         ck_assert_uint_eq(frame->count, table->frame.count);
         for (size_t c = 0; c < frame->count; c++)
-            ck_assert_mem_eq(frame->columns[c].values, table->frame.columns[c].values,
-                             frame->rows * sizeof(double));
+            if (!frame->columns[c].texts)
+                ck_assert_mem_eq(frame->columns[c].values, table->frame.columns[c].values,
+                                 frame->rows * sizeof(double));
     }
 }
 
 static void write_case(const char *model)
 {
-    g_autoptr(GString) text = g_string_new("x,v\n");
+    g_autoptr(GString) text = g_string_new("x,g,v\n");
     for (int i = 0; i < 14; i++)
-        g_string_append_printf(text, "%g,%g\n", i + 0.4 * sin(i * i),
+        g_string_append_printf(text, "%g,%d,%g\n", i + 0.4 * sin(i * i), i % 3,
                                sin(2 * i) + 0.3 * cos(i * i * i));
     scratch_file("data.csv", text->str);
     g_string_printf(text,

@@ -158,14 +158,15 @@ static double normal(GRand *random)
 }
 
 /* A table has a site (a, b, c) or (x, y, z), a ray from there to (f, g, h), an error e, a
- * covariate k and a value v. With `whole` false it has only the site or the ray. */
+ * covariate k, labels t and l, and a value v. With `whole` false it has only the site or the ray.
+ */
 static void write_table(const sizes *s, const char *name, int rows, bool whole, bool gaps)
 {
     const bool sphere = holds(s->c, "sphere"), rays = holds(s->c, "rays");
     const char *site = sphere ? "lon,lat" : holds(s->c, "sites") ? "a,b,c" : "x,y,z";
     g_autoptr(GString) text = g_string_new("");
     g_string_printf(text, "%.*s%.*s%s\n", sphere ? 7 : 2 * s->axes - 1, site, rays * 2 * s->axes,
-                    ",f,g,h", whole ? ",e,k,v" : "");
+                    ",f,g,h", whole ? ",e,k,t,l,v" : "");
     for (int i = 0; i < rows; i++) {
         double value = 2;
         for (int d = 0, rest = i; d < s->axes * (1 + rays); d++) {
@@ -180,10 +181,12 @@ static void write_table(const sizes *s, const char *name, int rows, bool whole, 
         }
         const double error = g_rand_double_range(s->random, 0.5, 2),
                      covariate = g_rand_double(s->random);
-        value += holds(s->c, "covariates") * covariate + s->noise * normal(s->random);
+        value += holds(s->c, "covariates") * covariate +
+                 holds(s->c, "groups|known_groups") * (i % 3) / 2.0 + s->noise * normal(s->random);
         if (whole)
-            g_string_append_printf(text, gaps && i % 7 == 3 ? ",%.4f,%.4f,NA" : ",%.4f,%.4f,%.9g",
-                                   error, covariate, s->unit * value);
+            g_string_append_printf(
+                text, gaps && i % 7 == 3 ? ",%.4f,%.4f,%s,l%d,NA" : ",%.4f,%.4f,%s,l%d,%.9g", error,
+                covariate, i % 5 % 2 ? "old" : "new", i % 3, s->unit * value);
         g_string_append_c(text, '\n');
     }
     scratch_file(name, text->str);

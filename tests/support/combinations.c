@@ -49,9 +49,12 @@ const choice choices[] = {
     {"mean", "level", "`prior.mean`", "prior.mean = \"constant\";"},
     {"mean", "trend", "`prior.mean`", "prior.mean = \"linear\";"},
 
+    {"scaling", "unscaled", NULL, ""},
+    {"scaling", "scaled", "`prior.scale`", "prior.scale = \"1 + $ * PLACE^2\";"},
+
     {"scales", "usual_scales", NULL, ""},
-    {"scales", "known_noise", NULL, "noise.sd = NOISE;"},
-    {"scales", "known_scales", NULL, "noise.sd = NOISE; prior.tau = UNIT;"},
+    {"scales", "known_noise", "a number for `noise.sd`", "noise.sd = NOISE;"},
+    {"scales", "known_scales", "a number for `noise.sd`", "noise.sd = NOISE; prior.tau = UNIT;"},
     {"scales", "hyperpriors", NULL, "noise.sd = { distribution = \"gamma\"; shape = 4; rate = RATE; };"
                                     "prior.tau = { distribution = \"normal\"; mean = 0; sd = UNIT; };"},
 
@@ -75,6 +78,12 @@ const choice choices[] = {
 
     {"covariates", "no_covariates", NULL, ""},
     {"covariates", "covariates", "`data.covariates`", "data.covariates = [\"k\", \"cos(4 * $ * k)\"];"},
+    {"covariates", "factor", "`data.covariates`", "data.covariates = [\"t\"];"},
+
+    {"labels", "no_labels", NULL, ""},
+    {"labels", "groups", "`data.groups`", "data.groups = [\"l\"];"},
+    {"labels", "known_groups", "`data.groups`", "data.groups = [\"l\"]; prior.group_sd = UNIT;"},
+    {"labels", "noise_by", "`noise.by`", "noise.by = \"t\";"},
 
     {"predictions", "no_predictions", NULL, ""},
     {"predictions", "predict", "bare sites in `output.predict`", "output.predict = \"places.csv\";"},
@@ -115,9 +124,12 @@ const exclusion exclusions[] = {
     {"sphere integral|psf|" OWN_ROWS "|covariance_matrix|precision_matrix|edges|nonnegative|noise_formula|poisson|ginibre|examine", "sphere"},
     {"sphere polynomial|blur kernel|usual_prior", "needs a prior in A"},
     {"sphere drawn kernel run", "on the sphere a kernel cannot"},
+    {"sphere scaled kernel|usual_prior !no_design", "on the sphere a kernel cannot"},
+    {"sphere polynomial|blur scaled", "prior.scale cannot go with"},
+    {"noise_by known_noise|known_scales", "the noise is given as a number"},
     {"indices predict|withheld", "no domain to predict in"},
     {"radon volume", "has 2 axes"},
-    {"integral predict covariates sites", "nothing to predict"},
+    {"integral predict covariates|factor sites", "nothing to predict"},
     {"noise_formula sites|gaps|" OWN_ROWS, "needs a datum at every node"},
     {"edges nonnegative", "not available with prior.differences"},
     {"edges|nonnegative drawn|examine", "a truth cannot be drawn|no covariance to examine|examines a Gaussian prior"},
@@ -128,7 +140,7 @@ const exclusion exclusions[] = {
     {LEARNED " nonnegative precision|covariance|kernel", "cannot be learned under"},
     {"three exact", "learns at most 2"},
     {"kernel spectral|sparse|iterative !nonnegative", "a kernel prior"},
-    {"spectral sphere|sites|gaps|integral|psf|" OWN_ROWS "|covariance_matrix|precision_matrix|errors|noise_matrix", "spectral does not apply"},
+    {"spectral sphere|sites|gaps|integral|psf|" OWN_ROWS "|covariance_matrix|precision_matrix|errors|noise_matrix|scaled|groups|known_groups|noise_by", "spectral does not apply"},
     {"spectral !no_design", "spectral does not apply"},
     {"sparse sphere|blur|covariance|covariance_matrix|noise_formula|noise_matrix", "sparse does not apply"},
     {"sparse integral edges", "sparse does not apply"},
@@ -140,6 +152,10 @@ const exclusion exclusions[] = {
 
     /* These say nothing that a user could mean, or give a setting that the command has no use for. */
     {"run no_data", NULL},
+    {"examine !no_labels", NULL},
+    {"!no_labels two exact", NULL}, /* Their sds are learned too, and `exact` takes two. */
+    {LEARNED " nonnegative precision|covariance|kernel polynomial|blur|integral", NULL}, /* K takes the first. */
+    {"run permanental trend", NULL}, /* Its count varies, and may be too few. */
     {"design no_design", NULL},
     {"examine !no_design", NULL},
     {"examine noise_formula", NULL},
@@ -150,7 +166,7 @@ const exclusion exclusions[] = {
     {"candidates no_design|poisson|jittered|ginibre|matrix|radon|" SPHERICAL, NULL},
     {"file no_table", NULL},
     {"rays !no_design no_table", NULL},
-    {"!listed|sites gaps|errors|covariates", NULL},
+    {"!listed|sites gaps|errors|covariates|factor|groups|known_groups|noise_by", NULL},
     {"rays !listed", NULL},
     {"radon line", NULL},
     {"radon volume !no_predictions", NULL},

@@ -13,7 +13,8 @@ static json_t *read_columns(const char *path)
     for (char **line = lines + 1; *line; line++) {
         char *next = *line - 1;
         for (char **name = names; *name; name++) {
-            const double value = g_ascii_strtod(next + 1, &next);
+            const double value = g_ascii_strtod(++next, NULL); /* A text counts as 0. */
+            next += strcspn(next, ",");
             json_array_append_new(json_object_get(columns, *name),
                                   isfinite(value) ? json_real(value) : json_null());
         }
@@ -88,7 +89,9 @@ double effective_draws(const outcome *o)
         least = fmin(least, judged(fmin(number_at(p, "ess_bulk"), number_at(p, "ess_tail")),
                                    number_at(p, "rhat")));
         /* The field is then averaged over only so many of the draws. */
-        least = json_is_true(member_at(p, "learned")) ? fmin(least, 128) : least;
+        const bool precision =
+            g_strv_contains((const char *[]){"noise_sd", "sigma", "tau", "delta", NULL}, name);
+        least = precision && !member_at(o, "groups.csv") ? least : fmin(least, 128);
     }
     return least;
 }
@@ -195,6 +198,7 @@ static void compare(const comparison *c)
     compare_members(c, "parameters");
     compare_members(c, "coefficients");
     compare_laws(c, "field.csv", "");
+    compare_laws(c, "groups.csv", "");
     compare_laws(c, "predictions.csv", "");
     compare_laws(c, "predictions.csv", "data_");
     compare_fits(c);
