@@ -142,6 +142,16 @@ static hb_status order_rows(const hb_table *table, const hb_domain *domain, doub
     return HB_OK;
 }
 
+static bool is_coordinate(const hb_table *table, size_t column, const hb_domain *domain)
+{
+    for (size_t d = 0, found; d < domain->nodes.count; d++)
+        if (hb_table_find(table, domain->nodes.columns[d].name, HB_NOWHERE, &found,
+                          &(hb_error){0}) == HB_OK &&
+            found == column)
+            return true;
+    return false;
+}
+
 /* The column is the one named as the setting is, so that a run's field.csv is a prior.mean; or
  * else the last. */
 hb_status hb_read_field(const hb_setup *setup, const char *key, const hb_domain *domain,
@@ -161,6 +171,11 @@ hb_status hb_read_field(const hb_setup *setup, const char *key, const hb_domain 
         size_t column;
         if (hb_table_find(table, name, HB_NOWHERE, &column, &(hb_error){0}) != HB_OK)
             column = hb_table_columns(table) - 1;
+        if (!g_str_equal(key, "data.truth") && is_coordinate(table, column, domain)) {
+            hb_reject(err, hb_file_of(setup->config, key),
+                      "the table has no column \"%s\", and its last one is a coordinate", name);
+            return hb_hint(err, "call the column of values \"%s\"", name);
+        }
         HB_TRY(hb_table_numbers(table, column, *values = g_new(double, size), err));
     } else {
         hb_reject(err, hb_file_of(setup->config, key),

@@ -131,19 +131,22 @@ static int compare_levels(const void *first, const void *second)
     return m && n && m != n ? (m > n) - (m < n) : strcmp(a, b);
 }
 
-static void warn_of_case(const hb_setup *setup, const hb_factor *factor)
+static void warn_of_lookalikes(const hb_setup *setup, const hb_factor *factor)
 {
     g_autoptr(GHashTable) folded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint l = 0; l < factor->levels->len; l++) {
         char *level = factor->levels->pdata[l];
-        g_autofree char *key = g_utf8_casefold(level, -1);
+        g_autofree char *plain = g_utf8_normalize(level, -1, G_NORMALIZE_NFKC),
+                        *key = g_utf8_casefold(plain, -1);
+        if (g_str_has_suffix(key, "."))
+            key[strlen(key) - 1] = '\0';
         const char *other = g_hash_table_lookup(folded, key);
         if (other) {
             g_autofree char *a = hb_text_excerpt(other), *b = hb_text_excerpt(level);
-            hb_result_warn(setup->result, "spell them alike if they are one level",
-                           "\"%s\" and \"%s\" are taken as two levels of %s, though only their "
-                           "capitals differ",
-                           a, b, factor->name);
+            hb_result_warn(
+                setup->result, "spell them alike if they are one level",
+                "\"%s\" and \"%s\" are taken as two levels of %s, though they look alike", a, b,
+                factor->name);
             return;
         }
         g_hash_table_insert(folded, g_steal_pointer(&key), level);
@@ -268,7 +271,7 @@ hb_status hb_label_data(hb_setup *setup, hb_error *err)
     for (size_t k = 0; label_at(setup, k); k++) {
         const hb_factor *factor = label_at(setup, k);
         find_levels(setup, factor);
-        warn_of_case(setup, factor);
+        warn_of_lookalikes(setup, factor);
         if (k >= setup->factors->len)
             continue;
         if (factor->levels->len > HB_MAX_FLAT) {

@@ -131,8 +131,29 @@ START_TEST(a_file_of_nodal_values_is_its_formula)
 }
 END_TEST
 
+START_TEST(a_coordinate_is_not_taken_for_the_mean)
+{
+    write_plain_case("");
+    scratch_file("prior.csv", "level,x\n5,0\n6,1\n");
+    const program_run run =
+        run_hibis(2, "check case.cfg --set domain.points=2 --set prior.mean=prior.csv");
+    assert_contains(run.err, "no column \"mean\", and its last one is a coordinate");
+}
+END_TEST
+
+static const char *const lookalikes[] = {"A b", "a b.", "a\u00a0b", "\uff41 b"};
+
+START_TEST(levels_that_look_alike_get_a_warning)
+{
+    write_case((const char *[]){"a b", lookalikes[_i], "c"}, 3, "data.groups = \"g\";");
+    assert_contains(run_hibis(0, "check case.cfg").err, "two levels of g, though they look alike");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_coordinate_is_not_taken_for_the_mean);
+    tcase_add_loop_test(tests, levels_that_look_alike_get_a_warning, 0, G_N_ELEMENTS(lookalikes));
     tcase_add_test(tests, odd_levels_stay_text_and_are_drawn_again);
     tcase_add_test(tests, each_level_of_noise_gets_a_name_of_its_own);
     tcase_add_loop_test(tests, a_level_that_cannot_be_had_is_named, 0, G_N_ELEMENTS(refusals));
