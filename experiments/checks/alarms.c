@@ -80,7 +80,7 @@ static void draw_scattered(sample *s, hb_rng *rng)
 {
     const size_t n = s->count = s->size, d = s->family->dimension;
     const double nu = s->family->nu, length = log_uniform(rng, 0.15, 0.6);
-    s->sites = g_new(double, (n * d));
+    s->sites = g_new0(double, (n * d));
     for (size_t i = 0; i < n * d; i++)
         s->sites[i] = hb_rng_uniform(rng);
     gsl_matrix *C = gsl_matrix_alloc(n, n);
@@ -151,11 +151,19 @@ static hb_result *fit_faulty(const sample *s, fault which, const hb_result *soun
     const int d = s->family->dimension;
     g_autofree char *own = model_of(s);
     g_autoptr(GString) model = g_string_new(own);
-    if (which == OUTLIER) /* In sds of its prediction, or of the noise. */
-        return fit(s, own, 8 * fmax(s->noise, hb_fact(sound, "leave_one_out.rmse")));
+    if (which ==
+        OUTLIER) { /* In sds of its prediction, which is about noise / sqrt(1 - leverage). */
+        const double miss = hb_fact(sound, "leave_one_out.rmse"),
+                     kept = gsl_stats_sd(hb_result_column(sound, "fit", "residual"), 1, s->count);
+        return fit(s, own,
+                   8 * (isnan(miss) ? hb_fact(sound, "parameters.noise_sd.q50") / kept : miss));
+    }
     if (which == NARROW) { /* 90% intervals that are 1.76 times too narrow hold 65%. */
         g_autofree char *tau =
             g_strdup_printf("prior = { tau = %g;", hb_fact(sound, "parameters.tau.q50") / 1.76);
+        g_autofree char *length =
+            g_strdup_printf("length = %g; nu =", hb_fact(sound, "parameters.length.q50"));
+        g_string_replace(model, "nu =", length, 1);
         g_string_append_printf(model, "noise = { sd = %g; };",
                                hb_fact(sound, "parameters.noise_sd.q50") / 1.76);
         if (!g_string_replace(model, "prior = {", tau, 1))

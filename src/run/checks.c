@@ -18,6 +18,7 @@ typedef struct {
      * variance is only 1 - leverage. */
     const double *z;
     bool held_out, normal, noise_known;
+    bool even;       /* Whether all have about the same leverage, as on a whole grid. */
     double leverage; /* Its mean, the share of the data that the fit uses up; 0 unless normal. */
     const size_t *order; /* Neighbours follow each other. */
     double crowding;     /* Distinct sites for each unknown that they reach through a grid, or 0. */
@@ -60,7 +61,7 @@ static void check_grid(const misfit *m, finding *f)
     f->limit = 0.75;
     g_string_printf(f->cause,
                     "the grid is too coarse for the data: they determine %.0f%% of the %zu "
-                    "unknowns that they reach, and finer detail is taken for noise",
+                    "unknowns that they reach, and any finer detail is taken for noise",
                     100 * f->value, m->reached);
     g_string_printf(f->hint, "double %s until the noise stops falling",
                     m->job->setup.model->domain->resolution.key);
@@ -86,17 +87,18 @@ static double largest(const misfit *m)
     return fabs(m->z[cblas_idamax(m->count, m->z, 1)]);
 }
 
-/* Bonferroni's test at 1%, from 5 sd on. An outlier swells a noise that is learned, under which
+/* Bonferroni's test at 1%, from 4.5 sd on. An outlier swells a noise that is learned, under which
  * t = z sqrt((m - 1) / (m - z^2)) is Student's, m being the degrees of freedom. Among many data one
  * counts only from 7 sd, or if it has a hundredth of the squares. */
 static void check_outliers(const misfit *m, finding *f)
 {
-    const double t = fmax(gsl_cdf_tdist_Qinv(0.005 / m->count, m->freedom - 1.0), 5);
-    const double rare = m->noise_known ? 5 : t * sqrt(m->freedom / (m->freedom - 1 + t * t));
-    f->value = largest(m);
-    f->limit =
-        fmax(rare, fmin(sqrt(m->count / 100.0), 7)) * fmax(hb_residual_spread(m->count, m->z), 1);
-    blame_beyond(m, f->limit, f);
+    const double t = fmax(gsl_cdf_tdist_Qinv(0.005 / m->count, m->freedom - 1.0), 4.5);
+    const double rare = m->noise_known ? t : t * sqrt(m->freedom / (m->freedom - 1 + t * t));
+    const double spread = hb_residual_spread(m->count, m->z),
+                 unit = m->even && !m->held_out ? CLAMP(spread, 0.01, 1) : 1;
+    f->value = largest(m) / unit;
+    f->limit = fmax(rare, fmin(sqrt(m->count / 100.0), 7)) * fmax(spread, 1);
+    blame_beyond(m, unit * f->limit, f);
     const bool one = f->rows->len == 1;
     g_string_printf(f->cause, "%u of the %zu data %s far from the %s, by %s%.1f sd: most likely %s",
                     f->rows->len, m->count, one ? "lies" : "lie", m->held_out ? "others" : "fit",
@@ -308,6 +310,8 @@ bool hb_check_fit(const hb_job *job)
                       .z = z ? z : residuals,
                       .held_out = z,
                       .normal = normal,
+                      .even = data->on_nodes && !data->errors && !data->noise_levels &&
+                              job->solver->moments && setup->model->map.type != &hb_map_matrix,
                       .noise_known = hb_precision_prior_known(&setup->model->typical->sigma),
                       .leverage = fmax(1 - kept * kept, 0),
                       .order = order,

@@ -172,6 +172,24 @@ START_TEST(a_gross_error_is_not_also_blamed_on_the_instruments)
 }
 END_TEST
 
+/* The field takes up most of a spike of 12 sds, which leaves a residual of under 4 noise sds. */
+START_TEST(an_outlier_on_a_whole_grid_is_measured_against_the_other_residuals)
+{
+    g_autoptr(GString) table = g_string_new("v\n");
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_NOISE, 0);
+    double u = 0;
+    for (int i = 0; i < 400; i++) {
+        u += hb_rng_normal(&rng);
+        g_string_append_printf(table, "%.17g\n", u + 0.1 * hb_rng_normal(&rng) + 9 * (i == 200));
+    }
+    scratch_file("signal.csv", table->str);
+    g_autoptr(hb_result) result = run_config(
+        scratch_file("case.cfg", WALK(400) "data = { file = \"signal.csv\"; };"), "noise.sd=0.1");
+    ck_assert_double_lt(hb_result_column(result, "fit", "residual")[200], 4);
+    ck_assert_ptr_nonnull(warning_of(result, " 202"));
+}
+END_TEST
+
 START_TEST(the_verdict_leads_the_terminal_and_the_page)
 {
     write_survey(&(survey){.noise = 0.1, .outlier = _i}, GRID(8) KERNEL);
@@ -258,6 +276,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, among_many_data_only_a_misfit_that_matters_is_a_fault, 0, 2);
     tcase_add_test(tests, a_score_is_the_miss_of_a_run_without_the_datum);
     tcase_add_test(tests, a_gross_error_is_not_also_blamed_on_the_instruments);
+    tcase_add_test(tests, an_outlier_on_a_whole_grid_is_measured_against_the_other_residuals);
     tcase_add_loop_test(tests, the_verdict_leads_the_terminal_and_the_page, 0, 2);
     tcase_add_loop_test(tests, validation_equals_runs_without_each_level, 0,
                         G_N_ELEMENTS(WITHHELD));

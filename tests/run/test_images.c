@@ -293,8 +293,10 @@ START_TEST(rays_that_leave_the_domain_are_counted)
     scratch_file("rays.csv",
                  "x0,y0,x1,y1,t\n0,0.5,2,0.5,3\n0,1.5,4,1.5,4\n0.5,-2,0.5,2,2\n0,0,2,2,5\n");
     g_autoptr(hb_result) result = run_config(path, "seed=1");
-    assert_contains((char *)result->notes->pdata[result->notes->len - 1],
-                    "leave the domain: 2 of 4, for 50% of");
+    bool noted = false;
+    for (guint k = 0; k < result->notes->len; k++)
+        noted = noted || strstr(result->notes->pdata[k], "leave the domain: 2 of 4, for 50% of");
+    ck_assert(noted);
 }
 END_TEST
 
