@@ -53,6 +53,8 @@ const hb_setting hb_settings[] = {
      .meaning = "K as parallel beams, from this many angles over 180°."},
     {"forward.radon.detectors", WHOLE(1, 1e5), .otherwise = "one a cell",
      .meaning = "The beams at each angle."},
+    {"forward.response", HB_SETTING_FORMULA, .otherwise = "`v`",
+     .meaning = "The datum's mean, as a formula in `v` = Ku and the data's columns."},
 
     {"prior.covariance", HB_SETTING_FORMULA, .alternatives = "C0", .prior = &hb_prior_covariance,
      .meaning = "C₀ as a formula in `A`."},
@@ -71,6 +73,9 @@ const hb_setting hb_settings[] = {
      .meaning = "A prior that keeps edges: the law of the differences between neighbours."},
     {"prior.nonnegative", HB_SETTING_FLAG, .otherwise = "false", .needs = HB_NODAL,
      .meaning = "Conditions the prior on u ≥ 0."},
+    {"prior.transform", HB_SETTING_FORMULA, .otherwise = "`w`",
+     .meaning = "u as a rising formula in `w`, such as `\"exp(w)\"`. The prior, its mean included, "
+                "is then that of w."},
     {"prior.mean", HB_SETTING_FORMULA_OR_PATH,
      .otherwise =
          "`\"constant\"` with a kernel, or with `data.coordinates` and no `forward`; else 0",
@@ -86,8 +91,19 @@ const hb_setting hb_settings[] = {
     {"prior.group_sd", HB_SETTING_HYPERPRIOR, .otherwise = "exponential, scaled to the data",
      .meaning = "The sd of the effects of each of `data.groups`."},
 
-    {"noise.distribution", ONE_OF("normal"), .distributions = {&hb_normal},
-     .otherwise = "`\"normal\"`", .meaning = "The law of the noise."},
+    {"noise.distribution",
+     ONE_OF("normal", "student", "lognormal", "gamma", "poisson", "negative_binomial", "binomial"),
+     .distributions = {&hb_normal, &hb_student, &hb_lognormal, &hb_gamma, &hb_poisson,
+                       &hb_negative_binomial, &hb_binomial},
+     .otherwise = "from the data", .meaning = "The law of a datum about its mean."},
+    {"noise.link", ONE_OF("identity", "log", "logit"),
+     .links = {&hb_link_identity, &hb_link_log, &hb_link_logit},
+     .otherwise = "logit for binomial; log for lognormal, gamma and counts, unless u is positive "
+                  "by construction; "
+                  "else, and under `forward.response`, identity",
+     .meaning = "The function of the data's mean that equals Ku plus the covariates and groups."},
+    {"noise.degrees", HB_SETTING_HYPERPRIOR, .otherwise = "4",
+     .meaning = "Student's degrees of freedom."},
     {"noise.by", HB_SETTING_TEXT,
      .meaning = "A column of labels, each of which has its own noise scale."},
     {"noise.covariance", HB_SETTING_FORMULA, .alternatives = "C1", .otherwise = "independent noise",
@@ -97,7 +113,9 @@ const hb_setting hb_settings[] = {
     {"noise.sigma", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
      .meaning = "The noise precision σ."},
     {"noise.sd", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
-     .otherwise = "exponential, scaled to the data", .meaning = "The noise scale 1/√σ."},
+     .otherwise = "exponential, scaled to the data",
+     .meaning = "The noise scale 1/√σ: also Student's scale, the sd of a lognormal's logarithm, "
+                "and the coefficient of variation of a gamma or of a negative binomial's rate."},
 
     {"parameters.NAME", HB_SETTING_PARAMETER,
      .meaning = "A number that formulas and kernels can use by name. Given a distribution, it is "
@@ -116,6 +134,13 @@ const hb_setting hb_settings[] = {
      .meaning = "The site of a measurement: a column or formula for each axis."},
     {"data.error", HB_SETTING_FORMULA,
      .meaning = "A column or formula for the relative sd: the variance is error²/σ."},
+    {"data.exposure", HB_SETTING_FORMULA, .otherwise = "1",
+     .meaning = "A column or formula that multiplies the mean, such as a time or an area."},
+    {"data.trials", HB_SETTING_FORMULA, .otherwise = "1",
+     .meaning = "A column or formula for the binomial's number of trials."},
+    {"data.censored", HB_SETTING_FORMULA,
+     .meaning = "A column or formula: −1 where the truth is below the value, 1 where it is above, "
+                "else 0. A value typed `<0.5` or `>90` says so itself."},
     {"data.covariates", HB_SETTING_FORMULA, .most = 100,
      .meaning = "Columns or formulas added to Ku with unknown coefficients; `\"1\"` is an offset. "
                 "A column of text, or `"

@@ -41,7 +41,8 @@ typedef struct {
     const hb_map_type *map;
     const hb_prior_type *prior;
     const hb_domain_type *domains[8];
-    const hb_distribution *distributions[8];
+    const hb_distribution *distributions[16];
+    const hb_link *links[8];
     unsigned needs; /* Of the domain, beside what that part does. */
 } hb_setting;
 

@@ -136,7 +136,7 @@ static char find_mark(const hb_table *t, char otherwise)
 {
     for (size_t i = 0; i < t->rows; i++) {
         for (size_t j = 0; j < t->columns; j++) {
-            const char *text = hb_cells_text(t, i, j);
+            const char *text = hb_number_past_sign(hb_cells_text(t, i, j), &(int){0});
             double value;
             if (!strpbrk(text, ".,"))
                 continue;
@@ -230,9 +230,21 @@ hb_status hb_cells_reject(const hb_table *table, size_t row, size_t column, cons
 
 /* Reads what is not a plain number with the table's mark. */
 static hb_status read_unusual(const hb_table *t, size_t row, size_t column, double *value,
-                              hb_error *err)
+                              int *side, hb_error *err)
 {
-    const char *text = hb_cells_text(t, row, column);
+    int sign;
+    const char *text = hb_number_past_sign(hb_cells_text(t, row, column), &sign);
+    if (sign && (!side || hb_number_is_missing(text) || g_ascii_isalpha(*text))) {
+        hb_cells_reject(t, row, column,
+                        side ? "does not say what the limit is" : "is a limit, and not a number",
+                        err);
+        return hb_hint(
+            err, side ? "type the limit, as in <0.5; or give it as the value, with -1 for below or "
+                        "1 for above in a column that data.censored names"
+                      : "write a plain number; only the column of data.value can hold limits");
+    }
+    if (side)
+        *side = sign;
     if (hb_number_is_missing(text) || hb_number_is_infinity(text)) {
         *value = hb_number_is_missing(text) ? NAN : INFINITY;
         return HB_OK;
@@ -266,15 +278,19 @@ static hb_status read_unusual(const hb_table *t, size_t row, size_t column, doub
     if (hb_date_looks_likely(text))
         return hb_hint(err, "for a coordinate that is a date, give its format, such as "
                             "data.dates = \"%%d/%%m/%%Y\"");
+    if (side && g_regex_match_simple("^(n[./]?d\\.?|b?[dq]l|b?l?lo[dq]|no[nt].?detect.*|trace)$",
+                                     text, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return hb_hint(err, "type the limit of detection, as in <0.5; or give it as the value, "
+                            "with -1 in a column that data.censored names");
     return hb_hint(err,
                    "write a plain number, or NA if it is missing; start a line of notes with #");
 }
 
 hb_status hb_cells_number(const hb_table *table, size_t row, size_t column, double *value,
-                          hb_error *err)
+                          int *side, hb_error *err)
 {
     if (!hb_number_read(hb_cells_text(table, row, column), table->mark, value))
-        HB_TRY(read_unusual(table, row, column, value, err));
+        HB_TRY(read_unusual(table, row, column, value, side, err));
     for (guint k = 0; k < table->codes->len; k++)
         if (hb_number_is_code(*value, g_array_index(table->codes, double, k)))
             *value = NAN;

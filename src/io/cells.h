@@ -36,9 +36,10 @@ static inline const char *hb_cells_text(const hb_table *table, size_t row, size_
     return table->text + table->index[row * table->stride + 1 + column];
 }
 
-/* A finite number, or NaN if it is missing. */
+/* A finite number, or NaN if it is missing. Unless `side` is NULL it may be a limit, which sets
+ * *side as hb_number_past_sign does. */
 hb_status hb_cells_number(const hb_table *table, size_t row, size_t column, double *value,
-                          hb_error *err);
+                          int *side, hb_error *err);
 
 /* Describes a fault as: "TEXT" in column NAME `fault`. */
 hb_status hb_cells_reject(const hb_table *table, size_t row, size_t column, const char *fault,

@@ -41,7 +41,7 @@ static hb_status table_to_matrix(const hb_table *t, hb_matrix **matrix, hb_error
     double *entry = a->value;
     for (size_t i = top; i < t->rows; i++) {
         for (size_t j = left; j < t->columns; j++, entry++) {
-            HB_TRY(hb_cells_number(t, i, j, entry, err));
+            HB_TRY(hb_cells_number(t, i, j, entry, NULL, err));
             if (isnan(*entry)) {
                 hb_cells_reject(t, i, j, "is a missing entry, which a matrix cannot have", err);
                 return hb_hint(err, "write 0 if that is what it stands for");

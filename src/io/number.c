@@ -190,3 +190,22 @@ bool hb_number_spells(const char *text, size_t count)
     g_snprintf(digits, sizeof digits, "%zu", count);
     return strcmp(text, digits) == 0;
 }
+
+const char *hb_number_past_sign(const char *text, int *side)
+{
+    static const struct {
+        const char *text;
+        int side;
+    } signs[] = {{"<=", -HB_OR_EQUAL}, {"\u2264", -HB_OR_EQUAL}, {"<", -1}, {"\uFF1C", -1},
+                 {">=", HB_OR_EQUAL},  {"\u2265", HB_OR_EQUAL},  {">", 1},  {"\uFF1E", 1}};
+    *side = 0;
+    for (size_t k = 0; k < G_N_ELEMENTS(signs); k++) {
+        if (*text != *signs[k].text || !g_str_has_prefix(text, signs[k].text) ||
+            hb_number_is_missing(text))
+            continue;
+        *side = signs[k].side;
+        text += strlen(signs[k].text);
+        return text + (g_str_has_prefix(text, "\u00A0") ? 2 : strspn(text, " "));
+    }
+    return text;
+}

@@ -23,3 +23,8 @@ bool hb_number_is_infinity(const char *text);
 
 /* Whether `text` is exactly the digits of `count`. */
 bool hb_number_spells(const char *text, size_t count);
+
+/* The text after a sign such as < or >=, and any blanks. *side is negative for "below", positive
+ * for "above" and 0 without a sign; its size is 1, or HB_OR_EQUAL. */
+enum { HB_OR_EQUAL = 2 };
+const char *hb_number_past_sign(const char *text, int *side);

@@ -26,8 +26,10 @@ hb_cell_kind hb_cell_kind_of(const char *text)
     double value;
     if (!*text)
         return HB_CELL_EMPTY;
-    if (hb_number_read_grouped(text, '.', &value) || hb_number_read_grouped(text, ',', &value) ||
-        hb_number_is_missing(text) || hb_number_is_infinity(text) || hb_date_looks_likely(text))
+    const char *number = hb_number_past_sign(text, &(int){0});
+    if (hb_number_read_grouped(number, '.', &value) ||
+        hb_number_read_grouped(number, ',', &value) || hb_number_is_missing(text) ||
+        hb_number_is_infinity(text) || hb_date_looks_likely(text))
         return HB_CELL_VALUE;
     const bool error_value = *text == '#' && !hb_records_is_comment(text);
     return error_value || is_nearly_a_number(text) ? HB_CELL_GARBLED : HB_CELL_WORD;

@@ -127,7 +127,34 @@ hb_status hb_table_find(const hb_table *table, const char *name, hb_place asked_
 hb_status hb_table_numbers(const hb_table *table, size_t column, double *values, hb_error *err)
 {
     for (size_t i = 0; i < table->rows; i++)
-        HB_TRY(hb_cells_number(table, i, column, &values[i], err));
+        HB_TRY(hb_cells_number(table, i, column, &values[i], NULL, err));
+    return HB_OK;
+}
+
+hb_status hb_table_limits(const hb_table *table, size_t column, double *values, double **sides,
+                          hb_error *err)
+{
+    for (size_t i = 0; i < table->rows; i++) {
+        int side = 0;
+        HB_TRY(hb_cells_number(table, i, column, &values[i], &side, err));
+        if (side && !*sides)
+            *sides = g_new0(double, table->rows);
+        if (side)
+            (*sides)[i] = side;
+    }
+    return HB_OK;
+}
+
+hb_status hb_table_sides(const hb_table *table, size_t column, double *values, hb_error *err)
+{
+    for (size_t i = 0; i < table->rows; i++) {
+        int side;
+        const char *text = hb_cells_text(table, i, column);
+        if (!*hb_number_past_sign(text, &side) || g_str_equal(text, "="))
+            values[i] = CLAMP(side, -1, 1);
+        else
+            HB_TRY(hb_cells_number(table, i, column, &values[i], NULL, err));
+    }
     return HB_OK;
 }
 
@@ -138,7 +165,7 @@ bool hb_table_holds_labels(const hb_table *table, size_t column)
         double number;
         hb_error word;
         if (g_ascii_isdigit(*text) ||
-            (hb_cells_number(table, i, column, &number, &word) == HB_OK && !isnan(number)))
+            (hb_cells_number(table, i, column, &number, NULL, &word) == HB_OK && !isnan(number)))
             return false;
     }
     return true;
@@ -148,7 +175,7 @@ static bool is_missing(const hb_table *table, size_t row, size_t column)
 {
     double number;
     hb_error word;
-    return hb_cells_number(table, row, column, &number, &word) == HB_OK && isnan(number);
+    return hb_cells_number(table, row, column, &number, NULL, &word) == HB_OK && isnan(number);
 }
 
 const char *hb_table_label(const hb_table *table, size_t row, size_t column)

@@ -37,6 +37,12 @@ hb_place hb_table_place(const hb_table *table, size_t row);
 
 /* Fills one value for each row, NaN where it is missing. Refuses words and infinities. */
 hb_status hb_table_numbers(const hb_table *table, size_t column, double *values, hb_error *err);
+/* The same, but an entry may be a limit, such as <0.5. If any is, *sides, which was NULL, becomes a
+ * new array of each row's side, as hb_number_past_sign gives it. */
+hb_status hb_table_limits(const hb_table *table, size_t column, double *values, double **sides,
+                          hb_error *err);
+/* The same as numbers, but < alone is -1, > is 1, and = or an empty cell is 0. */
+hb_status hb_table_sides(const hb_table *table, size_t column, double *values, hb_error *err);
 
 /* Whether no entry of the column is a number, or starts with a digit as a date does. */
 bool hb_table_holds_labels(const hb_table *table, size_t column);

@@ -5,6 +5,7 @@
 #include "setup/data.h"
 #include "setup/domain.h"
 #include "setup/hyperpriors.h"
+#include "setup/likelihood.h"
 #include "setup/margin.h"
 #include "setup/parameters.h"
 #include "setup/parts.h"

@@ -26,6 +26,13 @@ const hb_distribution *hb_chosen_distribution(hb_config *config)
     return row->distributions[index];
 }
 
+const hb_link *hb_chosen_link(hb_config *config)
+{
+    size_t index;
+    const hb_setting *row = choice_of(config, "noise.link", &index);
+    return row->links[index];
+}
+
 const hb_setting *hb_chosen_map(const hb_config *config)
 {
     for (const hb_setting *row = hb_settings; row < hb_settings + hb_setting_count; row++)

@@ -5,6 +5,7 @@
 
 const hb_domain_type *hb_chosen_shape(hb_config *config);
 const hb_distribution *hb_chosen_distribution(hb_config *config);
+const hb_link *hb_chosen_link(hb_config *config);
 const hb_setting *hb_chosen_map(const hb_config *config); /* NULL for the identity. */
 const hb_setting *hb_chosen_prior(const hb_config *config);
 

@@ -20,21 +20,30 @@ hb_status hb_read_table(hb_config *config, const char *key, hb_table **table, hb
 
 hb_columns hb_columns_new(hb_config *config, const hb_table *table)
 {
-    return (hb_columns){config, table, g_new0(double *, hb_table_columns(table)), false};
+    return (hb_columns){config, table, g_new0(double *, hb_table_columns(table)),
+                        g_new0(double *, hb_table_columns(table)), false};
 }
 
 void hb_columns_clear(hb_columns *columns)
 {
-    for (size_t j = 0; columns->loaded && j < hb_table_columns(columns->table); j++)
+    for (size_t j = 0; columns->loaded && j < hb_table_columns(columns->table); j++) {
         g_free(columns->loaded[j]);
+        g_free(columns->sides[j]);
+    }
     g_free(columns->loaded);
+    g_free(columns->sides);
 }
 
 /* data.dates belongs to the first coordinate column that it fits. */
-static hb_status convert(hb_columns *columns, size_t j, bool coordinate, double *values,
+static hb_status convert(hb_columns *columns, size_t j, const char *key, double *values,
                          hb_error *err)
 {
     const hb_table *table = columns->table;
+    if (g_str_equal(key, "data.value"))
+        return hb_table_limits(table, j, values, &columns->sides[j], err);
+    if (g_str_equal(key, "data.censored"))
+        return hb_table_sides(table, j, values, err);
+    const bool coordinate = g_str_has_suffix(key, ".coordinates");
     const char *format =
         coordinate && !columns->found_dates ? hb_config_text(columns->config, "data.dates") : NULL;
     if (format) {
@@ -49,13 +58,13 @@ static hb_status convert(hb_columns *columns, size_t j, bool coordinate, double 
     return hb_table_numbers(table, j, values, err);
 }
 
-hb_status hb_columns_load(hb_columns *columns, size_t j, bool coordinate, hb_error *err)
+hb_status hb_columns_load(hb_columns *columns, size_t j, const char *key, hb_error *err)
 {
     if (columns->loaded[j])
         return HB_OK;
     const hb_table *table = columns->table;
     double *values = columns->loaded[j] = g_new(double, hb_table_rows(table));
-    HB_TRY(convert(columns, j, coordinate, values, err));
+    HB_TRY(convert(columns, j, key, values, err));
     return hb_check_codes(columns->config, table, hb_table_names(table)[j], values, err);
 }
 
@@ -115,12 +124,11 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
                               double **values, hb_error *err)
 {
     const size_t rows = hb_table_rows(columns->table), width = hb_table_columns(columns->table);
-    const bool coordinate = g_str_has_suffix(key, ".coordinates");
     size_t column = 0;
     g_autoptr(hb_formula) formula = NULL;
     HB_TRY(compile(columns, key, term, &column, &formula, err));
     if (!formula) {
-        HB_TRY(hb_columns_load(columns, column, coordinate, err));
+        HB_TRY(hb_columns_load(columns, column, key, err));
         *values = g_memdup2(columns->loaded[column], rows * sizeof **values);
         return HB_OK;
     }
@@ -128,7 +136,7 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
     for (size_t j = 0; j < width; j++) {
         if (!hb_formula_uses(formula, j))
             continue;
-        HB_TRY(hb_columns_load(columns, j, coordinate, err));
+        HB_TRY(hb_columns_load(columns, j, key, err));
         for (size_t i = 0; i < rows; i++)
             missing[i] |= isnan(columns->loaded[j][i]) != 0;
     }
@@ -142,6 +150,87 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
                       term->text, isnan((*values)[i]) ? "not a number" : "infinite");
             return hb_hint(err, "change the formula, or write NA here to leave the row out");
         }
+    }
+    return HB_OK;
+}
+
+/* A learned parameter may change what explains the data, but not the data or their sites. */
+hb_status hb_refuse_learned(hb_config *config, const char *key, const hb_formula *formula,
+                            hb_error *err)
+{
+    if (!hb_formula_learned(formula))
+        return HB_OK;
+    g_autofree char *parameter = g_strconcat("parameters.", hb_formula_learned(formula), NULL);
+    hb_reject(err, hb_config_place(config, parameter),
+              "%s cannot be learned, as %s uses it and would change the data",
+              hb_formula_learned(formula), key);
+    return hb_hint(err, "give it a number, or try several with a sweep");
+}
+
+hb_status hb_columns_fixed(hb_columns *columns, const char *key, const hb_value *term,
+                           double **values, hb_error *err)
+{
+    HB_TRY(hb_columns_evaluate(columns, key, term, values, err));
+    g_autoptr(hb_formula) formula = hb_columns_learned(columns, key, term);
+    return hb_refuse_learned(columns->config, key, formula, err);
+}
+
+/* Each column that holds limits is moved a little past them, to see which way the formula goes. */
+hb_status hb_columns_sides(hb_columns *columns, const hb_value *term, double **sides, hb_error *err)
+{
+    const size_t rows = hb_table_rows(columns->table);
+    const double *const *loaded = (const double *const *)columns->loaded;
+    size_t column = 0;
+    g_autoptr(hb_formula) formula = NULL;
+    HB_TRY(compile(columns, "data.value", term, &column, &formula, err));
+    if (!formula)
+        *sides = g_steal_pointer(&columns->sides[column]);
+    for (size_t j = 0; formula && j < hb_table_columns(columns->table); j++) {
+        const double *own = columns->sides[j];
+        if (!own)
+            continue;
+        *sides = *sides ? *sides : g_new0(double, rows);
+        g_autofree double *before = g_new(double, rows), *after = g_new(double, rows);
+        double *limits = columns->loaded[j];
+        hb_formula_evaluate(formula, NULL, rows, loaded, before);
+        for (size_t i = 0; i < rows; i++)
+            after[i] = limits[i] + 1e-4 * own[i] * (limits[i] ? fabs(limits[i]) : 1);
+        columns->loaded[j] = after;
+        hb_formula_evaluate(formula, NULL, rows, loaded, after);
+        columns->loaded[j] = limits;
+        for (size_t i = 0; i < rows; i++) {
+            if (own[i] == 0 || isnan(before[i]))
+                continue;
+            const double side = (after[i] > before[i]) - (after[i] < before[i]);
+            if (side == 0 || side * (*sides)[i] < 0) {
+                hb_reject(err, hb_table_place(columns->table, i),
+                          "this row holds a limit, and data.value \"%s\" %s", term->text,
+                          side ? "rises past one and falls past another"
+                               : "neither rises nor falls past it");
+                return hb_hint(
+                    err, "write the limit as a plain number, and give its side in data.censored");
+            }
+            (*sides)[i] = side * fabs(own[i]);
+        }
+    }
+    return HB_OK;
+}
+
+void hb_columns_name(const hb_columns *columns, hb_frame *frame)
+{
+    frame->rows = hb_table_rows(columns->table);
+    while (frame->count < hb_table_columns(columns->table))
+        hb_frame_add(frame, hb_table_names(columns->table)[frame->count], NULL);
+}
+
+hb_status hb_columns_keep(hb_columns *columns, const hb_formula *formula, hb_frame *frame,
+                          hb_error *err)
+{
+    for (size_t j = 0; j < frame->count; j++) {
+        if (!hb_formula_uses(formula, j) || frame->columns[j].values)
+            continue;
+        HB_TRY(hb_columns_load(columns, j, hb_formula_quote(formula)->key, err));
+        frame->columns[j].values = g_memdup2(columns->loaded[j], frame->rows * sizeof(double));
     }
     return HB_OK;
 }

@@ -5,23 +5,10 @@
 #include "setup/copies.h"
 #include "setup/data.h"
 #include "setup/labels.h"
+#include "setup/likelihood.h"
 #include "setup/missing.h"
+#include "setup/observations.h"
 #include "setup/points_table.h"
-
-/* A learned parameter may change what explains the data, but not the data or their sites. */
-static hb_status read_fixed(hb_columns *columns, const char *key, const hb_value *term,
-                            double **values, hb_error *err)
-{
-    HB_TRY(hb_columns_evaluate(columns, key, term, values, err));
-    g_autoptr(hb_formula) formula = hb_columns_learned(columns, key, term);
-    if (!formula)
-        return HB_OK;
-    g_autofree char *parameter = g_strconcat("parameters.", hb_formula_learned(formula), NULL);
-    hb_reject(err, hb_config_place(columns->config, parameter),
-              "%s cannot be learned, as %s uses it and would change the data",
-              hb_formula_learned(formula), key);
-    return hb_hint(err, "give it a number, or try several with a sweep");
-}
 
 static hb_status add_terms(hb_columns *columns, const char *key, const hb_value *terms,
                            hb_frame *frame, hb_error *err)
@@ -30,7 +17,7 @@ static hb_status add_terms(hb_columns *columns, const char *key, const hb_value 
     for (size_t k = 0; k < hb_value_count(terms); k++) {
         const hb_value *term = hb_value_item(terms, k);
         hb_frame_add(frame, term->text, NULL);
-        HB_TRY(read_fixed(columns, key, term, &frame->columns[k].values, err));
+        HB_TRY(hb_columns_fixed(columns, key, term, &frame->columns[k].values, err));
     }
     return HB_OK;
 }
@@ -43,19 +30,12 @@ static hb_status read_varying(hb_columns *columns, const char *key, const hb_val
     hb_formula *formula = hb_columns_learned(columns, key, term);
     if (!formula)
         return HB_OK;
-    if (!sites->formulas) {
+    if (!sites->formulas)
         sites->formulas = g_ptr_array_new_with_free_func((GDestroyNotify)hb_formula_release);
-        sites->columns.rows = sites->count;
-        for (const char *const *name = hb_table_names(columns->table); *name; name++)
-            hb_frame_add(&sites->columns, *name, NULL);
-    }
     g_ptr_array_set_size(sites->formulas, (int)j);
     g_ptr_array_add(sites->formulas, formula);
-    for (size_t k = 0; k < sites->columns.count; k++)
-        if (hb_formula_uses(formula, k) && !sites->columns.columns[k].values)
-            sites->columns.columns[k].values =
-                g_memdup2(columns->loaded[k], sites->count * sizeof(double));
-    return HB_OK;
+    hb_columns_name(columns, &sites->columns);
+    return hb_columns_keep(columns, formula, &sites->columns, err);
 }
 
 /* The covariates that are numbers, and then the errors; either setting may be NULL. */
@@ -122,6 +102,17 @@ static hb_status check_errors(const hb_table *table, const hb_sites *sites, hb_e
     return HB_OK;
 }
 
+static bool describes_data(hb_config *config, const char *column)
+{
+    static const char *const keys[] = {"data.exposure", "data.trials", "data.censored",
+                                       "forward.response"};
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
+        if (hb_config_has(config, keys[k]) &&
+            hb_term_mentions(hb_config_text(config, keys[k]), column) && !g_str_equal(column, "v"))
+            return true;
+    return false;
+}
+
 /* By default the last column, unless that has another part to play. */
 static hb_status read_values(const hb_setup *setup, hb_columns *columns, hb_sites *sites,
                              hb_error *err)
@@ -130,36 +121,49 @@ static hb_status read_values(const hb_setup *setup, hb_columns *columns, hb_site
     if (!hb_config_has(config, "data.value")) {
         const size_t last = hb_table_columns(setup->table) - 1;
         const char *name = hb_table_names(setup->table)[last];
-        if (columns->loaded[last] || hb_is_label_column(setup, last)) {
+        if (columns->loaded[last] || hb_is_label_column(setup, last) ||
+            describes_data(config, name)) {
             hb_reject(
                 err, hb_config_place(config, "data.file"),
                 "data.value is not given, and the last column, \"%s\", is not the measurement",
                 name);
             return hb_hint(err, "name the measurement's column in data.value");
         }
-        const hb_status status = hb_columns_load(columns, last, false, err);
+        const hb_status status = hb_columns_load(columns, last, "data.value", err);
         sites->values = g_steal_pointer(&columns->loaded[last]);
+        sites->censoring = g_steal_pointer(&columns->sides[last]);
         if (status != HB_OK && last > 0)
             g_strlcat(err->hint, "; or name another column in data.value", sizeof err->hint);
         return status;
     }
-    return read_fixed(columns, "data.value", hb_config_get(config, "data.value"), &sites->values,
-                      err);
+    const hb_value *term = hb_config_get(config, "data.value");
+    HB_TRY(hb_columns_fixed(columns, "data.value", term, &sites->values, err));
+    return hb_columns_sides(columns, term, &sites->censoring, err);
 }
 
 static bool has_row(const hb_frame *frame, size_t i)
 {
     for (size_t j = 0; j < frame->count; j++)
-        if (isnan(frame->columns[j].values[i]))
+        if (frame->columns[j].values && isnan(frame->columns[j].values[i]))
             return false;
     return true;
 }
 
 static bool is_complete(const hb_sites *sites, size_t i)
 {
-    return !(sites->values && isnan(sites->values[i])) &&
-           !(sites->errors && isnan(sites->errors[i])) && has_row(&sites->coordinates, i) &&
-           has_row(&sites->covariates, i) && has_row(&sites->rays, i);
+    const double *arrays[] = {sites->values, sites->errors, sites->exposures, sites->trials};
+    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++)
+        if (arrays[k] && isnan(arrays[k][i]))
+            return false;
+    return has_row(&sites->coordinates, i) && has_row(&sites->covariates, i) &&
+           has_row(&sites->rays, i) && has_row(&sites->columns, i);
+}
+
+/* Nothing was found, as nothing was looked at. */
+static bool is_unexposed(const hb_sites *sites, size_t i)
+{
+    return sites->values[i] == 0 && ((sites->exposures && sites->exposures[i] == 0) ||
+                                     (sites->trials && sites->trials[i] == 0));
 }
 
 static void drop_incomplete_rows(const hb_setup *setup)
@@ -168,19 +172,23 @@ static void drop_incomplete_rows(const hb_setup *setup)
     GPtrArray *notes = setup->result->notes;
     g_autofree bool *unlabelled = hb_rows_without_labels(setup);
     g_autofree size_t *kept = g_new(size_t, sites->count);
-    size_t count = 0, unobserved = 0;
+    size_t count = 0, unobserved = 0, unexposed = 0;
     for (size_t i = 0; i < sites->count; i++) {
         kept[count] = i;
-        count += is_complete(sites, i) && !(unlabelled && unlabelled[i]);
+        unexposed += is_unexposed(sites, i);
+        count += is_complete(sites, i) && !is_unexposed(sites, i) && !(unlabelled && unlabelled[i]);
         unobserved += isnan(sites->values[i]) != 0;
     }
     if (unobserved)
         hb_note(notes, "%s, and so not observed: %zu of %zu",
                 setup->table ? "rows with no value" : "pixels that are transparent", unobserved,
                 sites->count);
-    if (count + unobserved < sites->count)
+    if (unexposed)
+        hb_note(notes, "rows left out for a value of 0 from no exposure or no trials: %zu",
+                unexposed);
+    if (count + unobserved + unexposed < sites->count)
         hb_note(notes, "rows left out for a missing coordinate, error or covariate: %zu",
-                sites->count - count - unobserved);
+                sites->count - count - unobserved - unexposed);
     if (count < sites->count)
         hb_sites_select(sites, count, kept);
 }
@@ -236,9 +244,9 @@ static hb_status check_list(hb_config *config, const hb_table *table, hb_error *
 
 static hb_status read_columns(hb_setup *setup, hb_error *err)
 {
-    static const char *const naming[] = {
-        "data.value", "data.coordinates", "data.covariates", "data.groups",
-        "data.error", "forward.rays",     "noise.by",        NULL};
+    static const char *const naming[] = {"data.value",  "data.coordinates", "data.covariates",
+                                         "data.groups", "data.error",       "forward.rays",
+                                         "noise.by",    "data.censored",    NULL};
     hb_config *config = setup->config;
     const hb_table *table = setup->table;
     hb_sites *sites = &setup->model->data;
@@ -262,7 +270,9 @@ static hb_status read_columns(hb_setup *setup, hb_error *err)
     HB_TRY(add_terms(&columns, "forward.rays", hb_config_get(config, "forward.rays"), &sites->rays,
                      err));
     HB_TRY(hb_check_strays(config, table, &sites->rays, err));
-    return read_values(setup, &columns, sites, err);
+    HB_TRY(read_values(setup, &columns, sites, err));
+    setup->has_columns = true;
+    return hb_read_observations(setup, &columns, sites, err);
 }
 
 static void find_lon_and_lat(hb_config *config, const hb_table *table)
@@ -368,7 +378,7 @@ static hb_status read_pixels(hb_setup *setup, hb_error *err)
     sites->count = sites->listed = setup->data_picture.width * setup->data_picture.height;
     drop_incomplete_rows(setup);
     if (sites->count > 0)
-        return HB_OK;
+        return hb_setup_distribution(setup, err);
     hb_reject(err, file, "every pixel is transparent");
     return hb_hint(err, "save the picture without its alpha channel");
 }
@@ -399,6 +409,11 @@ static hb_status read_rows(hb_setup *setup, hb_error *err)
     }
     HB_TRY(check_errors(setup->table, sites, err));
     HB_TRY(hb_label_data(setup, err));
+    HB_TRY(hb_setup_distribution(setup, err));
+    /* Counts and limits repeat by chance, and other terms can set two rows apart. */
+    if (setup->model->likelihood.distribution->whole || sites->censoring || sites->exposures ||
+        sites->response)
+        return HB_OK;
     const hb_matrix *K = NULL;
     if (hb_config_has(config, "forward.matrix"))
         HB_TRY(hb_config_matrix(config, hb_config_get(config, "forward.matrix"), &K, err));
@@ -466,6 +481,7 @@ hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err)
     HB_TRY(read_coordinates(&columns, coordinates ? coordinates : axes, sites, err));
     hb_table_remark(table, notes);
     note_day_numbers(&sites->coordinates, notes);
+    HB_TRY(hb_read_observations(setup, &columns, sites, err));
     HB_TRY(hb_setup_terms(setup, &columns, offered(setup, &columns, "data.error"), sites, err));
     const hb_value *value = offered(setup, &columns, "data.value");
     hb_error not_values; /* The predictions do not need them. */
@@ -475,5 +491,7 @@ hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err)
                 not_values.cause);
         g_clear_pointer(&sites->values, g_free);
     }
+    if (sites->values)
+        hb_forget_limits(&columns, sites->values);
     return check_errors(table, sites, err);
 }

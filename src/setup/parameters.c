@@ -2,6 +2,7 @@
 
 #include "setup/choices.h"
 #include "setup/kernel.h"
+#include "setup/likelihood.h"
 #include "setup/parameters.h"
 
 /* The largest distance between two rows; for very many, the diagonal of their bounding box. */
@@ -74,5 +75,5 @@ hb_status hb_setup_learned(hb_setup *setup, hb_error *err)
             setup->true_values[HB_PRECISIONS + model->learned_count] = hb_hyperprior_median(law);
         model->learned[model->learned_count++] = (hb_learned){*name, .law = law};
     }
-    return HB_OK;
+    return hb_setup_dispersion(setup, err);
 }

@@ -1,5 +1,7 @@
 #include "setup/parts.h"
 
+#include <math.h>
+
 #include "model/fixed_effects.h"
 #include "setup/choices.h"
 #include "setup/files.h"
@@ -14,7 +16,7 @@ hb_status hb_given_formula(hb_config *config, const char *key, const char *const
                              err);
 }
 
-static hb_status given_symmetric(hb_config *config, const char *key, hb_given *given, hb_error *err)
+hb_status hb_given_symmetric(hb_config *config, const char *key, hb_given *given, hb_error *err)
 {
     *given = (hb_given){hb_config_quote(config, key), .file = hb_file_of(config, key)};
     return hb_read_symmetric(config, key, &given->matrix, err);
@@ -57,7 +59,7 @@ hb_status hb_setup_matrices(hb_setup *setup, hb_error *err)
     const char *key = hb_prior_matrix_key(config);
     if (!key)
         return HB_OK;
-    HB_TRY(given_symmetric(config, key, &model->prior.given, err));
+    HB_TRY(hb_given_symmetric(config, key, &model->prior.given, err));
     const size_t rows = model->prior.given.matrix->rows;
     if (setup->unknowns && setup->unknowns != rows) {
         hb_reject(err, hb_config_place(config, key),
@@ -160,48 +162,47 @@ hb_status hb_setup_law(hb_setup *setup, hb_error *err)
     return check_kernel(setup, err);
 }
 
+/* It is tried from w = -2^20 to 2^20. Far out, a sound formula may overflow. */
+static hb_status find_transform(hb_setup *setup, hb_error *err)
+{
+    enum { HALF = 160 };
+    hb_given *transform = &setup->model->prior.transform;
+    HB_TRY(hb_given_formula(setup->config, "prior.transform", (const char *const[]){"w", NULL},
+                            transform, err));
+    double w[2 * HALF + 1] = {0}, u[G_N_ELEMENTS(w)], least = INFINITY, most = -INFINITY;
+    for (int k = 1; k <= HALF; k++)
+        w[HALF - k] = -(w[HALF + k] = exp2((k - HALF / 2.0) / 4));
+    hb_formula_evaluate(transform->formula, NULL, G_N_ELEMENTS(w), (const double *[]){w}, u);
+    for (size_t k = 0; k < G_N_ELEMENTS(w); k++) {
+        const bool undefined = !isfinite(u[k]) && fabs(w[k]) <= 1;
+        if (undefined || (isfinite(u[k]) && u[k] < most - 1e-9 * (fabs(most) + fabs(least)) &&
+                          fabs(w[k]) < 300)) {
+            hb_reject_quoted(err, &transform->quote, "that %s at w = %.3g",
+                             undefined ? "is not finite" : "falls", w[k]);
+            return hb_hint(err, "give a formula that rises for all w, such as \"exp(w)\"; any "
+                                "other can go in forward.response");
+        }
+        least = isfinite(u[k]) ? fmin(least, u[k]) : least;
+        most = isfinite(u[k]) ? fmax(most, u[k]) : most;
+    }
+    setup->transform_is_positive = least >= 0;
+    if (most > least)
+        return HB_OK;
+    hb_reject_quoted(err, &transform->quote, "that does not change with w");
+    return hb_hint(err, "give a rising formula in w, such as \"exp(w)\"");
+}
+
 hb_status hb_setup_prior(hb_setup *setup, hb_error *err)
 {
     hb_model *model = setup->model;
     model->prior.nonnegative = hb_config_flag(setup->config, "prior.nonnegative");
     model->covariates_place = hb_config_place(setup->config, "data.covariates");
     model->data_place = hb_config_place(setup->config, "data.file");
+    if (hb_config_has(setup->config, "prior.transform"))
+        HB_TRY(find_transform(setup, err));
     HB_TRY(find_mean(setup, err));
     if (hb_config_has(setup->config, "prior.scale"))
         HB_TRY(given_field(setup, "prior.scale", &model->prior.scale, err));
     HB_TRY(hb_setup_law(setup, err));
     return hb_model_find_fixed_effects(model, err);
-}
-
-hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
-{
-    hb_config *config = setup->config;
-    hb_likelihood *likelihood = &setup->model->likelihood;
-    const hb_sites *data = &setup->model->data;
-    likelihood->distribution = hb_chosen_distribution(config);
-    const char *key = "noise.covariance_matrix";
-    if (hb_config_has(config, key)) {
-        HB_TRY(given_symmetric(config, key, &likelihood->covariance, err));
-        const size_t rows = likelihood->covariance.matrix->rows;
-        if (rows == data->listed)
-            return HB_OK;
-        hb_reject(err, hb_config_place(config, key), "%s has %zu rows, but there are %zu data", key,
-                  rows, data->listed);
-        return hb_hint(err,
-                       "give it a row for each row of the data, those without a value included");
-    }
-    key = "noise.covariance";
-    const hb_grid *grid = setup->data_grid;
-    if (!hb_config_has(config, key))
-        return HB_OK;
-    if (!grid || data->count != grid->size) {
-        hb_reject(err, hb_config_place(config, key),
-                  "a formula in A needs a datum at every node of a grid, and these data %s",
-                  grid ? "have gaps" : "do not lie on one");
-        return hb_hint(
-            err,
-            "leave noise.covariance out for independent noise, or give noise.covariance_matrix");
-    }
-    likelihood->grid = hb_domain_new(&hb_domain_box, grid, 0);
-    return hb_given_formula(config, key, hb_spectral_variables, &likelihood->covariance, err);
 }

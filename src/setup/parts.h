@@ -1,4 +1,4 @@
-/* The model's map, prior and likelihood. */
+/* The model's map and prior. */
 #pragma once
 
 #include "setup/setup.h"
@@ -9,8 +9,8 @@ hb_status hb_setup_matrices(hb_setup *setup, hb_error *err);
 hb_status hb_setup_map(hb_setup *setup, hb_error *err);
 hb_status hb_setup_prior(hb_setup *setup, hb_error *err);
 hb_status hb_setup_law(hb_setup *setup, hb_error *err); /* Only that step of the prior's. */
-hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err);
 
 /* The setting, as a formula in these variables. The caller clears *given. */
 hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
                            hb_given *given, hb_error *err);
+hb_status hb_given_symmetric(hb_config *config, const char *key, hb_given *given, hb_error *err);

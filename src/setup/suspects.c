@@ -5,22 +5,23 @@
 #include "setup/missing.h"
 #include "setup/suspects.h"
 
-/* A value too doubtful to refuse lies apart from the others: by their range if it is a usual code,
- * and otherwise by a hundred times that. `side` is -1 for the least value and 1 for the largest. */
 /* The rows of a picture's data are the nodes of a grid that has a margin around it. */
-static long line_of(const hb_setup *setup, size_t i)
+hb_place hb_datum_place(const hb_setup *setup, size_t i)
 {
     const hb_image *picture = &setup->data_picture;
+    if (!setup->table)
+        return hb_file_of(setup->config, "data.file");
     if (!picture->width)
-        return hb_site_place(setup->table, &setup->model->data, i).line;
+        return hb_site_place(setup->table, &setup->model->data, i);
     const size_t node = hb_sites_row(&setup->model->data, i), *margin = setup->margin;
     const size_t nx = picture->width + 2 * margin[0];
     const size_t pixel = (node / nx - margin[1]) * picture->width + node % nx - margin[0];
     return hb_table_place(setup->table,
-                          pixel * hb_table_rows(setup->table) / (picture->width * picture->height))
-        .line;
+                          pixel * hb_table_rows(setup->table) / (picture->width * picture->height));
 }
 
+/* A value too doubtful to refuse lies apart from the others: by their range if it is a usual code,
+ * and otherwise by a hundred times that. `side` is -1 for the least value and 1 for the largest. */
 static void warn_of_code(const hb_setup *setup, double side)
 {
     enum { FEWEST_OTHERS = 10 };
@@ -44,14 +45,15 @@ static void warn_of_code(const hb_setup *setup, double side)
     hb_result_warn(setup->result, "if it stands for a missing value, list it in data.missing",
                    "the value %.9g lies far from the others, which run from %.4g to %.4g; %zu of "
                    "the data have it, the first on line %ld of data.file",
-                   value, least, most, data->count - others, line_of(setup, first));
+                   value, least, most, data->count - others, hb_datum_place(setup, first).line);
 }
 
 static void note_spare_columns(const hb_setup *setup)
 {
     const hb_sites *data = &setup->model->data;
     const size_t used = 1 + data->covariates.count + data->groups.count + (data->errors != NULL) +
-                        (data->noise_levels != NULL);
+                        (data->noise_levels != NULL) + (data->exposures != NULL) +
+                        (data->trials != NULL);
     const size_t width = hb_table_columns(setup->table);
     if (hb_config_has(setup->config, "data.coordinates") ||
         data->listed != hb_table_rows(setup->table) || width <= used + data->rays.count)

@@ -5,3 +5,4 @@
 
 /* Codes for a missing value, coordinates that were not named, and stray sites. */
 void hb_setup_suspects(const hb_setup *setup);
+hb_place hb_datum_place(const hb_setup *setup, size_t i); /* In data.file. */

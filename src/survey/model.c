@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "setup/hyperpriors.h"
+#include "setup/likelihood.h"
 #include "setup/parameters.h"
 #include "setup/parts.h"
 #include "survey/survey.h"
