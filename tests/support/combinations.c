@@ -156,6 +156,7 @@ const exclusion exclusions[] = {
     {"!no_labels two exact", NULL}, /* Their sds are learned too, and `exact` takes two. */
     {LEARNED " nonnegative precision|covariance|kernel polynomial|blur|integral", NULL}, /* K takes the first. */
     {"run permanental trend", NULL}, /* Its count varies, and may be too few. */
+    {"volume integral " LEARNED, NULL}, /* Too slow: each value needs every cell integrated. */
     {"design no_design", NULL},
     {"examine !no_design", NULL},
     {"examine noise_formula", NULL},
