@@ -59,15 +59,6 @@ bool hb_models_prior_varies(const hb_models *models)
     return a->leading ? a->leading != b->leading : a != b;
 }
 
-void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more)
-{
-    size_t total;
-#pragma omp atomic capture
-    total = *done += more;
-    hb_progress_report(sampling->progress, "sampling",
-                       (double)total / sampling->chains / (sampling->burn_in + sampling->draws));
-}
-
 /* The field is summarised over evenly spaced draws. */
 static void find_quadrature(const hb_models *models, size_t total, hb_posterior *posterior)
 {

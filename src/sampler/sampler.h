@@ -96,8 +96,6 @@ const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which)
 /* The value that carries a hyperprior, from its entry x in a draw of hb_posterior. */
 double hb_reported_value(const hb_models *models, size_t which, double x,
                          const double log_precisions[HB_PRECISIONS]);
-/* Counts `more` iterations of some chain into *done, and reports the progress. Thread-safe. */
-void hb_sampling_advance(const hb_sampling *sampling, size_t *done, size_t more);
 /* Sets the posterior's points or its nodes. */
 void hb_quadrature_from_draws(const hb_models *models, const hb_sampling *sampling,
                               hb_posterior *posterior);
