@@ -88,8 +88,9 @@ static hb_status new_noise(const hb_survey *survey, const hb_frame *candidates,
                            const hb_sites *sites, double *variances, hb_error *err)
 {
     const hb_model *model = survey->setup.model;
-    const bool same_rows =
-        !survey->measured || (!survey->table && model->data.listed == survey->candidates.rows);
+    const bool same_rows = !survey->measured ||
+                           (!survey->table && !hb_config_has(survey->config, "data.coordinates") &&
+                            model->data.listed == survey->candidates.rows);
     if (same_rows && hb_config_has(survey->config, "noise.covariance_matrix"))
         return listed_noise(survey, candidates, variances, err);
     if (survey->measured)
