@@ -50,8 +50,7 @@ hb_status hb_prior_take_root(const hb_context *context, hb_gaussian **law, hb_er
         return HB_OK;
     if (!hb_domain_can(domain, HB_NODAL)) {
         hb_reject(err, hb_kernel_place(kernel),
-                  "on the %s a kernel cannot be a matrix, be repaired, be scaled in a design, or "
-                  "give data.truth",
+                  "on the %s a kernel cannot be a matrix, be repaired, or give data.truth",
                   domain->type->name);
         return hb_hint(err, "use a formula in A, such as prior.covariance = \"(10 + A)^(-2)\"");
     }

@@ -124,7 +124,6 @@ const exclusion exclusions[] = {
     {"sphere integral|psf|" OWN_ROWS "|covariance_matrix|precision_matrix|edges|nonnegative|noise_formula|poisson|ginibre|examine", "sphere"},
     {"sphere polynomial|blur kernel|usual_prior", "needs a prior in A"},
     {"sphere drawn kernel run", "on the sphere a kernel cannot"},
-    {"sphere scaled kernel|usual_prior !no_design", "on the sphere a kernel cannot"},
     {"sphere polynomial|blur scaled", "prior.scale cannot go with"},
     {"noise_by known_noise|known_scales", "the noise is given as a number"},
     {"indices predict|withheld", "no domain to predict in"},
@@ -155,7 +154,7 @@ const exclusion exclusions[] = {
     {"examine !no_labels", NULL},
     {"!no_labels two exact", NULL}, /* Their sds are learned too, and `exact` takes two. */
     {LEARNED " nonnegative precision|covariance|kernel polynomial|blur|integral", NULL}, /* K takes the first. */
-    {"run permanental trend", NULL}, /* Its count varies, and may be too few. */
+    {"run permanental level|trend|intrinsic|edges", NULL}, /* Its count varies, and may be too few. */
     {"volume integral " LEARNED, NULL}, /* Too slow: each value needs every cell integrated. */
     {"design no_design", NULL},
     {"examine !no_design", NULL},
