@@ -89,18 +89,22 @@ hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaus
 }
 
 /* A new array, or NULL if they are all 1: the sites' errors, each times the sd of its level. */
+/* Without theta the levels are alike, but the noise must not pass for white: a solver is chosen by
+ * it. */
 static hb_status find_errors(const hb_model *model, const double *theta, const hb_sites *sites,
                              double **errors, hb_error *err)
 {
-    const double *levels = theta ? sites->noise_levels : NULL;
+    const double *levels = sites->noise_levels;
     if (!sites->errors && !levels)
         return HB_OK;
     *errors = g_new(double, sites->count);
     if (sites->errors)
         HB_TRY(hb_sites_column(sites, sites->covariates.count, theta, *errors, err));
     for (size_t i = 0; levels && i < sites->count; i++)
-        (*errors)[i] = (sites->errors ? (*errors)[i] : 1) /
-                       sqrt(hb_ratio_at(model->noise_levels[(size_t)levels[i]], theta, HB_SIGMA));
+        (*errors)[i] =
+            (sites->errors ? (*errors)[i] : 1) /
+            (theta ? sqrt(hb_ratio_at(model->noise_levels[(size_t)levels[i]], theta, HB_SIGMA))
+                   : 1);
     return HB_OK;
 }
 

@@ -150,8 +150,23 @@ START_TEST(levels_that_look_alike_get_a_warning)
 }
 END_TEST
 
+/* But for the levels, one transform would diagonalise this problem. */
+START_TEST(noise_levels_count_on_a_whole_grid)
+{
+    write_plain_case("");
+    scratch_file("case.cfg", "data = { file = \"data.csv\"; value = \"v\"; }; noise.by = \"t\";"
+                             "domain.points = 60; prior.precision = \"(2 + A / 9)^2\";");
+    run_hibis(0, "run case.cfg --out usual" BRIEFLY);
+    run_hibis(0, "run case.cfg --out dense --set sampler.backend=dense" BRIEFLY);
+    g_autoptr(outcome) usual = read_outcome("usual"), dense = read_outcome("dense");
+    assert_agree("the usual back end", dense, usual);
+    run_hibis(2, "check case.cfg --set sampler.backend=spectral");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, noise_levels_count_on_a_whole_grid);
     tcase_add_test(tests, a_coordinate_is_not_taken_for_the_mean);
     tcase_add_loop_test(tests, levels_that_look_alike_get_a_warning, 0, G_N_ELEMENTS(lookalikes));
     tcase_add_test(tests, odd_levels_stay_text_and_are_drawn_again);
