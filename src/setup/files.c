@@ -55,15 +55,19 @@ hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, h
     return HB_OK;
 }
 
+static size_t height_of(const hb_grid *grid)
+{
+    return grid->size / MAX(grid->axes[0].points, 1);
+}
+
 hb_status hb_reject_misfit(const hb_setup *setup, const hb_image *picture, const hb_grid *grid,
                            hb_error *err)
 {
     const char *key = grid == setup->model->domain->grid ? "domain.points" : "data.points";
     hb_reject(err, hb_config_place(setup->config, key),
               "%s gives %zu x %zu nodes, but the picture has %zu x %zu pixels", key,
-              grid->axes[0].points - 2 * setup->margin[0],
-              grid->size / grid->axes[0].points - 2 * setup->margin[1], picture->width,
-              picture->height);
+              grid->axes[0].points - 2 * setup->margin[0], height_of(grid) - 2 * setup->margin[1],
+              picture->width, picture->height);
     return hb_hint(
         err,
         "leave it out; or, for a field on another grid, give the picture's size in data.points");
@@ -100,7 +104,7 @@ static hb_status field_from_picture(const hb_setup *setup, const char *key, cons
             return hb_reject_misfit(setup, &image, grid, err);
         hb_reject(err, hb_file_of(setup->config, key),
                   "%s has %zu x %zu pixels, but the field has %zu x %zu nodes", key, image.width,
-                  image.height, grid->axes[0].points, grid->size / grid->axes[0].points);
+                  image.height, grid->axes[0].points, height_of(grid));
         return hb_hint(err, "give it a pixel for each node, those of any domain.margin included");
     }
     for (size_t i = 0; i < grid->size; i++) {
@@ -122,8 +126,7 @@ static hb_status order_rows(const hb_table *table, const hb_domain *domain, doub
     g_auto(hb_frame) places = {.rows = domain->nodes.rows};
     for (size_t d = 0, column; d < domain->nodes.count; d++) {
         const char *name = domain->nodes.columns[d].name;
-        if (!domain->grid ||
-            hb_table_find(table, name, HB_NOWHERE, &column, &(hb_error){0}) != HB_OK)
+        if (hb_table_find(table, name, HB_NOWHERE, &column, &(hb_error){0}) != HB_OK)
             return HB_OK;
         hb_frame_add(&places, name, g_new(double, places.rows));
         HB_TRY(hb_table_numbers(table, column, places.columns[d].values, err));
@@ -189,6 +192,7 @@ hb_status hb_read_field(const hb_setup *setup, const char *key, const hb_domain 
             return hb_hint(err, "give it one at every node");
         }
     }
-    return plane || g_str_equal(key, "data.truth") ? HB_OK
-                                                   : order_rows(table, domain, *values, err);
+    return plane || !domain->grid || g_str_equal(key, "data.truth")
+               ? HB_OK
+               : order_rows(table, domain, *values, err);
 }

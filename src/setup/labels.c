@@ -170,6 +170,7 @@ static void find_levels(const hb_setup *setup, const hb_factor *factor)
 /* A new array of each site's level. One that the data lack is the number of levels. */
 static double *encode(const hb_table *table, const hb_sites *sites, const hb_factor *factor)
 {
+    g_assert(factor);
     char **levels = (char **)factor->levels->pdata;
     size_t column;
     const bool present = find_column(table, factor, &column);
