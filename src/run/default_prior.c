@@ -2,6 +2,7 @@
  * to its evidence, on a share of the data if they are very many. */
 #include "run/default_prior.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/machine.h"
@@ -13,6 +14,9 @@
 
 /* The log Bayes factors that another smoothness, and more parameters, must have. */
 static const double smoothness_odds = 0.5, richness_odds = 2;
+/* Near neighbours decide the evidence, but gaps are filled by the long scale, which a smooth field
+ * lacks. So one of two scales is made smoother only for this much more a datum. */
+static const double smoothing_gain = 0.004;
 /* By the solvers' estimates: what the climb may take, and the most for one step of it. */
 static const double patience = 10, slow_step = 0.03, slowest_step = 0.2;
 
@@ -30,6 +34,7 @@ typedef struct {
     double *values[HB_MAX_LEARNED]; /* As hb_setup_materns last gave them. */
     const char *backend; /* One for all, so that evidences compare; likewise the share. */
     double share, seconds;
+    hb_materns ordered; /* Under whose lengths Vecchia's neighbours were found. */
     size_t most_learned;
     json_t *scores;
     hb_error *err;
@@ -101,13 +106,19 @@ static hb_status consider(climb *c, const hb_materns *starts, size_t count)
     const hb_models *models = &c->job->models;
     if (status != HB_OK || step > 3 * slowest_step || models->count > c->most_learned)
         return status == HB_BAD_INPUT ? HB_OK : status;
-    if (models->tune && !c->job->ordering)
+    if (models->tune && !c->job->ordering) {
+        c->ordered = next.family;
         HB_TRY(models->tune(models, NULL, NAN, c->err));
+    }
     hb_laplace fit = hb_laplace_rough(models, NULL);
     c->share = fit.models.share = c->share ? c->share : fit.models.share;
     c->backend = c->job->solver->name;
     const double added = (double)models->count - c->best.count;
-    const double odds = added > 0 ? richness_odds + added * (1 / c->share - 1) : smoothness_odds;
+    const double *nu = next.family.nu, *old = c->best.family.nu;
+    const bool smoother = c->best.family.scales > 1 && nu[0] + nu[1] > old[0] + old[1];
+    const double odds =
+        added > 0 ? richness_odds + added * (1 / c->share - 1)
+                  : smoothness_odds + smoother * smoothing_gain * models->problem->data.map->rows;
     const double floor = c->best.mode.log_density + odds - 1.5 * added - 1;
     status = climb_from(c, &next, starts, count, &fit, floor);
     c->seconds += fit.seconds;
@@ -121,6 +132,29 @@ static hb_status consider(climb *c, const hb_materns *starts, size_t count)
     if (next.mode.log_density > floor && next.log_evidence > c->best.log_evidence + odds)
         c->best = next;
     return HB_OK;
+}
+
+/* Finds the neighbours again if the best prior's axes have quite other proportions, and fits it
+ * anew, so that evidences still compare. */
+static hb_status reorder(climb *c)
+{
+    const hb_materns best = c->best.family;
+    double most = 0, step, values[HB_MAX_LEARNED];
+    for (size_t d = 1; d < hb_domain_embedded_axes(c->job->setup.model->domain); d++) {
+        const double *was = c->ordered.lengths[0], *is = best.lengths[0];
+        most = fmax(most, fabs(log(is[d] / is[0] * was[0] / was[c->ordered.leaders[d]])));
+    }
+    if (!c->job->ordering || most < log(3))
+        return HB_OK;
+    c->ordered = best;
+    HB_TRY(adopt(c, &c->ordered, &step));
+    const hb_models *models = &c->job->models;
+    for (size_t d = 0; d < models->count; d++)
+        values[d] = hb_learned_value(&models->learned[d], c->best.mode.x[d]);
+    HB_TRY(models->tune(models, values, NAN, c->err));
+    json_object_clear(c->scores);
+    c->best.log_evidence = c->best.mode.log_density = -DBL_MAX;
+    return consider(c, &best, 1);
 }
 
 static hb_materns rescaled(hb_materns family, size_t scale, double factor)
@@ -218,17 +252,22 @@ static hb_status climb_all(climb *c, hb_materns plain)
     HB_TRY(consider(c, starts, 1));
     if (c->best.log_evidence == -INFINITY)
         return HB_OK;
+    HB_TRY(reorder(c));
     HB_TRY(try_smoothness(c, 0));
     const double round = c->best.log_evidence;
     HB_TRY(try_stretches(c));
-    if (c->best.log_evidence > round + 10)
+    HB_TRY(try_turning(c));
+    const bool reshaped = c->best.log_evidence > round + 10;
+    HB_TRY(reorder(c));
+    if (reshaped)
         HB_TRY(try_smoothness(c, 0));
     HB_TRY(try_two_scales(c));
-    HB_TRY(try_turning(c));
-    for (size_t scale = c->best.family.scales; c->best.family.scales > 1 && scale-- > 0;)
+    if (c->best.family.scales == 1)
+        return HB_OK;
+    for (size_t scale = 2; scale-- > 0;)
         HB_TRY(try_smoothness(c, scale));
-    if (c->best.family.scales > 1)
-        HB_TRY(try_stretches(c));
+    HB_TRY(try_stretches(c));
+    HB_TRY(try_turning(c));
     return HB_OK;
 }
 
@@ -281,10 +320,12 @@ hb_status hb_choose_default_prior(hb_job *job, hb_error *err)
     const guint warnings = setup->result->warnings->len;
     double step;
     HB_TRY(find_plainest(&c, &c.best.family, &step));
+    const double seconds = step <= slowest_step ? fmin(400 * step, patience) : 0;
+    const double booked = job->ledger.seconds; /* That is spent again on each problem posed. */
     const bool climbs =
-        step <= slowest_step &&
-        hb_undertake(&job->ledger, "choosing the default prior", fmin(400 * step, patience), 0);
-    job->ledger.seconds -= climbs ? fmin(400 * step, patience) : 0;
+        seconds > 0 && hb_undertake(&job->ledger, "choosing the default prior", seconds, 0);
+    job->ledger.seconds = booked;
+    job->choosing_seconds = seconds;
     if (climbs)
         HB_TRY(climb_all(&c, c.best.family));
     g_clear_pointer(&job->ordering, hb_ordering_release); /* As a rerun of the config starts. */

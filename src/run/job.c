@@ -33,14 +33,15 @@ static hb_status add_search_seconds(hb_job *job, hb_error *err)
 static void turn_to_marginal(hb_job *job)
 {
     hb_config *config = job->setup.config;
+    hb_note(job->result->notes,
+            "the posterior is too irregular for the %s sampler, so the marginal one ran",
+            job->sampler->name);
     job->sampler = &hb_sampler_marginal;
     job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
     hb_config_resolve_text(config, "sampler.method", job->sampler->name);
     hb_fact_set(job->result, "method", json_string(job->sampler->name));
     g_free(job->result->config);
     job->result->config = hb_config_format(config);
-    hb_note(job->result->notes,
-            "the posterior has too many modes for the exact sampler, so the marginal one ran");
 }
 
 static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
@@ -149,6 +150,8 @@ static hb_status infer(hb_job *job, hb_error *err)
     if (posterior.declined) {
         hb_posterior_clear(&posterior);
         turn_to_marginal(job);
+        if (models.tune) /* As a rerun of the config has them. */
+            HB_TRY(models.tune(&models, NULL, NAN, err));
         HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     }
     lap(job, "seconds.sampling", &clock);

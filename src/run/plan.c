@@ -179,7 +179,8 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
 static double other_seconds(const hb_job *job)
 {
     const hb_problem *problem = job->setup.model->typical;
-    return HB_START_SECONDS + job->ledger.seconds + 1.5e-6 * hb_problem_targets(problem) +
+    return HB_START_SECONDS + job->ledger.seconds + job->choosing_seconds +
+           1.5e-6 * hb_problem_targets(problem) +
            30 * problem->data.map->cost / HB_OPERATIONS_A_SECOND +
            5e-7 * job->sampling.chains * job->sampling.draws +
            1e-7 * job->field_draws * job->setup.unknowns;

@@ -93,10 +93,19 @@ static void warn_of_strain(const hb_job *job, const hb_parameter *p)
                    p->name, p->q05, p->q95);
 }
 
+/* The default prior's own parameters trade off against each other, and only the field matters. */
+static bool is_chosen(const hb_job *job, const char *key)
+{
+    return job->setup.open_keys &&
+           g_ptr_array_find_with_equal_func(job->setup.open_keys, key, g_str_equal, NULL);
+}
+
 static void check_hyperprior(const hb_job *job, const hb_precision_prior *prior, int which,
                              const hb_parameter *p)
 {
     const char *key = setting_of(prior, which);
+    if (is_chosen(job, key))
+        return;
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
     const bool low = log(p->q05) - limits.lower < log(p->q50 / p->q05) / 5;
     const bool high = limits.upper - log(p->q95) < log(p->q95 / p->q50) / 5;
@@ -122,6 +131,8 @@ static void check_hyperprior(const hb_job *job, const hb_precision_prior *prior,
 static void check_learned(const hb_job *job, const hb_learned *learned, const hb_parameter *p)
 {
     g_autofree char *key = g_strconcat("parameters.", p->name, NULL);
+    if (is_chosen(job, key))
+        return;
     const hb_hyperprior *law = &learned->law;
     const bool low = p->q05 - law->a < (p->q50 - p->q05) / 5,
                high = law->b - p->q95 < (p->q95 - p->q50) / 5;

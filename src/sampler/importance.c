@@ -12,10 +12,14 @@
 #include "sampler/laplace.h"
 #include "sampler/sampler.h"
 
-enum { MOST = HB_MOST_COORDINATES, FREEDOM = 6, CHECKS = 6, LEAST_POINTS = 150, MOST_ROUNDS = 12 };
+enum { MOST = HB_MOST_COORDINATES, FREEDOM = 6, CHECKS = 6, ROUND = 100, MOST_ROUNDS = 12 };
 
 /* For each draw that is asked for: the effective points that are wanted, and the time allowed. */
-static const double points_a_draw = 0.1, seconds_a_draw = 1e-3;
+static const double points_a_draw = 0.1, seconds_a_draw = 4e-4;
+/* The error in Laplace's log density under which its draws will do, where points are dear. */
+static const double small_error = 0.5;
+/* Fewer effective points than this get more time, and then another sampler if one is this quick. */
+static const double few_points = 40, fallback_seconds = 120;
 
 typedef struct {
     double centre[MOST], root[MOST][MOST]; /* Lower triangular. */
@@ -249,29 +253,41 @@ static size_t affordable_points(const hb_models *models, const hb_sampling *samp
     return (size_t)fmin(total * seconds_a_draw / models->integral_seconds, fmin(total, 1e5));
 }
 
+/* Each round aims at what is lacking, but at most doubles the points. */
+static hb_status populate(population *p, double wanted, size_t most, hb_error *err)
+{
+    while (p->effective < wanted && p->count + ROUND / 4 <= most && p->rounds < MOST_ROUNDS) {
+        const double lacking =
+            p->count ? (wanted / fmax(p->effective, 1) - 1) * p->count + 30 : ROUND;
+        HB_TRY(
+            add_round(p, MIN((size_t)fmin(lacking, fmax(p->count, ROUND)), most - p->count), err));
+    }
+    return HB_OK;
+}
+
 static hb_status learn(const hb_models *models, const hb_sampling *sampling,
                        hb_posterior *posterior, hb_error *err)
 {
-    const size_t most = affordable_points(models, sampling);
-    const double wanted = points_a_draw * fmax(sampling->chains * sampling->draws, 1000);
-    g_autofree hb_hyperstate *points = g_new(hb_hyperstate, most + 1);
-    g_autofree double *weights = g_new(double, most + 1);
     g_autofree population *p = g_new(population, 1);
     *p = (population){hb_laplace_rough(models, sampling->progress), sampling,
-                      hb_rng_stream(sampling->seed, HB_STREAM_CHAIN, 0), .points = points,
-                      .weights = weights};
+                      hb_rng_stream(sampling->seed, HB_STREAM_CHAIN, 0)};
     HB_TRY(find_mode(&p->fit, sampling, err));
+    const size_t usual = affordable_points(&p->fit.models, sampling), most = 5 * usual;
+    const double wanted = points_a_draw * fmax(sampling->chains * sampling->draws, 1000);
+    g_autofree hb_hyperstate *points = p->points = g_new(hb_hyperstate, most + 1);
+    g_autofree double *weights = p->weights = g_new(double, most + 1);
     p->mean = p->fit.mode;
     p->log_evidence = hb_laplace_log_evidence(&p->fit);
     double error = INFINITY;
-    if (most < wanted * 2)
-        HB_TRY(measure_error(p, CLAMP(most / 10, CHECKS, 20), &error, err));
-    while (most >= LEAST_POINTS && error > 0.25 && p->effective < wanted && p->count < most &&
-           p->rounds < MOST_ROUNDS) {
-        const double lacking =
-            p->count ? (wanted / fmax(p->effective, 1) - 1) * p->count + 30 : 100;
-        HB_TRY(add_round(p, MIN((size_t)fmin(lacking, fmax(p->count, 100)), most - p->count), err));
+    if (usual < wanted * 2)
+        HB_TRY(measure_error(p, CLAMP(usual / 10, CHECKS, 20), &error, err));
+    if (error > (usual < ROUND ? 2 : 1) * small_error && most >= ROUND) {
+        HB_TRY(populate(p, wanted, usual, err));
+        HB_TRY(populate(p, few_points, most, err));
     }
+    const double steps = 2.0 * sampling->chains * sampling->draws;
+    posterior->declined = sampling->may_decline && p->count && p->effective < few_points &&
+                          steps * p->fit.models.integral_seconds < fallback_seconds;
     posterior->effective = p->effective;
     posterior->error = p->effective ? NAN : error;
     posterior->log_evidence = p->log_evidence;
@@ -281,10 +297,9 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
 
 static double seconds(const hb_models *models, const hb_sampling *sampling)
 {
-    const double n = models->count + 1, most = affordable_points(models, sampling);
+    const double n = models->count + 1, usual = affordable_points(models, sampling);
     const double rough = models->integral_seconds * hb_laplace_rough(models, NULL).models.share;
-    return 25 * n * rough +
-           models->integral_seconds * (most < LEAST_POINTS ? 3 * n + CHECKS : fmin(most, 200 * n));
+    return 25 * n * rough + models->integral_seconds * (4 * n + CHECKS + fmin(usual, 200 * n));
 }
 
 const hb_sampler hb_sampler_importance = {

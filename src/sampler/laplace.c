@@ -9,7 +9,7 @@
 
 enum { MOST = HB_MOST_COORDINATES, MOST_STEPS = 60 };
 
-static const double least_conditionals = 2000, rough_seconds = 0.004, hessian_seconds = 1.5;
+static const double least_conditionals = 2000, rough_seconds = 0.004, dear_seconds = 0.4;
 static const double longest_step = 2; /* In any coordinate; a vague prior is about as wide. */
 
 static double solver_seconds(const hb_models *models)
@@ -40,7 +40,7 @@ static hb_status evaluate_one(void *context, size_t i, G_GNUC_UNUSED int thread,
     const batch *b = context;
     const hb_models *models = &b->fit->models;
     hb_hyperstate *state = &b->states[i];
-    double key[MOST + 1] = {b->seed ? -1.0 : models->share};
+    double key[MOST + 1] = {b->seed ? -1.0 : models->share + b->fit->tuned};
     memcpy(key + 1, state->x, (models->count + 1) * sizeof *key);
     const hb_memo memo = {"laplace", models->count + 2, key, state, sizeof *state};
     if (hb_progress_recall(b->fit->progress, memo))
@@ -105,7 +105,7 @@ static void set_sigma_slopes(hb_laplace *fit, double *changes)
 }
 
 /* Finds the Hessian in the axes by differences, all of it or its diagonal, and makes the axes its
- * eigenvectors, of one sd each. *misfit is the most by which one was too long, as a factor. */
+ * eigenvectors, of one sd each. *misfit is the most by which one was wrong, as a factor. */
 static hb_status fit_axes(hb_laplace *fit, bool whole, double *misfit, hb_error *err)
 {
     const size_t n = fit->size;
@@ -135,12 +135,12 @@ static hb_status fit_axes(hb_laplace *fit, bool whole, double *misfit, hb_error 
         return hb_fail(err, HB_NOWHERE, "the posterior's curvature is not finite");
     for (size_t j = 0; j < n; j++) {
         cblas_dgemv(CblasRowMajor, CblasTrans, n, n, 1, fit->axes[0], MOST, H[j], 1, 0, axes[j], 1);
-        cblas_dscal(n,
-                    fmin(1 / sqrt(fmax(curvatures[j], 0.25)), longest_step / largest(fit, axes[j])),
-                    axes[j], 1);
+        const double factor =
+            fmin(1 / sqrt(fmax(curvatures[j], 0.04)), longest_step / largest(fit, axes[j]));
+        cblas_dscal(n, factor, axes[j], 1);
+        *misfit = fmax(j ? *misfit : 0, fmax(factor, 1 / factor));
     }
     memcpy(fit->axes, axes, sizeof axes);
-    *misfit = sqrt(fmax(curvatures[n - 1], 0));
     return HB_OK;
 }
 
@@ -184,7 +184,7 @@ static hb_status search_line(hb_laplace *fit, const double *step, double slope, 
 
 /* BFGS in product form. For the step s and the fall y of the gradient, both in the axes, axis j
  * gains w_j times the step, where w = s / sqrt(s.s s.y) - y / s.y. If the axes are `trusted`, a
- * step that rises as they foretell is the last. */
+ * step that rises as they foretell is the last, if it is short or another would be dear. */
 static hb_status ascend(hb_laplace *fit, bool trusted, double floor, hb_error *err)
 {
     const size_t n = fit->size;
@@ -201,8 +201,10 @@ static hb_status ascend(hb_laplace *fit, bool trusted, double floor, hb_error *e
         double length;
         HB_TRY(search_line(fit, step, slope, &length, err));
         const double surprise = fit->mode.log_density - before - slope / 2;
+        const bool foretold = length == 1 && surprise * surprise < 10 * enough * slope / n;
         if (length == 0 ||
-            (trusted && length == 1 && surprise * surprise < 10 * enough * slope / n))
+            (trusted && foretold &&
+             (slope < 100 * enough || n * solver_seconds(&fit->models) > dear_seconds)))
             break;
         memcpy(s, gradient, sizeof s); /* The step is `length` times it. */
         HB_TRY(find_gradient(fit, gradient, err));
@@ -216,20 +218,11 @@ static hb_status ascend(hb_laplace *fit, bool trusted, double floor, hb_error *e
     return HB_OK;
 }
 
-hb_status hb_laplace_climb(hb_laplace *fit, double floor, hb_error *err)
+/* Newton's method, until the Hessian is that of the mode. */
+static hb_status settle(hb_laplace *fit, double floor, hb_error *err)
 {
-    if (fit->mode.log_density == -INFINITY)
-        return (*err = fit->obstacle).status;
-    if (fit->size == 0)
-        return HB_OK;
-    double misfit;
-    memset(fit->axes, 0, sizeof fit->axes);
-    for (size_t j = 0; j < fit->size; j++)
-        fit->axes[j][j] = 0.4;
-    HB_TRY(fit_axes(fit, false, &misfit, err));
-    HB_TRY(ascend(fit, false, floor, err));
     for (int round = 0; round < 4 && fit->mode.log_density > floor; round++) {
-        const double before = fit->mode.log_density;
+        double before = fit->mode.log_density, misfit;
         HB_TRY(fit_axes(fit, true, &misfit, err));
         HB_TRY(ascend(fit, true, floor, err));
         if (misfit < 3 && fit->mode.log_density < before + 0.5 / fit->models.share)
@@ -238,11 +231,25 @@ hb_status hb_laplace_climb(hb_laplace *fit, double floor, hb_error *err)
     return HB_OK;
 }
 
+hb_status hb_laplace_climb(hb_laplace *fit, double floor, hb_error *err)
+{
+    if (fit->mode.log_density == -INFINITY)
+        return (*err = fit->obstacle).status;
+    if (fit->size == 0)
+        return HB_OK;
+    memset(fit->axes, 0, sizeof fit->axes);
+    for (size_t j = 0; j < fit->size; j++)
+        fit->axes[j][j] = 0.4;
+    HB_TRY(fit_axes(fit, false, &(double){0}, err));
+    HB_TRY(ascend(fit, false, floor, err));
+    return settle(fit, floor, err);
+}
+
 /* The share grows sixfold at a time, and the Hessian is found anew while that is cheap. */
 hb_status hb_laplace_finish(hb_laplace *fit, hb_error *err)
 {
     hb_models *models = &fit->models;
-    bool stale = models->tune;
+    bool stale = fit->tuned = models->tune;
     HB_TRY(hb_models_tune(models, fit->mode.x, err));
     while (stale || models->share < 1) {
         stale = false;
@@ -251,9 +258,10 @@ hb_status hb_laplace_finish(hb_laplace *fit, hb_error *err)
         if (fit->mode.log_density == -INFINITY)
             return (*err = fit->obstacle).status;
         HB_TRY(ascend(fit, true, -INFINITY, err));
-        if (fit->size &&
-            fit->size * (fit->size + 3.0) / 2 * solver_seconds(models) < hessian_seconds)
-            HB_TRY(fit_axes(fit, true, &(double){0}, err));
+        const double hessian = fit->size * (fit->size + 3.0) / 2 * solver_seconds(models);
+        if (fit->size && hessian < 3 * dear_seconds)
+            HB_TRY(hessian < dear_seconds ? settle(fit, -INFINITY, err)
+                                          : fit_axes(fit, true, &(double){0}, err));
     }
     return HB_OK;
 }

@@ -18,6 +18,7 @@ typedef struct {
     double axes[HB_MOST_COORDINATES][HB_MOST_COORDINATES];
     double sigma_slopes[HB_MOST_COORDINATES]; /* Of log sigma, in each coordinate. */
     double seconds;                           /* Roughly what it has cost so far. */
+    bool tuned;                               /* Whether the models have been, at a mode. */
     hb_error obstacle;                        /* Why the latest start was not valid. */
 } hb_laplace;
 

@@ -336,7 +336,7 @@ static void find_geography(const hb_setup *setup)
                *lat = "^(decimal)?[_ ]?(lat|latitude)([_ .(].*)?$";
     for (size_t i = 0; i < places->count; i++) {
         for (size_t j = 0; j < places->count; j++) {
-            if (!are_degrees(places, i, lon, 360) || !are_degrees(places, j, lat, 90))
+            if (!are_degrees(places, i, lon, 540) || !are_degrees(places, j, lat, 90))
                 continue;
             /* The longitude and the latitude go first, in the config too. */
             const size_t order[] = {i, j, 3 - i - j};
