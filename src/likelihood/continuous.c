@@ -1,11 +1,11 @@
 /* Distributions of measurements. Below, k is the precision. */
 #include <glib.h>
-#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_sf_erf.h>
 #include <gsl/gsl_sf_gamma.h>
 
 #include "base/simd.h"
 #include "likelihood/distribution.h"
+#include "likelihood/special.h"
 
 static double precision(hb_datum d, G_GNUC_UNUSED double t)
 {
@@ -69,15 +69,13 @@ HB_VECTORISED static void student_kernel(const hb_data *d, const double *t, doub
     for (size_t i = 0; i < d->count; i++) {
         const double r = d->y[i] - t[i], squared = d->precisions[i] * r * r;
         scores[i] = (nu + 1) * d->precisions[i] * r / (nu + squared);
-        values[i] = -(nu + 1) / 2 * log(1 + squared / nu);
+        values[i] = -(nu + 1) / 2 * log1p(squared / nu);
     }
 }
 
 static double student_constant(hb_datum d)
 {
-    int sign;
-    return lgamma_r((d.degrees + 1) / 2, &sign) - lgamma_r(d.degrees / 2, &sign) +
-           log(d.precision / (d.degrees * G_PI)) / 2;
+    return hb_log_rising(d.degrees / 2, 0.5) + normal_constant(d);
 }
 
 static double student_information(hb_datum d, G_GNUC_UNUSED double t)
@@ -87,7 +85,10 @@ static double student_information(hb_datum d, G_GNUC_UNUSED double t)
 
 static double student_tail(hb_datum d, double t, bool upper)
 {
-    return log(gsl_cdf_tdist_Q((upper ? d.y - t : t - d.y) * sqrt(d.precision), d.degrees));
+    const double z = (upper ? d.y - t : t - d.y) * sqrt(d.precision);
+    const double beyond =
+        hb_log_beta_tail(d.degrees / 2, 0.5, log(d.degrees) - 2 * log(fabs(z))) - G_LN2;
+    return z > 0 ? beyond : log1p(-exp(beyond));
 }
 
 static double student_draw(hb_datum d, double t, hb_rng *rng)
@@ -154,7 +155,7 @@ static double gamma_constant(hb_datum d)
 
 static double gamma_tail(hb_datum d, double t, bool upper)
 {
-    return log((upper ? gsl_cdf_gamma_Q : gsl_cdf_gamma_P)(d.y, d.precision, exp(t) / d.precision));
+    return hb_log_gamma_tail(d.precision, log(d.y * d.precision) - t, upper);
 }
 
 static double gamma_draw(hb_datum d, double t, hb_rng *rng)

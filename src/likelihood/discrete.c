@@ -1,11 +1,10 @@
 /* Distributions of counts. */
 #include <glib.h>
-#include <gsl/gsl_cdf.h>
 #include <gsl/gsl_randist.h>
-#include <gsl/gsl_sf_gamma.h>
 
 #include "base/simd.h"
 #include "likelihood/distribution.h"
+#include "likelihood/special.h"
 
 /* GSL counts in 32 bits. Past this, a count is drawn from its normal limit. */
 static const double most_counted = 1e9;
@@ -23,9 +22,10 @@ static double log_factorial(double n)
     return lgamma_r(n + 1, &sign);
 }
 
+/* Past 1e12, rounding in the log density would show. */
 static const char *unless_count(hb_datum d)
 {
-    return d.y >= 0 && d.y == floor(d.y) ? NULL : "a whole number that is not negative";
+    return d.y >= 0 && d.y <= 1e12 && d.y == floor(d.y) ? NULL : "a whole number from 0 to 1e12";
 }
 
 static double log_count(hb_datum d)
@@ -58,9 +58,7 @@ static double poisson_information(G_GNUC_UNUSED hb_datum d, double t)
 
 static double poisson_tail(hb_datum d, double t, bool upper)
 {
-    return log(upper     ? gsl_cdf_gamma_P(exp(t), d.y + 1, 1)
-               : d.y > 0 ? gsl_cdf_gamma_Q(exp(t), d.y, 1)
-                         : 0);
+    return d.y + upper > 0 ? hb_log_gamma_tail(d.y + upper, t, !upper) : -INFINITY;
 }
 
 static double poisson_draw(G_GNUC_UNUSED hb_datum d, double t, hb_rng *rng)
@@ -89,7 +87,7 @@ HB_VECTORISED static void negative_kernel(const hb_data *d, const double *t, dou
 
 static double negative_constant(hb_datum d)
 {
-    return gsl_sf_lnpoch(d.precision, d.y) - d.y * log(d.precision) - log_factorial(d.y);
+    return hb_log_rising(d.precision, d.y) - log_factorial(d.y);
 }
 
 static double negative_information(hb_datum d, double t)
@@ -99,10 +97,10 @@ static double negative_information(hb_datum d, double t)
 
 static double negative_tail(hb_datum d, double t, bool upper)
 {
-    const double odds = exp(t) / d.precision;
-    return log(upper     ? gsl_cdf_beta_P(odds / (1 + odds), d.y + 1, d.precision)
-               : d.y > 0 ? gsl_cdf_beta_P(1 / (1 + odds), d.precision, d.y)
-                         : 0);
+    const double log_odds = t - log(d.precision);
+    return upper     ? hb_log_beta_tail(d.y + 1, d.precision, log_odds)
+           : d.y > 0 ? hb_log_beta_tail(d.precision, d.y, -log_odds)
+                     : -INFINITY;
 }
 
 static double negative_draw(hb_datum d, double t, hb_rng *rng)
@@ -148,8 +146,8 @@ static double empirical_logit(hb_datum d)
 /* More than y successes are fewer than trials - y failures. */
 static double binomial_tail(hb_datum d, double t, bool upper)
 {
-    const double y = upper ? d.trials - d.y : d.y, failure = hb_link_logit.inverse(upper ? t : -t);
-    return log(y > 0 ? gsl_cdf_beta_P(failure, d.trials - y + 1, y) : 0);
+    const double y = upper ? d.trials - d.y : d.y;
+    return y > 0 ? hb_log_beta_tail(d.trials - y + 1, y, upper ? t : -t) : -INFINITY;
 }
 
 static double binomial_draw(hb_datum d, double t, hb_rng *rng)

@@ -22,16 +22,26 @@ static void differentiate(const hb_formula *formula, const double *theta, const 
     g_autofree const double **columns = g_new(const double *, others->count + 1);
     for (size_t k = 0; k < others->count; k++)
         columns[k] = others->columns[k].values;
-    const double size = cblas_dasum(count, x, 1) / count, step = difference * (size ? size : 1);
-    for (size_t i = 0; slopes && i < count; i++)
-        slopes[i] = x[i] + step;
-    columns[others->count] = slopes;
-    if (slopes)
-        hb_formula_evaluate(formula, theta, count, columns, slopes);
+    g_autofree double *at = slopes ? g_memdup2(x, count * sizeof *x) : NULL;
     columns[others->count] = x;
     hb_formula_evaluate(formula, theta, count, columns, out);
-    for (size_t i = 0; slopes && i < count; i++)
-        slopes[i] = (slopes[i] - out[i]) / step;
+    if (!slopes)
+        return;
+    columns[others->count] = slopes;
+    const double size = cblas_dasum(count, at, 1) / count;
+    /* If x is all but 0, a step in proportion is lost in the rounding of the formula's values. */
+    double step = difference * (size > 1e-100 ? size : 1);
+    for (;;) {
+        for (size_t i = 0; i < count; i++)
+            slopes[i] = at[i] + step;
+        hb_formula_evaluate(formula, theta, count, columns, slopes);
+        for (size_t i = 0; i < count; i++)
+            slopes[i] = (slopes[i] - out[i]) / step;
+        if (!(step < difference) ||
+            cblas_dasum(count, slopes, 1) * step > 1e-11 * cblas_dasum(count, out, 1))
+            break;
+        step = fmin(1e3 * step, difference);
+    }
 }
 
 void hb_model_transform(const hb_model *model, const double *theta, size_t count, const double *f,

@@ -39,7 +39,11 @@ static hb_status convert(hb_columns *columns, size_t j, const char *key, double 
                          hb_error *err)
 {
     const hb_table *table = columns->table;
-    if (g_str_equal(key, "data.value"))
+    const char *value =
+        g_str_equal(key, "data.error") ? hb_config_text(columns->config, "data.value") : NULL;
+    /* An error that is a share of the value is that share of a limit. */
+    if (g_str_equal(key, "data.value") ||
+        (value && hb_term_mentions(value, hb_table_names(table)[j])))
         return hb_table_limits(table, j, values, &columns->sides[j], err);
     if (g_str_equal(key, "data.censored"))
         return hb_table_sides(table, j, values, err);
@@ -65,7 +69,7 @@ hb_status hb_columns_load(hb_columns *columns, size_t j, const char *key, hb_err
     const hb_table *table = columns->table;
     double *values = columns->loaded[j] = g_new(double, hb_table_rows(table));
     HB_TRY(convert(columns, j, key, values, err));
-    return hb_check_codes(columns->config, table, hb_table_names(table)[j], values, err);
+    return hb_check_codes(columns->config, key, table, hb_table_names(table)[j], values, err);
 }
 
 bool hb_term_mentions(const char *term, const char *name)
@@ -148,7 +152,10 @@ hb_status hb_columns_evaluate(hb_columns *columns, const char *key, const hb_val
         } else if (!isfinite((*values)[i])) {
             hb_reject(err, hb_table_place(columns->table, i), "%s \"%s\" is %s in this row", key,
                       term->text, isnan((*values)[i]) ? "not a number" : "infinite");
-            return hb_hint(err, "change the formula, or write NA here to leave the row out");
+            return hb_hint(err, g_str_equal(key, "data.value")
+                                    ? "change the formula; or if the value is below a limit of "
+                                      "detection, type that, as in <0.5"
+                                    : "change the formula, or write NA here to leave the row out");
         }
     }
     return HB_OK;

@@ -258,7 +258,7 @@ static hb_status read_columns(hb_setup *setup, hb_error *err)
         if (fits_whole(config, table)) {
             sites->count = sites->listed *= hb_table_columns(table);
             HB_TRY(hb_table_cells(table, &sites->values, err));
-            return hb_check_codes(config, table, NULL, sites->values, err);
+            return hb_check_codes(config, "data.value", table, NULL, sites->values, err);
         }
         HB_TRY(check_list(config, table, err));
     }

@@ -115,6 +115,12 @@ static hb_status find_covariance(hb_setup *setup, hb_error *err)
     return hb_given_formula(config, key, hb_spectral_variables, &likelihood->covariance, err);
 }
 
+static void fix_sigma(hb_model *model)
+{
+    if (!model->likelihood.distribution->dispersed)
+        model->precisions[HB_SIGMA] = (hb_precision_prior){"sigma", {HB_KNOWN, 1, 0}, .power = 1};
+}
+
 hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
 {
     static const char *const correlating[] = {"noise.covariance", "noise.covariance_matrix", NULL};
@@ -122,6 +128,10 @@ hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
     if (!hb_config_has(setup->config, "data.file"))
         HB_TRY(hb_setup_distribution(setup, err));
     model->likelihood.link = find_link(setup);
+    fix_sigma(model);
+    if (hb_config_has(setup->config, "noise.degrees"))
+        model->likelihood.degrees.value =
+            hb_hyperprior_median(hb_config_hyperprior(setup->config, "noise.degrees"));
     HB_TRY(hb_setup_observations(setup, err));
     const char *key = hb_first_given(setup->config, correlating);
     if (!key || hb_likelihood_is_gaussian(&model->likelihood, &model->data))
@@ -135,13 +145,11 @@ hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
 hb_status hb_setup_dispersion(hb_setup *setup, hb_error *err)
 {
     hb_model *model = setup->model;
-    if (!model->likelihood.distribution->dispersed)
-        model->precisions[HB_SIGMA] = (hb_precision_prior){"sigma", {HB_KNOWN, 1, 0}, .power = 1};
+    fix_sigma(model);
     if (!hb_config_has(setup->config, "noise.degrees"))
         return HB_OK;
     const hb_hyperprior law = hb_config_hyperprior(setup->config, "noise.degrees");
     hb_constant *degrees = &model->likelihood.degrees;
-    degrees->value = hb_hyperprior_median(law);
     if (law.family == HB_KNOWN)
         return HB_OK;
     const hb_place place = hb_config_place(setup->config, "noise.degrees");

@@ -4,6 +4,7 @@
 
 #include "io/number.h"
 #include "io/text.h"
+#include "setup/choices.h"
 
 enum { ENOUGH_TO_JUDGE = 10 };
 static const double least_fill_value = 1e20; /* Such as netCDF's 9.97e36. */
@@ -57,7 +58,14 @@ static bool lies_apart(const extent *others, double code, size_t codes)
     return gap(others, code) > (codes > 1 ? 1 : 3);
 }
 
-size_t hb_find_code(size_t count, const double *values)
+bool hb_may_be_tail(hb_config *config, double value, double most)
+{
+    return hb_chosen_distribution(config)->scale != &hb_link_identity && value > most &&
+           value < (1 + most) * (1 + most);
+}
+
+/* The first value that looks like a code, or `count`. */
+static size_t find_code(hb_config *config, const char *key, size_t count, const double *values)
 {
     extent others = {0};
     size_t codes = 0;
@@ -67,8 +75,11 @@ size_t hb_find_code(size_t count, const double *values)
         else if (!isnan(values[i]))
             extend(&others, values[i]);
     }
+    const bool amounts =
+        g_strv_contains((const char *[]){"data.value", "data.exposure", "data.trials", NULL}, key);
     for (size_t i = 0; codes && others.count && i < count; i++)
-        if (is_outside(&others, values[i]) && lies_apart(&others, values[i], codes))
+        if (is_outside(&others, values[i]) && lies_apart(&others, values[i], codes) &&
+            !(amounts && hb_may_be_tail(config, values[i], others.most)))
             return i;
     return count;
 }
@@ -99,11 +110,11 @@ bool hb_nothing_is_missing(hb_config *config)
     return g_strcmp0(hb_config_text(config, "data.missing"), "none") == 0;
 }
 
-hb_status hb_check_codes(hb_config *config, const hb_table *table, const char *name,
-                         const double *values, hb_error *err)
+hb_status hb_check_codes(hb_config *config, const char *key, const hb_table *table,
+                         const char *name, const double *values, hb_error *err)
 {
     const size_t width = name ? 1 : hb_table_columns(table), count = width * hb_table_rows(table);
-    const size_t i = hb_nothing_is_missing(config) ? count : hb_find_code(count, values);
+    const size_t i = hb_nothing_is_missing(config) ? count : find_code(config, key, count, values);
     if (i == count)
         return HB_OK;
     g_autofree char *column = hb_text_excerpt(name ? name : hb_table_names(table)[i % width]);

@@ -8,15 +8,16 @@
 
 /* Whether the number is one of the usual codes, such as -999. */
 bool hb_is_usual_code(double value);
-/* The first value that is a usual code and lies apart from the others, or `count`. */
-size_t hb_find_code(size_t count, const double *values);
 /* The first site that a 0 in place of a coordinate puts far from the others, or sites->rows. */
 size_t hb_find_stray(const hb_frame *sites);
 
+/* Counts and amounts are skewed: one may be as large as the square of the others' most. */
+bool hb_may_be_tail(hb_config *config, double value, double most);
 bool hb_nothing_is_missing(hb_config *config);
-/* Refuses a code among the values: those of the column `name`, or if that is NULL all the cells. */
-hb_status hb_check_codes(hb_config *config, const hb_table *table, const char *name,
-                         const double *values, hb_error *err);
+/* Refuses a code among the values that `key` reads: those of the column `name`, or if that is NULL
+ * all the cells. */
+hb_status hb_check_codes(hb_config *config, const char *key, const hb_table *table,
+                         const char *name, const double *values, hb_error *err);
 /* Refuses a stray site. The frame has a row for each of the table's. */
 hb_status hb_check_strays(hb_config *config, const hb_table *table, const hb_frame *sites,
                           hb_error *err);

@@ -38,12 +38,34 @@ static hb_status read_response(hb_columns *columns, hb_sites *sites, hb_error *e
     return hb_columns_keep(columns, sites->response, &sites->columns, err);
 }
 
+/* TRUE mostly marks a value below a limit, but would be read as 1, which is above. */
+static hb_status refuse_flags(const hb_columns *columns, hb_error *err)
+{
+    const char *name = hb_config_text(columns->config, "data.censored");
+    size_t j;
+    if (hb_table_find(columns->table, name, HB_NOWHERE, &j, &(hb_error){0}) != HB_OK)
+        return HB_OK;
+    for (size_t i = 0; i < hb_table_rows(columns->table); i++) {
+        const char *flag = hb_table_label(columns->table, i, j);
+        if (flag && g_ascii_strcasecmp(flag, "true") == 0) {
+            hb_reject(err, hb_table_place(columns->table, i),
+                      "data.censored is %s here, which does not say on which side the truth lies",
+                      flag);
+            return hb_hint(
+                err, "data.censored = \"-%s\" if it is below the value, or \"1 * %s\" if above",
+                name, name);
+        }
+    }
+    return HB_OK;
+}
+
 /* Adds data.censored to what the values' own cells say. */
 static hb_status read_censoring(hb_columns *columns, hb_sites *sites, hb_error *err)
 {
     g_autofree double *sides = NULL;
     HB_TRY(hb_columns_fixed(columns, "data.censored",
                             hb_config_get(columns->config, "data.censored"), &sides, err));
+    HB_TRY(refuse_flags(columns, err));
     if (!sites->censoring)
         sites->censoring = g_new0(double, sites->count);
     for (size_t i = 0; i < sites->count; i++) {
@@ -133,7 +155,7 @@ static hb_status check_multipliers(const hb_setup *setup, hb_sites *sites, hb_er
         const bool whole = values == sites->trials;
         for (size_t i = 0; values && i < sites->count; i++) {
             const double x = values[i];
-            if (whole ? x >= 1 && x <= 1e15 && x == floor(x) : x >= 1e-100 && x <= 1e100)
+            if (whole ? x >= 1 && x <= 1e12 && x == floor(x) : x >= 1e-100 && x <= 1e100)
                 continue;
             const bool are_data = sites == &setup->model->data;
             const hb_place place = !setup->has_columns
@@ -147,7 +169,7 @@ static hb_status check_multipliers(const hb_setup *setup, hb_sites *sites, hb_er
             else
                 hb_reject(err, place, "%s is %.15g %s, but it must be %s", multipliers[k], x,
                           setup->has_columns ? "here" : "at some site",
-                          whole   ? "a whole number from 1 to 1e15"
+                          whole   ? "a whole number from 1 to 1e12"
                           : x > 0 ? "from 1e-100 to 1e100"
                                   : "positive");
             return hb_hint(err, setup->has_columns ? "correct it, or remove the row"
@@ -203,7 +225,12 @@ static hb_status check_values(const hb_setup *setup, hb_error *err)
         hb_datum beyond = d;
         beyond.y += distribution->whole ? side : 0;
         const char *must = distribution->objection(beyond);
-        must = must ? must : distribution->objection(d);
+        if (!must && distribution->objection(d)) {
+            hb_reject(err, hb_datum_place(setup, i),
+                      "every count is %s %.15g, so this limit says nothing",
+                      side < 0 ? "below" : "above", d.y);
+            return hb_hint(err, "correct the limit, or remove the row");
+        }
         if (!must)
             continue;
         g_autofree char *trials = distribution == &hb_binomial
@@ -219,6 +246,29 @@ static hb_status check_values(const hb_setup *setup, hb_error *err)
                        side ? "correct the limit, or remove the row" : advice(distribution, d));
     }
     return HB_OK;
+}
+
+/* Noise can take some values past the means that the link gives, but not nearly all. */
+static hb_status check_reach(const hb_setup *setup, hb_error *err)
+{
+    const hb_sites *data = &setup->model->data;
+    const hb_link *link = setup->model->likelihood.link;
+    size_t beyond = 0, first = 0;
+    for (size_t i = 0; i < data->count; i++) {
+        const double mean = data->values[i] / (data->exposures ? data->exposures[i] : 1) /
+                            (data->trials ? data->trials[i] : 1);
+        if (isnan(link->of(mean)) && !(data->censoring && data->censoring[i] * mean < 0) &&
+            beyond++ == 0)
+            first = i;
+    }
+    if (4 * beyond <= 3 * data->count)
+        return HB_OK;
+    hb_reject(err, hb_datum_place(setup, first),
+              "the value is %.15g, and no mean under the %s link can reach it; so it is with %zu "
+              "of the %zu data",
+              data->values[first], link->name, beyond, data->count);
+    return hb_hint(
+        err, "change noise.link; or rescale the data, as data.exposure = 100 does for percentages");
 }
 
 hb_status hb_setup_observations(hb_setup *setup, hb_error *err)
@@ -239,5 +289,6 @@ hb_status hb_setup_observations(hb_setup *setup, hb_error *err)
     if (!hb_config_has(config, "data.file"))
         return HB_OK;
     settle_limits(setup);
-    return check_values(setup, err);
+    HB_TRY(check_values(setup, err));
+    return check_reach(setup, err);
 }

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "model/forward.h"
 #include "model/predictor.h"
 #include "setup/files.h"
 #include "setup/parts.h"
@@ -24,7 +25,7 @@ static double *normals(const hb_setup *setup, hb_purpose purpose, size_t count, 
     return values;
 }
 
-/* At the known delta, or else 1; trends and flat directions are 0. */
+/* w, at the known delta or else 1; trends and flat directions are 0. */
 static hb_status truth_from_prior(hb_setup *setup, const hb_context *source, hb_error *err)
 {
     const hb_model *model = setup->model;
@@ -63,27 +64,83 @@ static hb_status truth_from_formula(hb_setup *setup, const hb_context *source, h
                : HB_OK;
 }
 
-/* K u at the data's sites. */
+/* F(u) at the data's sites. */
 static hb_status find_signal(hb_setup *setup, const hb_context *source, hb_error *err)
 {
     hb_model *model = setup->model;
     const bool finer = source->domain != model->domain;
     hb_sites sites = model->data;
     sites.on_nodes &= !finer;
-    g_autoptr(hb_operator) K = NULL;
+    hb_simulator F = {0};
     g_autofree double *coefficients = NULL;
     if (model->law->kernel && !hb_model_is_indirect(model)) {
-        K = sites.on_nodes ? hb_operator_identity(sites.count)
-                           : hb_operator_of_matrix(
-                                 hb_interpolation_to(source->domain->grid, &sites.coordinates));
+        F = hb_simulator_of(sites.on_nodes ? hb_operator_identity(sites.count)
+                                           : hb_operator_of_matrix(hb_interpolation_to(
+                                                 source->domain->grid, &sites.coordinates)));
     } else {
         HB_TRY(hb_domain_analyse(source->domain, setup->truth, &coefficients, err));
-        if (finer)
-            HB_TRY(model->map.type->at(&model->map, source, &sites, &K, err));
+        if (finer || hb_model_is_nonlinear(model))
+            HB_TRY(hb_map_open(&model->map, source, &sites, &F, err));
+        else
+            F = hb_simulator_of(hb_operator_keep(model->typical->data.K));
     }
     model->data.values = g_new(double, sites.count);
-    hb_operator_apply(K ? K : model->typical->data.K, false, 1,
-                      coefficients ? coefficients : setup->truth, model->data.values);
+    const hb_status status =
+        F.apply(F.self, coefficients ? coefficients : setup->truth, model->data.values, err);
+    hb_simulator_clear(&F);
+    return status;
+}
+
+/* Without a map, the model transforms w at the sites, and not at the nodes around them. */
+static hb_status signal_from_prior(hb_setup *setup, const hb_context *source, hb_error *err)
+{
+    hb_model *model = setup->model;
+    hb_sites *data = &model->data;
+    HB_TRY(truth_from_prior(setup, source, err));
+    if (!hb_model_is_indirect(model)) {
+        HB_TRY(find_signal(setup, source, err));
+        hb_model_transform(model, NULL, data->count, data->values, data->values, NULL);
+    }
+    hb_model_transform(model, NULL, source->domain->nodes.rows, setup->truth, setup->truth, NULL);
+    return HB_OK;
+}
+
+static void respond(hb_sites *data)
+{
+    g_autofree const double **columns = g_new(const double *, data->columns.count + 1);
+    for (size_t j = 0; j < data->columns.count; j++)
+        columns[j] = data->columns.columns[j].values;
+    columns[data->columns.count] = data->values;
+    hb_formula_evaluate(data->response, NULL, data->count, columns, data->values);
+}
+
+/* Each datum has the stream of its node. */
+static hb_status draw_data(hb_setup *setup, const hb_domain *finer, hb_error *err)
+{
+    const hb_model *model = setup->model;
+    const hb_distribution *distribution = model->likelihood.distribution;
+    hb_sites unseen = model->data;
+    unseen.values = NULL;
+    g_auto(hb_observed) law =
+        hb_observed_at(&model->likelihood, &unseen, setup->true_values, NULL, NULL);
+    g_autoptr(hb_matrix) subsample =
+        finer ? hb_interpolation_to(finer->grid, &unseen.coordinates) : NULL;
+    const int64_t seed = hb_config_integer(setup->config, "seed");
+    for (size_t i = 0; i < unseen.count; i++) {
+        hb_rng rng = hb_rng_stream(seed, HB_STREAM_NOISE,
+                                   subsample ? hb_row_column(hb_matrix_row(subsample, i), 0) : i);
+        const double eta = model->data.values[i];
+        hb_datum d = hb_observed_datum(&law, i);
+        d.y = model->data.values[i] = hb_observed_draw(&law, i, eta, &rng);
+        if (isfinite(d.y) && !(distribution->objection && distribution->objection(d)))
+            continue;
+        hb_reject(
+            err, hb_config_place(setup->config, "data.truth"),
+            "the truth gives datum %zu a mean of %g, about which no usable %s value was drawn",
+            i + 1, hb_observed_mean(&law, i, eta), distribution->name);
+        return hb_hint(err, "change data.truth, the noise's size or noise.link, which is \"%s\"",
+                       model->likelihood.link->name);
+    }
     return HB_OK;
 }
 
@@ -133,15 +190,25 @@ hb_status hb_setup_simulation(hb_setup *setup, hb_error *err)
     HB_TRY(hb_config_is_path(config, "data.truth")
                ? hb_read_field(setup, "data.truth", source.domain, &setup->truth, err)
            : g_str_equal(hb_config_text(config, "data.truth"), "prior")
-               ? truth_from_prior(setup, &source, err)
+               ? signal_from_prior(setup, &source, err)
                : truth_from_formula(setup, &source, err));
     if (!model->data.values)
         HB_TRY(find_signal(setup, &source, err));
+    if (model->data.response)
+        respond(&model->data);
+    if (!isfinite(cblas_dasum(model->data.count, model->data.values, 1))) {
+        hb_reject(err, hb_config_place(config, "data.truth"),
+                  "the truth gives data that are not finite");
+        return hb_hint(err,
+                       "check prior.transform and forward.response, or make the truth smaller");
+    }
     model->typical->values = model->data.values;
     if (finer) {
         g_autofree double *fine = setup->truth;
         g_autoptr(hb_matrix) to_nodes = hb_interpolation_to(finer->grid, &model->domain->nodes);
         hb_matrix_apply(to_nodes, false, 1, fine, setup->truth = g_new(double, setup->unknowns));
     }
-    return add_noise(setup, finer, err);
+    return hb_likelihood_is_gaussian(&model->likelihood, &model->data)
+               ? add_noise(setup, finer, err)
+               : draw_data(setup, finer, err);
 }

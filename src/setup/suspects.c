@@ -40,6 +40,7 @@ static void warn_of_code(const hb_setup *setup, double side)
     }
     const double gap = fmax(least - value, value - most);
     if (others < FEWEST_OTHERS || hb_nothing_is_missing(setup->config) || least == most ||
+        hb_may_be_tail(setup->config, value, most) ||
         gap <= (most - least) * (hb_is_usual_code(value) ? 1 : 100))
         return;
     hb_result_warn(setup->result, "if it stands for a missing value, list it in data.missing",
