@@ -34,7 +34,7 @@ const hb_setting hb_settings[] = {
      .needs = HB_BOX, .meaning = "Where all axes start, or each."},
     {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
      .needs = HB_BOX, .meaning = "Where all axes end, or each."},
-    {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2, .otherwise = "the blur's reach",
+    {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2, .otherwise = "at least the blur's reach",
      .meaning = "Pixels past each side of a blurred picture that are inferred but not reported."},
 
     {"forward.operator", HB_SETTING_FORMULA, .alternatives = "K", .otherwise = "the identity",
@@ -192,7 +192,7 @@ const hb_setting hb_settings[] = {
      ONE_OF("exact", "standard", "reparametrized", "marginal", "importance", "interwoven"),
      .otherwise = "the best that applies",
      .meaning = "How the hyperparameters are drawn: see [Method](method.md)."},
-    {"sampler.backend", ONE_OF("spectral", "dense", "sparse", "iterative", "vecchia"),
+    {"sampler.backend", ONE_OF("spectral", "circulant", "dense", "sparse", "iterative", "vecchia"),
      .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
     {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},

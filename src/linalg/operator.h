@@ -60,6 +60,8 @@ hb_operator *hb_operator_block_diagonal(const hb_operator *a, const hb_operator 
 bool hb_operator_is_identity(const hb_operator *op);
 bool hb_operator_is_diagonal(const hb_operator *op);
 const hb_matrix *hb_operator_matrix(const hb_operator *op); /* NULL unless it is just that. */
+/* The last factor of a product, and in *rest the others; of anything else, itself and NULL. */
+const hb_operator *hb_operator_last_factor(const hb_operator *op, const hb_operator **rest);
 
 /* out = H in, or H^T in, for blocks that do not overlap. */
 void hb_operator_apply(const hb_operator *op, bool transposed, size_t count, const double *in,

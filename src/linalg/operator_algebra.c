@@ -55,6 +55,13 @@ hb_operator *hb_operator_times(const hb_operator *op, double factor)
     return hb_operator_product(diagonal, op);
 }
 
+const hb_operator *hb_operator_last_factor(const hb_operator *op, const hb_operator **rest)
+{
+    const pair *p = op->type == &product ? op->self : NULL;
+    *rest = p ? p->a : NULL;
+    return p ? p->b : op;
+}
+
 static void apply_product(const hb_operator *op, bool transposed, size_t count, const double *in,
                           double *out)
 {

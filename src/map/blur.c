@@ -5,7 +5,8 @@
 #include "map/convolution.h"
 #include "map/map.h"
 
-/* A function with so few values is quicker to apply as a matrix than by transforms. */
+/* A function with so few values is quicker to apply as a matrix than by transforms, unless
+ * those can solve the problem too. */
 enum { FEW_VALUES = 25, BYTES_AN_ENTRY = 40 };
 
 /* A table is used as it stands. An image has no unit, so it is scaled to sum to 1. */
@@ -25,7 +26,8 @@ static hb_status at(const hb_map *map, const hb_context *context, const hb_sites
     if (sites->on_nodes && (*K = hb_convolution_filter(&psf, grid)))
         return HB_OK;
     g_autoptr(hb_operator) observe = hb_observation(context, sites);
-    if (hb_psf_nonzeros(&psf) > FEW_VALUES) {
+    if (hb_psf_nonzeros(&psf) > FEW_VALUES ||
+        (grid->dimension == 2 && grid->axes[0].boundary == HB_PERIODIC)) {
         g_autoptr(hb_operator) blur = hb_convolution(&psf, grid);
         *K = hb_operator_product(observe, blur);
         return HB_OK;

@@ -8,6 +8,7 @@
 /* The field is continued into a periodic box so large that nothing wraps onto the grid. The grid
  * lies at the box's origin, and what comes before it at the far end. */
 typedef struct {
+    hb_circulant circulant; /* Its grid is NULL unless that is the box. */
     hb_psf psf;
     hb_grid *grid;
     size_t points[HB_MAX_DIMENSION], box[HB_MAX_DIMENSION];
@@ -55,7 +56,7 @@ static void set_spectrum(convolution *c, const hb_psf *psf)
             rest /= n;
             stride *= c->box[d];
         }
-        box[at] = psf->values[j] / c->size;
+        box[at] = psf->values[j];
     }
     fftw_execute(c->forward);
     g_aligned_free(box);
@@ -105,7 +106,7 @@ static void apply(const hb_operator *op, bool transposed, size_t count, const do
 {
     const convolution *c = op->self;
     const size_t size = op->rows;
-    const double sign = transposed ? -1 : 1;
+    const double scale = 1.0 / c->size, sign = transposed ? -scale : scale;
     double *box = g_aligned_alloc(c->size, sizeof *box, 64);
     fftw_complex *waves = g_aligned_alloc(c->frequencies, sizeof *waves, 64);
     memcpy(out, in, count * size * sizeof *out);
@@ -114,7 +115,8 @@ static void apply(const hb_operator *op, bool transposed, size_t count, const do
         transfer(c, transposed ? c->points : c->box, true, x, box);
         fftw_execute_dft_r2c(c->forward, box, waves);
         for (size_t k = 0; k < c->frequencies; k++) {
-            const double re = c->spectrum[k][0], im = sign * c->spectrum[k][1], old = waves[k][0];
+            const double re = scale * c->spectrum[k][0], im = sign * c->spectrum[k][1],
+                         old = waves[k][0];
             waves[k][0] = re * old - im * waves[k][1];
             waves[k][1] = re * waves[k][1] + im * old;
         }
@@ -150,11 +152,17 @@ hb_operator *hb_convolution(const hb_psf *psf, const hb_grid *grid)
     c->psf.values = g_memdup2(psf->values, hb_psf_size(psf) * sizeof *psf->values);
     c->grid = hb_grid_keep(grid);
     c->size = 1;
+    bool wraps = true;
     for (size_t d = 0; d < HB_MAX_DIMENSION; d++) {
         const size_t n = c->points[d] = grid->axes[d].points;
         const size_t width = psf->points[d]; /* Zeros can serve both ends at once. */
-        const size_t length = c->box[d] = quick_length(
-            grid->axes[d].boundary == HB_DIRICHLET ? MAX(n + width / 2, width) : n + width - 1);
+        const hb_boundary boundary = grid->axes[d].boundary;
+        const bool own = width <= n && (boundary == HB_PERIODIC || d >= grid->dimension);
+        const size_t length = c->box[d] =
+            own ? n
+                : quick_length(boundary == HB_DIRICHLET ? MAX(n + width / 2, width)
+                                                        : n + width - 1);
+        wraps &= own;
         c->source[d] = g_new(long, length);
         for (size_t j = 0; j < length; j++)
             c->source[d][j] = hb_grid_continued_node(
@@ -163,8 +171,26 @@ hb_operator *hb_convolution(const hb_psf *psf, const hb_grid *grid)
     }
     c->frequencies = c->size / c->box[0] * (c->box[0] / 2 + 1);
     set_spectrum(c, psf);
+    c->circulant = (hb_circulant){wraps ? grid : NULL, c->frequencies, *c->spectrum};
     return hb_operator_new(
         (hb_operator){&type, grid->size, grid->size, hb_transform_cost(c->size), .self = c});
+}
+
+const hb_circulant *hb_circulant_of(const hb_operator *op)
+{
+    const convolution *c = op->type == &type ? op->self : NULL;
+    return c && c->circulant.grid ? &c->circulant : NULL;
+}
+
+void hb_circulant_to_waves(const hb_circulant *circulant, const double *field, double *waves)
+{
+    fftw_execute_dft_r2c(((const convolution *)circulant)->forward, (double *)field,
+                         (fftw_complex *)waves);
+}
+
+void hb_circulant_to_field(const hb_circulant *circulant, double *waves, double *field)
+{
+    fftw_execute_dft_c2r(((const convolution *)circulant)->backward, (fftw_complex *)waves, field);
 }
 
 /* It must be even and, along a Dirichlet axis, reach one node at most. Blurring the sum of all

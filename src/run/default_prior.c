@@ -33,7 +33,7 @@ typedef struct {
     candidate best;
     double *values[HB_MAX_LEARNED]; /* As hb_setup_materns last gave them. */
     const char *backend; /* One for all, so that evidences compare; likewise the share. */
-    double share, seconds;
+    double share, seconds, slowest_step;
     hb_materns ordered; /* Under whose lengths Vecchia's neighbours were found. */
     size_t most_learned;
     json_t *scores;
@@ -104,7 +104,7 @@ static hb_status consider(climb *c, const hb_materns *starts, size_t count)
     double step = INFINITY;
     hb_status status = c->seconds > patience ? HB_BAD_INPUT : adopt(c, &next.family, &step);
     const hb_models *models = &c->job->models;
-    if (status != HB_OK || step > 3 * slowest_step || models->count > c->most_learned)
+    if (status != HB_OK || step > 3 * c->slowest_step || models->count > c->most_learned)
         return status == HB_BAD_INPUT ? HB_OK : status;
     if (models->tune && !c->job->ordering) {
         c->ordered = next.family;
@@ -271,6 +271,33 @@ static hb_status climb_all(climb *c, hb_materns plain)
     return HB_OK;
 }
 
+/* A picture's power of A is learned if transforms solve the problem. Otherwise only whole powers
+ * are sparse, and they are tried for as long as that is better. */
+static hb_status climb_powers(climb *c)
+{
+    const hb_materns plain = c->best.family;
+    hb_materns starts[] = {plain, plain};
+    starts[1].power = plain.learns_power ? 3 : plain.power;
+    HB_TRY(consider(c, starts, 1 + plain.learns_power));
+    for (int power = 2; !plain.learns_power && power <= 3 && c->best.family.power == power - 1;
+         power++)
+        HB_TRY(consider(c, &(hb_materns){true, .power = power}, 1));
+    return HB_OK;
+}
+
+static hb_status find_plainest_power(climb *c, hb_materns *plain, double *step)
+{
+    *plain = (hb_materns){true, .learns_power = true, .power = 1.5};
+    const hb_status status = adopt(c, plain, step);
+    const hb_solver_type *solver = c->job->solver;
+    if (status == HB_OK && (solver == &hb_solver_spectral || solver == &hb_solver_circulant))
+        c->slowest_step = INFINITY;
+    if (status != HB_BAD_INPUT && *step <= c->slowest_step)
+        return status;
+    *plain = (hb_materns){true, .power = 1};
+    return adopt(c, plain, step);
+}
+
 /* A kernel is the richer, but a formula in A keeps a large grid's fast solvers. If even that is too
  * slow, rays get the precision A, which has nothing to learn. */
 static hb_status find_plainest(climb *c, hb_materns *plain, double *step)
@@ -315,19 +342,21 @@ hb_status hb_choose_default_prior(hb_job *job, hb_error *err)
                {hb_materns_plain(setup), .mode.log_density = -INFINITY, .log_evidence = -INFINITY},
                .backend = hb_config_text(setup->config, "sampler.backend"),
                .most_learned = named ? named->most_learned : HB_MAX_LEARNED,
+               .slowest_step = slowest_step,
                .scores = scores,
                .err = err};
     const guint warnings = setup->result->warnings->len;
     double step;
-    HB_TRY(find_plainest(&c, &c.best.family, &step));
-    const double seconds = step <= slowest_step ? fmin(400 * step, patience) : 0;
+    const bool picture = !hb_prior_is_kernel(setup->config);
+    HB_TRY((picture ? find_plainest_power : find_plainest)(&c, &c.best.family, &step));
+    const double seconds = step <= c.slowest_step ? fmin(400 * step, patience) : 0;
     const double booked = job->ledger.seconds; /* That is spent again on each problem posed. */
     const bool climbs =
         seconds > 0 && hb_undertake(&job->ledger, "choosing the default prior", seconds, 0);
     job->ledger.seconds = booked;
     job->choosing_seconds = seconds;
     if (climbs)
-        HB_TRY(climb_all(&c, c.best.family));
+        HB_TRY(picture ? climb_powers(&c) : climb_all(&c, c.best.family));
     g_clear_pointer(&job->ordering, hb_ordering_release); /* As a rerun of the config starts. */
     HB_TRY(hb_setup_materns(setup, &c.best.family, c.values, err));
     g_array_set_size(setup->result->warnings, warnings);

@@ -210,9 +210,11 @@ static hb_status make_box(hb_setup *setup, hb_error *err)
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));
     for (size_t d = 0; d < MIN(dimension, 2); d++) {
-        const double width = setup->margin[d] * hb_grid_step(&axes[d]);
-        axes[d].lower -= width;
-        axes[d].upper += width;
+        /* The nodes of a periodic axis move to the pixels' centres too. */
+        const double h = hb_grid_step(&axes[d]), width = setup->margin[d] * h;
+        const double shift = width > 0 && axes[d].boundary == HB_PERIODIC ? h / 2 : 0;
+        axes[d].lower += shift - width;
+        axes[d].upper += shift + width;
         axes[d].points += 2 * setup->margin[d];
     }
     g_autoptr(hb_grid) grid = NULL;

@@ -2,6 +2,8 @@
 #include <float.h>
 #include <math.h>
 
+#include "domain/filter.h"
+#include "map/convolution.h"
 #include "model/covariance.h"
 #include "model/predictor.h"
 #include "setup/hyperpriors.h"
@@ -167,6 +169,14 @@ static hb_status signal_trace(const hb_setup *setup, double *trace, hb_error *er
     g_autoptr(hb_operator) HR =
         model->law->root ? hb_operator_product(data.map, model->law->root) : NULL;
     const size_t rows = data.map->rows;
+    const hb_operator *observe;
+    if (HR && hb_filter_of(model->law->root) && model->data.gridded &&
+        hb_circulant_of(hb_operator_last_factor(data.map, &observe))) {
+        g_autofree double *unit = hb_unit_vectors(rows, 0, 1), *row = g_new(double, HR->columns);
+        hb_operator_apply(HR, true, 1, unit, row); /* All rows are alike. */
+        *trace = rows * cblas_ddot(HR->columns, row, 1, row, 1);
+        return HB_OK;
+    }
     g_autofree double *variances = g_new(double, rows);
     if (!HR || !hb_operator_quick_row_squares(HR, NULL, variances)) {
         const double operations =

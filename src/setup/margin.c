@@ -12,13 +12,33 @@ static const char *margin_obstacle(const hb_setup *setup)
     return hb_first_given(setup->config, keys);
 }
 
-/* At least the blur's reach; on a long side, a little more if that makes its transform quick. */
-static size_t margin_for(size_t side, size_t reach)
+/* Whether the circulant back end would take the picture, on a periodic grid. */
+static bool may_wrap(const hb_setup *setup)
 {
-    for (size_t margin = reach; reach && side > 256 && margin < reach + side / 20; margin++)
+    static const char *const obstacles[] = {"data.mask",          "data.error",       "noise.by",
+                                            "noise.distribution", "prior.kernel",     "prior.scale",
+                                            "prior.transform",    "forward.response", "noise.link",
+                                            "output.predict",     "design",           NULL};
+    hb_config *config = setup->config;
+    const char *backend = hb_config_text(config, "sampler.backend"),
+               *method = hb_config_text(config, "sampler.method");
+    return setup->data_picture.height > 1 &&
+           setup->model->data.count == setup->model->data.listed &&
+           !hb_first_given(config, obstacles) && !hb_non_gaussian_key(config) &&
+           (!backend || g_str_equal(backend, "circulant")) &&
+           (!method || g_strv_contains((const char *[]){"exact", "importance", NULL}, method));
+}
+
+/* At least the blur's reach, and more if that makes the transform quick. Where opposite sides meet,
+ * the field needs room to pass from one to the other. */
+static size_t margin_for(size_t side, size_t reach, bool wraps)
+{
+    const size_t least = reach + (wraps ? MAX(12, side / 32) : 0);
+    for (size_t margin = least;
+         (wraps || (reach && side > 256)) && margin < least + MAX(side / 16, 8); margin++)
         if (hb_grid_axis_is_quick(&(hb_grid_axis){HB_NEUMANN, side + 2 * margin, 0, 1}))
             return MIN(margin, HB_MOST_MARGIN);
-    return MIN(reach, HB_MOST_MARGIN);
+    return MIN(least, HB_MOST_MARGIN);
 }
 
 /* A list of values under a blur is a picture of the grid's shape, with no depth. One on a line is
@@ -47,12 +67,15 @@ static hb_status default_margin(hb_setup *setup, bool line, hb_error *err)
     const hb_psf psf = {{image.width, image.height, 1}, image.values};
     const size_t x = hb_psf_reach(&psf, 0), y = hb_psf_reach(&psf, 1);
     const hb_image *frame = &setup->data_picture;
+    const bool wraps = may_wrap(setup);
+    if (wraps)
+        hb_config_resolve_text(setup->config, "domain.boundary", "periodic");
     if (line)
         hb_config_resolve(setup->config, "domain.margin", "%zu",
-                          margin_for(frame->width, MAX(x, y)));
+                          margin_for(frame->width, MAX(x, y), false));
     else
-        hb_config_resolve(setup->config, "domain.margin", "[%zu, %zu]", margin_for(frame->width, x),
-                          margin_for(frame->height, y));
+        hb_config_resolve(setup->config, "domain.margin", "[%zu, %zu]",
+                          margin_for(frame->width, x, wraps), margin_for(frame->height, y, wraps));
     return HB_OK;
 }
 

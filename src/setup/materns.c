@@ -80,7 +80,12 @@ static double power_of(const hb_setup *setup, double nu)
 
 char *hb_materns_describe(const hb_setup *setup, const hb_materns *family)
 {
-    GString *text = g_string_new(family->scales ? "" : "the precision A");
+    if (family->scales == 0)
+        return family->learns_power
+                   ? g_strdup("a precision that is a learned power of A")
+                   : g_strdup_printf(family->power > 1 ? "the precision A^%g" : "the precision A",
+                                     family->power);
+    GString *text = g_string_new("");
     for (size_t s = 0; s < family->scales; s++) {
         g_string_append(text, s                    ? " plus a long Matérn "
                               : family->scales > 1 ? "a short Matérn "
@@ -91,7 +96,7 @@ char *hb_materns_describe(const hb_setup *setup, const hb_materns *family)
         else
             g_string_append(text, fraction(family->nu[s]));
     }
-    g_string_append(text, family->in_laplacian && family->scales ? ", in A" : "");
+    g_string_append(text, family->in_laplacian ? ", in A" : "");
     const char *joint = ", with a length of its own for ";
     for (size_t d = 1; !family->in_laplacian && d < axes_of(setup); d++) {
         if (family->leaders[d] == d) {
@@ -183,6 +188,21 @@ static void append_spectrum(recorder *r, hb_materns *family, const hb_frame *pla
                            2 * power - places->count, power);
 }
 
+/* A is taken in steps of the grid, so that tau hardly depends on the power. The median
+ * power is not whole, or the typical problem would pass for a sparse one. */
+static void append_power(recorder *r, hb_materns *family, GString *text)
+{
+    if (family->learns_power)
+        learn(r, "smoothness", (hb_hyperprior){HB_LOGNORMAL, 0.2, 0.7}, &family->power);
+    if (!family->learns_power && family->power <= 1) {
+        g_string_append(text, "A");
+        return;
+    }
+    g_string_append_printf(text, "(A / %.6g)^",
+                           pow(hb_grid_step(r->setup->model->domain->grid->axes), -2));
+    g_string_append_printf(text, family->learns_power ? "smoothness" : "%g", family->power);
+}
+
 static void record(recorder *r, hb_materns *family)
 {
     hb_config *config = r->setup->config;
@@ -190,7 +210,9 @@ static void record(recorder *r, hb_materns *family)
     g_auto(hb_frame) places =
         hb_domain_embed(model->domain, hb_data_in_domain(config) ? &model->data.coordinates
                                                                  : &model->domain->nodes);
-    g_autoptr(GString) text = g_string_new(family->scales ? "" : "A");
+    g_autoptr(GString) text = g_string_new("");
+    if (family->scales == 0)
+        append_power(r, family, text);
     for (size_t s = 0; s < family->scales; s++)
         (family->in_laplacian ? append_spectrum : append_kernel)(r, family, &places, s, text);
     if (family->scales > 1)

@@ -1,4 +1,5 @@
-/* The priors among which a default is chosen: a Matern field, or the sum of two. */
+/* The priors among which a default is chosen: a Matern field, the sum of two, or one of endless
+ * length. */
 #pragma once
 
 #include "setup/setup.h"
@@ -6,13 +7,14 @@
 /* The axes are those in which the domain measures distances. */
 typedef struct {
     bool in_laplacian; /* Whether it is a formula in A, and not a kernel. */
-    size_t scales;     /* 1 or 2; or 0 for the precision A. */
+    size_t scales;     /* 1 or 2; or 0 for a precision that is a power of A. */
     double nu[2];
     size_t leaders[HB_MAX_EMBEDDED]; /* The first axis whose length each axis shares. */
     bool turned;                     /* Whether the axes of a plane have an angle. */
+    bool learns_power;
 
     /* The values of its parameters; a length of 0 stands for its prior's median. */
-    double lengths[2][HB_MAX_EMBEDDED], angle, weight;
+    double lengths[2][HB_MAX_EMBEDDED], angle, weight, power;
 } hb_materns;
 
 /* One Matern 3/2 field, in which only time has a length of its own. */

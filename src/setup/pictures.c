@@ -39,8 +39,8 @@ static void fit_domain(hb_config *config, const hb_image *picture)
                       ny / fmax(nx, ny));
 }
 
-/* A kernel, the usual default, is dense and has a length to learn. A^-1 has the spectrum of natural
- * scenes, and suits every back end. */
+/* Natural scenes have the spectrum of a power of A. The first suits every back end; a picture's is
+ * left open, unless other settings count on that one. */
 hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
@@ -55,6 +55,10 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
         !stated && ((imaging && !open) || hb_config_flag(config, "prior.nonnegative"));
     if (imaging || plain)
         hb_default_edges(config, imaging);
+    static const char *const binding[] = {"prior.tau", "prior.delta", "sampler.method",
+                                          "sampler.backend", NULL};
+    if (plain && plane && hb_prior_is_open(config) && !hb_first_given(config, binding))
+        setup->open_keys = g_ptr_array_new_with_free_func(g_free);
     if (plain)
         hb_config_resolve_text(config, "prior.precision", "A");
     return HB_OK;

@@ -2,17 +2,13 @@
 
 #include "kernel/sparse_match.h"
 
-static const hb_solver_type *const types[] = {&hb_solver_spectral,
-                                              &hb_solver_dense,
-                                              &hb_solver_sparse,
-                                              &hb_solver_iterative,
-                                              &hb_solver_dense_kernel,
-                                              &hb_solver_vecchia,
-                                              &hb_solver_weighted_dense,
-                                              &hb_solver_weighted_sparse,
-                                              &hb_solver_weighted_iterative,
-                                              &hb_solver_exact_hmc,
-                                              &hb_solver_hmc};
+static const hb_solver_type *const types[] = {
+    &hb_solver_spectral,        &hb_solver_circulant,
+    &hb_solver_dense,           &hb_solver_sparse,
+    &hb_solver_iterative,       &hb_solver_dense_kernel,
+    &hb_solver_vecchia,         &hb_solver_weighted_dense,
+    &hb_solver_weighted_sparse, &hb_solver_weighted_iterative,
+    &hb_solver_exact_hmc,       &hb_solver_hmc};
 
 static const char *const form_names[] = {[HB_KERNEL] = "a kernel prior",
                                          [HB_DIFFERENCES] = "prior.differences",

@@ -108,6 +108,7 @@ typedef struct {
     void (*start)(const void *self, hb_state *state); /* NULL if zeros will do. */
 } hb_solver_type;
 
-extern const hb_solver_type hb_solver_spectral, hb_solver_dense, hb_solver_sparse,
-    hb_solver_iterative, hb_solver_dense_kernel, hb_solver_vecchia, hb_solver_weighted_dense,
-    hb_solver_weighted_sparse, hb_solver_weighted_iterative, hb_solver_exact_hmc, hb_solver_hmc;
+extern const hb_solver_type hb_solver_spectral, hb_solver_circulant, hb_solver_dense,
+    hb_solver_sparse, hb_solver_iterative, hb_solver_dense_kernel, hb_solver_vecchia,
+    hb_solver_weighted_dense, hb_solver_weighted_sparse, hb_solver_weighted_iterative,
+    hb_solver_exact_hmc, hb_solver_hmc;
