@@ -1,5 +1,6 @@
 #include "kernel/lanes.h"
 
+#include <cblas.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -19,27 +20,63 @@ static hb_metric metric_of(const hb_kernel *k, double scale)
     return metric;
 }
 
-static void find_shortest(const hb_kernel *k, double *least, hb_metric *metric)
+static double log_volume(const hb_kernel *k)
 {
-    for (size_t i = 0; k->parts && i < k->parts->len; i++)
-        find_shortest(k->parts->pdata[i], least, metric);
-    if (k->parts || k->type->length != HB_DISTANCE || k->weight == 0)
-        return;
-    double log_volume = 0;
+    double sum = 0;
     for (size_t d = 0; d < k->dimension; d++)
-        log_volume += log(k->length.at[d]);
-    if (log_volume < *least) {
-        *least = log_volume;
-        *metric = metric_of(k, exp(log_volume / k->dimension));
-    }
+        sum += log(k->length.at[d]);
+    return sum;
 }
 
-hb_metric hb_kernel_metric(const hb_kernel *kernel)
+static void find_parts(const hb_kernel *k, GPtrArray *parts)
 {
-    hb_metric metric = {{{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}};
-    double least = INFINITY;
-    find_shortest(kernel, &least, &metric);
-    return metric;
+    for (size_t i = 0; k->parts && i < k->parts->len; i++)
+        find_parts(k->parts->pdata[i], parts);
+    if (!k->parts && k->type->length == HB_DISTANCE && k->weight != 0)
+        g_ptr_array_add(parts, (hb_kernel *)k);
+}
+
+/* It keeps volumes. */
+static hb_metric shape_of(const hb_kernel *k)
+{
+    return metric_of(k, exp(log_volume(k) / k->dimension));
+}
+
+/* The most by which one metric lengthens an axis of the other, squared. */
+static double stretch(const hb_metric *a, const hb_metric *b, size_t dimension)
+{
+    double most = 0;
+    for (size_t d = 0; d < dimension; d++) {
+        const double own = cblas_ddot(dimension, b->rows[d], 1, b->rows[d], 1);
+        double image[HB_LANE_AXES];
+        cblas_dgemv(CblasRowMajor, CblasNoTrans, dimension, dimension, 1 / own, a->rows[0],
+                    HB_LANE_AXES, b->rows[d], 1, 0, image, 1);
+        most = fmax(most, cblas_ddot(dimension, image, 1, image, 1));
+    }
+    return most;
+}
+
+size_t hb_kernel_metrics(const hb_kernel *kernel, hb_metric metrics[2])
+{
+    g_autoptr(GPtrArray) parts = g_ptr_array_new();
+    find_parts(kernel, parts);
+    const hb_kernel *shortest = NULL;
+    for (size_t i = 0; i < parts->len; i++)
+        if (!shortest || log_volume(parts->pdata[i]) < log_volume(shortest))
+            shortest = parts->pdata[i];
+    metrics[0] =
+        shortest ? shape_of(shortest) : (hb_metric){{{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}};
+    const double alike = 5 * 5;
+    double most = alike;
+    for (size_t i = 0; i < parts->len; i++) {
+        const hb_metric other = shape_of(parts->pdata[i]);
+        const double unlike = stretch(metrics, &other, kernel->dimension) *
+                              stretch(&other, metrics, kernel->dimension);
+        if (unlike > most)
+            metrics[1] = other;
+        most = fmax(most, unlike);
+    }
+    return 1 + (most > alike);
 }
 
 typedef union {
@@ -54,30 +91,28 @@ HB_INLINE double at_most(double x, double limit)
     return least.real;
 }
 
-/* exp(-z) = 2^k exp(f) for 0 <= z < 700, to rounding. Inline, it hides behind the square root. */
+/* exp(-z) = 2^k exp(f) for 0 <= z < 700, to rounding, by a Chebyshev polynomial. */
 HB_INLINE double falling(double z)
 {
     const double shifter = 0x1.8p52;
     const word k = {shifter - z * (1 / G_LN2)};
     const double f = (shifter - k.real) * G_LN2 - z;
-    static const double inverse_factorials[] = {1,
-                                                1,
-                                                1.0 / 2,
-                                                1.0 / 6,
-                                                1.0 / 24,
-                                                1.0 / 120,
-                                                1.0 / 720,
-                                                1.0 / 5040,
-                                                1.0 / 40320,
-                                                1.0 / 362880,
-                                                1.0 / 3628800,
-                                                1.0 / 39916800,
-                                                1.0 / 479001600};
-    double sum = inverse_factorials[12];
-#pragma GCC unroll 12
-    for (int power = 11; power >= 0; power--)
-        sum = sum * f + inverse_factorials[power];
-    word result = {sum};
+    static const double c[] = {1,
+                               1.0000000000000067,
+                               0.50000000000000189,
+                               0.16666666666554325,
+                               0.041666666666487974,
+                               0.0083333333856952657,
+                               0.0013888888952347069,
+                               0.00019841170236136011,
+                               2.4801485448150653e-05,
+                               2.7640194893747896e-06,
+                               2.763265216954066e-07};
+    const double f2 = f * f, f4 = f2 * f2;
+    const double low = c[0] + f * c[1] + f2 * (c[2] + f * c[3]),
+                 middle = c[4] + f * c[5] + f2 * (c[6] + f * c[7]),
+                 high = c[8] + f * c[9] + f2 * c[10];
+    word result = {low + f4 * (middle + f4 * high)};
     result.bits += (int64_t)((uint64_t)k.bits << 52);
     return result.real;
 }
@@ -88,8 +123,9 @@ HB_INLINE void add_matern_in(size_t dimension, size_t size, const double *restri
                              const double *c, double *restrict out)
 {
     const double c0 = c[0], c1 = c[1], c2 = c[2];
+    _Alignas(64) double z[HB_LANE_POINTS * HB_LANES];
     for (size_t i = 0; i < size; i++) {
-        for (size_t j = 0; j < i; j++, out += HB_LANES) {
+        for (size_t j = 0; j < i; j++) {
 #pragma omp simd
             for (size_t l = 0; l < HB_LANES; l++) {
                 double sum = 0;
@@ -99,10 +135,13 @@ HB_INLINE void add_matern_in(size_t dimension, size_t size, const double *restri
                         u[(d * size + i) * HB_LANES + l] - u[(d * size + j) * HB_LANES + l];
                     sum = d ? sum + gap * gap : gap * gap;
                 }
-                const double z = sqrt(at_most(sum, 64 * 64));
-                out[l] += (c0 + z * (c1 + z * c2)) * falling(z);
+                z[j * HB_LANES + l] = sqrt(at_most(sum, 64 * 64));
             }
         }
+#pragma omp simd
+        for (size_t k = 0; k < i * HB_LANES; k++)
+            out[k] += (c0 + z[k] * (c1 + z[k] * c2)) * falling(z[k]);
+        out += i * HB_LANES;
         for (size_t l = 0; l < HB_LANES; l++)
             *out++ += c0;
     }

@@ -20,5 +20,6 @@ typedef struct {
     double rows[HB_LANE_AXES][HB_LANE_AXES];
 } hb_metric;
 
-/* That under which the kernel's shortest part is isotropic; without one, the identity. */
-hb_metric hb_kernel_metric(const hb_kernel *kernel);
+/* That under which the kernel's shortest part is isotropic; without one, the identity; and then
+ * that of another part, if one has quite another shape. Returns how many there are. */
+size_t hb_kernel_metrics(const hb_kernel *kernel, hb_metric metrics[2]);

@@ -228,6 +228,15 @@ hb_tree *hb_tree_joined(const hb_tree *first, const hb_tree *second)
     return with_handicaps(tree);
 }
 
+hb_tree *hb_tree_moved(const hb_tree *tree, const double *places)
+{
+    hb_tree *moved = plant(tree->count, tree->dimension, places);
+    moved->distinct = tree->distinct;
+    for (size_t i = 0; i < tree->count; i++)
+        moved->rank[i] = tree->rank[moved->original[i]];
+    return with_handicaps(moved);
+}
+
 void hb_tree_free(hb_tree *tree)
 {
     if (!tree)
@@ -324,7 +333,22 @@ HB_VECTORISED static void collect(const hb_tree *tree, const double *place, uint
     }
 }
 
-void hb_tree_search(const hb_tree *tree, const double *place, size_t before, size_t m,
+static void strike_out(shortlist *list, size_t count, const uint32_t *taken)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        uint32_t hits = 0;
+#pragma omp simd reduction(+ : hits)
+        for (size_t j = 0; j < count; j++)
+            hits += taken[j] == list->positions[i];
+        list->scores[kept] = list->scores[i];
+        list->positions[kept] = list->positions[i];
+        kept += !hits;
+    }
+    list->count = kept;
+}
+
+void hb_tree_search(const hb_tree *tree, const double *place, size_t before, size_t taken, size_t m,
                     double *guess, uint32_t *found)
 {
     /* Scores shrink as more points compete, by this factor. */
@@ -341,6 +365,10 @@ void hb_tree_search(const hb_tree *tree, const double *place, size_t before, siz
         shorten(&list, wanted);
         *guess = list.bound / crowding;
     }
-    for (size_t j = 0; j < m; j++)
-        found[j] = j < wanted ? list.positions[j] : tree->count;
+    if (taken > 0)
+        strike_out(&list, taken, found);
+    if (list.count > m - taken)
+        shorten(&list, m - taken);
+    for (size_t j = 0; j < m - taken; j++)
+        found[taken + j] = j < list.count ? list.positions[j] : tree->count;
 }

@@ -26,6 +26,8 @@ hb_tree *hb_tree_new(size_t count, size_t dimension, const double *places);
 /* The points of both, those of the second being given and ranked after those of the first, each in
  * the order of its own positions and ranks. */
 hb_tree *hb_tree_joined(const hb_tree *first, const hb_tree *second);
+/* The same points with the same ranks at other places, which are given in the order of position. */
+hb_tree *hb_tree_moved(const hb_tree *tree, const double *places);
 void hb_tree_free(hb_tree *tree); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_tree, hb_tree_free)
 
@@ -35,8 +37,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_tree, hb_tree_free)
  *
  * in no order: the nearest, and with them early points from further off, which lie on all sides of
  * a gap and carry the long scales. If there are too few, the rest are tree->count. *guess speeds up
- * a run of searches at like places, and starts as 0. */
+ * a run of searches at like places, and starts as 0. The first `taken` are given, and stay. */
 #define HB_TREE_REACH 0.4
-void hb_tree_search(const hb_tree *tree, const double *place, size_t before, size_t m,
+void hb_tree_search(const hb_tree *tree, const double *place, size_t before, size_t taken, size_t m,
                     double *guess, uint32_t *found);
 void hb_tree_place(const hb_tree *tree, size_t position, double *place);

@@ -6,7 +6,7 @@
 #include "run/default_prior.h"
 #include "run/findings.h"
 #include "run/plan.h"
-#include "sampler/target.h"
+#include "sampler/laplace.h"
 #include "setup/build.h"
 #include "solver/ordering.h"
 #include "survey/survey.h"
@@ -124,6 +124,28 @@ static void lap(hb_job *job, const char *path, double *clock)
     hb_fact_set(job->result, path, json_real(hb_fact(job->result, path) + *clock - before));
 }
 
+/* Vecchia's neighbours are settled at a rough mode, unless the sampler does that itself. */
+static hb_status settle_neighbours(hb_job *job, hb_error *err)
+{
+    hb_models models = job->models;
+    const bool settles = job->sampler == &hb_sampler_importance && models.count > 0;
+    if (!models.tune || (settles && job->ordering))
+        return HB_OK;
+    HB_TRY(models.tune(&models, NULL, NAN, err));
+    if (settles)
+        return HB_OK;
+    models.threads = job->threads;
+    hb_laplace fit = hb_laplace_rough(&models, job->sampling.progress);
+    double x[HB_MOST_COORDINATES];
+    for (size_t d = 0; d <= models.count; d++)
+        x[d] = d < models.count ? hb_learned_extent(&models.learned[d]).centre : NAN;
+    HB_TRY(hb_laplace_try(&fit, x, err));
+    if (fit.mode.log_density == -INFINITY)
+        return HB_OK;
+    HB_TRY(hb_laplace_climb(&fit, -INFINITY, err));
+    return hb_models_tune(&models, fit.mode.x, err);
+}
+
 /* The field is summarised from the solver's moments, or else from the chains' draws. */
 static hb_status infer(hb_job *job, hb_error *err)
 {
@@ -131,8 +153,7 @@ static hb_status infer(hb_job *job, hb_error *err)
     HB_TRY(hb_progress_check(job->sampling.progress, "factorising", 0, err));
     g_autoptr(hb_solver) solver = NULL;
     hb_models models = job->models;
-    if (models.tune && !job->ordering)
-        HB_TRY(models.tune(&models, NULL, NAN, err));
+    HB_TRY(settle_neighbours(job, err));
     if (models.count == 0)
         HB_TRY(
             hb_solver_new(models.problem, job->solver, HB_EVERYTHING, job->threads, &solver, err));
@@ -150,8 +171,7 @@ static hb_status infer(hb_job *job, hb_error *err)
     if (posterior.declined) {
         hb_posterior_clear(&posterior);
         turn_to_marginal(job);
-        if (models.tune) /* As a rerun of the config has them. */
-            HB_TRY(models.tune(&models, NULL, NAN, err));
+        HB_TRY(settle_neighbours(job, err));
         HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     }
     lap(job, "seconds.sampling", &clock);

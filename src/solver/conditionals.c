@@ -86,24 +86,29 @@ void hb_conditionals(const hb_evidence *evidence, const hb_points *places,
                      double *weights, double *variances)
 {
     const size_t m = evidence->m, span = (m + 1) * HB_LANES, dimension = places->dimension;
-    g_autofree double *room = g_new(double, hb_lane_row(m + 1) + dimension * span + HB_LANES);
+    g_autofree double *room = g_new(double, hb_lane_row(m + 1) + (dimension + 1) * span + HB_LANES);
     double *A = room + -(uintptr_t)room / sizeof *room % HB_LANES, *x = A + hb_lane_row(m + 1);
     for (size_t first = 0; first < count; first += HB_LANES) {
-        const uint32_t *near[HB_LANES];
+        for (size_t k = first + HB_LANES; k < MIN(first + 2 * (size_t)HB_LANES, count); k++)
+            for (size_t j = 0; j < m + 15; j += 16)
+                __builtin_prefetch(neighbours + (which ? which[k] : k) * m + MIN(j, m - 1));
+        uint32_t near[HB_LANE_POINTS * HB_LANES];
         for (size_t l = 0; l < HB_LANES; l++) {
             const size_t k = MIN(first + l, count - 1), place = which ? which[k] : k;
-            near[l] = neighbours + place * m;
-            for (size_t d = 0; d < dimension; d++) {
-                const double *axis = evidence->sites.axes[d];
-                for (size_t j = 0; j < m; j++)
-                    x[d * span + j * HB_LANES + l] = axis[near[l][j]];
+            for (size_t j = 0; j < m; j++)
+                near[j * HB_LANES + l] = neighbours[place * m + j];
+            for (size_t d = 0; d < dimension; d++)
                 x[d * span + m * HB_LANES + l] = places->axes[d][place];
-            }
+        }
+        for (size_t d = 0; d <= dimension; d++) {
+            const double *from = d < dimension ? evidence->sites.axes[d] : evidence->noise;
+            UNROLLED (size_t k = 0; k < m * HB_LANES; k++)
+                x[d * span + k] = from[near[k]];
         }
         hb_kernel_lanes(evidence->kernel, m + 1, x, A);
         for (size_t j = 0; j < m; j++)
-            for (size_t l = 0; l < HB_LANES; l++)
-                entry(A, j, j)[l] += evidence->lambda * evidence->noise[near[l][j]];
+            EACH_LANE (l)
+                entry(A, j, j)[l] += evidence->lambda * x[dimension * span + j * HB_LANES + l];
         regress(m, A);
         for (size_t l = 0; l < MIN(HB_LANES, count - first); l++) {
             for (size_t j = 0; j < m; j++)

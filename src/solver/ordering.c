@@ -15,43 +15,63 @@ static void map_place(const hb_metric *metric, const hb_points *places, size_t i
     }
 }
 
-hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places)
+static double *map_places(const hb_metric *metric, const hb_points *places)
 {
-    g_autofree double *mapped = g_new(double, (HB_TREE_AXES * places->count));
+    double *mapped = g_new(double, (HB_TREE_AXES * places->count));
     for (size_t i = 0; i < places->count; i++)
         map_place(metric, places, i, mapped + HB_TREE_AXES * i);
+    return mapped;
+}
+
+hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places)
+{
+    g_autofree double *mapped = map_places(metric, places);
     return hb_tree_new(places->count, places->dimension, mapped);
 }
 
-static uint32_t *neighbours_from(const hb_tree *tree, size_t rank, size_t m, int threads)
+static void plant_other(hb_ordering *o, const hb_kernel *kernel)
 {
-    uint32_t *neighbours = g_new(uint32_t, (tree->count * m));
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t first = 0; first < tree->count; first += CHUNK) {
-        double place[HB_TREE_AXES], guess = 0;
-        for (size_t i = first; i < MIN(first + CHUNK, tree->count); i++) {
-            if (tree->rank[i] < rank)
-                continue;
-            hb_tree_place(tree, i, place);
-            hb_tree_search(tree, place, tree->rank[i], m, &guess, neighbours + i * m);
-        }
-    }
-    return neighbours;
+    if (hb_kernel_metrics(kernel, o->metrics) < 2)
+        return;
+    g_autofree double *mapped = map_places(&o->metrics[1], &o->sites);
+    o->other = hb_tree_moved(o->tree, mapped);
 }
 
-uint32_t *hb_earlier_neighbours(const hb_tree *tree, size_t m, int threads)
+static void search(const hb_ordering *o, const hb_points *places, size_t i, size_t before, size_t m,
+                   double guesses[2], uint32_t *found)
 {
-    return neighbours_from(tree, 0, m, threads);
+    const size_t taken = o->other ? m / 2 : 0, count = o->tree->count;
+    double place[HB_TREE_AXES];
+    if (taken > 0) {
+        map_place(&o->metrics[1], places, i, place);
+        hb_tree_search(o->other, place, before, 0, taken, &guesses[1], found);
+    }
+    for (size_t j = 0; j < taken; j++)
+        found[j] = found[j] < count ? o->other->original[found[j]] : count;
+    map_place(&o->metrics[0], places, i, place);
+    hb_tree_search(o->tree, place, before, taken, m, &guesses[0], found);
+}
+
+/* For the sites from some rank on. */
+static void find_neighbours(hb_ordering *o, size_t from, int threads)
+{
+    const size_t count = o->tree->count, m = o->data.m;
+    o->neighbours = g_new(uint32_t, (count * m));
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t first = 0; first < count; first += CHUNK) {
+        double guesses[2] = {0};
+        for (size_t i = first; i < MIN(first + CHUNK, count); i++)
+            if (o->tree->rank[i] >= from)
+                search(o, &o->sites, i, o->tree->rank[i], m, guesses, o->neighbours + i * m);
+    }
 }
 
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,
                         uint32_t *neighbours)
 {
-    double place[HB_TREE_AXES], guess = 0;
-    for (size_t i = 0; i < places->count; i++) {
-        map_place(&ordering->metric, places, i, place);
-        hb_tree_search(ordering->tree, place, ordering->tree->count, m, &guess, neighbours + i * m);
-    }
+    double guesses[2] = {0};
+    for (size_t i = 0; i < places->count; i++)
+        search(ordering, places, i, ordering->tree->count, m, guesses, neighbours + i * m);
 }
 
 double *hb_view_scales(const hb_view *view)
@@ -126,8 +146,8 @@ static void find_sites(hb_ordering *o, const hb_problem *problem)
     const double *given[HB_TREE_AXES];
     const hb_points points = hb_points_of(frame, 0, frame->rows, given), *data = &points;
     const bool pooled = !hb_covariance_has_white(problem->prior->kernel, frame);
-    o->metric = hb_kernel_metric(problem->prior->kernel);
-    o->tree = hb_metric_tree(&o->metric, data);
+    hb_kernel_metrics(problem->prior->kernel, o->metrics);
+    o->tree = hb_metric_tree(o->metrics, data);
     o->site_of = g_new(uint32_t, data->count);
     if (!pooled || o->tree->distinct == data->count) {
         o->sites = gather(data, data->count, o->tree->original, o->axes);
@@ -142,7 +162,7 @@ static void find_sites(hb_ordering *o, const hb_problem *problem)
             firsts[all->rank[s]] = all->original[s];
     double *axes[HB_TREE_AXES] = {0};
     const hb_points distinct = gather(data, all->distinct, firsts, axes);
-    o->tree = hb_metric_tree(&o->metric, &distinct);
+    o->tree = hb_metric_tree(o->metrics, &distinct);
     o->sites = gather(&distinct, distinct.count, o->tree->original, o->axes);
     free_axes(axes);
     hb_ordering_search(o, data, 1, o->site_of);
@@ -186,11 +206,9 @@ static double mean_log_variance(sample *s, size_t m)
                               (const double *[]){s->axes[0], s->axes[1], s->axes[2], s->axes[3]}};
     g_autofree uint32_t *neighbours = g_new(uint32_t, (s->count * m));
     g_autofree double *weights = g_new(double, (s->count * m));
-    double place[HB_TREE_AXES], variances[SAMPLE], prior[SAMPLE], guess = 0, sum = 0;
-    for (size_t i = 0; i < s->count; i++) {
-        map_place(&s->ordering->metric, &places, i, place);
-        hb_tree_search(tree, place, s->before[i], m, &guess, neighbours + i * m);
-    }
+    double variances[SAMPLE], prior[SAMPLE], guesses[2] = {0}, sum = 0;
+    for (size_t i = 0; i < s->count; i++)
+        search(s->ordering, &places, i, s->before[i], m, guesses, neighbours + i * m);
     s->evidence.m = m;
     hb_conditionals(&s->evidence, &places, neighbours, s->count, NULL, weights, variances);
     hb_kernel_diagonal(s->evidence.kernel, &places, prior);
@@ -208,7 +226,7 @@ typedef struct {
     double patient;
 } budget;
 
-static const budget for_data = {0.005, 47, 0.3}, for_targets = {0.03, 63, 3},
+static const budget for_data = {0.005, 47, 0.05}, for_targets = {0.03, 63, 3},
                     for_draws = {0.005, 31, 0.1};
 
 /* Each m is held against the next but one. */
@@ -262,11 +280,12 @@ hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted
 {
     hb_ordering *o = g_atomic_rc_box_new0(hb_ordering);
     find_sites(o, problem);
+    plant_other(o, problem->prior->kernel);
     o->data = (hb_neighbourhood){m ? m : HB_USUAL_NEIGHBOURS, NAN};
     o->targets = (hb_neighbourhood){m ? m : HB_USUAL_TARGET_NEIGHBOURS, NAN};
     if (m == 0 && !isnan(lambda))
         settle_both(o, problem, wanted, lambda);
-    o->neighbours = hb_earlier_neighbours(o->tree, o->data.m, threads);
+    find_neighbours(o, 0, threads);
     return o;
 }
 
@@ -276,9 +295,8 @@ static void join_nodes(hb_ordering *path, const hb_ordering *o, const hb_problem
     const size_t sites = o->sites.count, data = problem->data.sites.rows;
     const double *axes[HB_TREE_AXES];
     const hb_points places = hb_points_of(nodes, 0, nodes->rows, axes);
-    g_autoptr(hb_tree) own = hb_metric_tree(&o->metric, &places);
+    g_autoptr(hb_tree) own = hb_metric_tree(o->metrics, &places);
     const hb_tree *tree = path->tree = hb_tree_joined(o->tree, own);
-    path->metric = o->metric;
     path->sites = (hb_points){tree->count, tree->dimension, (const double *const *)path->axes};
     path->site_of = g_new(uint32_t, data + nodes->rows);
     path->steps = g_new(uint32_t, nodes->rows);
@@ -306,6 +324,7 @@ hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int 
     hb_ordering *path = g_atomic_rc_box_new0(hb_ordering);
     find_sites(o, problem);
     join_nodes(path, o, problem);
+    plant_other(path, problem->prior->kernel);
 
     g_autofree double *gains = lambda > 0 ? hb_data_gains(problem) : NULL;
     g_autofree double *noise = gains ? hb_ordering_noise(o, data, gains) : NULL;
@@ -316,7 +335,7 @@ hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int 
     for (size_t k = 0, count = MIN(nodes, SAMPLE); k < count; k++)
         add_site(&s, path->steps[(size_t)(nodes * pow((double)k / count, 2))]);
     path->data = settle(&s, &for_draws);
-    path->neighbours = neighbours_from(path->tree, o->sites.count, path->data.m, threads);
+    find_neighbours(path, o->sites.count, threads);
     return path;
 }
 
@@ -329,6 +348,7 @@ static void clear(void *ordering)
 {
     hb_ordering *o = ordering;
     hb_tree_free(o->tree);
+    hb_tree_free(o->other);
     free_axes(o->axes);
     g_free(o->site_of);
     g_free(o->neighbours);

@@ -16,8 +16,9 @@ typedef struct {
 } hb_neighbourhood;
 
 typedef struct hb_ordering {
-    hb_metric metric;
-    hb_tree *tree; /* Of the sites under that metric; they are known by their positions in it. */
+    hb_metric metrics[2];
+    hb_tree *tree;  /* Of the sites under the first; they are known by their positions in it. */
+    hb_tree *other; /* Under the second, if the kernel has two: it gives half of the neighbours. */
     /* Their own coordinates. One more site, of no weight, stands for each missing neighbour. */
     hb_points sites;
     uint32_t *site_of; /* Each datum's. Data share a site unless the kernel has a white term. */
@@ -57,6 +58,5 @@ double *hb_ordering_doubt(const hb_ordering *path, const hb_problem *problem, co
 /* Fills m neighbours among the sites for each place. */
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,
                         uint32_t *neighbours);
-/* The tree of some places under a metric, and a new array of its points' earlier neighbours. */
+/* The tree of some places under a metric. */
 hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places);
-uint32_t *hb_earlier_neighbours(const hb_tree *tree, size_t m, int threads);

@@ -12,13 +12,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/simd.h"
 #include "base/sparse_algebra.h"
 #include "model/covariance.h"
 #include "solver/effects.h"
 #include "solver/simulation.h"
 #include "solver/type.h"
 
-enum { CHUNK = 256 };
+enum { CHUNK = 256, SIDES = 4 };
 
 typedef struct {
     const hb_system *system;
@@ -55,7 +56,8 @@ static const char *obstacle_to(const hb_problem *problem, const hb_workload *wor
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
 {
     const double size = problem->data.map->rows, targets = hb_problem_targets(problem) - size;
-    const double m = HB_USUAL_NEIGHBOURS, nrhs = problem->flat_count + 1;
+    const double m = problem->ordering ? problem->ordering->data.m : HB_USUAL_NEIGHBOURS,
+                 nrhs = problem->flat_count + 1;
     const double levels = problem->data.Z ? problem->data.Z->columns : 0;
     const double sweep =
         size * (hb_conditional_seconds(m) + nrhs * (m + nrhs / 10) * 1e-9 + (levels > 0) * 1e-6) +
@@ -83,7 +85,7 @@ static double contrast(const vecchia *self, size_t i, size_t side)
 static void pool(vecchia *self)
 {
     const size_t rows = self->system->problem->data.map->rows, nrhs = self->nrhs;
-    self->values = g_new0(double, (self->sites + 1) * nrhs);
+    self->values = g_new0(double, (self->sites + 1) * nrhs + SIDES);
     for (size_t i = 0; i < rows; i++) {
         const size_t s = self->ordering->site_of[i];
         for (size_t side = 0; side < nrhs; side++)
@@ -159,17 +161,18 @@ static void destroy(void *backend)
 }
 
 /* From the sites' ratios of signal to noise. */
-static hb_traits traits_of(const vecchia *self)
+HB_VECTORISED static hb_traits traits_of(const vecchia *self)
 {
     const hb_problem *problem = self->system->problem;
     hb_points sites = self->ordering->sites;
     sites.count = hb_kernel_traits_of(problem->prior->kernel).drifts ? sites.count : 1;
     g_autofree double *prior = g_new(double, sites.count);
     hb_kernel_diagonal(problem->prior->kernel, &sites, prior);
+    const size_t step = sites.count > 1;
     double sum = 0, most = 0;
 #pragma omp simd reduction(+ : sum) reduction(max : most)
     for (size_t s = 0; s < self->sites; s++) {
-        const double ratio = prior[sites.count > 1 ? s : 0] / self->noise[s];
+        const double ratio = prior[s * step] / self->noise[s];
         sum += ratio;
         most = MAX(most, ratio);
     }
@@ -205,17 +208,35 @@ static hb_evidence evidence_at(const vecchia *self, double lambda, size_t m)
                          lambda, m};
 }
 
-/* out = weights . the neighbours' values, for each side. */
-static void regress(const double *values, size_t nrhs, size_t m, const double *weights,
-                    const uint32_t *near, double *out)
+/* out = weights . the neighbours' values, for each side. It reads SIDES of them at once. */
+HB_VECTORISED static void regress(const double *values, size_t nrhs, size_t m,
+                                  const double *weights, const uint32_t *near, double *out)
 {
-    for (size_t side = 0; side < nrhs; side++) {
-        double sum = 0;
-#pragma omp simd reduction(+ : sum)
-        for (size_t j = 0; j < m; j++)
-            sum += weights[j] * values[near[j] * nrhs + side];
-        out[side] = sum;
+    for (size_t first = 0; first < nrhs; first += SIDES) {
+        double sums[SIDES] = {0};
+        for (size_t j = 0; j < m; j++) {
+            const double *row = values + near[j] * nrhs + first;
+#pragma omp simd
+            for (size_t side = 0; side < SIDES; side++)
+                sums[side] += weights[j] * row[side];
+        }
+        for (size_t side = 0; side < SIDES && first + side < nrhs; side++)
+            out[first + side] = sums[side];
     }
+}
+
+/* Turns the conditionals' variances into the scales of their innovations, and returns their terms
+ * of the log determinant. Each counts so many times. */
+HB_VECTORISED static double standardise(size_t count, double lambda, const double *noise,
+                                        const double *times, double *variances)
+{
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t k = 0; k < count; k++) {
+        sum += times[k] * log1p(variances[k] / (lambda * noise[k]));
+        variances[k] = sqrt(times[k] * lambda / (variances[k] + lambda * noise[k]));
+    }
+    return sum;
 }
 
 /* Some conditionals' terms of the gram matrix and, returned, of the log determinant. U, if given,
@@ -226,18 +247,19 @@ static double condition(const vecchia *self, double lambda, size_t first, size_t
     const hb_ordering *o = self->ordering;
     const size_t m = o->data.m, nrhs = self->nrhs;
     g_autofree double *weights = g_new(double, (count * m)), *e = g_new(double, (count * nrhs));
-    double variances[CHUNK], log_determinant = 0;
+    double scales[CHUNK], noise[CHUNK], times[CHUNK];
     uint32_t which[CHUNK];
-    for (size_t k = 0; k < count; k++)
+    for (size_t k = 0; k < count; k++) {
         which[k] = self->which ? self->which[first + k] : first + k;
+        times[k] = self->which ? self->counts[first + k] : 1;
+        noise[k] = self->noise[which[k]];
+    }
     const hb_evidence evidence = evidence_at(self, lambda, m);
-    hb_conditionals(&evidence, &o->sites, o->neighbours, count, which, weights, variances);
+    hb_conditionals(&evidence, &o->sites, o->neighbours, count, which, weights, scales);
+    const double log_determinant = standardise(count, lambda, noise, times, scales);
     for (size_t k = 0; k < count; k++) {
         const size_t s = which[k];
-        const double noise = lambda * self->noise[s],
-                     times = self->which ? self->counts[first + k] : 1;
-        const double scale = sqrt(times * lambda / (variances[k] + noise));
-        log_determinant += times * log1p(variances[k] / noise);
+        const double scale = scales[k];
         regress(self->values, nrhs, m, weights + k * m, o->neighbours + s * m, e + k * nrhs);
         for (size_t side = 0; side < nrhs; side++)
             e[k * nrhs + side] = scale * (self->values[s * nrhs + side] - e[k * nrhs + side]);

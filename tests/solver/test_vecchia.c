@@ -1,3 +1,4 @@
+#include "result/parameter.h"
 #include "run/job.h"
 #include "solver/ordering.h"
 #include "support/test.h"
@@ -10,7 +11,7 @@ typedef struct {
 
 static void survey_clear(survey *s)
 {
-    hb_ordering_release(s->problem->ordering);
+    hb_ordering_release(s->problem ? s->problem->ordering : NULL);
     hb_job_free(s->job);
     hb_config_free(s->config);
 }
@@ -43,8 +44,8 @@ static survey survey_of(size_t count, const char *data, const char *rest)
     write_table("targets.csv", 45, false, random);
     g_autofree char *text =
         g_strdup_printf("data = { file = \"data.csv\"; value = \"value\"; %s };\n"
-                        "output.predict = \"targets.csv\"; sampler.backend = \"vecchia\"; %s",
-                        data, rest);
+                        "output.predict = \"targets.csv\"; %s %s",
+                        data, rest, strstr(rest, "backend") ? "" : "sampler.backend = vecchia;");
     hb_error err;
     survey s = {0};
     assert_ok(hb_config_load(scratch_file("case.cfg", text), NULL, &s.config, &err));
@@ -86,6 +87,9 @@ static answer answer_of(const hb_problem *problem, const hb_solver_type *type, d
 #define TWO_SCALES                                                                        \
     GRID "prior.kernel = { sum = ({ type = matern; length = [0.05, 0.12]; angle = 30; }," \
          "{ type = matern; nu = 0.5; length = 0.6; weight = 2; }); };"
+#define CROSSED                                                                   \
+    GRID "prior.kernel = { sum = ({ type = exponential; length = [3.0, 0.03]; }," \
+         "{ type = exponential; length = [0.03, 3.1]; }); };"
 
 static const struct {
     const char *data, *rest;
@@ -99,6 +103,7 @@ static const struct {
     {LINE, "domain.points = 30; prior.kernel = { type = matern; nu = 2.5; length = 0.1; };"},
     {SPACE, "domain.points = [4, 4, 4];"
             "prior.kernel = { type = exponential; length = [0.3, 0.5, 2.0]; };"},
+    {PLANE, CROSSED},
     {PLANE, GRID "prior.kernel = { type = matern; nu = 0.8; length = 0.3; };"
                  "prior.scale = \"max(x - 0.2, 0)\";"},
     {PLANE, GRID "prior.kernel = { sum = ({ type = rbf; length = 0.2; },"
@@ -119,6 +124,65 @@ START_TEST(with_all_neighbours_it_is_exact)
         ck_assert_double_eq_tol(got.means[i], want.means[i], 1e-9);
         ck_assert_double_eq_tol(got.variances[i], want.variances[i], 1e-8);
     }
+}
+END_TEST
+
+/* The root mean square shift of the nodes' means, in sds, is of the size that is reported. That
+ * holds m against twice as many, and so leaves some of it out. */
+START_TEST(the_error_is_as_reported)
+{
+    static const struct {
+        const char *prior;
+        double lambda, most;
+    } cases[] = {{TWO_SCALES, 0.01, 0.02}, {TWO_SCALES, 3, 0.08}, {CROSSED, 0.01, 0.45}};
+    const double lambda = cases[_i].lambda;
+    g_auto(survey) s = survey_of(900, PLANE, cases[_i].prior);
+    const hb_ordering *o = s.problem->ordering =
+        hb_ordering_new(s.problem, s.problem, lambda, 0, 1);
+    g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, lambda, 1);
+    g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, lambda, 1);
+    const size_t nodes = s.problem->views[0].map->rows;
+    double excess = 0;
+    for (size_t i = 0; i < nodes; i++)
+        excess += log(got.variances[i] / want.variances[i]) / nodes;
+    ck_assert_double_lt(o->targets.error, cases[_i].most);
+    ck_assert_double_lt(sqrt(fabs(excess)), 2 * o->targets.error + 0.01);
+    ck_assert_double_lt(fabs(got.g - want.g), 3 * 900 * pow(o->data.error, 2) + 0.1);
+
+    g_auto(answer) threaded = answer_of(s.problem, &hb_solver_vecchia, lambda, 3);
+    ck_assert(threaded.f == got.f && threaded.g == got.g);
+    ck_assert_mem_eq(threaded.means, got.means, got.count * sizeof(double));
+}
+END_TEST
+
+static hb_result *result_by(survey *s, const char *backend)
+{
+    g_autofree char *rest =
+        g_strdup_printf(GRID "prior.kernel = { type = matern; }; sampler.backend = %s;", backend);
+    *s = survey_of(300, PLANE "covariates = [\"height\"];", rest);
+    hb_error err;
+    assert_ok(hb_job_run(s->job, NULL, &err));
+    s->problem = NULL;
+    return s->job->result;
+}
+
+START_TEST(the_posterior_is_the_dense_one)
+{
+    g_auto(survey) a = {0}, b = {0};
+    const hb_result *got = result_by(&a, "vecchia"), *want = result_by(&b, "dense");
+    ck_assert_double_lt(hb_fact(got, "vecchia.likelihood.error"), 0.02);
+    ck_assert_double_eq_tol(hb_fact(got, "log_evidence"), hb_fact(want, "log_evidence"), 0.5);
+    assert_relative(hb_fact(got, "leave_one_out.rmse"), hb_fact(want, "leave_one_out.rmse"), 0.005);
+    for (size_t k = 0; k < hb_parameter_count(want); k++) {
+        const hb_parameter p = hb_parameter_at(got, k), q = hb_parameter_at(want, k);
+        ck_assert_double_eq_tol(p.q50, q.q50, 0.15 * q.sd);
+        assert_relative(p.sd, q.sd, 0.1);
+    }
+    const hb_frame *u = hb_result_table(got, "field"), *v = hb_result_table(want, "field");
+    const double *sds = v->columns[3].values;
+    for (size_t j = 2; j < v->count; j++)
+        for (size_t i = 0; i < v->rows; i++)
+            ck_assert_double_eq_tol(u->columns[j].values[i], v->columns[j].values[i], 0.1 * sds[i]);
 }
 END_TEST
 
@@ -174,5 +238,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, with_all_neighbours_it_is_exact, 0, G_N_ELEMENTS(models));
+    tcase_add_loop_test(tests, the_error_is_as_reported, 0, 3);
+    tcase_add_test(tests, the_posterior_is_the_dense_one);
     tcase_add_loop_test(tests, draws_have_the_posterior_law, 2, 5);
 }

@@ -101,7 +101,7 @@ const choice choices[] = {
     SAMPLER("exact"), SAMPLER("marginal"), SAMPLER("standard"), SAMPLER("reparametrized"), SAMPLER("interwoven"),
 
     {"back end", "usual_backend", NULL, ""},
-    BACKEND("spectral"), BACKEND("dense"), BACKEND("sparse"), BACKEND("iterative"),
+    BACKEND("spectral"), BACKEND("dense"), BACKEND("sparse"), BACKEND("iterative"), BACKEND("vecchia"),
 
     {"design", "no_design", "no design", ""},
     DESIGN("a_optimal"), DESIGN("d_optimal"), DESIGN("mutual_information"), DESIGN("uniform"), DESIGN("k_dpp"),
@@ -143,6 +143,8 @@ const exclusion exclusions[] = {
     {"spectral !no_design", "spectral does not apply"},
     {"sparse sphere|blur|covariance|covariance_matrix|noise_formula|noise_matrix", "sparse does not apply"},
     {"sparse integral edges", "sparse does not apply"},
+    {"vecchia !kernel|usual_prior", "vecchia does not apply"},
+    {"vecchia nonnegative|polynomial|blur|integral|psf|" OWN_ROWS "|noise_formula|noise_matrix|standard|reparametrized|interwoven", "vecchia does not apply"},
     {"iterative exact|marginal", "needs a Gibbs sampler|needs a Gaussian prior"},
     {"!no_design noise_formula", "noise to be independent"},
     {SPHERICAL " !sphere", "points on the sphere"},
@@ -180,7 +182,7 @@ const exclusion exclusions[] = {
     {"indices !covariance_matrix|precision_matrix", NULL},
     {"indices !direct|matrix", NULL},
     {"indices sites|trend|noise_formula|candidates", NULL},
-    {"usual_prior !sites", NULL},
+    {"usual_prior|vecchia !sites", NULL},
     {"usual_prior nonnegative|" LEARNED, NULL},
     {"usual_prior !usual_sampler|exact|marginal", NULL},
     {"usual_prior !usual_backend|dense", NULL},
