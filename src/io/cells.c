@@ -249,8 +249,11 @@ static hb_status read_unusual(const hb_table *t, size_t row, size_t column, doub
         *value = hb_number_is_missing(text) ? NAN : INFINITY;
         return HB_OK;
     }
-    *value = g_ascii_strcasecmp(text, "true") == 0;
-    if (*value != 0 || g_ascii_strcasecmp(text, "false") == 0)
+    /* Outside the values, yes and no are labels. */
+    *value =
+        g_ascii_strcasecmp(text, "true") == 0 || (side && g_ascii_strcasecmp(text, "yes") == 0);
+    if (*value != 0 || g_ascii_strcasecmp(text, "false") == 0 ||
+        (side && g_ascii_strcasecmp(text, "no") == 0))
         return HB_OK;
     double by_point, by_comma;
     const bool point = hb_number_read_grouped(text, '.', &by_point);

@@ -280,10 +280,11 @@ static const row *find_split_number(const shape *s, const char *text, hb_decimal
         if (r->count == 1)
             continue;
         g_autofree char *line = g_strstrip(g_strndup(text + r->start, r->end - r->start));
+        const char *number = hb_number_past_sign(line, &(int){0});
         double value;
         if (r->tally[HB_CELL_VALUE] != r->count ||
-            !(hb_number_read_grouped(line, ',', &value) ||
-              (blanks && hb_number_read_grouped(line, '.', &value))))
+            !(hb_number_read_grouped(number, ',', &value) ||
+              (blanks && hb_number_read_grouped(number, '.', &value))))
             return NULL;
         found = found ? found : r;
     }

@@ -179,6 +179,24 @@ START_TEST(a_supplied_table_reads_as_its_file_does)
     ck_assert(!scratch_has("saved/inputs/data.file.csv"));
 }
 
+START_TEST(a_supplied_table_gives_trials_and_limits)
+{
+    static const char *const found[SITES] = {"1", "<2", "0", "3", "2", ">1", "1", "0", "2"};
+    double tested[SITES] = {3, 4, 3, 5, 4, 3, 2, 6, 5};
+    const hibis_column columns[] = {sites[0], {"found", NULL, found}, {"tested", tested}};
+    g_autoptr(hibis_job) job =
+        job_of("data = { coordinates = \"site\"; value = \"found\"; trials = \"tested\"; };"
+               "noise.distribution = \"binomial\";");
+    g_autoptr(hibis_result) result = NULL, nothing = NULL;
+    assert_done(hibis_job_supply_table(job, "data.file", SITES, 3, columns, &error));
+    assert_done(hibis_check(job, HIBIS_RUN, &result, &error));
+    assert_contains(hibis_result_summary(result), "below 1, and above 1, of 9");
+    tested[3] = 2;
+    assert_done(hibis_job_supply_table(job, "data.file", SITES, 3, columns, &error));
+    assert_refused(hibis_check(job, HIBIS_RUN, &nothing, &error), "inputs/data.file.csv:5",
+                   "3 out of 2");
+}
+
 START_TEST(a_job_keeps_nothing_of_its_last_run)
 {
     g_autoptr(hibis_job) used = job_of(TABLE), fresh = job_of(TABLE);
@@ -365,6 +383,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_check_describes_the_work_and_cannot_be_saved, 0, 3);
     tcase_add_test(tests, supplied_arrays_give_the_closed_form);
     tcase_add_test(tests, a_supplied_table_reads_as_its_file_does);
+    tcase_add_test(tests, a_supplied_table_gives_trials_and_limits);
     tcase_add_test(tests, a_job_keeps_nothing_of_its_last_run);
     tcase_add_test(tests, notes_and_warnings_are_listed);
     tcase_add_test(tests, bad_input_is_described);

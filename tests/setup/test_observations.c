@@ -121,6 +121,8 @@ static const struct {
     {"5.5,9,1,3", "data.censored = \"flag\";", 3, 1},
     {"5.5,9,TRUE,3", "data.censored = \"-flag\";", 3, -1},
     {"5.5,9,,3", "data.censored = \"flag\";", 3, 0},
+    {"5.5,9,,Yes", BINOMIAL, 1, 0},
+    {"5.5,9,,no", BINOMIAL, 0, 0},
     {"5.5,9,,99", POISSON, 99, 0}, /* No code, among counts; */
     {"5,99,,3", BINOMIAL, 3, 0},   /* nor among trials; */
     {"11,14,,6", POISSON, 6, 0},   /* and no copy of the row before. */
@@ -137,6 +139,13 @@ START_TEST(the_last_row_is_read_as_meant)
     ck_assert_int_eq(data->censoring != NULL, limits[_i].side != 0);
     for (size_t i = 0; data->censoring && i < 13; i++)
         ck_assert_double_eq(data->censoring[i], i == 12 ? limits[_i].side : 0);
+}
+
+START_TEST(one_column_may_hold_limits_with_decimal_commas)
+{
+    scratch_file("c.csv", "lead\n<0,5\n1,2\n3,1\n");
+    assert_ok(set_up("data.file = \"c.csv\";"));
+    ck_assert(setup.model->data.values[0] == 0.5 && setup.model->data.censoring[0] == -1);
 }
 
 START_TEST(a_row_with_nothing_looked_at_is_left_out)
@@ -263,6 +272,7 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, tear_down);
     tcase_add_loop_test(tests, a_fault_gets_its_line_cause_and_cure, 0, G_N_ELEMENTS(faults));
     tcase_add_loop_test(tests, the_last_row_is_read_as_meant, 0, G_N_ELEMENTS(limits));
+    tcase_add_test(tests, one_column_may_hold_limits_with_decimal_commas);
     tcase_add_loop_test(tests, a_row_with_nothing_looked_at_is_left_out, 0, 2);
     tcase_add_loop_test(tests, the_distribution_and_link_follow_the_data_and_settings, 0,
                         G_N_ELEMENTS(choices));
