@@ -227,7 +227,7 @@ static void add_scores(GString *text, hb_medium medium, const hb_result *result)
 static void add_numbers(GString *text, hb_medium medium, const hb_result *result)
 {
     g_string_append(text, medium == HB_PAGE ? "<h2>Numbers</h2>\n" : "");
-    hb_show_records(text, medium, result, NULL);
+    hb_show_records(text, medium, result, medium == HB_TERMINAL ? "priors_compared" : NULL);
     hb_show_groups(text, medium, result);
     g_autoptr(GString) scores = g_string_new(NULL);
     add_scores(scores, medium, result);

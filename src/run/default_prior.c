@@ -46,13 +46,22 @@ static hb_choice quickest_solver(const climb *c, const char *wanted)
     return hb_choose_solver(c->job->setup.model->typical, &one, wanted, hb_memory_limit() / 4);
 }
 
-/* Makes it the job's prior, on the solver that suits the climb. Sets *step to the time of a step.
- */
+/* The ledger keeps the cost of posing one problem, as in a rerun of the config. */
+static hb_status set_prior(climb *c, hb_materns *family)
+{
+    hb_ledger *ledger = &c->job->ledger, booked = *ledger;
+    const hb_status status = hb_setup_materns(&c->job->setup, family, c->values, c->err);
+    booked.skipped = ledger->skipped;
+    *ledger = booked;
+    return status;
+}
+
+/* Makes it the job's prior, on the solver that suits the climb, and sets the time of a step. */
 static hb_status adopt(climb *c, hb_materns *family, double *step)
 {
     hb_job *job = c->job;
     *step = INFINITY;
-    HB_TRY(hb_setup_materns(&job->setup, family, c->values, c->err));
+    HB_TRY(set_prior(c, family));
     hb_choice choice = quickest_solver(c, c->backend);
     const hb_choice approximate = quickest_solver(c, "vecchia");
     if (!c->backend && approximate.type && !(choice.type && choice.estimate.seconds < 0.002))
@@ -358,7 +367,7 @@ hb_status hb_choose_default_prior(hb_job *job, hb_error *err)
     if (climbs)
         HB_TRY(picture ? climb_powers(&c) : climb_all(&c, c.best.family));
     g_clear_pointer(&job->ordering, hb_ordering_release); /* As a rerun of the config starts. */
-    HB_TRY(hb_setup_materns(setup, &c.best.family, c.values, err));
+    HB_TRY(set_prior(&c, &c.best.family));
     g_array_set_size(setup->result->warnings, warnings);
     g_autofree char *name = hb_materns_describe(setup, &c.best.family);
     g_autofree char *line = g_strconcat(

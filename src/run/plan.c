@@ -168,7 +168,8 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
     const double node = type->estimate(problem, &workload).seconds / share_of_peak;
     const double sampling =
         job->sampler->seconds ? job->sampler->seconds(&job->models, &job->sampling) : 0;
-    const double nodes = sampling ? CLAMP(2000.0 / problem->data.map->rows, 1, 16)
+    const double rows = problem->data.map->rows;
+    const double nodes = sampling ? (rows <= 62 ? 128 : CLAMP(2000 / rows, 1, 32))
                          : steps  ? 128
                                   : pow(8, learned);
     return sampling + nodes * (node + again + 3e-3) + steps * (job->models.seconds / 2 + again) +

@@ -20,6 +20,8 @@ static const double points_a_draw = 0.1, seconds_a_draw = 4e-4;
 static const double small_error = 0.5;
 /* Fewer effective points than this get more time, and then another sampler if one is this quick. */
 static const double few_points = 40, fallback_seconds = 120;
+/* So does a lower share of effective points: the proposal is then unlike the posterior. */
+static const double least_yield = 0.06;
 
 typedef struct {
     double centre[MOST], root[MOST][MOST]; /* Lower triangular. */
@@ -134,16 +136,15 @@ static double proposal_density(const proposal *q, size_t n, hb_hyperstate at)
 static void weigh(population *p)
 {
     const size_t n = p->fit.size;
-    double top = p->fit.mode.log_density;
+    double top = p->fit.mode.log_density, total = 0;
     for (size_t i = 0; i < p->count; i++)
         top = fmax(top, p->points[i].log_density);
     for (size_t i = 0; i < p->count; i++) {
         double mixture = 0;
         for (const proposal *q = p->proposals; q < p->proposals + p->rounds; q++)
             mixture += q->points * proposal_density(q, n, p->points[i]);
-        p->weights[i] = exp(p->points[i].log_density - top) / mixture;
+        total += p->weights[i] = exp(p->points[i].log_density - top) / mixture;
     }
-    const double total = cblas_dasum(p->count, p->weights, 1);
     if (total == 0)
         return;
     cblas_dscal(p->count, 1 / total, p->weights, 1);
@@ -202,6 +203,11 @@ static hb_hyperstate resample(const population *p, hb_rng *rng)
     return blend(p->mean, 0.99, picked[0], sqrt(1 - 0.99 * 0.99), picked[1]);
 }
 
+static hb_hyperstate draw(population *p)
+{
+    return p->effective ? resample(p, &p->rng) : draw_normal(&p->fit, &p->rng);
+}
+
 static hb_quadrature_node node_at(const hb_models *models, const hb_hyperstate *state,
                                   double weight)
 {
@@ -215,36 +221,46 @@ static hb_quadrature_node node_at(const hb_models *models, const hb_hyperstate *
     return node;
 }
 
-/* The field is summarised at some draws and at their mirror images, so that errors of first order
- * cancel. The more data there are, the less it moves, until the mean alone will do. */
 static void keep_draws(population *p, hb_posterior *posterior)
 {
     const hb_models *models = &p->fit.models;
-    const size_t total = p->sampling->chains * p->sampling->draws,
-                 data = models->problem->data.map->rows;
-    const size_t pairs = data > 5000 ? 0 : MIN(CLAMP(1000 / data, 1, 8), total);
-    if (pairs == 0)
+    for (size_t i = 0; i < p->sampling->chains * p->sampling->draws; i++) {
+        const hb_hyperstate state = draw(p);
+        const hb_quadrature_node node = node_at(models, &state, 0);
+        posterior->draws[HB_SIGMA][i] = node.log_sigma;
+        posterior->draws[HB_DELTA][i] = node.log_delta;
+        for (size_t d = 0; d < models->count; d++)
+            posterior->draws[HB_PRECISIONS + d][i] = node.values[d];
+    }
+}
+
+/* The more data there are, the dearer the field is and the less it moves. So it is summarised at a
+ * few draws and their mirror images, whose errors of first order cancel, and at last at the mean
+ * alone. An image that falls where a skewed posterior has no mass is drawn in. */
+static hb_status keep_nodes(population *p, hb_posterior *posterior, hb_error *err)
+{
+    const hb_models *models = &p->fit.models;
+    const size_t data = models->problem->data.map->rows, pairs = CLAMP(1000 / data, 1, 16);
+    const double n = p->fit.size, floor = p->fit.mode.log_density - n / 2 - 2 * sqrt(n);
+    if (models->fixed || pairs == 16)
+        hb_quadrature_from_draws(models, p->sampling, posterior);
+    else if (data > 5000)
         g_array_append_vals(posterior->nodes, (hb_quadrature_node[]){node_at(models, &p->mean, 1)},
                             1);
-    for (size_t i = 0; i < total; i++) {
-        const hb_hyperstate state =
-            p->effective ? resample(p, &p->rng) : draw_normal(&p->fit, &p->rng);
-        hb_quadrature_node nodes[] = {node_at(models, &state, 0.5 / MAX(pairs, 1)), {0}};
-        posterior->draws[HB_SIGMA][i] = nodes[0].log_sigma;
-        posterior->draws[HB_DELTA][i] = nodes[0].log_delta;
-        for (size_t d = 0; d < models->count; d++)
-            posterior->draws[HB_PRECISIONS + d][i] = nodes[0].values[d];
-        if (i >= pairs)
-            continue;
-        const hb_hyperstate mirrored = blend(p->mean, -1, &state, 0, &state);
-        g_autoptr(hb_problem) valid = NULL;
-        nodes[1] = node_at(models,
-                           hb_models_problem(models, mirrored.x, &valid, &(hb_error){0}) == HB_OK
-                               ? &mirrored
-                               : &state,
-                           nodes[0].weight);
+    for (size_t i = 0; !models->fixed && pairs < 16 && data <= 5000 && i < pairs; i++) {
+        const hb_hyperstate state = draw(p);
+        hb_hyperstate image = {.log_density = -INFINITY};
+        for (int tries = 0; tries < 3 && !(image.log_density > floor); tries++) {
+            hb_hyperstate found = image = blend(p->mean, -ldexp(1, -tries), &state, 0, &state);
+            HB_TRY(hb_laplace_evaluate(&p->fit, 1, &found, NULL, 0, err));
+            image.log_density = found.log_density;
+        }
+        const hb_quadrature_node nodes[] = {
+            node_at(models, &state, 0.5 / pairs),
+            node_at(models, image.log_density > floor ? &image : &p->fit.mode, 0.5 / pairs)};
         g_array_append_vals(posterior->nodes, nodes, 2);
     }
+    return HB_OK;
 }
 
 static size_t affordable_points(const hb_models *models, const hb_sampling *sampling)
@@ -286,13 +302,14 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
         HB_TRY(populate(p, few_points, most, err));
     }
     const double steps = 2.0 * sampling->chains * sampling->draws;
-    posterior->declined = sampling->may_decline && p->count && p->effective < few_points &&
+    posterior->declined = sampling->may_decline && p->count &&
+                          p->effective < fmax(few_points, least_yield * p->count) &&
                           steps * p->fit.models.integral_seconds < fallback_seconds;
     posterior->effective = p->effective;
     posterior->error = p->effective ? NAN : error;
     posterior->log_evidence = p->log_evidence;
     keep_draws(p, posterior);
-    return HB_OK;
+    return keep_nodes(p, posterior, err);
 }
 
 static double seconds(const hb_models *models, const hb_sampling *sampling)

@@ -324,6 +324,18 @@ static bool are_degrees(const hb_frame *places, size_t d, const char *pattern, d
     return fits;
 }
 
+/* Whether the domain has settings in the order of the user's coordinates. */
+static bool lists_axes(hb_config *config)
+{
+    static const char *const keys[] = {"domain.points", "domain.lower", "domain.upper",
+                                       "domain.boundary"};
+    bool lists = false;
+    for (size_t k = 0; k < G_N_ELEMENTS(keys); k++)
+        lists |=
+            hb_config_has(config, keys[k]) && hb_value_count(hb_config_get(config, keys[k])) > 1;
+    return lists;
+}
+
 /* Under a stated prior or map, or for a design, lengths stay in the units that the user chose. */
 static void find_geography(const hb_setup *setup)
 {
@@ -347,8 +359,7 @@ static void find_geography(const hb_setup *setup)
                 g_ptr_array_add(terms->items,
                                 hb_value_new_text(places->columns[d].name, HB_NOWHERE));
             }
-            if ((i || j != 1) &&
-                hb_config_has(config, "domain")) { /* That is in the user's order. */
+            if ((i || j != 1) && lists_axes(config)) {
                 memcpy(places->columns, given, places->count * sizeof *given);
                 return;
             }

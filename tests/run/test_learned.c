@@ -220,8 +220,8 @@ static void check_chains(const quadrature *q, const char *path, const char *meth
     const double ess = check_parameters(q, result, false);
     check_targets(q, result, 0.005 + 2 / sqrt(fmin(ess, q->family->learned ? 128 : INFINITY)),
                   false);
-    if (g_str_equal(method, "marginal")) {
-        ck_assert_double_gt(ess, 0.3 * draws);
+    if (g_str_equal(method, "marginal") || g_str_equal(method, "importance")) {
+        ck_assert_double_gt(ess, (*method == 'm' ? 0.3 : 0.18) * draws);
         assert_near(q, result, "the log evidence", hb_fact(result, "log_evidence"), q->log_evidence,
                     0.1);
     }
@@ -244,6 +244,7 @@ START_TEST(the_posterior_is_the_oracles)
         check_field_draws(&q, result);
     }
     check_chains(&q, path, "marginal", *backends, 500);
+    check_chains(&q, path, "importance", *backends, 5000);
     if (!f->learned)
         check_chains(&q, path, "standard", *backends, 5000);
     if (!f->learned && !f->sd.family)

@@ -17,6 +17,8 @@ static const struct {
     {PERIODIC, "searching integrating drawing summarising"},
     {"prior.kernel.length = 1;" MARGINAL, "climbing sampling drawing summarising"},
     {"prior.kernel.length = 1; data.groups = \"g\";", "integrating drawing summarising"},
+    {"prior.kernel.nu = 0.5; sampler.method = \"importance\";",
+     "climbing sampling drawing summarising"},
     {PERIODIC MARGINAL, "searching climbing sampling drawing summarising"},
 };
 

@@ -98,7 +98,7 @@ const choice choices[] = {
     {"learned", "three", "three or more learned parameters", ""},
 
     {"sampler", "usual_sampler", NULL, ""},
-    SAMPLER("exact"), SAMPLER("marginal"), SAMPLER("standard"), SAMPLER("reparametrized"), SAMPLER("interwoven"),
+    SAMPLER("exact"), SAMPLER("marginal"), SAMPLER("importance"), SAMPLER("standard"), SAMPLER("reparametrized"), SAMPLER("interwoven"),
 
     {"back end", "usual_backend", NULL, ""},
     BACKEND("spectral"), BACKEND("dense"), BACKEND("sparse"), BACKEND("iterative"), BACKEND("vecchia"),
@@ -132,7 +132,7 @@ const exclusion exclusions[] = {
     {"noise_formula sites|gaps|" OWN_ROWS, "needs a datum at every node"},
     {"edges nonnegative", "not available with prior.differences"},
     {"edges|nonnegative drawn|examine", "a truth cannot be drawn|no covariance to examine|examines a Gaussian prior"},
-    {"edges|nonnegative exact|marginal|spectral", "cannot run"},
+    {"edges|nonnegative exact|marginal|importance|spectral", "cannot run"},
     {"nonnegative known_mean|level|trend", "must be 0"},
     {"nonnegative sparse", "cannot run"},
     {"nonnegative iterative kernel|covariance_matrix", "cannot run"},
@@ -145,7 +145,7 @@ const exclusion exclusions[] = {
     {"sparse integral edges", "sparse does not apply"},
     {"vecchia !kernel|usual_prior", "vecchia does not apply"},
     {"vecchia nonnegative|polynomial|blur|integral|psf|" OWN_ROWS "|noise_formula|noise_matrix|standard|reparametrized|interwoven", "vecchia does not apply"},
-    {"iterative exact|marginal", "needs a Gibbs sampler|needs a Gaussian prior"},
+    {"iterative exact|marginal|importance", "needs a Gibbs sampler|needs a Gaussian prior"},
     {"!no_design noise_formula", "noise to be independent"},
     {SPHERICAL " !sphere", "points on the sphere"},
     {"poisson|jittered|ginibre indices|" OWN_ROWS, "one of a list of rows"},
@@ -184,7 +184,7 @@ const exclusion exclusions[] = {
     {"indices sites|trend|noise_formula|candidates", NULL},
     {"usual_prior|vecchia !sites", NULL},
     {"usual_prior nonnegative|" LEARNED, NULL},
-    {"usual_prior !usual_sampler|exact|marginal", NULL},
+    {"usual_prior !usual_sampler|exact|marginal|importance", NULL},
     {"usual_prior !usual_backend|dense", NULL},
     {0},
 };

@@ -234,7 +234,8 @@ void assert_agree(const char *label, const outcome *exact, const outcome *other)
     const comparison c = {label, exact, other, 0.01 + 5 * 1.25 * error};
     compare(&c);
     const char *method = json_string_value(member_at(other, "method"));
-    const bool gibbs = !g_str_equal(method, "exact") && !g_str_equal(method, "marginal");
+    const bool gibbs =
+        !g_strv_contains((const char *[]){"exact", "marginal", "importance", NULL}, method);
     if (!gibbs && !remarks(other, "notes", "log evidence"))
         assert_close(&c, "log", "evidence", 0, number_at(exact, "log_evidence"),
                      number_at(other, "log_evidence"), error > 0 ? 0.5 : 0.006);
