@@ -3,7 +3,7 @@
 # make run     installs what is missing, builds, and runs the reference problem
 # make test    installs what is missing, builds, and runs the tests
 # make ci      the tests with warnings as errors, an installation, the sanitizers and the linters
-# packaging/ adds installing, and building on conda-forge's libraries; experiments/, the studies.
+# packaging/ adds installing, Python, and building on conda-forge's libraries; experiments/, the studies.
 
 BUILD  ?= build
 CFLAGS ?= -O2 -g
@@ -109,7 +109,8 @@ run:
 
 test:
 	@tools/install-packages run test
-	@$(AGAIN) --output-sync check
+	@$(AGAIN) check-python
+	@$(AGAIN) --output-sync check $(WITH_ARVIZ:%=PYTHON=$(PYTHON_BIN)/python)
 
 check: $(TESTS:=.run)
 
@@ -157,6 +158,6 @@ ci:
 clean:
 	$(RM) -r $(BUILD)
 
-include packaging/install.mk packaging/conda.mk experiments/experiments.mk
+include packaging/install.mk packaging/conda.mk packaging/python.mk experiments/experiments.mk
 include tests/fuzz/fuzz.mk
 -include $(patsubst %.c,$(BUILD)/%.d,$(filter %.c,$(C_FILES)))

@@ -49,6 +49,8 @@ void hibis_job_free(hibis_job *job); /* Accepts NULL. */
  * run. */
 hibis_status hibis_job_set(hibis_job *job, const char *key, const char *value, hibis_error *error);
 
+/* Nonzero if the setting can name a file. */
+int hibis_takes_file(const char *key);
 /* These supply what a setting would read from a file. Entry (i, j) is values[i * columns + j]. */
 hibis_status hibis_job_supply_array(hibis_job *job, const char *key, size_t rows, size_t columns,
                                     const double *values, hibis_error *error);
@@ -75,11 +77,13 @@ hibis_status hibis_run(const hibis_job *job, hibis_task task, hibis_result **res
  * renews the summary and the warnings. An index counts from 0, and past the last gives NULL. */
 
 const char *hibis_result_summary(const hibis_result *result); /* JSON, as in summary.json. */
+const char *hibis_result_text(const hibis_result *result);    /* As printed; empty after a check. */
 const char *hibis_result_note(const hibis_result *result, size_t index);
 /* Sets *hint, unless that pointer is NULL, to what to try, which may be empty. */
 const char *hibis_result_warning(const hibis_result *result, size_t index, const char **hint);
 
-/* A table's name is that of its file without ".csv", such as "field". */
+/* A table's name is that of its file without ".csv", such as "field". Its columns are
+ * named as in that file. */
 const char *hibis_result_table(const hibis_result *result, size_t index);
 size_t hibis_result_rows(const hibis_result *result, const char *table); /* 0 if there is none. */
 /* All its members are NULL if there is no such table or column. */

@@ -5,7 +5,6 @@
 CONDA_ENV ?= .conda
 CONDA     ?= $(firstword $(shell command -v micromamba || command -v mamba || command -v conda))
 
-CONDA_LIST := packaging/conda-packages.txt
 CONDA_BIN  := $(abspath $(CONDA_ENV))/bin
 IN_CONDA   := PATH="$(CONDA_BIN):$$PATH" $(AGAIN) BUILD=$(BUILD)/conda CC=$(CONDA_BIN)/gcc
 
@@ -17,11 +16,14 @@ conda: conda-environment
 conda-test: conda-environment
 	@$(IN_CONDA) --output-sync check
 
-# The environment keeps a copy of the list that it was made from.
+# $(call conda_environment,FOLDER,LIST). The environment keeps a copy of the list that it was made from.
+define conda_environment
+@test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda." >&2; exit 1; }
+@cmp -s $(2) "$(1)/hibis-packages.txt" || { \
+    $(CONDA) $(if $(wildcard $(1)/conda-meta),install,create) --yes --quiet \
+        --prefix "$(abspath $(1))" --override-channels --channel conda-forge --file $(2) && \
+    cp $(2) "$(1)/hibis-packages.txt"; }
+endef
+
 conda-environment:
-	@test -n "$(CONDA)" || { echo "This needs micromamba, mamba or conda." >&2; exit 1; }
-	@cmp -s $(CONDA_LIST) "$(CONDA_ENV)/hibis-packages.txt" || { \
-	    $(CONDA) $(if $(wildcard $(CONDA_ENV)/conda-meta),install,create) --yes --quiet \
-	        --prefix "$(abspath $(CONDA_ENV))" --override-channels --channel conda-forge \
-	        --file $(CONDA_LIST) && \
-	    cp $(CONDA_LIST) "$(CONDA_ENV)/hibis-packages.txt"; }
+	$(call conda_environment,$(CONDA_ENV),packaging/conda-packages.txt)

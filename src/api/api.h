@@ -8,8 +8,9 @@
 
 struct hibis_result {
     hb_result *found;
-    GPtrArray *inputs; /* Of hb_input. */
-    char *summary;
+    GPtrArray *inputs;    /* Of hb_input. */
+    GHashTable *headings; /* By table: its columns' names, as in its file. */
+    char *summary, *text;
     int threads; /* To save it with; 0 after a check, which cannot be saved. */
 };
 

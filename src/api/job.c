@@ -66,6 +66,11 @@ void hibis_job_set_progress(hibis_job *job, hibis_progress *progress, void *cont
     job->context = context;
 }
 
+int hibis_takes_file(const char *key)
+{
+    return hb_config_takes_file(key);
+}
+
 static hb_status check_shape(const char *key, size_t rows, size_t columns, hb_error *err)
 {
     if (rows == 0 || columns == 0 || rows > INT_MAX || columns > INT_MAX)

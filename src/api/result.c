@@ -24,7 +24,18 @@ int hb_api_threads(int asked)
 hibis_result *hb_api_result(hb_result *found, GPtrArray *inputs, int threads)
 {
     hibis_result *result = g_new(hibis_result, 1);
-    *result = (hibis_result){found, inputs, hb_result_summary(found), threads};
+    GHashTable *headings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev);
+    for (guint t = 0; t < found->tables->len; t++) {
+        char *name = ((hb_named_table *)found->tables->pdata[t])->name;
+        g_hash_table_insert(headings, name, hb_result_headings(found, name));
+    }
+    *result = (hibis_result){found,
+                             inputs,
+                             headings,
+                             hb_result_summary(found),
+                             threads ? hb_result_text(found) : g_strdup(""),
+                             threads};
     return result;
 }
 
@@ -34,13 +45,20 @@ void hibis_result_free(hibis_result *result)
         return;
     hb_result_free(result->found);
     g_ptr_array_unref(result->inputs);
+    g_hash_table_unref(result->headings);
     g_free(result->summary);
+    g_free(result->text);
     g_free(result);
 }
 
 const char *hibis_result_summary(const hibis_result *result)
 {
     return result->summary;
+}
+
+const char *hibis_result_text(const hibis_result *result)
+{
+    return result->text;
 }
 
 const char *hibis_result_note(const hibis_result *result, size_t index)
@@ -75,12 +93,17 @@ hibis_column hibis_result_column(const hibis_result *result, const char *table, 
     if (index >= frame->count)
         return (hibis_column){0};
     const hb_column *c = &frame->columns[index];
-    return (hibis_column){c->name, c->values, (const char *const *)c->texts};
+    char *const *names = g_hash_table_lookup(result->headings, table);
+    return (hibis_column){names[index], c->values, (const char *const *)c->texts};
 }
 
 const double *hibis_result_numbers(const hibis_result *result, const char *table, const char *name)
 {
-    return hb_result_column(result->found, table, name);
+    hibis_column c;
+    for (size_t j = 0; (c = hibis_result_column(result, table, j)).name; j++)
+        if (g_str_equal(c.name, name))
+            break;
+    return c.numbers;
 }
 
 static hb_status save(hibis_result *result, const char *folder, bool replace, hb_error *err)

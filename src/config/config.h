@@ -26,6 +26,8 @@ hb_status hb_config_draft(const char *path, const char *text, hb_config **config
 hb_status hb_config_set(hb_config *draft, const char *key, const char *text, hb_error *err);
 hb_status hb_config_supply(hb_config *draft, const char *key, hb_input *input, hb_error *err);
 hb_status hb_config_finish(const hb_config *draft, hb_config **config, hb_error *err);
+/* Whether an input can be supplied for the key, which may be any text. */
+bool hb_config_takes_file(const char *key);
 
 /* The file, as named to hb_config_load. */
 const char *hb_config_path(const hb_config *config);

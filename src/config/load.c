@@ -112,6 +112,13 @@ hb_status hb_config_set(hb_config *draft, const char *key, const char *text, hb_
     return lay(draft, key, value, ".", layer, err);
 }
 
+bool hb_config_takes_file(const char *key)
+{
+    g_autoptr(hb_value) path = hb_value_new_text("/", HB_NOWHERE);
+    g_autoptr(GArray) layer = hb_layer_new();
+    return hb_layer_add(layer, key, path, "/", &(hb_error){0}) == HB_OK && path->is_path;
+}
+
 /* The path stays relative, so that a result's config.cfg finds the copy beside it. */
 hb_status hb_config_supply(hb_config *draft, const char *key, hb_input *input, hb_error *err)
 {

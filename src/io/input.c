@@ -33,10 +33,15 @@ void hb_input_unref(hb_input *input)
     g_atomic_rc_box_release_full(input, clear);
 }
 
-static void append_number(GString *text, double x)
+/* Without a header, whole numbers gain a point, lest "0,1,2" or "0" be taken for one, or "1,5" for
+ * one number. */
+static void append_number(GString *text, double x, bool headless)
 {
     char digits[HB_DECIMAL_ROOM];
+    const size_t start = text->len;
     g_string_append_len(text, digits, hb_print_decimal(digits, x) - digits);
+    if (headless && !strpbrk(text->str + start, ".eNI"))
+        g_string_append(text, ".0");
 }
 
 hb_status hb_input_table(const hb_input *input, hb_table **table, hb_error *err)
@@ -67,7 +72,7 @@ hb_status hb_input_table(const hb_input *input, hb_table **table, hb_error *err)
             if (!a && c[j].texts)
                 g_string_append(text, c[j].texts[i]);
             else
-                append_number(text, a ? a->value[i * a->columns + j] : c[j].values[i]);
+                append_number(text, a ? a->value[i * a->columns + j] : c[j].values[i], a);
             g_string_append_c(text, '\0');
         }
         if (text->len > HB_LARGEST_TABLE)
@@ -78,18 +83,14 @@ hb_status hb_input_table(const hb_input *input, hb_table **table, hb_error *err)
     return HB_OK;
 }
 
-/* As Matrix Market entries if it is sparse. Else as CSV, in which whole numbers gain a point, lest
- * "0,1,2" be taken for a header or "1,5" for one number. */
+/* As Matrix Market entries if it is sparse, and else as CSV. */
 static void append_row(GString *text, const hb_matrix *a, size_t i)
 {
     const hb_row row = hb_matrix_row(a, i);
     for (size_t k = 0; k < row.count; k++) {
         if (a->start)
             g_string_append_printf(text, "%zu %zu ", i + 1, hb_row_column(row, k) + 1);
-        const size_t start = text->len;
-        append_number(text, row.value[k]);
-        if (!strpbrk(text->str + start, ".eNI"))
-            g_string_append(text, ".0");
+        append_number(text, row.value[k], true);
         g_string_append_c(text, a->start || k + 1 == row.count ? '\n' : ',');
     }
 }
