@@ -131,7 +131,7 @@ START_TEST(honest_data_draw_no_remark)
             g_string_append_printf(text, "%.2f,%.2f,%.0f\n", 4e5 + i % 2 * 1e5 + 50 * a,
                                    5e6 + i % 2 * 1e5 + 50 * b, 5 * c);
         else
-            g_string_append_printf(text, "%.17g,%d,%d\n", i / 299.0, i % 2, i > 100);
+            g_string_append_printf(text, "%.17g,%d,%d\n", i / 299.0, i % 2, i > 100 ? 3 : 0);
     }
     scratch_file("t.csv", text->str);
     scratch_file("in.cfg", SITES);
