@@ -11,8 +11,6 @@
 #include "design/spread.h"
 #include "model/problem.h"
 
-enum { HB_MAX_MEASURED = 16384 };
-
 typedef struct hb_conditional hb_conditional;
 
 /* Where covariances come from. These know nothing of the conditioning on data. */
@@ -74,6 +72,12 @@ struct hb_design_problem {
  * operations. The caller frees *result. */
 hb_status hb_conditional_new(const hb_design_problem *problem, hb_conditional **result,
                              hb_error *err);
+/* The same by Vecchia's approximation, in time linear in the data. A product with its root costs so
+ * much for each site. */
+hb_status hb_conditional_by_neighbours(const hb_design_problem *given, hb_conditional **result,
+                                       hb_error *err);
+bool hb_neighbours_can_condition(const hb_problem *problem);
+enum { HB_NEIGHBOUR_COST = 600 };
 /* The same for a kernel alone, which it takes over, with a site for each candidate. */
 hb_status hb_conditional_of_kernel(hb_kernel *kernel, const hb_frame *sites,
                                    hb_conditional **result, hb_error *err);

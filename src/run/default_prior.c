@@ -308,14 +308,16 @@ static hb_status find_plainest_power(climb *c, hb_materns *plain, double *step)
 }
 
 /* A kernel is the richer, but a formula in A keeps a large grid's fast solvers. If even that is too
- * slow, rays get the precision A, which has nothing to learn. */
+ * slow, rays get the precision A, which has nothing to learn. A design can build on more data under
+ * a kernel. */
 static hb_status find_plainest(climb *c, hb_materns *plain, double *step)
 {
     const hb_setup *setup = &c->job->setup;
     const hb_model *model = setup->model;
     HB_TRY(adopt(c, plain, step));
     const bool gridded = hb_domain_can(model->domain, HB_BOX) &&
-                         (model->data.gridded || hb_chosen_map(setup->config));
+                         ((model->data.gridded && !hb_config_has(setup->config, "design")) ||
+                          hb_chosen_map(setup->config));
     hb_materns formula = {true, 1, {1.5}};
     double quicker;
     if (gridded && (*step > slow_step || model->data.on_nodes * model->data.count > 4000)) {

@@ -19,6 +19,8 @@ static hb_status prepare(hb_config *config, bool rehearsal, hb_design **prepared
     HB_TRY(hb_survey_read(survey, err));
     if (hb_survey_must_infer(survey))
         HB_TRY(hb_job_on(&survey->setup, &design->inference, err));
+    if (design->inference && survey->setup.open_keys)
+        HB_TRY(hb_survey_adopt_prior(survey, design->inference->result, err));
     hb_fact_set(survey->result, "seconds", json_real(hb_seconds() - start));
     *prepared = g_steal_pointer(&design);
     return HB_OK;

@@ -62,7 +62,7 @@ static hb_status plan(hb_job *job, hb_error *err)
 {
     const bool named = hb_config_has(job->setup.config, "sampler.method");
     job->models = (hb_models){.threads = 1, .build = build_solver, job, pose_problem};
-    if (job->setup.open_keys && !job->borrows)
+    if (job->setup.open_keys)
         HB_TRY(hb_choose_default_prior(job, err));
     HB_TRY(hb_job_plan(job, err));
     HB_TRY(add_search_seconds(job, err));
@@ -81,8 +81,6 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->result = hb_result_new(HB_OF_RUN);
     job->ledger.rehearsal = rehearsal;
     job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
-    g_autofree const char **stated = NULL;
-    job->stated_parameters = hb_config_learned(config, &stated);
     g_auto(hb_sites) designed = {0};
     HB_TRY(hb_setup_begin(&job->setup, err));
     HB_TRY(hb_survey_sites(&job->setup, &designed, err));

@@ -23,7 +23,6 @@ typedef struct {
     struct hb_ordering *ordering; /* That Vecchia's solvers share. */
     hb_sampling sampling;
     double start_point[HB_MAX_THETA];
-    bool stated_parameters; /* Whether the config itself names any to be learned. */
     size_t field_draws;
     hb_validation validation;
     /* Each datum's normal score, Phi^-1 of its place in its distribution given the other data; or

@@ -80,6 +80,20 @@ hb_status hb_setup_begin(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
+hb_status hb_setup_signal(hb_setup *setup, hb_error *err)
+{
+    g_autofree const char **stated = NULL;
+    setup->stated_parameters = hb_config_learned(setup->config, &stated);
+    if (hb_prior_is_open(setup->config) &&
+        hb_domain_embedded_axes(setup->model->domain) <= HB_MAX_EMBEDDED) {
+        setup->open_keys = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(setup->open_keys, g_strdup("parameters.length"));
+    }
+    HB_TRY(hb_setup_default_length(setup, err));
+    HB_TRY(hb_setup_map(setup, err));
+    return hb_setup_prior(setup, err);
+}
+
 hb_status hb_setup_complete(hb_setup *setup, hb_error *err)
 {
     hb_setup_suspects(setup);
@@ -98,14 +112,7 @@ hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
     HB_TRY(hb_setup_domain(setup, err));
     if (designed->count)
         observe_only(setup, designed);
-    if (hb_prior_is_open(setup->config) &&
-        hb_domain_embedded_axes(setup->model->domain) <= HB_MAX_EMBEDDED) {
-        setup->open_keys = g_ptr_array_new_with_free_func(g_free);
-        g_ptr_array_add(setup->open_keys, g_strdup("parameters.length"));
-    }
-    HB_TRY(hb_setup_default_length(setup, err));
-    HB_TRY(hb_setup_map(setup, err));
-    HB_TRY(hb_setup_prior(setup, err));
+    HB_TRY(hb_setup_signal(setup, err));
     HB_TRY(hb_setup_likelihood(setup, err));
     HB_TRY(hb_setup_complete(setup, err));
     HB_TRY(hb_setup_learned(setup, err));

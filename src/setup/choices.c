@@ -72,11 +72,12 @@ bool hb_prior_has_files(hb_config *config)
 
 bool hb_prior_is_open(hb_config *config)
 {
-    static const char *const stating[] = {"prior.kernel", "parameters.length", "design", NULL};
+    static const char *const stating[] = {"prior.kernel", "parameters.length", NULL};
     return hb_prior_is_kernel(config) && !hb_first_given(config, stating) &&
            !hb_non_gaussian_key(config) &&
            (hb_config_has(config, "data.file") ||
-            g_strcmp0(hb_config_text(config, "data.truth"), "prior") != 0);
+            (!hb_config_has(config, "design") &&
+             g_strcmp0(hb_config_text(config, "data.truth"), "prior") != 0));
 }
 
 static bool needs_nodes(const hb_value *value)

@@ -336,7 +336,7 @@ static bool lists_axes(hb_config *config)
     return lists;
 }
 
-/* Under a stated prior or map, or for a design, lengths stay in the units that the user chose. */
+/* Under a stated prior or map, lengths stay in the units that the user chose. */
 static void find_geography(const hb_setup *setup)
 {
     hb_config *config = setup->config;
@@ -359,7 +359,7 @@ static void find_geography(const hb_setup *setup)
                 g_ptr_array_add(terms->items,
                                 hb_value_new_text(places->columns[d].name, HB_NOWHERE));
             }
-            if ((i || j != 1) && lists_axes(config)) {
+            if ((i || j != 1) && (lists_axes(config) || hb_config_has(config, "design"))) {
                 memcpy(places->columns, given, places->count * sizeof *given);
                 return;
             }

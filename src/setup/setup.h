@@ -22,6 +22,7 @@ typedef struct {
     hb_factor noise_factor;         /* Of noise.by; else its name is NULL. */
     GPtrArray *matrices;            /* Those that the model borrows and the config does not own. */
     GPtrArray *open_keys;           /* If the prior is open, the settings made for it; else NULL. */
+    bool stated_parameters;         /* Whether the config itself names any to be learned. */
     bool transform_is_positive;     /* Whether there is one, and it is never below 0. */
     bool has_columns;     /* Whether the data are the rows of a table, and not an array. */
     bool named_by_design; /* Whether data.coordinates came from a points.csv's header. */

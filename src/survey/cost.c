@@ -12,6 +12,8 @@
 #include "survey/survey.h"
 
 enum { SAMPLE = 500, PATCHES = 3 };
+/* The data on which a design conditions exactly: by default, and at the most. */
+enum { USUALLY_EXACT = 4000, MOST_EXACT = 16384 };
 
 /* Reading a number that is not in the cache, and writing one as text. */
 static const double streamed = 20, written = 3000;
@@ -22,7 +24,10 @@ static hb_status rank_at(const hb_survey *survey, const hb_kernel *kernel, const
 {
     g_auto(hb_frame) places = {.rows = SAMPLE};
     hb_frame_gather(&places, &survey->candidates, 0, survey->candidates.count, 0, chosen);
-    const hb_frame sites = hb_survey_kernel_sites(survey, &places);
+    const hb_frame own = hb_survey_kernel_sites(survey, &places);
+    const hb_domain *domain = survey->setup.model->domain;
+    const bool embedded = !survey->on_sphere && !hb_config_has(survey->config, "design.kernel");
+    g_auto(hb_frame) sites = embedded ? hb_domain_embed(domain, &places) : hb_frame_copy(&own);
     g_autofree const double **axes = g_new(const double *, sites.count);
     const hb_points points = hb_points_of(&sites, 0, SAMPLE, axes);
     g_autofree double *gram = g_new(double, (size_t)SAMPLE *SAMPLE);
@@ -144,17 +149,26 @@ static bool has_spectrum(const hb_survey *survey)
     return survey->method.kind == HB_DRAWN && survey->method.process != HB_UNIFORM_SUBSET;
 }
 
+bool hb_survey_by_neighbours(const hb_survey *survey)
+{
+    const bool dense = !g_strcmp0(hb_config_text(survey->config, "sampler.backend"), "dense");
+    return hb_survey_measured(survey) > (dense ? MOST_EXACT : USUALLY_EXACT) &&
+           hb_neighbours_can_condition(survey->problem);
+}
+
 hb_status hb_survey_check_limits(hb_survey *survey, hb_error *err)
 {
     hb_config *config = survey->config;
     if (survey->method.kind == HB_OPTIMISED)
         HB_TRY(hb_optimal_check_size(survey->method.criterion, survey->candidates.rows,
                                      hb_config_place(config, "design.count"), err));
-    if (hb_survey_measured(survey) > HB_MAX_MEASURED) {
-        hb_reject(err, hb_config_place(config, "data.file"),
-                  "a design can build on at most %d measurements, and there are %zu",
-                  HB_MAX_MEASURED, hb_survey_measured(survey));
-        return hb_hint(err, "average neighbouring measurements, or keep those near the candidates");
+    if (hb_survey_measured(survey) > MOST_EXACT && !hb_survey_by_neighbours(survey)) {
+        hb_reject(
+            err, hb_config_place(config, "data.file"),
+            "a design under this model can build on at most %d measurements, and there are %zu",
+            MOST_EXACT, hb_survey_measured(survey));
+        return hb_hint(err, "a kernel prior, with no forward operator, takes any number; "
+                            "or average neighbouring measurements");
     }
     return has_spectrum(survey) ? gauge_rank(survey, err) : HB_OK;
 }
@@ -184,9 +198,16 @@ static sizes sizes_of(const hb_survey *survey)
     const hb_model *model = setup->model;
     const bool terms = model->groups->len || model->data.covariates.count;
     z.sites = at_nodes && !forward && !terms ? z.n : z.n + z.nodes;
+    if (hb_survey_by_neighbours(survey)) {
+        z.m = 0;
+        z.root = HB_NEIGHBOUR_COST * z.sites;
+        z.quick = false;
+        return z;
+    }
     if (prior->kernel) {
         z.value = HB_KERNEL_VALUE_COST;
         z.tabulates = z.sites > z.n || hb_config_has(config, "prior.scale") || survey->gridless ||
+                      model->domain->type == &hb_domain_geographic ||
                       hb_kernel_traits_of(prior->kernel).drifts;
         return z;
     }
@@ -216,7 +237,9 @@ static hb_estimate in_units(double operations, double numbers)
 hb_estimate hb_survey_conditioning_cost(const hb_survey *survey)
 {
     const sizes z = sizes_of(survey);
-    const double all = z.sites + z.m;
+    const double all = z.sites + z.m, data = hb_survey_measured(survey);
+    if (data > z.m)
+        return in_units(3e5 * data + z.sites * (2e6 + 10 * z.sites), 50 * data + 100 * z.sites);
     const double variances = z.quick ? 4000 * z.sites : fmin(z.n, z.nodes) * column(&z, z.n);
     const hb_gaussian *prior = survey->problem->prior;
     const hb_kernel_traits traits =

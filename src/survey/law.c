@@ -177,8 +177,9 @@ hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidate
         model->groups->len && !kernel
             ? hb_gaussian_extended(problem->prior, hb_model_effects(model))
             : hb_gaussian_keep(problem->prior);
-    const bool needs_products = survey->method.criterion == HB_A_OPTIMAL && !on_s2 && !field.map;
-    return hb_conditional_new(
+    const bool needs_products =
+        survey->method.criterion == HB_A_OPTIMAL && !model->domain->type->embed && !field.map;
+    return (hb_survey_by_neighbours(survey) ? hb_conditional_by_neighbours : hb_conditional_new)(
         &(hb_design_problem){
             kernel ? hb_source_of_kernel : hb_source_of_root, prior, survey->prior_scale, &observed,
             field.map ? &field : NULL, survey->measured ? &problem->data : NULL,

@@ -1,6 +1,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "setup/build.h"
 #include "setup/hyperpriors.h"
 #include "setup/likelihood.h"
 #include "setup/parameters.h"
@@ -41,6 +42,8 @@ static void note_stand_ins(const hb_survey *survey)
                        "variance 2 tau^2");
     if (hb_config_flag(survey->config, "prior.nonnegative"))
         hb_note(notes, "the design and its scores take the prior without its bound at 0");
+    if (hb_survey_by_neighbours(survey))
+        hb_note(notes, "the design and its scores take in the data by Vecchia's approximation");
     if (survey->setup.model->data.covariates.count >
         (hb_survey_has_candidates(survey) ? survey->terms.covariates.count : 0))
         hb_note(notes, "new measurements are taken at the data's mean covariates, unless they are "
@@ -53,15 +56,19 @@ hb_status hb_survey_model(hb_survey *survey, hb_error *err)
     const hb_model *model = setup->model;
     HB_TRY(refuse_what_designs_lack(survey, err));
     hb_setup_given_hyperpriors(setup);
-    HB_TRY(hb_setup_default_length(setup, err));
-    HB_TRY(hb_setup_map(setup, err));
-    HB_TRY(hb_setup_prior(setup, err));
+    HB_TRY(hb_setup_signal(setup, err));
     if (survey->measured)
         HB_TRY(hb_setup_likelihood(setup, err));
     HB_TRY(hb_setup_learned(setup, err));
     HB_TRY(hb_setup_relative_precisions(setup, err));
     for (guint g = 0; g < model->groups->len; g++) /* Where a new point belongs, unless it says. */
         g_array_index(model->groups, hb_factor, g).has_new = true;
+    return hb_survey_pose_at_medians(survey, err);
+}
+
+hb_status hb_survey_pose_at_medians(hb_survey *survey, hb_error *err)
+{
+    const hb_model *model = survey->setup.model;
     survey->theta[HB_SIGMA] = survey->theta[HB_DELTA] = 1;
     for (size_t d = 0; d < model->learned_count; d++)
         survey->theta[HB_PRECISIONS + d] = hb_learned_is_relative(&model->learned[d])

@@ -68,6 +68,16 @@ hb_status hb_survey_read(hb_survey *survey, hb_error *err)
     return HB_OK;
 }
 
+hb_status hb_survey_adopt_prior(hb_survey *survey, const hb_result *job, hb_error *err)
+{
+    const char *name = hb_json_string(job->facts, "default_prior");
+    hb_fact_set(survey->result, "default_prior", hb_json_text(name));
+    if (!survey->ledger.rehearsal)
+        hb_note(survey->result->notes, "the prior is %s, as in a run", name);
+    HB_TRY(hb_survey_pose_at_medians(survey, err));
+    return hb_survey_check_limits(survey, err);
+}
+
 void hb_survey_free(hb_survey *survey)
 {
     if (!survey)

@@ -66,6 +66,8 @@ typedef struct {
 hb_survey *hb_survey_new(hb_config *config, bool rehearsal);
 /* Reads all input, and gets as ready as it can without inference. */
 hb_status hb_survey_read(hb_survey *survey, hb_error *err);
+/* Call it once a job has replaced an open prior. */
+hb_status hb_survey_adopt_prior(hb_survey *survey, const hb_result *job, hb_error *err);
 /* All that depends on the hyperparameters, short of choosing. Call it if they had to be inferred.
  */
 hb_status hb_survey_get_ready(hb_survey *survey, const hb_result *inferred, hb_error *err);
@@ -122,6 +124,7 @@ hb_matrix *hb_survey_vectors(const hb_survey *survey, const hb_frame *places, si
 
 /* Builds the model, and its problem at the learned parameters' medians. */
 hb_status hb_survey_model(hb_survey *survey, hb_error *err);
+hb_status hb_survey_pose_at_medians(hb_survey *survey, hb_error *err); /* Only the latter. */
 /* Whether some hyperparameter is to be inferred from data.file. */
 bool hb_survey_must_infer(const hb_survey *survey);
 /* Settles the hyperparameters and learned parameters, and records where each came from. */
@@ -151,6 +154,8 @@ hb_status hb_survey_read_request(hb_survey *survey, hb_error *err);
 
 /* cost.c: quick for any design, once it has its model. */
 
+/* Whether the data are so many that Vecchia's approximation conditions on them. */
+bool hb_survey_by_neighbours(const hb_survey *survey);
 /* Refuses what is past the method's limits. The costs need it to have passed. */
 hb_status hb_survey_check_limits(hb_survey *survey, hb_error *err);
 hb_estimate hb_survey_conditioning_cost(const hb_survey *survey);

@@ -278,6 +278,48 @@ START_TEST(a_candidate_without_covariates_has_the_mean_ones)
 }
 END_TEST
 
+/* The field varies along lat alone, which the plainest prior would not know. */
+START_TEST(an_open_prior_is_the_one_that_a_run_chooses)
+{
+    g_autoptr(GString) table = g_string_new(_i ? "lon,lat,v\n" : "east,north,v\n");
+    for (int i = 0; i < 40; i++) {
+        const double x = 10 * fmod(i * 0.618034, 1), y = 50 + i / 4.0;
+        g_string_append_printf(table, "%g,%g,%g\n", x, y, sin(y) + sin(i * i) / 20);
+    }
+    scratch_file("y.csv", table->str);
+    design(QUIET
+           "data = { file = \"y.csv\"; value = v; }; domain.points = [8, 8]; sampler.draws = 100;"
+           "design = { method = a_optimal; count = 3; };",
+           _i ? "--set data.coordinates=[lon,lat]" : "--set data.coordinates=[east,north]");
+    run_hibis(0, _i ? "run d.cfg --out b --set data.coordinates=[lon,lat]"
+                    : "run d.cfg --out b --set data.coordinates=[east,north]");
+    g_autoptr(json_t) a = json_loads(scratch_text("a/design.json"), 0, NULL),
+                      b = json_loads(scratch_text("b/summary.json"), 0, NULL);
+    ck_assert_str_eq(hb_json_string(a, "default_prior"), hb_json_string(b, "default_prior"));
+    ck_assert_int_eq(strstr(scratch_text("a/config.cfg"), "geographic") != NULL, _i);
+    assert_relative(json_at("a/design.json", "hyperparameters", "noise_sd", "value"),
+                    json_at("b/summary.json", "parameters", "noise_sd", "q50"), 1e-9);
+    g_autofree char *points = g_strdup(scratch_text("a/points.csv"));
+    run_hibis(0, "design a/config.cfg --out c");
+    ck_assert_str_eq(scratch_text("c/points.csv"), points);
+}
+END_TEST
+
+/* A degree of longitude is shorter in the north, so covariances do not depend on the lag alone. */
+START_TEST(nodes_on_the_earth_are_as_any_candidates)
+{
+    const char *config = QUIET "domain = { shape = geographic; points = [6, 6]; lower = [0, 0];"
+                               "upper = [60, 80]; }; noise.sd = 0.1; prior.tau = 1;"
+                               "prior.kernel = { type = matern; length = 2000; };"
+                               "design = { method = a_optimal; count = 4; };";
+    design(config, "");
+    const double variance = score("mean_variance", "mean");
+    scratch_file("nodes.csv", scratch_text("a/variance.csv"));
+    design(config, "--set design.candidates=nodes.csv --set design.coordinates=[x,y]");
+    assert_relative(score("mean_variance", "mean"), variance, 1e-6);
+}
+END_TEST
+
 static const char *const spellings[][3] = {
     {"", "x,y\n0.1,0.5\n0.9,0.6\n", "name,y,x,\nW1,0.5,0.1,\nW2,0.6,0.9,\n"},
     {"domain.shape = sphere;", "lon,lat\n10,20\n40,50\n",
@@ -488,6 +530,8 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(stand_ins));
     tcase_add_loop_test(tests, covariates_groups_and_scales_are_honoured, 0,
                         G_N_ELEMENTS(with_effects));
+    tcase_add_loop_test(tests, an_open_prior_is_the_one_that_a_run_chooses, 0, 2);
+    tcase_add_test(tests, nodes_on_the_earth_are_as_any_candidates);
     tcase_add_test(tests, a_candidate_has_the_noise_of_its_level);
     tcase_add_test(tests, a_candidate_without_covariates_has_the_mean_ones);
     tcase_add_loop_test(tests, candidates_are_read_as_people_list_them, 0, G_N_ELEMENTS(spellings));
