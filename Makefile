@@ -84,7 +84,7 @@ $(BUILD)/%.o: %.c | libraries
 $(SOURCES:%.c=$(BUILD)/%.o): LANGUAGE += -fPIC -fno-semantic-interposition
 
 # The inner loops of sampling fuse multiply-adds.
-$(addprefix $(BUILD)/src/,base/random.o kernel/lanes.o solver/conditionals.o solver/pass.o): LANGUAGE += -ffp-contract=fast
+$(addprefix $(BUILD)/src/,base/random.o kernel/lanes.o linalg/banded.o solver/conditionals.o solver/pass.o): LANGUAGE += -ffp-contract=fast
 
 # The gnuplot scripts and the examples are compiled in.
 EXAMPLES := $(patsubst configs/%,%,$(sort $(wildcard configs/*.cfg configs/data/*)))

@@ -37,6 +37,13 @@ typedef struct {
  * job's threads, one at a time, and must not call the library. */
 typedef int hibis_progress(void *context, const char *stage, double done);
 
+/* A forward model of n unknowns and m data, as docs/simulators.md describes: y = F(u), and
+ * g = F'(u)^T r. Each returns 0; or 1 if the model is not defined at u; anything else ends the run.
+ * The arrays last only for the call. */
+typedef int hibis_forward_function(void *context, size_t n, const double *u, size_t m, double *y);
+typedef int hibis_adjoint_function(void *context, size_t n, const double *u, size_t m,
+                                   const double *r, double *g);
+
 const char *hibis_version(void);
 
 /* Jobs. After a failure *job is NULL. Paths in a text start from the working directory. */
@@ -60,6 +67,14 @@ hibis_status hibis_job_supply_sparse(hibis_job *job, const char *key, size_t row
                                      const double *values, hibis_error *error);
 hibis_status hibis_job_supply_table(hibis_job *job, const char *key, size_t rows, size_t count,
                                     const hibis_column *columns, hibis_error *error);
+
+/* In place of forward.library. `adjoint` and `context` may be NULL. Unless `thread_safe` is
+ * nonzero, only the thread that checks or runs the job calls them. */
+hibis_status hibis_job_supply_function(hibis_job *job, hibis_forward_function *forward,
+                                       hibis_adjoint_function *adjoint, void *context,
+                                       int thread_safe, hibis_error *error);
+/* As --allow-code does, if `allowed` is nonzero. A supplied function needs no such leave. */
+void hibis_job_allow_code(hibis_job *job, int allowed);
 
 /* 0, the default, uses every core. Results do not depend on it. */
 void hibis_job_set_threads(hibis_job *job, int threads);

@@ -7,7 +7,7 @@ _hibis() {
     if [[ $before == --set || $before == --threads ]]; then
         return
     elif [[ $word == -* ]]; then
-        choices=$("$1" --help | sed -n 's/^  \(-., \)\?\(--[a-z]*\).*/\2/p')
+        choices=$("$1" --help | sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p')
     elif ((COMP_CWORD == 1)); then
         choices=$("$1" --help | sed -n '/^Commands/,/^$/s/^  \([a-z]*\) .*/\1/p')
     elif [[ $before == example ]]; then

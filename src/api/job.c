@@ -155,6 +155,22 @@ hibis_status hibis_job_supply_table(hibis_job *job, const char *key, size_t rows
     return hb_api_status(supply_table(job, key, rows, count, columns, &err), &err, error);
 }
 
+hibis_status hibis_job_supply_function(hibis_job *job, hibis_forward_function *forward,
+                                       hibis_adjoint_function *adjoint, void *context,
+                                       int thread_safe, hibis_error *error)
+{
+    hb_error err;
+    g_autoptr(hb_input) input = hb_input_new("forward.library", ".txt");
+    input->code = (hb_code){forward, adjoint, context, thread_safe};
+    input->saved = g_strdup("The model was a function in the program that called hibis.\n");
+    return hb_api_status(hb_config_supply(job->draft, "forward.library", input, &err), &err, error);
+}
+
+void hibis_job_allow_code(hibis_job *job, int allowed)
+{
+    hb_config_allow_code(job->draft, allowed);
+}
+
 /* One call of hibis_check or hibis_run. */
 typedef struct {
     const hibis_job *job;

@@ -66,6 +66,8 @@ hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *
          NULL},
         {"resume", 0, 0, G_OPTION_ARG_NONE, &options->resume,
          "Go on with a sweep or a long run that was stopped", NULL},
+        {"allow-code", 0, 0, G_OPTION_ARG_NONE, &options->allow_code,
+         "Load and run the model that forward.library names", NULL},
         {"version", 0, 0, G_OPTION_ARG_NONE, &version,
          "Show the version, and the threads and CPU kernels in use", NULL},
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words, NULL, NULL},

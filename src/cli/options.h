@@ -9,7 +9,7 @@ typedef struct {
     char *out;          /* Or NULL. */
     char **sets;        /* NULL-terminated, or NULL. */
     int cores, threads; /* Those to keep busy, and as many of them as one process can. */
-    gboolean quiet, force, resume;
+    gboolean quiet, force, resume, allow_code;
 } hb_options;
 
 typedef struct hb_command {

@@ -26,6 +26,7 @@ hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error
         hb_become_worker();
     HB_TRY(after_rank_zero(
         hb_config_load(options->argument, (const char *const *)options->sets, config, err)));
+    hb_config_allow_code(*config, options->allow_code);
     if (hb_rank() > 0 && !hb_config_has(*config, "sweep"))
         _exit(HB_OK);
     return HB_OK;

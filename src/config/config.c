@@ -44,8 +44,11 @@ hb_config *hb_config_new(const char *path)
 
 hb_config *hb_config_copy(const hb_config *config)
 {
-    return assemble(config->path, hb_value_copy(config->values), hb_value_copy(config->defaults),
-                    hb_value_copy(config->sections), g_hash_table_ref(config->inputs));
+    hb_config *copy =
+        assemble(config->path, hb_value_copy(config->values), hb_value_copy(config->defaults),
+                 hb_value_copy(config->sections), g_hash_table_ref(config->inputs));
+    copy->allows_code = config->allows_code;
+    return copy;
 }
 
 void hb_config_free(hb_config *config)
@@ -230,6 +233,27 @@ hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_mat
     }
     *matrix = read;
     return HB_OK;
+}
+
+void hb_config_allow_code(hb_config *config, bool allowed)
+{
+    config->allows_code = allowed;
+}
+
+hb_status hb_config_code(hb_config *config, const char *key, hb_code *code, hb_error *err)
+{
+    const char *path = hb_config_text(config, key);
+    const hb_input *input = g_hash_table_lookup(config->inputs, path);
+    if (input) {
+        *code = input->code;
+        return code->forward ? HB_OK
+                             : hb_reject(err, HB_NOWHERE, "%s takes a function, not data", key);
+    }
+    if (config->allows_code)
+        return hb_code_load(path, code, err);
+    hb_reject(err, hb_config_place(config, key),
+              "%s is code, which could do whatever you can, so it is not loaded unasked", key);
+    return hb_hint(err, "add --allow-code if you trust %s", path);
 }
 
 static void resolve(hb_config *config, const char *key, hb_value *value)

@@ -58,6 +58,12 @@ hb_status hb_config_table(hb_config *config, const char *key, hb_table **table, 
 hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_matrix **matrix,
                            hb_error *err);
 
+/* No setting can allow a library to be loaded; only this can, for the config and its copies. */
+void hb_config_allow_code(hb_config *config, bool allowed);
+/* The function that was supplied for the setting, or the library that it names. The caller clears
+ * *code, even after a failure. */
+hb_status hb_config_code(hb_config *config, const char *key, hb_code *code, hb_error *err);
+
 /* How many `parameters` have a distribution, and a new NULL-terminated array of their names in the
  * order given, which is theirs in theta. The caller frees the array, but not the names. Marks
  * nothing used. */

@@ -53,6 +53,21 @@ const hb_setting hb_settings[] = {
      .meaning = "K as parallel beams, from this many angles over 180°."},
     {"forward.radon.detectors", WHOLE(1, 1e5), .otherwise = "one a cell",
      .meaning = "The beams at each angle."},
+    {"forward.diffusion.source", HB_SETTING_FORMULA, .alternatives = "K", .map = &hb_map_diffusion,
+     .meaning = "The data observe p, where −div(u grad p) is this formula in `x`, `y`, `z`: see "
+                "[Non-linear maps](simulators.md)."},
+    {"forward.diffusion.edge", HB_SETTING_FORMULA, .otherwise = "0", .map = &hb_map_diffusion,
+     .meaning = "p on the boundary. Given alone, it has no source."},
+    {"forward.diffusion.insulated", ONE_OF("left", "right", "bottom", "top", "front", "back"),
+     .most = 2 * HB_MOST_AXES,
+     .meaning = "The sides that nothing flows through: the lower and upper ends of x, y and z."},
+    {"forward.diffusion.elements", WHOLE(1, 1000), .otherwise = "1",
+     .meaning = "Finite elements along each side of a cell."},
+    {"forward.library", HB_SETTING_PATH, .alternatives = "K", .map = &hb_map_code,
+     .meaning = "[Your own model](simulators.md), as a shared library. It is loaded only under "
+                "`--allow-code`."},
+    {"forward.outputs", WHOLE(1, HB_MOST_NODES), .otherwise = "one a row of the data",
+     .meaning = "How many values that model gives."},
     {"forward.response", HB_SETTING_FORMULA, .otherwise = "`v`",
      .meaning = "The datum's mean, as a formula in `v` = Ku and the data's columns."},
 

@@ -12,6 +12,7 @@ struct hb_config {
     GHashTable *used;   /* Interned keys. */
     GHashTable *matrices; /* Those read so far, by interned path. */
     GHashTable *inputs;   /* Those supplied, by the same; copies of the config share it. */
+    bool allows_code;
 };
 
 /* A config with nothing but defaults. */

@@ -1,19 +1,21 @@
-/* An array or a table that a program supplies in place of a file. */
+/* An array, a table or a function that a program supplies in place of a file. */
 #pragma once
 
 #include "base/frame.h"
 #include "base/matrix.h"
 #include "io/folder.h"
 #include "io/table.h"
+#include "map/code.h"
 
 #define HB_INPUTS "inputs" /* Their subfolder in a result. */
 
-/* It holds one of three things, and does not change once it is shared. */
+/* It holds one of these things, and does not change once it is shared. */
 typedef struct {
     const char *path; /* Of its copy within a result's folder; interned. */
     hb_matrix *array;
     hb_frame table;
-    char *saved; /* Such a copy's text, which can only be saved again. */
+    char *saved;  /* Such a copy's text, which can only be saved again. */
+    hb_code code; /* Which is saved as that text. */
 } hb_input;
 
 /* An empty one, to be called HB_INPUTS/NAME and then `ending`. */

@@ -37,5 +37,12 @@ hb_status hb_map_open(const hb_map *map, const hb_context *context, const hb_sit
 
 bool hb_map_varies(const hb_map *map)
 {
-    return hb_formula_learned(map->given.formula);
+    return hb_formula_learned(map->given.formula) || hb_formula_learned(map->edge.formula);
+}
+
+void hb_map_clear(hb_map *map)
+{
+    hb_given_clear(&map->given);
+    hb_given_clear(&map->edge);
+    hb_code_clear(&map->code);
 }

@@ -3,6 +3,7 @@
 
 #include "domain/given.h"
 #include "domain/sites.h"
+#include "map/code.h"
 
 typedef struct hb_map hb_map;
 
@@ -27,6 +28,11 @@ typedef struct {
 hb_simulator hb_simulator_of(hb_operator *K); /* Takes it over. */
 void hb_simulator_clear(hb_simulator *simulator);
 
+/* Of one value and its adjoint; and of an open simulator. */
+typedef struct {
+    double seconds, bytes;
+} hb_map_cost;
+
 typedef struct {
     hb_siting siting;
     unsigned needs;               /* The domain's abilities. */
@@ -37,16 +43,26 @@ typedef struct {
     /* In its place, for a map that is not linear. */
     hb_status (*open)(const hb_map *map, const hb_context *context, const hb_sites *sites,
                       hb_simulator *simulator, hb_error *err);
+    hb_map_cost (*cost)(const hb_map *map, const hb_domain *domain);
 } hb_map_type;
 
 struct hb_map {
     const hb_map_type *type;
     hb_given given;
     size_t angles, detectors; /* Of parallel beams. */
+
+    /* Of a diffusion, whose source is `given`. Bits 2 d and 2 d + 1 are the ends of axis d. */
+    hb_given edge;
+    unsigned insulated;
+    size_t elements;
+
+    hb_code code;
 };
 
 extern const hb_map_type hb_map_identity, hb_map_formula, hb_map_matrix, hb_map_integral,
-    hb_map_blur, hb_map_rays, hb_map_radon;
+    hb_map_blur, hb_map_rays, hb_map_radon, hb_map_diffusion, hb_map_code;
+
+void hb_map_clear(hb_map *map);
 
 /* Of either kind of map. */
 hb_status hb_map_open(const hb_map *map, const hb_context *context, const hb_sites *sites,

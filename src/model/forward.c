@@ -93,14 +93,16 @@ static hb_status move_to(hb_forward *forward, const double *theta, hb_error *err
 {
     const hb_model *model = forward->model;
     const hb_map *map = &model->map;
-    const bool moved = memcmp(forward->theta + HB_PRECISIONS, theta + HB_PRECISIONS,
-                              model->learned_count * sizeof *theta) != 0;
-    memcpy(forward->theta, theta, sizeof forward->theta);
+    const bool moved = !theta || memcmp(forward->theta + HB_PRECISIONS, theta + HB_PRECISIONS,
+                                        model->learned_count * sizeof *theta) != 0;
+    if (theta)
+        memcpy(forward->theta, theta, sizeof forward->theta);
     if (forward->simulator.apply && !(moved && hb_map_varies(map)))
         return HB_OK;
     hb_simulator_clear(&forward->simulator);
     if (hb_model_is_indirect(model))
-        return hb_map_open(map, &(hb_context){model->domain, .theta = forward->theta},
+        return hb_map_open(map,
+                           &(hb_context){model->domain, .theta = theta ? forward->theta : NULL},
                            forward->sites, &forward->simulator, err);
     forward->simulator = hb_simulator_of(hb_operator_identity(forward->size));
     return HB_OK;
@@ -189,5 +191,48 @@ hb_status hb_forward_jacobian(hb_forward *forward, hb_operator **J, hb_error *er
                            outer = hb_operator_diagonal(rows, forward->response_slopes),
                            part = hb_operator_product(K, inner);
     *J = hb_operator_product(outer, part);
+    return HB_OK;
+}
+
+/* out = (F(f + step d) - F(f - step d)) / 2 step */
+static hb_status difference_along(hb_forward *forward, const double *f, const double *d,
+                                  double step, double *out, hb_error *err)
+{
+    const size_t n = forward->size, m = forward->sites->count;
+    g_autofree double *moved = g_new(double, n + m);
+    for (int side = -1; side <= 1; side += 2) {
+        cblas_daxpy(n, side * step, d, 1, memcpy(moved, f, n * sizeof *f), 1);
+        HB_TRY(hb_forward_apply(forward, NULL, moved, NULL, side < 0 ? moved + n : out, err));
+    }
+    cblas_daxpby(m, -0.5 / step, moved + n, 1, 0.5 / step, out, 1);
+    return HB_OK;
+}
+
+hb_status hb_forward_test_adjoint(hb_forward *forward, const double *f, const double *sizes,
+                                  double tolerance, double *miss, hb_error *err)
+{
+    const size_t n = forward->size, m = forward->sites->count;
+    g_autofree double *d = g_new(double, 2 * (n + m));
+    double *r = d + n, *g = r + m, *change = g + n;
+    *miss = 0;
+    for (int probe = 0; probe < 3; probe++) {
+        hb_rng rng = hb_rng_stream(1, HB_STREAM_PROBES, probe);
+        hb_rng_normals(&rng, n + m, d);
+        for (size_t j = 0; j < n; j++)
+            d[j] *= sizes[j];
+        HB_TRY(hb_forward_apply(forward, NULL, f, NULL, change, err));
+        HB_TRY(hb_forward_adjoint(forward, r, g, err));
+        const double claimed = cblas_ddot(n, g, 1, d, 1);
+        double least = NAN;
+        for (int digits = 2; digits <= 8 && !(least <= tolerance); digits++) {
+            const hb_status status = difference_along(forward, f, d, pow(10, -digits), change, err);
+            if (status == HB_FAILED || (status != HB_OK && digits == 8 && isnan(least)))
+                return status;
+            if (status == HB_OK)
+                least = fmin(least, fabs(claimed - cblas_ddot(m, r, 1, change, 1)) /
+                                        (fmax(cblas_dnrm2(m, change, 1), fabs(claimed)) + 1e-300));
+        }
+        *miss = fmax(*miss, least);
+    }
     return HB_OK;
 }

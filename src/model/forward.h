@@ -5,6 +5,7 @@
  * f is at the nodes or, where there is no forward map, at the sites. */
 #pragma once
 
+#include "base/random.h"
 #include "model/model.h"
 
 /* Whether any of the three is not linear. */
@@ -40,3 +41,9 @@ hb_status hb_forward_adjoint(hb_forward *forward, const double *r, double *g, hb
 /* J itself. Of a map that is not linear it takes an adjoint for each site or, failing that, a
  * difference for each node. */
 hb_status hb_forward_jacobian(hb_forward *forward, hb_operator **J, hb_error *err);
+
+/* Sets *miss to how far g . d is from r . J d, over the usual size of that, for a few random r and
+ * d, whose entries have these `sizes`. J d is a central difference at f, whose step shrinks until
+ * the two are within `tolerance`. */
+hb_status hb_forward_test_adjoint(hb_forward *forward, const double *f, const double *sizes,
+                                  double tolerance, double *miss, hb_error *err);

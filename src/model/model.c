@@ -57,7 +57,7 @@ void hb_model_free(hb_model *model)
     if (!model)
         return;
     hb_model_forget_prior(model);
-    hb_given_clear(&model->map.given);
+    hb_map_clear(&model->map);
     hb_given_clear(&model->likelihood.covariance);
     hb_domain_free(model->likelihood.grid);
     hb_domain_free(model->domain);

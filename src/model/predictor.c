@@ -44,6 +44,8 @@ static hb_status find_map(const hb_model *model, const hb_context *context, cons
     else if (like && like->sites.rows == predictor->sites.rows &&
              !(sites && hb_formula_learned(model->map.given.formula)))
         predictor->K = hb_operator_keep(like->K);
+    else if (sites && !model->map.type->at)
+        return hb_reject(err, model->map.given.quote.place, "no sampler takes a non-linear map");
     else if (sites)
         return model->map.type->at(&model->map, context, sites, &predictor->K, err);
     else

@@ -191,6 +191,9 @@ static hb_status infer(hb_job *job, hb_error *err)
 
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
 {
+    const hb_code *code = &job->setup.model->map.code;
+    if (code->forward && !code->thread_safe)
+        job->threads = 1;
     job->sampling.progress = progress;
     const hb_status status = infer(job, err);
     if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)

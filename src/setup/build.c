@@ -12,6 +12,7 @@
 #include "setup/pictures.h"
 #include "setup/refusals.h"
 #include "setup/simulate.h"
+#include "setup/simulators.h"
 #include "setup/suspects.h"
 
 /* Swaps a design's sites for the data that a simulation would otherwise have everywhere. */
@@ -113,6 +114,15 @@ hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
     if (designed->count)
         observe_only(setup, designed);
     HB_TRY(hb_setup_signal(setup, err));
+    if (hb_prior_is_open(setup->config) &&
+        hb_domain_embedded_axes(setup->model->domain) <= HB_MAX_EMBEDDED) {
+        setup->open_keys = g_ptr_array_new_with_free_func(g_free);
+        g_ptr_array_add(setup->open_keys, g_strdup("parameters.length"));
+    }
+    HB_TRY(hb_setup_default_length(setup, err));
+    HB_TRY(hb_setup_map(setup, err));
+    HB_TRY(hb_setup_prior(setup, err));
+    HB_TRY(hb_try_code(setup, err));
     HB_TRY(hb_setup_likelihood(setup, err));
     HB_TRY(hb_setup_complete(setup, err));
     HB_TRY(hb_setup_learned(setup, err));

@@ -49,7 +49,10 @@ static size_t count_sites(const hb_setup *setup)
         return setup->data_grid->size;
     if (setup->model->map.given.matrix)
         return setup->model->map.given.matrix->rows;
-    return setup->model->data.rays.count ? setup->model->data.listed : setup->unknowns;
+    if (hb_config_has(setup->config, "forward.library") &&
+        hb_config_has(setup->config, "forward.outputs"))
+        return hb_config_integer(setup->config, "forward.outputs");
+    return hb_own_rows_key(setup->config) ? setup->model->data.listed : setup->unknowns;
 }
 
 static hb_status check_count(const hb_setup *setup, size_t count, hb_error *err)

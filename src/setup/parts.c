@@ -7,6 +7,7 @@
 #include "setup/files.h"
 #include "setup/kernel.h"
 #include "setup/pictures.h"
+#include "setup/simulators.h"
 
 hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
                            hb_given *given, hb_error *err)
@@ -52,6 +53,7 @@ hb_status hb_setup_matrices(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     hb_model *model = setup->model;
+    HB_TRY(hb_setup_simulator_defaults(setup, err));
     if (hb_config_has(config, "forward.matrix")) {
         HB_TRY(given_file(setup, "forward.matrix", false, &model->map.given, err));
         setup->unknowns = model->map.given.matrix->columns;
@@ -80,6 +82,8 @@ hb_status hb_setup_map(hb_setup *setup, hb_error *err)
         return HB_OK;
     map->type = row->map;
     map->given.quote = hb_config_quote(setup->config, row->key);
+    if (map->type->open)
+        return (map->type == &hb_map_code ? hb_setup_code : hb_setup_diffusion)(setup, err);
     if (row->type == HB_SETTING_PATH && !map->given.matrix)
         return given_file(setup, row->key, true, &map->given, err);
     return map->type->variables

@@ -68,6 +68,7 @@ hb_status hb_refuse_clashes(hb_config *config, hb_error *err)
     const bool correlated =
         is_on(config, "noise.covariance") || is_on(config, "noise.covariance_matrix");
     const bool tabulated = is_on(config, "data.file") && !is_picture(config, "data.file");
+    const bool diffuses = hb_chosen_map(config) && hb_chosen_map(config)->map == &hb_map_diffusion;
     const struct {
         const char *key;
         bool clashes;
@@ -79,6 +80,15 @@ hb_status hb_refuse_clashes(hb_config *config, hb_error *err)
         {"forward.radon.detectors", !is_on(config, "forward.radon.angles"),
          "forward.radon has detectors, but no angles",
          "add forward.radon.angles, or leave forward.radon out"},
+        {"forward.diffusion", !diffuses && hb_chosen_map(config),
+         "forward.diffusion is one forward map, and another is given too", "keep one of them"},
+        {"forward.diffusion", !diffuses, "forward.diffusion has no source and no edge, so p is 0",
+         "give forward.diffusion.source or forward.diffusion.edge"},
+        {"forward.diffusion", hb_chosen_shape(config) == &hb_domain_geographic,
+         "forward.diffusion needs a flat box, not degrees of longitude and latitude",
+         "project the coordinates, and leave domain.shape out"},
+        {"forward.library", hb_chosen_map(config) != hb_setting_find("forward.library"),
+         "forward.library is one forward map, and another is given too", "keep one of them"},
         {"prior.scale", curved && hb_chosen_map(config),
          "on the sphere prior.scale cannot go with a forward operator", "leave one of them out"},
         {"prior.transform", curved && hb_chosen_map(config),
