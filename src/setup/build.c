@@ -114,14 +114,6 @@ hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
     if (designed->count)
         observe_only(setup, designed);
     HB_TRY(hb_setup_signal(setup, err));
-    if (hb_prior_is_open(setup->config) &&
-        hb_domain_embedded_axes(setup->model->domain) <= HB_MAX_EMBEDDED) {
-        setup->open_keys = g_ptr_array_new_with_free_func(g_free);
-        g_ptr_array_add(setup->open_keys, g_strdup("parameters.length"));
-    }
-    HB_TRY(hb_setup_default_length(setup, err));
-    HB_TRY(hb_setup_map(setup, err));
-    HB_TRY(hb_setup_prior(setup, err));
     HB_TRY(hb_try_code(setup, err));
     HB_TRY(hb_setup_likelihood(setup, err));
     HB_TRY(hb_setup_complete(setup, err));
