@@ -84,13 +84,6 @@ typedef union {
     int64_t bits;
 } word;
 
-/* Of numbers that are not negative. A comparison of reals would become a branch. */
-HB_INLINE double at_most(double x, double limit)
-{
-    const word a = {x}, b = {limit}, least = {.bits = MIN(a.bits, b.bits)};
-    return least.real;
-}
-
 /* exp(-z) = 2^k exp(f) for 0 <= z < 700, to rounding, by a Chebyshev polynomial. */
 HB_INLINE double falling(double z)
 {
@@ -108,42 +101,44 @@ HB_INLINE double falling(double z)
                                2.4801485448150653e-05,
                                2.7640194893747896e-06,
                                2.763265216954066e-07};
-    const double f2 = f * f, f4 = f2 * f2;
-    const double low = c[0] + f * c[1] + f2 * (c[2] + f * c[3]),
-                 middle = c[4] + f * c[5] + f2 * (c[6] + f * c[7]),
-                 high = c[8] + f * c[9] + f2 * c[10];
-    word result = {low + f4 * (middle + f4 * high)};
+    const double square = f * f;
+    double even = c[10], odd = c[9];
+#pragma GCC unroll 4
+    for (size_t power = 8; power > 0; power -= 2) {
+        even = even * square + c[power];
+        odd = odd * square + c[power - 1];
+    }
+    word result = {even * square + (odd * f + c[0])};
     result.bits += (int64_t)((uint64_t)k.bits << 52);
     return result.real;
 }
 
-/* Adds (c0 + c1 z + c2 z^2) e^-z at the distances z between the points u. Those beyond 64 count as
- * 64, which keeps a factorisation clear of subnormal numbers. */
+/* Adds (c0 + c1 z + c2 z^2) e^-z at the distances z between the points u. Those beyond c3 count as
+ * c3, which keeps a factorisation clear of subnormal numbers. Each row finds the next one's
+ * distances, so that the slow square roots run beside the exponentials. */
 HB_INLINE void add_matern_in(size_t dimension, size_t size, const double *restrict u,
                              const double *c, double *restrict out)
 {
-    const double c0 = c[0], c1 = c[1], c2 = c[2];
+    const double c0 = c[0], c1 = c[1], c2 = c[2], far = c[3];
     _Alignas(64) double z[HB_LANE_POINTS * HB_LANES];
     for (size_t i = 0; i < size; i++) {
-        for (size_t j = 0; j < i; j++) {
-#pragma omp simd
+        const size_t next = MIN(i + 1, size - 1) * HB_LANES;
+        memset(z + i * HB_LANES, 0, HB_LANES * sizeof *z);
+        for (size_t j = 0; j <= i * HB_LANES; j += HB_LANES, out += HB_LANES) {
+#pragma omp simd simdlen(HB_LANES)
             for (size_t l = 0; l < HB_LANES; l++) {
+                const double now = z[j + l];
                 double sum = 0;
 #pragma GCC unroll 4
                 for (size_t d = 0; d < dimension; d++) {
-                    const double gap =
-                        u[(d * size + i) * HB_LANES + l] - u[(d * size + j) * HB_LANES + l];
+                    const double *x = u + d * size * HB_LANES + l, gap = x[next] - x[j];
                     sum = d ? sum + gap * gap : gap * gap;
                 }
-                z[j * HB_LANES + l] = sqrt(at_most(sum, 64 * 64));
+                const double distance = sqrt(sum);
+                z[j + l] = MIN(distance, far);
+                out[l] += (c0 + now * (c1 + now * c2)) * falling(now);
             }
         }
-#pragma omp simd
-        for (size_t k = 0; k < i * HB_LANES; k++)
-            out[k] += (c0 + z[k] * (c1 + z[k] * c2)) * falling(z[k]);
-        out += i * HB_LANES;
-        for (size_t l = 0; l < HB_LANES; l++)
-            *out++ += c0;
     }
 }
 
@@ -164,7 +159,7 @@ HB_VECTORISED static void add_matern(const hb_kernel *k, double nu, double weigh
                     u[d * span + i + l] += factor * (x[e * span + i + l] - last[l]);
         }
     }
-    const double c[] = {weight, nu > 1 ? weight : 0, nu > 2 ? weight / 3 : 0};
+    const double c[] = {weight, nu > 1 ? weight : 0, nu > 2 ? weight / 3 : 0, 64 + nu};
     switch (k->dimension) {
     case 1:
         add_matern_in(1, size, u, c, out);

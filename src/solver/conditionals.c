@@ -3,82 +3,110 @@
 #include "base/simd.h"
 #include "kernel/lanes.h"
 
-enum { PANEL = 4 };
+/* A tile of so many rows and columns is held in registers. So is a vector of WIDTH lanes, which a
+ * loop over lanes would send through memory. */
+enum { ROWS = 2, PANEL = 4, WIDTH = 4, STEP = HB_LANES / WIDTH };
+typedef double lanes __attribute__((vector_size(WIDTH * sizeof(double)), may_alias));
 
 #define EACH_LANE(l) _Pragma("omp simd") for (size_t l = 0; l < HB_LANES; l++)
 #define UNROLLED(head) _Pragma("GCC unroll 4") for (head)
+#define EACH(i, count) UNROLLED (size_t i = 0; i < (count); i++)
 
 HB_INLINE double *entry(double *A, size_t i, size_t j)
 {
     return A + hb_lane_row(i) + j * HB_LANES;
 }
 
-/* Factorises the panel's own triangle, leaving the reciprocals of its diagonal, but for entry m. */
+/* Takes from a tile at (i, first) the products of the columns before it. The tile at the diagonal
+ * is a triangle. */
+HB_INLINE void reduce(double *A, size_t i, size_t first, size_t rows, lanes tile[][PANEL])
+{
+    EACH(r, rows)
+    EACH(j, PANEL)
+    if (j <= r || rows < PANEL)
+        tile[r][j] = *(lanes *)entry(A, i + r, first + j);
+    for (size_t k = 0; k < first; k++)
+        EACH(r, rows)
+    EACH(j, PANEL)
+    if (j <= r || rows < PANEL)
+        tile[r][j] -= *(lanes *)entry(A, i + r, k) * *(lanes *)entry(A, first + j, k);
+}
+
+/* The panel's own triangle. It leaves the reciprocals of the diagonal, but for entry m. */
 HB_INLINE void factorise_corner(double *A, size_t first, size_t m)
 {
-    UNROLLED (size_t j = 0; j < PANEL; j++) {
-        if (first + j == m)
-            return;
-        double *pivot = entry(A, first + j, first + j);
-        EACH_LANE (l)
-            pivot[l] = 1 / sqrt(pivot[l]);
-        UNROLLED (size_t i = j + 1; i < PANEL; i++) {
-            double *below = entry(A, first + i, first + j);
-            EACH_LANE (l)
-                below[l] *= pivot[l];
-            UNROLLED (size_t k = j + 1; k <= i; k++) {
-                const double *other = entry(A, first + k, first + j);
-                EACH_LANE (l)
-                    below[(k - j) * HB_LANES + l] -= below[l] * other[l];
+    lanes tile[PANEL][PANEL];
+    reduce(A, first, first, PANEL, tile);
+    EACH(r, PANEL)
+    {
+        EACH(j, r + 1)
+        {
+            EACH(k, j)
+            tile[r][j] -= tile[r][k] * tile[j][k];
+            if (j < r) {
+                tile[r][j] *= tile[j][j];
+            } else if (r < PANEL - 1 || first + r < m) {
+                lanes root;
+#pragma omp simd
+                for (size_t l = 0; l < WIDTH; l++)
+                    root[l] = sqrt(tile[r][r][l]);
+                tile[r][r] = 1 / root;
             }
+            *(lanes *)entry(A, first + r, first + j) = tile[r][j];
         }
     }
 }
 
-/* Solves for a later row's part of the panel, and takes the panel's share from the rest of it. */
 HB_INLINE void eliminate(double *A, size_t first, size_t i)
 {
-    double *row = entry(A, i, first);
-    _Alignas(64) double own[PANEL][HB_LANES];
-    UNROLLED (size_t j = 0; j < PANEL; j++) {
-        const double *corner = entry(A, first + j, first);
-        EACH_LANE (l) {
-            double sum = row[j * HB_LANES + l];
-            UNROLLED (size_t k = 0; k < j; k++)
-                sum -= own[k][l] * corner[k * HB_LANES + l];
-            row[j * HB_LANES + l] = own[j][l] = sum * corner[j * HB_LANES + l];
+    lanes tile[ROWS][PANEL];
+    reduce(A, i, first, ROWS, tile);
+    EACH(j, PANEL)
+    {
+        const lanes *corner = (lanes *)entry(A, first + j, first);
+        EACH(r, ROWS)
+        {
+            EACH(k, j)
+            tile[r][j] -= tile[r][k] * corner[k * STEP];
+            *(lanes *)entry(A, i + r, first + j) = tile[r][j] *= corner[j * STEP];
         }
     }
-    const double *other = entry(A, first + PANEL, first);
-    for (size_t j = first + PANEL; j <= i; other += ++j * HB_LANES) {
-        double *target = entry(A, i, j);
-        EACH_LANE (l) {
-            double sum = target[l];
-            UNROLLED (size_t k = 0; k < PANEL; k++)
-                sum -= own[k][l] * other[k * HB_LANES + l];
-            target[l] = sum;
-        }
+}
+
+/* The last row's weights for so many rows of the panel, and their share of the earlier ones. */
+HB_INLINE void substitute(double *A, size_t first, size_t rows, size_t m)
+{
+    lanes weights[PANEL], *last = (lanes *)entry(A, m, 0);
+    EACH(back, rows)
+    {
+        const size_t j = rows - 1 - back;
+        weights[j] = last[(first + j) * STEP];
+        EACH(r, back)
+        weights[j] -= weights[j + 1 + r] * *(lanes *)entry(A, first + j + 1 + r, first + j);
+        last[(first + j) * STEP] = weights[j] *= *(lanes *)entry(A, first + j, first + j);
+    }
+    for (size_t k = 0; k < first; k++) {
+        lanes sum = last[k * STEP];
+        EACH(r, rows)
+        sum -= weights[r] * *(lanes *)entry(A, first + r, k);
+        last[k * STEP] = sum;
     }
 }
 
 /* Cholesky's L, whose last row then becomes the weights and the variance. */
 HB_VECTORISED static void regress(size_t m, double *A)
 {
-    double *last = entry(A, m, 0);
     for (size_t first = 0; first < m; first += PANEL) {
-        factorise_corner(A, first, m);
-        for (size_t i = first + PANEL; i <= m; i++)
-            eliminate(A, first, i);
+        EACH(part, STEP)
+        factorise_corner(A + part * WIDTH, first, m);
+        for (size_t i = first + PANEL; i <= m; i += ROWS)
+            for (size_t l = 0; l < HB_LANES; l += WIDTH)
+                eliminate(A + l, first, i);
     }
-    for (size_t i = m; i-- > 0;) {
-        const double *row = entry(A, i, 0);
-        _Alignas(64) double weight[HB_LANES];
-        EACH_LANE (l)
-            weight[l] = last[i * HB_LANES + l] *= row[i * HB_LANES + l];
-        for (size_t j = 0; j < i * HB_LANES; j += HB_LANES)
-            EACH_LANE (l)
-                last[j + l] -= weight[l] * row[j + l];
-    }
+    for (size_t first = m + 1; first > 0; first -= PANEL)
+        for (size_t l = 0; l < HB_LANES; l += WIDTH)
+            first > m ? substitute(A + l, first - PANEL, PANEL - 1, m)
+                      : substitute(A + l, first - PANEL, PANEL, m);
 }
 
 void hb_conditionals(const hb_evidence *evidence, const hb_points *places,
