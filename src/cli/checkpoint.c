@@ -90,7 +90,7 @@ static void forecast(hb_checkpoint_file *self, double share)
         self->mark = now;
         self->share_at_mark = share;
     }
-    if (self->forecast || now < self->mark + trial)
+    if (self->forecast || now < self->mark + trial || share <= self->share_at_mark)
         return;
     self->forecast = true;
     const double whole = (now - self->mark) / (share - self->share_at_mark);

@@ -2,6 +2,7 @@
 
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
+#include <string.h>
 
 #include "model/fixed_effects.h"
 #include "model/groups.h"
@@ -222,6 +223,15 @@ static bool fixed_effects_vary(const hb_model *model)
            hb_formula_learned(model->prior.scale.formula);
 }
 
+bool hb_model_only_law_varies(const hb_model *model)
+{
+    bool others = fixed_effects_vary(model) || hb_formula_learned(model->prior.mean.formula) ||
+                  hb_formula_learned(model->likelihood.covariance.formula);
+    for (size_t d = 0; d < model->learned_count; d++)
+        others |= hb_learned_is_relative(&model->learned[d]);
+    return !others;
+}
+
 static hb_status pose(const hb_model *model, const hb_context *context, bool whole,
                       hb_problem **posed, hb_error *err)
 {
@@ -266,6 +276,18 @@ hb_status hb_model_at_ratios(const hb_model *model, const double *learned, bool 
     for (size_t d = 0; d < model->learned_count; d++)
         theta[HB_PRECISIONS + d] = learned[d];
     return hb_model_at(model, theta, whole, problem, err);
+}
+
+hb_status hb_model_kernel_at_ratios(const hb_model *model, const double *learned, hb_gaussian **law,
+                                    hb_error *err)
+{
+    double theta[HB_MAX_THETA] = {1, 1};
+    memcpy(theta + HB_PRECISIONS, learned, model->learned_count * sizeof *theta);
+    HB_TRY(hb_model_law(model, &(hb_context){model->domain, .theta = theta}, law, err));
+    const double *axes[HB_MAX_EMBEDDED];
+    const hb_frame *sites = &model->typical->data.sites;
+    const hb_points points = hb_points_of(sites, 0, sites->rows, axes);
+    return hb_kernel_admits((*law)->kernel, &points, err);
 }
 
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err)

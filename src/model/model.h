@@ -81,6 +81,11 @@ hb_status hb_model_at(const hb_model *model, const double *theta, bool whole, hb
 /* The same from the learned parameters alone, of which a precision is its ratio to its unit. */
 hb_status hb_model_at_ratios(const hb_model *model, const double *learned, bool whole,
                              hb_problem **problem, hb_error *err);
+/* Whether the learned parameters move nothing but the law of w. If so, and that is a kernel's, the
+ * latter gives all of the problem that changes. */
+bool hb_model_only_law_varies(const hb_model *model);
+hb_status hb_model_kernel_at_ratios(const hb_model *model, const double *learned, hb_gaussian **law,
+                                    hb_error *err);
 /* Sets `typical`, for a model that has its law and its fixed effects. */
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
 

@@ -44,8 +44,8 @@ static void turn_to_marginal(hb_job *job)
     job->result->config = hb_config_format(config);
 }
 
-static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
-                              int threads, hb_solver **solver, hb_error *err)
+static hb_status new_solver(const hb_models *models, const double *values, hb_use use, int threads,
+                            hb_solver **solver, hb_error *err)
 {
     hb_job *job = models->context;
     g_autoptr(hb_problem) problem = NULL;
@@ -56,6 +56,25 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
     HB_TRY(hb_solver_new(problem, job->solver, use, threads, solver, err));
     (*solver)->owned = g_steal_pointer(&problem);
     return HB_OK;
+}
+
+/* On a share of the data, posing them anew would cost more than the solver's own work. */
+static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
+                              int threads, hb_solver **solver, hb_error *err)
+{
+    hb_job *job = models->context;
+    const hb_model *model = job->setup.model;
+    if (use != HB_ONE_LAMBDA || !job->solver->borrow || !hb_model_only_law_varies(model))
+        return new_solver(models, values, use, threads, solver, err);
+    g_autoptr(hb_gaussian) law = NULL;
+    HB_TRY(hb_model_kernel_at_ratios(model, values, &law, err));
+    g_mutex_lock(&job->lending);
+    if (job->lender && job->lender->problem->share != models->share)
+        g_clear_pointer(&job->lender, hb_solver_free);
+    const hb_status status =
+        job->lender ? HB_OK : new_solver(models, values, use, threads, &job->lender, err);
+    g_mutex_unlock(&job->lending);
+    return status == HB_OK ? hb_solver_under(job->lender, law, solver, err) : status;
 }
 
 static hb_status plan(hb_job *job, hb_error *err)
@@ -172,6 +191,7 @@ static hb_status infer(hb_job *job, hb_error *err)
         HB_TRY(settle_neighbours(job, err));
         HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     }
+    g_clear_pointer(&job->lender, hb_solver_free);
     lap(job, "seconds.sampling", &clock);
 
     hb_find_parameters(job, &posterior);
@@ -207,6 +227,8 @@ void hb_job_free(hb_job *job)
 {
     if (!job)
         return;
+    hb_solver_free(job->lender);
+    g_mutex_clear(&job->lending);
     hb_ordering_release(job->ordering);
     g_free(job->scores);
     g_free(job->validation.level_of);

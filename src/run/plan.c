@@ -258,6 +258,7 @@ static hb_status tune_ordering(const hb_models *models, const double *values, do
     g_autoptr(hb_problem) problem = NULL;
     if (values && models->count)
         HB_TRY(models->pose(models, values, &problem, err));
+    g_clear_pointer(&job->lender, hb_solver_free);
     hb_ordering_release(job->ordering);
     typical->ordering = job->ordering =
         hb_ordering_new(problem ? problem : typical, typical, lambda, 0, job->threads);
@@ -269,6 +270,7 @@ void hb_job_use_solver(hb_job *job, const hb_solver_type *solver)
     const hb_model *model = job->setup.model;
     hb_models *models = &job->models;
     job->solver = solver;
+    g_clear_pointer(&job->lender, hb_solver_free);
     models->problem = model->typical;
     models->count = model->learned_count;
     models->learned = model->learned;

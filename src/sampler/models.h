@@ -30,7 +30,8 @@ typedef struct hb_models {
     hb_status (*tune)(const struct hb_models *models, const double *values, double lambda,
                       hb_error *err);
     /* Set it in a copy of the models: under 1, solvers for integrals alone estimate them from that
-     * share of the conditionals, a fixed and weighted sample. 0 stands for 1. */
+     * share of the conditionals, a fixed and weighted sample. 0 stands for 1. Solvers of two
+     * shares must not exist at once. */
     double share;
     double integral_seconds; /* What a solver for one lambda costs at a share of 1. */
 } hb_models;

@@ -21,15 +21,15 @@ HB_INLINE double *entry(double *A, size_t i, size_t j)
  * is a triangle. */
 HB_INLINE void reduce(double *A, size_t i, size_t first, size_t rows, lanes tile[][PANEL])
 {
-    EACH(r, rows)
-    EACH(j, PANEL)
-    if (j <= r || rows < PANEL)
-        tile[r][j] = *(lanes *)entry(A, i + r, first + j);
+    EACH (r, rows)
+        EACH (j, PANEL)
+            if (j <= r || rows < PANEL)
+                tile[r][j] = *(lanes *)entry(A, i + r, first + j);
     for (size_t k = 0; k < first; k++)
-        EACH(r, rows)
-    EACH(j, PANEL)
-    if (j <= r || rows < PANEL)
-        tile[r][j] -= *(lanes *)entry(A, i + r, k) * *(lanes *)entry(A, first + j, k);
+        EACH (r, rows)
+            EACH (j, PANEL)
+                if (j <= r || rows < PANEL)
+                    tile[r][j] -= *(lanes *)entry(A, i + r, k) * *(lanes *)entry(A, first + j, k);
 }
 
 /* The panel's own triangle. It leaves the reciprocals of the diagonal, but for entry m. */
@@ -37,12 +37,10 @@ HB_INLINE void factorise_corner(double *A, size_t first, size_t m)
 {
     lanes tile[PANEL][PANEL];
     reduce(A, first, first, PANEL, tile);
-    EACH(r, PANEL)
-    {
-        EACH(j, r + 1)
-        {
-            EACH(k, j)
-            tile[r][j] -= tile[r][k] * tile[j][k];
+    EACH (r, PANEL) {
+        EACH (j, r + 1) {
+            EACH (k, j)
+                tile[r][j] -= tile[r][k] * tile[j][k];
             if (j < r) {
                 tile[r][j] *= tile[j][j];
             } else if (r < PANEL - 1 || first + r < m) {
@@ -61,13 +59,11 @@ HB_INLINE void eliminate(double *A, size_t first, size_t i)
 {
     lanes tile[ROWS][PANEL];
     reduce(A, i, first, ROWS, tile);
-    EACH(j, PANEL)
-    {
+    EACH (j, PANEL) {
         const lanes *corner = (lanes *)entry(A, first + j, first);
-        EACH(r, ROWS)
-        {
-            EACH(k, j)
-            tile[r][j] -= tile[r][k] * corner[k * STEP];
+        EACH (r, ROWS) {
+            EACH (k, j)
+                tile[r][j] -= tile[r][k] * corner[k * STEP];
             *(lanes *)entry(A, i + r, first + j) = tile[r][j] *= corner[j * STEP];
         }
     }
@@ -77,18 +73,17 @@ HB_INLINE void eliminate(double *A, size_t first, size_t i)
 HB_INLINE void substitute(double *A, size_t first, size_t rows, size_t m)
 {
     lanes weights[PANEL], *last = (lanes *)entry(A, m, 0);
-    EACH(back, rows)
-    {
+    EACH (back, rows) {
         const size_t j = rows - 1 - back;
         weights[j] = last[(first + j) * STEP];
-        EACH(r, back)
-        weights[j] -= weights[j + 1 + r] * *(lanes *)entry(A, first + j + 1 + r, first + j);
+        EACH (r, back)
+            weights[j] -= weights[j + 1 + r] * *(lanes *)entry(A, first + j + 1 + r, first + j);
         last[(first + j) * STEP] = weights[j] *= *(lanes *)entry(A, first + j, first + j);
     }
     for (size_t k = 0; k < first; k++) {
         lanes sum = last[k * STEP];
-        EACH(r, rows)
-        sum -= weights[r] * *(lanes *)entry(A, first + r, k);
+        EACH (r, rows)
+            sum -= weights[r] * *(lanes *)entry(A, first + r, k);
         last[k * STEP] = sum;
     }
 }
@@ -97,8 +92,8 @@ HB_INLINE void substitute(double *A, size_t first, size_t rows, size_t m)
 HB_VECTORISED static void regress(size_t m, double *A)
 {
     for (size_t first = 0; first < m; first += PANEL) {
-        EACH(part, STEP)
-        factorise_corner(A + part * WIDTH, first, m);
+        EACH (part, STEP)
+            factorise_corner(A + part * WIDTH, first, m);
         for (size_t i = first + PANEL; i <= m; i += ROWS)
             for (size_t l = 0; l < HB_LANES; l += WIDTH)
                 eliminate(A + l, first, i);

@@ -40,14 +40,33 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, h
     return HB_OK;
 }
 
+hb_status hb_solver_under(const hb_solver *lender, hb_gaussian *prior, hb_solver **created,
+                          hb_error *err)
+{
+    g_autoptr(hb_solver) solver = g_memdup2(lender, sizeof *lender);
+    solver->borrows = true;
+    solver->owned = g_memdup2(lender->problem, sizeof *lender->problem);
+    solver->owned->prior = hb_gaussian_keep(prior);
+    solver->problem = solver->system.problem = solver->owned;
+    HB_TRY(
+        solver->type->borrow(lender->state, &solver->system, &solver->state, &solver->traits, err));
+    *created = g_steal_pointer(&solver);
+    return HB_OK;
+}
+
 void hb_solver_free(hb_solver *solver)
 {
     if (!solver)
         return;
     if (solver->state)
         solver->type->destroy(solver->state);
-    hb_whitened_clear(&solver->data);
-    hb_problem_free(solver->owned);
+    if (solver->borrows) {
+        hb_gaussian_release(solver->owned->prior);
+        g_free(solver->owned);
+    } else {
+        hb_whitened_clear(&solver->data);
+        hb_problem_free(solver->owned);
+    }
     g_free(solver);
 }
 

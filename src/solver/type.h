@@ -106,6 +106,11 @@ typedef struct {
     hb_status (*move)(const void *self, hb_state *state, const double *weights, bool tuning,
                       hb_error *err);
     void (*start)(const void *self, hb_state *state); /* NULL if zeros will do. */
+
+    /* Optional: `create` for a system that differs from the lender's only in its prior. The lender
+     * outlives *self. */
+    hb_status (*borrow)(const void *lender, const hb_system *system, void **self, hb_traits *traits,
+                        hb_error *err);
 } hb_solver_type;
 
 extern const hb_solver_type hb_solver_spectral, hb_solver_circulant, hb_solver_dense,

@@ -34,6 +34,7 @@ typedef struct {
     size_t count;    /* Of the conditionals that `integrate` takes. */
     uint32_t *which; /* Their sites, and the weight of each; NULL for all. */
     double *counts;
+    bool borrows; /* All of that but the system. */
 } vecchia;
 
 static const char *obstacle_to(const hb_problem *problem, const hb_workload *workload)
@@ -147,7 +148,9 @@ static void thin(vecchia *self, double share)
 
 static void destroy(void *backend)
 {
-    vecchia *self = backend;
+    g_autofree vecchia *self = backend;
+    if (self->borrows)
+        return;
     hb_ordering_release(self->ordering);
     g_free(self->gains);
     g_free(self->noise);
@@ -157,11 +160,10 @@ static void destroy(void *backend)
     hb_matrix_free(self->Z);
     g_free(self->which);
     g_free(self->counts);
-    g_free(self);
 }
 
 /* From the sites' ratios of signal to noise. */
-HB_VECTORISED static hb_traits traits_of(const vecchia *self)
+HB_VECTORISED static hb_status find_traits(const vecchia *self, hb_traits *traits, hb_error *err)
 {
     const hb_problem *problem = self->system->problem;
     hb_points sites = self->ordering->sites;
@@ -177,7 +179,8 @@ HB_VECTORISED static hb_traits traits_of(const vecchia *self)
         most = MAX(most, ratio);
     }
     const size_t rows = problem->data.map->rows;
-    return (hb_traits){rows, sum / rows, 1024 * DBL_EPSILON * most};
+    *traits = (hb_traits){rows, sum / rows, 1024 * DBL_EPSILON * most};
+    return sum > 0 && isfinite(sum) ? HB_OK : hb_not_definite(err);
 }
 
 static hb_status create(const hb_system *system, void **created, hb_traits *traits, hb_error *err)
@@ -198,8 +201,16 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     const double share = fmax(problem->share, self->Y ? 200.0 * self->Y->columns / sites : 0);
     if (problem->share > 0 && share < 1 && system->use < HB_ONE_DRAW)
         thin(self, share);
-    *traits = traits_of(self);
-    return traits->typical > 0 && isfinite(traits->typical) ? HB_OK : hb_not_definite(err);
+    return find_traits(self, traits, err);
+}
+
+static hb_status borrow(const void *lender, const hb_system *system, void **created,
+                        hb_traits *traits, hb_error *err)
+{
+    vecchia *self = *created = g_memdup2(lender, sizeof *self);
+    self->system = system;
+    self->borrows = true;
+    return find_traits(self, traits, err);
 }
 
 static hb_evidence evidence_at(const vecchia *self, double lambda, size_t m)
@@ -542,4 +553,5 @@ const hb_solver_type hb_solver_vecchia = {
     .integrate = integrate,
     .moments = moments,
     .draw = draw,
+    .borrow = borrow,
 };
