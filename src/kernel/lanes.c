@@ -211,15 +211,30 @@ static void add_any(const hb_kernel *k, double weight, size_t size, const double
     }
 }
 
+/* The smoothness of a kernel that add_matern can take; else 0. */
+static double half_integer(const hb_kernel *k)
+{
+    return k->parts                                             ? 0
+           : g_str_equal(k->type->name, "exponential")          ? 0.5
+           : g_str_equal(k->type->name, "matern") && !k->matern ? hb_kernel_number(k, 0)
+                                                                : 0;
+}
+
+double hb_kernel_lane_cost(const hb_kernel *kernel)
+{
+    double sum = kernel->parts ? 0 : half_integer(kernel) ? 1 : 2.5;
+    for (size_t i = 0; kernel->parts && i < kernel->parts->len; i++)
+        sum += hb_kernel_lane_cost(kernel->parts->pdata[i]);
+    return sum;
+}
+
 static void add(const hb_kernel *k, double weight, size_t size, const double *x, double *out)
 {
     if (k->parts && !k->is_product) {
         for (size_t i = 0; i < k->parts->len; i++)
             add(k->parts->pdata[i], weight * k->weight, size, x, out);
-    } else if (!k->parts && g_str_equal(k->type->name, "exponential")) {
-        add_matern(k, 0.5, weight * k->weight, size, x, out);
-    } else if (!k->parts && g_str_equal(k->type->name, "matern") && !k->matern) {
-        add_matern(k, hb_kernel_number(k, 0), weight * k->weight, size, x, out);
+    } else if (half_integer(k)) {
+        add_matern(k, half_integer(k), weight * k->weight, size, x, out);
     } else {
         add_any(k, weight, size, x, out);
     }

@@ -14,6 +14,8 @@ static inline size_t hb_lane_row(size_t i)
 /* Coordinate d of point i in lane l is x[(d * size + i) * HB_LANES + l], and k(x_i, x_j) goes to
  * out[hb_lane_row(i) + j * HB_LANES + l] for j <= i. The kernel must not be a matrix. */
 void hb_kernel_lanes(const hb_kernel *kernel, size_t size, const double *x, double *out);
+/* Roughly its time, in units of a Matern 3/2 kernel's. */
+double hb_kernel_lane_cost(const hb_kernel *kernel);
 
 /* A linear map of coordinates. */
 typedef struct {

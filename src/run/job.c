@@ -29,19 +29,26 @@ static hb_status add_search_seconds(hb_job *job, hb_error *err)
     return hb_target_add_seconds(&job->models, job->sampler->independent, &job->seconds, err);
 }
 
-/* The result's config names the sampler that ran. */
-static void turn_to_marginal(hb_job *job)
+/* The result's config names the sampler and the back end that ran. */
+static void record_plan(hb_job *job)
 {
     hb_config *config = job->setup.config;
+    hb_config_resolve_text(config, "sampler.method", job->sampler->name);
+    hb_config_resolve_text(config, "sampler.backend", job->solver->name);
+    hb_fact_set(job->result, "method", json_string(job->sampler->name));
+    hb_fact_set(job->result, "backend", json_string(job->solver->name));
+    g_free(job->result->config);
+    job->result->config = hb_config_format(config);
+}
+
+static void turn_to_marginal(hb_job *job)
+{
     hb_note(job->result->notes,
             "the posterior is too irregular for the %s sampler, so the marginal one ran",
             job->sampler->name);
     job->sampler = &hb_sampler_marginal;
-    job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
-    hb_config_resolve_text(config, "sampler.method", job->sampler->name);
-    hb_fact_set(job->result, "method", json_string(job->sampler->name));
-    g_free(job->result->config);
-    job->result->config = hb_config_format(config);
+    job->sampling.burn_in = hb_config_integer(job->setup.config, "sampler.burn_in");
+    record_plan(job);
 }
 
 static hb_status new_solver(const hb_models *models, const double *values, hb_use use, int threads,
@@ -80,6 +87,7 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
 static hb_status plan(hb_job *job, hb_error *err)
 {
     const bool named = hb_config_has(job->setup.config, "sampler.method");
+    job->names_backend = hb_config_has(job->setup.config, "sampler.backend");
     job->models = (hb_models){.threads = 1, .build = build_solver, job, pose_problem};
     if (job->setup.open_keys)
         HB_TRY(hb_choose_default_prior(job, err));
@@ -141,26 +149,38 @@ static void lap(hb_job *job, const char *path, double *clock)
     hb_fact_set(job->result, path, json_real(hb_fact(job->result, path) + *clock - before));
 }
 
-/* Vecchia's neighbours are settled at a rough mode, unless the sampler does that itself. */
+/* Vecchia's neighbours are settled at the sampler's start, or else at a rough mode. */
 static hb_status settle_neighbours(hb_job *job, hb_error *err)
 {
-    hb_models models = job->models;
-    const bool settles = job->sampler == &hb_sampler_importance && models.count > 0;
-    if (!models.tune || (settles && job->ordering))
-        return HB_OK;
-    HB_TRY(models.tune(&models, NULL, NAN, err));
-    if (settles)
-        return HB_OK;
-    models.threads = job->threads;
-    hb_laplace fit = hb_laplace_rough(&models, job->sampling.progress);
-    double x[HB_MOST_COORDINATES];
-    for (size_t d = 0; d <= models.count; d++)
-        x[d] = d < models.count ? hb_learned_extent(&models.learned[d]).centre : NAN;
-    HB_TRY(hb_laplace_try(&fit, x, err));
+    hb_models *models = &job->models;
+    if (job->sampling.start_point)
+        return hb_models_tune(models, job->sampling.start_point, err);
+    HB_TRY(models->tune(models, NULL, NAN, err));
+    hb_laplace fit = hb_laplace_rough(models, job->sampling.progress);
+    fit.models.threads = job->threads;
+    fit.preliminary = true;
+    HB_TRY(hb_laplace_try_usual(&fit, err));
     if (fit.mode.log_density == -INFINITY)
         return HB_OK;
     HB_TRY(hb_laplace_climb(&fit, -INFINITY, err));
-    return hb_models_tune(&models, fit.mode.x, err);
+    return hb_models_tune(models, fit.mode.x, err);
+}
+
+static hb_status check_approximation(hb_job *job, hb_error *err)
+{
+    if (!job->models.tune)
+        return HB_OK;
+    HB_TRY(settle_neighbours(job, err));
+    hb_job_use_solver(job, job->solver);
+    const double error = hb_ordering_error(job->ordering);
+    if (job->names_backend || !(error > HB_LARGE_ERROR) || !hb_job_plan_exactly(job))
+        return HB_OK;
+    hb_note(job->result->notes,
+            "Vecchia's approximation would be off by about %.1g sd, so the dense back end ran",
+            error);
+    hb_fact_set(job->result, "backend_reason", json_string("Vecchia's error is large"));
+    record_plan(job);
+    return HB_OK;
 }
 
 /* The field is summarised from the solver's moments, or else from the chains' draws. */
@@ -169,8 +189,8 @@ static hb_status infer(hb_job *job, hb_error *err)
     double clock = hb_seconds();
     HB_TRY(hb_progress_check(job->sampling.progress, "factorising", 0, err));
     g_autoptr(hb_solver) solver = NULL;
+    HB_TRY(check_approximation(job, err));
     hb_models models = job->models;
-    HB_TRY(settle_neighbours(job, err));
     if (models.count == 0)
         HB_TRY(
             hb_solver_new(models.problem, job->solver, HB_EVERYTHING, job->threads, &solver, err));
@@ -188,7 +208,6 @@ static hb_status infer(hb_job *job, hb_error *err)
     if (posterior.declined) {
         hb_posterior_clear(&posterior);
         turn_to_marginal(job);
-        HB_TRY(settle_neighbours(job, err));
         HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     }
     g_clear_pointer(&job->lender, hb_solver_free);

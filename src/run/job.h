@@ -18,6 +18,7 @@ typedef struct {
     hb_result *result; /* Until the job has run, only its description of the problem is filled. */
     const hb_sampler *sampler;
     const hb_solver_type *solver;
+    bool names_backend;      /* Whether the user did. */
     double choosing_seconds; /* Roughly what the choice of a default prior takes. */
     hb_models models;
     struct hb_ordering *ordering; /* That Vecchia's solvers share. */

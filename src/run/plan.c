@@ -301,6 +301,27 @@ static void prefer_importance(hb_job *job, const hb_estimate *chosen)
         job->sampler = thorough;
 }
 
+bool hb_job_plan_exactly(hb_job *job)
+{
+    const double patience = 100;
+    const hb_sampler *sampler = job->sampler;
+    const hb_solver_type *solver = job->solver;
+    const hb_choice dense = solver_for(job, sampler, false, "dense");
+    if (!dense.type)
+        return false;
+    hb_job_use_solver(job, dense.type);
+    if (job->sampling.may_decline && job->models.count &&
+        solving_seconds(job, &dense.estimate) > patience)
+        job->sampler = &hb_sampler_importance;
+    if (solving_seconds(job, &dense.estimate) <= patience) {
+        job->sampling.burn_in *= !job->sampler->independent;
+        return true;
+    }
+    job->sampler = sampler;
+    hb_job_use_solver(job, solver);
+    return false;
+}
+
 static hb_status read_start_point(hb_job *job, hb_error *err)
 {
     const char *key = "sampler.start.point";

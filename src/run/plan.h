@@ -8,3 +8,6 @@
 void hb_job_use_solver(hb_job *job, const hb_solver_type *solver);
 hb_status hb_job_plan(hb_job *job, hb_error *err);
 hb_tally hb_job_tally(const hb_job *job);
+/* Turns from Vecchia's solver to the dense one if that is worth the wait, and says whether it is.
+ */
+bool hb_job_plan_exactly(hb_job *job);

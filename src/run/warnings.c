@@ -4,6 +4,7 @@
 
 #include "result/parameter.h"
 #include "run/findings.h"
+#include "solver/ordering.h"
 #include "summary/diagnostics.h"
 
 static const char *mixing_hint(const hb_job *job)
@@ -225,6 +226,19 @@ void hb_note_what_is_missing(const hb_job *job)
             obstacle ? obstacle : "noise this small loses it in the back end's rounding");
 }
 
+/* An error of e sd adds e^2 to the squared error, which the bands allow for. */
+static void check_neighbours(const hb_job *job)
+{
+    const double error = job->solver == &hb_solver_vecchia ? hb_ordering_error(job->ordering) : 0;
+    if (error > 0.5)
+        hb_result_warn(job->result,
+                       "a Matern kernel, with any cycle or trend in data.covariates; or, on up to "
+                       "about 10,000 data, sampler.backend = \"dense\"",
+                       "Vecchia's approximation is off by about %.1g sd: under this kernel, far "
+                       "data tell what near ones do not",
+                       error);
+}
+
 void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
 {
     size_t i = 0;
@@ -250,6 +264,7 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
     if (!job->solver->moments && !job->borrows)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
                      hb_fact(job->result, "field.rhat"));
+    check_neighbours(job);
     if (posterior->obstacle.status != HB_OK)
         hb_result_warn(job->result,
                        "narrow the hyperpriors under `parameters` to where the model holds",

@@ -43,7 +43,6 @@ typedef struct {
 static hb_status find_mode(hb_laplace *fit, const hb_sampling *sampling, hb_error *err)
 {
     const hb_models *models = &fit->models;
-    double x[MOST];
     if (sampling->start_point) {
         HB_TRY(hb_laplace_try(fit, sampling->start_point, err));
     } else {
@@ -53,15 +52,8 @@ static hb_status find_mode(hb_laplace *fit, const hb_sampling *sampling, hb_erro
         if (search.modes->len)
             HB_TRY(hb_laplace_try(fit, g_array_index(search.modes, hb_mode, 0).x, err));
     }
-    const bool started = fit->mode.log_density > -INFINITY;
-    for (int offset = -2; !started && offset <= 1; offset++) {
-        for (size_t d = 0; d < models->count; d++) {
-            const hb_extent extent = hb_learned_extent(&models->learned[d]);
-            x[d] = extent.centre + offset * fmin(extent.width, 1);
-        }
-        x[models->count] = NAN;
-        HB_TRY(hb_laplace_try(fit, x, err));
-    }
+    if (fit->mode.log_density == -INFINITY)
+        HB_TRY(hb_laplace_try_usual(fit, err));
     HB_TRY(hb_laplace_climb(fit, -INFINITY, err));
     return hb_laplace_finish(fit, err);
 }

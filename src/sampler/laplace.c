@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/parallel.h"
+#include "solver/ordering.h"
 
 enum { MOST = HB_MOST_COORDINATES, MOST_STEPS = 60 };
 
@@ -21,9 +22,10 @@ hb_laplace hb_laplace_rough(const hb_models *models, const hb_progress *progress
 {
     hb_laplace fit = {*models, progress, hb_target_of(models, progress).size,
                       .mode.log_density = -INFINITY};
-    const double least_share =
-        models->tune ? fmin(least_conditionals / models->problem->data.map->rows, 1) : 1;
-    fit.models.share = CLAMP(rough_seconds / models->integral_seconds, least_share, 1);
+    const double data = models->problem->data.map->rows,
+                 conditionals = CLAMP(data * rough_seconds / models->integral_seconds,
+                                      least_conditionals, HB_VERY_MANY_SITES);
+    fit.models.share = models->tune ? fmin(conditionals / data, 1) : 1;
     hb_fail(&fit.obstacle, HB_NOWHERE, "there is no start that the hyperpriors allow");
     return fit;
 }
@@ -40,7 +42,7 @@ static hb_status evaluate_one(void *context, size_t i, G_GNUC_UNUSED int thread,
     const batch *b = context;
     const hb_models *models = &b->fit->models;
     hb_hyperstate *state = &b->states[i];
-    double key[MOST + 1] = {b->seed ? -1.0 : models->share + b->fit->tuned};
+    double key[MOST + 1] = {b->seed ? -1.0 : models->share + b->fit->preliminary};
     memcpy(key + 1, state->x, (models->count + 1) * sizeof *key);
     const hb_memo memo = {"laplace", models->count + 2, key, state, sizeof *state};
     if (hb_progress_recall(b->fit->progress, memo))
@@ -72,6 +74,21 @@ hb_status hb_laplace_try(hb_laplace *fit, const double *x, hb_error *err)
     HB_TRY(hb_laplace_evaluate(fit, 1, &state, NULL, 0, err));
     if (state.log_density > fit->mode.log_density)
         fit->mode = state;
+    return HB_OK;
+}
+
+hb_status hb_laplace_try_usual(hb_laplace *fit, hb_error *err)
+{
+    const hb_models *models = &fit->models;
+    for (int offset = -2; offset <= 1; offset++) {
+        double x[MOST];
+        for (size_t d = 0; d < models->count; d++) {
+            const hb_extent extent = hb_learned_extent(&models->learned[d]);
+            x[d] = extent.centre + offset * fmin(extent.width, 1);
+        }
+        x[models->count] = NAN;
+        HB_TRY(hb_laplace_try(fit, x, err));
+    }
     return HB_OK;
 }
 
@@ -249,10 +266,7 @@ hb_status hb_laplace_climb(hb_laplace *fit, double floor, hb_error *err)
 hb_status hb_laplace_finish(hb_laplace *fit, hb_error *err)
 {
     hb_models *models = &fit->models;
-    bool stale = fit->tuned = models->tune;
-    HB_TRY(hb_models_tune(models, fit->mode.x, err));
-    while (stale || models->share < 1) {
-        stale = false;
+    while (models->share < 1) {
         models->share = models->share < 1.0 / 12 ? 6 * models->share : 1;
         HB_TRY(hb_laplace_evaluate(fit, 1, &fit->mode, NULL, 0, err));
         if (fit->mode.log_density == -INFINITY)

@@ -18,7 +18,7 @@ typedef struct {
     double axes[HB_MOST_COORDINATES][HB_MOST_COORDINATES];
     double sigma_slopes[HB_MOST_COORDINATES]; /* Of log sigma, in each coordinate. */
     double seconds;                           /* Roughly what it has cost so far. */
-    bool tuned;                               /* Whether the models have been, at a mode. */
+    bool preliminary;                         /* Whether the models are yet to be tuned. */
     hb_error obstacle;                        /* Why the latest start was not valid. */
 } hb_laplace;
 
@@ -26,6 +26,8 @@ typedef struct {
 hb_laplace hb_laplace_rough(const hb_models *models, const hb_progress *progress);
 /* Moves to x if the density is higher there. A NaN for t stands for a typical value. */
 hb_status hb_laplace_try(hb_laplace *fit, const double *x, hb_error *err);
+/* The same at a few points about the priors' centres. */
+hb_status hb_laplace_try_usual(hb_laplace *fit, hb_error *err);
 /* Climbs to the mode. The normal law is fitted too, unless the log density stays below `floor`. */
 hb_status hb_laplace_climb(hb_laplace *fit, double floor, hb_error *err);
 /* Carries a fit over to all the data. */

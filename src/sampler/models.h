@@ -46,6 +46,5 @@ hb_status hb_models_problem(const hb_models *models, const double *z, hb_problem
                             hb_error *err);
 hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use, int threads,
                            hb_solver **solver, hb_error *err);
-/* `tune` at those coordinates followed by log lambda, if there is anything to tune. Updates
- * integral_seconds. */
-hb_status hb_models_tune(hb_models *models, const double *x, hb_error *err);
+/* `tune` at those coordinates followed by log lambda. */
+hb_status hb_models_tune(const hb_models *models, const double *x, hb_error *err);

@@ -1,6 +1,5 @@
 #include "sampler/sampler.h"
 
-#include "solver/ordering.h"
 #include <math.h>
 
 void hb_posterior_clear(hb_posterior *posterior)
@@ -38,20 +37,10 @@ hb_status hb_models_solver(const hb_models *models, const double *z, hb_use use,
     return models->build(models, values_at(models, z, values), use, threads, solver, err);
 }
 
-static double conditional_seconds(const hb_models *models)
-{
-    const hb_ordering *ordering = models->problem->ordering;
-    return hb_conditional_seconds(ordering ? ordering->data.m : HB_USUAL_NEIGHBOURS);
-}
-
-hb_status hb_models_tune(hb_models *models, const double *x, hb_error *err)
+hb_status hb_models_tune(const hb_models *models, const double *x, hb_error *err)
 {
     double values[HB_MAX_LEARNED];
-    const double before = conditional_seconds(models);
-    if (models->tune)
-        HB_TRY(models->tune(models, values_at(models, x, values), exp(x[models->count]), err));
-    models->integral_seconds *= conditional_seconds(models) / before;
-    return HB_OK;
+    return models->tune(models, values_at(models, x, values), exp(x[models->count]), err);
 }
 
 /* Problems share the parts that no parameter moves. */

@@ -226,14 +226,14 @@ typedef struct {
     double patient;
 } budget;
 
-static const budget for_data = {0.005, 47, 0.05}, for_targets = {0.03, 63, 3},
+static const budget for_data = {0.005, 31, 0.025}, for_targets = {0.03, 63, 3},
                     for_draws = {0.005, 31, 0.1};
 
 /* Each m is held against the next but one. */
 static hb_neighbourhood settle(sample *s, const budget *b)
 {
     static const size_t ladder[] = {11, 15, 23, 31, 47, 63, 95, 127, 191, 255};
-    const double negligible = 0.01, small = 0.07, large = 0.15;
+    const double negligible = 0.01, small = 0.07;
     double logs[G_N_ELEMENTS(ladder)];
     for (size_t k = 0;; k++) {
         logs[k] = mean_log_variance(s, ladder[k]);
@@ -243,7 +243,7 @@ static hb_neighbourhood settle(sample *s, const budget *b)
         const double seconds = s->population * hb_conditional_seconds(ladder[k - 1]);
         const bool raise = (error > negligible && seconds < b->brief) ||
                            (error > small && ladder[k - 1] <= b->usual) ||
-                           (error > large && seconds < b->patient);
+                           (error > HB_LARGE_ERROR && seconds < b->patient);
         if (!raise || k + 1 == G_N_ELEMENTS(ladder))
             return (hb_neighbourhood){ladder[k - 2], error};
     }
@@ -281,7 +281,9 @@ hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted
     hb_ordering *o = g_atomic_rc_box_new0(hb_ordering);
     find_sites(o, problem);
     plant_other(o, problem->prior->kernel);
-    o->data = (hb_neighbourhood){m ? m : HB_USUAL_NEIGHBOURS, NAN};
+    const size_t usual =
+        o->sites.count > HB_VERY_MANY_SITES ? HB_FEW_NEIGHBOURS : HB_USUAL_NEIGHBOURS;
+    o->data = (hb_neighbourhood){m ? m : usual, NAN};
     o->targets = (hb_neighbourhood){m ? m : HB_USUAL_TARGET_NEIGHBOURS, NAN};
     if (m == 0 && !isnan(lambda))
         settle_both(o, problem, wanted, lambda);
@@ -337,6 +339,11 @@ hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int 
     path->data = settle(&s, &for_draws);
     find_neighbours(path, o->sites.count, threads);
     return path;
+}
+
+double hb_ordering_error(const hb_ordering *ordering)
+{
+    return fmax(ordering->data.error, ordering->targets.error);
 }
 
 hb_ordering *hb_ordering_keep(const hb_ordering *ordering)

@@ -44,7 +44,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_ordering, hb_ordering_release)
 /* Its multiples are spread evenly modulo 1. */
 #define HB_GOLDEN 0.6180339887498949
 
-enum { HB_USUAL_NEIGHBOURS = 23, HB_USUAL_TARGET_NEIGHBOURS = 47 };
+/* Past so many sites the usual number is the lesser one, and a rough climb sees no more. */
+enum {
+    HB_USUAL_NEIGHBOURS = 23,
+    HB_FEW_NEIGHBOURS = 15,
+    HB_USUAL_TARGET_NEIGHBOURS = 47,
+    HB_VERY_MANY_SITES = 6000
+};
+
+/* The greater of the data's and the targets', and the most that passes without more ado. */
+double hb_ordering_error(const hb_ordering *ordering);
+#define HB_LARGE_ERROR 0.15
 
 /* New arrays: the diagonal of a view's map; the gains g, by which each whitened datum sees the
  * field; and each site's noise 1 / sum g^2. */

@@ -60,11 +60,12 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const double m = problem->ordering ? problem->ordering->data.m : HB_USUAL_NEIGHBOURS,
                  nrhs = problem->flat_count + 1;
     const double levels = problem->data.Z ? problem->data.Z->columns : 0;
-    const double sweep =
-        size * (hb_conditional_seconds(m) + nrhs * (m + nrhs / 10) * 1e-9 + (levels > 0) * 1e-6) +
-        pow(levels, 3) / HB_OPERATIONS_A_SECOND;
-    const double moments =
-        2 * sweep + fmax(targets, 0) * 2 * hb_conditional_seconds(HB_USUAL_TARGET_NEIGHBOURS);
+    const double dearer = 0.4 + 0.6 * hb_kernel_lane_cost(problem->prior->kernel);
+    const double sweep = size * (dearer * hb_conditional_seconds(m) +
+                                 nrhs * (m + nrhs / 10) * 1e-9 + (levels > 0) * 1e-6) +
+                         pow(levels, 3) / HB_OPERATIONS_A_SECOND;
+    const double moments = 2 * sweep + fmax(targets, 0) * 2 * dearer *
+                                           hb_conditional_seconds(HB_USUAL_TARGET_NEIGHBOURS);
     return (hb_estimate){
         .obstacle = obstacle_to(problem, workload),
         .seconds =

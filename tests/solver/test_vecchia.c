@@ -155,11 +155,14 @@ START_TEST(the_error_is_as_reported)
 }
 END_TEST
 
-static hb_result *result_by(survey *s, const char *backend)
+static hb_result *result_by(survey *s, const char *backend, bool groups)
 {
-    g_autofree char *rest =
-        g_strdup_printf(GRID "prior.kernel = { type = matern; }; sampler.backend = %s;", backend);
-    *s = survey_of(300, PLANE "covariates = [\"height\"];", rest);
+    g_autofree char *rest = g_strdup_printf(
+        GRID
+        "prior.kernel = { type = matern; }; sampler.backend = %s; output.validate_by = shift; %s",
+        backend, groups ? "prior.group_sd = 0.3; sampler.method = importance;" : "");
+    *s = survey_of(groups ? 150 : 300,
+                   groups ? PLANE "groups = team;" : PLANE "covariates = height;", rest);
     hb_error err;
     assert_ok(hb_job_run(s->job, NULL, &err));
     s->problem = NULL;
@@ -169,10 +172,12 @@ static hb_result *result_by(survey *s, const char *backend)
 START_TEST(the_posterior_is_the_dense_one)
 {
     g_auto(survey) a = {0}, b = {0};
-    const hb_result *got = result_by(&a, "vecchia"), *want = result_by(&b, "dense");
+    const hb_result *got = result_by(&a, "vecchia", _i), *want = result_by(&b, "dense", _i);
     ck_assert_double_lt(hb_fact(got, "vecchia.likelihood.error"), 0.02);
     ck_assert_double_eq_tol(hb_fact(got, "log_evidence"), hb_fact(want, "log_evidence"), 0.5);
     assert_relative(hb_fact(got, "leave_one_out.rmse"), hb_fact(want, "leave_one_out.rmse"), 0.005);
+    assert_relative(hb_fact(got, "validation.rmse"), hb_fact(want, "validation.rmse"), 0.005);
+    assert_relative(hb_fact(got, "predictions.rmse"), hb_fact(want, "predictions.rmse"), 0.005);
     for (size_t k = 0; k < hb_parameter_count(want); k++) {
         const hb_parameter p = hb_parameter_at(got, k), q = hb_parameter_at(want, k);
         ck_assert_double_eq_tol(p.q50, q.q50, 0.15 * q.sd);
@@ -183,6 +188,61 @@ START_TEST(the_posterior_is_the_dense_one)
     for (size_t j = 2; j < v->count; j++)
         for (size_t i = 0; i < v->rows; i++)
             ck_assert_double_eq_tol(u->columns[j].values[i], v->columns[j].values[i], 0.1 * sds[i]);
+}
+END_TEST
+
+/* Far data tell of a cycle, and of the next one, what near ones do not. */
+START_TEST(a_large_error_is_mended_or_told)
+{
+    g_autofree char *rest =
+        g_strdup_printf("domain.points = 20; noise.sd = 1; prior.tau = 1; sampler.backend = %s;"
+                        "prior.kernel = { type = periodic; period = 0.003; length = 0.02; };",
+                        _i ? "vecchia" : "[]");
+    g_auto(survey) s = survey_of(1001, LINE, rest);
+    s.problem = NULL;
+    hb_error err;
+    ck_assert_ptr_eq(s.job->solver, &hb_solver_vecchia);
+    assert_ok(hb_job_run(s.job, NULL, &err));
+    const hb_result *result = s.job->result;
+    ck_assert_str_eq(hb_fact_text(result, "backend"), _i ? "vecchia" : "dense");
+    ck_assert(_i || strstr(result->config, "backend = \"dense\""));
+    bool warns = false;
+    for (guint k = 0; k < result->warnings->len; k++)
+        warns |= strstr(result->warnings->pdata[k], "Vecchia") != NULL;
+    ck_assert_int_eq(warns, _i);
+}
+END_TEST
+
+#define LEARNS "parameters.a = { distribution = lognormal; meanlog = -1; sdlog = 1; };"
+#define FIXED GRID "prior.kernel = { type = matern; length = 0.3; };"
+
+/* Only in the first does nothing but the kernel vary. */
+START_TEST(a_borrowing_solver_is_as_a_new_one)
+{
+    static const char *const cases[][2] = {{PLANE "covariates = height;", GRID LEARNS
+                                            "prior.kernel = { type = matern; length = a; };"},
+                                           {PLANE "covariates = \"height^a\";", FIXED LEARNS},
+                                           {PLANE "error = \"error + a\";", FIXED LEARNS},
+                                           {PLANE, FIXED LEARNS "prior.mean = \"a * x\";"},
+                                           {PLANE, FIXED LEARNS "prior.scale = \"a + x\";"},
+                                           {PLANE "groups = team;", FIXED}};
+    g_auto(survey) s = survey_of(100, cases[_i][0], cases[_i][1]);
+    s.problem = NULL;
+    hb_error err;
+    hb_models *models = &s.job->models;
+    assert_ok(models->tune(models, NULL, NAN, &err));
+    for (int k = 0; k < 4; k++) {
+        double f[2], g[2];
+        models->share = k < 2 ? 0.5 : 1;
+        for (int anew = 0; anew < 2; anew++) {
+            g_autoptr(hb_solver) solver = NULL;
+            assert_ok(models->build(models, &(double){0.2 + 0.1 * k},
+                                    anew ? HB_MANY_LAMBDAS : HB_ONE_LAMBDA, 1, &solver, &err));
+            assert_ok(hb_solver_integrate(solver, 0, 0.1, &f[anew], &g[anew], &err));
+            ck_assert_int_eq(solver->borrows, _i == 0 && !anew);
+        }
+        ck_assert(f[0] == f[1] && g[0] == g[1]);
+    }
 }
 END_TEST
 
@@ -239,6 +299,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, with_all_neighbours_it_is_exact, 0, G_N_ELEMENTS(models));
     tcase_add_loop_test(tests, the_error_is_as_reported, 0, 3);
-    tcase_add_test(tests, the_posterior_is_the_dense_one);
+    tcase_add_loop_test(tests, the_posterior_is_the_dense_one, 0, 2);
+    tcase_add_loop_test(tests, a_large_error_is_mended_or_told, 0, 2);
+    tcase_add_loop_test(tests, a_borrowing_solver_is_as_a_new_one, 0, 6);
     tcase_add_loop_test(tests, draws_have_the_posterior_law, 2, 5);
 }
