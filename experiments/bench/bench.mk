@@ -1,4 +1,4 @@
-# make bench [ONLY="gibbs exact"] [PYTHON=...] [CMDSTAN=...] [WRITE=docs/speed.md]
+# make bench [ONLY="gibbs exact"] [PYTHON=...] [CMDSTAN=...] [SURVEYS=...] [WRITE=docs/speed.md]
 
 PYTHON ?= python3
 

@@ -208,7 +208,7 @@ START_TEST(a_large_error_is_mended_or_told)
     ck_assert(_i || strstr(result->config, "backend = \"dense\""));
     bool warns = false;
     for (guint k = 0; k < result->warnings->len; k++)
-        warns |= strstr(result->warnings->pdata[k], "Vecchia") != NULL;
+        warns |= strstr(g_array_index(result->warnings, hb_warning, k).cause, "Vecchia") != NULL;
     ck_assert_int_eq(warns, _i);
 }
 END_TEST
@@ -229,14 +229,14 @@ START_TEST(a_borrowing_solver_is_as_a_new_one)
     g_auto(survey) s = survey_of(100, cases[_i][0], cases[_i][1]);
     s.problem = NULL;
     hb_error err;
-    hb_models *models = &s.job->models;
-    assert_ok(models->tune(models, NULL, NAN, &err));
+    hb_models *family = &s.job->models;
+    assert_ok(family->tune(family, NULL, NAN, &err));
     for (int k = 0; k < 4; k++) {
         double f[2], g[2];
-        models->share = k < 2 ? 0.5 : 1;
+        family->share = k < 2 ? 0.5 : 1;
         for (int anew = 0; anew < 2; anew++) {
             g_autoptr(hb_solver) solver = NULL;
-            assert_ok(models->build(models, &(double){0.2 + 0.1 * k},
+            assert_ok(family->build(family, &(double){0.2 + 0.1 * k},
                                     anew ? HB_MANY_LAMBDAS : HB_ONE_LAMBDA, 1, &solver, &err));
             assert_ok(hb_solver_integrate(solver, 0, 0.1, &f[anew], &g[anew], &err));
             ck_assert_int_eq(solver->borrows, _i == 0 && !anew);

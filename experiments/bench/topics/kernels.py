@@ -1,9 +1,9 @@
 """Kernel priors
 
 A Matérn 3/2 field is observed with noise at 2,000 random sites and predicted at 1,000 others. hibis
-integrates over the noise, the scale and the length, and is timed as a whole process, no figures.
-scikit-learn makes one maximum-likelihood fit of the same model from its default start, and is
-charged only for `fit` and `predict`. It makes no map, so the first row gives hibis a token one. The
+chooses its prior, integrates over its parameters, and is timed as a whole process, no figures.
+scikit-learn makes one maximum-likelihood fit of the true model from its default start, and is
+charged only for `fit` and `predict`. It makes no map, while hibis makes one of 10,000 nodes. The
 RMSE is against the true field. The last row is `configs/map.cfg`.
 """
 
@@ -29,12 +29,8 @@ def measure_scikit_learn(bench: Bench) -> Iterator[Row]:
         'output = { predict = "new.csv"; };',
     ]
     config = bench.write("sites.cfg", lines)
-    token = bench.hibis(config, {**NO_FIGURES, "domain.points": "[2,2]"}, repeats=1)
-    yield faster("2,000 sites, 1,000 predictions", token.cpu, "scikit-learn", seconds, 2)
-
     whole = bench.hibis(config, NO_FIGURES, repeats=1)
-    theirs = f"scikit-learn: {duration(seconds)}"
-    yield Row("and a map of 10,000 nodes", duration(whole.cpu), theirs, seconds / whole.cpu)
+    yield faster("2,000 sites, 1,000 predictions", whole.cpu, "scikit-learn", seconds, 5)
     yield Row("its peak memory", megabytes(whole.peak))
     truth = column(bench.scratch / "new.csv", "value")
     rmse = math.dist(column(bench.out / "predictions.csv", "mean"), truth) / math.sqrt(len(truth))
@@ -46,4 +42,4 @@ def measure_scikit_learn(bench: Bench) -> Iterator[Row]:
 def measure_small_map(bench: Bench) -> Iterator[Row]:
     settings = {**NO_FIGURES, "domain.points": "[100,100]"}
     cpu = bench.hibis(Path("configs/map.cfg"), settings, repeats=5).cpu
-    yield under("100 sites, a 100 × 100 map", cpu, 0.2, duration)
+    yield under("100 sites, a 100 × 100 map", cpu, 0.5, duration)

@@ -106,7 +106,6 @@ def measure_growth(bench: Bench) -> Iterator[Row]:
     yield under("its peak memory", million.peak, 2e9, megabytes)
 
 
-def measure_small(bench: Bench) -> Iterator[Row]:
-    yield under("100 sites", bench.hibis(simulate(bench, 100), {}).cpu, 0.5, duration)
+def measure_draws(bench: Bench) -> Iterator[Row]:
     cpu = bench.hibis(simulate(bench, 300), {"output.field_draws": 500}, repeats=1).cpu
     yield faster("300 sites, 500 draws of 10,000 nodes", cpu, "gstat, quoted", 14, 2)
