@@ -60,12 +60,14 @@ size_t hb_kernel_metrics(const hb_kernel *kernel, hb_metric metrics[2])
 {
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     find_parts(kernel, parts);
-    const hb_kernel *shortest = NULL;
-    for (size_t i = 0; i < parts->len; i++)
-        if (!shortest || log_volume(parts->pdata[i]) < log_volume(shortest))
+    metrics[0] = (hb_metric){{{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}};
+    if (parts->len == 0)
+        return 1;
+    const hb_kernel *shortest = parts->pdata[0];
+    for (size_t i = 1; i < parts->len; i++)
+        if (log_volume(parts->pdata[i]) < log_volume(shortest))
             shortest = parts->pdata[i];
-    metrics[0] =
-        shortest ? shape_of(shortest) : (hb_metric){{{1}, {0, 1}, {0, 0, 1}, {0, 0, 0, 1}}};
+    metrics[0] = shape_of(shortest);
     const double alike = 5 * 5;
     double most = alike;
     for (size_t i = 0; i < parts->len; i++) {
@@ -149,6 +151,7 @@ HB_VECTORISED static void add_matern(const hb_kernel *k, double nu, double weigh
     _Alignas(64) double u[HB_LANE_AXES * HB_LANE_POINTS * HB_LANES];
     const hb_metric metric = metric_of(k, sqrt(2 * nu));
     const size_t span = size * HB_LANES;
+    g_assert(k->dimension > 0 && k->dimension <= HB_LANE_AXES);
     memset(u, 0, k->dimension * span * sizeof *u);
     for (size_t d = 0; d < k->dimension; d++) {
         for (size_t e = 0; e < k->dimension; e++) {

@@ -155,7 +155,7 @@ static hb_status fit_axes(hb_laplace *fit, bool whole, double *misfit, hb_error 
         const double factor =
             fmin(1 / sqrt(fmax(curvatures[j], 0.04)), longest_step / largest(fit, axes[j]));
         cblas_dscal(n, factor, axes[j], 1);
-        *misfit = fmax(j ? *misfit : 0, fmax(factor, 1 / factor));
+        *misfit = fmax(*misfit, fmax(factor, 1 / factor));
     }
     memcpy(fit->axes, axes, sizeof axes);
     return HB_OK;
@@ -239,7 +239,7 @@ static hb_status ascend(hb_laplace *fit, bool trusted, double floor, hb_error *e
 static hb_status settle(hb_laplace *fit, double floor, hb_error *err)
 {
     for (int round = 0; round < 4 && fit->mode.log_density > floor; round++) {
-        double before = fit->mode.log_density, misfit;
+        double before = fit->mode.log_density, misfit = 0;
         HB_TRY(fit_axes(fit, true, &misfit, err));
         HB_TRY(ascend(fit, true, floor, err));
         if (misfit < 3 && fit->mode.log_density < before + 0.5 / fit->models.share)

@@ -8,9 +8,9 @@
 enum { ROWS = 2, PANEL = 4, WIDTH = 4, STEP = HB_LANES / WIDTH };
 typedef double lanes __attribute__((vector_size(WIDTH * sizeof(double)), may_alias));
 
-#define EACH_LANE(l) _Pragma("omp simd") for (size_t l = 0; l < HB_LANES; l++)
+#define EACH_LANE(l) _Pragma("omp simd") for (size_t l = 0; (l) < HB_LANES; (l)++)
 #define UNROLLED(head) _Pragma("GCC unroll 4") for (head)
-#define EACH(i, count) UNROLLED (size_t i = 0; i < (count); i++)
+#define EACH(i, count) UNROLLED (size_t i = 0; (i) < (count); (i)++)
 
 HB_INLINE double *entry(double *A, size_t i, size_t j)
 {

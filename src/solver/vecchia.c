@@ -398,6 +398,7 @@ static void find_residuals(const vecchia *self, const request *r)
 {
     const size_t n = self->sites + 1, rows = self->system->problem->data.map->rows;
     const hb_matrix *U = r->factor->U;
+    g_assert(U);
     const uint32_t *site_of = self->ordering->site_of;
     g_autofree double *y = g_new0(double, n), *e = g_new(double, n);
     for (size_t k = 0; k < U->start[U->rows]; k++)
