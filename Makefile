@@ -11,7 +11,7 @@ JOBS   := $(shell nproc)
 AGAIN  := $(MAKE) --no-print-directory -j$(JOBS)
 
 # pkg-config answers for none if it lacks one, so it is asked only for those that it knows.
-LIBRARIES := glib-2.0 libconfig muparser fftw3 openblas jansson netcdf libpng
+LIBRARIES := glib-2.0 libconfig muparser fftw3 openblas jansson netcdf libpng zlib
 KNOWN     := $(shell for name in $(LIBRARIES); do pkg-config --exists $$name && echo $$name; done 2>/dev/null)
 UNKNOWN   := $(filter-out $(KNOWN),$(LIBRARIES))
 flags_of   = $(if $(2),$(patsubst -I%,-isystem %,$(shell pkg-config $(1) $(2))))
@@ -23,7 +23,7 @@ WARNINGS  := -Wall -Wextra -Wshadow -Wvla -Wformat=2 -Wstrict-prototypes -Wmissi
              -Wno-missing-field-initializers
 # GSL's pkg-config file would bring a slow BLAS, and the next three have none on some systems.
 LDLIBS    := -lgsl -lcholmod -llapacke -lfftw3_threads $(call flags_of,--libs,$(KNOWN)) \
-             $(addprefix -l,$(UNKNOWN:lib%=%)) -lm
+             $(addprefix -l,$(UNKNOWN:lib%=%)) -ldl -lm
 LINK       = $(CC) -fopenmp -Wl,--as-needed $(CFLAGS) $(LDFLAGS)
 
 # Whatever prints, exits, forks or handles signals is the command's, and not the library's.

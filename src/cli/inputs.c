@@ -12,7 +12,8 @@ static hb_status add_digest(GString *record, const char *path, hb_error *err)
         hb_reject(err, (hb_place){path, 0}, "this is no regular file, and a sweep reads it often");
         return hb_hint(err, "save its contents in a file");
     }
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    g_autofree char *whole = hb_path_of_file(path);
+    g_autoptr(GMappedFile) file = g_mapped_file_new(whole, FALSE, NULL);
     g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : g_bytes_new(NULL, 0);
     g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_MD5, bytes);
     g_string_append_printf(record, "%s  %s\n", digest, path);

@@ -26,6 +26,7 @@ static hb_config *assemble(const char *path, hb_value *values, hb_value *default
         .sections = sections,
         .inputs = inputs,
         .used = g_hash_table_new(NULL, NULL),
+        .datasets = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hb_dataset_free),
         .matrices = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)hb_matrix_free)};
     return config;
 }
@@ -60,6 +61,7 @@ void hb_config_free(hb_config *config)
     hb_value_free(config->sections);
     g_hash_table_unref(config->used);
     g_hash_table_unref(config->matrices);
+    g_hash_table_unref(config->datasets);
     g_hash_table_unref(config->inputs);
     g_free(config);
 }
@@ -213,12 +215,34 @@ static hb_decimal decimal_of(hb_config *config)
                                         : HB_DECIMAL_POINT;
 }
 
+static hb_status dataset_at(hb_config *config, const char *path, const hb_dataset **dataset,
+                            hb_error *err)
+{
+    hb_dataset *read = NULL;
+    if (!g_hash_table_lookup_extended(config->datasets, path, NULL, (void **)&read) &&
+        !g_hash_table_contains(config->inputs, path)) {
+        HB_TRY(hb_dataset_read(path, hb_config_text(config, "data.crs"), &read, err));
+        g_hash_table_insert(config->datasets, (char *)path, read);
+    }
+    *dataset = read;
+    return HB_OK;
+}
+
+hb_status hb_config_dataset(hb_config *config, const char *key, const hb_dataset **dataset,
+                            hb_error *err)
+{
+    return dataset_at(config, hb_config_text(config, key), dataset, err);
+}
+
 hb_status hb_config_table(hb_config *config, const char *key, hb_table **table, hb_error *err)
 {
     const char *path = hb_config_text(config, key);
     const hb_input *input = g_hash_table_lookup(config->inputs, path);
-    return input ? hb_input_table(input, table, err)
-                 : hb_table_read(path, decimal_of(config), table, err);
+    const hb_dataset *dataset;
+    HB_TRY(dataset_at(config, path, &dataset, err));
+    return input     ? hb_input_table(input, table, err)
+           : dataset ? hb_dataset_table(dataset, decimal_of(config), table, err)
+                     : hb_table_read(path, decimal_of(config), table, err);
 }
 
 hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_matrix **matrix,
@@ -227,8 +251,11 @@ hb_status hb_config_matrix(hb_config *config, const hb_value *path, const hb_mat
     hb_matrix *read = g_hash_table_lookup(config->matrices, path->text);
     if (!read) {
         const hb_input *input = g_hash_table_lookup(config->inputs, path->text);
-        HB_TRY(input ? hb_input_matrix(input, &read, err)
-                     : hb_matrix_read(path->text, decimal_of(config), &read, err));
+        const hb_dataset *dataset;
+        HB_TRY(dataset_at(config, path->text, &dataset, err));
+        HB_TRY(input     ? hb_input_matrix(input, &read, err)
+               : dataset ? hb_dataset_matrix(dataset, decimal_of(config), &read, err)
+                         : hb_matrix_read(path->text, decimal_of(config), &read, err));
         g_hash_table_insert(config->matrices, (char *)path->text, read);
     }
     *matrix = read;

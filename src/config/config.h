@@ -8,6 +8,7 @@
 #include "base/formula.h"
 #include "base/hyperprior.h"
 #include "config/value.h"
+#include "io/dataset.h"
 #include "io/matrix_file.h"
 
 typedef struct hb_config hb_config;
@@ -52,6 +53,10 @@ double hb_config_real(hb_config *config, const char *key);
 int64_t hb_config_integer(hb_config *config, const char *key);
 hb_hyperprior hb_config_hyperprior(hb_config *config, const char *key);
 
+/* What is in the file that the setting names, in the system of data.crs; NULL if that is text, a
+ * PNG or supplied. It is read once, and belongs to the config. */
+hb_status hb_config_dataset(hb_config *config, const char *key, const hb_dataset **dataset,
+                            hb_error *err);
 /* The table in the file that the setting names, for the caller to free. */
 hb_status hb_config_table(hb_config *config, const char *key, hb_table **table, hb_error *err);
 /* The matrix in the file that `path` names. It is read once, and belongs to the config. */

@@ -44,7 +44,7 @@ static bool names_a_file(const hb_setting *setting, const hb_value *v)
     /* No formula starts as a path does, or ends in a dot and a word (but for the e3 of 1.e3). */
     return setting->type == HB_SETTING_PATH ||
            (setting->type == HB_SETTING_FORMULA_OR_PATH &&
-            g_regex_match_simple("^(~|\\.\\.?)?/|\\.(?!e\\d+$)[a-z]\\w*$", v->text,
+            g_regex_match_simple("^(~|\\.\\.?)?/|\\.(?!e\\d+$)[a-z]\\w*(#.+)?$", v->text,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0));
 }
 

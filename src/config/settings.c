@@ -137,7 +137,8 @@ const hb_setting hb_settings[] = {
                 "learned."},
 
     {"data.file", HB_SETTING_PATH, .alternatives = "y",
-     .meaning = "The measurements: a table or a PNG."},
+     .meaning =
+         "The measurements: a table, a picture, or a [raster, array or vector file](formats.md)."},
     {"data.truth", HB_SETTING_FORMULA_OR_PATH, .alternatives = "y",
      .meaning =
          "Simulates data from this u: a formula in `x`, `y`, `z`, a table or PNG (by its ending, "
@@ -168,6 +169,9 @@ const hb_setting hb_settings[] = {
      .otherwise = "stop at a likely code",
      .meaning = "Numbers that stand for no value in the tables, such as `[-999]`; or `\"none\"`, "
                 "if every number is meant."},
+    {"data.crs", HB_SETTING_TEXT, .otherwise = "that of `data.file`, if it has one",
+     .meaning = "The coordinates' reference system, such as `\"EPSG:32632\"`. Vector files are "
+                "moved into it, and `field.nc` records it."},
     {"data.dates", HB_SETTING_TEXT, .otherwise = "ISO 8601",
      .meaning = "The `strptime` format of dates, which are read as years."},
     {"data.decimal", ONE_OF("point", "comma"), .otherwise = "from the table",

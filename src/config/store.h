@@ -11,6 +11,7 @@ struct hb_config {
     hb_value *sections; /* The same, with an empty group at the place of each section. */
     GHashTable *used;   /* Interned keys. */
     GHashTable *matrices; /* Those read so far, by interned path. */
+    GHashTable *datasets; /* Likewise; NULL for a file that is none. */
     GHashTable *inputs;   /* Those supplied, by the same; copies of the config share it. */
     bool allows_code;
 };

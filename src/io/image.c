@@ -64,16 +64,13 @@ static double sample(png_const_bytep pixel, int depth, size_t channel)
     return depth == 8 ? pixel[channel] : png_get_uint_16(pixel + 2 * channel);
 }
 
-/* Written so that a grey stored as colour keeps its exact value. */
 static double luminance(png_const_bytep pixel, int depth, size_t channels)
 {
     if (channels % 2 == 0 && sample(pixel, depth, channels - 1) == 0)
         return NAN;
     if (channels < 3)
         return sample(pixel, depth, 0);
-    const double green = sample(pixel, depth, 1);
-    return green + 0.2126 * (sample(pixel, depth, 0) - green) +
-           0.0722 * (sample(pixel, depth, 2) - green);
+    return hb_luminance(sample(pixel, depth, 0), sample(pixel, depth, 1), sample(pixel, depth, 2));
 }
 
 static void read_pixels(codec *c, hb_image *image)

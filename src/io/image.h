@@ -5,12 +5,15 @@
 
 #include "base/error.h"
 
-enum { HB_MAX_PIXELS = 1 << 26 };
+enum { HB_MAX_PIXELS = 1 << 26, HB_ANY_DEPTH = 64 };
 
 typedef struct {
     size_t width, height;
-    int depth;      /* 8 or 16: white is 255 or 65535. */
-    double *values; /* As on a grid: x varies fastest, and the bottom row comes first. */
+    int depth;       /* 8 or 16: white is 255 or 65535. Else HB_ANY_DEPTH, or 0 for a table. */
+    double *values;  /* As on a grid: x varies fastest, and the bottom row comes first. */
+    bool from_below; /* Whether its format counts rows from the bottom. */
+    bool placed;     /* Whether its file says where its outer edges lie: */
+    double lower[2], upper[2];
 } hb_image;
 
 void hb_image_clear(hb_image *image);
@@ -23,9 +26,15 @@ static inline size_t hb_image_node(const hb_image *image, size_t nx, size_t ny, 
            (nx - image->width) / 2;
 }
 
+/* By Rec. 709, written so that a grey stored as colour keeps its exact value. */
+static inline double hb_luminance(double red, double green, double blue)
+{
+    return green + 0.2126 * (red - green) + 0.0722 * (blue - green);
+}
+
 /* Whether a regular file begins as a PNG does, whatever its name. */
 bool hb_is_png(const char *path);
-/* Colour becomes luminance (Rec. 709), and fewer than 8 bits are stretched to 8. A pixel that is
+/* Colour becomes luminance, and fewer than 8 bits are stretched to 8. A pixel that is
  * wholly transparent becomes NaN; other opacities are ignored. */
 hb_status hb_image_read(const char *path, hb_image *image, hb_error *err);
 /* The bytes of a PNG file. Values are rounded and held within the depth's range; NaN is black. */

@@ -52,15 +52,14 @@ static hb_status table_to_matrix(const hb_table *t, hb_matrix **matrix, hb_error
     return HB_OK;
 }
 
-static hb_status read_as_stored(const char *path, hb_decimal decimal, hb_matrix **matrix,
-                                hb_error *err)
+static hb_status parse_as_stored(const char *path, char *given, hb_decimal decimal,
+                                 hb_matrix **matrix, hb_error *err)
 {
-    g_autofree char *text = NULL;
-    HB_TRY(hb_text_read(path, HB_LARGEST_TABLE, &text, err));
+    g_autofree char *text = given;
     if (hb_market_has_banner(text))
         return hb_market_parse(path, text, matrix, err);
     /* As a table, its triplets would be three columns. */
-    if (*text && g_str_has_suffix(path, ".mtx")) {
+    if (*text && (g_str_has_suffix(path, ".mtx") || g_str_has_suffix(path, ".mtx.gz"))) {
         hb_reject(err, (hb_place){path, 1}, "this .mtx file lacks the Matrix Market banner");
         return hb_hint(err, "start it with a line such as "
                             "%%%%MatrixMarket matrix coordinate real general");
@@ -80,8 +79,16 @@ static bool is_mostly_zero(const hb_matrix *a)
 
 hb_status hb_matrix_read(const char *path, hb_decimal decimal, hb_matrix **matrix, hb_error *err)
 {
+    char *text = NULL;
+    HB_TRY(hb_text_read(path, HB_LARGEST_TABLE, &text, err));
+    return hb_matrix_parse(path, text, decimal, matrix, err);
+}
+
+hb_status hb_matrix_parse(const char *path, char *text, hb_decimal decimal, hb_matrix **matrix,
+                          hb_error *err)
+{
     g_autoptr(hb_matrix) a = NULL;
-    HB_TRY(read_as_stored(path, decimal, &a, err));
+    HB_TRY(parse_as_stored(path, text, decimal, &a, err));
     g_assert(a);
     if (is_mostly_zero(a))
         *matrix = hb_matrix_to_sparse(a);

@@ -1,6 +1,7 @@
 /* The file is made in memory: after a failed write to disk the library crashes at exit. */
 #include "io/netcdf_writer.h"
 
+#include <math.h>
 #include <netcdf.h>
 #include <netcdf_mem.h>
 #include <string.h>
@@ -35,14 +36,20 @@ static char *free_name(int group, const char *wanted)
     return g_string_free(name, FALSE);
 }
 
+static int define(int group, int rank, const int *dimensions, const char *given, int *variable)
+{
+    g_autofree char *wanted = g_utf8_make_valid(given, -1), *name = free_name(group, wanted);
+    NC_TRY(nc_def_var(group, name, NC_DOUBLE, rank, dimensions, variable));
+    return put_text(group, *variable, "long_name", wanted);
+}
+
 /* Adds the variable's name to `names`, if that is not NULL. */
 static int put_column(int group, int rank, const int *dimensions, hb_column column, GString *names)
 {
-    g_autofree char *wanted = g_utf8_make_valid(column.name, -1);
-    g_autofree char *name = free_name(group, wanted);
     int variable;
-    NC_TRY(nc_def_var(group, name, NC_DOUBLE, rank, dimensions, &variable));
-    NC_TRY(put_text(group, variable, "long_name", wanted));
+    char name[NC_MAX_NAME + 1];
+    NC_TRY(define(group, rank, dimensions, column.name, &variable));
+    NC_TRY(nc_inq_varname(group, variable, name));
     if (names)
         g_string_append_printf(names, names->len ? " %s" : "%s", name);
     return nc_put_var_double(group, variable, column.values);
@@ -85,16 +92,99 @@ static int put_data(int file, const hb_frame *data)
     return put_text(group, 0, "coordinates", names->str);
 }
 
-static int build(size_t chains, size_t draws, const hb_frame *posterior, const hb_frame *data,
-                 NC_memio *image)
+typedef struct {
+    size_t chains, draws;
+    const hb_frame *posterior, *data;
+} inference;
+
+static int put_inference(int file, const void *content)
+{
+    const inference *c = content;
+    NC_TRY(put_posterior(file, c->chains, c->draws, c->posterior));
+    return put_data(file, c->data);
+}
+
+typedef struct {
+    size_t axes;
+    const size_t *points;
+    const hb_frame *frame;
+    const json_t *crs;
+} field;
+
+/* GDAL places a plane only if its axes have these attributes. */
+static int put_axis(int file, const field *f, size_t d, size_t stride, int *dimension)
+{
+    static const char *const names[][2] = {{"projection_x_coordinate", "projection_y_coordinate"},
+                                           {"longitude", "latitude"}};
+    const hb_column *column = &f->frame->columns[d];
+    g_autofree double *values = g_new(double, f->points[d]);
+    for (size_t i = 0; i < f->points[d]; i++)
+        values[i] = column->values[i * stride];
+    g_autofree char *wanted = g_utf8_make_valid(column->name, -1), *name = free_name(file, wanted);
+    int variable;
+    NC_TRY(nc_def_dim(file, name, f->points[d], dimension));
+    NC_TRY(nc_def_var(file, name, NC_DOUBLE, 1, dimension, &variable));
+    NC_TRY(put_text(file, variable, "long_name", wanted));
+    if (f->axes > 1 && d < 2) {
+        const bool degrees = json_is_true(hb_json_at(f->crs, "geographic"));
+        const char *units = !degrees ? hb_json_string(f->crs, "units")
+                            : d      ? "degrees_north"
+                                     : "degrees_east";
+        NC_TRY(put_text(file, variable, "axis", d ? "Y" : "X"));
+        NC_TRY(put_text(file, variable, "standard_name", names[degrees][d]));
+        if (*units)
+            NC_TRY(put_text(file, variable, "units", units));
+    }
+    return nc_put_var_double(file, variable, values);
+}
+
+static int put_crs(int file, const json_t *crs, const char *name)
+{
+    int variable;
+    NC_TRY(nc_def_var(file, name, NC_INT, 0, NULL, &variable));
+    if (json_is_true(hb_json_at(crs, "geographic")))
+        NC_TRY(put_text(file, variable, "grid_mapping_name", "latitude_longitude"));
+    NC_TRY(put_text(file, variable, "crs_wkt", hb_json_string(crs, "wkt")));
+    NC_TRY(put_text(file, variable, "spatial_ref", hb_json_string(crs, "wkt")));
+    return nc_put_var_int(file, variable, &(int){0});
+}
+
+static int put_field(int file, const void *content)
+{
+    const field *f = content;
+    int dimensions[NC_MAX_VAR_DIMS];
+    NC_TRY(put_text(file, NC_GLOBAL, "Conventions", "CF-1.8"));
+    NC_TRY(put_text(file, NC_GLOBAL, "source", "hibis " HB_VERSION));
+    for (size_t d = 0, stride = 1; d < f->axes; stride *= f->points[d++])
+        NC_TRY(put_axis(file, f, d, stride, &dimensions[f->axes - 1 - d]));
+    g_autofree char *mapping =
+        f->axes > 1 && *hb_json_string(f->crs, "wkt") ? free_name(file, "crs") : NULL;
+    if (mapping)
+        NC_TRY(put_crs(file, f->crs, mapping));
+    for (size_t j = f->axes; j < f->frame->count; j++) {
+        int variable;
+        if (!f->frame->columns[j].values)
+            continue;
+        NC_TRY(define(file, f->axes, dimensions, f->frame->columns[j].name, &variable));
+        NC_TRY(nc_put_att_double(file, variable, "_FillValue", NC_DOUBLE, 1, &(double){NAN}));
+        if (mapping) {
+            NC_TRY(put_text(file, variable, "grid_mapping", mapping));
+            NC_TRY(put_text(file, variable, "coordinates", mapping));
+        }
+        NC_TRY(nc_put_var_double(file, variable, f->frame->columns[j].values));
+    }
+    return NC_NOERR;
+}
+
+typedef int filler(int file, const void *content);
+
+static int build(filler *fill, const void *content, NC_memio *image)
 {
     int file;
-    NC_TRY(nc_create_mem("posterior.nc", NC_NETCDF4, 0, &file));
+    NC_TRY(nc_create_mem("result.nc", NC_NETCDF4, 0, &file));
     int outcome = nc_set_fill(file, NC_NOFILL, NULL);
     if (outcome == NC_NOERR)
-        outcome = put_posterior(file, chains, draws, posterior);
-    if (outcome == NC_NOERR)
-        outcome = put_data(file, data);
+        outcome = fill(file, content);
     const int closed = nc_close_memio(file, image);
     return outcome != NC_NOERR ? outcome : closed;
 }
@@ -103,21 +193,35 @@ void hb_netcdf_warm_up(void)
 {
     const hb_frame one = {1, 1, &(hb_column){"value", (double[]){0}, NULL}};
     NC_memio image = {0};
-    build(1, 1, &one, &one, &image);
+    build(put_inference, &(inference){1, 1, &one, &one}, &image);
     g_free(image.memory);
 }
 
-hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, size_t chains, size_t draws,
-                          const hb_frame *posterior, const hb_frame *data, hb_error *err)
+static hb_status save(hb_folder *folder, const char *relative_name, filler *fill,
+                      const void *content, hb_error *err)
 {
     NC_memio image = {0};
     int outcome;
 #pragma omp critical(netcdf)
-    outcome = build(chains, draws, posterior, data, &image);
+    outcome = build(fill, content, &image);
     g_autofree void *bytes = image.memory;
     if (outcome == NC_NOERR)
         return hb_folder_write(folder, relative_name, bytes, image.size, err);
     g_autofree char *shown = g_build_filename(hb_folder_path(folder), relative_name, NULL);
     return hb_fail(err, (hb_place){shown, 0}, "netCDF cannot make this file: %s",
                    nc_strerror(outcome));
+}
+
+hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, size_t chains, size_t draws,
+                          const hb_frame *posterior, const hb_frame *data, hb_error *err)
+{
+    return save(folder, relative_name, put_inference, &(inference){chains, draws, posterior, data},
+                err);
+}
+
+hb_status hb_netcdf_write_field(hb_folder *folder, const char *relative_name, size_t axes,
+                                const size_t *points, const hb_frame *frame, const json_t *crs,
+                                hb_error *err)
+{
+    return save(folder, relative_name, put_field, &(field){axes, points, frame, crs}, err);
 }

@@ -4,6 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <zlib.h>
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(gzFile, gzclose, NULL)
 
 enum { CHUNK = 1 << 16, EXCERPT = 60 };
 
@@ -30,8 +33,8 @@ static hb_status reject_binary(hb_place place, const char *start, hb_error *err)
         return hb_hint(err, "save it as UTF-8, a spreadsheet's \"CSV UTF-8\"");
     }
     hb_reject(err, place, "this file is not plain text: it holds zero bytes");
-    return hb_hint(err, "convert a picture, such as a JPEG or TIFF, to a PNG; export a "
-                        "workbook or an array as CSV; unpack an archive");
+    return hb_hint(err, "export it as CSV, or in a format of docs/formats.md; only text may be "
+                        "gzipped or come through a pipe");
 }
 
 /* "\r\n", a lone "\r" and the "\r\r\n" of a line end translated twice each become "\n". */
@@ -55,22 +58,50 @@ static void unify_line_ends(char *text)
     }
 }
 
+static hb_status measure(const char *path, size_t limit, size_t *size, hb_error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return hb_reject_unreadable((hb_place){path, 0}, err);
+    *size = status.st_size;
+    return *size > limit ? reject_large((hb_place){path, 0}, limit, err) : HB_OK;
+}
+
+hb_status hb_bytes_read(const char *path, size_t limit, char **bytes, size_t *size, hb_error *err)
+{
+    HB_TRY(measure(path, limit, size, err));
+    return g_file_get_contents(path, bytes, size, NULL)
+               ? HB_OK
+               : hb_reject_unreadable((hb_place){path, 0}, err);
+}
+
+static hb_status check_stream(gzFile file, hb_place place, hb_error *err)
+{
+    int fault;
+    gzerror(file, &fault);
+    if (fault == Z_OK)
+        return HB_OK;
+    if (fault == Z_ERRNO)
+        return hb_reject_unreadable(place, err);
+    hb_reject(err, place, "this gzipped file is %s",
+              fault == Z_BUF_ERROR ? "cut short" : "damaged");
+    return hb_hint(err, "copy or compress it again");
+}
+
 hb_status hb_text_read(const char *path, size_t limit, char **text, hb_error *err)
 {
     const hb_place place = {path, 0};
-    g_autoptr(FILE) file = fopen(path, "rbe");
-    struct stat status;
-    if (!file || fstat(fileno(file), &status) != 0)
+    size_t stored = 0;
+    HB_TRY(measure(path, limit, &stored, err));
+    g_auto(gzFile) file = gzopen(path, "rbe");
+    if (!file)
         return hb_reject_unreadable(place, err);
-    if ((size_t)status.st_size > limit)
-        return reject_large(place, limit, err);
 
-    g_autoptr(GString) content = g_string_sized_new(status.st_size + CHUNK);
+    g_autoptr(GString) content = g_string_sized_new(stored + CHUNK);
     for (size_t size = 0, got = CHUNK; got == CHUNK; size += got) {
         g_string_set_size(content, size + CHUNK);
-        got = fread(content->str + size, 1, CHUNK, file);
-        if (ferror(file))
-            return hb_reject_unreadable(place, err);
+        got = gzfread(content->str + size, 1, CHUNK, file);
+        HB_TRY(check_stream(file, place, err));
         if (memchr(content->str + size, '\0', got))
             return reject_binary(place, content->str, err);
         if (size + got > limit)

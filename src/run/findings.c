@@ -39,7 +39,7 @@ void hb_find_description(hb_job *job)
     for (size_t d = 0; grid && d < grid->dimension; d++)
         points[d] = grid->axes[d].points;
     set_points(result, grid ? grid->dimension : 1, points);
-    if (setup->picture.depth)
+    if (setup->picture.depth && setup->picture.depth != HB_ANY_DEPTH)
         hb_fact_set(result, "picture",
                     json_pack("{s:i, s:i, s:i}", "width", (int)setup->picture.width, "height",
                               (int)setup->picture.height, "depth", setup->picture.depth));

@@ -3,6 +3,7 @@
 #include "model/predictor.h"
 #include "setup/choices.h"
 #include "setup/data.h"
+#include "setup/datasets.h"
 #include "setup/domain.h"
 #include "setup/hyperpriors.h"
 #include "setup/likelihood.h"
@@ -77,6 +78,7 @@ hb_status hb_setup_begin(hb_setup *setup, hb_error *err)
 {
     HB_TRY(hb_refuse_clashes(setup->config, err));
     HB_TRY(hb_setup_data(setup, err));
+    HB_TRY(hb_setup_crs(setup, err));
     hb_setup_given_hyperpriors(setup);
     return HB_OK;
 }

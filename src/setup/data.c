@@ -4,6 +4,7 @@
 #include "setup/columns.h"
 #include "setup/copies.h"
 #include "setup/data.h"
+#include "setup/datasets.h"
 #include "setup/labels.h"
 #include "setup/likelihood.h"
 #include "setup/missing.h"
@@ -181,8 +182,10 @@ static void drop_incomplete_rows(const hb_setup *setup)
     }
     if (unobserved)
         hb_note(notes, "%s, and so not observed: %zu of %zu",
-                setup->table ? "rows with no value" : "pixels that are transparent", unobserved,
-                sites->count);
+                setup->table                                ? "rows with no value"
+                : setup->data_picture.depth == HB_ANY_DEPTH ? "pixels with no data"
+                                                            : "pixels that are transparent",
+                unobserved, sites->count);
     if (unexposed)
         hb_note(notes, "rows left out for a value of 0 from no exposure or no trials: %zu",
                 unexposed);
@@ -371,27 +374,32 @@ static void find_geography(const hb_setup *setup)
     }
 }
 
-static hb_status read_pixels(hb_setup *setup, hb_error *err)
+static hb_status read_png(hb_config *config, hb_image *picture, hb_error *err)
 {
-    hb_config *config = setup->config;
-    hb_sites *sites = &setup->model->data;
     static const char *const keys[] = {"data.value",      "data.coordinates", "data.error",
                                        "data.covariates", "forward.rays",     NULL};
-    const hb_place file = hb_file_of(config, "data.file");
     const char *key = hb_first_given(config, keys);
     if (key) {
         hb_reject(err, hb_config_place(config, key), "%s names columns, but data.file is a PNG",
                   key);
         return hb_hint(err, "leave it out, or give the data as a table");
     }
-    HB_TRY(hb_image_read(file.file, &setup->data_picture, err));
+    return hb_image_read(hb_config_text(config, "data.file"), picture, err);
+}
+
+static hb_status read_pixels(hb_setup *setup, const hb_dataset *dataset, hb_error *err)
+{
+    hb_config *config = setup->config;
+    hb_sites *sites = &setup->model->data;
+    HB_TRY(dataset ? hb_read_dataset_picture(config, dataset, &setup->data_picture, err)
+                   : read_png(config, &setup->data_picture, err));
     sites->values = g_steal_pointer(&setup->data_picture.values);
     sites->count = sites->listed = setup->data_picture.width * setup->data_picture.height;
     drop_incomplete_rows(setup);
     if (sites->count > 0)
         return hb_setup_distribution(setup, err);
-    hb_reject(err, file, "every pixel is transparent");
-    return hb_hint(err, "save the picture without its alpha channel");
+    hb_reject(err, hb_file_of(config, "data.file"), "every pixel is transparent, or has no data");
+    return hb_hint(err, "save the picture without its alpha channel, or check its no-data value");
 }
 
 static hb_status read_rows(hb_setup *setup, hb_error *err)
@@ -433,12 +441,29 @@ static hb_status read_rows(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
+static hb_status read_file(hb_setup *setup, hb_error *err)
+{
+    hb_config *config = setup->config;
+    const hb_dataset *dataset;
+    HB_TRY(hb_config_dataset(config, "data.file", &dataset, err));
+    if (!dataset)
+        return hb_is_png(hb_config_text(config, "data.file")) ? read_pixels(setup, NULL, err)
+                                                              : read_rows(setup, err);
+    if (hb_dataset_is_picture(config, dataset)) {
+        HB_TRY(read_pixels(setup, dataset, err));
+    } else {
+        HB_TRY(hb_default_to_dataset(setup, dataset, err));
+        HB_TRY(read_rows(setup, err));
+    }
+    hb_adopt_crs(setup, dataset);
+    return HB_OK;
+}
+
 hb_status hb_setup_data(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
     if (hb_config_has(config, "data.file"))
-        return (hb_is_png(hb_config_text(config, "data.file")) ? read_pixels : read_rows)(setup,
-                                                                                          err);
+        return read_file(setup, err);
     if (hb_config_has(config, "data.truth"))
         return HB_OK;
     hb_reject(err, hb_config_place(config, "data.file"), "there are no data");

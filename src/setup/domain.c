@@ -210,9 +210,12 @@ static hb_status make_box(hb_setup *setup, hb_error *err)
     HB_TRY(find_extents(setup, dimension, axes, err));
     HB_TRY(find_points(setup, dimension, axes, err));
     for (size_t d = 0; d < MIN(dimension, 2); d++) {
-        /* The nodes of a periodic axis move to the pixels' centres too. */
+        /* The nodes of other axes than a level one move to the pixels' centres too. */
         const double h = hb_grid_step(&axes[d]), width = setup->margin[d] * h;
-        const double shift = width > 0 && axes[d].boundary == HB_PERIODIC ? h / 2 : 0;
+        const double shift = axes[d].boundary == HB_PERIODIC && (width > 0 || setup->on_pixels)
+                                 ? h / 2
+                             : axes[d].boundary == HB_DIRICHLET && setup->on_pixels ? -h / 2
+                                                                                    : 0;
         axes[d].lower += shift - width;
         axes[d].upper += shift + width;
         axes[d].points += 2 * setup->margin[d];

@@ -39,10 +39,30 @@ hb_status hb_read_symmetric(hb_config *config, const char *key, const hb_matrix 
     return HB_OK;
 }
 
+/* A file that cannot be read is left for its reader to refuse. */
+static const hb_dataset *plane_in(hb_config *config, const char *key)
+{
+    const hb_dataset *dataset = NULL;
+    hb_config_dataset(config, key, &dataset, &(hb_error){0});
+    return dataset && dataset->plane.width ? dataset : NULL;
+}
+
+bool hb_names_picture(hb_config *config, const char *key)
+{
+    return hb_config_is_path(config, key) &&
+           (hb_is_png(hb_config_text(config, key)) || plane_in(config, key));
+}
+
 hb_status hb_read_picture(hb_config *config, const char *key, hb_image *image, hb_error *err)
 {
     if (hb_is_png(hb_config_text(config, key)))
         return hb_image_read(hb_config_text(config, key), image, err);
+    const hb_dataset *dataset = plane_in(config, key);
+    if (dataset) {
+        size_t band;
+        HB_TRY(hb_dataset_band(dataset, hb_key_leaf(key), &band, err));
+        return hb_dataset_image(dataset, band, image, err);
+    }
     const hb_matrix *a;
     HB_TRY(read_matrix(config, key, &a, err));
     if ((double)a->rows * a->columns > HB_MAX_PIXELS) {
@@ -94,6 +114,25 @@ size_t *hb_order_on_grid(const hb_grid *grid, const hb_frame *places)
     return g_steal_pointer(&site_at);
 }
 
+/* To half a pixel, as nodes lie at a cell's edge under some boundaries. */
+hb_status hb_check_placed(const hb_setup *setup, const char *key, const hb_image *picture,
+                          const hb_grid *grid, hb_error *err)
+{
+    for (size_t d = 0; picture->placed && d < 2; d++) {
+        const hb_grid_axis *axis = &grid->axes[d];
+        const size_t margin = (axis->points - (d ? picture->height : picture->width)) / 2;
+        const double h = hb_grid_step(axis), lower = axis->lower + margin * h,
+                     upper = axis->upper - margin * h;
+        if (fmax(fabs(lower - picture->lower[d]), fabs(upper - picture->upper[d])) < 0.51 * h)
+            continue;
+        hb_reject(err, hb_file_of(setup->config, key),
+                  "%s runs from %.10g to %.10g along %s, but the domain from %.10g to %.10g", key,
+                  picture->lower[d], picture->upper[d], hb_coordinate_names[d], lower, upper);
+        return hb_hint(err, "set domain.lower and domain.upper to its edges, or resample it");
+    }
+    return HB_OK;
+}
+
 static hb_status field_from_picture(const hb_setup *setup, const char *key, const hb_grid *grid,
                                     double **values, hb_error *err)
 {
@@ -107,10 +146,12 @@ static hb_status field_from_picture(const hb_setup *setup, const char *key, cons
                   image.height, grid->axes[0].points, height_of(grid));
         return hb_hint(err, "give it a pixel for each node, those of any domain.margin included");
     }
+    HB_TRY(hb_check_placed(setup, key, &image, grid, err));
     for (size_t i = 0; i < grid->size; i++) {
         if (isnan(image.values[i])) {
-            hb_reject(err, hb_file_of(setup->config, key),
-                      "the %s is transparent in column %zu, row %zu", hb_key_leaf(key),
+            hb_reject(err, hb_file_of(setup->config, key), "the %s %s in column %zu, row %zu",
+                      hb_key_leaf(key),
+                      image.depth == HB_ANY_DEPTH ? "has no data" : "is transparent",
                       i % image.width + 1, image.height - i / image.width);
             return hb_hint(err, "give it a background; data.mask hides pixels from the data");
         }
@@ -161,7 +202,7 @@ hb_status hb_read_field(const hb_setup *setup, const char *key, const hb_domain 
                         double **values, hb_error *err)
 {
     const char *name = hb_key_leaf(key);
-    if (domain->grid && hb_is_png(hb_config_text(setup->config, key)))
+    if (domain->grid && hb_names_picture(setup->config, key))
         return field_from_picture(setup, key, domain->grid, values, err);
     g_autoptr(hb_table) table = NULL;
     HB_TRY(hb_read_table(setup->config, key, &table, err));

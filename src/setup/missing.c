@@ -110,6 +110,34 @@ bool hb_nothing_is_missing(hb_config *config)
     return g_strcmp0(hb_config_text(config, "data.missing"), "none") == 0;
 }
 
+static hb_status hint_code(double code, hb_error *err)
+{
+    return hb_hint(err,
+                   "if so, list it, as in data.missing = [%.10g]; if every number is meant, set "
+                   "data.missing = \"none\"",
+                   code);
+}
+
+hb_status hb_check_pixel_codes(hb_config *config, hb_image *picture, hb_error *err)
+{
+    if (hb_nothing_is_missing(config))
+        return HB_OK;
+    const hb_value *codes = hb_config_get(config, "data.missing");
+    const size_t count = picture->width * picture->height;
+    double *values = picture->values;
+    for (size_t k = 0; k < hb_value_count(codes); k++)
+        for (size_t i = 0; i < count; i++)
+            if (hb_number_is_code(values[i], hb_value_item(codes, k)->number))
+                values[i] = NAN;
+    const size_t i =
+        picture->depth == HB_ANY_DEPTH ? find_code(config, "data.value", count, values) : count;
+    if (i == count)
+        return HB_OK;
+    hb_reject(err, hb_file_of(config, "data.file"),
+              "a pixel of %.10g lies apart from the rest, and may stand for no data", values[i]);
+    return hint_code(values[i], err);
+}
+
 hb_status hb_check_codes(hb_config *config, const char *key, const hb_table *table,
                          const char *name, const double *values, hb_error *err)
 {
@@ -121,10 +149,7 @@ hb_status hb_check_codes(hb_config *config, const char *key, const hb_table *tab
     hb_reject(err, hb_table_place(table, i / width),
               "%.10g in column \"%s\" lies apart from the rest, and may stand for a missing value",
               values[i], column);
-    return hb_hint(err,
-                   "if so, list it, as in data.missing = [%.10g]; if every number is meant, set "
-                   "data.missing = \"none\"",
-                   values[i]);
+    return hint_code(values[i], err);
 }
 
 hb_status hb_check_strays(hb_config *config, const hb_table *table, const hb_frame *sites,

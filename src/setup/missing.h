@@ -21,3 +21,5 @@ hb_status hb_check_codes(hb_config *config, const char *key, const hb_table *tab
 /* Refuses a stray site. The frame has a row for each of the table's. */
 hb_status hb_check_strays(hb_config *config, const hb_table *table, const hb_frame *sites,
                           hb_error *err);
+/* Makes the codes of data.missing NaN in a raster of data, and refuses what seems another. */
+hb_status hb_check_pixel_codes(hb_config *config, hb_image *picture, hb_error *err);

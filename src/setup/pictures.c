@@ -1,22 +1,17 @@
 #include <math.h>
 
 #include "setup/choices.h"
+#include "setup/datasets.h"
 #include "setup/files.h"
 #include "setup/pictures.h"
-
-static const char *png_truth(hb_config *config)
-{
-    const char *path = hb_config_text(config, "data.truth");
-    return hb_config_is_path(config, "data.truth") && hb_is_png(path) ? path : NULL;
-}
 
 /* A PNG of data shows the field unless it is a sinogram, or a list of some matrix's rows. */
 static hb_status find_picture(hb_setup *setup, hb_error *err)
 {
     const hb_image *data = &setup->data_picture;
     hb_image *picture = &setup->picture;
-    if (png_truth(setup->config)) {
-        HB_TRY(hb_image_read(png_truth(setup->config), picture, err));
+    if (hb_names_picture(setup->config, "data.truth")) {
+        HB_TRY(hb_read_picture(setup->config, "data.truth", picture, err));
         g_clear_pointer(&picture->values, g_free);
     } else if (setup->model->map.given.matrix ? setup->unknowns == data->width * data->height
                                               : !hb_rays_key(setup->config)) {
@@ -47,7 +42,9 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
     HB_TRY(find_picture(setup, err));
     const bool plane = setup->picture.depth || setup->picture.height > 1;
     const bool stated = !hb_prior_is_kernel(config) || hb_config_has(config, "prior.kernel");
-    if (setup->picture.depth || (plane && !stated)) /* A table's own prior has the unit box. */
+    if (setup->picture.placed)
+        hb_default_to_pixels(setup, &setup->picture);
+    else if (setup->picture.depth || (plane && !stated)) /* A table's own prior has the unit box. */
         fit_domain(config, &setup->picture);
     const bool imaging = plane || hb_rays_key(config);
     const bool open = hb_config_has(config, "forward.rays") && !plane && hb_prior_is_open(config);
@@ -68,8 +65,11 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
  * top, and the grid's from the bottom: a row of zeros below makes them the same. */
 void hb_centre_psf(const hb_setup *setup, hb_image *psf)
 {
-    if (psf->height % 2 || !(setup->data_picture.depth || setup->picture.depth ||
-                             (psf->depth && setup->data_picture.height > 1)))
+    const hb_image *shown = setup->data_picture.depth ? &setup->data_picture
+                            : setup->picture.depth || setup->data_picture.height <= 1
+                                ? &setup->picture
+                                : psf;
+    if (psf->height % 2 || !shown->depth || shown->from_below)
         return;
     g_autofree double *rows = psf->values;
     psf->values = g_new0(double, psf->width *(psf->height + 1));
@@ -85,7 +85,8 @@ static hb_status check_mask(const hb_setup *setup, const hb_image *mask, hb_erro
                          : grid && grid->dimension == 2 ? grid->axes[0].points
                                                         : 0;
     if (mask->width * mask->height == count && (!width || mask->width == width))
-        return HB_OK;
+        return grid && setup->on_pixels ? hb_check_placed(setup, "data.mask", mask, grid, err)
+                                        : HB_OK;
     g_autofree char *size =
         width ? g_strdup_printf("%zu x %zu", width, count / width) : g_strdup_printf("%zu", count);
     hb_reject(err, hb_file_of(setup->config, "data.mask"),

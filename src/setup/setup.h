@@ -35,6 +35,7 @@ typedef struct {
     hb_image
         data_picture; /* If data.file is a PNG or a blurred list: its size, and a PNG's depth. */
     hb_image picture; /* The same, if a picture showed the field. */
+    bool on_pixels;   /* Whether the domain is a raster's, whose centres the nodes must keep to. */
     size_t margin[2]; /* Nodes of the grid past each side of it, along x and y. */
 
     /* Of a simulation: u at the nodes, else NULL; and theta, with NaN where it has no truth. */

@@ -73,6 +73,10 @@ static const char *run_misfit(const hb_result *result)
         return "chains";
     if (has_texts(result, "draws"))
         return "draws.csv";
+    for (size_t axis = 0; axis < dimension && axis < hb_result_table(result, "field")->count;
+         axis++)
+        if (hb_result_table(result, "field")->columns[axis].texts)
+            return "field.csv";
     const size_t sited = on_sphere || hb_fact_flag(result, "data_in_domain") ? dimension : 0;
     return !reaches(result, "field", dimension)         ? "field"
            : !reaches(result, "predictions", sited)     ? "predictions"
@@ -101,7 +105,23 @@ static void complete_run(json_t *summary)
     add_shape(summary, "draws.csv", json_array_size(columns) > 2 ? total : 0, columns);
 }
 
-/* If the input is a picture, the field's statistics in its units; then the file for ArviZ. */
+static hb_status save_field(const hb_result *result, hb_folder *folder, hb_error *err)
+{
+    const json_t *list = hb_json_at(result->facts, "points");
+    size_t points[HB_MAX_DIMENSION];
+    for (size_t d = 0; d < json_array_size(list); d++)
+        points[d] = json_integer_value(json_array_get(list, d));
+    g_auto(GStrv) names = hb_result_headings(result, "field");
+    hb_frame field = *hb_result_table(result, "field");
+    g_autofree hb_column *columns = field.columns =
+        g_memdup2(field.columns, field.count * sizeof *columns);
+    for (size_t j = 0; j < field.count; j++)
+        columns[j].name = names[j];
+    return hb_netcdf_write_field(folder, "field.nc", json_array_size(list), points, &field,
+                                 hb_json_at(result->facts, "crs"), err);
+}
+
+/* If the input is a picture, the field's statistics in its units; then the netCDF files. */
 static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *err)
 {
     hb_image image = {hb_fact_count(result, "picture.width"),
@@ -116,6 +136,7 @@ static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *
         HB_TRY(
             hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
     }
+    HB_TRY(save_field(result, folder, err));
     const hb_frame *draws = hb_result_table(result, "draws");
     hb_frame data = *hb_result_table(result, "data");
     data.count = hb_coordinates_end(result, "data") + 1;

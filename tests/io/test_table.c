@@ -189,7 +189,7 @@ START_TEST(what_is_not_text_is_refused)
     ck_assert(g_file_set_contents(path, utf16, sizeof utf16 - 1, NULL));
     assert_refused(path, HB_DECIMAL_AUTO, "it is UTF-16");
     ck_assert(g_file_set_contents(path, "II*\0\b", 5, NULL));
-    assert_refused(path, HB_DECIMAL_AUTO, "JPEG or TIFF, to a PNG");
+    assert_refused(path, HB_DECIMAL_AUTO, "it holds zero bytes");
     ck_assert_int_eq(truncate(path, 5000000000), 0);
     assert_refused(path, HB_DECIMAL_AUTO, "larger than the limit");
 }
