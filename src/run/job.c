@@ -81,7 +81,7 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
     const hb_status status =
         job->lender ? HB_OK : new_solver(models, values, use, threads, &job->lender, err);
     g_mutex_unlock(&job->lending);
-    return status == HB_OK ? hb_solver_under(job->lender, law, solver, err) : status;
+    return status == HB_OK ? hb_solver_under(job->lender, law, threads, solver, err) : status;
 }
 
 static hb_status plan(hb_job *job, hb_error *err)
@@ -157,7 +157,6 @@ static hb_status settle_neighbours(hb_job *job, hb_error *err)
         return hb_models_tune(models, job->sampling.start_point, err);
     HB_TRY(models->tune(models, NULL, NAN, err));
     hb_laplace fit = hb_laplace_rough(models, job->sampling.progress);
-    fit.models.threads = job->threads;
     fit.preliminary = true;
     HB_TRY(hb_laplace_try_usual(&fit, err));
     if (fit.mode.log_density == -INFINITY)

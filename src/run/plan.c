@@ -276,6 +276,7 @@ void hb_job_use_solver(hb_job *job, const hb_solver_type *solver)
     models->learned = model->learned;
     models->share = 1;
     models->tune = solver == &hb_solver_vecchia ? tune_ordering : NULL;
+    models->threads = models->tune ? job->threads : 1;
     model->typical->ordering = job->ordering;
     if (!solver || !solver->moments)
         return;

@@ -12,8 +12,11 @@ hb_status hb_target_solve(const hb_models *models, double *x, hb_rng *rng, doubl
                           double *log_sigma, hb_error *err)
 {
     g_autoptr(hb_solver) built = NULL;
+    /* A lone solver has the threads to itself, and a slow one of Vecchia's can use them. */
+    const bool slow = models->tune && models->integral_seconds * models->share > 0.005;
+    const int threads = slow && !omp_in_parallel() ? models->threads : 1;
     if (!models->fixed)
-        HB_TRY(hb_models_solver(models, x, HB_ONE_LAMBDA, 1, &built, err));
+        HB_TRY(hb_models_solver(models, x, HB_ONE_LAMBDA, threads, &built, err));
     const hb_solver *solver = built ? built : models->fixed;
     double lower, upper, f, g, *t = &x[models->count];
     HB_TRY(hb_exact_range(solver, &lower, &upper, err));

@@ -40,11 +40,12 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, h
     return HB_OK;
 }
 
-hb_status hb_solver_under(const hb_solver *lender, hb_gaussian *prior, hb_solver **created,
-                          hb_error *err)
+hb_status hb_solver_under(const hb_solver *lender, hb_gaussian *prior, int threads,
+                          hb_solver **created, hb_error *err)
 {
     g_autoptr(hb_solver) solver = g_memdup2(lender, sizeof *lender);
     solver->borrows = true;
+    solver->threads = solver->system.threads = threads;
     solver->owned = g_memdup2(lender->problem, sizeof *lender->problem);
     solver->owned->prior = hb_gaussian_keep(prior);
     solver->problem = solver->system.problem = solver->owned;

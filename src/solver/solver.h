@@ -35,8 +35,8 @@ typedef struct {
 hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, hb_use use,
                         int threads, hb_solver **created, hb_error *err);
 /* The same solver under another prior, of a type that can `borrow`. The lender must outlive it. */
-hb_status hb_solver_under(const hb_solver *lender, hb_gaussian *prior, hb_solver **created,
-                          hb_error *err);
+hb_status hb_solver_under(const hb_solver *lender, hb_gaussian *prior, int threads,
+                          hb_solver **created, hb_error *err);
 void hb_solver_free(hb_solver *solver); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_solver, hb_solver_free)
 

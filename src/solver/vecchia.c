@@ -19,7 +19,7 @@
 #include "solver/simulation.h"
 #include "solver/type.h"
 
-enum { CHUNK = 256, SIDES = 4 };
+enum { CHUNK = 256, SIDES = 4, MOST_STRIPES = 128, MOST_SUMS = 1 << 22 };
 
 typedef struct {
     const hb_system *system;
@@ -251,8 +251,8 @@ HB_VECTORISED static double standardise(size_t count, double lambda, const doubl
     return sum;
 }
 
-/* Some conditionals' terms of the gram matrix and, returned, of the log determinant. U, if given,
- * gets their rows: those that take the values to sqrt(lambda) e. */
+/* Adds some conditionals' terms to the gram matrix, and returns those of the log determinant. U, if
+ * given, gets their rows: those that take the values to sqrt(lambda) e. */
 static double condition(const vecchia *self, double lambda, size_t first, size_t count,
                         double *gram, hb_matrix *U)
 {
@@ -280,7 +280,7 @@ static double condition(const vecchia *self, double lambda, size_t first, size_t
             U->value[at] = j < m ? -scale * weights[k * m + j] : scale;
         }
     }
-    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, nrhs, nrhs, count, 1, e, nrhs, e, nrhs, 0,
+    cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, nrhs, nrhs, count, 1, e, nrhs, e, nrhs, 1,
                 gram, nrhs);
     return log_determinant;
 }
@@ -339,16 +339,19 @@ static hb_status sweep(const vecchia *self, double lambda, bool keep, factor *f,
     const size_t entries = self->nrhs * self->nrhs;
     *f = (factor){lambda, g_memdup2(self->contrasts, entries * sizeof *f->gram),
                   .U = keep || self->Y ? new_factor(self) : NULL};
-#pragma omp parallel for ordered schedule(dynamic) num_threads(self->system->threads)
-    for (size_t first = 0; first < self->count; first += CHUNK) {
-        g_autofree double *part = g_new(double, entries);
-        const double term =
-            condition(self, lambda, first, MIN(CHUNK, self->count - first), part, f->U);
-#pragma omp ordered
-        {
-            f->log_determinant += term;
-            cblas_daxpy(entries, 1, part, 1, f->gram, 1);
-        }
+    /* Each stripe of chunks has its own sums, so that none depends on the threads. */
+    const size_t stripes = CLAMP(MOST_SUMS / entries, 1, MOST_STRIPES);
+    g_autofree double *sums = g_new0(double, (stripes * (entries + 1)));
+#pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
+    for (size_t k = 0; k < stripes; k++) {
+        double *own = sums + k * (entries + 1);
+        for (size_t first = k * CHUNK; first < self->count; first += stripes * CHUNK)
+            own[entries] +=
+                condition(self, lambda, first, MIN(CHUNK, self->count - first), own, f->U);
+    }
+    for (size_t k = 0; k < stripes; k++) {
+        cblas_daxpy(entries, 1, sums + k * (entries + 1), 1, f->gram, 1);
+        f->log_determinant += sums[k * (entries + 1) + entries];
     }
     if (self->Y)
         add_effects(self, f);
