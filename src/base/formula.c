@@ -270,6 +270,7 @@ static size_t count_constants(const hb_constant *constants)
 }
 
 /* Adds an idle parser, and marks the constants and variables that appear. */
+// NOLINTNEXTLINE(readability-non-const-parameter): the compiler writes to it.
 static hb_status add_parser(const hb_formula *f, hb_constant *constants, bool *appears,
                             hb_error *err)
 {

@@ -126,6 +126,7 @@ hb_status hb_source_of_kernel(const hb_design_problem *problem, hb_conditional *
     static const hb_source_type plain = {columns, NULL, NULL, destroy};
     static const hb_source_type by_lag = {columns, product, squared_lengths, destroy};
     const hb_kernel *kernel = problem->prior->kernel;
+    g_assert(problem->candidates);
     const hb_view *given[GROUPS] = {problem->candidates, problem->nodes, problem->data};
     source *s = law->source = g_new(source, 1);
     *s = (source){hb_gaussian_keep(problem->prior), .scale = problem->scale};

@@ -4,6 +4,7 @@
 
 hb_domain *hb_domain_new(const hb_domain_type *type, const hb_grid *grid, int degree)
 {
+    g_assert(grid->dimension > 0);
     hb_domain *domain = g_new(hb_domain, 1);
     *domain = (hb_domain){type,
                           hb_grid_keep(grid),

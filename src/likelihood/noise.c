@@ -80,12 +80,13 @@ hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, 
 
 hb_noise *hb_noise_scaled(const hb_noise *noise, const double *sd)
 {
-    hb_noise *scaled = hb_noise_independent(noise->colour->rows, sd);
+    const size_t size = noise->colour->rows;
+    hb_noise *scaled = hb_noise_independent(size, sd);
     g_autoptr(hb_operator) colour = scaled->colour, whiten = scaled->whiten;
     scaled->colour = hb_operator_product(colour, noise->colour);
     scaled->whiten = hb_operator_product(noise->whiten, whiten);
     scaled->log_determinant += noise->log_determinant;
-    for (size_t i = 0; i < colour->rows; i++)
+    for (size_t i = 0; i < size; i++)
         scaled->variances[i] *= noise->variances[i];
     return scaled;
 }

@@ -134,7 +134,7 @@ HB_VECTORISED static void approach(const hb_tree *tree, size_t position, double 
 static void rank_points(hb_tree *tree)
 {
     const double nearly = 0.81;
-    g_autofree double *gaps = g_new(double, tree->count + LEAF);
+    g_autofree double *gaps = g_new0(double, tree->count + LEAF);
     for (size_t i = 0; i < tree->count + LEAF; i++)
         gaps[i] = DBL_MAX;
     for (double furthest = DBL_MAX; furthest > 0;) {
@@ -353,12 +353,11 @@ void hb_tree_search(const hb_tree *tree, const double *place, size_t before, siz
 {
     /* Scores shrink as more points compete, by this factor. */
     const double crowding = pow(before + 1.0, 2 * (HB_TREE_REACH - 1) / tree->dimension);
-    const double growths[] = {1.4, 4, INFINITY};
     const size_t wanted = MIN(m, before);
     shortlist list;
     list.count = 0;
-    for (const double *growth = growths; list.count < wanted; growth++) {
-        list.bound = *guess > 0 ? *guess * crowding * *growth : INFINITY;
+    for (int tries = 0; list.count < wanted; tries++) {
+        list.bound = *guess > 0 && tries < 2 ? *guess * crowding * (tries ? 4 : 1.4) : INFINITY;
         collect(tree, place, before, wanted, &list);
     }
     if (wanted > 0) {

@@ -61,11 +61,11 @@ static void add_groups(const hb_view *left, const hb_view *right, size_t first, 
         if (row.count == 0)
             continue;
         for (size_t k = 0; k < row.count; k++)
-            effects[row.index[k]] = row.value[k];
+            effects[hb_row_column(row, k)] = row.value[k];
         hb_operator_apply(left->Z, false, 1, effects, image);
         cblas_daxpy(left->Z->rows, 1, image, 1, out + j * left->Z->rows, 1);
         for (size_t k = 0; k < row.count; k++)
-            effects[row.index[k]] = 0;
+            effects[hb_row_column(row, k)] = 0;
     }
 }
 

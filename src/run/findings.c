@@ -429,6 +429,6 @@ void hb_crop_to_picture(hb_job *job)
         }
     }
     hb_fact_set(job->result, "unknowns", json_integer(pixels));
-    set_points(job->result, job->setup.model->domain->grid->dimension,
+    set_points(job->result, MIN(job->setup.model->domain->grid->dimension, 2),
                (size_t[]){picture->width, picture->height});
 }

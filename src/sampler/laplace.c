@@ -128,6 +128,7 @@ static hb_status fit_axes(hb_laplace *fit, bool whole, double *misfit, hb_error 
     const size_t n = fit->size;
     const double h = 0.5;
     hb_hyperstate at[MOST * (MOST + 3) / 2], *pair = at + 2 * n;
+    *misfit = 0;
     for (size_t j = 0; j < n; j++) {
         at[j] = beside(fit, fit->mode, fit->axes[j], h);
         at[n + j] = beside(fit, fit->mode, fit->axes[j], -h);

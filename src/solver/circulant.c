@@ -134,12 +134,13 @@ static void find_traits(const circulant *self, hb_traits *traits)
 {
     const size_t nx = self->grid->axes[0].points, ny = self->grid->axes[1].points;
     double largest = 0, roots = 0;
-    for (size_t k = 0; k < self->frequencies; k++) {
-        const size_t kx = k % self->half, ky = MIN(k / self->half, ny - k / self->half);
-        if (2 * kx * (self->frame.widths[0] + 2) >= nx ||
-            2 * ky * (self->frame.widths[1] + 2) >= ny)
-            largest = MAX(largest, self->signal[k]);
-        roots += sqrt(sqrt(sqrt(self->signal[k]))) / self->frequencies;
+    for (size_t y = 0, k = 0; y < ny; y++) {
+        for (size_t x = 0; x < self->half; x++, k++) {
+            if (2 * x * (self->frame.widths[0] + 2) >= nx ||
+                2 * MIN(y, ny - y) * (self->frame.widths[1] + 2) >= ny)
+                largest = MAX(largest, self->signal[k]);
+            roots += sqrt(sqrt(sqrt(self->signal[k]))) / self->frequencies;
+        }
     }
     traits->rank = self->system->problem->prior->rank;
     traits->typical = roots > 0 ? pow(roots, 8) : 1;
@@ -153,14 +154,18 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     const hb_gaussian *prior = system->problem->prior;
     const framing frame = framing_of(system->problem->data.map);
     const hb_circulant *blur = frame.blur;
+    g_assert(blur);
     const size_t nx = blur->grid->axes[0].points, ny = blur->grid->axes[1].points,
                  n = blur->frequencies;
     circulant *self = *created = g_new(circulant, 1);
-    *self = (circulant){
-        system,           frame,
-        blur->grid,       n,
-        nx / 2 + 1,       g_new(double, n),
-        g_new(double, n), .outside = g_new(size_t, nx * ny - system->problem->data.map->rows + 1)};
+    *self = (circulant){system,
+                        frame,
+                        blur->grid,
+                        n,
+                        nx / 2 + 1,
+                        g_new0(double, n),
+                        g_new0(double, n),
+                        .outside = g_new(size_t, nx * ny - system->problem->data.map->rows + 1)};
     const double *sd = hb_filter_of(prior->root)->gains;
     const bool level = sd[0] == 0 && prior->rank + prior->flat_count == prior->size;
     for (size_t y = 0, k = 0; y < ny; y++) {

@@ -25,11 +25,12 @@ void hb_effects_observe(hb_effects *effects, const hb_matrix *VZ, const double *
     for (size_t i = 0; i < VZ->rows; i++) {
         const hb_row row = hb_matrix_row(VZ, i);
         for (size_t j = 0; j < row.count; j++) {
-            double *column = effects->H + row.index[j] * q;
+            double *column = effects->H + hb_row_column(row, j) * q;
             for (size_t k = j; k < row.count; k++)
-                column[row.index[k]] += row.value[j] * row.value[k];
+                column[hb_row_column(row, k)] += row.value[j] * row.value[k];
             for (size_t side = 0; side < effects->nrhs; side++)
-                effects->means[side * q + row.index[j]] += row.value[j] * Vd[side * VZ->rows + i];
+                effects->means[side * q + hb_row_column(row, j)] +=
+                    row.value[j] * Vd[side * VZ->rows + i];
         }
     }
 }
@@ -73,14 +74,14 @@ void hb_effects_add(const hb_effects *effects, const hb_matrix *R, double sign, 
     for (size_t i = 0; i < R->rows; i++) {
         const hb_row row = hb_matrix_row(R, i);
         for (size_t j = 0; j < row.count; j++) {
-            const double *column = effects->H + row.index[j] * q;
-            double sum = row.value[j] * column[row.index[j]];
+            const double *column = effects->H + hb_row_column(row, j) * q;
+            double sum = row.value[j] * column[hb_row_column(row, j)];
             for (size_t k = j + 1; k < row.count; k++)
-                sum += 2 * row.value[k] * column[row.index[k]];
+                sum += 2 * row.value[k] * column[hb_row_column(row, k)];
             variances[i] += sign * row.value[j] * sum;
             for (size_t side = 0; side < effects->nrhs; side++)
                 means[side * stride + i] +=
-                    sign * row.value[j] * effects->means[side * q + row.index[j]];
+                    sign * row.value[j] * effects->means[side * q + hb_row_column(row, j)];
         }
     }
 }

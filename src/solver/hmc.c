@@ -127,7 +127,7 @@ static hb_status move(const void *solver, hb_state *state, G_GNUC_UNUSED const d
                       bool tuning, hb_error *err G_GNUC_UNUSED)
 {
     const hmc *self = solver;
-    g_autofree double *sd = g_new(double, self->data->problem->prior->size);
+    g_autofree double *sd = g_new0(double, self->data->problem->prior->size);
     for (size_t i = 0; i < self->data->problem->prior->size; i++)
         sd[i] = 1 / sqrt(state->sigma * self->of_data[i] + state->delta * self->of_prior[i]);
     for (int tries = tuning ? MOST_TRIES : 1; tries > 0; tries--)

@@ -40,7 +40,7 @@ static double multiplicity(const hb_strip *s, size_t k)
 /* A new array: for each block, the transforms of `count` lines. */
 static waves *transform(hb_strip *s, const double *plane, size_t first, size_t count)
 {
-    waves *all = g_new(waves, s->blocks * count);
+    waves *all = g_new0(waves, s->blocks * count);
     for (size_t i = 0; i < count; i++) {
         const double *from = plane + (first + i) % s->lines * s->across;
         for (size_t x = 0; x < s->length; x++)

@@ -76,6 +76,17 @@ static double random_formula(GRand *random, int depth, double x, GString *text)
         a + b, a - b, a * b, a / b, a < b, a == b, a != 0 && b != 0, a != 0 || b != 0}[k];
 }
 
+/* Without a config, which interns its texts: GLib leaks their table whenever that grows. */
+static double evaluate_bare(const char *text, double x)
+{
+    hb_error err;
+    g_autoptr(hb_formula) formula = NULL;
+    assert_ok(hb_formula_new(text, &(hb_quote){0}, (const char *[]){"x", NULL},
+                             (hb_constant[]){{"width", 3}, {0}}, &formula, &err));
+    hb_formula_evaluate(formula, NULL, 1, (const double *[]){&x}, &x);
+    return x;
+}
+
 START_TEST(formulas_are_evaluated_as_written)
 {
     ck_assert_double_eq(evaluate("floor((x - 1) / 3)", 7), 2);
@@ -84,7 +95,7 @@ START_TEST(formulas_are_evaluated_as_written)
     for (int i = 0; i < 2000; i++) {
         g_autoptr(GString) text = g_string_new(NULL);
         const double x = g_rand_int_range(random, 1, 120) / (i % 2 ? 10.0 : 1);
-        const double want = random_formula(random, 5, x, text), got = evaluate(text->str, x);
+        const double want = random_formula(random, 5, x, text), got = evaluate_bare(text->str, x);
         ck_assert_msg(got == want || (isnan(got) && isnan(want)), "%s at %g is %.17g, not %.17g",
                       text->str, x, got, want);
     }

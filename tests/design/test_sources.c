@@ -18,6 +18,7 @@ static hb_operator *selection(size_t first, size_t count)
 }
 
 /* The field at some points of the plane. The caller clears it. */
+// NOLINTNEXTLINE(readability-non-const-parameter): a column's values are not const.
 static hb_view at_points(size_t count, double *x, double *y, const double *flat)
 {
     const hb_frame sites = {count, 2, (hb_column[]){{"x", .values = x}, {"y", .values = y}}};

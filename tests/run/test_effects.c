@@ -488,6 +488,7 @@ static size_t read_estimates(const hb_result *result, band *bands)
     ck_assert_msg(fabs((got) - (want)) <= (tolerance), "%s: %s %zu is %.6g, not %.6g +- %.2g", \
                   label, what, (size_t)(index), got, want, tolerance)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is declared.
 #define FOR_POINTS(p) for (const point *p = truth->points; p < truth->points + POINTS; p++)
 
 /* `error` is the standard error of a mean, in posterior sds. */

@@ -206,14 +206,15 @@ static void write_matrix(const sizes *s, const char *name, int rows, int columns
     scratch_file(name, text->str);
 }
 
-/* Under a tenth of it is filled, so it is held as sparse; an integral makes a dense one. */
+/* Under a tenth of it is filled, so it is held as sparse; an integral makes a dense one. Rows
+ * start in successive columns, which gives a design the full rank to choose from. */
 static void write_forward_matrix(const sizes *s)
 {
     const int each = (s->nodes - 1) / 10;
     g_autoptr(GString) text = g_string_new("%%MatrixMarket matrix coordinate real general\n");
     g_string_append_printf(text, "%d %d %d\n", s->rows, s->nodes, each * s->rows);
-    for (int i = 0; i < s->rows; i++)
-        for (int k = 0, j = g_rand_int_range(s->random, 0, s->nodes); k < each; k++)
+    for (int i = 0, j = g_rand_int_range(s->random, 0, s->nodes); i < s->rows; i++, j++)
+        for (int k = 0; k < each; k++)
             g_string_append_printf(text, "%d %d %.4f\n", i + 1, (j + 3 * k) % s->nodes + 1,
                                    g_rand_double_range(s->random, 0.5, 1));
     scratch_file("forward.mtx", text->str);
