@@ -19,7 +19,8 @@
 enum { KEPT = 19, RANKS = KEPT + 1, POLYNOMIALS = 3, BURN_IN = 10 /* Thinned draws. */ };
 enum { FIRST_NODE = HYPERPARAMETERS, INNER_NODE, LAST_NODE, MISFIT, QUANTITIES };
 static const char *const quantity_names[QUANTITIES] = {
-    "noise", "prior's scale", "length", "first node", "inner node", "last node", "misfit"};
+    "noise",      "prior's scale", "length",    "other parameter",
+    "first node", "inner node",    "last node", "misfit"};
 static const double FALSE_ALARMS = 0.001; /* Of the whole study. */
 
 typedef struct {
@@ -36,7 +37,7 @@ typedef struct {
 
 static bool is_ranked(const model *m, int quantity)
 {
-    return quantity != LENGTH || m->laws[LENGTH].key;
+    return quantity >= HYPERPARAMETERS || m->laws[quantity].key;
 }
 
 static GStrv settings_of(const calibration_case *c, gsl_rng *rng)
@@ -53,9 +54,10 @@ static GStrv settings_of(const calibration_case *c, gsl_rng *rng)
     if (m->sites != EVERY_NODE)
         g_string_append_printf(text, " data.coordinates=[%s]",
                                m->domain == SPHERE ? "\"x\",\"y\"" : "\"x\"");
-    for (const law *l = m->laws; l < m->laws + HYPERPARAMETERS && l->key; l++)
-        g_string_append_printf(text, " %s={distribution=\"%s\";%s=%g;%s=%g;}", l->key, l->family,
-                               l->a_name, l->a, l->b_name, l->b);
+    for (const law *l = m->laws; l < m->laws + HYPERPARAMETERS; l++)
+        if (l->key)
+            g_string_append_printf(text, " %s={distribution=\"%s\";%s=%g;%s=%g;}", l->key,
+                                   l->family, l->a_name, l->a, l->b_name, l->b);
     g_string_append_printf(text,
                            " seed=%lu sampler.method=%s sampler.backend=%s sampler.chains=1"
                            " sampler.draws=%d sampler.burn_in=%d output.field_draws=%d",
@@ -67,6 +69,16 @@ static GStrv settings_of(const calibration_case *c, gsl_rng *rng)
     return g_strsplit(words, " ", 0);
 }
 
+static bool is_hidden(const model *m, double y)
+{
+    return m->limit != 0 && y < m->limit;
+}
+
+static double reported(const model *m, double y)
+{
+    return is_hidden(m, y) ? m->limit : y;
+}
+
 /* Hands the data over as a user would, in files of the working directory. */
 static hb_result *infer(const calibration_case *c, const world *w, gsl_rng *rng)
 {
@@ -74,7 +86,8 @@ static hb_result *infer(const calibration_case *c, const world *w, gsl_rng *rng)
     g_assert(table);
     fputs("x,y,value\n", table);
     for (size_t i = 0; i < w->count; i++)
-        fprintf(table, "%.17g,%.17g,%.17g\n", w->places[i][0], w->places[i][1], w->y[i]);
+        fprintf(table, "%.17g,%.17g,%s%.17g\n", w->places[i][0], w->places[i][1],
+                is_hidden(c->model, w->y[i]) ? "<" : "", reported(c->model, w->y[i]));
     fclose(table);
 
     g_auto(GStrv) sets = settings_of(c, rng);
@@ -96,7 +109,7 @@ static void measure_field(const model *m, const world *w, const double *u, doubl
     quantities[LAST_NODE] = u[m->nodes - 1];
     quantities[MISFIT] = 0;
     for (size_t i = 0; i < w->count; i++)
-        quantities[MISFIT] += pow(w->y[i] - observe(m, w, i, u), 2);
+        quantities[MISFIT] += pow(reported(m, w->y[i]) - observe(m, w, i, u), 2);
 }
 
 static void play_round(const calibration_case *c, gsl_rng *rng, tally *t)
@@ -107,18 +120,21 @@ static void play_round(const calibration_case *c, gsl_rng *rng, tally *t)
     double truth[QUANTITIES];
     memcpy(truth, w.hyperparameters, sizeof w.hyperparameters);
     measure_field(c->model, &w, w.u, truth);
-    int ranks[QUANTITIES] = {0};
+    int ranks[QUANTITIES] = {0}, ties[QUANTITIES] = {0};
     for (size_t k = 0; k < KEPT; k++) {
         double draw[QUANTITIES] = {0};
-        for (size_t i = 0; i < hb_parameter_count(result); i++)
-            draw[i] = hb_parameter_at(result, i).draws[k * c->thinning];
+        for (size_t q = 0, i = 0; q < HYPERPARAMETERS; q++)
+            draw[q] =
+                c->model->laws[q].key ? hb_parameter_at(result, i++).draws[k * c->thinning] : 0;
         measure_field(c->model, &w, hb_result_table(result, "field_draws")->columns[k].values,
                       draw);
-        for (int q = 0; q < QUANTITIES; q++)
+        for (int q = 0; q < QUANTITIES; q++) {
             ranks[q] += draw[q] < truth[q];
+            ties[q] += draw[q] == truth[q];
+        }
     }
     for (int q = 0; q < QUANTITIES; q++)
-        t->counts[q][ranks[q]]++;
+        t->counts[q][ranks[q] + gsl_rng_uniform_int(rng, ties[q] + 1)]++;
     t->rounds++;
 }
 
@@ -195,8 +211,8 @@ static double least_p_allowed(void)
 
 static bool print_case(const calibration_case *c, const tally *t)
 {
-    int worst = 0;
-    for (int q = 1; q < QUANTITIES; q++)
+    int worst = MISFIT;
+    for (int q = 0; q < QUANTITIES; q++)
         if (is_ranked(c->model, q) && p_value(t, q) < p_value(t, worst))
             worst = q;
     const double p = p_value(t, worst);

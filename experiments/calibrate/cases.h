@@ -68,6 +68,50 @@ static double horseshoe_difference(gsl_rng *rng)
     return scale * gsl_ran_ugaussian(rng);
 }
 
+static double cut_at_zero(double w)
+{
+    return fmax(w, 0);
+}
+
+#define DATUM(name)                                                                     \
+    static double name(double eta, G_GNUC_UNUSED double sd, G_GNUC_UNUSED double other, \
+                       gsl_rng *rng)
+
+DATUM(poisson_datum)
+{
+    return gsl_ran_poisson(rng, other * exp(eta));
+}
+
+DATUM(photon_datum)
+{
+    return gsl_ran_poisson(rng, 5 * eta + 1);
+}
+
+DATUM(binomial_datum)
+{
+    return gsl_ran_binomial(rng, 1 / (1 + exp(-eta)), 3);
+}
+
+DATUM(gamma_datum)
+{
+    return gsl_ran_gamma(rng, 1 / (sd * sd), sd * sd * exp(eta));
+}
+
+DATUM(negative_binomial_datum)
+{
+    return gsl_ran_poisson(rng, 10 * gamma_datum(eta, sd, other, rng));
+}
+
+DATUM(lognormal_datum)
+{
+    return gsl_ran_lognormal(rng, eta - sd * sd / 2, sd);
+}
+
+DATUM(student_datum)
+{
+    return eta + sd * gsl_ran_tdist(rng, other);
+}
+
 #define BLUR "forward.operator=1-A/700 "
 #define MATERN "prior.kernel={type=\"matern\";nu=1.5;length=\"l\";} "
 
@@ -106,7 +150,28 @@ static const model
                  NEUMANN, 10, .difference = horseshoe_difference},
     positive = {"nonnegative", BLUR "prior.precision=4+A prior.nonnegative=true",
                 {GAMMA("noise.sigma", 4, 0.4), GAMMA("prior.delta", 3, 3)},
-                DIRICHLET, 8, .blur = smoothing, .variance = screened, .nonnegative = true};
+                DIRICHLET, 8, .blur = smoothing, .variance = screened, .transform = cut_at_zero},
+    photons = {"exp(w), counted", "prior.precision=4+A prior.transform=exp(w) forward.response=5*v+1 noise.distribution=poisson",
+               {[STRENGTH] = LOGNORMAL("prior.tau", 0.5, 0.3)},
+               DIRICHLET, 8, .variance = screened, .transform = exp, .datum = photon_datum},
+    counts = {"Poisson, two parameters", MATERN "prior.mean=0 noise.distribution=poisson data.exposure=m",
+              {[STRENGTH] = LOGNORMAL("prior.tau", -0.3, 0.3), LEARNED_LENGTH(-1.5), LOGNORMAL("parameters.m", 2, 0.5)},
+              NEUMANN, 20, EVERY_OTHER_NODE, .kernel = matern, .datum = poisson_datum},
+    successes = {"binomial", "prior.precision=4+A noise.distribution=binomial data.trials=3",
+                 {[STRENGTH] = LOGNORMAL("prior.tau", 1, 0.4)},
+                 DIRICHLET, 12, .variance = screened, .datum = binomial_datum},
+    clumps = {"negative binomial", "prior.precision=4+A noise.distribution=negative_binomial data.exposure=10",
+              {LOGNORMAL("noise.sd", -1, 0.4), LOGNORMAL("prior.tau", 0.5, 0.4)},
+              DIRICHLET, 12, .variance = screened, .datum = negative_binomial_datum},
+    amounts = {"gamma", BLUR "prior.precision=4+A noise.distribution=gamma",
+               {LOGNORMAL("noise.sd", -1, 0.4), LOGNORMAL("prior.tau", 0.5, 0.4)},
+               DIRICHLET, 12, .blur = smoothing, .variance = screened, .datum = gamma_datum},
+    traces = {"lognormal, censored", "prior.precision=4+A noise.distribution=lognormal",
+              {LOGNORMAL("noise.sd", -1, 0.4), LOGNORMAL("prior.tau", 0.5, 0.4)},
+              DIRICHLET, 12, .variance = screened, .datum = lognormal_datum, .limit = 0.6},
+    outliers = {"Student, two parameters", MATERN "prior.mean=0 noise.distribution=student",
+                {LOGNORMAL("noise.sd", -1.5, 0.5), LOGNORMAL("prior.tau", 0, 0.5), LEARNED_LENGTH(-1.5), LOGNORMAL("noise.degrees", 1.3, 0.4)},
+                NEUMANN, 20, EVERY_OTHER_NODE, .kernel = matern, .datum = student_datum};
 /* clang-format on */
 
 typedef struct {
@@ -148,8 +213,16 @@ static const calibration_case cases[] = {
     {&laplace, "interwoven", "iterative", .thinning = 10},
     {&cauchy, "interwoven", "dense", .thinning = 15},
     {&horseshoe, "interwoven", "sparse", .thinning = 15},
-    {&positive, "interwoven", "dense", .thinning = 10},
-    {&positive, "standard", "iterative", .thinning = 10},
+    {&positive, "hamiltonian", "dense", .thinning = 8},
+    {&photons, "hamiltonian", "sparse", .thinning = 5},
+    {&counts, "hamiltonian", "dense", .thinning = 8},
+    {&counts, "hamiltonian", "vecchia", .thinning = 8},
+    {&successes, "hamiltonian", "sparse", .thinning = 5},
+    {&successes, "hamiltonian", "spectral", .thinning = 5},
+    {&clumps, "hamiltonian", "dense", .thinning = 6},
+    {&amounts, "hamiltonian", "dense", .thinning = 6},
+    {&traces, "hamiltonian", "sparse", .thinning = 6},
+    {&outliers, "hamiltonian", "dense", .thinning = 8},
     {&blurred, "exact", "spectral", .thinning = 1, "prior.precision=3*(4+A)"},
     {&coloured, "exact", "spectral", .thinning = 1, "noise.covariance=A^(-0.6)"},
 };

@@ -10,7 +10,7 @@
 #include <stdbool.h>
 
 enum { MOST_NODES = 32, LONGITUDES = 8, LATITUDES = 4, DEGREE = 4 };
-enum { NOISE, STRENGTH, LENGTH, HYPERPARAMETERS };
+enum { NOISE, STRENGTH, LENGTH, OTHER, HYPERPARAMETERS };
 
 typedef double square[MOST_NODES][MOST_NODES];
 typedef double function_of_a(double a, double length);
@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     const char *name;
     const char *settings;      /* What the rest of this struct means, as hibis is told it. */
-    law laws[HYPERPARAMETERS]; /* The last has no key unless a length is learned. */
+    law laws[HYPERPARAMETERS]; /* Without a key where there is nothing to learn. */
     enum { DIRICHLET, NEUMANN, SPHERE } domain; /* A line runs from 0 to 1. */
     size_t nodes;
     enum { EVERY_NODE, EVERY_OTHER_NODE, EVERY_OTHER_GAP } sites;
@@ -35,7 +35,11 @@ typedef struct {
     function_of_a *variance;
     double (*kernel)(double distance, double length);
     double (*difference)(gsl_rng *rng); /* Between neighbours on a Neumann line, at tau = 1. */
-    bool nonnegative;
+
+    double (*transform)(double w); /* NULL for none. */
+    /* A datum given K u, the noise's sd and the other parameter; NULL for normal noise. */
+    double (*datum)(double eta, double sd, double other, gsl_rng *rng);
+    double limit; /* Of detection; 0 for none. */
 } model;
 
 typedef struct {
@@ -136,21 +140,17 @@ static inline double square_root(double a, G_GNUC_UNUSED double length)
     return sqrt(a);
 }
 
-/* x ~ N(0, c), by rejection if it must be nonnegative. Overwrites c. */
-static inline void draw_gaussian(size_t n, square c, bool nonnegative, gsl_rng *rng, double *x)
+/* x ~ N(0, c). Overwrites c. */
+static inline void draw_gaussian(size_t n, square c, gsl_rng *rng, double *x)
 {
     apply_function(n, c, square_root, 0);
-    for (bool rejected = true; rejected;) {
-        double z[MOST_NODES];
+    double z[MOST_NODES];
+    for (size_t j = 0; j < n; j++)
+        z[j] = gsl_ran_ugaussian(rng);
+    for (size_t i = 0; i < n; i++) {
+        x[i] = 0;
         for (size_t j = 0; j < n; j++)
-            z[j] = gsl_ran_ugaussian(rng);
-        rejected = false;
-        for (size_t i = 0; i < n; i++) {
-            x[i] = 0;
-            for (size_t j = 0; j < n; j++)
-                x[i] += c[i][j] * z[j];
-            rejected |= nonnegative && x[i] < 0;
-        }
+            x[i] += c[i][j] * z[j];
     }
 }
 
@@ -170,7 +170,7 @@ static inline void draw_field(const model *m, double length, gsl_rng *rng, doubl
     for (size_t i = 0; m->kernel && i < m->nodes; i++)
         for (size_t j = 0; j < m->nodes; j++)
             c[i][j] = m->kernel(distance(m, i, j), length);
-    draw_gaussian(m->nodes, c, m->nonnegative, rng, u);
+    draw_gaussian(m->nodes, c, rng, u);
 }
 
 static inline void place_data(const model *m, world *w)
@@ -201,19 +201,23 @@ static inline void simulate(const model *m, gsl_rng *rng, world *w)
 {
     *w = (world){0};
     double *h = w->hyperparameters;
-    for (int i = 0; i < HYPERPARAMETERS && m->laws[i].key; i++)
-        h[i] = draw_from(&m->laws[i], rng);
+    for (int i = 0; i < HYPERPARAMETERS; i++)
+        h[i] = m->laws[i].key ? draw_from(&m->laws[i], rng) : 0;
     draw_field(m, h[LENGTH], rng, w->u);
     for (size_t i = 0; i < m->nodes; i++)
         w->u[i] *= as_scale(&m->laws[STRENGTH], h[STRENGTH]);
+    for (size_t i = 0; m->transform && i < m->nodes; i++)
+        w->u[i] = m->transform(w->u[i]);
 
     place_data(m, w);
+    const double sd = m->laws[NOISE].key ? as_scale(&m->laws[NOISE], h[NOISE]) : 0;
     square c = {0};
     if (m->noise)
         covariance_in_a(m, m->noise, 0, c);
     for (size_t i = 0; !m->noise && i < w->count; i++)
         c[i][i] = 1;
-    draw_gaussian(w->count, c, false, rng, w->y);
+    draw_gaussian(w->count, c, rng, w->y);
     for (size_t i = 0; i < w->count; i++)
-        w->y[i] = observe(m, w, i, w->u) + as_scale(&m->laws[NOISE], h[NOISE]) * w->y[i];
+        w->y[i] = m->datum ? m->datum(observe(m, w, i, w->u), sd, h[OTHER], rng)
+                           : observe(m, w, i, w->u) + sd * w->y[i];
 }

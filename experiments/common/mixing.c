@@ -66,7 +66,7 @@ static double step_ceiling(const hb_result *chain, const hb_result *exact)
     return (1 - rho) / (1 + rho);
 }
 
-static void record(hb_mixing *mixing, int sampler, const hb_result *result, double seconds,
+static void record(hb_mixing_study *mixing, int sampler, const hb_result *result, double seconds,
                    double ceiling)
 {
     const hb_parameter scale = hb_parameter_at(result, HB_STUDY_PRIOR);
@@ -81,8 +81,8 @@ static void record(hb_mixing *mixing, int sampler, const hb_result *result, doub
 }
 
 /* The chain starts at the exact posterior's medians, and is charged for its iterations alone. */
-static void add_gibbs(hb_mixing *mixing, int sampler, size_t iterations, const char *const *sets,
-                      const char *problem, const hb_result *exact)
+static void add_gibbs(hb_mixing_study *mixing, int sampler, size_t iterations,
+                      const char *const *sets, const char *problem, const hb_result *exact)
 {
     const hb_parameter noise = hb_parameter_at(exact, HB_STUDY_NOISE),
                        scale = hb_parameter_at(exact, HB_STUDY_PRIOR);
@@ -94,7 +94,8 @@ static void add_gibbs(hb_mixing *mixing, int sampler, size_t iterations, const c
     record(mixing, sampler, chain, hb_fact(chain, "seconds.sampling"), step_ceiling(chain, exact));
 }
 
-hb_result *hb_mixing_add(hb_mixing *mixing, int points, size_t iterations, const char *const *sets)
+hb_result *hb_mixing_add(hb_mixing_study *mixing, int points, size_t iterations,
+                         const char *const *sets)
 {
     g_assert(mixing->grids < HB_MIX_MOST_GRIDS);
     g_autofree char *on_delta = g_strdup_printf("domain.points=%d", points);
@@ -121,7 +122,8 @@ static bool any_known(size_t count, const double *values)
     return false;
 }
 
-void hb_mixing_panel(hb_figure *figure, const hb_mixing *mixing, int unit, const char *heading)
+void hb_mixing_panel(hb_figure *figure, const hb_mixing_study *mixing, int unit,
+                     const char *heading)
 {
     /* The Gibbs samplers' pale ceilings go first, to lie under the measurements. The key names a
      * ceiling only if it stands alone. */
@@ -144,7 +146,7 @@ void hb_mixing_panel(hb_figure *figure, const hb_mixing *mixing, int unit, const
     hb_panel_lines(figure, &(hb_lines_panel){x, y, LINES, lines, titles, true});
 }
 
-void hb_mixing_print(const hb_mixing *mixing)
+void hb_mixing_print(const hb_mixing_study *mixing)
 {
     puts("| N | a draw: exact | standard | reparametrized "
          "| a second: exact | standard | reparametrized |\n|--:|--:|--:|--:|--:|--:|--:|");

@@ -19,14 +19,16 @@ typedef struct {
     double measured[HB_MIX_UNITS][HB_MIX_SAMPLERS][HB_MIX_MOST_GRIDS];
     /* What the size of a Gibbs chain's steps allows, which a short chain can tell. */
     double ceiling[HB_MIX_UNITS][HB_MIX_SAMPLERS][HB_MIX_MOST_GRIDS];
-} hb_mixing;
+} hb_mixing_study;
 
 /* Adds a grid, on which a Gibbs chain runs `iterations` long. `sets` are laid over the problem,
  * and end with NULL. Returns the exact sampler's result, for the caller to free. */
-hb_result *hb_mixing_add(hb_mixing *mixing, int points, size_t iterations, const char *const *sets);
+hb_result *hb_mixing_add(hb_mixing_study *mixing, int points, size_t iterations,
+                         const char *const *sets);
 
-void hb_mixing_panel(hb_figure *figure, const hb_mixing *mixing, int unit, const char *heading);
-void hb_mixing_print(const hb_mixing *mixing); /* As a Markdown table. */
+void hb_mixing_panel(hb_figure *figure, const hb_mixing_study *mixing, int unit,
+                     const char *heading);
+void hb_mixing_print(const hb_mixing_study *mixing); /* As a Markdown table. */
 
 /* The least-squares slope of log y against log x, where y is not NaN and x is at least `from`.
  * NaN for fewer than three such points. */

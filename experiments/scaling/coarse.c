@@ -11,7 +11,7 @@ static const int POINTS[GRIDS] = {32, 128, 512, 2048, 8192, 32768};
 static const size_t ITERATIONS = 100000;
 
 typedef struct {
-    hb_mixing mixing;
+    hb_mixing_study mixing;
     hb_result *exact[GRIDS];
 } study;
 

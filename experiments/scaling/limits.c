@@ -15,7 +15,7 @@ static const double LONGEST = 2e6, MOST_WORK = 2e9;
 static void add_figures(hb_figures *figures, const void *context)
 {
     static const char *const names[HB_MIX_UNITS] = {"ess-a-draw", "ess-a-second"};
-    const hb_mixing *levels = context;
+    const hb_mixing_study *levels = context;
     for (int unit = 0; unit < HB_MIX_UNITS; unit++) {
         hb_figure *figure = hb_figure_add(figures, names[unit], hb_mixing_units[unit], "By grid.");
         hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.27});
@@ -36,9 +36,9 @@ static void print_slope(size_t count, const double *x, const double *measured,
     printf(" |");
 }
 
-static void print_slopes(const hb_mixing *levels, int unit)
+static void print_slopes(const hb_mixing_study *levels, int unit)
 {
-    for (const hb_mixing *m = levels; m < levels + LEVELS; m++) {
+    for (const hb_mixing_study *m = levels; m < levels + LEVELS; m++) {
         printf("| %s against N ≥ %d, %s |", hb_mixing_units[unit], LEAST_FITTED,
                LEVEL_NAMES[m - levels]);
         for (int sampler = 0; sampler < HB_MIX_SAMPLERS; sampler++)
@@ -62,7 +62,7 @@ int main(int argc, char **argv)
 {
     g_assert(argc == 3);
     hb_libraries_enter(1);
-    hb_mixing levels[LEVELS] = {0};
+    hb_mixing_study levels[LEVELS] = {0};
     for (int level = 0; level < LEVELS; level++) {
         g_autofree char *noise = g_strdup_printf("data.sigma=%.0f", SIGMAS[level]);
         /* At its usual rate, the hyperprior would hold sigma far below the greater values. */

@@ -1,7 +1,7 @@
 /* draw DIR      draws figures 4.6 to 4.10 from the runs in DIR */
 #include <stdio.h>
 
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 #include "thesis/chains.h"
 
 enum { LAGS = 20 };

@@ -5,7 +5,7 @@
  * autocorrelation near 0 has a standard error of 1 / sqrt(9000) = 0.011. */
 #include <stdio.h>
 
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 #include "thesis/chains.h"
 
 enum { FINEST = GRIDS - 1 };

@@ -9,12 +9,6 @@
 /* Derivatives only steer the sampler, so differences of this relative size will do. */
 static const double difference = 1e-7;
 
-bool hb_model_is_nonlinear(const hb_model *model)
-{
-    return model->prior.transform.formula || model->prior.nonnegative || model->data.response ||
-           model->map.type->open;
-}
-
 /* A formula whose last variable is x, and its derivative in that. `out` may be x. */
 static void differentiate(const hb_formula *formula, const double *theta, const hb_frame *others,
                           size_t count, const double *x, double *out, double *slopes)

@@ -6,10 +6,8 @@
 #pragma once
 
 #include "base/random.h"
-#include "model/model.h"
+#include "model/predictor.h"
 
-/* Whether any of the three is not linear. */
-bool hb_model_is_nonlinear(const hb_model *model);
 /* u, and unless `slopes` is NULL, du / df. `u` may be `f`. */
 void hb_model_transform(const hb_model *model, const double *theta, size_t count, const double *f,
                         double *u, double *slopes);
@@ -30,7 +28,8 @@ hb_forward hb_forward_of(const hb_model *model, const hb_sites *sites);
 void hb_forward_clear(hb_forward *forward);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_forward, hb_forward_clear)
 
-/* HB_BAD_INPUT means that the model is not defined there. Given `sds`, the transform is averaged
+/* HB_BAD_INPUT means that the model is not defined there. theta may be NULL, for the priors'
+ * medians. Given `sds`, the transform is averaged
  * over N(f, sds^2). */
 hb_status hb_forward_apply(hb_forward *forward, const double *theta, const double *f,
                            const double *sds, double *out, hb_error *err);

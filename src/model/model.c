@@ -7,6 +7,7 @@
 #include "model/fixed_effects.h"
 #include "model/groups.h"
 #include "model/predictor.h"
+#include "model/stand_in.h"
 
 static void clear_factor(void *factor)
 {
@@ -58,6 +59,7 @@ void hb_model_free(hb_model *model)
     if (!model)
         return;
     hb_model_forget_prior(model);
+    hb_stand_in_clear(&model->stand_in);
     hb_map_clear(&model->map);
     hb_given_clear(&model->likelihood.covariance);
     hb_domain_free(model->likelihood.grid);
@@ -81,7 +83,6 @@ hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaus
         return HB_OK;
     }
     HB_TRY(prior->type->at(prior, context, law, err));
-    (*law)->nonnegative = prior->nonnegative;
     if (!typical || (*law)->flat_count == typical->flat_count)
         return HB_OK;
     hb_reject(err, prior->given.quote.place,
@@ -114,15 +115,27 @@ hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_no
 {
     const hb_likelihood *likelihood = &model->likelihood;
     const hb_sites *data = &model->data;
-    if (model->typical && !model->noise_levels &&
-        !hb_formula_learned(likelihood->covariance.formula) &&
+    if (model->typical && model->typical->stand_in == model->stand_in.version &&
+        !model->noise_levels && !hb_formula_learned(likelihood->covariance.formula) &&
         !hb_sites_vary(data, data->covariates.count)) {
         *noise = hb_noise_keep(model->typical->noise);
         return HB_OK;
     }
     g_autofree double *errors = NULL;
+    const double *sds = model->stand_in.sds;
     HB_TRY(find_errors(model, context->theta, data, &errors, err));
-    return hb_likelihood_noise(likelihood, context, data, errors, noise, err);
+    for (size_t i = 0; errors && sds && i < data->count; i++)
+        errors[i] *= sds[i];
+    return hb_likelihood_noise(likelihood, context, data, errors ? errors : sds, noise, err);
+}
+
+hb_status hb_model_variances(const hb_model *model, const double *theta, double **variances,
+                             hb_error *err)
+{
+    HB_TRY(find_errors(model, theta, &model->data, variances, err));
+    for (size_t i = 0; *variances && i < model->data.count; i++)
+        (*variances)[i] *= (*variances)[i];
+    return HB_OK;
 }
 
 hb_status hb_model_new_noise(const hb_model *model, const double *theta, const hb_noise *noise,
@@ -236,12 +249,14 @@ static hb_status pose(const hb_model *model, const hb_context *context, bool who
                       hb_problem **posed, hb_error *err)
 {
     hb_problem *problem = *posed = g_new(hb_problem, 1);
-    *problem = (hb_problem){hb_grid_keep(model->domain->grid),
-                            .sigma = model->precisions[HB_SIGMA],
-                            .delta = model->precisions[HB_DELTA],
-                            .flat_count = model->direction_count + model->data.covariates.count,
-                            .flat_log_volume = model->log_volume,
-                            .values = model->data.values};
+    *problem =
+        (hb_problem){hb_grid_keep(model->domain->grid),
+                     .sigma = model->precisions[HB_SIGMA],
+                     .delta = model->precisions[HB_DELTA],
+                     .flat_count = model->direction_count + model->data.covariates.count,
+                     .flat_log_volume = model->log_volume,
+                     .values = model->stand_in.values ? model->stand_in.values : model->data.values,
+                     .stand_in = model->stand_in.version};
     for (size_t d = 0; context->theta && d < model->learned_count; d++) {
         const hb_learned *learned = &model->learned[d];
         if (hb_learned_is_relative(learned))
@@ -256,9 +271,13 @@ static hb_status pose(const hb_model *model, const hb_context *context, bool who
                          : hb_gaussian_keep(law);
     HB_TRY(hb_model_noise(model, context, &problem->noise, err));
     const posing p = {model, context, law, problem, err};
+    if (hb_model_is_nonlinear(model))
+        HB_TRY(predict(&p, NULL, hb_model_inner_places(model, &model->data),
+                       model->typical ? &model->typical->inner : NULL, &problem->inner));
     HB_TRY(predict(&p, &model->data, &model->data.coordinates,
                    model->typical ? &model->typical->data : NULL, &problem->data));
-    if (!model->typical || fixed_effects_vary(model))
+    if (model->stand_in.values ? !model->typical && !model->stand_in.point.eta_sds
+                               : !model->typical || fixed_effects_vary(model))
         HB_TRY(hb_model_check_identified(model, &problem->data, err));
     return whole ? add_wanted(&p) : HB_OK;
 }
@@ -293,7 +312,26 @@ hb_status hb_model_kernel_at_ratios(const hb_model *model, const double *learned
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err)
 {
     g_autoptr(hb_problem) typical = NULL;
+    if (!hb_model_is_gaussian(model) && !model->stand_in.values)
+        HB_TRY(hb_stand_in_start(model, err));
     HB_TRY(pose(model, &(hb_context){model->domain, .ledger = ledger}, true, &typical, err));
     model->typical = g_steal_pointer(&typical);
+    return HB_OK;
+}
+
+hb_status hb_model_renew_typical(hb_model *model, hb_error *err)
+{
+    hb_problem *typical = model->typical;
+    g_autoptr(hb_problem) fresh = NULL;
+    if (!typical)
+        return HB_OK;
+    HB_TRY(pose(model, &(hb_context){.domain = model->domain}, false, &fresh, err));
+    const hb_problem stale = *typical;
+    typical->data = fresh->data;
+    typical->noise = fresh->noise;
+    typical->values = fresh->values;
+    typical->stand_in = fresh->stand_in;
+    fresh->data = stale.data;
+    fresh->noise = stale.noise;
     return HB_OK;
 }

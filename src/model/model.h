@@ -3,8 +3,9 @@
  *     y ~ likelihood(K u + X beta + Z gamma),    u = mean + trend + scale w,    w ~ prior.
  *
  * Any part may depend on theta, which holds sigma, delta and then the learned parameters. At each
- * theta the model is one linear Gaussian problem. Nothing changes a model once it is built, so any
- * number of threads may evaluate it at once. */
+ * theta the model is one linear Gaussian problem. If it is not linear and Gaussian, that is its
+ * stand-in. Only fitting that changes a model once it is built; otherwise any number of threads may
+ * evaluate it at once. */
 #pragma once
 
 #include "likelihood/likelihood.h"
@@ -36,6 +37,28 @@ typedef struct {
     size_t column; /* Of X. */
 } hb_fixed_effect;
 
+/* Where a stand-in is taken. f is NULL in a linear model, and the sds may be, for 0. */
+typedef struct {
+    double *f, *f_sds;
+    double *effects, *eta_sds; /* What is added to the response; and the sds of that sum. */
+} hb_working_point;
+
+void hb_working_point_clear(hb_working_point *point);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_working_point, hb_working_point_clear)
+
+/* See model/stand_in.h. All zeros if there is none. */
+typedef struct {
+    size_t version; /* It changes with any of the rest. */
+    hb_working_point point;
+    double *values, *sds; /* The latter are NULL for normal noise. */
+    hb_operator *J;
+    double *intercept;
+    double sigma, *weights, *shares; /* The sds' own; Student's; a negative binomial's. */
+    /* From the data alone: the spread that hyperpriors scale with, or 0 until it is found; and a
+     * level and a unit, of f and of what is added to it. */
+    double spread, levels[2], units[2];
+} hb_stand_in;
+
 typedef struct {
     hb_domain *domain;
     hb_map map;
@@ -66,6 +89,7 @@ typedef struct {
     /* At the priors' medians. Other problems share the parts of these that theta does not move. */
     hb_gaussian *law; /* Of w. */
     hb_problem *typical;
+    hb_stand_in stand_in;
 } hb_model;
 
 hb_model *hb_model_new(void);
@@ -89,6 +113,9 @@ hb_status hb_model_kernel_at_ratios(const hb_model *model, const double *learned
 /* Sets `typical`, for a model that has its law and its fixed effects. */
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
 
+/* Brings its data and noise up to date with the stand-in, if there is one yet. */
+hb_status hb_model_renew_typical(hb_model *model, hb_error *err);
+
 /* Drops the prior, and all that was made from it, so that another can take its place. */
 void hb_model_forget_prior(hb_model *model);
 
@@ -97,6 +124,9 @@ hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaus
                        hb_error *err);
 hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_noise **noise,
                          hb_error *err);
+/* A new array, or NULL if all are 1: the data's own variances at sigma = 1, correlations aside. */
+hb_status hb_model_variances(const hb_model *model, const double *theta, double **variances,
+                             hb_error *err);
 /* The variances of new measurements, at sigma = 1. Each has its own error and level where the sites
  * give them, the noise of its place if that is a formula, and otherwise the data's usual variance.
  */

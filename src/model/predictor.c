@@ -10,6 +10,12 @@ bool hb_model_is_indirect(const hb_model *model)
     return model->map.type != &hb_map_identity;
 }
 
+bool hb_model_is_nonlinear(const hb_model *model)
+{
+    return model->prior.transform.formula || model->prior.nonnegative || model->data.response ||
+           model->map.type->open;
+}
+
 bool hb_model_is_scaled(const hb_model *model)
 {
     return model->prior.scale.formula || model->prior.scale.matrix;
@@ -92,12 +98,57 @@ static hb_status map_mean(const hb_model *model, const hb_context *context, hb_v
     return HB_OK;
 }
 
+const hb_frame *hb_model_inner_places(const hb_model *model, const hb_sites *sites)
+{
+    return hb_model_is_indirect(model) || sites->on_nodes ? &model->domain->nodes
+                                                          : &sites->coordinates;
+}
+
+static hb_status add_covariates(const hb_model *model, const hb_context *context,
+                                const hb_sites *sites, hb_view *predictor, hb_error *err)
+{
+    double *X = predictor->flat + model->direction_count * predictor->map->rows;
+    for (size_t j = 0; sites && j < sites->covariates.count; j++)
+        HB_TRY(hb_sites_column(sites, j, context->theta, X + j * sites->count, err));
+    return HB_OK;
+}
+
+/* intercept + J f, for the data. For other sites J is 0, which leaves what is added to the
+ * response. */
+static hb_status linearise(const hb_model *model, const hb_context *context, const hb_gaussian *law,
+                           const hb_sites *sites, hb_view *predictor, hb_error *err)
+{
+    const bool are_data = sites == &model->data;
+    g_auto(hb_view) f = {0};
+    HB_TRY(hb_model_predictor(model, context, law, NULL, hb_model_inner_places(model, sites),
+                              are_data && model->typical ? &model->typical->inner : NULL, &f, err));
+    const size_t rows = sites->count;
+    g_autoptr(hb_operator) J =
+        are_data ? hb_operator_keep(model->stand_in.J)
+                 : hb_operator_of_matrix(hb_matrix_sparse(rows, f.map->rows, 0, NULL));
+    *predictor = (hb_view){
+        hb_operator_product(J, f.map),
+        g_new(double, rows),
+        g_new0(double, (model->direction_count + model->data.covariates.count) * rows + 1),
+        .K = hb_operator_product(J, f.K),
+        .sites = hb_frame_copy(&f.sites),
+        .on_nodes = f.on_nodes};
+    hb_operator_apply(J, false, 1, f.offset, predictor->offset);
+    if (are_data)
+        cblas_daxpy(rows, 1, model->stand_in.intercept, 1, predictor->offset, 1);
+    if (model->direction_count)
+        hb_operator_apply(J, false, model->direction_count, f.flat, predictor->flat);
+    return add_covariates(model, context, sites, predictor, err);
+}
+
 /* Where no forward map comes between, the mean, the trend and the scale are taken at the places
  * themselves, and so need not obey the boundary. */
 hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
                              const hb_gaussian *law, const hb_sites *sites, const hb_frame *places,
                              const hb_view *like, hb_view *predictor, hb_error *err)
 {
+    if (sites && hb_model_is_nonlinear(model))
+        return linearise(model, context, law, sites, predictor, err);
     const bool direct = !sites || !hb_model_is_indirect(model);
     HB_TRY(find_map(model, context, law->kernel, sites, places, like, predictor, err));
     HB_TRY(scale_map(model, context, direct ? places : NULL, predictor, err));
@@ -113,8 +164,7 @@ hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
     if (directions > trend)
         hb_operator_apply(predictor->map, false, directions - trend,
                           model->directions + trend * law->size, X + trend * rows);
-    for (size_t j = 0; sites && j < sites->covariates.count; j++)
-        HB_TRY(hb_sites_column(sites, j, context->theta, X + (directions + j) * rows, err));
+    HB_TRY(add_covariates(model, context, sites, predictor, err));
     return direct ? hb_given_field(&model->prior.mean, context, places, &predictor->offset, err)
                   : map_mean(model, context, predictor, err);
 }

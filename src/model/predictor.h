@@ -12,3 +12,7 @@ hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
 /* Whether a forward map comes between the field and its measurements. */
 bool hb_model_is_indirect(const hb_model *model);
 bool hb_model_is_scaled(const hb_model *model);
+
+/* Whether anything of model/forward.h is not linear; and where f then is, for some sites. */
+bool hb_model_is_nonlinear(const hb_model *model);
+const hb_frame *hb_model_inner_places(const hb_model *model, const hb_sites *sites);

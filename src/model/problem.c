@@ -45,6 +45,7 @@ void hb_problem_free(hb_problem *problem)
     hb_gaussian_release(problem->prior);
     hb_noise_release(problem->noise);
     hb_view_clear(&problem->data);
+    hb_view_clear(&problem->inner);
     for (size_t v = 0; v < HB_MAX_VIEWS; v++)
         hb_view_clear(&problem->views[v]);
     g_free(problem);

@@ -48,6 +48,10 @@ typedef struct {
     hb_view data;
     const double *values; /* y, which is borrowed. */
 
+    /* Of a stand-in: its version; and, if the model is not linear, f (see model/forward.h). */
+    size_t stand_in;
+    hb_view inner;
+
     /* What the posterior is wanted of. The first view is the field at its nodes. */
     size_t view_count;
     hb_view views[HB_MAX_VIEWS];

@@ -4,7 +4,7 @@
 #include "page/sections.h"
 #include "plot/panels.h"
 #include "result/parameter.h"
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 
 enum { MOST_SHOWN = 12, ALWAYS_SHOWN = 4 };
 enum { MOST_NAMED_CHAINS = 6, FEWEST_LAGS = 20, MOST_LAGS = 200 };

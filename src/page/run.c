@@ -4,7 +4,7 @@
 #include "page/focus.h"
 #include "page/sections.h"
 #include "result/parameter.h"
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 
 enum { MOST_TOLD = 6 }; /* Hyperparameters in the opening sentence. */
 
@@ -114,12 +114,15 @@ static bool describe_draws(GString *text, const hb_result *result)
         rhat = fmax(rhat, p.rhat);
         ess = fmin(ess, fmin(p.ess_bulk, p.ess_tail));
     }
-    const bool mixed = rhat <= HB_MOST_RHAT && ess >= HB_LEAST_ESS;
+    const double stated = hb_fact(result, "wanted_ess"),
+                 wanted = stated > 0 ? stated : HB_LEAST_ESS;
+    const bool mixed = hb_mixing_shortfall((hb_mixing){ess, rhat}, wanted, false) <= 1;
     g_string_append_printf(
         text,
-        "The sampler has %s: the largest R-hat is %.3f (at most %g is good) and the smallest "
+        "The sampler has %s: the largest R-hat is %.3f (at most %.3g is good) and the smallest "
         "effective sample size is %.0f (at least %g is good).",
-        mixed ? "mixed well" : "not mixed well enough", rhat, HB_MOST_RHAT, ess, HB_LEAST_ESS);
+        mixed ? "mixed well" : "not mixed well enough", rhat, hb_most_rhat(wanted, false), ess,
+        wanted);
     return mixed;
 }
 

@@ -75,7 +75,7 @@ hb_status hb_prior_take_root(const hb_context *context, hb_gaussian **law, hb_er
     return HB_OK;
 }
 
-/* A kernel that is a matrix, is repaired or is held above 0 exists only at the nodes. */
+/* A kernel that is a matrix or is repaired exists only at the nodes. */
 static hb_status at(const hb_prior *prior, const hb_context *context, hb_gaussian **law,
                     hb_error *err)
 {
@@ -83,8 +83,7 @@ static hb_status at(const hb_prior *prior, const hb_context *context, hb_gaussia
     HB_TRY(hb_kernel_at(prior->kernel, context->theta, &kernel, err));
     const hb_kernel_traits traits = hb_kernel_traits_of(kernel);
     g_autoptr(hb_gaussian) made = hb_gaussian_from_kernel(kernel);
-    if (context->domain->grid &&
-        (prior->nonnegative || traits.nodes || (traits.must_check && traits.repair)))
+    if (context->domain->grid && (traits.nodes || (traits.must_check && traits.repair)))
         HB_TRY(hb_prior_take_root(context, &made, err));
     *law = g_steal_pointer(&made);
     return HB_OK;

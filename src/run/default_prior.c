@@ -6,8 +6,9 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "model/stand_in.h"
 #include "run/plan.h"
-#include "sampler/laplace.h"
+#include "sampler/stand_in.h"
 #include "setup/choices.h"
 #include "setup/materns.h"
 #include "solver/ordering.h"
@@ -330,6 +331,22 @@ static hb_status find_plainest(climb *c, hb_materns *plain, double *step)
     return HB_OK;
 }
 
+/* The priors are compared under one stand-in, which is fitted under the plainest. */
+static hb_status fit_stand_in(climb *c)
+{
+    HB_TRY(hb_setup_materns(&c->job->setup, &c->best.family, c->values, c->err));
+    const hb_workload workload = {
+        .moves = 8, .threads = 1, .learns = true, .types = hb_latent_solvers};
+    const hb_choice choice =
+        hb_choose_solver(c->job->setup.model->typical, &workload, NULL, hb_memory_limit() / 4);
+    if (!choice.type)
+        return HB_OK;
+    hb_job_use_solver(c->job, choice.type);
+    g_auto(hb_fit) fit = {0};
+    const hb_status status = hb_fit_stand_in(&c->job->models, NULL, NULL, &fit, c->err);
+    return status == HB_BAD_INPUT ? HB_OK : status;
+}
+
 static void record_start(const climb *c)
 {
     hb_config *config = c->job->setup.config;
@@ -366,8 +383,13 @@ hb_status hb_choose_default_prior(hb_job *job, hb_error *err)
         seconds > 0 && hb_undertake(&job->ledger, "choosing the default prior", seconds, 0);
     job->ledger.seconds = booked;
     job->choosing_seconds = seconds;
+    const bool stands_in = climbs && !hb_model_is_gaussian(setup->model);
+    if (stands_in)
+        HB_TRY(fit_stand_in(&c));
     if (climbs)
         HB_TRY(picture ? climb_powers(&c) : climb_all(&c, c.best.family));
+    if (stands_in)
+        HB_TRY(hb_stand_in_start(setup->model, err));
     g_clear_pointer(&job->ordering, hb_ordering_release); /* As a rerun of the config starts. */
     HB_TRY(set_prior(&c, &c.best.family));
     g_array_set_size(setup->result->warnings, warnings);

@@ -6,10 +6,12 @@
 #include <math.h>
 
 #include "base/parallel.h"
+#include "latent/targets.h"
 #include "model/groups.h"
+#include "model/stand_in.h"
+#include "sampler/diagnostics.h"
 #include "setup/choices.h"
 #include "solver/simulation.h"
-#include "summary/diagnostics.h"
 
 static void set_points(hb_result *result, size_t dimension, const size_t *points)
 {
@@ -208,6 +210,34 @@ static void add_statistics(hb_frame *frame, const char *prefix, const hb_field_s
     }
 }
 
+static size_t further_row(const hb_model *model)
+{
+    return hb_problem_targets(model->typical) + model->typical->flat_count;
+}
+
+/* Under a link, those of the field's rows from `first`. */
+static void add_responses(const hb_job *job, hb_frame *frame, const char *prefix,
+                          const hb_field_summary *summary, size_t first)
+{
+    if (job->setup.model->likelihood.link != &hb_link_identity)
+        add_statistics(frame, prefix, summary, further_row(job->setup.model) + first);
+}
+
+/* New measurements were simulated. Their means are known better than that, and counts are whole. */
+static void sharpen_measurements(const hb_model *model, const hb_field_summary *summary,
+                                 size_t first)
+{
+    double *const *columns = summary->columns;
+    const size_t count = model->targets.count;
+    cblas_dcopy(count,
+                columns[HB_MEAN] + further_row(model) + hb_further_targets_of(model).responses, 1,
+                columns[HB_MEAN] + first, 1);
+    for (size_t i = first; model->likelihood.distribution->whole && i < first + count; i++) {
+        columns[HB_LOWER][i] = fabs(round(columns[HB_LOWER][i]));
+        columns[HB_UPPER][i] = round(columns[HB_UPPER][i]);
+    }
+}
+
 static hb_frame take_frame(hb_frame *frame)
 {
     const hb_frame taken = *frame;
@@ -240,10 +270,13 @@ static size_t find_predictions(hb_job *job, const hb_field_summary *summary)
         hb_result_add(job->result, "predictions", take_frame(&model->targets.coordinates));
     if (model->wants_field_at_targets) {
         add_statistics(frame, "", summary, first);
+        add_responses(job, frame, "response_", summary, first);
         first += frame->rows;
     }
     if (!model->wants_data_at_targets)
         return first;
+    if (job->solver->root)
+        sharpen_measurements(model, summary, first);
     add_statistics(frame, "data_", summary, first);
     if (model->targets.values)
         score_predictions(job, summary, first);
@@ -339,7 +372,7 @@ static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const doub
     double *fitted = fitted_values(problem, means, targets), *residuals = g_new(double, rows);
     g_autofree double *misfit = g_new(double, rows);
     for (size_t i = 0; i < rows; i++)
-        misfit[i] = problem->values[i] - fitted[i];
+        misfit[i] = job->setup.model->data.values[i] - fitted[i];
     hb_operator_apply(noise->whiten, false, 1, misfit, residuals);
     cblas_dscal(rows, sqrt(precisions[HB_SIGMA]), residuals, 1);
     hb_frame *fit = hb_result_add(result, "fit", (hb_frame){.rows = rows});
@@ -390,8 +423,11 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
         hb_frame_add(field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
     if (setup->truth)
         hb_frame_add(field, "truth", g_steal_pointer(&setup->truth));
-    if (setup->model->wants_centred)
+    add_responses(job, field, "response_", &all, 0);
+    if (setup->model->wants_centred) {
         add_statistics(field, "centred_", &all, field->rows);
+        add_responses(job, field, "centred_response_", &all, field->rows);
+    }
     hb_frame *data = hb_result_add(result, "data", take_frame(&setup->model->data.coordinates));
     hb_frame_add(data, "value", g_steal_pointer(&setup->model->data.values));
     return HB_OK;

@@ -190,7 +190,7 @@ static hb_status infer(hb_job *job, hb_error *err)
     g_autoptr(hb_solver) solver = NULL;
     HB_TRY(check_approximation(job, err));
     hb_models models = job->models;
-    if (models.count == 0)
+    if (models.count == 0 && !models.root)
         HB_TRY(
             hb_solver_new(models.problem, job->solver, HB_EVERYTHING, job->threads, &solver, err));
     models.fixed = solver;
@@ -210,6 +210,7 @@ static hb_status infer(hb_job *job, hb_error *err)
         HB_TRY(hb_sample(job->sampler, &models, &job->sampling, &posterior, err));
     }
     g_clear_pointer(&job->lender, hb_solver_free);
+    hb_fact_set(job->result, "draws", json_integer(job->sampling.draws = posterior.length));
     lap(job, "seconds.sampling", &clock);
 
     hb_find_parameters(job, &posterior);

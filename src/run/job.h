@@ -26,7 +26,7 @@ typedef struct {
     GMutex lending;
     hb_sampling sampling;
     double start_point[HB_MAX_THETA];
-    size_t field_draws;
+    size_t field_draws, thinning; /* As in hb_tally. */
     hb_validation validation;
     /* Each datum's normal score, Phi^-1 of its place in its distribution given the other data; or
      * NULL. It is all that the checks of the fit need from a likelihood. */

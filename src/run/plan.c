@@ -3,16 +3,22 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "latent/targets.h"
+#include "model/stand_in.h"
 #include "setup/choices.h"
 #include "setup/hyperpriors.h"
 #include "solver/ordering.h"
 
 /* The draws, their quadrature points, and the diagnostics' ranks and transforms. */
 enum { BYTES_A_DRAW = 160 };
+/* Of a chain. One that stops when it has enough has the most that fit in BUDGET seconds. */
+enum { USUAL_DRAWS = 1000, MOST_DRAWS = 25000, BUDGET = 1800 };
 
 static double iterations(const hb_sampling *sampling)
 {
-    return (double)sampling->chains * (sampling->burn_in + sampling->draws);
+    const double draws =
+        sampling->ess > 0 ? fmin(3.0 * sampling->least_draws, sampling->draws) : sampling->draws;
+    return sampling->chains * (sampling->burn_in + draws);
 }
 
 /* Counts the problem, the draws and the result, and that many more bytes. */
@@ -38,6 +44,11 @@ static hb_workload workload_of(const hb_job *job, const hb_sampler *sampler, boo
 {
     const bool learns = job->models.count > 0;
     const double steps = learns ? 1 : iterations(&job->sampling);
+    if (sampler->latent)
+        return (hb_workload){.moves = hb_model_is_nonlinear(job->setup.model) ? 60 : 8,
+                             .threads = 1,
+                             .learns = learns,
+                             .types = hb_latent_solvers};
     return (hb_workload){.integrals = sampler->independent ? 25
                                       : sampler->step      ? 1
                                                            : steps,
@@ -63,13 +74,18 @@ static hb_choice solver_for(hb_job *job, const hb_sampler *sampler, bool open, c
                    sampler->most_learned, job->models.count);
         return none;
     }
-    if (!sampler->step && (problem->prior->law || problem->prior->nonnegative)) {
+    if (!sampler->latent && !hb_model_is_gaussian(job->setup.model)) {
         g_snprintf(none.reason, sizeof none.reason,
-                   "%s integrates the field out, which needs a Gaussian prior", sampler->name);
+                   "%s needs data that are linear in the field, with normal noise", sampler->name);
         return none;
     }
-    job->sampling.burn_in =
-        sampler->independent ? 0 : hb_config_integer(job->setup.config, "sampler.burn_in");
+    if (!sampler->step && problem->prior->law) {
+        g_snprintf(none.reason, sizeof none.reason, "%s needs a Gaussian prior", sampler->name);
+        return none;
+    }
+    job->sampling.burn_in = sampler->independent || sampler->latent
+                                ? 0
+                                : hb_config_integer(job->setup.config, "sampler.burn_in");
     job->models.prior_varies =
         sampler->step && job->models.count && hb_models_prior_varies(&job->models);
     const hb_workload workload = workload_of(job, sampler, open);
@@ -81,12 +97,13 @@ static hb_choice choose(hb_job *job, const char *method, const char *backend)
 {
     hb_choice choice = {0};
     for (const hb_sampler *const *sampler = hb_samplers; *sampler; sampler++) {
-        if (method && !g_str_equal(method, (*sampler)->name))
+        if (method ? !g_str_equal(method, (*sampler)->name)
+                   : (*sampler)->latent == hb_model_is_gaussian(job->setup.model))
             continue;
         if (!choice.type)
             choice = solver_for(job, *sampler, !method, backend);
         job->sampler = *sampler;
-        if ((*sampler)->step || (choice.type && choice.type->moments))
+        if ((*sampler)->step || (*sampler)->latent || (choice.type && choice.type->moments))
             break;
     }
     return choice;
@@ -118,15 +135,6 @@ static hb_status refuse(hb_job *job, const hb_choice *failed, hb_error *err)
                        ways[i].dropped, job->sampler->name, best.type->name,
                        *failed->remedy ? "; or, " : "", failed->remedy);
     }
-    if (job->models.problem->prior->nonnegative && job->models.prior_varies) {
-        const char *name =
-            job->models.count == 1 ? job->models.learned->name : "a parameter of the prior";
-        hb_reject(err, hb_config_place(config, "prior.nonnegative"),
-                  "%s cannot be learned under prior.nonnegative: it changes the prior's mass on u "
-                  ">= 0, which is unknown",
-                  name);
-        return hb_hint(err, "give it a number under `parameters`, or try several with a sweep");
-    }
     hb_reject(err, hb_config_place(config, "domain.points"), "no back end can run this problem: %s",
               best.reason);
     return hb_hint(err, "%s",
@@ -141,6 +149,13 @@ static double posing_seconds(const hb_job *job)
     return 1e-4 + 5e-8 * job->setup.unknowns * !job->setup.model->law->kernel + job->ledger.seconds;
 }
 
+static double targets_seconds(const hb_job *job, const hb_estimate *chosen)
+{
+    const hb_targets_cost cost = hb_targets_cost_of(job->setup.model, job->solver->root);
+    const double sharing = job->sampling.fields_a_theta;
+    return cost.draw + cost.kriging / sharing + (sharing > 1) * chosen->seconds / 2;
+}
+
 /* With learned parameters there are many solvers: for the summaries, for each draw of the field,
  * and for each step of a chain. The problem is set up again for each. */
 static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
@@ -151,6 +166,10 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
     const hb_problem *problem = job->setup.model->typical;
     const double steps = job->sampler->independent ? 0 : iterations(&job->sampling);
     const size_t learned = job->models.count;
+    if (type->root)
+        return (steps + 100) * (chosen->seconds + learned * 3e-5) *
+                   (hb_model_is_nonlinear(job->setup.model) ? 4 : 1) +
+               steps / (job->thinning + 1) * targets_seconds(job, chosen);
     if (learned == 0) {
         /* The marginal sampler's steps each take a determinant too. */
         const double modes =
@@ -235,12 +254,16 @@ static hb_status afford_solvers(hb_job *job, const hb_estimate *chosen, hb_error
 hb_tally hb_job_tally(const hb_job *job)
 {
     const hb_problem *problem = job->setup.model->typical;
-    return (hb_tally){&job->sampling,
+    const hb_further_targets further =
+        job->solver->root ? hb_further_targets_of(job->setup.model) : (hb_further_targets){0};
+    return (hb_tally){job->sampling,
                       job->setup.unknowns,
-                      hb_problem_targets(problem) + problem->flat_count,
+                      hb_problem_targets(problem) + problem->flat_count + further.responses +
+                          further.means,
                       hb_config_real(job->setup.config, "output.credibility"),
                       job->field_draws,
-                      .threads = job->threads};
+                      job->threads,
+                      job->thinning};
 }
 
 static json_t *record(hb_config *config, const char *key, const char *name)
@@ -275,6 +298,8 @@ void hb_job_use_solver(hb_job *job, const hb_solver_type *solver)
     models->count = model->learned_count;
     models->learned = model->learned;
     models->share = 1;
+    models->model = job->setup.model;
+    models->root = solver ? solver->root : NULL;
     models->tune = solver == &hb_solver_vecchia ? tune_ordering : NULL;
     models->threads = models->tune ? job->threads : 1;
     model->typical->ordering = job->ordering;
@@ -328,7 +353,7 @@ static hb_status read_start_point(hb_job *job, hb_error *err)
     const char *key = "sampler.start.point";
     const hb_value *point = hb_config_get(job->setup.config, key);
     const hb_models *models = &job->models;
-    if (!point || job->sampler != &hb_sampler_importance)
+    if (!point || (job->sampler != &hb_sampler_importance && !job->sampler->latent))
         return HB_OK;
     bool fits = hb_value_count(point) == models->count + 1;
     for (size_t d = 0; fits && d <= models->count; d++) {
@@ -347,14 +372,68 @@ static hb_status read_start_point(hb_job *job, hb_error *err)
     return hb_hint(err, "leave it out");
 }
 
+/* A stand-in is fitted first, so its chains need little burn-in. They summarise a costly field at
+ * only some of their draws. */
+static void plan_stand_in(hb_job *job, const hb_estimate *chosen, bool counted)
+{
+    hb_config *config = job->setup.config;
+    const hb_model *model = job->setup.model;
+    const bool exact = job->sampler != &hb_sampler_approximate;
+    const double burn_in =
+        hb_model_is_nonlinear(model) ? 300 : CLAMP(0.2 / chosen->seconds, 30, 200);
+    if (exact && !hb_config_has(config, "sampler.burn_in"))
+        hb_config_resolve(config, "sampler.burn_in", "%.0f", 10 * round(burn_in / 10));
+    job->sampling.burn_in = exact ? hb_config_integer(config, "sampler.burn_in") : 0;
+    const hb_targets_cost cost = hb_targets_cost_of(model, job->solver->root);
+    const double kriging_over_moving = cost.kriging / (cost.draw + chosen->seconds / 2);
+    job->sampling.fields_a_theta = !exact ? 8
+                                   : kriging_over_moving < 3
+                                       ? 1
+                                       : (size_t)fmin(2 * kriging_over_moving, 12);
+    const double dearer = targets_seconds(job, chosen) / fmax(chosen->seconds, 3e-4);
+    const double total = (double)job->sampling.chains * job->sampling.draws;
+    const double most = counted ? total / fmax(2000, job->field_draws) : 2 * exact;
+    job->thinning = (size_t)fmax(fmin(dearer + 1, most) - 1, 0);
+}
+
+static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
+{
+    hb_config *config = job->setup.config;
+    hb_sampling *sampling = &job->sampling;
+    if (job->sampler->latent)
+        plan_stand_in(job, chosen, counted);
+    else if (!job->sampler->independent)
+        sampling->burn_in = hb_config_integer(config, "sampler.burn_in");
+    if (counted || !(job->sampler->latent || job->sampler == &hb_sampler_interwoven)) {
+        sampling->draws = hb_config_integer(config, "sampler.draws");
+        return;
+    }
+    const hb_problem *problem = job->setup.model->typical;
+    if (!hb_config_has(config, "sampler.ess"))
+        hb_config_resolve(
+            config, "sampler.ess", "%d",
+            (problem->prior->kernel ? problem->data.sites.rows : job->setup.unknowns) > 5000 ? 100
+                                                                                             : 400);
+    const double each = solving_seconds(job, chosen) / iterations(sampling),
+                 stride = job->thinning + 1;
+    sampling->ess = hb_config_real(config, "sampler.ess");
+    hb_fact_set(job->result, "wanted_ess", json_real(sampling->ess));
+    sampling->least_draws =
+        (size_t)(stride * ceil(fmax(1.2 * sampling->ess, job->field_draws) / sampling->chains + 4));
+    sampling->draws = MAX(4 * sampling->least_draws,
+                          (size_t)CLAMP(BUDGET / each / sampling->chains, USUAL_DRAWS, MOST_DRAWS));
+}
+
 hb_status hb_job_plan(hb_job *job, hb_error *err)
 {
     hb_config *config = job->setup.config;
+    const bool counted = hb_config_has(config, "sampler.draws");
     hb_job_use_solver(job, NULL);
-    job->sampling = (hb_sampling){.seed = hb_config_integer(config, "seed"),
-                                  .chains = hb_config_integer(config, "sampler.chains"),
-                                  .draws = hb_config_integer(config, "sampler.draws"),
-                                  .start = {NAN, NAN}};
+    job->sampling =
+        (hb_sampling){.seed = hb_config_integer(config, "seed"),
+                      .chains = hb_config_integer(config, "sampler.chains"),
+                      .draws = counted ? hb_config_integer(config, "sampler.draws") : USUAL_DRAWS,
+                      .start = {NAN, NAN}};
     job->field_draws = hb_config_integer(config, "output.field_draws");
     HB_TRY(afford(job, 0, err));
     const hb_choice choice = choose(job, hb_config_text(config, "sampler.method"),
@@ -362,11 +441,11 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
     if (!choice.type)
         return refuse(job, &choice, err);
     hb_job_use_solver(job, choice.type);
-    if (!hb_config_has(config, "sampler.method") && job->models.count && !job->sampler->step)
+    if (!hb_config_has(config, "sampler.method") && job->models.count && choice.type->moments &&
+        !job->sampler->step)
         prefer_importance(job, &choice.estimate);
     HB_TRY(read_start_point(job, err));
-    if (!job->sampler->independent)
-        job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
+    plan_length(job, &choice.estimate, counted);
     HB_TRY(afford_solvers(job, &choice.estimate, err));
     /* These can take as long as a solver, so they wait until there is one. */
     HB_TRY(hb_setup_default_hyperpriors(&job->setup, err));

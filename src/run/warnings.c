@@ -4,34 +4,35 @@
 
 #include "result/parameter.h"
 #include "run/findings.h"
+#include "sampler/diagnostics.h"
 #include "solver/ordering.h"
-#include "summary/diagnostics.h"
 
 static const char *mixing_hint(const hb_job *job)
 {
-    return job->models.count && !job->solver->integrate
+    return job->models.count && !job->solver->integrate && !job->solver->root
                ? "raise sampler.draws and sampler.burn_in by much: here parameters are learned "
                  "given the field, which is slow; or give them numbers, and try several with a "
                  "sweep"
                : job->sampler->advice;
 }
 
-static void check_chains(const hb_job *job, const char *name, double ess, double rhat)
+static void check_chains(const hb_job *job, const char *name, double ess, double rhat, bool of_many)
 {
+    const double wanted = job->sampling.ess > 0 ? job->sampling.ess : HB_LEAST_ESS;
     if (isnan(ess))
         hb_result_warn(job->result, mixing_hint(job),
                        "the chains in %s are too short or too still to judge", name);
-    else if (!(ess >= HB_LEAST_ESS && rhat <= HB_MOST_RHAT))
+    else if (hb_mixing_shortfall((hb_mixing){ess, rhat}, wanted, of_many) > 1)
         hb_result_warn(
             job->result, mixing_hint(job),
             "the chains mix poorly in %s: ESS %.0f and R-hat %.3f, where %.0f and %.2f are wanted",
-            name, ess, rhat, HB_LEAST_ESS, HB_MOST_RHAT);
+            name, ess, rhat, wanted, hb_most_rhat(wanted, of_many));
 }
 
 static void check_mixing(const hb_job *job, const hb_parameter *p)
 {
     if (!job->sampler->independent)
-        check_chains(job, p->name, fmin(p->ess_bulk, p->ess_tail), p->rhat);
+        check_chains(job, p->name, fmin(p->ess_bulk, p->ess_tail), p->rhat, false);
 }
 
 static const char *setting_of(const hb_precision_prior *prior, int which)
@@ -212,6 +213,8 @@ const char *hb_held_out_obstacle(const hb_job *job)
 void hb_note_what_is_missing(const hb_job *job)
 {
     const hb_result *result = job->result;
+    if (job->sampler->latent)
+        return;
     if (!job->sampler->step && isnan(hb_fact(result, "log_evidence")))
         hb_note(result->notes, "there is no log evidence, as the draws fix it too loosely");
     if (!job->solver->moments && job->solver->prior == HB_GAUSSIAN)
@@ -263,9 +266,22 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
     }
     if (!job->solver->moments && !job->borrows)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
-                     hb_fact(job->result, "field.rhat"));
+                     hb_fact(job->result, "field.rhat"), true);
     check_neighbours(job);
-    if (posterior->obstacle.status != HB_OK)
+    if (posterior->divergent > 0.01)
+        hb_result_warn(job->result,
+                       "raise sampler.burn_in, or keep the noise away from 0 with its hyperprior",
+                       "%.0f%% of the sampler's paths diverged, so it may miss the steepest parts "
+                       "of the posterior",
+                       100 * posterior->divergent);
+    if (posterior->undefined > 0)
+        hb_result_warn(
+            job->result,
+            "keep u where the model holds, as prior.transform = \"exp(w)\" keeps it positive",
+            "the posterior is cut off where the model is not defined, as on %.2g%% of the "
+            "sampler's paths: %s",
+            100 * posterior->undefined, posterior->obstacle.cause);
+    else if (posterior->obstacle.status != HB_OK)
         hb_result_warn(job->result,
                        "narrow the hyperpriors under `parameters` to where the model holds",
                        "the posterior is cut off near where %s", posterior->obstacle.cause);

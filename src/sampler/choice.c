@@ -3,13 +3,10 @@
 
 #include "sampler/chain.h"
 
-const hb_sampler *const hb_samplers[] = {&hb_sampler_exact,
-                                         &hb_sampler_marginal,
-                                         &hb_sampler_importance,
-                                         &hb_sampler_interwoven,
-                                         &hb_sampler_standard,
-                                         &hb_sampler_reparametrized,
-                                         NULL};
+const hb_sampler *const hb_samplers[] = {
+    &hb_sampler_exact,      &hb_sampler_marginal,       &hb_sampler_importance,
+    &hb_sampler_interwoven, &hb_sampler_hamiltonian,    &hb_sampler_approximate,
+    &hb_sampler_standard,   &hb_sampler_reparametrized, NULL};
 
 const hb_sampler *hb_sampler_named(const char *name)
 {
@@ -26,6 +23,7 @@ hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb
         (hb_posterior){.points = g_array_new(FALSE, FALSE, sizeof(hb_hyperpoint)),
                        .nodes = g_array_new(FALSE, FALSE, sizeof(hb_quadrature_node)),
                        .finer_nodes = g_array_new(FALSE, FALSE, sizeof(hb_quadrature_node)),
+                       .length = sampling->draws,
                        .log_evidence = NAN,
                        .error = NAN};
     for (size_t k = 0; k < HB_PRECISIONS + models->count; k++)

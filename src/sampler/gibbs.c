@@ -1,15 +1,8 @@
 #include <math.h>
-#include <string.h>
 
-#include "base/machine.h"
-#include "base/parallel.h"
 #include "sampler/chain.h"
+#include "sampler/chains.h"
 #include "sampler/update.h"
-
-/* The chains meet after each round of iterations, to report and to hand over their fields. Rounds
- * grow until they take this long, or give each chain about ROUND_VALUES values to hand over. */
-static const double round_seconds = 0.02;
-enum { ROUND_VALUES = 1 << 12 };
 
 typedef struct {
     const hb_sampler *sampler;
@@ -17,12 +10,6 @@ typedef struct {
     const hb_sampling *sampling;
     hb_checkpoint *checkpoint;
     hb_chain *chains;
-    size_t round;    /* Iterations. */
-    double *targets; /* At each iteration of a round, chain by chain; or NULL. */
-
-    /* These are in the checkpoint. */
-    size_t *done;  /* Iterations, by each chain. */
-    double *draws; /* As hb_posterior has them, end to end. */
 } gibbs;
 
 static hb_status start(const gibbs *run, hb_chain *chain, hb_rng rng, hb_error *err)
@@ -42,8 +29,7 @@ static hb_status start(const gibbs *run, hb_chain *chain, hb_rng rng, hb_error *
     return HB_OK;
 }
 
-/* Finds a chain in the checkpoint, and starts it if it is new. */
-static hb_status begin(void *context, size_t index, int thread, hb_error *err)
+static hb_status begin(void *context, size_t index, int thread, bool fresh, hb_error *err)
 {
     const gibbs *run = context;
     const hb_gaussian *prior = run->models->problem->prior;
@@ -55,13 +41,13 @@ static hb_status begin(void *context, size_t index, int thread, hb_error *err)
                     *parameters = g_strdup_printf("gibbs parameters %zu", index);
     if (!chain->solver)
         HB_TRY(hb_metropolis_begin(chain, run->models, run->checkpoint, parameters,
-                                   *run->done ? NULL : &rng, err));
+                                   fresh ? &rng : NULL, err));
     chain->state = hb_checkpoint_entry(run->checkpoint, state,
                                        sizeof(hb_state) + chain->solver->carried * sizeof(double));
     if (prior->law)
         chain->weights =
             hb_checkpoint_entry(run->checkpoint, weights, 2 * prior->D->rows * sizeof(double));
-    return *run->done ? HB_OK : start(run, chain, rng, err);
+    return fresh ? start(run, chain, rng, err) : HB_OK;
 }
 
 /* omega | u, tau; given those, u^T C0^-1 u is sum omega (D u)^2. */
@@ -81,7 +67,7 @@ static void update_weights(hb_chain *chain)
     }
 }
 
-static hb_status iterate(const gibbs *run, hb_chain *chain, size_t iteration, hb_error *err)
+static hb_status update(const gibbs *run, hb_chain *chain, size_t iteration, hb_error *err)
 {
     const bool tuning = iteration < run->sampling->burn_in;
     hb_state *s = chain->state;
@@ -105,66 +91,32 @@ static hb_status iterate(const gibbs *run, hb_chain *chain, size_t iteration, hb
         "set sampler.start nearer the answer, narrow the hyperpriors, or leave sampler.method out");
 }
 
-static hb_status run_round(void *context, size_t index, int thread, hb_error *err)
+static hb_status iterate(void *context, size_t index, int thread, size_t iteration, double *theta,
+                         double *targets, hb_error *err)
 {
     const gibbs *run = context;
-    const size_t burn_in = run->sampling->burn_in,
-                 total = run->sampling->chains * run->sampling->draws;
     hb_chain *chain = &run->chains[index];
     chain->thread = chain->own ? 0 : thread;
-    for (size_t i = 0, iteration = *run->done; i < run->round; i++, iteration++) {
-        HB_TRY(iterate(run, chain, iteration, err));
-        if (iteration < burn_in)
-            continue;
-        double *draw = run->draws + index * run->sampling->draws + iteration - burn_in;
-        draw[HB_SIGMA * total] = log(chain->state->sigma);
-        draw[HB_DELTA * total] = log(chain->state->delta);
-        for (size_t d = 0; d < run->models->count; d++)
-            draw[(HB_PRECISIONS + d) * total] =
-                hb_metropolis_value(chain->metropolis, run->models, d);
-        if (run->targets)
-            hb_solver_draw_targets(chain->solver, chain->state,
-                                   run->targets +
-                                       (index * run->round + i) * chain->solver->targets);
-    }
-    return HB_OK;
-}
-
-/* No round crosses the end of the burn-in. */
-static hb_status run_rounds(gibbs *run, hb_error *err)
-{
-    const hb_sampling *sampling = run->sampling;
-    const hb_field_sink *sink = sampling->field.add ? &sampling->field : NULL;
-    const size_t burn_in = sampling->burn_in, last = burn_in + sampling->draws;
-    const size_t size = run->chains->solver->targets, most = sink ? 1 + ROUND_VALUES / size : last;
-    g_autofree double *targets = sink ? g_new(double, sampling->chains *most *size) : NULL;
-    run->targets = targets;
-    for (size_t length = 1; *run->done < last;) {
-        const double began = hb_seconds();
-        run->round = MIN(length, (*run->done < burn_in ? burn_in : last) - *run->done);
-        HB_TRY(hb_in_parallel(sampling->chains, run->models->threads, run_round, run, err));
-        if (sink && *run->done >= burn_in)
-            sink->add(sink->self, *run->done - burn_in, run->round, targets);
-        *run->done += run->round;
-        if (hb_seconds() < began + round_seconds)
-            length = MIN(2 * length, most);
-        HB_TRY(hb_progress_check(sampling->progress, "sampling", (double)*run->done / last, err));
-    }
+    HB_TRY(update(run, chain, iteration, err));
+    theta[HB_SIGMA] = log(chain->state->sigma);
+    theta[HB_DELTA] = log(chain->state->delta);
+    for (size_t d = 0; d < run->models->count; d++)
+        theta[HB_PRECISIONS + d] = hb_metropolis_value(chain->metropolis, run->models, d);
+    if (targets)
+        hb_solver_draw_targets(chain->solver, chain->state, targets);
     return HB_OK;
 }
 
 static void report(const gibbs *run, hb_posterior *posterior)
 {
-    const hb_sampling *sampling = run->sampling;
-    const size_t total = sampling->chains * sampling->draws;
-    for (size_t k = 0; k < HB_PRECISIONS + run->models->count; k++)
-        memcpy(posterior->draws[k], run->draws + k * total, total * sizeof *run->draws);
-    for (const hb_chain *chain = run->chains; chain < run->chains + sampling->chains; chain++) {
-        posterior->effort += chain->state->effort / sampling->chains / *run->done;
+    hb_sampling ran = *run->sampling;
+    ran.draws = posterior->length;
+    for (const hb_chain *chain = run->chains; chain < run->chains + ran.chains; chain++) {
+        posterior->effort += chain->state->effort / ran.chains / (ran.burn_in + ran.draws);
         if (chain->metropolis)
             hb_metropolis_find_obstacle(chain->metropolis, &posterior->obstacle);
     }
-    hb_quadrature_from_draws(run->models, sampling, posterior);
+    hb_quadrature_from_draws(run->models, &ran, posterior);
 }
 
 hb_status hb_gibbs_run(const hb_sampler *sampler, const hb_models *models,
@@ -173,14 +125,9 @@ hb_status hb_gibbs_run(const hb_sampler *sampler, const hb_models *models,
     hb_checkpoint *given = hb_progress_checkpoint(sampling->progress);
     g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
     g_autofree hb_chain *chains = g_new0(hb_chain, sampling->chains);
-    gibbs run = {sampler, models, sampling, given ? given : own, .chains = chains};
-    run.done = hb_checkpoint_entry(run.checkpoint, "gibbs iterations", sizeof *run.done);
-    run.draws = hb_checkpoint_entry(run.checkpoint, "gibbs draws",
-                                    (HB_PRECISIONS + models->count) * sampling->chains *
-                                        sampling->draws * sizeof *run.draws);
-    hb_status status = hb_in_parallel(sampling->chains, models->threads, begin, &run, err);
-    if (status == HB_OK)
-        status = run_rounds(&run, err);
+    gibbs run = {sampler, models, sampling, given ? given : own, chains};
+    const hb_status status = hb_run_chains(&(hb_transition){&run, begin, iterate}, models, sampling,
+                                           run.checkpoint, posterior, err);
     if (status == HB_OK)
         report(&run, posterior);
     for (size_t index = 0; index < sampling->chains; index++)

@@ -13,6 +13,9 @@ typedef struct {
     hb_models models;
     const hb_progress *progress;
     size_t size;
+    /* As hb_target_solve, which NULL stands for. */
+    hb_status (*solve)(const hb_models *models, double *x, hb_rng *rng, double *log_density,
+                       double *log_sigma, hb_error *err);
     hb_hyperstate mode;
     /* Directions of one sd each: the covariance is the sum of their squares. */
     double axes[HB_MOST_COORDINATES][HB_MOST_COORDINATES];

@@ -45,23 +45,6 @@ hb_status hb_metropolis_begin(hb_chain *chain, const hb_models *models, hb_check
     }
 }
 
-static double log_hyperprior(const hb_models *models, const hb_problem *problem, const double *x)
-{
-    double sum = 0;
-    for (size_t d = 0; d < models->count; d++)
-        sum += hb_learned_log_density(&models->learned[d], x[d]);
-    for (int which = 0; which < HB_PRECISIONS; which++) {
-        const hb_precision_prior *prior = hb_hyperprior_of(problem, which);
-        const hb_extent extent = hb_precision_prior_extent(prior);
-        const double value = x[models->count + which];
-        if (!hb_precision_prior_known(prior) &&
-            fabs(value - CLAMP(value, extent.lower, extent.upper)) > 1e-12)
-            return -INFINITY;
-        sum += hb_precision_prior_log_shape(prior, value) + hb_precision_prior_log_constant(prior);
-    }
-    return sum;
-}
-
 /* log p(w | delta, the parameters), up to a constant. */
 static double log_field_prior(const hb_chain *chain, const hb_gaussian *prior, bool varies,
                               double log_delta)
@@ -111,7 +94,7 @@ static hb_status log_density(const hb_chain *chain, const hb_models *models, ste
                      (w ? -log_delta * solver->data.held / 2
                         : log_field_prior(chain, prior, models->prior_varies, log_delta));
     }
-    *value = likelihood + log_hyperprior(models, solver->problem, x);
+    *value = likelihood + hb_models_log_prior(models, solver->problem, x);
     return HB_OK;
 }
 

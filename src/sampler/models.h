@@ -1,7 +1,7 @@
 /* The problem as a function of its learned parameters. */
 #pragma once
 
-#include "model/learned.h"
+#include "model/model.h"
 #include "solver/solver.h"
 
 typedef struct hb_models {
@@ -34,7 +34,15 @@ typedef struct hb_models {
      * shares must not exist at once. */
     double share;
     double integral_seconds; /* What a solver for one lambda costs at a share of 1. */
+
+    /* For a sampler that works through a stand-in, which it fits. */
+    hb_model *model;
+    const struct hb_root_type *root;
 } hb_models;
+
+/* The log prior of the learned parameters' coordinates, then log sigma and log delta; the problem
+ * is that at those parameters. */
+double hb_models_log_prior(const hb_models *models, const hb_problem *problem, const double *x);
 
 /* Whether the prior depends on the parameters, of which there are some. */
 bool hb_models_prior_varies(const hb_models *models);

@@ -1,5 +1,6 @@
 #include "sampler/proposal.h"
 
+#include <cblas.h>
 #include <float.h>
 #include <glib.h>
 #include <gsl/gsl_pow_int.h>
@@ -31,6 +32,20 @@ void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const doubl
                                  half_power(FREEDOM * G_PI, proposal->size));
     for (size_t k = 0; k < proposal->count; k++)
         proposal->components[k].weight = 1.0 / proposal->count;
+}
+
+hb_proposal hb_proposal_about(size_t size, const double *centre, const double *axes)
+{
+    hb_proposal proposal = {size};
+    hb_proposal_anchor(&proposal, centre, centre);
+    hb_student_component *anchor = proposal.components;
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, size, 1, axes, MOST, 0,
+                anchor->root[0], MOST);
+    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, anchor->root[0], MOST);
+    anchor->volume = 1;
+    for (size_t d = 0; d < size; d++)
+        anchor->volume *= anchor->root[d][d];
+    return proposal;
 }
 
 /* |root^-1 (x - centre)|^2 */

@@ -22,6 +22,8 @@ typedef struct {
 } hb_proposal;
 
 void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales);
+/* One whose only anchor is about a normal law, with the axes of laplace.h. */
+hb_proposal hb_proposal_about(size_t size, const double *centre, const double *axes);
 /* Replaces all components but the anchors, by so many steps of expectation-maximisation, unless
  * there are too few points; a point is `size` numbers. */
 void hb_proposal_fit(hb_proposal *proposal, size_t count, const double *points, int steps);

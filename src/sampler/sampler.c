@@ -11,6 +11,23 @@ void hb_posterior_clear(hb_posterior *posterior)
     g_clear_pointer(&posterior->finer_nodes, g_array_unref);
 }
 
+double hb_models_log_prior(const hb_models *models, const hb_problem *problem, const double *x)
+{
+    double sum = 0;
+    for (size_t d = 0; d < models->count; d++)
+        sum += hb_learned_log_density(&models->learned[d], x[d]);
+    for (int which = 0; which < HB_PRECISIONS; which++) {
+        const hb_precision_prior *prior = hb_hyperprior_of(problem, which);
+        const hb_extent extent = hb_precision_prior_extent(prior);
+        const double value = x[models->count + which];
+        if (!hb_precision_prior_known(prior) &&
+            fabs(value - CLAMP(value, extent.lower, extent.upper)) > 1e-12)
+            return -INFINITY;
+        sum += hb_precision_prior_log_shape(prior, value) + hb_precision_prior_log_constant(prior);
+    }
+    return sum;
+}
+
 bool hb_models_are_costly(const hb_models *models)
 {
     return models->seconds > 0.05;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/progress.h"
+#include "sampler/diagnostics.h"
 #include "sampler/models.h"
 
 enum { HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
@@ -11,13 +12,22 @@ enum { HB_MAX_HYPERPARAMETERS = HB_PRECISIONS + HB_MAX_LEARNED };
 typedef struct {
     /* Draws first .. first + count - 1 of each chain in turn. */
     void (*add)(void *self, size_t first, size_t count, const double *targets);
+    hb_mixing (*mixing)(const void *self); /* So far. */
+    /* Whether a draw is kept whole; NULL if none is. */
+    bool (*keeps)(const void *self, size_t chain, size_t draw);
     void *self;
+    size_t size, stride; /* Of a draw; and it takes one of so many. */
 } hb_field_sink;
 
 typedef struct {
     int64_t seed;
     size_t chains, draws, burn_in;
-    bool may_decline;            /* Whether another sampler stands by. */
+    /* If this is not 0, chains stop once every ESS reaches it, after `least_draws` to `draws`. */
+    double ess;
+    size_t least_draws;
+    size_t
+        fields_a_theta; /* How many draws of a stand-in's targets share the learned parameters. */
+    bool may_decline;   /* Whether another sampler stands by. */
     double start[HB_PRECISIONS]; /* Log precisions; NaN for a dispersed start. */
     const hb_progress *progress;
     const double *start_point; /* For a climb: a point of target.h; or NULL. */
@@ -44,13 +54,15 @@ typedef struct {
 typedef struct {
     /* Log precisions, then learned parameters' values; one chain after another. */
     double *draws[HB_MAX_HYPERPARAMETERS];
+    size_t length;  /* Of a chain. */
     GArray *points; /* Of hb_hyperpoint, if nothing is learned: a quadrature rule, or the draws. */
     GArray *nodes;  /* Of hb_quadrature_node, if something is. */
     GArray *finer_nodes;    /* More of them, for a field that moves much; perhaps none. */
     double most_separation; /* What `nodes` can bear of hb_field_summary.group_separation. */
     hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
     double unsearched; /* The prior probability of where narrow modes may have been missed. */
-    double effort;     /* As in hb_state, for each iteration. */
+    double divergent, undefined; /* The shares of Hamiltonian paths that ended so. */
+    double effort;               /* As in hb_state, for each iteration. */
 
     double effective; /* If the draws are resampled, how many points they are worth; else 0. */
 
@@ -79,11 +91,13 @@ typedef struct {
     void (*step)(hb_chain *chain);
     /* Set where it finds no marginals: roughly how long it takes, summaries aside. */
     double (*seconds)(const hb_models *models, const hb_sampling *sampling);
+    bool latent; /* Whether it works through a stand-in, and so takes any likelihood and map. */
     const char *advice; /* What to try if its chains mix poorly. */
 } hb_sampler;
 
 extern const hb_sampler hb_sampler_exact, hb_sampler_standard, hb_sampler_reparametrized,
-    hb_sampler_marginal, hb_sampler_importance, hb_sampler_interwoven;
+    hb_sampler_marginal, hb_sampler_importance, hb_sampler_interwoven, hb_sampler_hamiltonian,
+    hb_sampler_approximate;
 extern const hb_sampler *const hb_samplers[]; /* NULL-terminated; the best first. */
 
 const hb_sampler *hb_sampler_named(const char *name); /* NULL if there is none, or no name. */

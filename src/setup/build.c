@@ -1,6 +1,7 @@
 #include "setup/build.h"
 
 #include "model/predictor.h"
+#include "model/stand_in.h"
 #include "setup/choices.h"
 #include "setup/data.h"
 #include "setup/datasets.h"
@@ -68,9 +69,9 @@ static hb_status choose_outputs(const hb_setup *setup, hb_error *err)
     const bool scattered = !setup->data_grid && model->domain->grid &&
                            (hb_data_in_domain(config) || hb_config_has(config, "data.coordinates"));
     g_autofree const char **learned = NULL;
-    model->wants_fit = hb_config_learned(config, &learned) || scattered || model->law->kernel ||
-                       !hb_domain_can(model->domain, HB_NODAL) || model->groups->len ||
-                       setup->noise_factor.name || hb_model_is_scaled(model);
+    model->wants_fit = !hb_model_is_gaussian(model) || hb_config_learned(config, &learned) ||
+                       scattered || model->law->kernel || !hb_domain_can(model->domain, HB_NODAL) ||
+                       model->groups->len || setup->noise_factor.name || hb_model_is_scaled(model);
     return model->targets.count ? choose_predictions(setup, err) : HB_OK;
 }
 
@@ -104,6 +105,8 @@ hb_status hb_setup_complete(hb_setup *setup, hb_error *err)
     HB_TRY(hb_model_complete(setup->model, setup->ledger, err));
     if (!hb_config_has(setup->config, "data.file"))
         HB_TRY(hb_setup_simulation(setup, err));
+    if (!hb_config_has(setup->config, "data.file") && !hb_model_is_gaussian(setup->model))
+        HB_TRY(hb_stand_in_start(setup->model, err));
     return hb_config_check_parameters_used(setup->config, err);
 }
 

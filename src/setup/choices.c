@@ -92,8 +92,7 @@ static bool needs_nodes(const hb_value *value)
 
 bool hb_kernel_needs_nodes(hb_config *config)
 {
-    return hb_config_flag(config, "prior.nonnegative") ||
-           needs_nodes(hb_config_get(config, "prior.kernel"));
+    return needs_nodes(hb_config_get(config, "prior.kernel"));
 }
 
 bool hb_data_in_domain(const hb_config *config)

@@ -15,7 +15,7 @@ bool hb_prior_is_formula(const hb_config *config); /* In A. */
 bool hb_prior_has_files(hb_config *config);        /* For its mean or scale. */
 /* Whether the config leaves the prior to be chosen from the data. */
 bool hb_prior_is_open(hb_config *config);
-/* Whether the kernel exists only at the nodes: it is a matrix, repaired or nonnegative. */
+/* Whether the kernel exists only at the nodes: it is a matrix, or is repaired. */
 bool hb_kernel_needs_nodes(hb_config *config);
 /* Whether the data's coordinates are places in the field, and not labels or an integral's s. */
 bool hb_data_in_domain(const hb_config *config);

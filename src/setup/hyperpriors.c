@@ -149,7 +149,7 @@ static double spread_of_data(const hb_setup *setup)
     double share = 0; /* The residuals' mean, over s. */
     for (size_t i = 0; i < rows; i++)
         share += block[(sides - 1) * rows + i] / sqrt(rows);
-    if (rows >= 10 && fabs(share) > 0.98)
+    if (rows >= 10 && fabs(share) > 0.98 && s > 0)
         hb_result_warn(
             setup->result, "prior.mean = \"constant\" learns the level; a number there fixes it",
             "the data lie about %.4g from what prior.mean predicts and vary by only %.2g, so the "
@@ -222,7 +222,14 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
     hb_hyperprior *tau = model->field.entry
                              ? &model->learned[model->field.entry - HB_PRECISIONS].law
                              : &model->precisions[HB_DELTA].law;
-    const double rows = problem->data.map->rows, s = spread_of_data(setup);
+    hb_stand_in *stand_in = &model->stand_in;
+    /* Counts on a link's scale vary too little to show how far their means may. */
+    if (stand_in->values && stand_in->spread == 0)
+        stand_in->spread =
+            fmax(spread_of_data(setup), model->likelihood.distribution->whole &&
+                                            model->likelihood.link != &hb_link_identity);
+    const double rows = problem->data.map->rows,
+                 s = stand_in->values ? stand_in->spread : spread_of_data(setup);
     const hb_place data = hb_config_place(
         setup->config, hb_config_has(setup->config, "data.file") ? "data.file" : "data.truth");
     const bool bounded = hb_precision_prior_known(sigma) || sigma->power == 1;

@@ -63,8 +63,6 @@ hb_status hb_refuse_clashes(hb_config *config, hb_error *err)
 {
     HB_TRY(check_domain(config, err));
     const bool curved = !(hb_chosen_shape(config)->abilities & HB_NODAL);
-    const bool nonnegative = is_on(config, "prior.nonnegative"),
-               gaussian = !hb_non_gaussian_key(config);
     const bool correlated =
         is_on(config, "noise.covariance") || is_on(config, "noise.covariance_matrix");
     const bool tabulated = is_on(config, "data.file") && !is_picture(config, "data.file");
@@ -100,12 +98,8 @@ hb_status hb_refuse_clashes(hb_config *config, hb_error *err)
         {"prior.nonnegative", is_on(config, "prior.differences"),
          "prior.nonnegative is not available with prior.differences",
          "leave it out, and give prior.precision as a formula in A"},
-        {"prior.mean", nonnegative && !reads(config, "prior.mean", "0"),
-         "under prior.nonnegative, prior.mean must be 0",
-         "leave it out; data.covariates = [\"1\"] gives the data an offset"},
-        {"data.truth", !gaussian && reads(config, "data.truth", "prior"),
-         "a truth cannot be drawn under prior.nonnegative or prior.differences",
-         "give data.truth a formula or a file"},
+        {"data.truth", is_on(config, "prior.differences") && reads(config, "data.truth", "prior"),
+         "a truth cannot be drawn under prior.differences", "give data.truth a formula or a file"},
         {"data.error", correlated,
          "data.error and the noise's covariance both say how large the noise is",
          "keep one of them"},

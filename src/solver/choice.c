@@ -2,13 +2,19 @@
 
 #include "kernel/sparse_match.h"
 
-static const hb_solver_type *const types[] = {
-    &hb_solver_spectral,        &hb_solver_circulant,
-    &hb_solver_dense,           &hb_solver_sparse,
-    &hb_solver_iterative,       &hb_solver_dense_kernel,
-    &hb_solver_vecchia,         &hb_solver_weighted_dense,
-    &hb_solver_weighted_sparse, &hb_solver_weighted_iterative,
-    &hb_solver_exact_hmc,       &hb_solver_hmc};
+static const hb_solver_type *const types[] = {&hb_solver_spectral,
+                                              &hb_solver_circulant,
+                                              &hb_solver_dense,
+                                              &hb_solver_sparse,
+                                              &hb_solver_iterative,
+                                              &hb_solver_dense_kernel,
+                                              &hb_solver_vecchia,
+                                              &hb_solver_weighted_dense,
+                                              &hb_solver_weighted_sparse,
+                                              &hb_solver_weighted_iterative,
+                                              &hb_solver_exact_hmc,
+                                              &hb_solver_hmc,
+                                              NULL};
 
 static const char *const form_names[] = {[HB_KERNEL] = "a kernel prior",
                                          [HB_DIFFERENCES] = "prior.differences",
@@ -31,7 +37,7 @@ static hb_estimate estimate_of(const hb_solver_type *type, const hb_problem *pro
     if (type->prior == HB_TRUNCATED && workload->prior_varies)
         return (hb_estimate){.obstacle = "its normalising constant is unknown"};
     hb_estimate estimate = type->estimate(problem, workload);
-    estimate.handicap += workload->learns && !type->integrate ? 100 : 0;
+    estimate.handicap += workload->learns && !type->integrate && !type->root ? 100 : 0;
     return estimate;
 }
 
@@ -82,9 +88,10 @@ hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workloa
     const hb_prior_form form = form_of(problem->prior);
     g_autoptr(GString) survey = g_string_new("");
     hb_choice choice = {0};
-    for (size_t i = 0; i < G_N_ELEMENTS(types) && !choice.estimate.decisive; i++) {
-        const hb_solver_type *type = types[i];
-        if (type->prior != form || (wanted && !g_str_equal(wanted, type->name)))
+    for (const hb_solver_type *const *row = workload->types ? workload->types : types;
+         *row && !choice.estimate.decisive; row++) {
+        const hb_solver_type *type = *row;
+        if ((type->prior != form && !type->root) || (wanted && !g_str_equal(wanted, type->name)))
             continue;
         const hb_estimate estimate = estimate_of(type, problem, workload);
         describe(survey, type, &estimate, memory);
@@ -99,7 +106,8 @@ hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workloa
     if (choice.type && workload->learns)
         g_string_append(survey, "; all for each value of the parameters");
     if (survey->len == 0)
-        g_string_printf(survey, "%s does not apply to %s", wanted, form_names[form]);
+        g_string_printf(survey, "%s does not apply to %s", wanted,
+                        workload->types ? "this sampler" : form_names[form]);
     if (!choice.type && form == HB_KERNEL)
         suggest_sparse_match(problem, &choice);
     g_strlcpy(choice.reason,

@@ -32,6 +32,8 @@ typedef struct {
     int chains;        /* That would move at once. */
     bool learns;       /* Whether there will be a solver for each value of some parameters. */
     bool prior_varies; /* With them. */
+    /* The rows to choose among, NULL-terminated, if not the usual ones. */
+    const struct hb_solver_type *const *types;
 } hb_workload;
 
 typedef struct {
@@ -72,7 +74,7 @@ typedef enum { HB_GAUSSIAN, HB_KERNEL, HB_DIFFERENCES, HB_TRUNCATED } hb_prior_f
  *
  * Methods may run at once, under different numbers if they take a `thread`. No result depends on
  * which number was given, on earlier calls, or on system->threads. */
-typedef struct {
+typedef struct hb_solver_type {
     const char *name;
     hb_prior_form prior; /* The one that it takes. */
     /* Quick, and allocates little: it runs before the problem is known to fit in memory. */
@@ -111,6 +113,8 @@ typedef struct {
      * outlives *self. */
     hb_status (*borrow)(const void *lender, const hb_system *system, void **self, hb_traits *traits,
                         hb_error *err);
+
+    const struct hb_root_type *root; /* In place of all those: see latent/coordinates.h. */
 } hb_solver_type;
 
 extern const hb_solver_type hb_solver_spectral, hb_solver_circulant, hb_solver_dense,

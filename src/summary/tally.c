@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 #include "summary/sketch.h"
 
 /* Traces are kept of WATCHED nodes. Threads share the work on more than MANY targets. */
@@ -12,11 +12,11 @@ enum { WATCHED = 16, MANY = 1 << 12 };
 double hb_tally_bytes(const hb_tally *t, const hb_problem *problem)
 {
     const double nodes = problem->prior->size, rows = problem->data.map->rows,
-                 chains = t->sampling->chains;
-    const double vectors =
-        chains * (5 * nodes + t->targets + t->sampling->draws * (WATCHED + 14.0)) +
-        fmin(t->threads, chains) * (10 * nodes + 4 * rows) + (double)t->nodes * t->field_draws +
-        rows * (problem->flat_count + 2) + HB_STATISTICS * t->targets;
+                 chains = t->plan.chains;
+    const double vectors = chains * (5 * nodes + t->targets + t->plan.draws * (WATCHED + 14.0)) +
+                           fmin(t->threads, chains) * (10 * nodes + 4 * rows) +
+                           (double)t->nodes * t->field_draws + rows * (problem->flat_count + 2) +
+                           HB_STATISTICS * t->targets;
     return sizeof(double) * vectors + sizeof(hb_sketch) * t->targets;
 }
 
@@ -26,24 +26,71 @@ static size_t watched_node(size_t nodes, size_t j)
     return nodes <= WATCHED ? j % nodes : (size_t)(nodes * fmod(0.5 + j * 0.618033988749895, 1));
 }
 
-/* `at` counts through all the chains' draws. */
-static void record(const hb_tally *t, size_t at, const double *field)
+static size_t room(const hb_tally *t)
 {
-    const size_t total = t->sampling->chains * t->sampling->draws;
-    for (size_t j = 0; j < WATCHED; j++)
-        t->traces[j * total + at] = field[watched_node(t->nodes, j)];
-    const size_t slot = at * t->field_draws / total;
-    if ((at + 1) * t->field_draws / total > slot)
+    return t->plan.draws / (t->thinning + 1);
+}
+
+/* Where a draw is kept, if that is below field_draws. Chains of a set length give evenly spaced
+ * ones, and others a reservoir sample. */
+static size_t slot_of(const hb_tally *t, size_t chain, size_t draw)
+{
+    const size_t chains = t->plan.chains, total = chains * room(t), at = chain * room(t) + draw,
+                 seen = draw * chains + chain, slot = at * t->field_draws / total;
+    if (t->plan.ess > 0)
+        return seen < t->field_draws ? seen
+                                     : (size_t)((seen + 1) * fmod(seen * 0.618033988749895, 1));
+    return (at + 1) * t->field_draws / total > slot ? slot : t->field_draws;
+}
+
+static bool keeps(const void *self, size_t chain, size_t draw)
+{
+    const hb_tally *t = self;
+    return slot_of(t, chain, draw) < t->field_draws;
+}
+
+static double *trace(const hb_tally *t, size_t node, size_t chain)
+{
+    return t->traces + (node * t->plan.chains + chain) * room(t);
+}
+
+static void record(const hb_tally *t, size_t chain, size_t draw, const double *field)
+{
+    for (size_t j = 0; j < MIN(WATCHED, t->nodes); j++)
+        trace(t, j, chain)[draw] = field[watched_node(t->nodes, j)];
+    const size_t slot = slot_of(t, chain, draw);
+    if (slot < t->field_draws)
         memcpy(t->kept + slot * t->nodes, field, t->nodes * sizeof *field);
+}
+
+/* A node that hardly ever leaves one value, as under prior.nonnegative, cannot be judged. */
+static hb_mixing worst_mixing(const void *self)
+{
+    const hb_tally *t = self;
+    const size_t chains = t->plan.chains, length = *t->length;
+    g_autofree double *values = g_new(double, chains *length);
+    hb_mixing worst = {NAN, NAN};
+    for (size_t j = 0; j < MIN(WATCHED, t->nodes); j++) {
+        size_t zeros = 0;
+        for (size_t i = 0; i < chains * length; i++)
+            zeros += (values[i] = trace(t, j, i / length)[i % length]) == 0;
+        if (zeros > 0.9 * chains * length)
+            continue;
+        const hb_mixing node = hb_mixing_of(hb_diagnose(chains, length, values));
+        worst = (hb_mixing){fmin(worst.ess, node.ess), fmax(worst.rhat, node.rhat)};
+    }
+    return worst;
 }
 
 /* Each sketch takes its draws in one order, whatever the rounds and whichever thread has it. */
 static void add(void *self, size_t first, size_t count, const double *targets)
 {
     const hb_tally *t = self;
-    const size_t chains = t->sampling->chains;
+    const size_t chains = t->plan.chains;
     for (size_t k = 0; k < chains * count; k++)
-        record(t, k / count * t->sampling->draws + first + k % count, targets + k * t->targets);
+        record(t, k % chains, first + k / chains,
+               targets + (k % chains * count + k / chains) * t->targets);
+    *t->length = first + count;
 #pragma omp parallel for num_threads(t->threads) if (t->targets > MANY)
     for (size_t target = 0; target < t->targets; target++)
         for (size_t i = 0; i < count; i++)
@@ -54,17 +101,19 @@ static void add(void *self, size_t first, size_t count, const double *targets)
 
 hb_field_sink hb_tally_begin(hb_tally *t, hb_checkpoint *checkpoint)
 {
-    const size_t total = t->sampling->chains * t->sampling->draws;
+    const size_t total = t->plan.chains * room(t);
+    t->length = hb_checkpoint_entry(checkpoint, "field length", sizeof *t->length);
     t->kept =
         hb_checkpoint_entry(checkpoint, "field draws", t->field_draws * t->nodes * sizeof(double));
     t->traces = hb_checkpoint_entry(checkpoint, "field traces", WATCHED * total * sizeof(double));
     t->sketches = hb_checkpoint_entry(checkpoint, "field sketches", t->targets * sizeof(hb_sketch));
-    return (hb_field_sink){add, t};
+    return (hb_field_sink){add, worst_mixing, t->field_draws ? keeps : NULL,
+                           t,   t->targets,   t->thinning + 1};
 }
 
 hb_field_summary hb_tally_summarise(const hb_tally *t, double *rhat, double *ess)
 {
-    const size_t total = t->sampling->chains * t->sampling->draws;
+    const size_t total = t->plan.chains * *t->length;
     hb_field_summary summary = {0};
     for (int s = 0; s < HB_STATISTICS; s++)
         summary.columns[s] = g_new(double, t->targets);
@@ -74,12 +123,8 @@ hb_field_summary hb_tally_summarise(const hb_tally *t, double *rhat, double *ess
         for (int s = 0; s < HB_STATISTICS; s++)
             summary.columns[s][target] = statistics[s];
     }
-    *rhat = *ess = NAN;
-    for (size_t j = 0; j < MIN(WATCHED, t->nodes); j++) {
-        const hb_diagnostics node =
-            hb_diagnose(t->sampling->chains, t->sampling->draws, t->traces + j * total);
-        *rhat = fmax(*rhat, node.rhat);
-        *ess = fmin(*ess, fmin(node.ess_bulk, node.ess_tail));
-    }
+    const hb_mixing worst = worst_mixing(t);
+    *rhat = worst.rhat;
+    *ess = worst.ess;
     return summary;
 }

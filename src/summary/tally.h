@@ -5,15 +5,17 @@
 #include "summary/field.h"
 
 typedef struct {
-    const hb_sampling *sampling;
+    hb_sampling plan;
     size_t nodes, targets;
     double credibility;
     size_t field_draws; /* Whole draws to keep: at most chains x draws. */
     int threads;
+    size_t thinning; /* Draws that are passed over before each that it takes. */
 
     /* Set by hb_tally_begin, and kept in the checkpoint. */
-    double *kept; /* Those draws: a block, evenly spaced through the chains. */
+    double *kept; /* Those draws: a block, spread through the chains. */
     double *traces;
+    size_t *length; /* The draws taken of each chain. */
     struct hb_sketch *sketches;
 } hb_tally;
 

@@ -3,8 +3,8 @@
 #include "plot/labels.h"
 #include "plot/panels.h"
 #include "result/parameter.h"
+#include "sampler/diagnostics.h"
 #include "store/store.h"
-#include "summary/diagnostics.h"
 #include "sweep/figures.h"
 
 enum { MOST_CASES = 10, MOST_ACROSS = 3, MOST_PANELS = 8, LAGS = 20, FEWEST_DRAWS = 4 };

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "result/parameter.h"
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 
 /* What is left out takes the plainest value. */
 typedef struct {

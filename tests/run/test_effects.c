@@ -13,16 +13,7 @@ enum { NODES = 6, ROWS = 20, NEW = 3, SITES = 4, DAYS = 3, POINTS = 1 << 14, MOS
 /* The hyperparameters, and then what a prior that is not Gaussian is Gaussian given. */
 enum { NOISE, NOISE_B, TAU, SITE_SD, DAY_SD, SLOPE, LATENT, THETAS = LATENT + NODES };
 
-typedef enum {
-    KERNEL,
-    FORMULA,
-    INTRINSIC,
-    COVARIANCE,
-    PRECISION,
-    SPHERE,
-    EDGES,
-    POSITIVE
-} prior_kind;
+typedef enum { KERNEL, FORMULA, INTRINSIC, COVARIANCE, PRECISION, SPHERE, EDGES } prior_kind;
 
 static const char *const priors[] = {
     [KERNEL] = "prior.kernel = { type = \"exponential\"; length = 0.4; };",
@@ -32,7 +23,6 @@ static const char *const priors[] = {
     [PRECISION] = "prior.precision_matrix = \"precision.csv\";",
     [SPHERE] = "prior.covariance = \"1 / (2 + A)\";",
     [EDGES] = "prior.differences = \"laplace\";",
-    [POSITIVE] = "prior.precision = \"6\"; prior.nonnegative = true;",
 };
 
 // clang-format off
@@ -73,7 +63,6 @@ static const struct recipe {
     {"a learned scale", "exact,dense exact,sparse", INTRINSIC, ALL_LEARNED, 1, .scale = LEARNED, .mean_file = true},
     {"edges", "interwoven,dense interwoven,sparse interwoven,iterative standard,dense", EDGES, ALL_LEARNED, 1, .by = true},
     {"edges and a known group sd", "interwoven,dense", EDGES, LOGNORMAL(0.3), LOGNORMAL(0.8), KNOWN(0.4), 2, .blurred = true},
-    {"positivity", "interwoven,dense interwoven,iterative", POSITIVE, {"lognormal", 1.5, 0.1, true}, LOGNORMAL(0.8), LOGNORMAL(0.5), 1, .by = true},
     {"three ratios", "marginal,dense", KERNEL, ALL_LEARNED, 2, .by = true, .scale = LEARNED},
 };
 // clang-format on
@@ -273,12 +262,9 @@ static bool has_flat_mode(const recipe *r)
     return r->prior == INTRINSIC || r->prior == EDGES;
 }
 
-/* A Laplace difference is normal, of an exponential variance with mean 2. The nodes of the positive
- * prior are independent and half normal. */
+/* A Laplace difference is normal, of an exponential variance with mean 2. */
 static quantity field_at(const recipe *r, const field_law *law, const double *theta, int node)
 {
-    if (r->prior == POSITIVE)
-        return (quantity){.offset = theta[TAU] * theta[LATENT + node]};
     quantity q = {mean_at(r, node), .loading[LEVEL] = r->level};
     const double scale = scale_at(r, node, theta[SLOPE]);
     for (int k = 0; k < NODES; k++)
@@ -442,10 +428,9 @@ static reference *reference_new(const recipe *r, const hb_result *result)
         for (int k = 0; k < SLOPE; k++)
             p->theta[k] = sd_at(laws[k], reported[k], u[axis[k]] + 0.5 / POINTS);
         p->theta[SLOPE] = 0.5 + gsl_cdf_gaussian_Pinv(u[axis[SLOPE]] + 0.5 / POINTS, 0.7);
-        for (int k = 0; k < NODES && r->prior >= EDGES; k++) {
+        for (int k = 0; k < NODES && r->prior == EDGES; k++) {
             const double v = u[hb_parameter_count(result) + k] + 0.5 / POINTS;
-            p->theta[LATENT + k] =
-                r->prior == EDGES ? sqrt(-2 * log(v)) : gsl_cdf_ugaussian_Qinv(v / 2);
+            p->theta[LATENT + k] = sqrt(-2 * log(v));
         }
         p->theta[LATENT] = r->prior == EDGES ? 1 : p->theta[LATENT];
         truth->count = solve(r, &law, rows, p);

@@ -353,7 +353,7 @@ START_TEST(a_chain_keeps_draws_and_warns_of_the_field)
     ck_assert_uint_eq(hb_result_table(result, "field_draws")->count, 3);
     for (size_t i = 0; i < hb_fact_count(result, "unknowns"); i++)
         ck_assert(column(result, "lower")[i] >= 0 &&
-                  hb_result_table(result, "field_draws")->columns[2].values[i] > 0);
+                  hb_result_table(result, "field_draws")->columns[2].values[i] >= 0);
     const hb_warning *last =
         &g_array_index(result->warnings, hb_warning, result->warnings->len - 1);
     assert_contains(last->cause, "mix poorly in the field");
@@ -440,10 +440,8 @@ static const struct {
      "spectral does not apply to prior.differences"},
     {line_config, "prior.differences=laplace data.truth=prior", "cannot be drawn"},
     {line_config, "prior.differences=laplace output.field_draws=81", "only 80 draws"},
-    {line_config, "prior.nonnegative=true prior.mean=constant", "must be 0"},
-    {line_config, "prior.nonnegative=true prior.kernel=rbf", "length cannot be learned"},
-    {line_config, "prior.nonnegative=true sampler.backend=sparse",
-     "leave sampler.backend out, for the interwoven sampler on the dense back end"},
+    {line_config, "prior.nonnegative=true sampler.method=interwoven",
+     "leave sampler.method out, for the hamiltonian sampler"},
     {line_config, "prior.precision=A sampler.backend=iterative sampler.method=marginal",
      "cannot run"},
     {line_config, "prior.differences=laplace sampler.backend=dense sampler.method=exact",

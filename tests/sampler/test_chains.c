@@ -5,7 +5,7 @@
 #include "linalg/cg.h"
 #include "map/convolution.h"
 #include "prior/differences.h"
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 #include "summary/tally.h"
 #include "support/operators.h"
 #include "support/test.h"
@@ -200,7 +200,7 @@ static hb_status sample(const example *e, const hb_problem *problem, bool learns
     g_autoptr(hb_solver) solver = NULL;
     HB_TRY(hb_solver_new(problem, e->solver, HB_EVERYTHING, threads, &solver, err));
     g_autoptr(hb_checkpoint) own = hb_checkpoint_new();
-    hb_tally tally = {&sampling, N, solver->targets, 0.9, .threads = threads};
+    hb_tally tally = {sampling, N, solver->targets, 0.9, .threads = threads};
     if (e->solver->move)
         sampling.field =
             hb_tally_begin(&tally, sampling.progress ? sampling.progress->checkpoint : own);

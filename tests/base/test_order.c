@@ -1,6 +1,6 @@
 #include <gsl/gsl_cdf.h>
 
-#include "summary/order.h"
+#include "base/order.h"
 #include "support/test.h"
 
 /* The score of x[i], from its mean rank by counting. */

@@ -1,4 +1,4 @@
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 
 #include <cblas.h>
 #include <complex.h>
@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "summary/order.h"
+#include "base/order.h"
 
 enum {
     FEWEST_DRAWS = 4,
@@ -238,4 +238,21 @@ hb_diagnostics hb_diagnose(size_t chains, size_t draws, const double *values)
         g_free(halves.x);
     }
     return d;
+}
+
+hb_mixing hb_mixing_of(hb_diagnostics d)
+{
+    return (hb_mixing){fmin(d.ess_bulk, d.ess_tail), d.rhat};
+}
+
+double hb_most_rhat(double ess, bool of_many)
+{
+    return 1 + (HB_MOST_RHAT - 1) * (1 + of_many) * fmax(HB_LEAST_ESS / ess, 1);
+}
+
+double hb_mixing_shortfall(hb_mixing mixing, double ess, bool of_many)
+{
+    const double factor =
+        fmax(ess / mixing.ess, (mixing.rhat - 1) / (hb_most_rhat(ess, of_many) - 1));
+    return isnan(factor) ? 2 : factor;
 }

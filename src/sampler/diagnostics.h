@@ -3,6 +3,7 @@
  * number of threads may call these functions at once. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct {
@@ -28,3 +29,13 @@ void hb_autocorrelation(size_t chains, size_t draws, const double *values, size_
 /* The limits that Vehtari et al. (2021) advise. */
 #define HB_MOST_RHAT 1.01
 #define HB_LEAST_ESS 400.0
+
+typedef struct {
+    double ess, rhat; /* The former is the lesser of those in bulk and tail. */
+} hb_mixing;
+
+hb_mixing hb_mixing_of(hb_diagnostics diagnostics);
+/* R-hat exceeds 1 by about 4 / ESS by chance, and the worst `of_many` quantities by more. */
+double hb_most_rhat(double ess, bool of_many);
+/* How many times longer the chains must be to reach an ESS and that R-hat; 2 if it is not known. */
+double hb_mixing_shortfall(hb_mixing mixing, double ess, bool of_many);

@@ -1,5 +1,5 @@
 #include "base/random.h"
-#include "summary/diagnostics.h"
+#include "sampler/diagnostics.h"
 #include "support/test.h"
 
 /* x_i = memory x_(i-1) + a centred Lehmer uniform; chain c then moves by c shift, and a step above

@@ -1,4 +1,4 @@
-#include "summary/order.h"
+#include "base/order.h"
 
 #include <glib.h>
 #include <gsl/gsl_cdf.h>
