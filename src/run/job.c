@@ -75,12 +75,14 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
         return new_solver(models, values, use, threads, solver, err);
     g_autoptr(hb_gaussian) law = NULL;
     HB_TRY(hb_model_kernel_at_ratios(model, values, &law, err));
-    g_mutex_lock(&job->lending);
-    if (job->lender && job->lender->problem->share != models->share)
-        g_clear_pointer(&job->lender, hb_solver_free);
-    const hb_status status =
-        job->lender ? HB_OK : new_solver(models, values, use, threads, &job->lender, err);
-    g_mutex_unlock(&job->lending);
+    hb_status status = HB_OK;
+#pragma omp critical(lender)
+    {
+        if (job->lender && job->lender->problem->share != models->share)
+            g_clear_pointer(&job->lender, hb_solver_free);
+        if (!job->lender)
+            status = new_solver(models, values, use, threads, &job->lender, err);
+    }
     return status == HB_OK ? hb_solver_under(job->lender, law, threads, solver, err) : status;
 }
 
@@ -247,7 +249,6 @@ void hb_job_free(hb_job *job)
     if (!job)
         return;
     hb_solver_free(job->lender);
-    g_mutex_clear(&job->lending);
     hb_ordering_release(job->ordering);
     g_free(job->scores);
     g_free(job->validation.level_of);

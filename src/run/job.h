@@ -23,7 +23,6 @@ typedef struct {
     hb_models models;
     struct hb_ordering *ordering; /* That Vecchia's solvers share. */
     hb_solver *lender; /* The latest from which solvers for one lambda borrowed, or NULL. */
-    GMutex lending;
     hb_sampling sampling;
     double start_point[HB_MAX_THETA];
     size_t field_draws, thinning; /* As in hb_tally. */

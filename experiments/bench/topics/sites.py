@@ -1,15 +1,15 @@
 """Many sites
 
-Whole processes with default settings, figures included: the choice of a prior, the posterior, a map,
-leave-one-out, and predictions with their intervals. The simulated field is a sum of waves over three
-decades of wavelength, at random sites.
+Whole processes with default settings, figures included: the choice of a prior, the posterior, a
+map, leave-one-out, and predictions with their intervals. The simulated field is a sum of waves over
+three decades of wavelength, at random sites.
 
 The surveys are not shipped. `SURVEYS=DIR` names a folder with `NAME-train.csv` and `NAME-test.csv`:
-land temperature under clouds, as Heaton et al. (2019) split it, and random splits of `ozone2` in the
-R package fields, `house` in spData and `argo2016` in GpGp. The peer is GpGp's point estimate at its
-quickest, `peers/gpgp.R`. Where GpGp is not installed its times are quoted, as is gstat's, from a
-separate trial on a two-core AMD EPYC. The RMSE to beat is GpGp's, but for the satellite's, which is
-the best in that paper.
+land temperature under clouds, as Heaton et al. (2019) split it, and random splits of `ozone2` in
+the R package fields, `house` in spData and `argo2016` in GpGp. The peer is GpGp's point estimate at
+its quickest, `peers/gpgp.R`. Where GpGp is not installed its times are quoted, as is gstat's, from
+a separate trial on a two-core AMD EPYC. The RMSE to beat is GpGp's, but for the satellite's, which
+is the best in that paper.
 """
 
 import math
@@ -47,9 +47,10 @@ SURVEYS = (
 
 def has_gpgp() -> bool:
     asking = ["Rscript", "-e", "library(GpGp)"]
-    return bool(shutil.which("Rscript")) and not subprocess.run(
-        asking, capture_output=True, check=False
-    ).returncode
+    return (
+        bool(shutil.which("Rscript"))
+        and not subprocess.run(asking, capture_output=True, check=False).returncode
+    )
 
 
 def measure_surveys(bench: Bench) -> Iterator[Row]:
@@ -73,7 +74,9 @@ def measure_surveys(bench: Bench) -> Iterator[Row]:
         yield faster(f"{survey.name}, {summary['observations']:,} sites", cpu, peer, seconds, 3)
         rmse, covered = (summary["predictions"][key] for key in ("rmse", "coverage"))
         ours = f"{rmse:.{len(survey.rmse.partition('.')[2])}f}"
-        yield Row("its RMSE", ours, target=f"≤ {survey.rmse}", met=float(ours) <= float(survey.rmse))
+        yield Row(
+            "its RMSE", ours, target=f"≤ {survey.rmse}", met=float(ours) <= float(survey.rmse)
+        )
         met = 0.85 <= covered <= 0.95
         yield Row("its 90% intervals hold", f"{covered:.1%}", target="85 to 95%", met=met)
 
