@@ -114,6 +114,8 @@ void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
     if (job->solver == &hb_solver_vecchia) {
         report_neighbours(job, "likelihood", job->ordering->data);
         report_neighbours(job, "predictions", job->ordering->targets);
+        if (job->ordering->sites.count < job->setup.model->data.count)
+            hb_fact_set(result, "pooled_sites", json_integer(job->ordering->sites.count));
     }
 }
 
@@ -181,6 +183,7 @@ static hb_status find_path(hb_job *job, const hb_posterior *posterior, hb_orderi
     }
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_model_at_ratios(model, medians + HB_PRECISIONS, true, &problem, err));
+    problem->ordering = job->ordering;
     *path = hb_ordering_of_nodes(problem, noisy ? exp(medians[HB_DELTA] - medians[HB_SIGMA]) : 0,
                                  job->threads);
     report_neighbours(job, "field_draws", (*path)->data);

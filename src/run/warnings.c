@@ -235,7 +235,7 @@ static void check_neighbours(const hb_job *job)
     const double error = job->solver == &hb_solver_vecchia ? hb_ordering_error(job->ordering) : 0;
     if (error > 0.5)
         hb_result_warn(job->result,
-                       "a Matern kernel, with any cycle or trend in data.covariates; or, on up to "
+                       "a rougher kernel, with any cycle or trend in data.covariates; or, on up to "
                        "about 10,000 data, sampler.backend = \"dense\"",
                        "Vecchia's approximation is off by about %.1g sd: under this kernel, far "
                        "data tell what near ones do not",

@@ -72,6 +72,10 @@ hb_status hb_laplace_try(hb_laplace *fit, const double *x, hb_error *err)
     hb_hyperstate state = {0};
     memcpy(state.x, x, (fit->models.count + 1) * sizeof *x);
     HB_TRY(hb_laplace_evaluate(fit, 1, &state, NULL, 0, err));
+    if (state.log_density == -INFINITY && !isnan(x[fit->models.count])) {
+        state.x[fit->models.count] = NAN;
+        HB_TRY(hb_laplace_evaluate(fit, 1, &state, NULL, 0, err));
+    }
     if (state.log_density > fit->mode.log_density)
         fit->mode = state;
     return HB_OK;

@@ -27,7 +27,8 @@ typedef struct {
 
 /* On a share of the data that makes a solver cheap, if the solver can. It has no mode yet. */
 hb_laplace hb_laplace_rough(const hb_models *models, const hb_progress *progress);
-/* Moves to x if the density is higher there. A NaN for t stands for a typical value. */
+/* Moves to x if the density is higher there. A typical value stands in for a t that is NaN, or out
+ * of range. */
 hb_status hb_laplace_try(hb_laplace *fit, const double *x, hb_error *err);
 /* The same at a few points about the priors' centres. */
 hb_status hb_laplace_try_usual(hb_laplace *fit, hb_error *err);

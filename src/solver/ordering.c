@@ -6,6 +6,8 @@
 
 enum { CHUNK = 1024, SAMPLE = 384 };
 
+static const double negligible = 0.01, small = 0.07; /* Errors. */
+
 static void map_place(const hb_metric *metric, const hb_points *places, size_t i, double *place)
 {
     for (size_t d = 0; d < HB_TREE_AXES; d++) {
@@ -140,32 +142,65 @@ static void free_axes(double **axes)
         g_clear_pointer(&axes[d], g_free);
 }
 
-static void find_sites(hb_ordering *o, const hb_problem *problem)
+/* Datum i is taken to lie at the place of_datum[i]. */
+static hb_ordering *with_sites(const hb_problem *problem, const hb_points *places,
+                               const uint32_t *of_datum)
+{
+    hb_ordering *o = g_atomic_rc_box_new0(hb_ordering);
+    hb_kernel_metrics(problem->prior->kernel, o->metrics);
+    o->tree = hb_metric_tree(o->metrics, places);
+    o->sites = gather(places, places->count, o->tree->original, o->axes);
+    g_autofree uint32_t *positions = g_new(uint32_t, places->count);
+    for (size_t s = 0; s < places->count; s++)
+        positions[o->tree->original[s]] = s;
+    o->site_of = g_new(uint32_t, problem->data.sites.rows);
+    for (size_t i = 0; i < problem->data.sites.rows; i++)
+        o->site_of[i] = positions[of_datum ? of_datum[i] : i];
+    return o;
+}
+
+/* Each site joins the nearest of the first `count`, and each cell so made has a site at its data's
+ * centre. */
+static hb_ordering *coarsened(const hb_ordering *fine, const hb_problem *problem,
+                              const double *gains, size_t count)
+{
+    const size_t data = problem->data.sites.rows, dimension = fine->sites.dimension;
+    g_autofree uint32_t *nearest = g_new(uint32_t, fine->sites.count),
+                        *cells = g_new(uint32_t, data);
+    double guess = 0, place[HB_TREE_AXES];
+    for (size_t s = 0; s < fine->sites.count; s++) {
+        hb_tree_place(fine->tree, s, place);
+        hb_tree_search(fine->tree, place, count, 0, 1, &guess, &nearest[s]);
+    }
+    g_autofree double *x = g_new0(double, (dimension * count)), *masses = g_new0(double, count);
+    for (size_t i = 0; i < data; i++) {
+        const size_t c = cells[i] = fine->tree->rank[nearest[fine->site_of[i]]];
+        const double share = gains[i] * gains[i] / (masses[c] += gains[i] * gains[i]);
+        for (size_t d = 0; d < dimension; d++)
+            x[d * count + c] +=
+                share * (problem->data.sites.columns[d].values[i] - x[d * count + c]);
+    }
+    const double *axes[HB_TREE_AXES];
+    for (size_t d = 0; d < dimension; d++)
+        axes[d] = x + d * count;
+    return with_sites(problem, &(hb_points){count, dimension, axes}, cells);
+}
+
+static bool may_pool(const hb_problem *problem)
+{
+    return !hb_covariance_has_white(problem->prior->kernel, &problem->data.sites);
+}
+
+static hb_ordering *find_sites(const hb_problem *problem)
 {
     const hb_frame *frame = &problem->data.sites;
-    const double *given[HB_TREE_AXES];
-    const hb_points points = hb_points_of(frame, 0, frame->rows, given), *data = &points;
-    const bool pooled = !hb_covariance_has_white(problem->prior->kernel, frame);
-    hb_kernel_metrics(problem->prior->kernel, o->metrics);
-    o->tree = hb_metric_tree(o->metrics, data);
-    o->site_of = g_new(uint32_t, data->count);
-    if (!pooled || o->tree->distinct == data->count) {
-        o->sites = gather(data, data->count, o->tree->original, o->axes);
-        for (size_t s = 0; s < data->count; s++)
-            o->site_of[o->tree->original[s]] = s;
-        return;
-    }
-    g_autoptr(hb_tree) all = o->tree;
-    g_autofree uint32_t *firsts = g_new(uint32_t, all->distinct);
-    for (size_t s = 0; s < all->count; s++)
-        if (all->rank[s] < all->distinct)
-            firsts[all->rank[s]] = all->original[s];
-    double *axes[HB_TREE_AXES] = {0};
-    const hb_points distinct = gather(data, all->distinct, firsts, axes);
-    o->tree = hb_metric_tree(o->metrics, &distinct);
-    o->sites = gather(&distinct, distinct.count, o->tree->original, o->axes);
-    free_axes(axes);
-    hb_ordering_search(o, data, 1, o->site_of);
+    const double *axes[HB_TREE_AXES];
+    const hb_points data = hb_points_of(frame, 0, frame->rows, axes);
+    g_autoptr(hb_ordering) all = with_sites(problem, &data, NULL);
+    if (!may_pool(problem) || all->tree->distinct == data.count)
+        return g_steal_pointer(&all);
+    g_autofree double *gains = hb_data_gains(problem);
+    return coarsened(all, problem, gains, all->tree->distinct);
 }
 
 /* Some of the sites, each given those before it, or some targets, given all. */
@@ -233,7 +268,6 @@ static const budget for_data = {0.005, 31, 0.025}, for_targets = {0.03, 63, 3},
 static hb_neighbourhood settle(sample *s, const budget *b)
 {
     static const size_t ladder[] = {11, 15, 23, 31, 47, 63, 95, 127, 191, 255};
-    const double negligible = 0.01, small = 0.07;
     double logs[G_N_ELEMENTS(ladder)];
     for (size_t k = 0;; k++) {
         logs[k] = mean_log_variance(s, ladder[k]);
@@ -275,11 +309,88 @@ static void settle_both(hb_ordering *o, const hb_problem *problem, const hb_prob
         o->targets = settle(&s, &for_targets);
 }
 
+enum { CELLS = 96, MEMBERS = 48 };
+
+/* Adds the variances of the field at a cell's members, and of their mean, about its value at their
+ * centre. The first are relative to the members' noise at a lambda of 1. */
+static void add_blur(const hb_problem *problem, const double *gains, size_t count,
+                     const uint32_t *members, double *of_each, double *of_mean)
+{
+    const hb_frame *sites = &problem->data.sites;
+    const size_t n = count + 1;
+    double x[HB_TREE_AXES][MEMBERS + 1] = {0}, shares[MEMBERS], mass = 0,
+                                     K[(MEMBERS + 1) * (MEMBERS + 1)];
+    for (size_t j = 0; j < count; j++)
+        mass += shares[j] = pow(gains[members[j]], 2);
+    for (size_t j = 0; j < count; j++) {
+        shares[j] /= mass;
+        for (size_t d = 0; d < sites->count; d++)
+            x[d][count] += shares[j] * (x[d][j] = sites->columns[d].values[members[j]]);
+    }
+    hb_kernel_gram(problem->prior->kernel,
+                   &(hb_points){n, sites->count, (const double *[]){x[0], x[1], x[2], x[3]}}, K);
+    for (size_t j = 0; j < count; j++) {
+        for (size_t k = 0; k < count; k++) {
+            const double part = K[j * n + k] - K[j * n + count] - K[k * n + count] + K[n * n - 1];
+            *of_each += (j == k) * part * shares[j] * mass / count;
+            *of_mean += part * shares[j] * shares[k];
+        }
+    }
+}
+
+/* Sets the errors that come of taking data to lie at their sites: a datum's in sds of its noise,
+ * and a site's in posterior sds. */
+static void measure_blur(hb_ordering *o, const hb_problem *problem, const double *gains,
+                         double lambda)
+{
+    const size_t data = problem->data.sites.rows;
+    g_autofree double *noise = hb_ordering_noise(o, data, gains);
+    g_autofree uint32_t *members = g_new(uint32_t, (o->sites.count * MEMBERS));
+    g_autofree uint8_t *counts = g_new0(uint8_t, o->sites.count);
+    for (size_t i = 0; i < data; i++)
+        if (counts[o->site_of[i]] < MEMBERS)
+            members[o->site_of[i] * (size_t)MEMBERS + counts[o->site_of[i]]++] = i;
+    sample s = {o, {problem->prior->kernel, o->sites, noise, lambda}};
+    double of_each = 0, of_mean = 0;
+    for (size_t k = 0; k < CELLS; k++) {
+        const size_t site = o->site_of[spread(k, CELLS, data)];
+        add_blur(problem, gains, counts[site], members + site * MEMBERS, &of_each, &of_mean);
+        add_place(&s, &o->sites, site);
+    }
+    o->data.error = sqrt(fabs(of_each) / CELLS / lambda);
+    o->targets.error = sqrt(fabs(of_mean) / CELLS / exp(mean_log_variance(&s, 63)));
+}
+
+/* Where the field is smooth beside the noise, it takes more data to fix it than there can be
+ * neighbours. They are then pooled in the largest cells that blur it little, if any do. */
+static hb_ordering *pooled(const hb_ordering *fine, const hb_problem *problem,
+                           const hb_problem *wanted, double lambda)
+{
+    g_autofree double *gains = hb_data_gains(problem);
+    hb_ordering *best = NULL;
+    for (size_t count = fine->sites.count / 2; count >= 32; count /= 2) {
+        g_autoptr(hb_ordering) next = coarsened(fine, problem, gains, count);
+        plant_other(next, problem->prior->kernel);
+        measure_blur(next, problem, gains, lambda);
+        if (!(next->data.error < small && next->targets.error < small))
+            break;
+        hb_ordering_release(best);
+        best = g_steal_pointer(&next);
+    }
+    if (!best)
+        return NULL;
+    const hb_neighbourhood data = best->data, targets = best->targets;
+    best->targets = fine->targets;
+    settle_both(best, problem, wanted, lambda);
+    best->data.error = hypot(best->data.error, data.error);
+    best->targets.error = hypot(best->targets.error, targets.error);
+    return best;
+}
+
 hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted, double lambda,
                              size_t m, int threads)
 {
-    hb_ordering *o = g_atomic_rc_box_new0(hb_ordering);
-    find_sites(o, problem);
+    hb_ordering *o = find_sites(problem);
     plant_other(o, problem->prior->kernel);
     const size_t usual =
         o->sites.count > HB_VERY_MANY_SITES ? HB_FEW_NEIGHBOURS : HB_USUAL_NEIGHBOURS;
@@ -287,6 +398,12 @@ hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted
     o->targets = (hb_neighbourhood){m ? m : HB_USUAL_TARGET_NEIGHBOURS, NAN};
     if (m == 0 && !isnan(lambda))
         settle_both(o, problem, wanted, lambda);
+    const bool pools = hb_ordering_error(o) > small && may_pool(problem);
+    g_autoptr(hb_ordering) coarse = pools ? pooled(o, problem, wanted, lambda) : NULL;
+    if (coarse && hb_ordering_error(coarse) < hb_ordering_error(o)) {
+        hb_ordering_release(o);
+        o = g_steal_pointer(&coarse);
+    }
     find_neighbours(o, 0, threads);
     return o;
 }
@@ -322,9 +439,10 @@ static void join_nodes(hb_ordering *path, const hb_ordering *o, const hb_problem
 hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int threads)
 {
     const size_t data = problem->data.sites.rows, nodes = problem->views[0].sites.rows;
-    g_autoptr(hb_ordering) o = g_atomic_rc_box_new0(hb_ordering);
+    const hb_ordering *given = lambda > 0 ? problem->ordering : NULL;
+    g_autoptr(hb_ordering) o =
+        given ? with_sites(problem, &given->sites, given->site_of) : find_sites(problem);
     hb_ordering *path = g_atomic_rc_box_new0(hb_ordering);
-    find_sites(o, problem);
     join_nodes(path, o, problem);
     plant_other(path, problem->prior->kernel);
 

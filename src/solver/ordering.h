@@ -21,7 +21,7 @@ typedef struct hb_ordering {
     hb_tree *other; /* Under the second, if the kernel has two: it gives half of the neighbours. */
     /* Their own coordinates. One more site, of no weight, stands for each missing neighbour. */
     hb_points sites;
-    uint32_t *site_of; /* Each datum's. Data share a site unless the kernel has a white term. */
+    uint32_t *site_of; /* Each datum's. Data at or near one place share it, but for a white term. */
     uint32_t *neighbours;
     hb_neighbourhood data, targets;
     uint32_t *steps;            /* Only of a path: its nodes' positions, in order. */

@@ -199,7 +199,8 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     if (problem->data.Z)
         pool_groups(self);
     /* A level's effect would fit a few weighted data too well. */
-    const double share = fmax(problem->share, self->Y ? 200.0 * self->Y->columns / sites : 0);
+    const double share = fmax(problem->share * problem->data.map->rows / sites,
+                              self->Y ? 200.0 * self->Y->columns / sites : 0);
     if (problem->share > 0 && share < 1 && system->use < HB_ONE_DRAW)
         thin(self, share);
     return find_traits(self, traits, err);

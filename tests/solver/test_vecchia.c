@@ -213,6 +213,48 @@ START_TEST(a_large_error_is_mended_or_told)
 }
 END_TEST
 
+/* Each node's mean hangs on most of the data, far more than it has neighbours. */
+START_TEST(a_smooth_field_in_much_noise_is_pooled)
+{
+    const double lambda = 5;
+    g_auto(survey) s =
+        survey_of(900, LINE "error = error;",
+                  "domain.points = 30; prior.kernel = { type = rbf; length = 0.3; };");
+    const hb_ordering *o = s.problem->ordering =
+        hb_ordering_new(s.problem, s.problem, lambda, 0, 1);
+    ck_assert_uint_lt(o->sites.count, 200);
+    ck_assert_double_lt(o->targets.error, 0.07);
+    g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, lambda, 1);
+    g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, lambda, 1);
+    ck_assert_double_eq_tol(got.g, want.g, 0.1);
+    assert_relative(got.f, want.f, 0.005);
+    g_autoptr(hb_ordering) path = s.problem->path = hb_ordering_of_nodes(s.problem, lambda, 1);
+    ck_assert_uint_eq(path->sites.count, o->sites.count + 30);
+    for (size_t i = 0; i < 30; i++) {
+        ck_assert_double_eq_tol(got.means[i], want.means[i], 0.1 * sqrt(want.variances[i]));
+        assert_relative(got.variances[i], want.variances[i], 0.01);
+    }
+}
+END_TEST
+
+/* Their mode lies at the least lambda, which is another for each prior. */
+START_TEST(data_without_noise_find_a_prior)
+{
+    g_autoptr(GString) text = g_string_new("x,y,value\n");
+    for (int i = 0; i < 400; i++) {
+        const double x = fmod(i * HB_GOLDEN, 1), y = i / 400.0;
+        g_string_append_printf(text, "%.17g,%.17g,%.17g\n", x, y, sin(5 * x) * y);
+    }
+    scratch_file("data.csv", text->str);
+    hb_error err;
+    g_auto(survey) s = {0};
+    assert_ok(hb_config_load(scratch_file("case.cfg", "data = { file = \"data.csv\";" PLANE "};"),
+                             NULL, &s.config, &err));
+    assert_ok(hb_job_prepare(s.config, 1, &s.job, &err));
+    ck_assert(strstr(hb_fact_text(s.job->result, "default_prior"), "5/2"));
+}
+END_TEST
+
 #define LEARNS "parameters.a = { distribution = lognormal; meanlog = -1; sdlog = 1; };"
 #define FIXED GRID "prior.kernel = { type = matern; length = 0.3; };"
 
@@ -301,6 +343,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_error_is_as_reported, 0, 3);
     tcase_add_loop_test(tests, the_posterior_is_the_dense_one, 0, 2);
     tcase_add_loop_test(tests, a_large_error_is_mended_or_told, 0, 2);
+    tcase_add_test(tests, a_smooth_field_in_much_noise_is_pooled);
+    tcase_add_test(tests, data_without_noise_find_a_prior);
     tcase_add_loop_test(tests, a_borrowing_solver_is_as_a_new_one, 0, 6);
     tcase_add_loop_test(tests, draws_have_the_posterior_law, 2, 5);
 }
