@@ -5,6 +5,8 @@
 # make ci      the tests with warnings as errors, an installation, the sanitizers and the linters
 # packaging/ adds installing, Python, and building on conda-forge's libraries; experiments/, the studies.
 
+MAKEFLAGS += --no-builtin-rules
+
 BUILD  ?= build
 CFLAGS ?= -O2 -g
 JOBS   := $(shell nproc)
@@ -33,7 +35,7 @@ SUPPORT := $(wildcard tests/support/*.c)
 TESTS   := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 C_FILES := $(wildcard src/*/*.[ch] tests/*/*.[ch] experiments/*/*.[ch] include/*.h examples/*/*.c)
 
-.PHONY: all library libraries run test check sanitize lint tidy format ci clean
+.PHONY: all library libraries run test check sanitize check-sanitized lint check-style tidy format ci clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -107,10 +109,11 @@ run:
 
 # Tests: each tests/FOLDER/test_NAME.c is a program; `make build/tests/FOLDER/test_NAME.run` runs one.
 
+TESTING = check-python check $(WITH_ARVIZ:%=PYTHON=$(PYTHON_BIN)/python)
+
 test:
 	@tools/install-packages run test
-	@$(AGAIN) check-python
-	@$(AGAIN) --output-sync check $(WITH_ARVIZ:%=PYTHON=$(PYTHON_BIN)/python)
+	@$(AGAIN) --output-sync $(TESTING)
 
 check: $(TESTS:=.run)
 
@@ -124,18 +127,27 @@ $(filter $(BUILD)/tests/api/%,$(TESTS)): $(BUILD)/$(SONAME)
 
 KNOWN_LEAKS := LSAN_OPTIONS=suppressions=$(abspath tests/support/leaks.supp):print_suppressions=0
 
+# Tests share the cores, so a thread that waits must not spin.
 $(BUILD)/tests/%.run: $(BUILD)/tests/% $(BUILD)/hibis
-	@HIBIS=$(abspath $(BUILD)/hibis) $(KNOWN_LEAKS) $<
+	@HIBIS=$(abspath $(BUILD)/hibis) OMP_WAIT_POLICY=passive $(KNOWN_LEAKS) $<
+
+# The manual's Python needs the wheel installed.
+$(BUILD)/tests/cli/test_docs.run: | $(filter check-python,$(MAKECMDGOALS))
 
 sanitize:
-	@$(AGAIN) --output-sync check BUILD=$(BUILD)/sanitize \
-	    CFLAGS="-O1 -g -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
+	@$(AGAIN) --output-sync check-sanitized
+
+check-sanitized:
+	@$(MAKE) check BUILD=$(BUILD)/sanitize \
+	    CFLAGS="-O1 -g1 -Werror -fsanitize=address,undefined -fno-sanitize-recover=all"
 
 lint:
 	@tools/install-packages run test lint
-	clang-format --dry-run --Werror $(C_FILES)
+	@$(AGAIN) --output-sync check-style
+
+check-style: $(BUILD)/libhibis.a tidy
+	@clang-format --dry-run --Werror $(C_FILES)
 	tools/check-layers
-	@$(AGAIN) --output-sync tidy $(BUILD)/libhibis.a
 	tools/check-library $(BUILD)/libhibis.a
 
 tidy: $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(C_FILES)))
@@ -148,12 +160,11 @@ $(BUILD)/%.tidy: %.c $(BUILD)/%.o .clang-tidy
 format:
 	clang-format -i $(C_FILES)
 
+# One make does every stage, so that no core waits for a stage to end.
 ci:
-	@tools/install-packages run test docs
-	@$(MAKE) --no-print-directory test CFLAGS="$(CFLAGS) -Werror" RSCRIPT=Rscript
-	@$(MAKE) --no-print-directory check-install
-	@$(MAKE) --no-print-directory sanitize
-	@$(MAKE) --no-print-directory lint
+	@tools/install-packages run test docs lint
+	@$(AGAIN) --output-sync --keep-going $(TESTING) check-install $(PROGRAMS) check-sanitized \
+	    check-style CFLAGS="-O2 -Werror" RSCRIPT=Rscript
 
 clean:
 	$(RM) -r $(BUILD)

@@ -6,11 +6,7 @@
 #include "support/outcome.h"
 
 /* Sanitizers take every so many cases. */
-#ifdef __SANITIZE_ADDRESS__
-enum { STRIDE = 6 };
-#else
-enum { STRIDE = 1 };
-#endif
+enum { STRIDE = SANITIZED ? 6 : 1 };
 
 #define BRIEFLY                                                                    \
     "--set output.plots=none --set sampler.chains=2 --set sampler.draws=12 --set " \

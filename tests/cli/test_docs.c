@@ -19,11 +19,7 @@
     "(?:configs|experiments)/[^`A-Z]*\\.cfg[^`]*)`"
 
 /* Sanitizers see the same commands, on smaller problems, in the other tests. */
-#ifdef __SANITIZE_ADDRESS__
-#define SHELL "sh -n"
-#else
-#define SHELL "sh -e"
-#endif
+#define SHELL (SANITIZED ? "sh -n" : "sh -e")
 
 /* It also fails if no makefile knows a variable that is set. */
 static const char planning_make[] = "#!/bin/sh -e\n"
@@ -70,7 +66,7 @@ static void run_commands(const char *where, const char *commands)
     g_autofree char *mpirun = g_find_program_in_path("mpirun");
     g_autofree char *made = replace_matches(commands, "(?m)^ *(sudo )?(\\./)?make\\b", "make");
     g_autofree char *plain =
-        replace_matches(made, "(?m)^ *(?!make )(?=sudo |\\S+ (install|create) )", ": ");
+        replace_matches(made, "(?m)^ *(?!make )(?=sudo |\\S+ (-m pip )?(install|create) )", ": ");
     g_autofree char *script = g_strconcat(mpirun ? "" : "mpirun() { :; }; ", plain, NULL);
     interpret(where, SHELL, script);
 }
@@ -99,7 +95,7 @@ static void follow_block(const char *where, const char *language, const char *co
         run_commands(where, code);
     else if (g_str_equal(language, "cfg"))
         load_config(where, code);
-    else if (interpreter)
+    else if (interpreter && !SANITIZED)
         interpret(where, interpreter, code);
 }
 

@@ -12,9 +12,8 @@ START_TEST(each_example_runs)
                           : strstr(text, "hibis kernel") ? "kernel"
                           : strstr(text, "hibis design") ? "design"
                                                          : "run";
-#ifdef __SANITIZE_ADDRESS__
-    command = "check"; /* Sanitizers see the same work, on smaller problems, in the other tests. */
-#endif
+    if (SANITIZED) /* They see the same work, on smaller problems, in the other tests. */
+        command = "check";
     g_autofree char *arguments =
         g_strdup_printf("%s '%s' --out out --set output.plots=none --set sampler.chains=1 --set "
                         "sampler.draws=8 --set sampler.burn_in=2",

@@ -8,11 +8,7 @@
 #include "support/cases.h"
 #include "support/outcome.h"
 
-#ifdef __SANITIZE_ADDRESS__
-enum { CASES = 12 };
-#else
-enum { CASES = 40 };
-#endif
+enum { CASES = SANITIZED ? 12 : 40 };
 
 #define NO_FIGURES " --set output.plots=none"
 

@@ -65,7 +65,7 @@ static const struct {
 START_TEST(a_row_holds_the_integrals_over_the_cells)
 {
     enum { N = 40 };
-    for (int k = 1; k < 120; k++) {
+    for (int k = 1; k < 120; k += SANITIZED ? 13 : 1) {
         const double s = k < 80 ? k / 80.0 + (k % 7 == 0) * 1e-9 : fmod(k * 0.6180339887, 1);
         g_autofree double *row =
             row_of(lines[_i].kernel, 1, (hb_grid_axis){HB_NEUMANN, N, 0, 1}, &s, NULL);
@@ -122,7 +122,7 @@ START_TEST(rows_sum_to_the_whole_integral_in_a_plane_and_in_space)
 {
     const size_t dimension = bodies[_i].dimension, n = dimension == 2 ? 15 : 5;
     const double sites[][3] = {{0.5, 0.5, 0.5}, {0.4, 0.6, 0.4}, {0.4371, 0.5519, 0.4803}};
-    for (size_t k = 0; k < G_N_ELEMENTS(sites); k++) {
+    for (size_t k = SANITIZED ? 2 : 0; k < G_N_ELEMENTS(sites); k++) {
         g_autofree double *row = row_of(bodies[_i].kernel, dimension,
                                         (hb_grid_axis){HB_NEUMANN, n, 0, 1}, sites[k], NULL);
         double sum = 0;

@@ -548,17 +548,20 @@ START_TEST(the_posterior_is_the_oracles)
     const char *path = write_case(r);
     g_auto(GStrv) ways = g_strsplit_set(r->ways, " ,", 0);
     g_autofree reference *truth = NULL;
+    const bool judged = is_judged(_i, 7);
     for (char **way = ways; *way; way += 2) {
         const bool exact = g_str_equal(way[0], "exact"), marginal = g_str_equal(way[0], "marginal");
         g_autoptr(hb_result) result = run_config(
             path, "sampler.method=%s sampler.backend=%s sampler.chains=2 sampler.draws=%d", way[0],
             way[1],
-            exact      ? 100
-            : marginal ? 2000
-                       : 8000);
+            exact || !judged ? 100
+            : marginal       ? 2000
+                             : 8000);
         g_autofree char *label = g_strdup_printf("%s, %s on %s", r->name, way[0], way[1]);
-        truth = truth ? truth : reference_new(r, result);
         ck_assert_uint_eq(hb_parameter_count(result), count_learned(r));
+        if (!judged)
+            continue;
+        truth = truth ? truth : reference_new(r, result);
         double most = 0.002;
         for (size_t j = 0; j < hb_parameter_count(result); j++) {
             const hb_parameter p = hb_parameter_at(result, j);

@@ -173,13 +173,30 @@ static hb_result *run_gibbs(const trial *t, const char *backend, const char *met
     }
 }
 
+static void run_briefly(const trial *t, const char *backend)
+{
+    for (const char *const *method = (const char *[]){"exact", "standard", "reparametrized", NULL};
+         *method; method++) {
+        g_autoptr(hb_result) result =
+            run_config(t->path,
+                       "sampler.backend=%s sampler.method=%s sampler.chains=2 sampler.draws=100 "
+                       "sampler.burn_in=50 output.field_draws=10",
+                       backend, *method);
+        ck_assert_str_eq(hb_fact_text(result, "backend"), backend);
+    }
+}
+
 START_TEST(the_posterior_is_the_oracles)
 {
     g_autofree trial *t = trial_new(&recipes[_i]);
-    g_autoptr(oracle) truth = oracle_new(&t->model);
+    g_autoptr(oracle) truth = is_judged(_i, 0) ? oracle_new(&t->model) : NULL;
     g_auto(GStrv) backends = g_strsplit(recipes[_i].backends, " ", 0);
     g_autoptr(hb_result) first = NULL;
     for (char **backend = backends; *backend; backend++) {
+        if (!truth) {
+            run_briefly(t, *backend);
+            continue;
+        }
         g_autoptr(hb_result) exact =
             run_config(t->path, "sampler.backend=%s output.field_draws=1000", *backend);
         check_exact(truth, first ? first : exact, exact);

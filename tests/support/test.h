@@ -8,6 +8,15 @@
 
 #include "base/error.h"
 
+/* Sanitizers slow a run fivefold, and learn nothing from its later draws. So under them a long test
+ * against a law runs each case briefly, and only one in full. The plain build judges every case. */
+#ifdef __SANITIZE_ADDRESS__
+enum { SANITIZED = 1 };
+#else
+enum { SANITIZED = 0 };
+#endif
+#define is_judged(index, under_sanitizers) (!SANITIZED || (index) == (under_sanitizers))
+
 /* Each test file defines this, and adds its tests with tcase_add_test or tcase_add_loop_test. */
 void add_tests(TCase *tests);
 
