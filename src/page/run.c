@@ -209,7 +209,7 @@ static void add_scores(GString *text, hb_medium medium, const hb_result *result)
     const char *prior = hb_fact_text(result, "default_prior");
     const size_t rivals = json_object_size(hb_json_at(result->facts, "priors_compared"));
     if (*prior && rivals > 1)
-        hb_show_fact(text, medium, 0, "prior", "%s; the best of %zu by evidence", prior, rivals);
+        hb_show_fact(text, medium, 0, "prior", "%s; chosen from %zu by evidence", prior, rivals);
     else if (*prior)
         hb_show_fact(text, medium, 0, "prior", "%s", prior);
     g_autofree char *evidence = hb_label_number(hb_fact(result, "log_evidence"), 0.1);

@@ -171,13 +171,18 @@ HB_VECTORISED static void find_tails(const hb_field_mixture *m, const block *b, 
         for (size_t k = 0; k < c->count; k++) {
             const float weight = (float)(c->weights[k] / m->mass),
                         width = (float)(M_SQRT2 * c->scales[k] / c->scales[0]);
+            float z[BLOCK], slope[BLOCK]; /* Clamped in the loop of calls, AVX2 would go unused. */
 #pragma omp simd
             for (size_t i = 0; i < b->count; i++) {
                 const float inverse = 1 / (width * sd[i] + 1e-20F);
-                float z = (x[i] * b->sd[i] + sign * (b->mean[i] - mean[i])) * inverse;
-                z = z > 8 ? 8 : z < -8 ? -8 : z;
-                tail[i] += weight / 2 * erfcf(z);
-                density[i] += weight * (float)(M_2_SQRTPI / 2) * expf(-z * z) * inverse * b->sd[i];
+                const float far = (x[i] * b->sd[i] + sign * (b->mean[i] - mean[i])) * inverse;
+                z[i] = CLAMP(far, -8, 8);
+                slope[i] = inverse * b->sd[i];
+            }
+#pragma omp simd
+            for (size_t i = 0; i < b->count; i++) {
+                tail[i] += weight / 2 * erfcf(z[i]);
+                density[i] += weight * (float)(M_2_SQRTPI / 2) * expf(-z[i] * z[i]) * slope[i];
             }
         }
     }
