@@ -180,6 +180,12 @@ static void check_calibration(const misfit *m, finding *f)
     g_string_printf(f->cause, "the %g%% intervals hold %.0f%% of the data", 100 * mass, 100 * held);
     const bool scaled = held < mass || hb_residual_spread(m->count, m->z) < 0.7;
     f->symptom = scaled || pow(largest(m), 2) > m->count / 4.0; /* It has swollen the noise. */
+    if (scaled && held > mass && m->job->setup.open_keys && !m->noise_known) {
+        g_string_append(f->cause, ": most likely the field is smoother than the default prior");
+        g_string_assign(f->hint,
+                        "prior.kernel = \"rbf\", if it is a smooth function without noise");
+        return;
+    }
     if (scaled) {
         blame_scales(m, held < mass ? "small" : "large", f);
         return;

@@ -107,6 +107,23 @@ static hb_status climb_from(climb *c, candidate *next, const hb_materns *starts,
     return HB_OK;
 }
 
+/* Exchanges two scales if the short one has become the longer, and says whether it had. */
+static bool uncross(hb_materns *family, size_t axes)
+{
+    const hb_materns was = *family;
+    double ratio = 1;
+    for (size_t d = 0; was.scales > 1 && d < axes; d++)
+        ratio *= was.lengths[0][d] / was.lengths[1][d];
+    if (!(ratio > 1))
+        return false;
+    for (size_t s = 0; s < 2; s++) {
+        family->nu[s] = was.nu[!s];
+        memcpy(family->lengths[s], was.lengths[!s], sizeof was.lengths[s]);
+    }
+    family->weight = 1 / was.weight;
+    return true;
+}
+
 /* Fits a prior, and keeps it if it is better. One that cannot be fitted is passed over. A share of
  * the data, weighted up, flatters each further parameter by about 1 / share. */
 static hb_status consider(climb *c, const hb_materns *starts, size_t count)
@@ -137,6 +154,10 @@ static hb_status consider(climb *c, const hb_materns *starts, size_t count)
     c->seconds += fit.seconds;
     if (status != HB_OK)
         return status == HB_BAD_INPUT ? HB_OK : status;
+    if (uncross(&next.family, hb_domain_embedded_axes(c->job->setup.model->domain))) {
+        const bool again = count > 1 && next.mode.log_density > floor;
+        return again ? consider(c, &next.family, 1) : HB_OK;
+    }
     next.log_evidence = hb_laplace_log_evidence(&fit);
     const json_t *earlier = json_object_get(c->scores, name);
     if (!earlier || hb_json_number(earlier, "log_evidence") < next.log_evidence)

@@ -319,11 +319,11 @@ static void prefer_importance(hb_job *job, const hb_estimate *chosen)
 {
     const hb_sampler *thorough = job->sampler;
     const double seconds = solving_seconds(job, chosen);
-    const double patience = job->setup.open_keys && !job->setup.stated_parameters ? 1.5
-                            : job->models.tune                                    ? 3
-                                                                                  : 120;
+    const bool plain = job->setup.open_keys && !job->setup.stated_parameters;
+    const double patience = plain ? 0.4 : job->models.tune ? 3 : 120;
     job->sampler = &hb_sampler_importance;
-    if (seconds < patience || seconds < solving_seconds(job, chosen))
+    if ((!plain || job->models.count == 1) &&
+        (seconds < patience || seconds < solving_seconds(job, chosen)))
         job->sampler = thorough;
 }
 
