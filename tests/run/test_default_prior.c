@@ -23,6 +23,8 @@ static const struct {
      "^a short .* plus a long",
      "noise_sd",
      0.1},
+    /* On the climb, these two scales change places. */
+    {155, {{2.5, {0.06, 0.06}, 0, 1}, {2.5, {0.8, 0.8}, 0, 14}}, "^a short", "long_length", 0.8},
 };
 
 /* The truth is within four posterior sds, and nothing is doubted. */
@@ -63,6 +65,21 @@ START_TEST(a_rivals_score_is_its_evidence)
     const json_t *rival = json_object_get(hb_json_at(open->facts, "priors_compared"), "Matérn 3/2");
     ck_assert_double_eq_tol(hb_json_number(rival, "log_evidence"), hb_fact(stated, "log_evidence"),
                             0.15);
+}
+END_TEST
+
+START_TEST(an_exact_function_is_advised_a_smoother_prior)
+{
+    const char *path = write_field(0, kinds[0].parts, "");
+    g_autoptr(GString) text = g_string_new("x,y,v\n");
+    for (int i = 0; i < 80; i++) {
+        const double x = fmod(i * 0.7548777, 1), y = fmod(i * 0.5698403, 1);
+        g_string_append_printf(text, "%.9f,%.9f,%.9f\n", x, y, y * sin(5 * x));
+    }
+    scratch_file("data.csv", text->str);
+    g_autoptr(hb_result) result = run_config(path, QUICK);
+    ck_assert_uint_eq(result->warnings->len, 1);
+    assert_contains(g_array_index(result->warnings, hb_warning, 0).hint, "rbf");
 }
 END_TEST
 
@@ -125,6 +142,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_evidence_finds_the_kind_of_field, 0, G_N_ELEMENTS(kinds));
     tcase_add_loop_test(tests, the_recorded_config_repeats_the_answer, 0, 2);
+    tcase_add_test(tests, an_exact_function_is_advised_a_smoother_prior);
     tcase_add_test(tests, a_rivals_score_is_its_evidence);
     tcase_add_loop_test(tests, an_axis_in_other_units_has_its_own_length, 0, 2);
     tcase_add_loop_test(tests, longitude_and_latitude_are_on_the_earth, 0, G_N_ELEMENTS(regions));

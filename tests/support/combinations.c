@@ -154,6 +154,7 @@ const exclusion exclusions[] = {
     {"examine !no_labels", NULL},
     {"!no_labels two exact", NULL}, /* Their sds are learned too, and `exact` takes two. */
     {"run permanental level|trend|intrinsic|edges", NULL}, /* Its count varies, and may be too few. */
+    {"matrix k_dpp|dpp|projection_dpp", NULL}, /* Its rank may be under the count. */
     {"volume integral " LEARNED, NULL}, /* Too slow: each value needs every cell integrated. */
     {"design no_design", NULL},
     {"examine !no_design", NULL},
