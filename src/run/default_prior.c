@@ -17,9 +17,6 @@
  * tie goes to the rougher: a smooth field takes roughness for noise, and its bands are too narrow.
  */
 static const double roughness_odds = -0.5, smoothness_odds = 1, richness_odds = 2;
-/* Near neighbours decide the evidence, but gaps are filled by the long scale, which a smooth field
- * lacks. So one of two scales is made smoother only for this much more a datum. */
-static const double smoothing_gain = 0.004;
 /* By the solvers' estimates: what the climb may take, and the most for one step of it. */
 static const double patience = 10, slow_step = 0.03, slowest_step = 0.2;
 
@@ -144,11 +141,9 @@ static hb_status consider(climb *c, const hb_materns *starts, size_t count)
     c->backend = c->job->solver->name;
     const double added = (double)models->count - c->best.count;
     const double *nu = next.family.nu, *old = c->best.family.nu;
-    const double smoothing = nu[0] + nu[1] - old[0] - old[1];
-    const double gain = (c->best.family.scales > 1 && smoothing > 0) * smoothing_gain;
-    const double odds = added > 0       ? richness_odds + added * (1 / c->share - 1)
-                        : smoothing < 0 ? roughness_odds
-                                        : smoothness_odds + gain * models->problem->data.map->rows;
+    const double odds = added > 0 ? richness_odds + added * (1 / c->share - 1)
+                        : nu[0] + nu[1] < old[0] + old[1] ? roughness_odds
+                                                          : smoothness_odds;
     const double floor = c->best.mode.log_density + odds - 1.5 * added - 1;
     status = climb_from(c, &next, starts, count, &fit, floor);
     c->seconds += fit.seconds;
