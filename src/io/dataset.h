@@ -40,7 +40,8 @@ hb_status hb_dataset_table(const hb_dataset *dataset, hb_decimal decimal, hb_tab
                            hb_error *err);
 hb_status hb_dataset_matrix(const hb_dataset *dataset, hb_decimal decimal, hb_matrix **matrix,
                             hb_error *err);
-/* The column of a plane's values: the chosen one, the one called `name`, or the only one. */
+/* The column of a plane's values: the chosen one, the one called `name` unless that is NULL,
+ * or the only one. */
 hb_status hb_dataset_band(const hb_dataset *dataset, const char *name, size_t *column,
                           hb_error *err);
 hb_status hb_dataset_image(const hb_dataset *dataset, size_t column, hb_image *image,

@@ -4,24 +4,42 @@
 
 #include "io/cells.h"
 #include "io/gdal.h"
+#include "io/sample.h"
 
 enum { POINT = 1, POLYGON = 3 }; /* GDAL's geometries, */
 enum { INTEGER = 0, REAL = 2 };  /* and fields. */
 
-/* Layers without features are passed over. */
+static bool has_number(void *feature)
+{
+    for (int j = 0; j < hb_gdal.OGR_F_GetFieldCount(feature); j++)
+        if (hb_cell_kind_of(hb_gdal.OGR_F_GetFieldAsString(feature, j)) == HB_CELL_VALUE)
+            return true;
+    return false;
+}
+
+/* Whether it has a geometry or a number, as a sheet of notes does not. */
+static bool holds_data(void *layer)
+{
+    bool found = false;
+    if (g_str_equal(hb_gdal.OGR_L_GetName(layer), "layer_styles")) /* That is QGIS's own. */
+        return false;
+    for (void *feature; !found && (feature = hb_gdal.OGR_L_GetNextFeature(layer));) {
+        found = hb_gdal.OGR_F_GetGeometryRef(feature) || has_number(feature);
+        hb_gdal.OGR_F_Destroy(feature);
+    }
+    return found;
+}
+
 static hb_status read_layer(const hb_source *source, void *opened, const char *things,
                             GPtrArray *features, void **layer, hb_error *err)
 {
     g_autoptr(GPtrArray) layers = g_ptr_array_new(), names = g_ptr_array_new();
     for (int k = 0; k < hb_gdal.GDALDatasetGetLayerCount(opened); k++) {
-        void *one = hb_gdal.GDALDatasetGetLayer(opened, k),
-             *first = hb_gdal.OGR_L_GetNextFeature(one);
-        const char *name = hb_gdal.OGR_L_GetName(one);
-        if (first && !g_str_equal(name, "layer_styles")) { /* That is QGIS's own. */
+        void *one = hb_gdal.GDALDatasetGetLayer(opened, k);
+        if (holds_data(one)) {
             g_ptr_array_add(layers, one);
-            g_ptr_array_add(names, (char *)name);
+            g_ptr_array_add(names, (char *)hb_gdal.OGR_L_GetName(one));
         }
-        hb_gdal.OGR_F_Destroy(first);
     }
     g_ptr_array_add(names, NULL);
     size_t chosen;
@@ -170,7 +188,7 @@ static hb_status read_features(const hb_source *source, void *opened, hb_dataset
 {
     g_autoptr(GPtrArray) features = g_ptr_array_new_with_free_func(hb_gdal.OGR_F_Destroy);
     void *layer = NULL;
-    HB_TRY(read_layer(source, opened, "layers with features", features, &layer, err));
+    HB_TRY(read_layer(source, opened, "layers with data", features, &layer, err));
     d->content.table.rows = features->len;
     HB_TRY(add_places(source, layer, features, d, err));
     add_attributes(features, d);
@@ -188,12 +206,24 @@ hb_status hb_features_read(const hb_source *source, hb_dataset *dataset, hb_erro
     return hb_gdal_read(source, read_features, dataset, err);
 }
 
+/* GDAL counts every workbook's dates from 1900. */
+static bool counts_from_1904(void *opened)
+{
+    g_autofree char *name =
+        g_strdup_printf("/vsizip/{%s}/xl/workbook.xml", hb_gdal.GDALGetDescription(opened));
+    char *xml = NULL;
+    hb_gdal.VSIIngestFile(NULL, name, &xml, NULL, 1 << 24);
+    const bool found = xml && g_regex_match_simple("date1904=.(1|true)", xml, G_REGEX_RAW, 0);
+    hb_gdal.VSIFree(xml);
+    return found;
+}
+
 /* As CSV with a line for each of the sheet's rows, so that the rules for tables hold. */
 static hb_status read_sheet(const hb_source *source, void *opened, hb_dataset *d, hb_error *err)
 {
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func(hb_gdal.OGR_F_Destroy);
     void *layer = NULL;
-    HB_TRY(read_layer(source, opened, "sheets with cells", rows, &layer, err));
+    HB_TRY(read_layer(source, opened, "sheets with numbers", rows, &layer, err));
     g_autoptr(GString) text = g_string_new(NULL), cell = g_string_new(NULL);
     for (guint i = 0; i < rows->len; i++) {
         for (int j = 0, count = hb_gdal.OGR_F_GetFieldCount(rows->pdata[i]); j < count; j++) {
@@ -206,6 +236,11 @@ static hb_status read_sheet(const hb_source *source, void *opened, hb_dataset *d
         g_string_append_c(text, '\n');
         if (text->len > HB_LARGEST_TABLE)
             return hb_reject(err, source->place, "this sheet has more text than can be indexed");
+    }
+    if (counts_from_1904(opened) &&
+        g_regex_match_simple("\\d{4}/\\d\\d/\\d\\d", text->str, G_REGEX_RAW, 0)) {
+        hb_reject(err, source->place, "this workbook counts its dates from 1904");
+        return hb_hint(err, "save the sheet as \"CSV UTF-8\"");
     }
     d->text = g_string_free(g_steal_pointer(&text), FALSE);
     return HB_OK;

@@ -126,7 +126,8 @@ static hb_status seal_and_work(session *s, hb_error *err)
         return status;
     g_autoptr(GString) fault = g_string_new(*s->fault ? s->fault : "GDAL does not recognise it");
     g_autofree char *folder = g_strdup_printf("/vsimem/hibis-%p/", (void *)s);
-    g_string_replace(fault, s->name, "it", 0);
+    g_autofree char *base = g_filename_display_basename(s->place.file);
+    g_string_replace(fault, s->name, base, 0);
     g_string_replace(fault, folder, "", 0);
     return hb_source_damaged(source, fault->str, err);
 }

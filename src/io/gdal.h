@@ -18,6 +18,7 @@ typedef void hb_gdal_handler(int severity, int number, const char *message);
     F(const char *, CSLFetchNameValue, char **, const char *)                                  \
     F(void *, VSIFileFromMemBuffer, const char *, void *, uint64_t, int)                       \
     F(int, VSIFCloseL, void *)                                                                 \
+    F(int, VSIIngestFile, void *, const char *, char **, uint64_t *, int64_t)                  \
     F(int, VSIUnlink, const char *)                                                            \
     F(void, VSIFree, void *)                                                                   \
     F(void *, GDALOpenEx, const char *, unsigned, const char **, const char **, const char **) \

@@ -2,6 +2,8 @@
 #include <math.h>
 
 #include "io/gdal.h"
+#include "io/number.h"
+#include "io/text.h"
 
 enum { BYTE = 1, UINT16 = 2, FLOAT64 = 7 }; /* GDAL's types, */
 enum { RED = 3, GREEN, BLUE, ALPHA };       /* and colours. */
@@ -105,6 +107,36 @@ static hb_status read_raster(const hb_source *source, void *opened, hb_dataset *
     }
     add_luminance(d);
     return hb_dataset_choose(source, "bands", d, err);
+}
+
+/* GDAL reads a word as 0, and passes over values beyond the last row. */
+hb_status hb_ascii_grid_read(const hb_source *source, hb_dataset *dataset, hb_error *err)
+{
+    HB_TRY(hb_raster_read(source, dataset, err));
+    size_t values = 0;
+    hb_place place = {source->place.file, 1};
+    for (const char *c = source->bytes; *c;) {
+        const size_t length = strcspn(c, " \t\r\n");
+        g_autofree char *word = g_strndup(c, length);
+        double x;
+        const bool number =
+            hb_number_read(word, strchr(word, ',') ? ',' : '.', &x) && !strpbrk(word, "dD\xE2");
+        if (number || g_ascii_strcasecmp(word, "nan") == 0) {
+            values++;
+        } else if (length && values == 0 && g_ascii_isalpha(*c)) {
+            c += strcspn(c, "\r\n"); /* A line of the header. */
+            continue;
+        } else if (length) {
+            g_autofree char *shown = hb_text_excerpt(word);
+            hb_reject(err, place, "\"%s\" is not a number", shown);
+            return hb_hint(err, "write the header's NODATA_value where there is none");
+        }
+        place.line += *c == '\n';
+        c += MAX(length, 1);
+    }
+    return values == dataset->content.table.rows
+               ? HB_OK
+               : hb_source_damaged(source, "its values are not as many as ncols times nrows", err);
 }
 
 hb_status hb_raster_read(const hb_source *source, hb_dataset *dataset, hb_error *err)

@@ -19,7 +19,7 @@ struct hb_source {
     const hb_file_format *format;
     hb_place place;
     const char *part, *crs; /* What follows the #, and what is wanted; either may be NULL. */
-    char *bytes;
+    char *bytes;            /* A zero follows them. */
     size_t size;
 };
 
@@ -27,6 +27,7 @@ struct hb_source {
 hb_status hb_npy_read(const hb_source *source, hb_dataset *dataset, hb_error *err);
 hb_status hb_netcdf_read(const hb_source *source, hb_dataset *dataset, hb_error *err);
 hb_status hb_raster_read(const hb_source *source, hb_dataset *dataset, hb_error *err);
+hb_status hb_ascii_grid_read(const hb_source *source, hb_dataset *dataset, hb_error *err);
 hb_status hb_features_read(const hb_source *source, hb_dataset *dataset, hb_error *err);
 hb_status hb_sheet_read(const hb_source *source, hb_dataset *dataset, hb_error *err);
 

@@ -1,5 +1,7 @@
 #include "setup/datasets.h"
 
+#include <math.h>
+
 #include "io/crs.h"
 #include "setup/choices.h"
 #include "setup/missing.h"
@@ -31,6 +33,28 @@ static bool has_own_domain(hb_config *config, const hb_image *plane)
              !hb_config_has(config, "data.points")));
 }
 
+static hb_status find_band(hb_config *config, const hb_dataset *dataset, size_t *band,
+                           hb_error *err)
+{
+    *band = named_band(config, dataset);
+    return *band ? HB_OK : hb_dataset_band(dataset, NULL, band, err);
+}
+
+/* The default prior of scattered data fills a map's gaps far better than a picture's does. */
+static bool is_survey(hb_config *config, const hb_dataset *dataset)
+{
+    size_t band;
+    if (!dataset->plane.placed || !hb_prior_is_open(config) || hb_chosen_map(config) ||
+        hb_first_given(config, (const char *[]){"data.mask", "data.points", NULL}) ||
+        find_band(config, dataset, &band, &(hb_error){0}) != HB_OK)
+        return false;
+    const hb_frame *frame = &dataset->content.table;
+    bool gaps = hb_config_has(config, "data.missing") && !hb_nothing_is_missing(config);
+    for (size_t i = 0; !gaps && i < frame->rows; i++)
+        gaps = isnan(frame->columns[band].values[i]);
+    return gaps;
+}
+
 bool hb_dataset_is_picture(hb_config *config, const hb_dataset *dataset)
 {
     static const char *const naming[] = {"data.coordinates",
@@ -46,15 +70,15 @@ bool hb_dataset_is_picture(hb_config *config, const hb_dataset *dataset)
                                          NULL};
     return dataset->plane.width && !hb_first_given(config, naming) &&
            (!hb_config_has(config, "data.value") || named_band(config, dataset)) &&
-           hb_chosen_shape(config) == &hb_domain_box && !has_own_domain(config, &dataset->plane);
+           hb_chosen_shape(config) == &hb_domain_box && !has_own_domain(config, &dataset->plane) &&
+           !is_survey(config, dataset);
 }
 
 hb_status hb_read_dataset_picture(hb_config *config, const hb_dataset *dataset, hb_image *picture,
                                   hb_error *err)
 {
-    size_t band = named_band(config, dataset);
-    if (!band)
-        HB_TRY(hb_dataset_band(dataset, "value", &band, err));
+    size_t band;
+    HB_TRY(find_band(config, dataset, &band, err));
     HB_TRY(hb_dataset_image(dataset, band, picture, err));
     return hb_check_pixel_codes(config, picture, err);
 }

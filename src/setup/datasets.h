@@ -4,7 +4,7 @@
 #include "setup/setup.h"
 
 /* Whether data.file, which holds this, is a picture: a regular plane, of which the settings use
- * one band and which they leave where it is. */
+ * one band and which they leave where it is, but for a map whose gaps the default prior fills. */
 bool hb_dataset_is_picture(hb_config *config, const hb_dataset *dataset);
 hb_status hb_read_dataset_picture(hb_config *config, const hb_dataset *dataset, hb_image *picture,
                                   hb_error *err);

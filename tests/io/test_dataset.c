@@ -107,6 +107,9 @@ START_TEST(a_band_is_chosen_and_unpacked)
     assert_contains(err.hint, "b.tif#band1");
     assert_plane(second, (double[]){41, NAN, 61, 11, 21, 31}, 0);
     assert_refused("b.tif#band3", NULL, "none is band3");
+    shell("sed s/20/NA/ a.asc >word.asc && sed '$a 70' a.asc >long.asc");
+    assert_refused("word.asc", NULL, "\"NA\" is not a number");
+    assert_refused("long.asc", NULL, "not as many");
     shell("gdal_create -q -outsize 9000 9000 -co SPARSE_OK=YES large.tif");
     assert_refused("large.tif", NULL, "the most is");
 }
@@ -302,6 +305,8 @@ START_TEST(gdal_finds_the_field_where_the_raster_was)
     if (_i)
         return;
     run_hibis(0, "check a.cfg --set prior.mean=out/field.nc");
+    scratch_file("b.cfg", "data.file = \"a.tif\";");
+    assert_contains(run_hibis(0, "check b.cfg").out, "Matérn");
     shell("gdal_translate -q -a_ullr 0 20 30 0 -a_nodata none a.asc elsewhere.tif");
     assert_contains(run_hibis(2, "check a.cfg --set data.mask=elsewhere.tif").err, "from 0 to 30");
     assert_contains(run_hibis(2, "check a.cfg --set data.file=elsewhere.tif").err, "[-9999]");
