@@ -5,22 +5,25 @@
 
 Keywords are the sections of a config file, and are laid over `config` if there is one. A setting
 that takes a path also takes an array, a SciPy sparse matrix, a DataFrame or a dict of columns.
+`forward` may have a `function(u)` and its `adjoint(u, r)`; `allow_code=True` is --allow-code.
 `threads` is every core if 0. `progress(stage, done)` is called from the job's threads.
 """
 
 import operator
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from ctypes import c_void_p
 from typing import Any, Literal
 
-from ._library import TASKS, Error, Progress, StrPath, aside, call, decode, encode, lib
+from ._library import TASKS, Error, Progress, Stops, StrPath, aside, call, decode, encode, lib
+from ._model import supply_model
 from ._result import Result, Table
 from ._settings import lay
 
 __all__ = ["Error", "Result", "ResultWarning", "Table", "check", "design", "kernel", "load", "run"]
 __version__ = decode(lib.hibis_version())
 
+_MODEL = {"function", "adjoint"}
 _Watcher = Callable[[str, float], object] | None
 
 
@@ -78,36 +81,37 @@ def _perform(
 ) -> Result:
     if not 0 <= operator.index(threads) < 2**31:
         raise Error(f"threads is {threads}", hint="a count, or 0 for every core")
-    stops: list[BaseException | None] = []  # Any entry cancels the job.
+    stops = Stops()
 
-    def report(_context: object, stage: bytes, done: float) -> bool:
-        try:
-            if progress and not stops:
-                progress(decode(stage), done)
-        except BaseException as error:
-            stops.append(error)
-        return bool(stops)
+    def report(_context: object, stage: bytes, done: float) -> int:
+        if progress:
+            progress(decode(stage), done)
+        return 0
 
     def work() -> Result:
-        job, callback = c_void_p(), Progress(report)
+        job, callbacks = c_void_p(), [Progress(stops.guard(report, 1))]
         try:
             if config is None:
                 call(lib.hibis_job_from_text, b"", job)
             else:
                 call(lib.hibis_job_from_file, encode(config), job)
+            lib.hibis_job_allow_code(job, sections.pop("allow_code", False) is True)
             for key, value in sections.items():
-                lay(job, key, value)
+                if key == "forward" and isinstance(value, Mapping) and value.keys() & _MODEL:
+                    lay(job, key, {k: v for k, v in value.items() if k not in _MODEL})
+                    model = value.get("function"), value.get("adjoint")
+                    callbacks += supply_model(job, *model, stops)
+                else:
+                    lay(job, key, value)
             lib.hibis_job_set_threads(job, threads)
-            lib.hibis_job_set_progress(job, callback, None)
+            lib.hibis_job_set_progress(job, callbacks[0], None)
             return Result(function, job, TASKS.index(task))
-        except Error:
-            if stops and stops[0] is not None:
-                raise stops[0] from None
-            raise
         finally:
             lib.hibis_job_free(job)
+            if stops:
+                raise stops[0] from stops[0].__cause__
 
-    result = aside(work, cancel=lambda: stops.append(None))
+    result = aside(work, cancel=lambda: stops.append(KeyboardInterrupt()))
     for warning in result.summary["warnings"]:
         warnings.warn(warning, ResultWarning, stacklevel=3)
     return result

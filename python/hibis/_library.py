@@ -39,6 +39,8 @@ class Column(ctypes.Structure):
 
 
 Progress = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, c_double)
+Forward = ctypes.CFUNCTYPE(c_int, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p)
+Adjoint = ctypes.CFUNCTYPE(c_int, c_void_p, c_size_t, c_void_p, c_size_t, c_void_p, c_void_p)
 
 try:
     lib = ctypes.CDLL(str(Path(__file__).with_name("libhibis.abi3.so")))
@@ -57,6 +59,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, then the argum
     "job_supply_array": (c_int, *_SUPPLY, c_void_p, _FAULT),
     "job_supply_sparse": (c_int, *_SUPPLY, c_size_t, c_void_p, c_void_p, c_void_p, _FAULT),
     "job_supply_table": (c_int, *_SUPPLY, POINTER(Column), _FAULT),
+    "job_supply_function": (c_int, c_void_p, Forward, Adjoint, c_void_p, c_int, _FAULT),
+    "job_allow_code": (None, c_void_p, c_int),
     "job_set_threads": (None, c_void_p, c_int),
     "job_set_progress": (None, c_void_p, Progress, c_void_p),
     "check": (c_int, c_void_p, c_int, _OUT, _FAULT),
@@ -91,6 +95,20 @@ def call(function: Callable[..., int], *arguments: object) -> None:
     fault = _Fault()
     if function(*arguments, fault):
         raise Error(decode(fault.cause), decode(fault.where), decode(fault.hint))
+
+
+class Stops(list[BaseException]):
+    """Why a job must end. An exception cannot pass through the library, so it waits here."""
+
+    def guard(self, callback: Callable[..., int], stop: int) -> Callable[..., int]:
+        def guarded(*arguments: object) -> int:
+            try:
+                return stop if self else callback(*arguments)
+            except BaseException as error:
+                self.append(error)
+                return stop
+
+        return guarded
 
 
 def aside(work: Callable[[], T], cancel: Callable[[], None] = lambda: None) -> T:

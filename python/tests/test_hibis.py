@@ -30,6 +30,13 @@ SIMULATED = {
     "data": {"truth": "sin(6 * x)", "sigma": 100},
 }
 KNOWN = {"noise": {"sd": 0.5}, "prior": {"kernel": {"type": "matern", "length": 3}, "tau": 2}}
+BLUR = np.array([[1, 0.5, 0], [0.5, 1, 0.5], [0, 0.5, 1], [1, 0, -1]])
+MODELLED: dict[str, Any] = {
+    "data": {"file": np.array([0.9, 0.2, -0.7, 0.8])},
+    "domain": {"points": 3},
+    "prior": {"covariance_matrix": np.eye(3), "tau": 1},
+    "noise": {"sd": 0.5},
+}
 
 needs_arviz = unittest.skipUnless(find_spec("arviz"), "ArviZ is not installed")
 
@@ -114,6 +121,42 @@ class Test(unittest.TestCase):
                 )
                 assert_allclose(result.field["mean"], covariance @ K.T @ y * 4, 1e-9)
                 assert_allclose(result.field["sd"] ** 2, np.diag(covariance), 1e-9)
+
+    def test_a_function_gives_the_closed_form(self) -> None:
+        """Means are held to five Monte Carlo errors at the default ESS of 400."""
+        covariance = np.linalg.inv(4 * BLUR.T @ BLUR + np.eye(3))
+        sd = np.sqrt(np.diag(covariance))
+        for adjoint in (lambda _u, r: BLUR.T @ r), None:
+            with self.subTest(adjoint):
+                result = hibis.run(**MODELLED, forward={"function": BLUR.dot, "adjoint": adjoint})
+                mean = 4 * covariance @ BLUR.T @ MODELLED["data"]["file"]
+                assert_allclose(result.field["mean"] / sd, mean / sd, atol=5 / 20)
+                assert_allclose(result.field["sd"], sd, rtol=5 / 28)
+
+    def test_a_function_may_fail_at_any_call(self) -> None:
+        for error, calls in (OSError("mine"), 0), (KeyboardInterrupt(), 150), (SystemExit(3), 300):
+            answers = iter(range(calls))
+
+            def model(u: Any, error: BaseException = error, answers: Any = answers) -> Any:
+                if next(answers, None) is None:
+                    raise error
+                return np.sin(BLUR @ u)
+
+            with self.subTest(error), self.assertRaises(type(error)) as caught:
+                hibis.run(**MODELLED, forward={"function": model})
+            self.assertIs(caught.exception, error)
+
+    def test_a_bad_function_is_refused(self) -> None:
+        for words, forward in [
+            (r"shape \(3,\)", {"function": lambda u: u}),
+            ("complex", {"function": lambda u: 1j * BLUR @ u}),
+            ("returns 1", {"function": lambda _u: None}),
+            ("must be functions", {"adjoint": np.dot}),
+            ("adjoint", {"function": BLUR.dot, "adjoint": lambda _u, r: 2 * BLUR.T @ r}),
+            ("allow", {"library": "model.so"}),
+        ]:
+            with self.subTest(words), self.assertRaisesRegex(hibis.Error, words):
+                hibis.run(**MODELLED, forward=forward)
 
     def test_keywords_are_laid_over_a_config(self) -> None:
         config = self.scratch / "a.cfg"
