@@ -1,12 +1,14 @@
 # Values over a plane, as a raster or as $dots (x, y, value), under a colour bar named cb_label;
 # and $sites (x, y), if present. colours names the palette. With globe set, the plane is
-# Mollweide's map of the sphere. Without cb_label, the sites are all there is.
+# Mollweide's map of the sphere. With packed set, the raster holds colours.
+# Without cb_label, the sites are all there is.
 
 # Viridis and magma rise steadily in lightness; the signed palette is lightest at zero.
 if (colours eq "value") {
     set palette defined (0 "#440154", 1 "#472D7B", 2 "#3B528B", 3 "#2C728E", 4 "#21918C", \
                          5 "#28AE80", 6 "#5EC962", 7 "#ADDC30", 8 "#FDE725")
 }
+if (colours eq "grey") { set palette defined (0 "black", 1 "white") }
 if (colours eq "spread") {
     set palette defined (0 "#1C1044", 1 "#4F127B", 2 "#812581", 3 "#B5367A", 4 "#E55064", \
                          5 "#FB8761", 6 "#FEC287", 7 "#FCEFB2")
@@ -16,6 +18,7 @@ if (colours eq "signed") {
 }
 
 set border 15
+if (exists("y_top")) { set yrange [y_bottom:y_top] }
 bar_inset = exists("globe") ? 0.2 * inch_across : 0
 if (exists("cb_label")) {
     set colorbox horizontal user origin screen panel_left + bar_inset, panel_top + 0.2 * inch_up \
@@ -24,7 +27,10 @@ if (exists("cb_label")) {
     set label cb_label at screen panel_middle, panel_top + 0.38 * inch_up center
 }
 
-if (exists("raster")) { layers = layers . ", " . raster . " with image notitle" }
+if (exists("raster")) {
+    style = exists("packed") ? " using 1 with rgbimage" : " with image"
+    layers = layers . ", " . raster . style . " notitle"
+}
 if (exists("globe")) {
     # Mollweide's meridians are ellipses, and its parallels are $parallels (western end).
     unset border

@@ -10,6 +10,7 @@ enum { DIGEST = 32, CACHE_LINE = 64 };
 struct hb_checkpoint {
     GMutex lock;
     GHashTable *entries; /* Of GBytes. */
+    const char *part;    /* Or NULL. */
 };
 
 hb_checkpoint *hb_checkpoint_new(void)
@@ -36,15 +37,23 @@ gboolean hb_checkpoint_is_empty(hb_checkpoint *checkpoint)
     return g_hash_table_size(checkpoint->entries) == 0;
 }
 
+void hb_checkpoint_turn_to(hb_checkpoint *checkpoint, const char *part)
+{
+    if (checkpoint)
+        checkpoint->part = part;
+}
+
 /* Entries are padded, so that threads at work on two of them share no cache line. */
 static void *find(hb_checkpoint *checkpoint, const char *name, size_t size, gboolean or_add)
 {
-    GBytes *entry = g_hash_table_lookup(checkpoint->entries, name);
+    g_autofree char *key = g_strconcat(name, checkpoint->part, NULL);
+    GBytes *entry = g_hash_table_lookup(checkpoint->entries, key);
     if (entry && g_bytes_get_size(entry) == size)
         return (void *)g_bytes_get_data(entry, NULL);
     void *bytes = or_add ? g_malloc0(size + CACHE_LINE) : NULL;
     if (bytes)
-        g_hash_table_insert(checkpoint->entries, g_strdup(name), g_bytes_new_take(bytes, size));
+        g_hash_table_insert(checkpoint->entries, g_steal_pointer(&key),
+                            g_bytes_new_take(bytes, size));
     return bytes;
 }
 

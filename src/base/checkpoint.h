@@ -11,6 +11,10 @@ void hb_checkpoint_free(hb_checkpoint *checkpoint); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_checkpoint, hb_checkpoint_free)
 gboolean hb_checkpoint_is_empty(hb_checkpoint *checkpoint);
 
+/* Between pieces of work that use the same names: keeps those from now on apart, under a word that
+ * outlives the checkpoint. Either may be NULL. */
+void hb_checkpoint_turn_to(hb_checkpoint *checkpoint, const char *part);
+
 /* Copy in, and out if there is such an entry of that size. Both accept a NULL checkpoint. */
 void hb_checkpoint_put(hb_checkpoint *checkpoint, const char *name, const void *bytes, size_t size);
 gboolean hb_checkpoint_get(hb_checkpoint *checkpoint, const char *name, void *bytes, size_t size);

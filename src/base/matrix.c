@@ -4,6 +4,14 @@
 #include <lapacke.h>
 #include <string.h>
 
+#include "base/simd.h"
+
+enum { LANES = 8 };
+
+typedef struct {
+    double low __attribute__((vector_size(32))), high __attribute__((vector_size(32)));
+} lanes;
+
 hb_matrix *hb_matrix_dense(size_t rows, size_t columns)
 {
     hb_matrix *a = g_new(hb_matrix, 1);
@@ -170,6 +178,49 @@ static void apply_sparse_transposed(const hb_matrix *a, const double *in, double
             out[a->index[k]] += a->value[k] * in[i];
 }
 
+/* The same for vectors that lie side by side, which read the matrix once between them. */
+HB_VECTORISED static void apply_in_lanes(const hb_matrix *a, bool transposed,
+                                         const lanes *restrict in, lanes *restrict out)
+{
+    for (size_t i = 0; i < a->rows; i++) {
+        const size_t first = a->start[i], end = a->start[i + 1];
+        if (transposed) {
+            const lanes x = in[i];
+            const bool empty = memcmp(&x, &(lanes){0}, sizeof x) == 0;
+            for (size_t k = first; !empty && k < end; k++) {
+                out[a->index[k]].low += a->value[k] * x.low;
+                out[a->index[k]].high += a->value[k] * x.high;
+            }
+        } else {
+            lanes sum = {0}, other = {0}; /* Two sums need not wait for each other. */
+#pragma GCC unroll 2
+            for (size_t k = first; k < end; k++) {
+                const lanes next = {other.low + a->value[k] * in[a->index[k]].low,
+                                    other.high + a->value[k] * in[a->index[k]].high};
+                other = sum;
+                sum = next;
+            }
+            out[i] = (lanes){sum.low + other.low, sum.high + other.high};
+        }
+    }
+}
+
+static void apply_sparse_block(const hb_matrix *a, bool transposed, size_t count, const double *in,
+                               double *out)
+{
+    const size_t from = transposed ? a->rows : a->columns, to = transposed ? a->columns : a->rows;
+    double *x = g_aligned_alloc0(from + to, sizeof(lanes), sizeof(lanes)), *y = x + from * LANES;
+    cblas_domatcopy(CblasRowMajor, CblasTrans, count, from, 1, in, from, x, LANES);
+    apply_in_lanes(a, transposed, (lanes *)x, (lanes *)y);
+    cblas_domatcopy(CblasRowMajor, CblasTrans, to, count, 1, y, LANES, out, to);
+    g_aligned_free(x);
+}
+
+bool hb_matrix_suits_blocks(const hb_matrix *a)
+{
+    return !a->start || hb_matrix_stored(a) > LANES * (a->rows + a->columns);
+}
+
 /* Narrows [*first, *end) to the positions at which some vector of the block is not zero, which
  * makes a product with columns of the identity cost no more than a copy. */
 static void support(size_t length, size_t count, const double *block, size_t *first, size_t *end)
@@ -192,7 +243,10 @@ void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const do
 {
     const size_t from = transposed ? a->rows : a->columns, to = transposed ? a->columns : a->rows;
     if (a->start) {
-        for (size_t j = 0; j < count; j++)
+        size_t j = 0;
+        for (; j + 1 < count && hb_matrix_suits_blocks(a); j += LANES)
+            apply_sparse_block(a, transposed, MIN(LANES, count - j), in + j * from, out + j * to);
+        for (; j < count; j++)
             (transposed ? apply_sparse_transposed : apply_sparse)(a, in + j * from, out + j * to);
         return;
     }

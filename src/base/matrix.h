@@ -48,7 +48,9 @@ static inline size_t hb_row_column(hb_row row, size_t k)
 }
 
 double hb_matrix_entry(const hb_matrix *a, size_t i, size_t j);
-size_t hb_matrix_stored(const hb_matrix *a); /* How many values are stored. */
+size_t hb_matrix_stored(const hb_matrix *a);
+bool hb_matrix_suits_blocks(const hb_matrix *a);
+/* Whether a block is quicker than its vectors. */ /* How many values are stored. */
 hb_matrix *hb_matrix_to_dense(const hb_matrix *a);
 hb_matrix *hb_matrix_to_sparse(const hb_matrix *a); /* Drops zeros. */
 hb_matrix *hb_matrix_transposed(const hb_matrix *a);

@@ -9,7 +9,13 @@
 #include "map/map.h"
 #include "prior/prior.h"
 
-enum { HB_MOST_AXES = 3, HB_MOST_NODES = 1 << 28, HB_MOST_MARGIN = 1000, HB_MOST_PARAMETERS = 100 };
+enum {
+    HB_MOST_AXES = 3,
+    HB_MOST_NODES = 1 << 28,
+    HB_MOST_MARGIN = 1000,
+    HB_MOST_ANGLES = 100000,
+    HB_MOST_PARAMETERS = 100
+};
 
 typedef enum {
     HB_SETTING_INTEGER, /* From low to high. */

@@ -1,7 +1,9 @@
 #include "domain/grid.h"
 
 #include <math.h>
+#include <string.h>
 
+#include "base/random.h"
 #include "domain/plans.h"
 
 const char *const hb_boundary_names[HB_BOUNDARY_COUNT] = {"dirichlet", "neumann", "periodic"};
@@ -120,6 +122,19 @@ static void bracket(const hb_grid_axis *axis, double x, size_t node[2], double w
         const long j = (long)floor(steps) + side, inside = CLAMP(j, 0, n - 1);
         weight[side] = axis->boundary == HB_DIRICHLET && j != inside ? 0 : 1 - fabs(steps - j);
         node[side] = axis->boundary == HB_PERIODIC ? (j + n) % n : inside;
+    }
+}
+
+/* For 2, 5 or 13 vectors, each one's nodes are a square lattice in the plane. */
+void hb_grid_probes(const hb_grid *grid, size_t count, double *block)
+{
+    const size_t shift = (size_t)sqrt(2.0 * count - 1);
+    hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
+    memset(block, 0, count * grid->size * sizeof *block);
+    for (size_t i = 0, at[HB_MAX_DIMENSION]; i < grid->size; i++) {
+        hb_grid_position(grid, i, at);
+        block[(at[0] + shift * at[1] + (shift + 1) / 2 * at[2]) % count * grid->size + i] =
+            copysign(1, hb_rng_uniform(&rng) - 0.5);
     }
 }
 

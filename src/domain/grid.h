@@ -57,6 +57,10 @@ double *hb_grid_spectrum(const hb_grid *grid);
 void hb_grid_to_modes(const hb_grid *grid, size_t count, double *block);
 void hb_grid_to_nodes(const hb_grid *grid, size_t count, double *block);
 
+/* Fills a block with fixed random signs, each node's in just one vector, so that the sum of
+ * z^T F z estimates the trace of F. Neighbours, whose entries of F are largest, never share one. */
+void hb_grid_probes(const hb_grid *grid, size_t count, double *block);
+
 /* Multilinear interpolation, a row a site; sites[axis][i] must lie in [lower, upper]. Past the
  * outer nodes the field falls to zero, stays level or wraps, as the boundary says. */
 hb_matrix *hb_grid_interpolation(const hb_grid *grid, size_t count, const double *const *sites);

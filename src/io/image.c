@@ -11,6 +11,8 @@
 
 enum { SIGNATURE = 8, BEST_COMPRESSION = 1032 /* Of deflate. */ };
 
+const char *const hb_channel_names[HB_COLOURS] = {"red", "green", "blue"};
+
 typedef struct {
     png_structp png;
     png_infop info;
@@ -32,6 +34,8 @@ static void on_warning(png_structp png G_GNUC_UNUSED, png_const_charp message G_
 void hb_image_clear(hb_image *image)
 {
     g_clear_pointer(&image->values, g_free);
+    for (int c = 0; c < HB_COLOURS; c++)
+        g_clear_pointer(&image->channels[c], g_free);
 }
 
 static bool has_signature(FILE *file)
@@ -88,9 +92,20 @@ static void read_pixels(codec *c, hb_image *image)
     const size_t channels = png_get_channels(c->png, c->info), count = image->width * image->height;
     image->depth = png_get_bit_depth(c->png, c->info);
     image->values = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        image->values[i] =
-            luminance(c->pixels + i * channels * (image->depth / 8), image->depth, channels);
+    const size_t step = channels * (image->depth / 8);
+    bool grey = true;
+    for (size_t i = 0; i < count; i++) {
+        image->values[i] = luminance(c->pixels + i * step, image->depth, channels);
+        for (size_t k = 0; channels >= HB_COLOURS && k < HB_COLOURS; k++)
+            grey &= isnan(image->values[i]) ||
+                    sample(c->pixels + i * step, image->depth, k) == image->values[i];
+    }
+    for (size_t k = 0; !grey && k < HB_COLOURS; k++) {
+        image->channels[k] = g_new(double, count);
+        for (size_t i = 0; i < count; i++)
+            image->channels[k][i] =
+                isnan(image->values[i]) ? NAN : sample(c->pixels + i * step, image->depth, k);
+    }
 }
 
 static hb_status reject_damaged(hb_place place, const char *fault, hb_error *err)
@@ -152,8 +167,10 @@ static void append(png_structp png, png_bytep bytes, size_t count)
 
 static void write_row(codec *c, const hb_image *image, size_t y)
 {
-    for (size_t x = 0; x < image->width; x++) {
-        const double value = image->values[y * image->width + x];
+    const size_t count = image->channels[0] ? HB_COLOURS : 1;
+    for (size_t x = 0; x < count * image->width; x++) {
+        const double value =
+            (count > 1 ? image->channels[x % count] : image->values)[y * image->width + x / count];
         const unsigned level = lround(fmin(fmax(value, 0), (1 << image->depth) - 1));
         if (image->depth == 8)
             c->pixels[x] = level;
@@ -169,8 +186,9 @@ static hb_status encode(codec *c, const hb_image *image, GByteArray *bytes, hb_e
         return hb_fail(err, HB_NOWHERE, "cannot make a PNG: %s", c->fault);
     png_set_write_fn(c->png, bytes, append, NULL);
     png_set_user_limits(c->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_IHDR(c->png, c->info, image->width, image->height, image->depth, PNG_COLOR_TYPE_GRAY,
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+    png_set_IHDR(c->png, c->info, image->width, image->height, image->depth,
+                 image->channels[0] ? PNG_COLOR_TYPE_RGB : PNG_COLOR_TYPE_GRAY, PNG_INTERLACE_NONE,
+                 PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     png_write_info(c->png, c->info);
     for (size_t y = image->height; y-- > 0;)
         write_row(c, image, y);
@@ -181,7 +199,7 @@ static hb_status encode(codec *c, const hb_image *image, GByteArray *bytes, hb_e
 hb_status hb_image_encode(const hb_image *image, GBytes **png, hb_error *err)
 {
     g_autoptr(GByteArray) bytes = g_byte_array_new();
-    codec c = {.pixels = g_malloc(2 * image->width)};
+    codec c = {.pixels = g_malloc(image->width * 2 * HB_COLOURS)};
     c.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &c, on_error, on_warning);
     c.info = png_create_info_struct(c.png);
     const hb_status status = encode(&c, image, bytes, err);

@@ -1,11 +1,13 @@
-/* Grey images, to and from PNG. Values are the stored numbers: no gamma is applied. */
+/* Images, to and from PNG. Values are the stored numbers: no gamma is applied. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "base/error.h"
 
-enum { HB_MAX_PIXELS = 1 << 26, HB_ANY_DEPTH = 64 };
+enum { HB_MAX_PIXELS = 1 << 26, HB_ANY_DEPTH = 64, HB_COLOURS = 3 };
+
+extern const char *const hb_channel_names[HB_COLOURS];
 
 typedef struct {
     size_t width, height;
@@ -14,6 +16,7 @@ typedef struct {
     bool from_below; /* Whether its format counts rows from the bottom. */
     bool placed;     /* Whether its file says where its outer edges lie: */
     double lower[2], upper[2];
+    double *channels[HB_COLOURS]; /* Laid out as the values are; NULL if it is grey. */
 } hb_image;
 
 void hb_image_clear(hb_image *image);
@@ -34,8 +37,9 @@ static inline double hb_luminance(double red, double green, double blue)
 
 /* Whether a regular file begins as a PNG does, whatever its name. */
 bool hb_is_png(const char *path);
-/* Colour becomes luminance, and fewer than 8 bits are stretched to 8. A pixel that is
+/* The values are the luminance, and fewer than 8 bits are stretched to 8. A pixel that is
  * wholly transparent becomes NaN; other opacities are ignored. */
 hb_status hb_image_read(const char *path, hb_image *image, hb_error *err);
-/* The bytes of a PNG file. Values are rounded and held within the depth's range; NaN is black. */
+/* The bytes of a PNG file, of the channels if there are any. Values are rounded and held within the
+ * depth's range; NaN is black. */
 hb_status hb_image_encode(const hb_image *image, GBytes **png, hb_error *err);

@@ -43,6 +43,7 @@ bool hb_map_varies(const hb_map *map)
 void hb_map_clear(hb_map *map)
 {
     hb_given_clear(&map->given);
+    g_clear_pointer(&map->beams.degrees, g_free);
     hb_given_clear(&map->edge);
     hb_code_clear(&map->code);
 }

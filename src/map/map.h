@@ -4,6 +4,7 @@
 #include "domain/given.h"
 #include "domain/sites.h"
 #include "map/code.h"
+#include "map/rays.h"
 
 typedef struct hb_map hb_map;
 
@@ -49,7 +50,7 @@ typedef struct {
 struct hb_map {
     const hb_map_type *type;
     hb_given given;
-    size_t angles, detectors; /* Of parallel beams. */
+    hb_beams beams;
 
     /* Of a diffusion, whose source is `given`. Bits 2 d and 2 d + 1 are the ends of axis d. */
     hb_given edge;

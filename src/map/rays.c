@@ -121,12 +121,13 @@ hb_rays hb_rays_between(const hb_frame *ends)
     return rays;
 }
 
-hb_frame hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors, hb_frame *sites)
+hb_frame hb_parallel_beams(const hb_grid *grid, const hb_beams *beams, hb_frame *sites)
 {
     static const char *const names[] = {"x0", "y0", "x1", "y1", "offset", "angle"};
     const hb_grid_axis *x = &grid->axes[0], *y = &grid->axes[1];
     const double span = hypot(x->upper - x->lower, y->upper - y->lower);
-    const size_t count = angles * detectors, parts = sites ? 6 : 4;
+    const size_t detectors = beams->detectors, count = beams->angles * detectors,
+                 parts = sites ? 6 : 4;
     hb_frame ends = {.rows = count};
     double *columns[6];
     if (sites)
@@ -135,7 +136,7 @@ hb_frame hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors,
         hb_frame_add(k < 4 ? &ends : sites, names[k], columns[k] = g_new(double, count));
     for (size_t i = 0; i < count; i++) {
         const size_t view = i / detectors;
-        const double angle = 180.0 * view / angles;
+        const double angle = beams->degrees ? beams->degrees[view] : 180.0 * view / beams->angles;
         const double c = cos(angle * G_PI / 180), s = sin(angle * G_PI / 180);
         const double offset = span * ((i % detectors + 0.5) / detectors - 0.5);
         const double mid_x = (x->lower + x->upper) / 2 + offset * c;

@@ -23,8 +23,12 @@ double hb_ray_overhang(const hb_grid *grid, const hb_rays *rays, size_t i);
 /* For rays that pass, a sparse matrix with a row a ray: its length within each cell. */
 hb_matrix *hb_rays_matrix(const hb_grid *grid, const hb_rays *rays);
 
+typedef struct {
+    size_t angles, detectors;
+    double *degrees; /* Of each angle; NULL if they divide half a turn evenly. */
+} hb_beams;
+
 /* Parallel beams through a plane grid, the detector varying fastest: their ends and, unless `sites`
- * is NULL, their `offset` and `angle`. Angles divide half a turn evenly, and detectors the domain's
- * diagonal. The ray at angle a, in degrees, and offset s is the line (x, y) . (cos a, sin a) = s,
- * measured from the centre. */
-hb_frame hb_parallel_beams(const hb_grid *grid, size_t angles, size_t detectors, hb_frame *sites);
+ * is NULL, their `offset` and `angle`. Detectors divide the domain's diagonal evenly. The ray at
+ * angle a and offset s is the line (x, y) . (cos a, sin a) = s, measured from the centre. */
+hb_frame hb_parallel_beams(const hb_grid *grid, const hb_beams *beams, hb_frame *sites);

@@ -24,8 +24,7 @@ static hb_status beams_at(const hb_map *map, const hb_context *context, const hb
         (*K)->cost = 40 * entries;
         return HB_OK;
     }
-    g_auto(hb_sites) beams = {
-        .rays = hb_parallel_beams(domain->grid, map->angles, map->detectors, NULL)};
+    g_auto(hb_sites) beams = {.rays = hb_parallel_beams(domain->grid, &map->beams, NULL)};
     if (sites->rows)
         hb_sites_select(&beams, sites->count, sites->rows);
     return rays_at(map, context, &beams, K, err);

@@ -1,5 +1,6 @@
 #include <math.h>
 
+#include "io/image.h"
 #include "page/focus.h"
 
 /* Whether the data can be drawn on the field's axes. */
@@ -18,7 +19,7 @@ static bool fit_follows_mean(const hb_focus *run)
     const hb_axis mean = hb_axis_over_column(&run->field, "mean");
     const hb_axis fit = hb_axis_over_column(&run->fit, "fitted");
     const double apart = fmax(fabs(fit.lower - mean.lower), fabs(fit.upper - mean.upper));
-    return apart <= (mean.upper - mean.lower) / 5;
+    return apart <= (mean.upper - mean.lower) / (run->picture ? 2 : 5); /* A blur dims peaks. */
 }
 
 /* Whether one scale shows both the data and the field well. */
@@ -135,6 +136,71 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
                       "fit, at each site's covariates", "value");
 }
 
+/* In its colours, if the frame has them. */
+static void draw_picture(hb_figure *figure, const hb_focus *run, const hb_places *at,
+                         const char *column, hb_axis scale, const char *label)
+{
+    g_autofree double *room = NULL;
+    hb_map_panel plane = hb_focus_plane(run, at, &room);
+    size_t found = 0;
+    for (size_t c = 0; c < HB_COLOURS; c++) {
+        g_autofree char *name = g_strconcat(hb_channel_names[c], "_", column, NULL);
+        plane.rgb[c] = hb_frame_find(at->frame, name);
+        found += plane.rgb[c] != NULL;
+    }
+    plane.rgb[0] = found == HB_COLOURS ? plane.rgb[0] : NULL;
+    hb_plane_draw(figure, plane, hb_frame_find(at->frame, column), scale, label, "grey");
+}
+
+/* The mean's range in any channel, within what a PNG can hold; and the truth's. */
+static hb_axis picture_scale(const hb_focus *run)
+{
+    hb_axis scale = hb_axis_over(NULL, 0, NULL);
+    for (const hb_column *c = run->field.columns + 2; c < run->field.columns + run->field.count;
+         c++)
+        if (g_str_has_suffix(c->name, "mean"))
+            hb_axis_cover(&scale, run->field.rows, c->values);
+    const double white = (1 << run->depth) - 1;
+    if (scale.lower > -white / 3 && scale.upper < 4 * white / 3)
+        scale.lower = CLAMP(scale.lower, 0, white), scale.upper = CLAMP(scale.upper, 0, white);
+    hb_axis_cover(&scale, run->field.rows, truth_of(&run->field));
+    return scale;
+}
+
+/* Two stand side by side only if each pixel then has two dots or more. */
+static void add_pictures(const hb_focus *run, const hb_places *field, const hb_places *data,
+                         hb_figures *figures)
+{
+    const bool shown = share_axes(run, field, data), alike = shown && fit_follows_mean(run);
+    hb_figure *figure = hb_figure_add(
+        figures, "field", "The picture",
+        "The posterior mean of the unknown picture u, the data%s, and the standard deviation of u.",
+        alike ? " on the same scale" : "");
+    g_autofree double *room = NULL;
+    const hb_map_panel plane = hb_focus_plane(run, field, &room);
+    hb_layout layout = hb_plane_layout(&plane);
+    layout.columns = run->points[0] > 160 ? 1 : layout.columns;
+    layout.large = true;
+    hb_figure_layout(figure, layout);
+    const hb_axis scale = picture_scale(run);
+    draw_picture(figure, run, field, "mean", scale, "posterior mean");
+    if (shown)
+        draw_picture(figure, run, data, "value",
+                     alike ? scale : hb_axis_over_column(&run->data, "value"), "data");
+    if (truth_of(&run->field))
+        draw_picture(figure, run, field, "truth", scale, "truth");
+    layout.large = false;
+    if (layout.columns == 1)
+        hb_figure_layout(figure, layout);
+    hb_plane_draw(figure, plane, hb_frame_find(&run->field, "sd"),
+                  hb_axis_over_column(&run->field, "sd"), "posterior sd", "spread");
+    if (!shown && data->count == 2)
+        hb_plane_draw(figure, hb_places_plane(data), hb_frame_find(&run->data, "value"),
+                      hb_axis_over_column(&run->data, "value"), "data", "value");
+    else if (!shown)
+        draw_data_curve(figure, run, data, NULL);
+}
+
 /* The nodes of a three-dimensional field that lie midway along one axis, without that column. */
 static hb_frame slice_of(const hb_focus *run, size_t axis, double *level)
 {
@@ -200,7 +266,7 @@ void hb_figures_field(const hb_focus *run, hb_figures *figures)
     if (field.count == 3)
         add_slices(run, &data, figures);
     else if (field.count == 2)
-        add_maps(run, &field, &data, figures);
+        (run->picture ? add_pictures : add_maps)(run, &field, &data, figures);
     else
         add_curve(run, &field, &data, figures);
 }

@@ -94,7 +94,8 @@ void hb_figures_residuals(const hb_focus *run, hb_figures *figures)
     scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
     scale.lower = -scale.upper;
     if (data.count == 2) {
-        const hb_map_panel plane = hb_places_plane(&data);
+        g_autofree double *room = NULL;
+        const hb_map_panel plane = hb_focus_plane(run, &data, &room);
         const bool beside = hb_plane_rows(figure, &plane, 1);
         const double limit = fmin(scale.upper, 4); /* Or one outlier would bleach the map. */
         hb_plane_draw(figure, plane, residual, (hb_axis){.lower = -limit, .upper = limit},

@@ -70,7 +70,11 @@ hb_focus hb_focus_of(const hb_result *result)
                     .credibility = hb_fact(result, "credibility"),
                     .on_sphere = hb_fact_flag(result, "on_sphere"),
                     .data_in_domain = hb_fact_flag(result, "data_in_domain"),
-                    .omits_covariates = hb_fact_flag(result, "omits_covariates")};
+                    .omits_covariates = hb_fact_flag(result, "omits_covariates"),
+                    .picture = hb_json_at(result->facts, "picture") && json_array_size(points) == 2,
+                    .depth = (int)MIN(hb_fact_count(result, "picture.depth"), 16),
+                    .from_top = hb_fact_flag(result, "picture.from_top") ||
+                                hb_fact_count(result, "picture.depth")};
     g_auto(hb_frame) centred = centred_field(&run.field, run.dimension);
     run.centred = centred.count;
     run.field = run.centred ? centred : run.field;
@@ -90,6 +94,29 @@ hb_focus hb_focus_of(const hb_result *result)
         for (size_t i = 0; i < whole.points[d]; i++)
             run.points[d] -= !is_shown(&whole, shown, d, i * stride);
     return run;
+}
+
+hb_map_panel hb_focus_plane(const hb_focus *run, const hb_places *at, double **room)
+{
+    hb_map_panel plane = hb_places_plane(at);
+    if (!run->picture || (at->frame != &run->field && !run->data_in_domain) ||
+        MIN(run->points[0], run->points[1]) < 2)
+        return plane;
+    const size_t rows = at->frame->rows;
+    *room = g_new(double, 2 * rows);
+    for (size_t d = 0; d < 2; d++) {
+        const double *nodes = run->field.columns[d].values, last = run->points[d] - 1.0;
+        const double step = (nodes[run->field.rows - 1] - nodes[0]) / last;
+        for (size_t i = 0; i < rows; i++) {
+            const double pixel = (at->coordinates[d]->values[i] - nodes[0]) / step;
+            (*room)[d * rows + i] = d && run->from_top ? last - pixel : pixel;
+        }
+        *(d ? &plane.y : &plane.x) =
+            (hb_axis){d ? "row" : "column", -0.5, last + 0.5, .whole = true};
+    }
+    plane.values = (hb_series){rows, *room, .y = *room + rows};
+    plane.downwards = run->from_top;
+    return plane;
 }
 
 const char *hb_focus_caveat(const hb_focus *run)

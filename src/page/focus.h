@@ -12,12 +12,18 @@ typedef struct {
     size_t dimension, points[3]; /* Of the field's grid. */
     double credibility;
     bool on_sphere, data_in_domain, omits_covariates, cropped;
-    bool centred; /* Whether the field has the covariates at their means, and not at 0. */
+    bool centred;  /* Whether the field has the covariates at their means, and not at 0. */
+    bool picture;  /* Whether the nodes are pixels. */
+    int depth;     /* Of a PNG; else 0. */
+    bool from_top; /* Whether its rows count from there. */
 } hb_focus;
 
 hb_focus hb_focus_of(const hb_result *result);
 void hb_focus_clear(hb_focus *focus);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_focus, hb_focus_clear)
+
+/* A frame's places as a map; in a picture, by column and row. The caller frees *room. */
+hb_map_panel hb_focus_plane(const hb_focus *run, const hb_places *at, double **room);
 
 /* A sentence, with a blank before it, on where the field has the covariates; or nothing. */
 const char *hb_focus_caveat(const hb_focus *run);

@@ -143,6 +143,23 @@ static hb_cells coarsened(const hb_figure *figure, hb_cells cells, double inches
     return (hb_cells){count, cells.lower, cells.lower + length};
 }
 
+/* gnuplot takes a byte for each of red, green and blue, in one number. Gaps are white. */
+static void add_colours(hb_figure *figure, const hb_map_panel *panel, const hb_axis *z, hb_cells x,
+                        hb_cells y)
+{
+    g_autofree double *packed = g_new0(double, (x.count * y.count));
+    hb_series series = panel->values;
+    for (size_t c = 0; c < G_N_ELEMENTS(panel->rgb); c++) {
+        series.z = panel->rgb[c];
+        g_autofree double *values = hb_thin_raster(series, x, y);
+        for (size_t i = 0; i < x.count * y.count; i++)
+            packed[i] =
+                256 * packed[i] + round(255 * fmax(fmin(hb_axis_position(z, values[i]), 1), 0));
+    }
+    hb_figure_whole(figure, "packed", true);
+    hb_figure_image(figure, packed, x, y);
+}
+
 void hb_panel_map(hb_figure *figure, const hb_map_panel *panel)
 {
     const hb_axis z = hb_axis_padded(panel->z, 0);
@@ -151,7 +168,14 @@ void hb_panel_map(hb_figure *figure, const hb_map_panel *panel)
     hb_figure_axis(figure, "cb", &z);
     const hb_point size = hb_figure_panel_size(figure);
     hb_cells x, y;
-    if (hb_thin_grid(&panel->values, &x, &y))
+    const bool gridded = hb_thin_grid(&panel->values, &x, &y);
+    if (panel->downwards) {
+        hb_figure_number(figure, "y_top", panel->y.lower);
+        hb_figure_number(figure, "y_bottom", panel->y.upper);
+    }
+    if (gridded && panel->rgb[0])
+        add_colours(figure, panel, &z, coarsened(figure, x, size.x), coarsened(figure, y, size.y));
+    else if (gridded)
         hb_figure_raster(figure, panel->values, coarsened(figure, x, size.x),
                          coarsened(figure, y, size.y));
     else if (panel->values.count > MOST_DOTS)

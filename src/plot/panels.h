@@ -39,9 +39,11 @@ void hb_panel_traces(hb_figure *figure, const char *label, size_t chains, size_t
 typedef struct {
     hb_axis x, y, z; /* The ranges are used as they are. */
     hb_series values;
-    hb_series sites;     /* Marked on top if they are few and scattered; may be empty. */
-    const char *palette; /* "value", "spread" or "signed". */
-    bool on_globe;       /* For hb_plane_draw: whether x and y are longitude and latitude. */
+    hb_series sites;      /* Marked on top if they are few and scattered; may be empty. */
+    const char *palette;  /* "value", "grey", "spread" or "signed". */
+    bool on_globe;        /* For hb_plane_draw: whether x and y are longitude and latitude. */
+    bool downwards;       /* Whether y runs down, as a picture's rows do. */
+    const double *rgb[3]; /* If set, a grid is drawn in these colours, each on the scale z. */
 } hb_map_panel;
 
 /* Needs a layout with a colour bar. */

@@ -113,8 +113,8 @@ hb_point hb_figure_panel_size(const hb_figure *figure)
 {
     const hb_layout *layout = &figure->canvas->layout;
     const margins room = figure->canvas->room;
-    const double width =
-        fmin(HB_FIGURE_WIDTH / layout->columns - room.left - room.right, TALLEST / layout->aspect);
+    const double width = fmin(HB_FIGURE_WIDTH / layout->columns - room.left - room.right,
+                              (layout->large ? HB_FIGURE_WIDTH : TALLEST) / layout->aspect);
     return (hb_point){.x = width, .y = width * layout->aspect};
 }
 

@@ -37,6 +37,7 @@ typedef struct {
     int columns;
     double aspect;   /* A panel's height over its width. */
     bool colour_bar; /* Whether to leave room for one above each panel. */
+    bool large;      /* Whether a panel may be as tall as the figure is wide. */
 } hb_layout;
 
 /* Starts a new row. The panels that follow fill it, and further rows like it. */

@@ -66,7 +66,8 @@ static hb_status adopt(climb *c, hb_materns *family, double *step)
     const hb_choice approximate = quickest_solver(c, "vecchia");
     if (!c->backend && approximate.type && !(choice.type && choice.estimate.seconds < 0.002))
         choice = approximate;
-    if (!choice.type || !choice.type->integrate)
+    /* Krylov's evidence is too rough to compare. */
+    if (!choice.type || !choice.type->integrate || choice.type == &hb_solver_krylov)
         return HB_OK;
     hb_job_use_solver(job, choice.type);
     *step = job->models.integral_seconds * hb_laplace_rough(&job->models, NULL).models.share;

@@ -41,10 +41,12 @@ void hb_find_description(hb_job *job)
     for (size_t d = 0; grid && d < grid->dimension; d++)
         points[d] = grid->axes[d].points;
     set_points(result, grid ? grid->dimension : 1, points);
-    if (setup->picture.depth && setup->picture.depth != HB_ANY_DEPTH)
+    if ((setup->picture.depth || setup->picture.height > 1) && !setup->on_pixels)
         hb_fact_set(result, "picture",
-                    json_pack("{s:i, s:i, s:i}", "width", (int)setup->picture.width, "height",
-                              (int)setup->picture.height, "depth", setup->picture.depth));
+                    json_pack("{s:i, s:i, s:i, s:b}", "width", (int)setup->picture.width, "height",
+                              (int)setup->picture.height, "depth",
+                              setup->picture.depth % HB_ANY_DEPTH, "from_top",
+                              setup->picture.depth && !setup->picture.from_below));
     hb_fact_set(result, "seconds",
                 json_pack("{s:f, s:f, s:f, s:f}", "setup", 0.0, "sampling", 0.0, "summaries", 0.0,
                           "output", 0.0));

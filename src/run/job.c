@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "run/colour.h"
 #include "run/default_prior.h"
 #include "run/findings.h"
 #include "run/plan.h"
@@ -98,6 +99,7 @@ static hb_status plan(hb_job *job, hb_error *err)
     job->sampling.may_decline = !named;
     HB_TRY(hb_plan_validation(job, err));
     hb_find_description(job);
+    job->seconds *= MAX(job->setup.colours.count, 1);
     return HB_OK;
 }
 
@@ -239,9 +241,14 @@ hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
     const hb_status status = infer(job, err);
     if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
         hb_crop_to_picture(job);
-    if (!job->borrows)
-        hb_setup_clear(&job->setup);
-    return status;
+    if (job->borrows)
+        return status;
+    hb_config *config = job->setup.config;
+    const hb_colours colours = job->setup.colours;
+    hb_setup_clear(&job->setup);
+    return status == HB_OK && colours.count
+               ? hb_add_other_channels(job, config, &colours, progress, err)
+               : status;
 }
 
 void hb_job_free(hb_job *job)

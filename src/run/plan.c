@@ -348,6 +348,18 @@ bool hb_job_plan_exactly(hb_job *job)
     return false;
 }
 
+/* From typical values, with no search for other modes. */
+static void start_climb(hb_job *job)
+{
+    const hb_models *models = &job->models;
+    if (!hb_config_has(job->setup.config, "sampler.method"))
+        job->sampler = &hb_sampler_importance;
+    for (size_t d = 0; d <= models->count; d++)
+        job->start_point[d] =
+            d < models->count ? hb_learned_extent(&models->learned[d]).centre : NAN;
+    job->sampling.start_point = job->start_point;
+}
+
 static hb_status read_start_point(hb_job *job, hb_error *err)
 {
     const char *key = "sampler.start.point";
@@ -444,6 +456,8 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
     if (!hb_config_has(config, "sampler.method") && job->models.count && choice.type->moments &&
         !job->sampler->step)
         prefer_importance(job, &choice.estimate);
+    if (choice.estimate.climbs)
+        start_climb(job);
     HB_TRY(read_start_point(job, err));
     plan_length(job, &choice.estimate, counted);
     HB_TRY(afford_solvers(job, &choice.estimate, err));

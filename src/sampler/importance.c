@@ -234,7 +234,10 @@ static hb_status keep_nodes(population *p, hb_posterior *posterior, hb_error *er
     const hb_models *models = &p->fit.models;
     const size_t data = models->problem->data.map->rows, pairs = CLAMP(1000 / data, 1, 16);
     const double n = p->fit.size, floor = p->fit.mode.log_density - n / 2 - 2 * sqrt(n);
-    if (models->fixed || pairs == 16)
+    if (models->fixed && data > 5000)
+        g_array_append_vals(posterior->points, &(hb_hyperpoint){p->mean.x[0], p->mean.log_sigma, 1},
+                            1);
+    else if (models->fixed || pairs == 16)
         hb_quadrature_from_draws(models, p->sampling, posterior);
     else if (data > 5000)
         g_array_append_vals(posterior->nodes, (hb_quadrature_node[]){node_at(models, &p->mean, 1)},
@@ -288,7 +291,8 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
     p->log_evidence = hb_laplace_log_evidence(&p->fit);
     double error = INFINITY;
     if (usual < wanted * 2)
-        HB_TRY(measure_error(p, CLAMP(usual / 10, CHECKS, 20), &error, err));
+        HB_TRY(measure_error(p, CLAMP(usual / 10, p->fit.size > 1 ? CHECKS : CHECKS / 2, 20),
+                             &error, err));
     if (error > (usual < ROUND ? 2 : 1) * small_error && most >= ROUND) {
         HB_TRY(populate(p, wanted, usual, err));
         HB_TRY(populate(p, few_points, most, err));

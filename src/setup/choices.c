@@ -64,10 +64,14 @@ bool hb_prior_is_formula(const hb_config *config)
     return hb_chosen_prior(config)->prior->variables == hb_spectral_variables;
 }
 
+bool hb_is_file(hb_config *config, const char *key)
+{
+    return hb_config_has(config, key) && hb_config_is_path(config, key);
+}
+
 bool hb_prior_has_files(hb_config *config)
 {
-    return (hb_config_has(config, "prior.mean") && hb_config_is_path(config, "prior.mean")) ||
-           (hb_config_has(config, "prior.scale") && hb_config_is_path(config, "prior.scale"));
+    return hb_is_file(config, "prior.mean") || hb_is_file(config, "prior.scale");
 }
 
 bool hb_prior_is_open(hb_config *config)

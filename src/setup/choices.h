@@ -11,8 +11,9 @@ const hb_setting *hb_chosen_prior(const hb_config *config);
 
 bool hb_wants_sphere(hb_config *config);
 bool hb_prior_is_kernel(const hb_config *config);
-bool hb_prior_is_formula(const hb_config *config); /* In A. */
-bool hb_prior_has_files(hb_config *config);        /* For its mean or scale. */
+bool hb_prior_is_formula(const hb_config *config);   /* In A. */
+bool hb_is_file(hb_config *config, const char *key); /* Whether it is given, and is a path. */
+bool hb_prior_has_files(hb_config *config);          /* For its mean or scale. */
 /* Whether the config leaves the prior to be chosen from the data. */
 bool hb_prior_is_open(hb_config *config);
 /* Whether the kernel exists only at the nodes: it is a matrix, or is repaired. */

@@ -9,7 +9,16 @@
 #include "setup/likelihood.h"
 #include "setup/missing.h"
 #include "setup/observations.h"
+#include "setup/pictures.h"
 #include "setup/points_table.h"
+#include "setup/rays.h"
+
+/* data.error, unless that is a picture. */
+static const hb_value *error_term(hb_config *config)
+{
+    const hb_value *error = hb_config_get(config, "data.error");
+    return error && !error->is_path ? error : NULL;
+}
 
 static hb_status add_terms(hb_columns *columns, const char *key, const hb_value *terms,
                            hb_frame *frame, hb_error *err)
@@ -205,7 +214,7 @@ static bool fits_whole(hb_config *config, const hb_table *table)
         return true;
     if (!hb_config_has(config, "forward.radon.angles"))
         return hb_table_is_plane(table, hb_config_get(config, points));
-    if (width == 1 || rows != (size_t)hb_config_integer(config, "forward.radon.angles"))
+    if (width == 1 || rows != hb_count_angles(config))
         return false;
     if (!hb_config_has(config, "forward.radon.detectors"))
         hb_config_resolve(config, "forward.radon.detectors", "%zu", width);
@@ -247,13 +256,13 @@ static hb_status check_list(hb_config *config, const hb_table *table, hb_error *
 
 static hb_status read_columns(hb_setup *setup, hb_error *err)
 {
-    static const char *const naming[] = {"data.value",  "data.coordinates", "data.covariates",
-                                         "data.groups", "data.error",       "forward.rays",
-                                         "noise.by",    "data.censored",    NULL};
+    static const char *const naming[] = {
+        "data.value",   "data.coordinates", "data.covariates", "data.groups",
+        "forward.rays", "noise.by",         "data.censored",   NULL};
     hb_config *config = setup->config;
     const hb_table *table = setup->table;
     hb_sites *sites = &setup->model->data;
-    if (!hb_first_given(config, naming)) {
+    if (!hb_first_given(config, naming) && !error_term(config)) {
         if (hb_config_has(config, "forward.psf") && !hb_config_has(config, "domain.points") &&
             is_array(table) && hb_table_rows(table) > 1)
             hb_config_resolve(config, "domain.points", "[%zu, %zu]", hb_table_columns(table),
@@ -268,8 +277,8 @@ static hb_status read_columns(hb_setup *setup, hb_error *err)
     g_auto(hb_columns) columns = hb_columns_new(config, table);
     HB_TRY(read_coordinates(&columns, hb_config_get(config, "data.coordinates"), sites, err));
     HB_TRY(hb_find_labels(setup, err));
-    HB_TRY(read_terms(setup, &columns, hb_config_get(config, "data.covariates"),
-                      hb_config_get(config, "data.error"), sites, err));
+    HB_TRY(read_terms(setup, &columns, hb_config_get(config, "data.covariates"), error_term(config),
+                      sites, err));
     HB_TRY(add_terms(&columns, "forward.rays", hb_config_get(config, "forward.rays"), &sites->rays,
                      err));
     HB_TRY(hb_check_strays(config, table, &sites->rays, err));
@@ -376,9 +385,9 @@ static void find_geography(const hb_setup *setup)
 
 static hb_status read_png(hb_config *config, hb_image *picture, hb_error *err)
 {
-    static const char *const keys[] = {"data.value",      "data.coordinates", "data.error",
-                                       "data.covariates", "forward.rays",     NULL};
-    const char *key = hb_first_given(config, keys);
+    static const char *const keys[] = {"data.value", "data.coordinates", "data.covariates",
+                                       "forward.rays", NULL};
+    const char *key = error_term(config) ? "data.error" : hb_first_given(config, keys);
     if (key) {
         hb_reject(err, hb_config_place(config, key), "%s names columns, but data.file is a PNG",
                   key);
@@ -393,7 +402,7 @@ static hb_status read_pixels(hb_setup *setup, const hb_dataset *dataset, hb_erro
     hb_sites *sites = &setup->model->data;
     HB_TRY(dataset ? hb_read_dataset_picture(config, dataset, &setup->data_picture, err)
                    : read_png(config, &setup->data_picture, err));
-    sites->values = g_steal_pointer(&setup->data_picture.values);
+    sites->values = hb_take_channel(setup, &setup->data_picture);
     sites->count = sites->listed = setup->data_picture.width * setup->data_picture.height;
     drop_incomplete_rows(setup);
     if (sites->count > 0)
@@ -518,7 +527,9 @@ hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err)
     hb_table_remark(table, notes);
     note_day_numbers(&sites->coordinates, notes);
     HB_TRY(hb_read_observations(setup, &columns, sites, err));
-    HB_TRY(hb_setup_terms(setup, &columns, offered(setup, &columns, "data.error"), sites, err));
+    HB_TRY(hb_setup_terms(setup, &columns,
+                          error_term(config) ? offered(setup, &columns, "data.error") : NULL, sites,
+                          err));
     const hb_value *value = offered(setup, &columns, "data.value");
     hb_error not_values; /* The predictions do not need them. */
     if (value &&

@@ -57,18 +57,11 @@ static bool is_survey(hb_config *config, const hb_dataset *dataset)
 
 bool hb_dataset_is_picture(hb_config *config, const hb_dataset *dataset)
 {
-    static const char *const naming[] = {"data.coordinates",
-                                         "data.error",
-                                         "data.covariates",
-                                         "data.groups",
-                                         "data.exposure",
-                                         "data.trials",
-                                         "data.censored",
-                                         "noise.by",
-                                         "forward.rays",
-                                         "output.validate_by",
-                                         NULL};
+    static const char *const naming[] = {
+        "data.coordinates", "data.covariates", "data.groups",  "data.exposure",      "data.trials",
+        "data.censored",    "noise.by",        "forward.rays", "output.validate_by", NULL};
     return dataset->plane.width && !hb_first_given(config, naming) &&
+           (!hb_config_has(config, "data.error") || hb_is_file(config, "data.error")) &&
            (!hb_config_has(config, "data.value") || named_band(config, dataset)) &&
            hb_chosen_shape(config) == &hb_domain_box && !has_own_domain(config, &dataset->plane) &&
            !is_survey(config, dataset);
@@ -80,6 +73,21 @@ hb_status hb_read_dataset_picture(hb_config *config, const hb_dataset *dataset, 
     size_t band;
     HB_TRY(find_band(config, dataset, &band, err));
     HB_TRY(hb_dataset_image(dataset, band, picture, err));
+    const hb_frame *bands = &dataset->content.table;
+    bool coloured = !hb_config_has(config, "data.value") && band == bands->count - 1 &&
+                    band == dataset->axes + HB_COLOURS;
+    for (size_t c = 0; c < HB_COLOURS; c++)
+        coloured &= hb_frame_find(bands, hb_channel_names[c]) != NULL;
+    for (size_t c = 0; coloured && c < HB_COLOURS; c++) {
+        size_t own = 0;
+        while (!g_str_equal(bands->columns[own].name, hb_channel_names[c]))
+            own++;
+        g_auto(hb_image) channel = {0};
+        HB_TRY(hb_dataset_image(dataset, own, &channel, err));
+        for (size_t i = 0; i < bands->rows; i++) /* All have the same gaps. */
+            channel.values[i] += 0 * picture->values[i];
+        picture->channels[c] = g_steal_pointer(&channel.values);
+    }
     return hb_check_pixel_codes(config, picture, err);
 }
 

@@ -36,8 +36,8 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
         HB_TRY(hb_setup_grid(setup, "data.points", grid->dimension, axes, &other, err));
     setup->data_grid = hb_grid_keep(other && coarser ? other : grid);
     if (other && setup->picture.width) /* Results are drawn on the field's grid. */
-        setup->picture =
-            (hb_image){grid->axes[0].points, grid->axes[1].points, setup->picture.depth, NULL};
+        setup->picture = (hb_image){grid->axes[0].points, grid->axes[1].points,
+                                    setup->picture.depth, .values = NULL};
     setup->source_grid = hb_grid_keep(other && finer ? other : grid);
     return HB_OK;
 }
@@ -90,7 +90,7 @@ static hb_status place_in_order(hb_setup *setup, hb_error *err)
     HB_TRY(hb_number_design_rows(setup, count, err));
     if (!setup->data_picture.width || !setup->data_grid) /* A picture answers for its own shape. */
         HB_TRY(check_count(setup, count, err));
-    HB_TRY(hb_setup_mask(setup, err));
+    HB_TRY(hb_setup_overlays(setup, err));
     HB_TRY(hb_check_listed_rays(setup, err));
     if (setup->data_picture.width && setup->data_grid)
         HB_TRY(hb_place_picture(setup, err));
@@ -114,7 +114,9 @@ hb_status hb_setup_listed(hb_setup *setup, hb_error *err)
     const char *placer = own                                    ? own
                          : setup->model->data.coordinates.count ? "data.coordinates"
                                                                 : NULL;
-    const char *keys[] = {placer ? "data.points" : NULL, placer && !own ? "data.mask" : NULL};
+    const char *keys[] = {placer ? "data.points" : NULL, placer && !own ? "data.mask" : NULL,
+                          placer && !own && hb_is_file(setup->config, "data.error") ? "data.error"
+                                                                                    : NULL};
     for (size_t k = 0; k < G_N_ELEMENTS(keys); k++) {
         if (keys[k] && hb_config_has(setup->config, keys[k])) {
             hb_reject(err, hb_config_place(setup->config, keys[k]),

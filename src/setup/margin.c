@@ -15,18 +15,24 @@ static const char *margin_obstacle(const hb_setup *setup)
 /* Whether the circulant back end would take the picture, on a periodic grid. */
 static bool may_wrap(const hb_setup *setup)
 {
-    static const char *const obstacles[] = {"data.mask",          "data.error",       "noise.by",
-                                            "noise.distribution", "prior.kernel",     "prior.scale",
-                                            "prior.transform",    "forward.response", "noise.link",
-                                            "output.predict",     "design",           NULL};
+    static const char *const obstacles[] = {
+        "noise.by",         "noise.distribution", "prior.kernel", "prior.scale", "prior.transform",
+        "forward.response", "noise.link",         "design",       NULL};
     hb_config *config = setup->config;
     const char *backend = hb_config_text(config, "sampler.backend"),
                *method = hb_config_text(config, "sampler.method");
-    return setup->data_picture.height > 1 &&
-           setup->model->data.count == setup->model->data.listed &&
-           !hb_first_given(config, obstacles) && !hb_non_gaussian_key(config) &&
-           (!backend || g_str_equal(backend, "circulant")) &&
+    return setup->data_picture.height > 1 && !hb_first_given(config, obstacles) &&
+           !hb_non_gaussian_key(config) && (!backend || g_str_equal(backend, "circulant")) &&
            (!method || g_strv_contains((const char *[]){"exact", "importance", NULL}, method));
+}
+
+/* With no blur, only that back end can learn the smoothness of a picture that is unevenly seen. */
+static bool needs_wrapping(const hb_setup *setup)
+{
+    const hb_sites *data = &setup->model->data;
+    return (data->count < data->listed || hb_config_has(setup->config, "data.error") ||
+            hb_config_has(setup->config, "data.mask")) &&
+           hb_prior_is_open(setup->config) && may_wrap(setup);
 }
 
 /* At least the blur's reach, and more if that makes the transform quick. Where opposite sides meet,
@@ -61,11 +67,14 @@ static void find_listed_picture(hb_setup *setup)
 /* A real scene obeys no boundary, so what lies past the frame is inferred. */
 static hb_status default_margin(hb_setup *setup, bool line, hb_error *err)
 {
-    g_auto(hb_image) image = {0};
-    HB_TRY(hb_read_picture(setup->config, "forward.psf", &image, err));
-    hb_centre_psf(setup, &image);
-    const hb_psf psf = {{image.width, image.height, 1}, image.values};
-    const size_t x = hb_psf_reach(&psf, 0), y = hb_psf_reach(&psf, 1);
+    size_t x = 0, y = 0;
+    if (hb_config_has(setup->config, "forward.psf")) {
+        g_auto(hb_image) image = {0};
+        HB_TRY(hb_read_picture(setup->config, "forward.psf", &image, err));
+        hb_centre_psf(setup, &image);
+        const hb_psf psf = {{image.width, image.height, 1}, image.values};
+        x = hb_psf_reach(&psf, 0), y = hb_psf_reach(&psf, 1);
+    }
     const hb_image *frame = &setup->data_picture;
     const bool wraps = may_wrap(setup);
     if (wraps)
@@ -85,20 +94,22 @@ hb_status hb_setup_margin(hb_setup *setup, hb_error *err)
     const char *key = "domain.margin", *obstacle = margin_obstacle(setup);
     if (hb_config_has(config, "forward.psf"))
         find_listed_picture(setup);
-    const bool blurred = setup->data_picture.width && hb_config_has(config, "forward.psf");
+    const bool blurred = hb_config_has(config, "forward.psf"),
+               framed = setup->data_picture.width && (blurred || !hb_chosen_map(config));
     const bool line = setup->table && setup->data_picture.height == 1;
-    if (blurred && !obstacle && !hb_config_has(config, key) &&
+    if (framed && (blurred || needs_wrapping(setup)) && !obstacle && !hb_config_has(config, key) &&
         !hb_config_has(config, "domain.boundary") && !hb_prior_has_files(config))
         HB_TRY(default_margin(setup, line, err));
     const hb_value *margin = hb_config_get(config, key);
     for (size_t d = 0; margin && d < (line ? 1 : 2); d++)
         setup->margin[d] = (size_t)hb_value_item(margin, d)->number;
-    if ((blurred && !obstacle) || setup->margin[0] + setup->margin[1] == 0)
+    if ((framed && !obstacle) || setup->margin[0] + setup->margin[1] == 0)
         return HB_OK;
-    if (blurred)
+    if (framed)
         hb_value_reject(err, key, margin, "%s is for the frame alone", obstacle);
     else
-        hb_value_reject(err, key, margin,
-                        "that is for a picture or a signal in data.file, under forward.psf");
+        hb_value_reject(
+            err, key, margin,
+            "that is for a picture or a signal in data.file, as it is or under forward.psf");
     return hb_hint(err, "leave %s out", key);
 }

@@ -12,7 +12,7 @@ static hb_status find_picture(hb_setup *setup, hb_error *err)
     hb_image *picture = &setup->picture;
     if (hb_names_picture(setup->config, "data.truth")) {
         HB_TRY(hb_read_picture(setup->config, "data.truth", picture, err));
-        g_clear_pointer(&picture->values, g_free);
+        hb_image_clear(picture);
     } else if (setup->model->map.given.matrix ? setup->unknowns == data->width * data->height
                                               : !hb_rays_key(setup->config)) {
         *picture = *data;
@@ -76,33 +76,52 @@ void hb_centre_psf(const hb_setup *setup, hb_image *psf)
     memcpy(psf->values + psf->width, rows, psf->width * psf->height++ * sizeof *rows);
 }
 
-/* Data that form no plane can take a mask of any shape. */
-static hb_status check_mask(const hb_setup *setup, const hb_image *mask, hb_error *err)
+double *hb_take_channel(hb_setup *setup, hb_image *image)
 {
+    const char *asked = hb_config_text(setup->config, "data.channel");
+    hb_colours *colours = &setup->colours;
+    double **taken = &image->values, widest = 0;
+    for (int c = 0; image->channels[0] && c < HB_COLOURS; c++) {
+        double least = INFINITY, most = -INFINITY;
+        for (size_t i = 0; !asked && i < image->width * image->height; i++)
+            least = fmin(least, image->channels[c][i]), most = fmax(most, image->channels[c][i]);
+        colours->count += colours->varies[c] = most > least;
+        colours->least[c] = least;
+        if (most - least > widest || g_strcmp0(asked, hb_channel_names[c]) == 0) {
+            widest = most - least;
+            taken = &image->channels[colours->lead = c];
+        }
+    }
+    double *values = g_steal_pointer(taken);
+    hb_image_clear(image);
+    return values;
+}
+
+/* A picture with a value for each datum. Data that form no plane can take one of any shape. */
+static hb_status read_overlay(const hb_setup *setup, const char *key, hb_image *image,
+                              hb_error *err)
+{
+    HB_TRY(hb_read_picture(setup->config, key, image, err));
     const hb_grid *grid = setup->data_grid;
     const size_t count = setup->model->data.listed;
     const size_t width = setup->data_picture.height > 1 ? setup->data_picture.width
                          : grid && grid->dimension == 2 ? grid->axes[0].points
                                                         : 0;
-    if (mask->width * mask->height == count && (!width || mask->width == width))
-        return grid && setup->on_pixels ? hb_check_placed(setup, "data.mask", mask, grid, err)
-                                        : HB_OK;
+    if (image->width * image->height == count && (!width || image->width == width))
+        return grid && setup->on_pixels ? hb_check_placed(setup, key, image, grid, err) : HB_OK;
     g_autofree char *size =
         width ? g_strdup_printf("%zu x %zu", width, count / width) : g_strdup_printf("%zu", count);
-    hb_reject(err, hb_file_of(setup->config, "data.mask"),
-              "the mask has %zu x %zu values, but the data have %s", mask->width, mask->height,
-              size);
-    return hb_hint(err, "give data.mask the data's size");
+    hb_reject(err, hb_file_of(setup->config, key),
+              "the %s has %zu x %zu values, but the data have %s", hb_key_leaf(key), image->width,
+              image->height, size);
+    return hb_hint(err, "give %s the data's size", key);
 }
 
-hb_status hb_setup_mask(hb_setup *setup, hb_error *err)
+static hb_status apply_mask(hb_setup *setup, hb_error *err)
 {
     hb_sites *data = &setup->model->data;
-    if (!hb_config_has(setup->config, "data.mask"))
-        return HB_OK;
     g_auto(hb_image) mask = {0};
-    HB_TRY(hb_read_picture(setup->config, "data.mask", &mask, err));
-    HB_TRY(check_mask(setup, &mask, err));
+    HB_TRY(read_overlay(setup, "data.mask", &mask, err));
     g_autofree size_t *kept = g_new(size_t, data->count);
     size_t count = 0;
     for (size_t i = 0; i < data->count; i++) {
@@ -117,6 +136,34 @@ hb_status hb_setup_mask(hb_setup *setup, hb_error *err)
             data->count);
     hb_sites_select(data, count, kept);
     return HB_OK;
+}
+
+static hb_status read_errors(hb_setup *setup, hb_error *err)
+{
+    hb_sites *data = &setup->model->data;
+    g_auto(hb_image) image = {0};
+    HB_TRY(read_overlay(setup, "data.error", &image, err));
+    data->errors = g_new(double, data->count);
+    for (size_t i = 0; i < data->count; i++) {
+        const size_t pixel = hb_sites_row(data, i), row = pixel / image.width;
+        data->errors[i] = image.values[pixel];
+        if (data->errors[i] >= 1e-100 && data->errors[i] <= 1e100)
+            continue;
+        hb_reject(err, hb_file_of(setup->config, "data.error"),
+                  "data.error is %g in column %zu, row %zu, but it must be %s", data->errors[i],
+                  pixel % image.width + 1,
+                  image.depth && !image.from_below ? image.height - row : row + 1,
+                  data->errors[i] > 0 ? "from 1e-100 to 1e100" : "positive");
+        return hb_hint(err, "give each pixel a standard deviation, or hide it with data.mask");
+    }
+    return HB_OK;
+}
+
+hb_status hb_setup_overlays(hb_setup *setup, hb_error *err)
+{
+    if (hb_config_has(setup->config, "data.mask"))
+        HB_TRY(apply_mask(setup, err));
+    return hb_is_file(setup->config, "data.error") ? read_errors(setup, err) : HB_OK;
 }
 
 hb_status hb_place_picture(hb_setup *setup, hb_error *err)

@@ -23,20 +23,53 @@ hb_status hb_rays_dimension(hb_config *config, size_t *dimension, hb_error *err)
     return HB_OK;
 }
 
-hb_status hb_setup_beams(const hb_setup *setup, hb_frame *beams, hb_error *err)
+size_t hb_count_angles(hb_config *config)
+{
+    const hb_value *angles = hb_config_get(config, "forward.radon.angles");
+    const double n = angles->number;
+    return angles->kind == HB_LIST                          ? hb_value_count(angles)
+           : n >= 1 && n <= HB_MOST_ANGLES && n == floor(n) ? (size_t)n
+                                                            : 0;
+}
+
+static hb_status read_angles(const hb_setup *setup, hb_beams *beams, hb_error *err)
+{
+    const char *key = "forward.radon.angles";
+    const hb_value *angles = hb_config_get(setup->config, key);
+    beams->angles = hb_count_angles(setup->config);
+    if (beams->angles == 0) {
+        hb_value_reject(err, key, angles, "a count must be a whole number from 1 to %d",
+                        HB_MOST_ANGLES);
+        return hb_hint(err, "put degrees in brackets: [0.0, 22.5, 45.0]");
+    }
+    if (angles->kind != HB_LIST)
+        return HB_OK;
+    beams->degrees = g_new(double, beams->angles);
+    double least = INFINITY, most = -INFINITY;
+    for (size_t k = 0; k < beams->angles; k++) {
+        beams->degrees[k] = hb_value_item(angles, k)->number;
+        least = fmin(least, beams->degrees[k]), most = fmax(most, beams->degrees[k]);
+    }
+    if (beams->angles > 1 && most - least <= 2 * G_PI)
+        hb_result_warn(setup->result, "if they are radians, multiply them by 180 / pi",
+                       "the angles span only %.3g degrees", most - least);
+    return HB_OK;
+}
+
+hb_status hb_setup_beams(const hb_setup *setup, hb_frame *sites, hb_error *err)
 {
     hb_config *config = setup->config;
-    hb_map *map = &setup->model->map;
+    hb_beams *beams = &setup->model->map.beams;
     const hb_grid *grid = setup->model->domain->grid;
     if (!hb_config_has(config, "forward.radon.detectors"))
         hb_config_resolve(config, "forward.radon.detectors", "%.0f",
                           fmin(ceil(hypot(grid->axes[0].points, grid->axes[1].points)), 1e5));
-    map->angles = hb_config_integer(config, "forward.radon.angles");
-    map->detectors = hb_config_integer(config, "forward.radon.detectors");
+    HB_TRY(read_angles(setup, beams, err));
+    beams->detectors = hb_config_integer(config, "forward.radon.detectors");
     HB_TRY(hb_setup_afford(setup, "forward.radon",
-                           (double)HB_BYTES_A_NODE * map->angles * map->detectors, "these beams",
-                           err));
-    g_auto(hb_frame) ends = hb_parallel_beams(grid, map->angles, map->detectors, beams);
+                           (double)HB_BYTES_A_NODE * beams->angles * beams->detectors,
+                           "these beams", err));
+    g_auto(hb_frame) ends = hb_parallel_beams(grid, beams, sites);
     const hb_rays rays = hb_rays_between(&ends);
     return hb_rays_check(grid, &rays, hb_config_place(config, "forward.radon"), &(size_t){0}, err);
 }

@@ -26,8 +26,7 @@ unsigned hb_domain_needs(hb_config *config)
 
 static bool is_picture(hb_config *config, const char *key)
 {
-    return hb_config_has(config, key) && hb_config_is_path(config, key) &&
-           hb_is_png(hb_config_text(config, key));
+    return hb_is_file(config, key) && hb_is_png(hb_config_text(config, key));
 }
 
 static hb_status check_domain(hb_config *config, hb_error *err)
@@ -103,6 +102,8 @@ hb_status hb_refuse_clashes(hb_config *config, hb_error *err)
         {"data.error", correlated,
          "data.error and the noise's covariance both say how large the noise is",
          "keep one of them"},
+        {"data.channel", !is_on(config, "data.file"),
+         "data.channel picks a colour, but there is no data.file", "leave it out"},
         {"data.groups", !tabulated, "data.groups names columns, but the data are not a table",
          "leave it out, or name a table in data.file"},
         {"noise.by", !tabulated, "noise.by names a column, but the data are not a table",

@@ -10,6 +10,13 @@
 #include "model/model.h"
 #include "result/result.h"
 
+/* The channels of a colour picture whose data.channel is not given; else all zeros. */
+typedef struct {
+    int count, lead; /* How many vary, and which most. That one is the data. */
+    bool varies[HB_COLOURS];
+    double least[HB_COLOURS];
+} hb_colours;
+
 typedef struct {
     hb_config *config;
     hb_result *result; /* Gains the notes and warnings. */
@@ -36,6 +43,7 @@ typedef struct {
         data_picture; /* If data.file is a PNG or a blurred list: its size, and a PNG's depth. */
     hb_image picture; /* The same, if a picture showed the field. */
     bool on_pixels;   /* Whether the domain is a raster's, whose centres the nodes must keep to. */
+    hb_colours colours;
     size_t margin[2]; /* Nodes of the grid past each side of it, along x and y. */
 
     /* Of a simulation: u at the nodes, else NULL; and theta, with NaN where it has no truth. */

@@ -43,6 +43,7 @@ typedef struct {
     double seconds;       /* Rough, for one thread. */
     double bytes;         /* Rough, at the peak. */
     double handicap;      /* How many more times its time counts against it. */
+    bool climbs;          /* Whether integrals far from the mode are too dear to be scanned. */
 } hb_estimate;
 
 typedef struct {
@@ -118,6 +119,6 @@ typedef struct hb_solver_type {
 } hb_solver_type;
 
 extern const hb_solver_type hb_solver_spectral, hb_solver_circulant, hb_solver_dense,
-    hb_solver_sparse, hb_solver_iterative, hb_solver_dense_kernel, hb_solver_vecchia,
-    hb_solver_weighted_dense, hb_solver_weighted_sparse, hb_solver_weighted_iterative,
-    hb_solver_exact_hmc, hb_solver_hmc;
+    hb_solver_sparse, hb_solver_krylov, hb_solver_iterative, hb_solver_dense_kernel,
+    hb_solver_vecchia, hb_solver_weighted_dense, hb_solver_weighted_sparse,
+    hb_solver_weighted_iterative, hb_solver_exact_hmc, hb_solver_hmc;

@@ -75,17 +75,21 @@ void hb_whitened_perturbed(const hb_whitened *data, const hb_operator *G, double
 /* (J^T J)_kk = E (J^T z)_k^2 for white z; with few data, the sum over all unit vectors z. */
 double *hb_whitened_diagonal(const hb_whitened *data, const hb_operator *G)
 {
-    const size_t n = G->columns, count = MIN(data->rows, HB_DIAGONAL_PROBES);
+    enum { BLOCK = 8 };
+    const size_t n = G->columns, rows = data->rows, count = MIN(rows, HB_DIAGONAL_PROBES);
     hb_rng rng = hb_rng_stream(0, HB_STREAM_PROBES, 0);
-    g_autofree double *z = g_new(double, data->rows), *image = g_new(double, n);
+    g_autofree double *z = g_new(double, (BLOCK * rows)), *image = g_new(double, (BLOCK * n));
     double *diagonal = g_new0(double, n);
-    for (size_t j = 0; j < count; j++) {
-        for (size_t i = 0; i < data->rows; i++)
-            z[i] = count == data->rows ? i == j
-                                       : copysign(1 / sqrt(count), hb_rng_uniform(&rng) - 0.5);
-        hb_whitened_apply(data, G, true, z, image);
-        for (size_t k = 0; k < n; k++)
-            diagonal[k] += image[k] * image[k];
+    for (size_t first = 0; first < count; first += BLOCK) {
+        const size_t some = MIN(BLOCK, count - first);
+        for (size_t i = 0; i < some * rows; i++)
+            z[i] = count == rows ? i % rows == first + i / rows
+                                 : copysign(1 / sqrt(count), hb_rng_uniform(&rng) - 0.5);
+        hb_project_out(rows, data->flat_count, data->Q, some, z);
+        hb_operator_apply(G, true, some, z, image);
+        for (const double *x = image; x < image + some * n; x += n)
+            for (size_t k = 0; k < n; k++)
+                diagonal[k] += x[k] * x[k];
     }
     return diagonal;
 }

@@ -157,7 +157,8 @@ START_TEST(each_view_of_parallel_beams_covers_the_area)
     hb_error err = {0};
     g_autoptr(hb_grid) grid =
         hb_grid_new(2, (hb_grid_axis[]){{HB_NEUMANN, 8, 1, 4}, {HB_NEUMANN, 8, -1, 1}});
-    g_auto(hb_frame) beams = hb_parallel_beams(grid, ANGLES, DETECTORS, NULL);
+    g_auto(hb_frame) beams =
+        hb_parallel_beams(grid, &(hb_beams){ANGLES, .detectors = DETECTORS}, NULL);
     hb_rays rays = hb_rays_between(&beams);
     g_autoptr(hb_matrix) K = hb_rays_matrix(grid, &rays);
     for (size_t first = 0; first < RAYS; first += DETECTORS) {

@@ -63,6 +63,87 @@ START_TEST(a_picture_comes_back_as_it_went_in)
 }
 END_TEST
 
+/* Green is flat, so it is not run. Red starts from blue's hyperpriors, which hardly matter. */
+START_TEST(colour_goes_channel_by_channel)
+{
+    hb_error err;
+    double planes[HB_COLOURS][PIXELS];
+    for (int i = 0; i < PIXELS; i++) {
+        planes[0][i] = scene(i % WIDTH, i / WIDTH) - 20;
+        planes[1][i] = 77;
+        planes[2][i] = round(1.2 * scene(i / WIDTH, i % WIDTH));
+    }
+    write_png("y.png",
+              &(hb_image){WIDTH, HEIGHT, 8, .channels = {planes[0], planes[1], planes[2]}});
+    const char *config = picture_config();
+    run_hibis(0, "run a.cfg --out out --set noise.sd=0.01 --set output.plots=png");
+    g_auto(hb_image) mean = {0};
+    assert_ok(hb_image_read(scratch_path("out/mean.png"), &mean, &err));
+    for (int c = 0; c < HB_COLOURS; c++)
+        ck_assert_mem_eq(mean.channels[c], planes[c], sizeof planes[c]);
+    ck_assert(!strstr(scratch_text("out/summary.json"), "gnuplot"));
+    run_hibis(0, "run out/config.cfg --out again --set output.plots=none");
+    ck_assert_str_eq(scratch_text("out/field.csv"), scratch_text("again/field.csv"));
+    run_hibis(0, "plot again");
+
+    g_autoptr(hb_result) all = run_config(config, "noise.sd=9 prior.precision=A");
+    g_autoptr(hb_result) red = run_config(config, "noise.sd=9 prior.precision=A data.channel=red");
+    assert_relative(hb_fact(all, "parameters.tau_red.q50"), hb_fact(red, "parameters.tau.q50"),
+                    0.01);
+    for (int i = 0; i < PIXELS; i++) {
+        ck_assert_double_eq_tol(column(all, "red_mean")[i], column(red, "mean")[i], 0.1);
+        assert_relative(column(all, "mean")[i],
+                        hb_luminance(column(all, "red_mean")[i], 77, column(all, "blue_mean")[i]),
+                        1e-12);
+        const double sd =
+            hypot(0.2126 * column(all, "red_sd")[i], 0.0722 * column(all, "blue_sd")[i]);
+        assert_relative(column(all, "sd")[i], sd, 1e-12);
+        assert_relative(column(all, "upper")[i] - column(all, "lower")[i], 3.29 * sd, 0.01);
+    }
+}
+END_TEST
+
+START_TEST(errors_may_be_a_picture)
+{
+    double errors[PIXELS];
+    g_autoptr(GString) table = g_string_new("e,v\n");
+    for (int i = 0; i < PIXELS; i++)
+        g_string_append_printf(table, "%g,%g\n", errors[i] = 1 + i % 7,
+                               scene(i % WIDTH, i / WIDTH));
+    photograph(8, 1);
+    write_png("e.png", &(hb_image){WIDTH, HEIGHT, 8, errors});
+    const char *config = picture_config(), *model =
+                                               "prior.precision=A domain.boundary=neumann "
+                                               "domain.upper=1 domain.points=[12,8] noise.sd=3";
+    g_autoptr(hb_result) drawn =
+        run_config(config, "%s data.error=%s", model, scratch_path("e.png"));
+    g_autoptr(hb_result) listed = run_config(config, "%s data.error=e data.file=%s", model,
+                                             scratch_file("y.csv", table->str));
+    for (int i = 0; i < PIXELS; i++)
+        assert_relative(column(drawn, "sd")[i], column(listed, "sd")[i], 1e-9);
+    errors[WIDTH + 2] = 0;
+    write_png("e.png", &(hb_image){WIDTH, HEIGHT, 8, errors});
+    assert_contains(run_hibis(2, "run a.cfg --set data.error=e.png").err, "0 in column 3, row 7");
+    run_hibis(0, "run a.cfg --out out --set data.error=e.png --set data.mask=e.png");
+    assert_contains(scratch_text("out/config.cfg"), "smoothness");
+}
+END_TEST
+
+START_TEST(angles_may_be_listed)
+{
+    const char *path = scratch_file("a.cfg", "domain.points = [6, 6]; noise.sd = 0.1;\n"
+                                             "data = { truth = \"x + y^2\"; sigma = 100; };\n");
+    g_autoptr(hb_result) counted = run_config(path, "forward.radon.angles=4");
+    g_autoptr(hb_result) listed = run_config(path, "forward.radon.angles=[0,45,90,135]");
+    ck_assert_mem_eq(column(counted, "mean"), column(listed, "mean"), sizeof(double[36]));
+    g_autoptr(hb_result) one = run_config(path, "forward.radon.angles=[22.5]");
+    ck_assert_double_eq(hb_result_column(one, "data", "angle")[8], 22.5);
+    g_autoptr(hb_result) radians = run_config(path, "forward.radon.angles=[0,1,2,3]");
+    assert_contains(g_array_index(radians->warnings, hb_warning, 0).hint, "radians");
+    assert_contains(run_hibis(2, "run a.cfg --set forward.radon.angles=22.5").err, "brackets");
+}
+END_TEST
+
 /* The data hold 16 bits of a blur that damps no mode by more than a half. */
 START_TEST(a_margin_takes_up_what_lies_past_the_frame)
 {
@@ -415,7 +496,7 @@ static const struct {
     {a_picture, "data.mask=black.png", "hides all the data"},
     {a_picture, "data.mask=turned.png", "8 x 12 values, but the data have 12 x 8"},
     {a_picture, "domain.points=[8,12]", "the picture has 12 x 8 pixels"},
-    {a_picture, "domain.margin=2", "under forward.psf"},
+    {a_picture, "domain.margin=2 forward.operator=1+A", "under forward.psf"},
     {a_picture, "domain.margin=2 forward.psf=psf.csv noise.covariance=1+A", "for the frame alone"},
     {a_picture, "forward.psf=psf.csv domain.points=[14,10]", "gives 14 x 10 nodes"},
     {a_picture, "domain.points=20", "the picture has 12 x 8 pixels"},
@@ -465,6 +546,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
+    tcase_add_test(tests, colour_goes_channel_by_channel);
+    tcase_add_test(tests, errors_may_be_a_picture);
+    tcase_add_test(tests, angles_may_be_listed);
     tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
     tcase_add_test(tests, a_named_boundary_takes_the_place_of_the_margin);
     tcase_add_loop_test(tests, edges_are_zero_only_where_a_formula_asks, 0, G_N_ELEMENTS(edges));

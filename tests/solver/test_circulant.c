@@ -74,6 +74,54 @@ START_TEST(it_agrees_with_the_dense_back_end)
 }
 END_TEST
 
+/* Dead pixels, a hole, and a corner that joins the margin; and errors from 1 to 3. */
+static void write_overlays(int width, int height)
+{
+    g_autoptr(GString) mask = g_string_new(""), errors = g_string_new("");
+    for (int i = 0; i < width * height; i++) {
+        const int x = i % width, y = i / width, end = x + 1 < width ? ',' : '\n';
+        const bool hidden = i % 17 == 3 || (abs(x - 9) < 3 && abs(y - 7) < 3) || x + y < 5;
+        g_string_append_printf(mask, "%d%c", !hidden, end);
+        g_string_append_printf(errors, "%g%c", 2 + sin(0.4 * x + 0.1 * x * y), end);
+    }
+    scratch_file("mask.csv", mask->str);
+    scratch_file("error.csv", errors->str);
+    scratch_file("sites.csv", "x,y\n0.3,0.2\n0.55,0.4\n");
+}
+
+/* The probes leave a part of an sd in the hyperparameters. 64 draws leave at most 9% in each sd of
+ * the field, of which this allows four times, and in their mean 3%. */
+START_TEST(it_takes_masks_errors_and_sites)
+{
+    enum { WIDTH = 17, HEIGHT = 14 };
+    const char *path = photograph(WIDTH, HEIGHT, true);
+    write_overlays(WIDTH, HEIGHT);
+    g_autofree char *sets = g_strdup_printf("domain.boundary=periodic domain.margin=[5,0] " LEARNED
+                                            " output.predict=%s data.%s=%s",
+                                            scratch_path("sites.csv"), _i ? "error" : "mask",
+                                            scratch_path(_i ? "error.csv" : "mask.csv"));
+    g_autoptr(hb_result) fast = run_config(path, "%s sampler.backend=circulant", sets);
+    g_autoptr(hb_result) dense = run_config(path, "%s sampler.backend=dense", sets);
+    ck_assert_double_eq_tol(hb_fact(fast, "log_evidence"), hb_fact(dense, "log_evidence"), 3);
+    assert_relative(hb_fact(fast, "leave_one_out.rmse"), hb_fact(dense, "leave_one_out.rmse"),
+                    0.05);
+    ck_assert_double_eq_tol(hb_fact(fast, "parameters.tau.mean"),
+                            hb_fact(dense, "parameters.tau.mean"),
+                            0.4 * hb_fact(dense, "parameters.tau.sd"));
+    double ratio = 0;
+    for (int i = 0; i < WIDTH * HEIGHT; i++) {
+        const double sd = column(dense, "sd")[i];
+        ck_assert_double_eq_tol(column(fast, "mean")[i], column(dense, "mean")[i], 0.1 * sd);
+        assert_relative(column(fast, "sd")[i], sd, 0.36);
+        ratio += column(fast, "sd")[i] / sd / (WIDTH * HEIGHT);
+    }
+    assert_relative(ratio, 1.0, 0.03);
+    for (int i = 0; i < 2; i++)
+        assert_relative(hb_result_column(fast, "predictions", "sd")[i],
+                        hb_result_column(dense, "predictions", "sd")[i], 0.03);
+}
+END_TEST
+
 /* Five standard errors. */
 START_TEST(its_draws_have_the_posteriors_moments)
 {
@@ -117,6 +165,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, it_agrees_with_the_dense_back_end, 0, G_N_ELEMENTS(frames));
+    tcase_add_loop_test(tests, it_takes_masks_errors_and_sites, 0, 2);
     tcase_add_test(tests, its_draws_have_the_posteriors_moments);
     tcase_add_loop_test(tests, a_picture_learns_its_smoothness_and_its_noise, 0, 2);
 }
