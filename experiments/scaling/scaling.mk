@@ -1,12 +1,13 @@
-# make scaling [SEED=1] [RESULTS=results]      mixing against N and the noise, and with coarse data
+# make scaling [SEED=1] [RESULTS=results]      mixing against N and the noise, with coarse data, and
+#                                              under a non-linear map
 
-SCALING := scaling-limits scaling-coarse
+SCALING := scaling-limits scaling-coarse scaling-diffusion
 
 .PHONY: scaling $(SCALING)
 
 scaling:
 	@tools/install-packages run
-	@echo "This takes about three minutes."
+	@echo "This takes about five minutes."
 	@$(AGAIN) -s --output-sync $(SCALING)
 
 $(SCALING): scaling-%: $(BUILD)/experiments/scaling/%

@@ -252,9 +252,14 @@ void hb_matrix_apply(const hb_matrix *a, bool transposed, size_t count, const do
     }
     size_t first, end;
     support(from, count, in, &first, &end);
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, transposed ? CblasNoTrans : CblasTrans, count, to,
-                end - first, 1, in + first, from, a->value + first * (transposed ? a->columns : 1),
-                a->columns, 0, out, to);
+    const double *part = a->value + first * (transposed ? a->columns : 1);
+    if (count == 1 && end > first) /* A matrix product would first copy the matrix. */
+        cblas_dgemv(CblasRowMajor, transposed ? CblasTrans : CblasNoTrans,
+                    transposed ? end - first : to, transposed ? to : end - first, 1, part,
+                    a->columns, in + first, 1, 0, memset(out, 0, to * sizeof *out), 1);
+    else
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, transposed ? CblasNoTrans : CblasTrans, count, to,
+                    end - first, 1, in + first, from, part, a->columns, 0, out, to);
 }
 
 double *hb_unit_vectors(size_t size, size_t first, size_t count)

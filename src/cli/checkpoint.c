@@ -6,6 +6,7 @@
 
 #include "base/machine.h"
 #include "cli/inputs.h"
+#include "cli/model_watch.h"
 #include "cli/stopping.h"
 #include "plot/labels.h"
 
@@ -40,6 +41,7 @@ static hb_status load(hb_checkpoint_file *self, hb_error *err)
     HB_TRY(hb_checkpoint_load(self->progress.checkpoint, saved, self->digest,
                               (hb_place){self->path, 0}, err));
     hb_checkpoint_get(self->progress.checkpoint, "share done", &self->share, sizeof self->share);
+    hb_watch_checkpoint(self->path);
     self->note = g_strdup_printf("going on from %.0f%%", floor(100 * self->share));
     return HB_OK;
 }
@@ -77,7 +79,9 @@ static hb_status save(hb_checkpoint_file *self, hb_error *err)
                                                   G_FILE_SET_CONTENTS_CONSISTENT, 0666, &fault);
     self->saved = hb_seconds();
     self->interval =
-        fmax(written ? least_interval : 10 * self->interval, 50 * (self->saved - start));
+        fmax(written ? self->least_interval : 10 * self->interval, 50 * (self->saved - start));
+    if (written)
+        hb_watch_checkpoint(self->path);
     return written ? HB_OK
                    : hb_fail(err, HB_NOWHERE, "the work could not be saved: %s", fault->message);
 }
@@ -162,8 +166,9 @@ static hb_status name_file(hb_checkpoint_file *self, const hb_job *job, hb_error
     const hb_options *options = self->options;
     g_auto(hb_inputs) input = {0};
     hb_error from_a_pipe;
-    if ((job->sampler->learn && job->seconds < trial && !options->resume) ||
-        hb_inputs_read(job->setup.config, "run", &input, &from_a_pipe) != HB_OK) {
+    const char *code = job->setup.model->map.code.digest;
+    if ((job->sampler->learn && job->seconds < trial && !options->resume && !code) ||
+        hb_inputs_read(job->setup.config, "run", code, &input, &from_a_pipe) != HB_OK) {
         if (options->resume)
             hb_print_note(options->quiet,
                           "a run that reads a pipe is never saved, so it starts afresh");
@@ -181,10 +186,12 @@ static hb_status name_file(hb_checkpoint_file *self, const hb_job *job, hb_error
 hb_status hb_checkpoint_file_run(hb_checkpoint_file *self, hb_job *job, const hb_options *options,
                                  hb_error *err)
 {
-    *self = (hb_checkpoint_file){{watch, self, NULL},
-                                 options,
-                                 .iterations = job->sampling.burn_in + job->sampling.draws,
-                                 .interval = least_interval};
+    *self = (hb_checkpoint_file){
+        {watch, self, NULL}, options, .iterations = job->sampling.burn_in + job->sampling.draws};
+    const bool fragile =
+        job->setup.model->map.code.forward; /* So it is saved at once, and often. */
+    self->interval = fragile ? 0 : least_interval;
+    self->least_interval = fragile ? 0.2 : least_interval;
     HB_TRY(name_file(self, job, err));
     self->shown = hb_bar_start(&self->bar, options->quiet);
     self->began = self->saved = hb_seconds();
@@ -194,6 +201,11 @@ hb_status hb_checkpoint_file_run(hb_checkpoint_file *self, hb_job *job, const hb
     if (self->stop.status != HB_OK) {
         *err = self->stop;
         return err->status;
+    }
+    if (status != HB_OK && fragile && self->path && g_file_test(self->path, G_FILE_TEST_EXISTS)) {
+        g_autofree char *cause = g_strdup(err->cause);
+        g_snprintf(err->cause, sizeof err->cause, "%s; the work so far is saved in %s for --resume",
+                   cause, self->path);
     }
     if (status == HB_OK && self->path && !hb_checkpoint_is_empty(self->progress.checkpoint))
         save_if_older(self, self->began);

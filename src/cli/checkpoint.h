@@ -19,9 +19,9 @@ typedef struct {
     double share;      /* Of the sampling that is done. */
     hb_error stop;     /* Why the run was stopped, if it was. */
 
-    double began, saved, interval; /* Seconds. */
-    double mark, share_at_mark;    /* From which the pace is measured. */
-    bool forecast;                 /* Whether that was done. */
+    double began, saved, interval, least_interval; /* Seconds. */
+    double mark, share_at_mark;                    /* From which the pace is measured. */
+    bool forecast;                                 /* Whether that was done. */
 } hb_checkpoint_file;
 
 /* Runs the job, from its file under --resume. */

@@ -20,15 +20,19 @@ static hb_status add_digest(GString *record, const char *path, hb_error *err)
     return HB_OK;
 }
 
-hb_status hb_inputs_read(const hb_config *config, const char *command, hb_inputs *input,
+hb_status hb_inputs_read(hb_config *config, const char *command, const char *code, hb_inputs *input,
                          hb_error *err)
 {
     *input = (hb_inputs){.name = hb_config_name(config), .config = hb_config_format(config)};
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "# hibis " HB_VERSION " %s %s\n", command, input->name);
     g_autoptr(GPtrArray) paths = hb_config_files(config);
-    for (guint i = 0; i < paths->len; i++)
-        HB_TRY(add_digest(text, paths->pdata[i], err));
+    for (guint i = 0; i < paths->len; i++) {
+        if (code && g_str_equal(paths->pdata[i], hb_config_text(config, "forward.library")))
+            g_string_append_printf(text, "%s\n", code);
+        else
+            HB_TRY(add_digest(text, paths->pdata[i], err));
+    }
     input->record = g_strdup(text->str);
     g_string_append(text, input->config);
     input->digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);

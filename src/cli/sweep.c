@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "cli/model_watch.h"
 #include "cli/output.h"
 #include "cli/stopping.h"
 #include "cli/sweep_folder.h"
@@ -9,6 +10,7 @@
 #include "plot/labels.h"
 #include "store/store.h"
 #include "sweep/ranks.h"
+#include "sweep/remote_model.h"
 #include "sweep/results.h"
 #include "sweep/schedule.h"
 
@@ -20,6 +22,24 @@ static hb_status after_rank_zero(hb_status status)
     return status;
 }
 
+bool hb_shares_model(const hb_config *config, const hb_options *options)
+{
+    return hb_ranks() > 1 && options->allow_code && hb_config_has(config, "forward.library") &&
+           g_str_equal(options->command->name, "run") && hb_ranks_can_talk();
+}
+
+static hb_status serve_model(hb_config *config, hb_error *err)
+{
+    g_auto(hb_remote_model) remote = {0};
+    HB_TRY(hb_ranks_connect(&remote.relay, err));
+    hb_code code = {0};
+    const hb_status status = hb_config_code(config, "forward.library", &code, err);
+    if (status == HB_OK)
+        hb_remote_model_serve(&remote, &code);
+    hb_code_clear(&code);
+    return status;
+}
+
 hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error *err)
 {
     if (hb_rank() > 0)
@@ -27,7 +47,12 @@ hb_status hb_load_config(const hb_options *options, hb_config **config, hb_error
     HB_TRY(after_rank_zero(
         hb_config_load(options->argument, (const char *const *)options->sets, config, err)));
     hb_config_allow_code(*config, options->allow_code);
-    if (hb_rank() > 0 && !hb_config_has(*config, "sweep"))
+    if (hb_config_has(*config, "sweep"))
+        return HB_OK;
+    hb_watch_model(*config, options);
+    if (hb_rank() > 0 && hb_shares_model(*config, options))
+        HB_TRY(after_rank_zero(serve_model(*config, err)));
+    if (hb_rank() > 0)
         _exit(HB_OK);
     return HB_OK;
 }
@@ -46,7 +71,7 @@ typedef struct {
 static hb_status begin(study *s, hb_config *config, hb_error *err)
 {
     HB_TRY(hb_sweep_expand(config, &s->sweep, err));
-    HB_TRY(hb_inputs_read(config, s->task->command, &s->input, err));
+    HB_TRY(hb_inputs_read(config, s->task->command, NULL, &s->input, err));
     s->pool = (hb_pool){hb_prepare_case, hb_carry_out_case, s->sweep,
                         s->input.digest, s->options->cores, s->task};
     return HB_OK;

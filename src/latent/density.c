@@ -11,6 +11,13 @@ hb_point hb_point_new(const hb_transport *t)
                       .kick = room + 2 * t->size};
 }
 
+void hb_point_swap(hb_point *a, hb_point *b)
+{
+    const hb_point held = *a;
+    *a = *b;
+    *b = held;
+}
+
 void hb_point_clear(hb_point *point)
 {
     g_free(point->z);

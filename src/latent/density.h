@@ -13,6 +13,7 @@ typedef struct {
 } hb_point;
 
 hb_point hb_point_new(const hb_transport *transport); /* At z = 0, and not yet evaluated. */
+void hb_point_swap(hb_point *a, hb_point *b);
 void hb_point_clear(hb_point *point);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_point, hb_point_clear)
 

@@ -67,6 +67,19 @@ int hb_code_running(void)
     return running;
 }
 
+int hb_code_call(const hb_code *code, size_t n, const double *u, size_t m, const double *r,
+                 double *out)
+{
+    for (size_t k = 0; k < (r ? n : m); k++)
+        out[k] = r ? 0 : NAN;
+    calls++;
+    running++;
+    const int returned = r ? code->adjoint(code->context, n, u, m, r, out)
+                           : code->forward(code->context, n, u, m, out);
+    running--;
+    return returned;
+}
+
 /* The code sees every listed datum, and only copies of the caller's arrays. */
 typedef struct {
     const hb_map *map;
@@ -101,13 +114,9 @@ static hb_status judge(const simulation *s, const char *function, int returned, 
 
 static hb_status call_forward(simulation *s, hb_error *err)
 {
-    const hb_code *code = &s->map->code;
-    for (size_t i = 0; i < s->sites->listed; i++)
-        s->y[i] = NAN;
-    s->call = *latest(s) = ++calls;
-    running++;
-    const int returned = code->forward(code->context, s->n, s->u, s->sites->listed, s->y);
-    running--;
+    static atomic_size_t begun;
+    s->call = *latest(s) = ++begun;
+    const int returned = hb_code_call(&s->map->code, s->n, s->u, s->sites->listed, NULL, s->y);
     return judge(s, "forward", returned, err);
 }
 
@@ -138,12 +147,7 @@ static hb_status adjoint(void *self, const double *r, double *g, hb_error *err)
     g_autofree double *all = g_new0(double, s->sites->listed);
     for (size_t i = 0; i < s->sites->count; i++)
         all[hb_sites_row(s->sites, i)] += r[i];
-    memset(g, 0, s->n * sizeof *g);
-    calls++;
-    running++;
-    const int returned = code->adjoint(code->context, s->n, s->u, s->sites->listed, all, g);
-    running--;
-    HB_TRY(judge(s, "adjoint", returned, err));
+    HB_TRY(judge(s, "adjoint", hb_code_call(code, s->n, s->u, s->sites->listed, all, g), err));
     for (size_t j = 0; j < s->n; j++)
         if (!isfinite(g[j]))
             return hb_reject(err, s->map->given.quote.place,

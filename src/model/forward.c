@@ -8,6 +8,7 @@
 
 /* Derivatives only steer the sampler, so differences of this relative size will do. */
 static const double difference = 1e-7;
+enum { FEW_NODES = 16 };
 
 /* A formula whose last variable is x, and its derivative in that. `out` may be x. */
 static void differentiate(const hb_formula *formula, const double *theta, const hb_frame *others,
@@ -114,6 +115,7 @@ hb_status hb_forward_apply(hb_forward *forward, const double *theta, const doubl
         hb_model_transform(forward->model, theta, forward->size, f, forward->u, forward->slopes);
     if (prior->transform.formula && !isfinite(cblas_dasum(forward->size, forward->u, 1)))
         return hb_reject_quoted(err, &prior->transform.quote, "that is not finite for some w");
+    forward->solves++;
     HB_TRY(forward->simulator.apply(forward->simulator.self, forward->u, out, err));
     for (size_t i = 0; i < sites->count; i++)
         forward->response_slopes[i] = 1;
@@ -127,9 +129,29 @@ hb_status hb_forward_apply(hb_forward *forward, const double *theta, const doubl
                             "that is not finite for some v");
 }
 
+/* A user's model may be good to few digits, so its steps are longer than a formula's. */
+static hb_status find_columns(hb_forward *forward, hb_matrix *K, hb_error *err)
+{
+    const hb_simulator *F = &forward->simulator;
+    g_autofree double *v = g_new(double, 2 * K->rows);
+    double *moved = v + K->rows, *u = forward->u;
+    const double size = cblas_dasum(K->columns, u, 1) / K->columns;
+    forward->solves += 1 + K->columns;
+    HB_TRY(F->apply(F->self, u, v, err));
+    for (size_t j = 0; j < K->columns; j++) {
+        const double held = u[j], step = 1e-4 * (fabs(held) + (size ? size / 100 : 1));
+        u[j] += step;
+        HB_TRY(F->apply(F->self, u, moved, err));
+        u[j] = held;
+        for (size_t i = 0; i < K->rows; i++)
+            K->value[i * K->columns + j] = (moved[i] - v[i]) / step;
+    }
+    return HB_OK;
+}
+
 bool hb_forward_has_adjoint(const hb_forward *forward)
 {
-    return forward->simulator.adjoint;
+    return forward->simulator.adjoint || (forward->differences && forward->size <= FEW_NODES);
 }
 
 hb_status hb_forward_adjoint(hb_forward *forward, const double *r, double *g, hb_error *err)
@@ -137,7 +159,13 @@ hb_status hb_forward_adjoint(hb_forward *forward, const double *r, double *g, hb
     g_autofree double *scaled = g_new(double, forward->sites->count);
     for (size_t i = 0; i < forward->sites->count; i++)
         scaled[i] = r[i] * forward->response_slopes[i];
-    HB_TRY(forward->simulator.adjoint(forward->simulator.self, scaled, g, err));
+    if (forward->simulator.adjoint) {
+        HB_TRY(forward->simulator.adjoint(forward->simulator.self, scaled, g, err));
+    } else {
+        g_autoptr(hb_matrix) K = hb_matrix_dense(forward->sites->count, forward->size);
+        HB_TRY(find_columns(forward, K, err));
+        hb_matrix_apply(K, true, 1, scaled, g);
+    }
     for (size_t j = 0; j < forward->size; j++)
         g[j] *= forward->slopes[j];
     return HB_OK;
@@ -153,32 +181,13 @@ static hb_status find_rows(hb_forward *forward, hb_matrix *K, hb_error *err)
     return HB_OK;
 }
 
-/* A user's model may be good to few digits, so its steps are longer than a formula's. */
-static hb_status find_columns(hb_forward *forward, hb_matrix *K, hb_error *err)
-{
-    const hb_simulator *F = &forward->simulator;
-    g_autofree double *v = g_new(double, 2 * K->rows);
-    double *moved = v + K->rows, *u = forward->u;
-    const double size = cblas_dasum(K->columns, u, 1) / K->columns;
-    HB_TRY(F->apply(F->self, u, v, err));
-    for (size_t j = 0; j < K->columns; j++) {
-        const double held = u[j], step = 1e-4 * (fabs(held) + (size ? size / 100 : 1));
-        u[j] += step;
-        HB_TRY(F->apply(F->self, u, moved, err));
-        u[j] = held;
-        for (size_t i = 0; i < K->rows; i++)
-            K->value[i * K->columns + j] = (moved[i] - v[i]) / step;
-    }
-    return HB_OK;
-}
-
 hb_status hb_forward_jacobian(hb_forward *forward, hb_operator **J, hb_error *err)
 {
     const size_t rows = forward->sites->count;
     g_autoptr(hb_operator) K = hb_operator_keep(forward->simulator.K);
     if (!K) {
         g_autoptr(hb_matrix) matrix = hb_matrix_dense(rows, forward->size);
-        HB_TRY((hb_forward_has_adjoint(forward) ? find_rows : find_columns)(forward, matrix, err));
+        HB_TRY((forward->simulator.adjoint ? find_rows : find_columns)(forward, matrix, err));
         K = hb_operator_of_matrix(g_steal_pointer(&matrix));
     }
     g_autoptr(hb_operator) inner = hb_operator_diagonal(forward->size, forward->slopes),

@@ -16,7 +16,9 @@ void hb_model_transform(const hb_model *model, const double *theta, size_t count
 typedef struct {
     const hb_model *model;
     const hb_sites *sites;
-    size_t size; /* Of f. */
+    size_t size;      /* Of f. */
+    bool differences; /* Whether they may stand in for a missing adjoint, if the nodes are few. */
+    size_t solves;    /* Of the simulator. */
 
     /* Private. */
     double theta[HB_MAX_THETA];

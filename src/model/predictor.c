@@ -50,8 +50,6 @@ static hb_status find_map(const hb_model *model, const hb_context *context, cons
     else if (like && like->sites.rows == predictor->sites.rows &&
              !(sites && hb_formula_learned(model->map.given.formula)))
         predictor->K = hb_operator_keep(like->K);
-    else if (sites && !model->map.type->at)
-        return hb_reject(err, model->map.given.quote.place, "no sampler takes a non-linear map");
     else if (sites)
         return model->map.type->at(&model->map, context, sites, &predictor->K, err);
     else
@@ -115,8 +113,9 @@ static hb_status add_covariates(const hb_model *model, const hb_context *context
 
 /* intercept + J f, for the data. For other sites J is 0, which leaves what is added to the
  * response. */
-static hb_status linearise(const hb_model *model, const hb_context *context, const hb_gaussian *law,
-                           const hb_sites *sites, hb_view *predictor, hb_error *err)
+hb_status hb_model_linearise(const hb_model *model, const hb_context *context,
+                             const hb_gaussian *law, const hb_sites *sites,
+                             const hb_operator *given, hb_view *predictor, hb_error *err)
 {
     const bool are_data = sites == &model->data;
     g_auto(hb_view) f = {0};
@@ -124,8 +123,8 @@ static hb_status linearise(const hb_model *model, const hb_context *context, con
                               are_data && model->typical ? &model->typical->inner : NULL, &f, err));
     const size_t rows = sites->count;
     g_autoptr(hb_operator) J =
-        are_data ? hb_operator_keep(model->stand_in.J)
-                 : hb_operator_of_matrix(hb_matrix_sparse(rows, f.map->rows, 0, NULL));
+        given || are_data ? hb_operator_keep(given ? given : model->stand_in.J)
+                          : hb_operator_of_matrix(hb_matrix_sparse(rows, f.map->rows, 0, NULL));
     *predictor = (hb_view){
         hb_operator_product(J, f.map),
         g_new(double, rows),
@@ -148,7 +147,7 @@ hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
                              const hb_view *like, hb_view *predictor, hb_error *err)
 {
     if (sites && hb_model_is_nonlinear(model))
-        return linearise(model, context, law, sites, predictor, err);
+        return hb_model_linearise(model, context, law, sites, NULL, predictor, err);
     const bool direct = !sites || !hb_model_is_indirect(model);
     HB_TRY(find_map(model, context, law->kernel, sites, places, like, predictor, err));
     HB_TRY(scale_map(model, context, direct ? places : NULL, predictor, err));

@@ -16,3 +16,7 @@ bool hb_model_is_scaled(const hb_model *model);
 /* Whether anything of model/forward.h is not linear; and where f then is, for some sites. */
 bool hb_model_is_nonlinear(const hb_model *model);
 const hb_frame *hb_model_inner_places(const hb_model *model, const hb_sites *sites);
+/* The predictor of such a model's measurements, through the derivative J if one is `given`. */
+hb_status hb_model_linearise(const hb_model *model, const hb_context *context,
+                             const hb_gaussian *law, const hb_sites *sites,
+                             const hb_operator *given, hb_view *predictor, hb_error *err);

@@ -446,6 +446,8 @@ hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const h
     g_auto(hb_field_summary) summary = hb_tally_summarise(tally, &rhat, &ess);
     hb_fact_set(result, "field.rhat", hb_json_optional(rhat));
     hb_fact_set(result, "field.ess", hb_json_optional(ess));
+    if (posterior->solves > 0)
+        hb_fact_set(result, "solves", json_integer((json_int_t)posterior->solves));
     hb_note_what_is_missing(job);
     add_field_draws(job);
     for (size_t j = 0; j < job->field_draws; j++)

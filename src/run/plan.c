@@ -166,8 +166,11 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
     const hb_problem *problem = job->setup.model->typical;
     const double steps = job->sampler->independent ? 0 : iterations(&job->sampling);
     const size_t learned = job->models.count;
+    const hb_model *model = job->setup.model;
+    const double mapping =
+        model->map.type->cost ? 3 * model->map.type->cost(&model->map, model->domain).seconds : 0;
     if (type->root)
-        return (steps + 100) * (chosen->seconds + learned * 3e-5) *
+        return (steps + 100) * (chosen->seconds + mapping + learned * 3e-5) *
                    (hb_model_is_nonlinear(job->setup.model) ? 4 : 1) +
                steps / (job->thinning + 1) * targets_seconds(job, chosen);
     if (learned == 0) {

@@ -2,6 +2,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "model/predictor.h"
 #include "result/parameter.h"
 #include "run/findings.h"
 #include "sampler/diagnostics.h"
@@ -268,6 +269,13 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
         check_chains(job, "the field", hb_fact(job->result, "field.ess"),
                      hb_fact(job->result, "field.rhat"), true);
     check_neighbours(job);
+    if (hb_model_is_nonlinear(job->setup.model) && posterior->length >= 100 &&
+        hb_fact(job->result, "field.rhat") > 1.3)
+        hb_result_warn(job->result,
+                       "look at output.field_draws; a prior.mean or prior.transform that rules out "
+                       "all but one mode makes the answer sound",
+                       "the chains seem to have settled in different modes, and the answer weighs "
+                       "these by their number of chains, not by their probability");
     if (posterior->divergent > 0.01)
         hb_result_warn(job->result,
                        "raise sampler.burn_in, or keep the noise away from 0 with its hyperprior",

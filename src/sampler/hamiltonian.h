@@ -4,16 +4,21 @@
 #pragma once
 
 #include "latent/density.h"
+#include "sampler/mass.h"
 
 /* Plain bytes. */
 typedef struct {
     double step_size;
     double half_period;          /* The time after which a path turns back. */
     double paths, steps;         /* So far. */
+    double retuned;              /* The paths that the tuning has forgotten. */
     double divergent, undefined; /* Paths since the tuning that ended so. */
     hb_error obstacle;           /* Of the latest that met an undefined model. */
 } hb_hamiltonian;
 
-/* The point must have its kick, and keeps it. */
-hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_transport *transport,
-                              hb_forward *forward, bool tuning, hb_rng *rng, hb_error *err);
+/* Lets the step size move freely again, as under a new mass matrix. */
+void hb_hamiltonian_retune(hb_hamiltonian *h);
+/* The point must have its kick, and keeps it. The mass may be NULL. */
+hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_mass *mass,
+                              const hb_transport *transport, hb_forward *forward, bool tuning,
+                              hb_rng *rng, hb_error *err);

@@ -11,6 +11,7 @@
 
 #include "latent/targets.h"
 #include "sampler/chains.h"
+#include "sampler/dispersal.h"
 #include "sampler/hamiltonian.h"
 #include "sampler/proposal.h"
 #include "sampler/stand_in.h"
@@ -26,6 +27,8 @@ typedef struct {
     double moves, invalid;
     size_t fields;
     hb_error obstacle;
+    bool elsewhere; /* Whether it began in another mode than the stand-in's. */
+    double solves;
     double z[]; /* And then any weights. */
 } state;
 
@@ -50,6 +53,7 @@ typedef struct {
     hb_ordering *path; /* Of the nodes, if whole draws of a kernel's field are kept. */
     /* These are in the checkpoint. */
     hb_proposal *proposal;
+    hb_mass *mass;   /* Under a map that is not linear; else NULL. */
     double *visited; /* theta's coordinates through the burn-in, the chains interleaved. */
 } run;
 
@@ -83,6 +87,18 @@ static hb_status try_theta(const run *r, chain *c, const double *theta, const do
     return HB_OK;
 }
 
+/* Without an adjoint, the stand-in's slopes are no guide to another mode, nor within it. */
+static hb_status disperse(chain *c, hb_error *err)
+{
+    state *s = c->state;
+    c->forward.differences = true;
+    HB_TRY(hb_point_evaluate(&c->point, c->transport, &c->forward, true, err));
+    HB_TRY(hb_disperse(&c->point, c->transport, &c->forward, &s->rng, &s->elsewhere, err));
+    c->forward.differences = s->elsewhere;
+    memcpy(s->z, c->point.z, c->point.size * sizeof *s->z);
+    return hb_point_evaluate(&c->point, c->transport, &c->forward, true, err);
+}
+
 /* A start is a draw from the fit, which falls back towards its centre until it is valid. */
 static hb_status start(const run *r, chain *c, size_t index, hb_error *err)
 {
@@ -102,7 +118,7 @@ static hb_status start(const run *r, chain *c, size_t index, hb_error *err)
         hb_fit_theta(&r->fit, x, memcpy(theta, reference->theta, sizeof theta));
         HB_TRY(try_theta(r, c, theta, s->z, -INFINITY, &moved, err));
         if (moved)
-            return HB_OK;
+            return r->mass ? disperse(c, err) : HB_OK;
         cblas_dscal(reference->size, 0.5, s->z, 1);
         cblas_daxpby(r->fit.size, 0.5, mode, 1, 0.5, x, 1);
     }
@@ -140,8 +156,10 @@ static hb_status begin(void *self, size_t index, G_GNUC_UNUSED int thread, bool 
         c->targets = hb_targets_new(model);
         if (hb_model_is_nonlinear(model))
             c->forward = hb_forward_of(model, &model->data);
+        c->forward.differences = c->state->elsewhere;
         if (c->state->theta[HB_SIGMA] > 0)
             HB_TRY(restore(r, c, err));
+        c->forward.solves = 0;
     }
     return fresh ? start(r, &r->chains[index], index, err) : HB_OK;
 }
@@ -260,11 +278,11 @@ static hb_status move_theta(const run *r, chain *c, bool tuning, hb_error *err)
     return HB_OK;
 }
 
-static hb_status move_field(chain *c, bool tuning, hb_error *err)
+static hb_status move_field(const run *r, chain *c, bool tuning, hb_error *err)
 {
     state *s = c->state;
-    HB_TRY(hb_hamiltonian_move(&s->hamiltonian, &c->point, c->transport, &c->forward, tuning,
-                               &s->rng, err));
+    HB_TRY(hb_hamiltonian_move(&s->hamiltonian, &c->point, r->mass, c->transport, &c->forward,
+                               tuning, &s->rng, err));
     memcpy(s->z, c->point.z, c->point.size * sizeof *s->z);
     return HB_OK;
 }
@@ -280,7 +298,7 @@ static hb_status move_branch(const run *r, chain *from, chain *branch, hb_error 
     }
     if (branch->weights || branch->forward.model)
         HB_TRY(move_centred(r, branch, err));
-    return move_field(branch, false, err);
+    return move_field(r, branch, false, err);
 }
 
 /* The deviates of a chain are spread evenly, by steps of the golden ratio. */
@@ -318,11 +336,16 @@ static hb_status iterate(void *self, size_t index, G_GNUC_UNUSED int thread, siz
     const double steps = s->hamiltonian.half_period / (2 * s->hamiltonian.step_size + 1e-9);
     for (int k = 0; r->fit.size && k < (c->forward.model ? CLAMP(steps / 16, 1, 6) : 1); k++)
         HB_TRY(move_theta(r, c, tuning, err));
-    HB_TRY(move_field(c, tuning, err));
+    HB_TRY(move_field(r, c, tuning, err));
+    if (tuning && r->mass)
+        hb_mass_record(r->mass, index, iteration, c->point.z, c->point.kick);
     if (tuning)
         hb_fit_coordinates(&r->fit, s->theta,
                            r->visited + (iteration * r->sampling->chains + index) * r->fit.size);
-    return report(r, index, s->theta, draw, targets, err);
+    HB_TRY(report(r, index, s->theta, draw, targets, err));
+    s->solves += c->forward.solves;
+    c->forward.solves = 0;
+    return HB_OK;
 }
 
 /* The proposal is fitted to the later part of the burn-in, once that says more than the fit does.
@@ -332,11 +355,19 @@ static hb_status adapt(void *self, size_t done, G_GNUC_UNUSED hb_error *err)
     const run *r = self;
     const size_t chains = r->sampling->chains, first = done / 3 * chains,
                  count = done * chains - first;
-    double rate = 0;
-    for (size_t index = 0; index < chains; index++)
+    double rate = 0, step = 0;
+    for (size_t index = 0; index < chains; index++) {
         rate += r->chains[index].state->jump_rate / chains;
+        step += log(r->chains[index].state->hamiltonian.step_size) / chains;
+    }
     if (rate < 0.4 || count > 150 * r->fit.size)
         hb_proposal_fit(r->proposal, count, r->visited + first * r->fit.size, 10);
+    /* Long steps show that the stand-in has the shape already. */
+    if (r->mass && done < r->sampling->burn_in && (r->mass->rank || step < log(0.35))) {
+        hb_mass_fit(r->mass, done);
+        for (size_t index = 0; index < chains; index++)
+            hb_hamiltonian_retune(&r->chains[index].state->hamiltonian);
+    }
     return HB_OK;
 }
 
@@ -372,6 +403,7 @@ static void conclude(const run *r, hb_posterior *posterior)
     for (const chain *c = r->chains; c < r->chains + r->sampling->chains; c++) {
         const hb_hamiltonian *h = &c->state->hamiltonian;
         posterior->effort += h->steps / fmax(h->paths, 1) / chains;
+        posterior->solves += c->state->solves;
         posterior->divergent += h->divergent / paths;
         posterior->undefined += h->undefined / paths;
         if (h->undefined)
@@ -413,6 +445,9 @@ static hb_status sample(bool exact, const hb_models *models, const hb_sampling *
         r.visited = hb_checkpoint_entry(r.checkpoint, "latent burn-in",
                                         sampling->burn_in * sampling->chains * r.fit.size *
                                             sizeof *r.visited);
+        if (exact && models->model->map.type->open)
+            r.mass = hb_mass_in(r.checkpoint, r.fit.reference->size, sampling->chains,
+                                sampling->burn_in * (HB_WINDOWS - 1) / HB_WINDOWS);
         if (r.proposal->count == 0)
             *r.proposal =
                 hb_proposal_about(r.fit.size, r.fit.laplace.mode.x, r.fit.laplace.axes[0]);

@@ -62,6 +62,7 @@ typedef struct {
     hb_error obstacle; /* Set if the posterior runs up against values that the model rejects. */
     double unsearched; /* The prior probability of where narrow modes may have been missed. */
     double divergent, undefined; /* The shares of Hamiltonian paths that ended so. */
+    double solves;               /* Of a map that is not linear, by the chains. */
     double effort;               /* As in hb_state, for each iteration. */
 
     double effective; /* If the draws are resampled, how many points they are worth; else 0. */

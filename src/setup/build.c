@@ -95,7 +95,8 @@ hb_status hb_setup_signal(hb_setup *setup, hb_error *err)
     }
     HB_TRY(hb_setup_default_length(setup, err));
     HB_TRY(hb_setup_map(setup, err));
-    return hb_setup_prior(setup, err);
+    HB_TRY(hb_setup_prior(setup, err));
+    return hb_try_code(setup, err);
 }
 
 hb_status hb_setup_complete(hb_setup *setup, hb_error *err)
@@ -119,7 +120,6 @@ hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
     if (designed->count)
         observe_only(setup, designed);
     HB_TRY(hb_setup_signal(setup, err));
-    HB_TRY(hb_try_code(setup, err));
     HB_TRY(hb_setup_likelihood(setup, err));
     HB_TRY(hb_setup_complete(setup, err));
     HB_TRY(hb_setup_learned(setup, err));

@@ -42,16 +42,23 @@ static hb_status find_data_grids(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
+size_t hb_listed_outputs(const hb_setup *setup)
+{
+    hb_config *config = setup->config;
+    if (hb_config_has(config, "forward.library"))
+        return hb_config_has(config, "forward.outputs")
+                   ? (size_t)hb_config_integer(config, "forward.outputs")
+                   : setup->model->data.listed;
+    return hb_config_has(config, "forward.matrix") ? setup->model->map.given.matrix->rows : 0;
+}
+
 /* How many data there could be, beams aside: their grid's nodes, or K's rows. */
 static size_t count_sites(const hb_setup *setup)
 {
     if (setup->data_grid)
         return setup->data_grid->size;
-    if (setup->model->map.given.matrix)
-        return setup->model->map.given.matrix->rows;
-    if (hb_config_has(setup->config, "forward.library") &&
-        hb_config_has(setup->config, "forward.outputs"))
-        return hb_config_integer(setup->config, "forward.outputs");
+    if (hb_listed_outputs(setup))
+        return hb_listed_outputs(setup);
     return hb_own_rows_key(setup->config) ? setup->model->data.listed : setup->unknowns;
 }
 

@@ -5,3 +5,5 @@
 
 /* Finds their grids and coordinates; does nothing to other data. */
 hb_status hb_setup_listed(hb_setup *setup, hb_error *err);
+/* The rows of forward.matrix, or the values that the user's code gives; else 0. */
+size_t hb_listed_outputs(const hb_setup *setup);

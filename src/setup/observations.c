@@ -31,6 +31,16 @@ static hb_status compile_response(hb_config *config, hb_sites *sites, hb_error *
     return hb_hint(err, "write v for the field, or for K times it, as in \"exp(-v)\"");
 }
 
+hb_status hb_response_at_places(hb_config *config, const hb_frame *places, hb_sites *sites,
+                                hb_error *err)
+{
+    if (!hb_config_has(config, "forward.response"))
+        return HB_OK;
+    hb_frame_clear(&sites->columns);
+    sites->columns = hb_frame_copy(places);
+    return compile_response(config, sites, err);
+}
+
 static hb_status read_response(hb_columns *columns, hb_sites *sites, hb_error *err)
 {
     hb_columns_name(columns, &sites->columns);
@@ -141,11 +151,7 @@ static hb_status from_coordinates(hb_config *config, hb_sites *sites, hb_error *
         hb_formula_evaluate(formula, NULL, sites->count, values,
                             *multiplier(sites, k) = g_new(double, sites->count));
     }
-    if (!hb_config_has(config, "forward.response"))
-        return HB_OK;
-    hb_frame_clear(&sites->columns);
-    sites->columns = hb_frame_copy(places);
-    return compile_response(config, sites, err);
+    return hb_response_at_places(config, places, sites, err);
 }
 
 static hb_status check_multipliers(const hb_setup *setup, hb_sites *sites, hb_error *err)

@@ -12,3 +12,6 @@ void hb_forget_limits(hb_columns *columns, double *values);
 /* Gives them to sites that have no table's columns, as formulas in their coordinates. Then refuses
  * whatever the distribution and the link cannot give. */
 hb_status hb_setup_observations(hb_setup *setup, hb_error *err);
+/* Gives the sites forward.response, if there is one, in the coordinates of some places alone. */
+hb_status hb_response_at_places(hb_config *config, const hb_frame *places, hb_sites *sites,
+                                hb_error *err);

@@ -100,6 +100,14 @@ static hb_status check_mesh(hb_setup *setup, hb_error *err)
     return hb_hint(err, "fewer domain.points or forward.diffusion.elements");
 }
 
+/* It is dense, and the stand-in has two or three such matrices at a time. */
+static hb_status afford_derivative(const hb_setup *setup, hb_error *err)
+{
+    return hb_setup_afford(setup, "domain.points",
+                           24.0 * setup->model->data.count * setup->model->domain->size,
+                           "the derivative of every datum in every unknown", err);
+}
+
 hb_status hb_setup_diffusion(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
@@ -115,11 +123,13 @@ hb_status hb_setup_diffusion(hb_setup *setup, hb_error *err)
                         ? hb_config_integer(config, "forward.diffusion.elements")
                         : 1;
     HB_TRY(find_insulated(config, domain->grid->dimension, &map->insulated, err));
-    return check_mesh(setup, err);
+    HB_TRY(check_mesh(setup, err));
+    return afford_derivative(setup, err);
 }
 
 hb_status hb_setup_code(hb_setup *setup, hb_error *err)
 {
+    HB_TRY(afford_derivative(setup, err));
     return hb_config_code(setup->config, "forward.library", &setup->model->map.code, err);
 }
 
@@ -165,6 +175,9 @@ hb_status hb_try_code(hb_setup *setup, hb_error *err)
     if (code->adjoint)
         HB_TRY(hb_forward_adjoint(&forward, y, g, err));
     code->seconds = hb_seconds() - start;
+    g_autofree char *digest =
+        g_compute_checksum_for_data(G_CHECKSUM_MD5, (const guchar *)y, m * sizeof *y);
+    code->digest = g_intern_string(digest);
     for (size_t i = 0; i < m; i++)
         change = fmax(change, fabs(again[i] - y[i])), size = fmax(size, fabs(y[i]));
     if (change > 1e-6 * size) {

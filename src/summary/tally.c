@@ -6,24 +6,30 @@
 #include "sampler/diagnostics.h"
 #include "summary/sketch.h"
 
-/* Traces are kept of WATCHED nodes. Threads share the work on more than MANY targets. */
-enum { WATCHED = 16, MANY = 1 << 12 };
+/* Traces are kept of all nodes if they are FEW, and else of WATCHED. Threads share the work on more
+ * than MANY targets. */
+enum { FEW = 100, WATCHED = 16, MANY = 1 << 12 };
+
+static size_t watched(size_t nodes)
+{
+    return nodes <= FEW ? nodes : WATCHED;
+}
 
 double hb_tally_bytes(const hb_tally *t, const hb_problem *problem)
 {
     const double nodes = problem->prior->size, rows = problem->data.map->rows,
                  chains = t->plan.chains;
-    const double vectors = chains * (5 * nodes + t->targets + t->plan.draws * (WATCHED + 14.0)) +
-                           fmin(t->threads, chains) * (10 * nodes + 4 * rows) +
-                           (double)t->nodes * t->field_draws + rows * (problem->flat_count + 2) +
-                           HB_STATISTICS * t->targets;
+    const double vectors =
+        chains * (5 * nodes + t->targets + t->plan.draws * (watched(t->nodes) + 14.0)) +
+        fmin(t->threads, chains) * (10 * nodes + 4 * rows) + (double)t->nodes * t->field_draws +
+        rows * (problem->flat_count + 2) + HB_STATISTICS * t->targets;
     return sizeof(double) * vectors + sizeof(hb_sketch) * t->targets;
 }
 
 /* Steps of the golden ratio fall in line with no axis of a grid. */
 static size_t watched_node(size_t nodes, size_t j)
 {
-    return nodes <= WATCHED ? j % nodes : (size_t)(nodes * fmod(0.5 + j * 0.618033988749895, 1));
+    return nodes <= FEW ? j : (size_t)(nodes * fmod(0.5 + j * 0.618033988749895, 1));
 }
 
 static size_t room(const hb_tally *t)
@@ -56,7 +62,7 @@ static double *trace(const hb_tally *t, size_t node, size_t chain)
 
 static void record(const hb_tally *t, size_t chain, size_t draw, const double *field)
 {
-    for (size_t j = 0; j < MIN(WATCHED, t->nodes); j++)
+    for (size_t j = 0; j < watched(t->nodes); j++)
         trace(t, j, chain)[draw] = field[watched_node(t->nodes, j)];
     const size_t slot = slot_of(t, chain, draw);
     if (slot < t->field_draws)
@@ -70,7 +76,7 @@ static hb_mixing worst_mixing(const void *self)
     const size_t chains = t->plan.chains, length = *t->length;
     g_autofree double *values = g_new(double, chains *length);
     hb_mixing worst = {NAN, NAN};
-    for (size_t j = 0; j < MIN(WATCHED, t->nodes); j++) {
+    for (size_t j = 0; j < watched(t->nodes); j++) {
         size_t zeros = 0;
         for (size_t i = 0; i < chains * length; i++)
             zeros += (values[i] = trace(t, j, i / length)[i % length]) == 0;
@@ -105,7 +111,8 @@ hb_field_sink hb_tally_begin(hb_tally *t, hb_checkpoint *checkpoint)
     t->length = hb_checkpoint_entry(checkpoint, "field length", sizeof *t->length);
     t->kept =
         hb_checkpoint_entry(checkpoint, "field draws", t->field_draws * t->nodes * sizeof(double));
-    t->traces = hb_checkpoint_entry(checkpoint, "field traces", WATCHED * total * sizeof(double));
+    t->traces =
+        hb_checkpoint_entry(checkpoint, "field traces", watched(t->nodes) * total * sizeof(double));
     t->sketches = hb_checkpoint_entry(checkpoint, "field sketches", t->targets * sizeof(hb_sketch));
     return (hb_field_sink){add, worst_mixing, t->field_draws ? keeps : NULL,
                            t,   t->targets,   t->thinning + 1};

@@ -1,5 +1,6 @@
 #include "setup/domain.h"
 #include "setup/data.h"
+#include "setup/listed.h"
 #include "setup/parts.h"
 #include "setup/pictures.h"
 #include "setup/rays.h"
@@ -73,11 +74,11 @@ static hb_status make_domain(hb_survey *survey, hb_error *err)
     hb_setup *setup = &survey->setup;
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
-    const hb_matrix *K = setup->model->map.given.matrix;
-    if (survey->table && K && K->rows != survey->candidates.rows) {
+    const size_t rows = hb_listed_outputs(setup);
+    if (survey->table && rows && rows != survey->candidates.rows) {
         hb_reject(err, hb_config_place(survey->config, "design.candidates"),
-                  "there are %zu candidates, but forward.matrix has %zu rows",
-                  survey->candidates.rows, K->rows);
+                  "there are %zu candidates, but %s has %zu rows", survey->candidates.rows,
+                  hb_own_rows_key(survey->config), rows);
         return hb_hint(err, "list one for each row, or leave design.candidates out");
     }
     if (!survey->table || survey->measured || hb_rays_key(survey->config))
@@ -122,8 +123,8 @@ static hb_status make_nodes(hb_survey *survey, hb_error *err)
         if (hb_rays_key(survey->config))
             HB_TRY(hb_setup_beams(setup, &survey->candidates, err));
         else
-            survey->candidates = setup->model->map.given.matrix
-                                     ? hb_node_frame(NULL, setup->model->map.given.matrix->rows)
+            survey->candidates = hb_listed_outputs(setup)
+                                     ? hb_node_frame(NULL, hb_listed_outputs(setup))
                                      : candidate_nodes(survey);
         survey->axes = hb_survey_on_s2(survey) ? 2 : survey->candidates.count;
     }

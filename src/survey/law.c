@@ -30,8 +30,12 @@ static hb_status predict(const hb_survey *survey, const hb_sites *sites, const h
 {
     const hb_model *model = survey->setup.model;
     const hb_context context = context_of(survey);
-    HB_TRY(hb_model_predictor(model, &context, survey->problem->prior, sites, places, NULL,
-                              predictor, err));
+    const hb_gaussian *prior = survey->problem->prior;
+    g_autoptr(hb_operator) J = NULL;
+    if (sites && hb_model_is_nonlinear(model))
+        HB_TRY(hb_survey_derivative(survey, sites, &J, err));
+    HB_TRY(J ? hb_model_linearise(model, &context, prior, sites, J, predictor, err)
+             : hb_model_predictor(model, &context, prior, sites, places, NULL, predictor, err));
     if (model->groups->len)
         hb_add_group_effects(model, survey->theta, sites, predictor);
     return HB_OK;

@@ -1,9 +1,11 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "model/predictor.h"
 #include "setup/build.h"
 #include "setup/hyperpriors.h"
 #include "setup/likelihood.h"
+#include "setup/observations.h"
 #include "setup/parameters.h"
 #include "setup/parts.h"
 #include "survey/survey.h"
@@ -40,8 +42,13 @@ static void note_stand_ins(const hb_survey *survey)
     if (hb_config_has(survey->config, "prior.differences"))
         hb_note(notes, "the design and its scores take the prior's differences to be Gaussian, of "
                        "variance 2 tau^2");
-    if (hb_config_flag(survey->config, "prior.nonnegative"))
-        hb_note(notes, "the design and its scores take the prior without its bound at 0");
+    if (hb_model_is_nonlinear(survey->setup.model))
+        hb_note(
+            notes, "the model is not linear, so the design and its scores linearise it about %s%s",
+            survey->measured ? "the centre of the posterior" : "the prior's mean",
+            survey->setup.model->prior.transform.formula || survey->setup.model->prior.nonnegative
+                ? "; their variances are of w, not of u"
+                : "");
     if (hb_survey_by_neighbours(survey))
         hb_note(notes, "the design and its scores take in the data by Vecchia's approximation");
     if (survey->setup.model->data.covariates.count >
@@ -59,6 +66,9 @@ hb_status hb_survey_model(hb_survey *survey, hb_error *err)
     HB_TRY(hb_setup_signal(setup, err));
     if (survey->measured)
         HB_TRY(hb_setup_likelihood(setup, err));
+    else
+        HB_TRY(
+            hb_response_at_places(survey->config, &model->domain->nodes, &setup->model->data, err));
     HB_TRY(hb_setup_learned(setup, err));
     HB_TRY(hb_setup_relative_precisions(setup, err));
     for (guint g = 0; g < model->groups->len; g++) /* Where a new point belongs, unless it says. */
@@ -80,9 +90,9 @@ hb_status hb_survey_pose_at_medians(hb_survey *survey, hb_error *err)
 bool hb_survey_must_infer(const hb_survey *survey)
 {
     const hb_model *model = survey->setup.model;
-    return survey->measured &&
-           (model->learned_count || !hb_precision_prior_known(&model->precisions[HB_SIGMA]) ||
-            !hb_precision_prior_known(&model->precisions[HB_DELTA]));
+    return survey->measured && (model->learned_count || hb_model_is_nonlinear(model) ||
+                                !hb_precision_prior_known(&model->precisions[HB_SIGMA]) ||
+                                !hb_precision_prior_known(&model->precisions[HB_DELTA]));
 }
 
 static double assume(hb_survey *survey, const char *name, double value, const char *source)
@@ -168,5 +178,7 @@ hb_status hb_survey_assume(hb_survey *survey, const hb_result *inferred, hb_erro
         return default_noise_scale(survey, err);
     theta[HB_SIGMA] = 1 / survey->noise_scale;
     theta[HB_DELTA] = 1 / survey->prior_scale;
-    return inferred && model->learned_count ? hb_survey_pose(survey, err) : HB_OK;
+    return inferred && (model->learned_count || hb_model_is_nonlinear(model))
+               ? hb_survey_pose(survey, err)
+               : HB_OK;
 }

@@ -134,6 +134,9 @@ hb_status hb_survey_assume(hb_survey *survey, const hb_result *inferred, hb_erro
 
 /* Sets survey->problem, at survey->theta. */
 hb_status hb_survey_pose(hb_survey *survey, hb_error *err);
+/* Of a model that is not linear: from its field f to measurements at the sites. */
+hb_status hb_survey_derivative(const hb_survey *survey, const hb_sites *sites, hb_operator **J,
+                               hb_error *err);
 /* On S^2 a law's "nodes" are those of the map only if `for_map`. Otherwise they weigh all areas
  * alike, and their mean variance times hb_survey_variance_factor is that over the sphere. */
 hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidates, bool for_map,

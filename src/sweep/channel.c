@@ -54,8 +54,9 @@ static bool read_message(const hb_channel *channel, hb_message *message)
 /* It reads while it waits for room, or two ends that both send could wait for ever. */
 void hb_channel_send(hb_channel *channel, const hb_message *message)
 {
-    const size_t tail =
-        message->kind == HB_NEWS_FAILED ? sizeof message->error : strlen(message->text) + 1;
+    const size_t tail = message->kind == HB_NUMBERS       ? message->index * sizeof(double)
+                        : message->kind == HB_NEWS_FAILED ? sizeof message->error
+                                                          : strlen(message->text) + 1;
     while (send(channel->socket, message, offsetof(hb_message, text) + tail,
                 MSG_DONTWAIT | MSG_NOSIGNAL) < 0 &&
            errno == EAGAIN) {

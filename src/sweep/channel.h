@@ -22,6 +22,8 @@ typedef enum {
     HB_NEWS_VALID, /* The case has a `forecast`; `text` lists its unused settings. */
     HB_NEWS_DONE,
     HB_NEWS_FAILED,
+    /* Between rank 0 and one that runs the user's code: `index` of the `numbers`. */
+    HB_NUMBERS,
 } hb_message_kind;
 
 typedef struct {
@@ -33,6 +35,7 @@ typedef struct {
     hb_forecast forecast;
     union {
         char text[PATH_MAX];
+        double numbers[PATH_MAX / sizeof(double)];
         hb_error error; /* Of HB_NEWS_FAILED. */
     };
 } hb_message;

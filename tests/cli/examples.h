@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "support/program.h"
 
@@ -14,6 +15,15 @@
     "data = { truth = \"sin(2 * pi * x)\"; sigma = 400; };\n" \
     "sampler = { chains = 2; draws = 300; };\n"               \
     "output = { plots = \"none\"; };\n"
+
+#define MPIRUN "ASAN_OPTIONS=detect_leaks=0 exec mpirun -n 2 --bind-to none"
+
+static inline bool has_mpi(void)
+{
+    g_autofree char *relay = g_strconcat(g_getenv("HIBIS"), "-mpi", NULL);
+    g_autofree char *mpirun = g_find_program_in_path("mpirun");
+    return relay && mpirun && access(relay, X_OK) == 0;
+}
 
 #define WITHOUT_GNUPLOT "PATH=/nonexistent exec"
 

@@ -44,6 +44,7 @@ static void stand_in_for_checkout(void)
     link_into_scratch(g_getenv("HIBIS"), "build/hibis");
     copy_into_scratch("configs", "configs");
     copy_into_scratch("configs/data", "data");
+    copy_into_scratch("examples", "examples");
     copy_into_scratch("experiments", "experiments");
     chmod(scratch_file("build/make", planning_make), 0755);
     g_setenv("CHECKOUT", checkout, TRUE);

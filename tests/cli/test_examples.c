@@ -19,7 +19,7 @@ START_TEST(each_example_runs)
                         "sampler.draws=8 --set sampler.burn_in=2",
                         command, path);
     const program_run run = run_hibis(0, arguments);
-    ck_assert_msg(!matches(run.err, "not used: (.*, )?(?!sampler.(chains|draws|burn_in))\\w"),
+    ck_assert_msg(!matches(run.err, "not used: (.*, )?(?!sampler.(chains|draws|burn_in|ess))\\w"),
                   "%s: %s", path, run.err);
 }
 END_TEST

@@ -183,8 +183,6 @@ START_TEST(plot_draws_the_sweep_and_its_cases)
     ck_assert(scratch_has("out/b/figures/traces.svg") && scratch_has("out/known/report.html"));
 }
 
-#define MPIRUN "ASAN_OPTIONS=detect_leaks=0 exec mpirun -n 2 --bind-to none"
-
 START_TEST(two_ranks_share_a_sweep_and_write_one_result)
 {
     /* This gnuplot ends only once both ranks have called it. */
@@ -202,13 +200,6 @@ START_TEST(two_ranks_share_a_sweep_and_write_one_result)
     const char *said = run_hibis_after(MPIRUN, 2, "run grid.cfg --out alone").err;
     assert_contains(said, "--force");
     ck_assert(strstr(said, "error: ") == g_strrstr(said, "error: "));
-}
-
-static bool has_mpi(void)
-{
-    g_autofree char *relay = g_strconcat(g_getenv("HIBIS"), "-mpi", NULL);
-    g_autofree char *mpirun = g_find_program_in_path("mpirun");
-    return relay && mpirun && access(relay, X_OK) == 0;
 }
 
 void add_tests(TCase *tests)
