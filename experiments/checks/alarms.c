@@ -1,5 +1,6 @@
-/* How often a fit raises an alarm, which is any warning: on data drawn from its own model, and on
- * the same data with a fault planted. The data go through a file, as a user's would. */
+/* How often a fit raises an alarm, which is any warning or gross error: on data drawn from its own
+ * model, and on the same data with a fault planted. The data go through a file, as a user's would.
+ */
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -181,6 +182,11 @@ static hb_result *fit_faulty(const sample *s, fault which, const hb_result *soun
     return fit(s, model->str, 0);
 }
 
+static bool raises_alarm(const hb_result *result)
+{
+    return result->warnings->len > 0 || hb_fact_count(result, "gross_errors.count") > 0;
+}
+
 /* Adds to how many fits of each fault were made, and how many raised an alarm. */
 static void try_sample(sample *s, hb_rng *rng, bool faults, int *made, int *alarmed)
 {
@@ -188,14 +194,14 @@ static void try_sample(sample *s, hb_rng *rng, bool faults, int *made, int *alar
     g_autofree char *model = model_of(s);
     g_autoptr(hb_result) sound = fit(s, model, 0);
     made[SOUND]++;
-    alarmed[SOUND] += sound->warnings->len > 0;
+    alarmed[SOUND] += raises_alarm(sound);
     if (sound->warnings->len)
         fprintf(stderr, "%s, %zu data: %s\n", s->family->name, s->count,
                 g_array_index(sound->warnings, hb_warning, 0).cause);
     for (fault f = OUTLIER; faults && f < FAULTS; f++) {
         g_autoptr(hb_result) faulty = fit_faulty(s, f, sound);
         made[f] += faulty != NULL;
-        alarmed[f] += faulty && faulty->warnings->len > 0;
+        alarmed[f] += faulty && raises_alarm(faulty);
     }
     g_free(s->sites);
     g_free(s->values);

@@ -19,7 +19,8 @@ typedef enum {
     HB_STREAM_CHAIN,
     HB_STREAM_FIELD,
     HB_STREAM_PROBES,
-    HB_STREAM_DESIGN
+    HB_STREAM_DESIGN,
+    HB_STREAM_SCORES
 } hb_purpose;
 
 /* Streams that differ in any of the three arguments are independent. */

@@ -20,7 +20,10 @@ hb_status hb_config_load(const char *path, const char *const *sets, hb_config **
 void hb_config_free(hb_config *config); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_config, hb_config_free)
 
-/* The same in steps. A draft is read from the file, or from `text` in its place unless that is
+/* A copy in which nothing is marked used. */
+hb_config *hb_config_copy(const hb_config *config);
+
+/* Loading, in steps. A draft is read from the file, or from `text` in its place unless that is
  * NULL. A value is set as by --set, or an input supplied in place of a file. The last step makes a
  * checked copy, which the caller frees even after a failure. */
 hb_status hb_config_draft(const char *path, const char *text, hb_config **config, hb_error *err);

@@ -18,8 +18,6 @@ struct hb_config {
 
 /* A config with nothing but defaults. */
 hb_config *hb_config_new(const char *path);
-/* A copy in which nothing is marked used. */
-hb_config *hb_config_copy(const hb_config *config);
 /* What hb_config_get gives, without marking it used. */
 hb_value *hb_config_peek(const hb_config *config, const char *key);
 /* Copies a layer's values in. Each removes its alternatives, and an empty list removes itself. */

@@ -69,6 +69,11 @@ hb_sites hb_sites_part(const hb_sites *sites, size_t count, const size_t *chosen
     return part;
 }
 
+double hb_sites_multiplier(const hb_sites *sites, size_t i)
+{
+    return (sites->exposures ? sites->exposures[i] : 1) * (sites->trials ? sites->trials[i] : 1);
+}
+
 size_t hb_sites_row(const hb_sites *sites, size_t i)
 {
     return sites->rows ? sites->rows[i] : i;

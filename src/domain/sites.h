@@ -29,6 +29,7 @@ void hb_sites_select(hb_sites *sites, size_t count, const size_t *chosen);
 /* The same, as a copy. */
 hb_sites hb_sites_part(const hb_sites *sites, size_t count, const size_t *chosen);
 size_t hb_sites_row(const hb_sites *sites, size_t i); /* Which of the listed rows site i is. */
+double hb_sites_multiplier(const hb_sites *sites, size_t i); /* Its exposure times its trials. */
 /* A new matrix: the rows of one with a row for each listed site that belong to those kept. */
 hb_matrix *hb_rows_of_sites(const hb_matrix *a, const hb_sites *sites);
 /* Whether covariate j or, for j = covariates.count, the errors depend on theta; and their values.

@@ -152,8 +152,11 @@ static hb_status measure(hb_targets *t, const hb_transport *transport, const dou
     hb_noise own = *t->problem->noise;
     own.variances = transport->variances ? transport->variances : own.variances;
     const bool alike = !transport->variances && hb_operator_is_diagonal(own.whiten);
+    double ratios[HB_MAX_THETA];
+    memcpy(ratios, transport->theta, sizeof ratios);
+    ratios[HB_SIGMA] = ratios[HB_DELTA] = 1;
     if (!alike)
-        HB_TRY(hb_model_new_noise(model, transport->theta, &own, &model->targets, variances, err));
+        HB_TRY(hb_model_new_noise(model, ratios, &own, &model->targets, variances, err));
     g_auto(hb_observed) observed = hb_observed_at(&model->likelihood, &t->unmeasured,
                                                   transport->theta, alike ? NULL : variances, NULL);
     for (size_t i = 0; i < count; i++) {

@@ -117,19 +117,23 @@ static void precondition(const hb_transport *t, bool whole, double *x)
 }
 
 /* Takes v to the top of that density by conjugate gradients, to within a third of an sd or for so
- * many steps. An exact root needs one. */
+ * many steps. An exact root needs one, unless that is so long that its rounding shows. */
 static void climb(const hb_transport *t, bool whole, const double *d, int steps, double *v)
 {
     const size_t n = whole ? t->size : t->coordinates->size;
     g_autofree double *r = g_new0(double, 4 * n + t->coordinates->G->rows);
     double *z = r + n, *direction = z + n, *image = direction + n, *misfit = image + n, before = 0;
     pull(t, whole, d, v, r, misfit);
-    for (int step = 0; step < steps; step++) {
+    const bool exact = !t->coordinates->type->invert;
+    for (int step = 0; step < (exact ? 4 : steps); step++) {
         precondition(t, whole, memcpy(z, r, n * sizeof *z));
         const double squares = cblas_ddot(n, r, 1, z, 1);
-        if (!t->coordinates->type->invert || !(squares > (whole ? 0.3 : 1e-20 * before))) {
+        if (exact || !(squares > (whole ? 0.3 : 1e-20 * before))) {
             cblas_daxpy(n, 1, z, 1, v, 1);
-            return;
+            if (!exact || !(squares > 1e6))
+                return;
+            pull(t, whole, d, v, r, misfit);
+            continue;
         }
         cblas_daxpby(n, 1, z, 1, step ? squares / before : 0, direction, 1);
         pull(t, whole, NULL, direction, image, misfit);

@@ -98,7 +98,7 @@ double hb_observed_eta(const hb_observed *o, size_t i, double t)
 
 double hb_observed_mean(const hb_observed *o, size_t i, double eta)
 {
-    return o->trials[i] * exposure(o, i) * o->likelihood->link->inverse(eta);
+    return hb_sites_multiplier(o->sites, i) * o->likelihood->link->inverse(eta);
 }
 
 double hb_observed_draw(const hb_observed *o, size_t i, double eta, hb_rng *rng)

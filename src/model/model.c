@@ -132,7 +132,10 @@ hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_no
 hb_status hb_model_variances(const hb_model *model, const double *theta, double **variances,
                              hb_error *err)
 {
-    HB_TRY(find_errors(model, theta, &model->data, variances, err));
+    double ratios[HB_MAX_THETA] = {1, 1};
+    for (size_t k = HB_PRECISIONS; theta && k < HB_PRECISIONS + model->learned_count; k++)
+        ratios[k] = theta[k];
+    HB_TRY(find_errors(model, theta ? ratios : NULL, &model->data, variances, err));
     for (size_t i = 0; *variances && i < model->data.count; i++)
         (*variances)[i] *= (*variances)[i];
     return HB_OK;

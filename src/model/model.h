@@ -53,7 +53,7 @@ typedef struct {
     double *values, *sds; /* The latter are NULL for normal noise. */
     hb_operator *J;
     double *intercept;
-    double sigma, *weights, *shares; /* The sds' own; Student's; a negative binomial's. */
+    double sigma, *weights, *shares; /* The sds' own; Student's; of their fixed parts. */
     /* From the data alone: the spread that hyperpriors scale with, or 0 until it is found; and a
      * level and a unit, of f and of what is added to it. */
     double spread, levels[2], units[2];
@@ -124,7 +124,8 @@ hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaus
                        hb_error *err);
 hb_status hb_model_noise(const hb_model *model, const hb_context *context, hb_noise **noise,
                          hb_error *err);
-/* A new array, or NULL if all are 1: the data's own variances at sigma = 1, correlations aside. */
+/* A new array, or NULL if all are 1: the data's own variances at sigma = 1, correlations aside.
+ * A relative precision in theta is its ratio. */
 hb_status hb_model_variances(const hb_model *model, const double *theta, double **variances,
                              hb_error *err);
 /* The variances of new measurements, at sigma = 1. Each has its own error and level where the sites

@@ -172,18 +172,24 @@ static void expand(expansion *e, const double *given_sds)
         e->curvatures[i] = fmax(e->curvatures[i], least[i]);
 }
 
-/* The share of a count's variance that no precision lessens. */
-static double *counting_shares(const expansion *e)
+/* The share of a working value's variance that no precision lessens: what comes of counting, or of
+ * knowing only a limit. */
+static double *fixed_shares(const expansion *e)
 {
     const hb_distribution *distribution = e->model->likelihood.distribution;
-    if (!distribution->whole || !distribution->dispersed)
+    const double *censoring = e->model->data.censoring;
+    if (!distribution->dispersed || !(distribution->whole || censoring))
         return NULL;
-    double *shares = g_new(double, e->count);
+    double *shares = g_new0(double, e->count);
     for (size_t i = 0; i < e->count; i++) {
         hb_datum d = hb_observed_datum(&e->observed, i), exact = d;
         const double t = hb_observed_t(&e->observed, i, e->eta[i], &(double){0});
         exact.precision = INFINITY;
-        shares[i] = distribution->information(d, t) / distribution->information(exact, t);
+        if (distribution->whole)
+            shares[i] = distribution->information(d, t) / distribution->information(exact, t);
+        if (censoring && censoring[i])
+            shares[i] =
+                1 - (1 - shares[i]) * fmin(e->curvatures[i] / information(e, i, e->eta[i]), 1);
     }
     return shares;
 }
@@ -202,7 +208,7 @@ static hb_status adopt(expansion *e, const double *values, hb_error *err)
         s->sds[i] = sqrt(s->sigma / (e->curvatures[i] * (e->variances ? e->variances[i] : 1)));
     replace(&s->weights, e->weights, e->count);
     g_free(s->shares);
-    s->shares = counting_shares(e);
+    s->shares = fixed_shares(e);
     if (e->forward.model) {
         g_clear_pointer(&s->J, hb_operator_release);
         HB_TRY(hb_forward_jacobian(&e->forward, &s->J, err));
@@ -389,7 +395,7 @@ double *hb_stand_in_gains(const hb_model *model, double sigma, const double *wei
         return NULL;
     double *gains = g_new(double, model->data.count);
     for (size_t i = 0; i < model->data.count; i++)
-        gains[i] =
-            weights ? weights[i] / s->weights[i] : 1 / (1 + s->shares[i] * (sigma / s->sigma - 1));
+        gains[i] = (weights ? weights[i] / s->weights[i] : 1) /
+                   (1 + (s->shares ? s->shares[i] * (sigma / s->sigma - 1) : 0));
     return gains;
 }

@@ -44,7 +44,7 @@ static void draw_data_curve(hb_figure *figure, const hb_focus *run, const hb_pla
                             const hb_axis *x)
 {
     hb_curve_panel panel =
-        hb_places_data(data, &run->fit, "data y", hb_frame_find(&run->data, "value"));
+        hb_places_data(data, &run->fit, run->data_label, hb_frame_find(&run->data, "value"));
     panel.x = x ? *x : panel.x;
     panel.mean = panel.data;
     panel.mean.y = hb_frame_find(&run->fit, "fitted");
@@ -62,12 +62,14 @@ static void add_curve(const hb_focus *run, const hb_places *field, const hb_plac
     const bool together = same_axis && share_scale(run);
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
-        "The posterior mean of the unknown u, and the band that holds u at each point with "
-        "probability %g%%.%s%s",
-        100 * run->credibility, hb_focus_caveat(run),
+        "The posterior mean of the %s, and the band that holds it at each point with probability "
+        "%g%%.%s%s",
+        run->subject, 100 * run->credibility, hb_focus_caveat(run),
         together ? "" : " Below are the data, and what the posterior mean predicts for them.");
     g_autofree char *title = g_strdup_printf("%g%% band", 100 * run->credibility);
     hb_curve_panel panel = hb_places_posterior(field, title);
+    panel.y_label = run->label;
+    panel.mean_title = run->approximate ? "approximate mean" : panel.mean_title;
     panel.truth = hb_places_series(field, truth_of(&run->field), NULL);
     panel.separate = run->field.rows <= (panel.x.whole ? HB_MOST_BARS : 1);
     if (same_axis) {
@@ -98,7 +100,7 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     const bool same_axes = share_axes(run, field, data);
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
-        "The posterior mean of the unknown u, its standard deviation, and the data.%s%s%s",
+        "The posterior mean of the %s, its standard deviation, and the data.%s%s%s", run->subject,
         truth ? " The truth is drawn on the mean's colour scale." : "", hb_focus_caveat(run),
         run->omits_covariates ? " Each datum has its own: to map their effect too, give "
                                 "output.predict a table of sites that has them."
@@ -106,7 +108,10 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     const hb_map_panel plane = hb_places_plane(field);
     hb_map_panel with_sites = plane, of_data = data->count == 2 ? hb_places_plane(data) : plane;
     hb_axis scale = field_scale(frame, truth),
-            data_scale = hb_axis_over_column(&run->data, "value");
+            data_scale =
+                run->has_gross_errors
+                    ? hb_axis_over_column(&run->fit, "fitted") /* Or they would bleach it. */
+                    : hb_axis_over_column(&run->data, "value");
     if (same_axes) {
         with_sites.sites = (hb_series){run->data.rows, of_data.values.x, of_data.values.y, NULL};
         of_data.x = plane.x;
@@ -119,8 +124,12 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     /* Of three globes, the mean has a row to itself. */
     const bool leads = plane.on_globe && !truth;
     hb_plane_rows(figure, &plane, leads ? 1 : 2);
-    hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale,
-                  run->centred ? "mean, at average covariates" : "posterior mean", "value");
+    g_autofree char *label = g_strconcat(run->approximate ? "approximate " : "",
+                                         run->linked                        ? run->label
+                                         : run->centred || run->approximate ? "mean"
+                                                                            : "posterior mean",
+                                         run->centred ? ", at average covariates" : "", NULL);
+    hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale, label, "value");
     if (leads)
         hb_plane_rows(figure, &plane, 2);
     hb_plane_draw(figure, with_sites, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
@@ -128,7 +137,7 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     if (truth)
         hb_plane_draw(figure, plane, truth, scale, "truth", "value");
     if (data->count == 2)
-        hb_plane_draw(figure, of_data, value, data_scale, "data", "value");
+        hb_plane_draw(figure, of_data, value, data_scale, run->data_label, "value");
     else
         draw_data_curve(figure, run, data, NULL);
     if (data->count == 2 && run->omits_covariates && !truth)
@@ -245,11 +254,11 @@ static void draw_slices(hb_figure *figure, const hb_focus *run, const char *besi
 /* Three slices to a row would be too small to read, so the truth has a figure of its own. */
 static void add_slices(const hb_focus *run, const hb_places *data, hb_figures *figures)
 {
-    hb_figure *figure = hb_figure_add(figures, "field", "The field",
-                                      "Slices through the middle of the unknown u, one across each "
-                                      "axis.%s Below are the data, and "
-                                      "what the posterior mean predicts for them.",
-                                      hb_focus_caveat(run));
+    hb_figure *figure =
+        hb_figure_add(figures, "field", "The field",
+                      "Slices through the middle of the %s, one across each axis.%s Below are the "
+                      "data, and what the posterior mean predicts for them.",
+                      run->subject, hb_focus_caveat(run));
     draw_slices(figure, run, "sd");
     draw_data_curve(figure, run, data, NULL);
     if (truth_of(&run->field))

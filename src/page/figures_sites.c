@@ -19,6 +19,7 @@ static void draw_predicted_curves(hb_figure *figure, const hb_focus *run, const 
     const hb_frame *frame = at->frame;
     g_autofree char *title = g_strdup_printf("%g%% band", 100 * run->credibility);
     hb_curve_panel field = hb_places_posterior(at, title);
+    field.y_label = run->label;
     field.separate = at->count != 1 || frame->rows <= HB_MOST_BARS;
     hb_curve_panel measured = field;
     measured.y_label = "new measurement";
@@ -50,14 +51,16 @@ void hb_figures_predictions(const hb_focus *run, hb_figures *figures)
     const bool of_field = hb_frame_find(frame, "mean"); /* An integral's sites are no places. */
     const hb_places at = hb_places_of(frame, of_field ? "mean" : "data_mean", run->on_sphere);
     const bool measured = !of_field || (run->omits_covariates && hb_frame_find(frame, "data_sd"));
-    hb_figure *figure =
-        hb_figure_add(figures, "predictions", "Predictions", "%s at the sites in output.predict%s.",
-                      measured                ? "A new measurement, with its covariates and noise,"
-                      : run->omits_covariates ? "The unknown u, with every covariate at 0,"
-                                              : "The unknown u",
-                      at.count == 2 || measured || !hb_frame_find(frame, "data_sd")
-                          ? ""
-                          : ", with the band for u itself and that for a new measurement");
+    hb_figure *figure = hb_figure_add(
+        figures, "predictions", "Predictions", "%s%s%s at the sites in output.predict%s.%s",
+        measured ? "A new measurement" : "The ", measured ? "" : run->subject,
+        measured                ? ", with its covariates and noise,"
+        : run->omits_covariates ? ", with every covariate at 0,"
+                                : "",
+        at.count == 2 || measured || !hb_frame_find(frame, "data_sd")
+            ? ""
+            : ", with its own band and that for a new measurement",
+        run->approximate ? " It is approximate." : "");
     if (at.count == 2) {
         const char *mean = measured ? "data_mean" : "mean", *sd = measured ? "data_sd" : "sd";
         const hb_map_panel plane = hb_places_plane(&at);
@@ -85,11 +88,15 @@ void hb_figures_residuals(const hb_focus *run, hb_figures *figures)
         "%s a model that suits the data they show no pattern and few lie beyond ±3%s.",
         score
             ? "Each datum against its prediction from the others, as a standard normal score. With"
+        : run->linked
+            ? "Each datum against the fit, as a standard normal score. With"
             : "The data minus the fit, in standard deviations of the noise. With independent noise "
               "and",
         score ? "" : "; a flexible fit makes them narrower than the standard normal");
     const hb_places data = hb_places_of(&run->data, "value", run->on_sphere);
-    hb_axis scale = hb_axis_over(score ? "leave-one-out score" : "residual / noise sd",
+    hb_axis scale = hb_axis_over(score         ? "leave-one-out score"
+                                 : run->linked ? "quantile residual"
+                                               : "residual / noise sd",
                                  run->fit.rows, residual);
     scale.upper = fmax(3, fmax(scale.upper, -scale.lower));
     scale.lower = -scale.upper;

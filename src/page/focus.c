@@ -1,7 +1,6 @@
 #include "page/focus.h"
 
 #include <math.h>
-#include <string.h>
 
 /* Of the sites' extent, so that none lies on the picture's edge. */
 static const double KEPT = 0.03;
@@ -43,20 +42,65 @@ static hb_frame cropped_field(const hb_focus *run, const hb_axis *shown)
     return part;
 }
 
-/* The coordinates, and the columns centred_NAME as NAME. Empty unless it has all four. */
-static hb_frame centred_field(const hb_frame *field, size_t dimension)
+static void *own(hb_focus *run, void *memory)
 {
-    static const char *const names[] = {"centred_mean", "centred_sd", "centred_lower",
-                                        "centred_upper"};
-    hb_frame centred = {.rows = field->rows};
-    for (size_t s = 0; s < G_N_ELEMENTS(names); s++)
-        if (!hb_column_after(field, "upper", names[s]))
-            return centred;
-    hb_frame_gather(&centred, field, 0, dimension, 0, NULL);
-    for (size_t s = 0; s < G_N_ELEMENTS(names); s++)
-        hb_frame_add(&centred, names[s] + strlen("centred_"),
-                     g_memdup2(hb_frame_find(field, names[s]), field->rows * sizeof(double)));
-    return centred;
+    g_ptr_array_add(run->owned, memory);
+    return memory;
+}
+
+static void replace(hb_focus *run, hb_frame *frame, const char *name, const double *values)
+{
+    const double *old = hb_frame_find(frame, name);
+    frame->columns = own(run, g_memdup2(frame->columns, frame->count * sizeof *frame->columns));
+    for (size_t j = 0; old && values && j < frame->count; j++)
+        if (frame->columns[j].values == old)
+            frame->columns[j].values = (double *)values;
+}
+
+/* Shows the columns PREFIXmean and so on as mean and so on, if there are any. */
+static bool show(hb_focus *run, hb_frame *frame, const char *prefix)
+{
+    static const char *const names[] = {"mean", "sd", "lower", "upper", "truth"};
+    for (size_t s = 0; s < G_N_ELEMENTS(names); s++) {
+        g_autofree char *name = g_strconcat(prefix, names[s], NULL);
+        const double *values = hb_column_after(frame, "upper", name);
+        if (!values)
+            return s > 0;
+        replace(run, frame, names[s], values);
+    }
+    return true;
+}
+
+/* Divides the data and the fit by a column of the data's, if they have it. */
+static bool divide(hb_focus *run, const char *name)
+{
+    const double *by = hb_column_after(&run->data, "value", name);
+    hb_frame *frames[] = {&run->data, &run->fit};
+    for (size_t k = 0; by && k < G_N_ELEMENTS(frames); k++) {
+        const char *column = k ? "fitted" : "value";
+        const double *values = hb_frame_find(frames[k], column);
+        double *rates = own(run, g_new(double, run->data.rows));
+        for (size_t i = 0; values && i < MIN(run->data.rows, frames[k]->rows); i++)
+            rates[i] = values[i] / by[i];
+        replace(run, frames[k], column, rates);
+    }
+    return by;
+}
+
+static void choose_scale(hb_focus *run, const hb_result *result)
+{
+    run->centred = show(run, &run->field, "centred_");
+    const bool linked = run->linked =
+        show(run, &run->field, run->centred ? "centred_response_" : "response_");
+    show(run, &run->predictions, "response_");
+    const bool exposed = divide(run, "exposure"), tried = divide(run, "trials");
+    const bool chance = g_str_equal(hb_fact_text(result, "distribution"), "binomial");
+    run->label = !linked ? "field u" : chance ? "probability" : exposed ? "rate" : "expected value";
+    run->subject = !linked   ? "unknown u"
+                   : exposed ? "rate per unit of exposure"
+                   : chance  ? "probability of a success"
+                             : "data's expected value";
+    run->data_label = exposed ? "data / exposure" : tried ? "data / trials" : "data";
 }
 
 hb_focus hb_focus_of(const hb_result *result)
@@ -74,20 +118,19 @@ hb_focus hb_focus_of(const hb_result *result)
                     .picture = hb_json_at(result->facts, "picture") && json_array_size(points) == 2,
                     .depth = (int)MIN(hb_fact_count(result, "picture.depth"), 16),
                     .from_top = hb_fact_flag(result, "picture.from_top") ||
-                                hb_fact_count(result, "picture.depth")};
-    g_auto(hb_frame) centred = centred_field(&run.field, run.dimension);
-    run.centred = centred.count;
-    run.field = run.centred ? centred : run.field;
+                                hb_fact_count(result, "picture.depth"),
+                    .approximate = hb_fact_flag(result, "approximate"),
+                    .has_gross_errors = hb_fact_count(result, "gross_errors.count"),
+                    .owned = g_ptr_array_new_with_free_func(g_free)};
+    choose_scale(&run, result);
     hb_axis shown[G_N_ELEMENTS(run.points)];
     run.cropped = run.data_in_domain && !run.on_sphere;
     for (size_t d = 0; d < run.dimension; d++) {
         run.points[d] = json_integer_value(json_array_get(points, d));
         run.cropped = run.cropped && padded_along(&run, d, &shown[d]);
     }
-    if (!run.cropped) {
-        centred = (hb_frame){0}; /* It is now the focus's. */
+    if (!run.cropped)
         return run;
-    }
     const hb_focus whole = run;
     run.field = cropped_field(&whole, shown);
     for (size_t d = 0, stride = 1; d < whole.dimension; stride *= whole.points[d++])
@@ -121,14 +164,18 @@ hb_map_panel hb_focus_plane(const hb_focus *run, const hb_places *at, double **r
 
 const char *hb_focus_caveat(const hb_focus *run)
 {
-    return run->centred ? " That is the field with each covariate at its mean over the data."
-           : run->omits_covariates
-               ? " That is the field with every covariate and group effect at 0."
-               : "";
+    char *text = g_strconcat(
+        run->centred ? " That is the field with each covariate at its mean over the data."
+        : run->omits_covariates ? " That is the field with every covariate and group effect at 0."
+                                : "",
+        run->approximate ? " It is approximate." : "", NULL);
+    g_ptr_array_add(run->owned, text);
+    return text;
 }
 
 void hb_focus_clear(hb_focus *focus)
 {
-    if (focus->cropped || focus->centred)
+    if (focus->cropped)
         hb_frame_clear(&focus->field);
+    g_ptr_array_unref(focus->owned);
 }

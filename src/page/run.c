@@ -29,8 +29,9 @@ static void tell_field(GString *page, const hb_result *result)
     typical /= area;
     const bool varies = mean.lower < mean.upper;
     hb_label_add_count(page, "Given ", run.data.rows, "observation");
-    add_number(page, varies ? ", the estimated field ranges from " : ", the estimated field is ",
-               mean.lower, 10 * typical);
+    hb_page_add(page, ", the %s%s", run.linked ? "" : "estimated ",
+                run.linked ? run.label : "field");
+    add_number(page, varies ? " ranges from " : " is ", mean.lower, 10 * typical);
     if (varies)
         add_number(page, " to ", mean.upper, 10 * typical);
     add_number(page, ", give or take ", typical, 0);
@@ -89,6 +90,11 @@ static void tell_misses(GString *page, const hb_result *result)
 /* Says how the draws fare, and returns whether they can be relied on. */
 static bool describe_draws(GString *text, const hb_result *result)
 {
+    if (hb_fact_flag(result, "approximate")) {
+        g_string_append(text, "The draws come from a normal law that stands in for the posterior; "
+                              "leave sampler.method out for exact ones.");
+        return false;
+    }
     if (hb_parameter_count(result) == 0) {
         g_string_append(text, "Every hyperparameter is fixed, so none had to be sampled.");
         return true;
@@ -148,10 +154,11 @@ static const char *verdict_on(const hb_result *result, bool drawn_well, GString 
                                (const char *)failed->pdata[i]);
     g_string_append_c(reason, '.');
     *sound = failed->len == 0 && drawn_well && result->warnings->len == 0;
-    return failed->len                ? "Doubt this answer."
-           : !*sound                  ? "Treat this answer with care."
-           : json_object_size(checks) ? "The model fits the data."
-                                      : "The fit was not checked.";
+    return failed->len                           ? "Doubt this answer."
+           : hb_fact_flag(result, "approximate") ? "This answer is approximate."
+           : !*sound                             ? "Treat this answer with care."
+           : json_object_size(checks)            ? "The model fits the data."
+                                                 : "The fit was not checked.";
 }
 
 static void add_headline(GString *text, const hb_result *result)
@@ -206,6 +213,13 @@ static void add_figures(const hb_result *result, hb_figures *figures)
 
 static void add_scores(GString *text, hb_medium medium, const hb_result *result)
 {
+    const char *distribution = hb_fact_text(result, "distribution"),
+               *link = hb_fact_text(result, "link");
+    const bool linked = *link && !g_str_equal(link, "identity");
+    if (linked)
+        hb_show_fact(text, medium, 0, "data", "%s, with the %s link", distribution, link);
+    else if (*distribution && !g_str_equal(distribution, "normal"))
+        hb_show_fact(text, medium, 0, "data", "%s", distribution);
     const char *prior = hb_fact_text(result, "default_prior");
     const size_t rivals = json_object_size(hb_json_at(result->facts, "priors_compared"));
     if (*prior && rivals > 1)

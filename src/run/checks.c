@@ -7,6 +7,7 @@
 
 #include "model/predictor.h"
 #include "run/findings.h"
+#include "summary/gross.h"
 #include "summary/residuals.h"
 
 enum { LEAST_FREEDOM = 10, MOST_NAMED = 5, MOST_LISTED = 100 };
@@ -14,12 +15,13 @@ enum { LEAST_FREEDOM = 10, MOST_NAMED = 5, MOST_LISTED = 100 };
 typedef struct {
     const hb_job *job;
     size_t count, freedom;
-    /* The job's scores, if `held_out`. Else the misses of the fit in sds of a normal noise, whose
+    /* The job's scores, if `held_out`. Else the residuals of the fit, whose
      * variance is only 1 - leverage. */
     const double *z;
-    bool held_out, normal, noise_known;
-    bool even;       /* Whether all have about the same leverage, as on a whole grid. */
-    double leverage; /* Its mean, the share of the data that the fit uses up; 0 unless normal. */
+    bool held_out, noise_known;
+    bool normal; /* Whether the noise is, or is Student's: added to the mean, and of any size. */
+    bool even;   /* Whether all have about the same leverage, as on a whole grid. */
+    double leverage;     /* Its mean, the share of the data that the fit uses up. */
     const size_t *order; /* Neighbours follow each other. */
     double crowding;     /* Distinct sites for each unknown that they reach through a grid, or 0. */
     size_t reached;      /* Those unknowns. */
@@ -35,6 +37,15 @@ typedef struct {
 static bool is_crowded(const misfit *m)
 {
     return m->crowding >= 2;
+}
+
+static const char *wider_law(const misfit *m)
+{
+    const hb_distribution *distribution = m->job->setup.model->likelihood.distribution;
+    return distribution == &hb_poisson ? "take noise.distribution = \"negative_binomial\""
+           : distribution == &hb_binomial
+               ? "name a column of row labels in data.groups, which adds spread"
+               : "take another noise.distribution, or add a covariate that the model lacks";
 }
 
 static void check_noise(const misfit *m, finding *f)
@@ -55,7 +66,7 @@ static void check_noise(const misfit *m, finding *f)
 /* The leverages add up to the number of unknowns that the data determine. */
 static void check_grid(const misfit *m, finding *f)
 {
-    if (!m->normal || !is_crowded(m) || (m->noise_known && !m->held_out))
+    if (!is_crowded(m) || (m->noise_known && !m->held_out))
         return;
     f->value = fmin(m->leverage * m->count / m->reached, 1);
     f->limit = 0.75;
@@ -92,6 +103,8 @@ static double largest(const misfit *m)
  * counts only from 7 sd, or if it has a hundredth of the squares. */
 static void check_outliers(const misfit *m, finding *f)
 {
+    if (m->job->misses) /* Student's noise expects them. */
+        return;
     const double t = fmax(gsl_cdf_tdist_Qinv(0.005 / m->count, m->freedom - 1.0), 4.5);
     const double rare = m->noise_known ? t : t * sqrt(m->freedom / (m->freedom - 1 + t * t));
     const double spread = hb_residual_spread(m->count, m->z),
@@ -106,8 +119,10 @@ static void check_outliers(const misfit *m, finding *f)
                     m->leverage > 0.9 ? "the field is rougher there than the prior allows"
                     : one             ? "it is a gross error"
                                       : "they are gross errors, or the noise has heavy tails");
-    g_string_assign(f->hint, "correct or remove a value that is wrong, and give a poor one a "
-                             "larger data.error; take the logarithm of skewed values");
+    g_string_printf(
+        f->hint, "correct or remove a value that is wrong; or %s",
+        m->normal ? "take noise.distribution = \"student\", or \"lognormal\" for skewed values"
+                  : wider_law(m));
 }
 
 /* The residuals' covariance is I - H, for the hat matrix H. Where the field is measured directly,
@@ -144,9 +159,20 @@ static double least_coverage(double mass, double independent)
 
 static void blame_scales(const misfit *m, const char *size, finding *f)
 {
-    if (!m->normal) {
+    if (!m->normal && m->leverage > 0.9) {
+        g_string_append_printf(f->cause, ": most likely the detail that the prior allows is too %s",
+                               size);
+        g_string_assign(f->hint, "another prior.kernel, with its length learned");
+        return;
+    }
+    if (!m->normal &&
+        !(m->noise_known && m->job->setup.model->likelihood.distribution->dispersed)) {
         g_string_append_printf(f->cause, ": most likely the distribution's spread is too %s", size);
-        g_string_assign(f->hint, "another noise.distribution, or a covariate that the model lacks");
+        g_string_assign(
+            f->hint,
+            g_str_equal(size, "small")
+                ? wider_law(m)
+                : "check data.exposure and data.trials, or take another noise.distribution");
         return;
     }
     g_string_append_printf(f->cause, ": most likely the %s is too %s",
@@ -192,8 +218,9 @@ static void check_calibration(const misfit *m, finding *f)
     }
     g_string_append(f->cause, ": most likely some data are much noisier than others, or the field "
                               "much rougher in places");
-    g_string_assign(f->hint, "tell instruments apart by noise.by or data.error; take the "
-                             "logarithm of skewed values");
+    g_string_assign(f->hint, m->normal ? "tell instruments apart by noise.by or data.error; take "
+                                         "the logarithm of skewed values"
+                                       : wider_law(m));
 }
 
 static void check_validation(const misfit *m, finding *f)
@@ -245,6 +272,27 @@ static void name_rows(const hb_setup *setup, const finding *f, json_t *record)
                            file);
 }
 
+static void name_gross_errors(const hb_job *job)
+{
+    const size_t count = job->setup.model->data.count;
+    g_autofree double *misses = hb_robust_misses(count, job->misses);
+    const misfit m = {.count = count, .z = misses};
+    g_autoptr(GString) note = g_string_new(NULL);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(size_t));
+    finding f = {.cause = note, .rows = rows};
+    blame_beyond(&m, HB_GROSS_SDS, &f);
+    if (rows->len == 0)
+        return;
+    g_string_printf(note,
+                    "%u of the %zu data %s far from the others, by %s%.0f sd, and %s little weight",
+                    rows->len, m.count, rows->len > 1 ? "lie" : "lies",
+                    rows->len > 1 ? "up to " : "", largest(&m), rows->len > 1 ? "have" : "has");
+    name_rows(&job->setup, &f,
+              hb_fact_set(job->result, "gross_errors",
+                          json_pack("{s:I}", "count", (json_int_t)rows->len)));
+    hb_note(job->result->notes, "%s", note->str);
+}
+
 /* Returns whether it passes, or does not apply. */
 static bool run_check(const struct check *check, const misfit *m, bool sound_so_far)
 {
@@ -292,30 +340,42 @@ static size_t count_reached(const hb_setup *setup)
     return reached;
 }
 
+size_t hb_job_freedom(const hb_job *job)
+{
+    return job->setup.model->data.count - job->setup.model->typical->flat_count;
+}
+
+hb_frame hb_data_places(const hb_setup *setup)
+{
+    const hb_sites *data = &setup->model->data;
+    const bool placed = !setup->data_grid && hb_config_has(setup->config, "data.coordinates");
+    return placed ? data->coordinates : (hb_frame){.rows = data->count};
+}
+
 bool hb_check_fit(const hb_job *job)
 {
     const hb_setup *setup = &job->setup;
     const hb_sites *data = &setup->model->data;
-    const size_t count = data->count, freedom = count - setup->model->typical->flat_count;
-    const bool normal = setup->model->likelihood.distribution == &hb_normal;
-    if (freedom < LEAST_FREEDOM || !(normal || job->scores))
+    const size_t count = data->count, freedom = hb_job_freedom(job);
+    const hb_distribution *distribution = setup->model->likelihood.distribution;
+    if (freedom < LEAST_FREEDOM)
         return true;
+    if (job->misses)
+        name_gross_errors(job);
     const double *residuals = hb_result_column(job->result, "fit", "residual"), *z = job->scores;
     const double kept =
-        !normal ? 1
-                : cblas_dnrm2(count, residuals, 1) / (z ? cblas_dnrm2(count, z, 1) : sqrt(count));
+        cblas_dnrm2(count, residuals, 1) / (z ? cblas_dnrm2(count, z, 1) : sqrt(count));
 
     size_t distinct;
-    const hb_frame listed = {.rows = count};
-    const bool placed = !setup->data_grid && hb_config_has(setup->config, "data.coordinates");
-    g_autofree size_t *order = hb_order_by_place(placed ? &data->coordinates : &listed, &distinct);
+    const hb_frame places = hb_data_places(setup);
+    g_autofree size_t *order = hb_order_by_place(&places, &distinct);
     const size_t reached = count_reached(setup);
     const misfit m = {.job = job,
                       .count = count,
                       .freedom = freedom,
                       .z = z ? z : residuals,
                       .held_out = z,
-                      .normal = normal,
+                      .normal = distribution->scale == &hb_link_identity,
                       .even = data->on_nodes && !data->errors && !data->noise_levels &&
                               job->solver->moments && setup->model->map.type != &hb_map_matrix,
                       .noise_known = hb_precision_prior_known(&setup->model->typical->sigma),

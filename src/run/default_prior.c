@@ -35,6 +35,7 @@ typedef struct {
     const char *backend; /* One for all, so that evidences compare; likewise the share. */
     double share, seconds, slowest_step;
     hb_materns ordered; /* Under whose lengths Vecchia's neighbours were found. */
+    double sigma; /* At which it is held, where a stand-in's weights are true of no other; or 0. */
     size_t most_learned;
     json_t *scores;
     hb_error *err;
@@ -62,6 +63,10 @@ static hb_status adopt(climb *c, hb_materns *family, double *step)
     hb_job *job = c->job;
     *step = INFINITY;
     HB_TRY(set_prior(c, family));
+    hb_model *model = job->setup.model;
+    if (c->sigma > 0)
+        model->typical->sigma = model->precisions[HB_SIGMA] =
+            (hb_precision_prior){"sigma", {HB_KNOWN, c->sigma, 0}, .power = 1};
     hb_choice choice = quickest_solver(c, c->backend);
     const hb_choice approximate = quickest_solver(c, "vecchia");
     if (!c->backend && approximate.type && !(choice.type && choice.estimate.seconds < 0.002))
@@ -364,6 +369,8 @@ static hb_status fit_stand_in(climb *c)
     hb_job_use_solver(c->job, choice.type);
     g_auto(hb_fit) fit = {0};
     const hb_status status = hb_fit_stand_in(&c->job->models, NULL, NULL, &fit, c->err);
+    const hb_model *model = c->job->setup.model;
+    c->sigma = model->stand_in.shares && !model->noise_levels ? model->stand_in.sigma : 0;
     return status == HB_BAD_INPUT ? HB_OK : status;
 }
 

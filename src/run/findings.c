@@ -35,6 +35,13 @@ void hb_find_description(hb_job *job)
                 json_real(hb_config_real(setup->config, "output.credibility")));
     hb_fact_set(result, "data_in_domain", json_boolean(hb_data_in_domain(setup->config)));
     hb_fact_set(result, "omits_covariates", json_boolean(hb_fact_flag(result, "omits_covariates")));
+    hb_fact_set(result, "distribution", json_string(setup->model->likelihood.distribution->name));
+    hb_fact_set(result, "link", json_string(setup->model->likelihood.link->name));
+    if (job->sampler == &hb_sampler_approximate) {
+        hb_fact_set(result, "approximate", json_true());
+        hb_note(result->notes,
+                "every estimate is approximate, as it comes from the Gaussian stand-in alone");
+    }
     hb_fact_set(result, "on_sphere", json_boolean(hb_wants_sphere(setup->config)));
     const hb_grid *grid = setup->model->typical->grid;
     size_t points[HB_MAX_DIMENSION] = {setup->unknowns};
@@ -328,66 +335,6 @@ static void find_coefficients(hb_job *job, const hb_field_summary *summary, size
     }
 }
 
-/* The mean of the noiseless data: from their own view, or else from the field's. */
-static double *fitted_values(const hb_problem *problem, const double *means, size_t targets)
-{
-    const size_t rows = problem->data.map->rows, size = problem->views[0].map->rows,
-                 p = problem->flat_count;
-    const double *beta = means + targets - p;
-    if (hb_problem_views_data(problem))
-        return g_memdup2(beta - rows, rows * sizeof *beta);
-    g_autofree double *w = g_memdup2(means, size * sizeof *w);
-    cblas_daxpy(size, -1, problem->views[0].offset, 1, w, 1);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, size, p, -1, problem->views[0].flat, size, beta, 1, 1,
-                w, 1);
-    double *fitted = g_new(double, rows);
-    hb_view_evaluate(&problem->data, w, p, beta, fitted);
-    return fitted;
-}
-
-/* Residuals are whitened, and levels withheld, at the precisions' geometric means and the learned
- * parameters' medians. */
-static hb_status find_fit(hb_job *job, const hb_posterior *posterior, const double *means,
-                          size_t targets, hb_error *err)
-{
-    hb_result *result = job->result;
-    const hb_problem *problem = job->setup.model->typical;
-    const size_t rows = job->setup.model->data.count, learned = job->setup.model->learned_count,
-                 total = job->sampling.chains * job->sampling.draws;
-    double ratios[HB_MAX_THETA] = {1, 1}, *medians = ratios + HB_PRECISIONS,
-           precisions[HB_PRECISIONS];
-    for (size_t d = 0; d < learned; d++) {
-        g_autofree double *draws =
-            g_memdup2(posterior->draws[HB_PRECISIONS + d], total * sizeof *draws);
-        medians[d] = hb_learned_is_relative(&job->setup.model->learned[d])
-                         ? gsl_stats_median(draws, 1, total)
-                         : hb_parameter_at(result, hb_parameter_count(result) - learned + d).q50;
-    }
-    g_autoptr(hb_problem) typical = NULL;
-    if (learned)
-        HB_TRY(hb_model_at_ratios(job->setup.model, medians, false, &typical, err));
-    for (int which = 0; which < HB_PRECISIONS; which++) {
-        double sum = 0;
-        for (size_t i = 0; i < total; i++)
-            sum += posterior->draws[which][i];
-        precisions[which] = exp(sum / total);
-    }
-    const hb_noise *noise = (typical ? typical : problem)->noise;
-
-    double *fitted = fitted_values(problem, means, targets), *residuals = g_new(double, rows);
-    g_autofree double *misfit = g_new(double, rows);
-    for (size_t i = 0; i < rows; i++)
-        misfit[i] = job->setup.model->data.values[i] - fitted[i];
-    hb_operator_apply(noise->whiten, false, 1, misfit, residuals);
-    cblas_dscal(rows, sqrt(precisions[HB_SIGMA]), residuals, 1);
-    hb_frame *fit = hb_result_add(result, "fit", (hb_frame){.rows = rows});
-    hb_frame_add(fit, "fitted", fitted);
-    hb_frame_add(fit, "residual", residuals);
-    if (job->scores)
-        hb_frame_add(fit, "score", g_memdup2(job->scores, rows * sizeof *job->scores));
-    return hb_validate(job, ratios, precisions, noise, err);
-}
-
 void hb_compare(hb_result *result, const char *key, const hb_field_summary *summary,
                 const double *truth, size_t count, const double *latitudes)
 {
@@ -407,6 +354,33 @@ void hb_compare(hb_result *result, const char *key, const hb_field_summary *summ
     hb_fact_set(result, coverage, hb_json_optional(covered / total));
 }
 
+/* Where u is known to no better than a factor of many, the mean of e^u is its rarest draws'. */
+static void note_long_tails(hb_result *result, const hb_frame *field)
+{
+    const char *prefix = hb_frame_find(field, "centred_response_mean") ? "centred_" : "";
+    g_autofree char *of_mean = g_strconcat(prefix, "response_mean", NULL),
+                    *of_upper = g_strconcat(prefix, "response_upper", NULL);
+    const double *mean = hb_frame_find(field, of_mean), *upper = hb_frame_find(field, of_upper);
+    size_t count = 0;
+    for (size_t i = 0; i < field->rows; i++)
+        count += mean[i] > upper[i];
+    if (count)
+        hb_note(result->notes,
+                "at %zu of the %zu nodes %s is above its own band, as a long tail rules it; go by "
+                "the band there, or by exp(%smean)",
+                count, field->rows, of_mean, prefix);
+}
+
+static void add_data(hb_result *result, hb_sites *data)
+{
+    hb_frame *frame = hb_result_add(result, "data", take_frame(&data->coordinates));
+    const char *names[] = {"value", "exposure", "trials", "censored"};
+    double **columns[] = {&data->values, &data->exposures, &data->trials, &data->censoring};
+    for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
+        if (*columns[k])
+            hb_frame_add(frame, names[k], g_steal_pointer(columns[k]));
+}
+
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
                          hb_error *err)
 {
@@ -414,7 +388,8 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     hb_setup *setup = &job->setup;
     const size_t targets =
         hb_problem_targets(setup->model->typical) + setup->model->typical->flat_count;
-    HB_TRY(find_fit(job, posterior, summary->columns[HB_MEAN], targets, err));
+    HB_TRY(hb_find_fit(job, posterior, summary->columns[HB_MEAN], err));
+    hb_note_what_is_missing(job);
     hb_find_warnings(job, posterior, hb_check_fit(job));
     find_group_effects(job, summary, find_predictions(job, summary));
     find_coefficients(job, summary, targets);
@@ -426,15 +401,24 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     const hb_field_summary all = *summary;
     for (int s = 0; s < HB_STATISTICS; s++) /* The field's rows come first. */
         hb_frame_add(field, hb_statistic_names[s], g_steal_pointer(&summary->columns[s]));
-    if (setup->truth)
+    const double *truth = setup->truth;
+    if (truth)
         hb_frame_add(field, "truth", g_steal_pointer(&setup->truth));
     add_responses(job, field, "response_", &all, 0);
+    const hb_link *link = setup->model->likelihood.link;
+    if (truth && link != &hb_link_identity) {
+        double *response = g_new(double, field->rows);
+        for (size_t i = 0; i < field->rows; i++)
+            response[i] = link->inverse(truth[i]);
+        hb_frame_add(field, "response_truth", response);
+    }
     if (setup->model->wants_centred) {
         add_statistics(field, "centred_", &all, field->rows);
         add_responses(job, field, "centred_response_", &all, field->rows);
     }
-    hb_frame *data = hb_result_add(result, "data", take_frame(&setup->model->data.coordinates));
-    hb_frame_add(data, "value", g_steal_pointer(&setup->model->data.values));
+    if (link == &hb_link_log)
+        note_long_tails(result, field);
+    add_data(result, &setup->model->data);
     return HB_OK;
 }
 
@@ -448,7 +432,6 @@ hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const h
     hb_fact_set(result, "field.ess", hb_json_optional(ess));
     if (posterior->solves > 0)
         hb_fact_set(result, "solves", json_integer((json_int_t)posterior->solves));
-    hb_note_what_is_missing(job);
     add_field_draws(job);
     for (size_t j = 0; j < job->field_draws; j++)
         cblas_dcopy(job->setup.unknowns, tally->kept + j * job->setup.unknowns, 1,

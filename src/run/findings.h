@@ -2,7 +2,7 @@
 #pragma once
 
 #include "result/parameter.h"
-#include "run/job.h"
+#include "run/held_out.h"
 #include "summary/field.h"
 
 /* findings.c */
@@ -34,14 +34,18 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
 
 /* validation.c */
 hb_status hb_plan_validation(hb_job *job, hb_error *err); /* Needs the rest of the plan. */
-/* Sets the fact "validation". `ratios` is theta with sigma and delta at 1, and `precisions` those
- * two; the noise is the data's there. */
-hb_status hb_validate(const hb_job *job, const double *ratios, const double *precisions,
-                      const hb_noise *noise, hb_error *err);
+hb_status hb_validate(const hb_job *job, const hb_held_theta *theta, hb_error *err);
+
+/* fit.c: the table "fit" from the summary's means, and what it takes to check it. */
+hb_status hb_find_fit(hb_job *job, const hb_posterior *posterior, const double *means,
+                      hb_error *err);
 
 /* checks.c: sets the fact "checks", warns of those that fail, and returns whether none does. Needs
  * the parameters, the fit and any validation. */
 bool hb_check_fit(const hb_job *job);
+size_t hb_job_freedom(const hb_job *job); /* The data's number, less the coefficients'. */
+/* Borrowed. It has no columns where neighbours are rows that follow each other. */
+hb_frame hb_data_places(const hb_setup *setup);
 
 /* warnings.c: says where the sampling or a hyperprior should be doubted. A model that does not fit
  * strains its hyperpriors, which are then not blamed. Needs the parameters. */

@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "run/colour.h"
+#include "run/default_noise.h"
 #include "run/default_prior.h"
 #include "run/findings.h"
 #include "run/plan.h"
@@ -112,6 +113,7 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->result = hb_result_new(HB_OF_RUN);
     job->ledger.rehearsal = rehearsal;
     job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
+    hb_note_open_noise(job);
     g_auto(hb_sites) designed = {0};
     HB_TRY(hb_setup_begin(&job->setup, err));
     HB_TRY(hb_survey_sites(&job->setup, &designed, err));
@@ -245,7 +247,10 @@ hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
         return status;
     hb_config *config = job->setup.config;
     const hb_colours colours = job->setup.colours;
+    const bool suspects = status == HB_OK && hb_suspects_gross_errors(job);
     hb_setup_clear(&job->setup);
+    if (suspects)
+        return hb_resist_gross_errors(job, err);
     return status == HB_OK && colours.count
                ? hb_add_other_channels(job, config, &colours, progress, err)
                : status;
@@ -258,6 +263,8 @@ void hb_job_free(hb_job *job)
     hb_solver_free(job->lender);
     hb_ordering_release(job->ordering);
     g_free(job->scores);
+    g_free(job->misses);
+    hb_config_free(job->open_config);
     g_free(job->validation.level_of);
     if (!job->borrows)
         hb_setup_clear(&job->setup);

@@ -184,9 +184,13 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
             hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
         hb_compare(result, "leave_one_out", &predicted, problem->values, count, NULL);
         job->scores = g_new(double, count);
-        for (size_t i = 0; i < count; i++)
-            job->scores[i] =
-                (problem->values[i] - predicted.columns[HB_MEAN][i]) / predicted.columns[HB_SD][i];
+        double elpd = 0;
+        for (size_t i = 0; i < count; i++) {
+            const double sd = predicted.columns[HB_SD][i];
+            job->scores[i] = (problem->values[i] - predicted.columns[HB_MEAN][i]) / sd;
+            elpd -= pow(job->scores[i], 2) / 2 + log(sd * sqrt(2 * G_PI));
+        }
+        hb_fact_set(result, "leave_one_out.elpd", hb_json_real(elpd));
     }
     *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);
     *unresolved = g.at.unresolved;
@@ -211,6 +215,5 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
                          &unresolved, err));
     }
     HB_TRY(hb_check_resolution(job, unresolved, err));
-    hb_note_what_is_missing(job);
     return hb_find_frames(job, posterior, &summary, err);
 }

@@ -211,11 +211,27 @@ const char *hb_held_out_obstacle(const hb_job *job)
                : NULL;
 }
 
+static void note_what_a_stand_in_lacks(const hb_job *job)
+{
+    const char *obstacle = hb_model_is_nonlinear(job->setup.model) ? "the model is not linear"
+                                                                   : hb_held_out_obstacle(job);
+    if (!job->scores)
+        hb_note(job->result->notes, "there is no leave-one-out, as %s",
+                obstacle ? obstacle : "no back end finds it both quickly and free of rounding");
+    if (isnan(hb_fact(job->result, "log_evidence")))
+        hb_note(job->result->notes, "there is no log evidence, as %s%s",
+                job->sampler == &hb_sampler_approximate ? "the stand-in's is not the model's"
+                                                        : "the draws fix it too loosely",
+                job->scores ? "; compare models by leave_one_out.elpd" : "");
+}
+
 void hb_note_what_is_missing(const hb_job *job)
 {
     const hb_result *result = job->result;
-    if (job->sampler->latent)
+    if (job->sampler->latent) {
+        note_what_a_stand_in_lacks(job);
         return;
+    }
     if (!job->sampler->step && isnan(hb_fact(result, "log_evidence")))
         hb_note(result->notes, "there is no log evidence, as the draws fix it too loosely");
     if (!job->solver->moments && job->solver->prior == HB_GAUSSIAN)

@@ -12,6 +12,7 @@
 #include "latent/targets.h"
 #include "sampler/chains.h"
 #include "sampler/dispersal.h"
+#include "sampler/evidence.h"
 #include "sampler/hamiltonian.h"
 #include "sampler/proposal.h"
 #include "sampler/stand_in.h"
@@ -330,7 +331,7 @@ static hb_status iterate(void *self, size_t index, G_GNUC_UNUSED int thread, siz
     chain *c = &r->chains[index];
     state *s = c->state;
     const bool tuning = iteration < r->sampling->burn_in;
-    if (c->weights || c->forward.model)
+    if (c->weights || c->forward.model || r->fit.models->model->data.censoring)
         HB_TRY(move_centred(r, c, err));
     /* Long paths pay for more moves of theta. */
     const double steps = s->hamiltonian.half_period / (2 * s->hamiltonian.step_size + 1e-9);
@@ -457,6 +458,8 @@ static hb_status sample(bool exact, const hb_models *models, const hb_sampling *
     }
     if (status == HB_OK)
         conclude(&r, posterior);
+    if (status == HB_OK && exact)
+        status = hb_fit_evidence(&r.fit, r.proposal, sampling, posterior, err);
     for (chain *c = chains; c < chains + 2 * sampling->chains; c++) {
         hb_targets_free(c->targets);
         hb_transport_free(c->transport);

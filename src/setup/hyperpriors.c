@@ -158,6 +158,21 @@ static double spread_of_data(const hb_setup *setup)
     return s;
 }
 
+/* Counts on a link's scale vary too little to show how far their means may. So do limits: cutting
+ * off a share c of a normal law leaves about (1 - c)^(3/4) of its sd. */
+static double spread_of_stand_in(const hb_setup *setup)
+{
+    const hb_model *model = setup->model;
+    const hb_sites *data = &model->data;
+    const double cut =
+        data->censoring ? cblas_dasum(data->count, data->censoring, 1) / (data->count + 1) : 0;
+    const double s = spread_of_data(setup) / pow(1 - cut, 0.75);
+    return model->likelihood.link != &hb_link_identity &&
+                   (model->likelihood.distribution->whole || cut > 0.5)
+               ? fmax(s, 1)
+               : s;
+}
+
 /* tr K C0 K^T, groups aside. A rehearsal may take each datum's variance to be 1. */
 static hb_status signal_trace(const hb_setup *setup, double *trace, hb_error *err)
 {
@@ -223,11 +238,8 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
                              ? &model->learned[model->field.entry - HB_PRECISIONS].law
                              : &model->precisions[HB_DELTA].law;
     hb_stand_in *stand_in = &model->stand_in;
-    /* Counts on a link's scale vary too little to show how far their means may. */
     if (stand_in->values && stand_in->spread == 0)
-        stand_in->spread =
-            fmax(spread_of_data(setup), model->likelihood.distribution->whole &&
-                                            model->likelihood.link != &hb_link_identity);
+        stand_in->spread = spread_of_stand_in(setup);
     const double rows = problem->data.map->rows,
                  s = stand_in->values ? stand_in->spread : spread_of_data(setup);
     const hb_place data = hb_config_place(
@@ -237,7 +249,8 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
         hb_reject(err, data,
                   "the data do not vary once their mean or trend is taken off, so they cannot set "
                   "the size of the noise or the field");
-        return hb_hint(err, "check data.value; or give noise.sd and prior.tau as numbers");
+        return hb_hint(err, "check data.value; give noise.sd and prior.tau as numbers; or, for "
+                            "counts or yes and no, name their noise.distribution");
     }
     if (s != 0 && !(s > 1e-100 && s < 1e100)) {
         hb_reject(err, data, "the data are of size %.3g, too far from 1 to square safely", s);

@@ -261,8 +261,7 @@ static hb_status check_reach(const hb_setup *setup, hb_error *err)
     const hb_link *link = setup->model->likelihood.link;
     size_t beyond = 0, first = 0;
     for (size_t i = 0; i < data->count; i++) {
-        const double mean = data->values[i] / (data->exposures ? data->exposures[i] : 1) /
-                            (data->trials ? data->trials[i] : 1);
+        const double mean = data->values[i] / hb_sites_multiplier(data, i);
         if (isnan(link->of(mean)) && !(data->censoring && data->censoring[i] * mean < 0) &&
             beyond++ == 0)
             first = i;
@@ -275,6 +274,44 @@ static hb_status check_reach(const hb_setup *setup, hb_error *err)
               data->values[first], link->name, beyond, data->count);
     return hb_hint(
         err, "change noise.link; or rescale the data, as data.exposure = 100 does for percentages");
+}
+
+/* The side on which datum i leaves its mean free, as a count of 0 does below; else 0. */
+static double open_side(const hb_model *model, size_t i)
+{
+    const hb_sites *data = &model->data;
+    const hb_distribution *distribution = model->likelihood.distribution;
+    if (data->censoring && data->censoring[i])
+        return data->censoring[i];
+    return distribution->whole && data->values[i] == 0
+               ? -1
+               : distribution == &hb_binomial &&
+                     data->values[i] == (data->trials ? data->trials[i] : 1);
+}
+
+static hb_status check_sides(const hb_setup *setup, hb_error *err)
+{
+    const hb_model *model = setup->model;
+    const double side = open_side(model, 0);
+    for (size_t i = 0; i < model->data.count; i++)
+        if (side == 0 || open_side(model, i) != side)
+            return HB_OK;
+    if (!model->likelihood.distribution->whole &&
+        !hb_first_given(setup->config, (const char *[]){"noise.sd", "noise.sigma", NULL})) {
+        hb_reject(err, hb_file_of(setup->config, "data.file"),
+                  "every value is %s a limit, so nothing shows how large the field or the noise is",
+                  side < 0 ? "below" : "above");
+        return hb_hint(
+            err, "add measured values; or give noise.sd and prior.tau, for a bound on the field");
+    }
+    hb_result_warn(setup->result,
+                   "go by the band's other end; or say what you know in prior.mean and prior.tau",
+                   "every datum is %s, so the priors alone say how %s their mean may be",
+                   model->data.censoring ? "a limit on one side"
+                   : side < 0            ? "0"
+                                         : "all successes",
+                   side < 0 ? "low" : "high");
+    return HB_OK;
 }
 
 hb_status hb_setup_observations(hb_setup *setup, hb_error *err)
@@ -296,5 +333,6 @@ hb_status hb_setup_observations(hb_setup *setup, hb_error *err)
         return HB_OK;
     settle_limits(setup);
     HB_TRY(check_values(setup, err));
+    HB_TRY(check_sides(setup, err));
     return check_reach(setup, err);
 }

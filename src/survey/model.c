@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "model/predictor.h"
+#include "model/stand_in.h"
 #include "setup/build.h"
+#include "setup/choices.h"
 #include "setup/hyperpriors.h"
 #include "setup/likelihood.h"
 #include "setup/observations.h"
@@ -51,6 +53,15 @@ static void note_stand_ins(const hb_survey *survey)
                 : "");
     if (hb_survey_by_neighbours(survey))
         hb_note(notes, "the design and its scores take in the data by Vecchia's approximation");
+    const hb_model *model = survey->setup.model;
+    if (survey->measured && !hb_likelihood_is_gaussian(&model->likelihood, &model->data))
+        hb_note(notes,
+                "the design and its scores are approximate, and on the link's scale: each %s datum "
+                "has its weight in the Gaussian stand-in, and a new one has their usual weight",
+                model->likelihood.distribution->name);
+    if (!survey->measured && hb_chosen_distribution(survey->config) != &hb_normal)
+        hb_note(notes, "without data to weigh them by, the design takes measurements to be normal "
+                       "on the link's scale, and all alike");
     if (survey->setup.model->data.covariates.count >
         (hb_survey_has_candidates(survey) ? survey->terms.covariates.count : 0))
         hb_note(notes, "new measurements are taken at the data's mean covariates, unless they are "
@@ -90,7 +101,7 @@ hb_status hb_survey_pose_at_medians(hb_survey *survey, hb_error *err)
 bool hb_survey_must_infer(const hb_survey *survey)
 {
     const hb_model *model = survey->setup.model;
-    return survey->measured && (model->learned_count || hb_model_is_nonlinear(model) ||
+    return survey->measured && (model->learned_count || !hb_model_is_gaussian(model) ||
                                 !hb_precision_prior_known(&model->precisions[HB_SIGMA]) ||
                                 !hb_precision_prior_known(&model->precisions[HB_DELTA]));
 }
@@ -178,7 +189,7 @@ hb_status hb_survey_assume(hb_survey *survey, const hb_result *inferred, hb_erro
         return default_noise_scale(survey, err);
     theta[HB_SIGMA] = 1 / survey->noise_scale;
     theta[HB_DELTA] = 1 / survey->prior_scale;
-    return inferred && (model->learned_count || hb_model_is_nonlinear(model))
+    return inferred && (model->learned_count || !hb_model_is_gaussian(model))
                ? hb_survey_pose(survey, err)
                : HB_OK;
 }

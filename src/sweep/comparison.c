@@ -22,7 +22,9 @@ static size_t swept(const hb_sweep *sweep, const char *prefix)
 static bool are_rivals(const hb_sweep *sweep)
 {
     const size_t covariates = swept(sweep, "data.covariates");
-    return swept(sweep, "prior") + swept(sweep, "parameters") + covariates > 0 &&
+    return swept(sweep, "prior") + swept(sweep, "parameters") + swept(sweep, "noise.distribution") +
+                   covariates >
+               0 &&
            swept(sweep, "data") == covariates;
 }
 
@@ -31,7 +33,8 @@ static bool share_flat_priors(const hb_result *a, const hb_result *b)
 {
     json_t *ours = hb_json_at(a->facts, "coefficients"),
            *theirs = hb_json_at(b->facts, "coefficients");
-    bool same = json_object_size(ours) == json_object_size(theirs);
+    bool same = json_object_size(ours) == json_object_size(theirs) &&
+                g_str_equal(hb_fact_text(a, "link"), hb_fact_text(b, "link"));
     for (void *member = json_object_iter(ours); member;
          member = json_object_iter_next(ours, member))
         same &= json_object_get(theirs, json_object_iter_key(member)) != NULL;
@@ -93,7 +96,9 @@ char **hb_sweep_comparisons(const hb_sweep_results *results)
         add_comparison(sentences, results, "log evidence", "log_evidence", -1);
     else
         g_strv_builder_add(sentences, "Log evidences do not rank these cases, as their trends, "
-                                      "covariates or flat directions may differ.");
+                                      "covariates, links or flat directions may differ.");
+    if (swept(sweep, "noise.distribution"))
+        add_comparison(sentences, results, "leave-one-out log density", "leave_one_out.elpd", -1);
     add_comparison(sentences, results, "leave-one-out RMSE", "leave_one_out.rmse", 1);
     add_comparison(sentences, results, "the predictions' RMSE", "predictions.rmse", 1);
     return g_strv_builder_end(sentences);

@@ -6,6 +6,7 @@
 enum { SITES = 120, LEVELS = 4, PLANTED = 40 };
 
 #define KERNEL "prior = { kernel = { type = \"matern\"; length = 0.3; }; mean = \"constant\"; };"
+#define NORMAL "noise = { distribution = \"normal\"; };"
 #define GRID(points) "domain = { points = " #points "; lower = 0; upper = 1; };"
 #define WALK(points)                                                                    \
     "domain = { points = " #points "; lower = 0; upper = 1; boundary = \"neumann\"; };" \
@@ -61,11 +62,11 @@ static const struct {
     const char *settings, *check, *cause, *hint;
 } FAULTS[] = {
     {{.noise = 0.1, .outlier = 0.8},
-     GRID(8) KERNEL,
+     GRID(8) KERNEL NORMAL,
      "outliers",
      "see line 44 of survey.csv",
      "remove"},
-    {{.noise = 0.1, .outlier = 500}, GRID(8) KERNEL, "outliers", "see line 44 of", "remove"},
+    {{.noise = 0.1, .outlier = 500}, GRID(8) KERNEL NORMAL, "outliers", "see line 44 of", "remove"},
     {{.noise = 0.1},
      GRID(8) KERNEL "noise = { sd = 0.057; };",
      "coverage",
@@ -77,7 +78,7 @@ static const struct {
      "stated noise is too large",
      "noise.sd"},
     {{.noise = 0.1, .quiet = 0.99},
-     GRID(8) KERNEL,
+     GRID(8) KERNEL NORMAL,
      "calibration",
      "noisier than others",
      "noise.by"},
@@ -165,8 +166,8 @@ END_TEST
 
 START_TEST(a_gross_error_is_not_also_blamed_on_the_instruments)
 {
-    g_autoptr(hb_result) result =
-        run_config(write_survey(&(survey){.noise = 0.1, .outlier = 3}, GRID(8) KERNEL), "seed=1");
+    g_autoptr(hb_result) result = run_config(
+        write_survey(&(survey){.noise = 0.1, .outlier = 3}, GRID(8) KERNEL NORMAL), "seed=1");
     ck_assert(json_is_false(hb_json_at(result->facts, "checks.calibration.passed")));
     ck_assert_uint_eq(result->warnings->len, 1);
 }
@@ -192,7 +193,7 @@ END_TEST
 
 START_TEST(the_verdict_leads_the_terminal_and_the_page)
 {
-    write_survey(&(survey){.noise = 0.1, .outlier = _i}, GRID(8) KERNEL);
+    write_survey(&(survey){.noise = 0.1, .outlier = _i}, GRID(8) KERNEL NORMAL);
     const char *verdict = _i ? "Doubt this answer." : "The model fits the data.";
     ck_assert(g_str_has_prefix(run_hibis(0, "run case.cfg --out out --set output.plots=none").out,
                                verdict));

@@ -141,6 +141,29 @@ START_TEST(the_last_row_is_read_as_meant)
         ck_assert_double_eq(data->censoring[i], i == 12 ? limits[_i].side : 0);
 }
 
+static const struct {
+    const char *cell, *settings, *said;
+} one_sided[] = {{"0", POISSON, "every datum is 0"},
+                 {"1", "noise.distribution = \"binomial\";", "how high"},
+                 {"<2", "noise.sd = 1; prior.tau = 1;", "how low"},
+                 {"<2", GAMMA, NULL}};
+
+START_TEST(data_that_bound_one_side_only_are_warned_of_or_refused)
+{
+    g_autoptr(GString) table = g_string_new("x,y\n");
+    for (int i = 0; i < 8; i++)
+        g_string_append_printf(table, "%d,%s\n", i, one_sided[_i].cell);
+    scratch_file("d.csv", table->str);
+    g_autofree char *text = g_strconcat("data.file = \"d.csv\"; data.coordinates = \"x\";",
+                                        one_sided[_i].settings, NULL);
+    ck_assert_int_eq(set_up(text), one_sided[_i].said ? HB_OK : HB_BAD_INPUT);
+    if (one_sided[_i].said)
+        assert_contains(g_array_index(setup.result->warnings, hb_warning, 0).cause,
+                        one_sided[_i].said);
+    else
+        assert_contains(err.cause, "every value is below a limit");
+}
+
 START_TEST(one_column_may_hold_limits_with_decimal_commas)
 {
     scratch_file("c.csv", "lead\n<0,5\n1,2\n3,1\n");
@@ -272,6 +295,8 @@ void add_tests(TCase *tests)
     tcase_add_checked_fixture(tests, NULL, tear_down);
     tcase_add_loop_test(tests, a_fault_gets_its_line_cause_and_cure, 0, G_N_ELEMENTS(faults));
     tcase_add_loop_test(tests, the_last_row_is_read_as_meant, 0, G_N_ELEMENTS(limits));
+    tcase_add_loop_test(tests, data_that_bound_one_side_only_are_warned_of_or_refused, 0,
+                        G_N_ELEMENTS(one_sided));
     tcase_add_test(tests, one_column_may_hold_limits_with_decimal_commas);
     tcase_add_loop_test(tests, a_row_with_nothing_looked_at_is_left_out, 0, 2);
     tcase_add_loop_test(tests, the_distribution_and_link_follow_the_data_and_settings, 0,

@@ -143,7 +143,9 @@ static sizes sizes_of(const test_case *c, GRand *random)
     }
     const int sites = g_rand_int_range(random, 14, 31);
     s.rows = holds(c, "radon") ? 20 : holds(c, "sites|matrix|rays") ? sites : s.nodes;
-    s.unit = holds(c, "drawn") ? 1 : pow(10, g_rand_int_range(random, -3, 4));
+    s.unit = holds(c, "drawn") || holds(c, "!usual_law|student")
+                 ? 1
+                 : pow(10, g_rand_int_range(random, -3, 4));
     s.noise = holds(c, "loud") ? 0.8 : holds(c, "quiet") ? 0.05 : 0.002;
     return s;
 }
@@ -155,6 +157,17 @@ static double normal(GRand *random)
     for (int i = 0; i < 12; i++)
         sum += g_rand_double(random);
     return sum;
+}
+
+/* A value that the case's distribution can have. */
+static char *cell_of(const sizes *s, double value)
+{
+    if (holds(s->c, "limits") && value < 2.4)
+        return g_strdup_printf("<%.9g", exp(2.4));
+    return g_strdup_printf("%.9g", holds(s->c, "gamma|limits")           ? exp(value)
+                                   : holds(s->c, "counts|spread_counts") ? round(exp(value))
+                                   : holds(s->c, "successes") ? round(9 / (1 + exp(3 - value)))
+                                                              : s->unit * value);
 }
 
 /* A table has a site (a, b, c) or (x, y, z), a ray from there to (f, g, h), an error e, a
@@ -183,10 +196,10 @@ static void write_table(const sizes *s, const char *name, int rows, bool whole, 
                      covariate = g_rand_double(s->random);
         value += holds(s->c, "covariates") * covariate +
                  holds(s->c, "groups|known_groups") * (i % 3) / 2.0 + s->noise * normal(s->random);
+        g_autofree char *cell = gaps && i % 7 == 3 ? g_strdup("NA") : cell_of(s, value);
         if (whole)
-            g_string_append_printf(
-                text, gaps && i % 7 == 3 ? ",%.4f,%.4f,%s,l%d,NA" : ",%.4f,%.4f,%s,l%d,%.9g", error,
-                covariate, i % 5 % 2 ? "old" : "new", i % 3, s->unit * value);
+            g_string_append_printf(text, ",%.4f,%.4f,%s,l%d,%s", error, covariate,
+                                   i % 5 % 2 ? "old" : "new", i % 3, cell);
         g_string_append_c(text, '\n');
     }
     scratch_file(name, text->str);

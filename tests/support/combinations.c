@@ -5,6 +5,7 @@
 // clang-format off
 #define SAMPLER(name) {"sampler", name, "`" name "`", "sampler.method = \"" name "\";"}
 #define BACKEND(name) {"back end", name, "`" name "`", "sampler.backend = \"" name "\";"}
+#define LAW(word, name, more) {"distribution", word, "`\"" name "\"`", "noise.distribution = \"" name "\";" more}
 #define DESIGN(name) {"design", name, "`" name "`", "design.method = \"" name "\"; design.count = 9;"}
 
 const choice choices[] = {
@@ -72,6 +73,14 @@ const choice choices[] = {
     {"noise", "noise_formula", "`noise.covariance`", "noise.covariance = \"9 / (9 + $ * A)\";"},
     {"noise", "noise_matrix", "`noise.covariance_matrix`", "noise.covariance_matrix = \"noise.csv\";"},
 
+    {"distribution", "usual_law", NULL, ""},
+    LAW("student", "student", ""),
+    LAW("gamma", "gamma", ""),
+    LAW("limits", "lognormal", ""),
+    LAW("counts", "poisson", "data.exposure = \"e\";"),
+    LAW("spread_counts", "negative_binomial", ""),
+    LAW("successes", "binomial", "data.trials = \"9\";"),
+
     {"noise level", "loud", NULL, ""},
     {"noise level", "quiet", NULL, ""},
     {"noise level", "faint", NULL, ""},
@@ -117,6 +126,7 @@ const choice choices[] = {
 };
 
 #define LEARNED "one|two|three"
+#define LAWS "student|gamma|limits|counts|spread_counts|successes"
 #define OWN_ROWS "matrix|rays|radon"
 #define SPHERICAL "fibonacci|spherical_ensemble|elliptic_zeros|harmonic_ensemble|t_design"
 
@@ -135,10 +145,14 @@ const exclusion exclusions[] = {
     {"edges|nonnegative examine", "no covariance to examine|examines a Gaussian prior"},
     {"edges exact|marginal|importance|spectral", "cannot run"},
     {"nonnegative exact|marginal|importance|standard|reparametrized|interwoven|iterative", "cannot run"},
+    {LAWS " edges", "Gaussian prior"},
+    {LAWS " exact|marginal|importance|standard|reparametrized|interwoven|iterative", "cannot run"},
+    {LAWS " noise_formula|noise_matrix", "needs normal data"},
+    {"counts|successes known_noise|known_scales|errors|noise_by", "sizes the noise"},
     {"three exact", "learns at most 2"},
     {"kernel spectral|sparse|iterative", "a kernel"},
     {"spectral sphere|sites|gaps|integral|psf|" OWN_ROWS "|covariance_matrix|precision_matrix|errors|noise_matrix|scaled|groups|known_groups|noise_by !nonnegative", "spectral does not apply"},
-    {"spectral !no_design", "spectral does not apply"},
+    {"spectral !no_design !nonnegative", "spectral does not apply"},
     {"sparse sphere|blur|covariance|covariance_matrix|noise_formula|noise_matrix", "sparse does not apply"},
     {"sparse integral edges", "sparse does not apply"},
     {"vecchia !kernel|usual_prior", "vecchia does not apply"},
@@ -152,6 +166,13 @@ const exclusion exclusions[] = {
     /* These say nothing that a user could mean, or give a setting that the command has no use for. */
     {"run no_data", NULL},
     {"examine !no_labels", NULL},
+    {"examine !usual_law", NULL},
+    {"counts|successes hyperpriors|simulated|drawn|no_data", NULL},
+    {"no_data !usual_law", NULL},
+    {"counts radon", NULL},
+    {"gamma|limits|counts|spread_counts nonnegative", NULL}, /* A drawn truth may leave a mean at 0. */
+    {"!usual_law spectral", NULL}, /* A stand-in's is only a root, and takes any problem. */
+    {"!usual_law vecchia !direct", NULL},
     {"!no_labels two exact", NULL}, /* Their sds are learned too, and `exact` takes two. */
     {"run permanental level|trend|intrinsic|edges", NULL}, /* Its count varies, and may be too few. */
     {"matrix k_dpp|dpp|projection_dpp", NULL}, /* Its rank may be under the count. */
