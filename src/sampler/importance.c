@@ -45,6 +45,7 @@ static hb_status find_mode(hb_laplace *fit, const hb_sampling *sampling, hb_erro
     const hb_models *models = &fit->models;
     if (sampling->start_point) {
         HB_TRY(hb_laplace_try(fit, sampling->start_point, err));
+        fit->warm = fit->mode.log_density > -INFINITY;
     } else {
         const hb_target target = hb_target_of(models, sampling->progress);
         g_auto(hb_search) search = {0};

@@ -263,6 +263,8 @@ hb_status hb_laplace_climb(hb_laplace *fit, double floor, hb_error *err)
     for (size_t j = 0; j < fit->size; j++)
         fit->axes[j][j] = 0.4;
     HB_TRY(fit_axes(fit, false, &(double){0}, err));
+    if (fit->warm && fit->models.share < 1)
+        return fit_axes(fit, true, &(double){0}, err);
     HB_TRY(ascend(fit, false, floor, err));
     return settle(fit, floor, err);
 }

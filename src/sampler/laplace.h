@@ -22,7 +22,8 @@ typedef struct {
     double sigma_slopes[HB_MOST_COORDINATES]; /* Of log sigma, in each coordinate. */
     double seconds;                           /* Roughly what it has cost so far. */
     bool preliminary;                         /* Whether the models are yet to be tuned. */
-    hb_error obstacle;                        /* Why the latest start was not valid. */
+    bool warm; /* Whether it starts nearer the mode than a small share of the data would lead. */
+    hb_error obstacle; /* Why the latest start was not valid. */
 } hb_laplace;
 
 /* On a share of the data that makes a solver cheap, if the solver can. It has no mode yet. */
