@@ -459,6 +459,15 @@ hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int 
     return path;
 }
 
+size_t hb_ordering_neighbours_for(const hb_ordering *ordering, size_t rows)
+{
+    size_t m = ordering->targets.m;
+    while (ordering->targets.error > negligible && m + 16 < 128 &&
+           rows * hb_conditional_seconds(m + 16) < for_targets.brief)
+        m += 16;
+    return m;
+}
+
 double hb_ordering_error(const hb_ordering *ordering)
 {
     return fmax(ordering->data.error, ordering->targets.error);

@@ -65,6 +65,8 @@ double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const doubl
  * so that a smooth kernel can be factorised. */
 double *hb_ordering_doubt(const hb_ordering *path, const hb_problem *problem, const double *noise);
 
+/* For a view of so many rows: targets.m, or more if they are so few that it costs little. */
+size_t hb_ordering_neighbours_for(const hb_ordering *ordering, size_t rows);
 /* Fills m neighbours among the sites for each place. */
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,
                         uint32_t *neighbours);

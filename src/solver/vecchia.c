@@ -439,7 +439,8 @@ static void give_effects(const request *r, const hb_view *view, size_t first, co
 static void predict_some(const vecchia *self, const request *r, const hb_view *views, size_t count,
                          double *const *scales, size_t first)
 {
-    const size_t rows = views->map->rows, m = self->ordering->targets.m, nrhs = self->nrhs;
+    const size_t rows = views->map->rows, m = hb_ordering_neighbours_for(self->ordering, rows),
+                 nrhs = self->nrhs;
     const hb_evidence evidence = evidence_at(self, r->factor->lambda, m);
     const double *axes[HB_TREE_AXES];
     const hb_points places = hb_points_of(&views->sites, first, MIN(CHUNK, rows - first), axes);
