@@ -178,11 +178,13 @@ static int put_field(int file, const void *content)
 
 typedef int filler(int file, const void *content);
 
-static int build(filler *fill, const void *content, NC_memio *image)
+static int build(const char *comment, filler *fill, const void *content, NC_memio *image)
 {
     int file;
     NC_TRY(nc_create_mem("result.nc", NC_NETCDF4, 0, &file));
     int outcome = nc_set_fill(file, NC_NOFILL, NULL);
+    if (outcome == NC_NOERR && comment)
+        outcome = put_text(file, NC_GLOBAL, "comment", comment);
     if (outcome == NC_NOERR)
         outcome = fill(file, content);
     const int closed = nc_close_memio(file, image);
@@ -193,17 +195,17 @@ void hb_netcdf_warm_up(void)
 {
     const hb_frame one = {1, 1, &(hb_column){"value", (double[]){0}, NULL}};
     NC_memio image = {0};
-    build(put_inference, &(inference){1, 1, &one, &one}, &image);
+    build(NULL, put_inference, &(inference){1, 1, &one, &one}, &image);
     g_free(image.memory);
 }
 
-static hb_status save(hb_folder *folder, const char *relative_name, filler *fill,
-                      const void *content, hb_error *err)
+static hb_status save(hb_folder *folder, const char *relative_name, const char *comment,
+                      filler *fill, const void *content, hb_error *err)
 {
     NC_memio image = {0};
     int outcome;
 #pragma omp critical(netcdf)
-    outcome = build(fill, content, &image);
+    outcome = build(comment, fill, content, &image);
     g_autofree void *bytes = image.memory;
     if (outcome == NC_NOERR)
         return hb_folder_write(folder, relative_name, bytes, image.size, err);
@@ -212,16 +214,17 @@ static hb_status save(hb_folder *folder, const char *relative_name, filler *fill
                    nc_strerror(outcome));
 }
 
-hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, size_t chains, size_t draws,
-                          const hb_frame *posterior, const hb_frame *data, hb_error *err)
+hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, const char *comment,
+                          size_t chains, size_t draws, const hb_frame *posterior,
+                          const hb_frame *data, hb_error *err)
 {
-    return save(folder, relative_name, put_inference, &(inference){chains, draws, posterior, data},
-                err);
+    return save(folder, relative_name, comment, put_inference,
+                &(inference){chains, draws, posterior, data}, err);
 }
 
-hb_status hb_netcdf_write_field(hb_folder *folder, const char *relative_name, size_t axes,
-                                const size_t *points, const hb_frame *frame, const json_t *crs,
-                                hb_error *err)
+hb_status hb_netcdf_write_field(hb_folder *folder, const char *relative_name, const char *comment,
+                                size_t axes, const size_t *points, const hb_frame *frame,
+                                const json_t *crs, hb_error *err)
 {
-    return save(folder, relative_name, put_field, &(field){axes, points, frame, crs}, err);
+    return save(folder, relative_name, comment, put_field, &(field){axes, points, frame, crs}, err);
 }

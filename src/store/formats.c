@@ -105,6 +105,11 @@ static void complete_run(json_t *summary)
     add_shape(summary, "draws.csv", json_array_size(columns) > 2 ? total : 0, columns);
 }
 
+static const char *comment_on(const hb_result *result)
+{
+    return hb_fact_flag(result, "approximate") ? "approximate: from a Gaussian stand-in" : NULL;
+}
+
 static hb_status save_field(const hb_result *result, hb_folder *folder, hb_error *err)
 {
     const json_t *list = hb_json_at(result->facts, "points");
@@ -117,8 +122,8 @@ static hb_status save_field(const hb_result *result, hb_folder *folder, hb_error
         g_memdup2(field.columns, field.count * sizeof *columns);
     for (size_t j = 0; j < field.count; j++)
         columns[j].name = names[j];
-    return hb_netcdf_write_field(folder, "field.nc", json_array_size(list), points, &field,
-                                 hb_json_at(result->facts, "crs"), err);
+    return hb_netcdf_write_field(folder, "field.nc", comment_on(result), json_array_size(list),
+                                 points, &field, hb_json_at(result->facts, "crs"), err);
 }
 
 /* If the input is a picture, the field's statistics in its units; then the netCDF files. */
@@ -145,9 +150,10 @@ static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *
     const hb_frame *draws = hb_result_table(result, "draws");
     hb_frame data = *hb_result_table(result, "data");
     data.count = hb_coordinates_end(result, "data") + 1;
-    return hb_netcdf_write(
-        folder, "posterior.nc", hb_fact_count(result, "chains"), hb_fact_count(result, "draws"),
-        &(hb_frame){draws->rows, draws->count - 2, draws->columns + 2}, &data, err);
+    return hb_netcdf_write(folder, "posterior.nc", comment_on(result),
+                           hb_fact_count(result, "chains"), hb_fact_count(result, "draws"),
+                           &(hb_frame){draws->rows, draws->count - 2, draws->columns + 2}, &data,
+                           err);
 }
 
 /* On S^d, x1 ... x(d+1) follow a point's coordinates. */

@@ -135,6 +135,8 @@ START_TEST(an_approximate_answer_says_so_and_is_shown_as_a_rate)
     ck_assert(g_str_has_prefix(run.out, "This answer is approximate."));
     assert_contains(run.err, "no log evidence");
     assert_contains(scratch_text("out/summary.json"), "\"approximate\": true");
+    run_hibis_after("grep -q stand-in out/field.nc && grep -q stand-in out/posterior.nc &&", 0,
+                    "example");
     assert_contains(scratch_text("out/report.html"), "the rate ranges from");
     ck_assert(g_str_has_prefix(scratch_text("out/data.csv"), "x,value,exposure\n"));
 }

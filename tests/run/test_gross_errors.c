@@ -40,10 +40,10 @@ static double field_error(const hb_result *result)
 static const struct {
     int wrong, apart;
     double extra;
-} ERRORS[] = {{1, 1, 100}, {1, 1, -1.2}, {3, 1, 30}, {8, 5, 2}};
+} ERRORS[] = {{1, 1, 100}, {1, 1, -1.2}, {3, 1, 30}, {8, 5, 50}};
 
-/* Eight errors of 20 sds swell a normal noise until none is past 4 of its sds. Without any, the
- * field's error is about 0.04. */
+/* Eight errors swell a normal noise until none is past 3 of its sds, and Student's too at 4
+ * degrees. Without any, the field's error is about 0.04. */
 START_TEST(gross_errors_are_named_and_do_no_harm)
 {
     const char *path = write_data(1, ERRORS[_i].wrong, ERRORS[_i].apart, ERRORS[_i].extra, 0);
@@ -112,6 +112,24 @@ START_TEST(normal_misses_seldom_pass_for_gross_errors)
     ck_assert_int_le(alarms, 12);
 }
 
+/* On a 10 x 10 grid, in noise of unit sd: two lone errors; the same two side by side; a peak, whose
+ * flanks miss the same way; and a noisy corner. */
+START_TEST(errors_stand_alone_where_a_peak_or_a_noisy_region_does_not)
+{
+    double x[100], y[100], z[100];
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_NOISE, 0);
+    for (int i = 0; i < 100; i++) {
+        x[i] = i % 10;
+        y[i] = 1e3 * floor(i / 10.0);
+        z[i] = hb_rng_normal(&rng) * (_i == 3 && x[i] < 4 && i < 40 ? 5 : 1);
+    }
+    z[44] += _i < 3 ? 40 : 0;
+    z[_i ? 45 : 87] += _i < 2 ? 40 : _i == 2 ? 20 : 0;
+    z[54] += _i == 2 ? 8 : 0;
+    const hb_frame places = {100, 2, (hb_column[]){{.values = x}, {.values = y}}};
+    ck_assert_double_eq(hb_share_of_lone_errors(&places, z), _i < 2 ? 0.02 : 0);
+}
+
 START_TEST(among_many_data_a_long_tail_is_no_gross_error)
 {
     enum { COUNT = 27000 };
@@ -133,5 +151,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, the_recorded_config_repeats_the_answer);
     tcase_add_test(tests, a_pipe_is_read_once_and_the_error_warned_of);
     tcase_add_loop_test(tests, normal_misses_seldom_pass_for_gross_errors, 0, 3);
+    tcase_add_loop_test(tests, errors_stand_alone_where_a_peak_or_a_noisy_region_does_not, 0, 4);
     tcase_add_test(tests, among_many_data_a_long_tail_is_no_gross_error);
 }
