@@ -216,11 +216,12 @@ static hb_status add_wanted(const posing *p)
     if (model->wants_field_at_targets)
         HB_TRY(want(p, NULL, &targets->coordinates));
     if (model->wants_data_at_targets) {
-        double *variances = problem->views[problem->view_count].noise =
-            g_new(double, targets->count);
+        g_autofree double *variances = g_new(double, targets->count);
         HB_TRY(hb_model_new_noise(model, p->context->theta, problem->noise, targets, variances,
                                   p->err));
         HB_TRY(want(p, targets, &targets->coordinates));
+        if (!hb_model_is_nonlinear(model)) /* Else the view is only a term of a datum's mean. */
+            problem->views[problem->view_count - 1].noise = g_steal_pointer(&variances);
     }
     if (model->groups->len)
         problem->views[problem->view_count++] =
