@@ -18,6 +18,7 @@ hb_setup hb_setup_new(hb_config *config, hb_result *result, hb_ledger *ledger, i
 
 void hb_setup_clear(hb_setup *setup)
 {
+    hb_image_clear(&setup->data_picture);
     hb_model_free(setup->model);
     hb_table_free(setup->table);
     hb_table_free(setup->target_table);
