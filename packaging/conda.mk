@@ -6,7 +6,8 @@ CONDA_ENV ?= .conda
 CONDA     ?= $(firstword $(shell command -v micromamba || command -v mamba || command -v conda))
 
 CONDA_BIN  := $(abspath $(CONDA_ENV))/bin
-IN_CONDA   := PATH="$(CONDA_BIN):$$PATH" $(AGAIN) BUILD=$(BUILD)/conda CC=$(CONDA_BIN)/gcc
+IN_CONDA   := PATH="$(CONDA_BIN):$$PATH" PROJ_DATA="$(CONDA_BIN)/../share/proj" \
+              $(AGAIN) BUILD=$(BUILD)/conda CC=$(CONDA_BIN)/gcc
 
 .PHONY: conda conda-test conda-environment
 

@@ -55,7 +55,8 @@ static hb_status write_file(const char *kind, const char *out, size_t rows, cloc
     const clock_t start = clock();
     HB_TRY(g_str_equal(kind, "csv")
                ? hb_csv_write(folder, "file", "a,b,c\n", &frame, 1, err)
-               : hb_netcdf_write(folder, "file", NULL, 1, rows, &frame, &frame, err));
+               : hb_netcdf_write_inference(folder, "file",
+                                           &(hb_netcdf_inference){1, rows, frame, frame}, err));
     *taken = clock() - start;
     return hb_folder_commit(folder, err);
 }

@@ -19,6 +19,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import scipy.sparse
+import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import hibis
@@ -192,6 +193,46 @@ class Test(unittest.TestCase):
         result = hibis.run(**SIMULATED, sampler={"chains": 2, "draws": 300})
         tau = result.to_arviz().posterior["tau"]
         assert_array_equal(tau, result.draws["tau"].reshape(2, 300))
+
+    @needs_arviz
+    def test_arviz_leaves_one_out_as_the_closed_form_does(self) -> None:
+        """Given the others, y_i misses by (P y)_i / P_ii, with variance 1 / P_ii."""
+        import arviz
+
+        rng = np.random.default_rng(3)
+        K = rng.normal(size=(30, 20)) * rng.choice([0.05, 3], (30, 1))
+        for name, matrix in ("matrix", K), ("grid", np.eye(30)):
+            with self.subTest(name):
+                P = np.linalg.inv(matrix @ matrix.T + np.eye(30) / 4)
+                y = np.linalg.solve(np.linalg.cholesky(P).T, rng.normal(size=30))
+                density = (np.log(np.diag(P) / 2 / np.pi) - (P @ y) ** 2 / np.diag(P)) / 2
+                result = hibis.run(
+                    data={"file": y},
+                    forward={"matrix": K} if name == "matrix" else {"operator": 1},
+                    prior={"covariance_matrix": np.eye(matrix.shape[1]), "tau": 1},
+                    noise={"sd": 0.5},
+                    output={"plots": "none"},
+                )
+                assert_allclose(result.fit["log_density"], density, 1e-4)
+                loo = arviz.loo(posterior := result.to_arviz(), pointwise=True)
+                assert_allclose(loo.elpd_i, density, atol=0.01)
+                self.assertFalse(loo.warning)
+                warnings.simplefilter("ignore", RuntimeWarning)
+                self.assertEqual(list(arviz.summary(posterior).index), ["noise_sd", "tau"])
+
+    def test_xarray_finds_each_value_at_its_place(self) -> None:
+        result = hibis.run(
+            domain={"points": [5, 4, 3], "upper": [1, 2, 3]},
+            data={"truth": "x + y * z", "sigma": 100},
+            prior={"precision": "A"},
+            output={"plots": "none", "field_draws": 2},
+        )
+        result.save(self.scratch / "out")
+        places = {axis: xr.DataArray(result.field[axis]) for axis in "xyz"}
+        field = xr.load_dataset(self.scratch / "out/field.nc")
+        assert_array_equal(field["sd"].sel(places), result.field["sd"])
+        u = xr.load_dataset(self.scratch / "out/posterior.nc", group="posterior_field")["u"]
+        assert_array_equal(u.sel(chain=1, draw=2).sel(places), result.field_draws["draw_2"])
 
     def test_a_notebook_shows_the_report(self) -> None:
         result = hibis.run(**SIMULATED)

@@ -112,7 +112,13 @@ static hb_status open_fits(session *s, hb_error *err)
 static hb_status seal_and_work(session *s, hb_error *err)
 {
     g_autoptr(hb_gdal_srs) any = NULL; /* PROJ opens its database at its first use. */
-    HB_TRY(hb_gdal_crs(s->place, "EPSG:4326", &any, err));
+    if (hb_gdal_crs(s->place, "EPSG:4326", &any, err) != HB_OK) {
+        hb_fail(err, s->place, "GDAL finds no reference systems: %s", s->fault);
+        return hb_hint(err, "set PROJ_DATA to the folder of proj.db, as conda's activation does");
+    }
+    /* And json-c may open its source of random numbers. */
+    hb_gdal.OGR_G_DestroyGeometry(
+        hb_gdal.OGR_G_CreateGeometryFromJson("{\"type\": \"Point\", \"coordinates\": [0, 0]}"));
     const hb_source *source = s->source;
     if (source)
         HB_TRY((source->format->ending ? show_files : open_fits)(s, err));

@@ -58,6 +58,7 @@ typedef void hb_gdal_handler(int severity, int number, const char *message);
     F(int, OGR_Fld_GetType, void *)                                                            \
     F(int, OGR_GT_Flatten, int)                                                                \
     F(void *, OGR_G_CreateGeometry, int)                                                       \
+    F(void *, OGR_G_CreateGeometryFromJson, const char *)                                      \
     F(void *, OGR_G_GetLinearGeometry, void *, double, char **)                                \
     F(void, OGR_G_DestroyGeometry, void *)                                                     \
     F(int, OGR_G_GetGeometryType, void *)                                                      \

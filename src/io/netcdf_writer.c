@@ -67,17 +67,32 @@ static int put_counter(int group, const char *name, size_t length, int *dimensio
     return nc_put_var_int(group, variable, labels);
 }
 
-static int put_posterior(int file, size_t chains, size_t draws, const hb_frame *posterior)
+static int put_group(int file, const char *name, size_t chains, size_t draws, int *group,
+                     int *dimensions)
+{
+    NC_TRY(nc_def_grp(file, name, group));
+    NC_TRY(put_counter(*group, "chain", chains, &dimensions[0]));
+    return put_counter(*group, "draw", draws, &dimensions[1]);
+}
+
+static int put_posterior(int file, const hb_netcdf_inference *c)
 {
     int group, dimensions[2];
-    NC_TRY(nc_def_grp(file, "posterior", &group));
+    NC_TRY(put_group(file, "posterior", c->chains, c->draws, &group, dimensions));
     NC_TRY(put_text(group, NC_GLOBAL, "inference_library", "hibis"));
     NC_TRY(put_text(group, NC_GLOBAL, "inference_library_version", HB_VERSION));
-    NC_TRY(put_counter(group, "chain", chains, &dimensions[0]));
-    NC_TRY(put_counter(group, "draw", draws, &dimensions[1]));
-    for (size_t j = 0; j < posterior->count; j++)
-        NC_TRY(put_column(group, 2, dimensions, posterior->columns[j], NULL));
+    for (size_t j = 0; j < c->posterior.count; j++)
+        NC_TRY(put_column(group, 2, dimensions, c->posterior.columns[j], NULL));
     return NC_NOERR;
+}
+
+static int put_log_likelihood(int file, const hb_netcdf_inference *c)
+{
+    int group, dimensions[3], variable;
+    NC_TRY(put_group(file, "log_likelihood", c->chains, c->likelihood_draws, &group, dimensions));
+    NC_TRY(nc_def_dim(group, "observation", c->data.rows, &dimensions[2]));
+    NC_TRY(nc_def_var(group, "value", NC_FLOAT, 3, dimensions, &variable));
+    return nc_put_var_float(group, variable, c->log_likelihood);
 }
 
 static int put_data(int file, const hb_frame *data)
@@ -92,31 +107,12 @@ static int put_data(int file, const hb_frame *data)
     return put_text(group, 0, "coordinates", names->str);
 }
 
-typedef struct {
-    size_t chains, draws;
-    const hb_frame *posterior, *data;
-} inference;
-
-static int put_inference(int file, const void *content)
-{
-    const inference *c = content;
-    NC_TRY(put_posterior(file, c->chains, c->draws, c->posterior));
-    return put_data(file, c->data);
-}
-
-typedef struct {
-    size_t axes;
-    const size_t *points;
-    const hb_frame *frame;
-    const json_t *crs;
-} field;
-
 /* GDAL places a plane only if its axes have these attributes. */
-static int put_axis(int file, const field *f, size_t d, size_t stride, int *dimension)
+static int put_axis(int file, const hb_netcdf_field *f, size_t d, size_t stride, int *dimension)
 {
     static const char *const names[][2] = {{"projection_x_coordinate", "projection_y_coordinate"},
                                            {"longitude", "latitude"}};
-    const hb_column *column = &f->frame->columns[d];
+    const hb_column *column = &f->frame.columns[d];
     g_autofree double *values = g_new(double, f->points[d]);
     for (size_t i = 0; i < f->points[d]; i++)
         values[i] = column->values[i * stride];
@@ -138,6 +134,14 @@ static int put_axis(int file, const field *f, size_t d, size_t stride, int *dime
     return nc_put_var_double(file, variable, values);
 }
 
+/* The dimensions come slowest first. */
+static int put_axes(int group, const hb_netcdf_field *f, int *dimensions)
+{
+    for (size_t d = 0, stride = 1; d < f->axes; stride *= f->points[d++])
+        NC_TRY(put_axis(group, f, d, stride, &dimensions[f->axes - 1 - d]));
+    return NC_NOERR;
+}
+
 static int put_crs(int file, const json_t *crs, const char *name)
 {
     int variable;
@@ -151,29 +155,53 @@ static int put_crs(int file, const json_t *crs, const char *name)
 
 static int put_field(int file, const void *content)
 {
-    const field *f = content;
-    int dimensions[NC_MAX_VAR_DIMS];
+    const hb_netcdf_field *f = content;
+    int dimensions[3];
     NC_TRY(put_text(file, NC_GLOBAL, "Conventions", "CF-1.8"));
     NC_TRY(put_text(file, NC_GLOBAL, "source", "hibis " HB_VERSION));
-    for (size_t d = 0, stride = 1; d < f->axes; stride *= f->points[d++])
-        NC_TRY(put_axis(file, f, d, stride, &dimensions[f->axes - 1 - d]));
+    NC_TRY(put_axes(file, f, dimensions));
     g_autofree char *mapping =
         f->axes > 1 && *hb_json_string(f->crs, "wkt") ? free_name(file, "crs") : NULL;
     if (mapping)
         NC_TRY(put_crs(file, f->crs, mapping));
-    for (size_t j = f->axes; j < f->frame->count; j++) {
+    for (size_t j = f->axes; j < f->frame.count; j++) {
         int variable;
-        if (!f->frame->columns[j].values)
+        if (!f->frame.columns[j].values)
             continue;
-        NC_TRY(define(file, f->axes, dimensions, f->frame->columns[j].name, &variable));
+        NC_TRY(define(file, f->axes, dimensions, f->frame.columns[j].name, &variable));
         NC_TRY(nc_put_att_double(file, variable, "_FillValue", NC_DOUBLE, 1, &(double){NAN}));
         if (mapping) {
             NC_TRY(put_text(file, variable, "grid_mapping", mapping));
             NC_TRY(put_text(file, variable, "coordinates", mapping));
         }
-        NC_TRY(nc_put_var_double(file, variable, f->frame->columns[j].values));
+        NC_TRY(nc_put_var_double(file, variable, f->frame.columns[j].values));
     }
     return NC_NOERR;
+}
+
+static int put_field_draws(int file, const hb_netcdf_inference *c)
+{
+    const size_t axes = c->field->axes;
+    int group, dimensions[5], variable;
+    size_t start[5] = {0}, lengths[5] = {1, 1};
+    NC_TRY(put_group(file, "posterior_field", 1, c->field_draws.count, &group, dimensions));
+    NC_TRY(put_axes(group, c->field, dimensions + 2));
+    NC_TRY(define(group, 2 + axes, dimensions, "u", &variable));
+    for (size_t d = 0; d < axes; d++)
+        lengths[1 + axes - d] = c->field->points[d];
+    for (; start[1] < c->field_draws.count; start[1]++)
+        NC_TRY(nc_put_vara_double(group, variable, start, lengths,
+                                  c->field_draws.columns[start[1]].values));
+    return NC_NOERR;
+}
+
+static int put_inference(int file, const void *content)
+{
+    const hb_netcdf_inference *c = content;
+    NC_TRY(put_posterior(file, c));
+    NC_TRY(put_data(file, &c->data));
+    NC_TRY(c->log_likelihood ? put_log_likelihood(file, c) : NC_NOERR);
+    return c->field_draws.count ? put_field_draws(file, c) : NC_NOERR;
 }
 
 typedef int filler(int file, const void *content);
@@ -195,7 +223,7 @@ void hb_netcdf_warm_up(void)
 {
     const hb_frame one = {1, 1, &(hb_column){"value", (double[]){0}, NULL}};
     NC_memio image = {0};
-    build(NULL, put_inference, &(inference){1, 1, &one, &one}, &image);
+    build(NULL, put_inference, &(hb_netcdf_inference){1, 1, one, one}, &image);
     g_free(image.memory);
 }
 
@@ -214,17 +242,14 @@ static hb_status save(hb_folder *folder, const char *relative_name, const char *
                    nc_strerror(outcome));
 }
 
-hb_status hb_netcdf_write(hb_folder *folder, const char *relative_name, const char *comment,
-                          size_t chains, size_t draws, const hb_frame *posterior,
-                          const hb_frame *data, hb_error *err)
+hb_status hb_netcdf_write_field(hb_folder *folder, const char *relative_name,
+                                const hb_netcdf_field *field, hb_error *err)
 {
-    return save(folder, relative_name, comment, put_inference,
-                &(inference){chains, draws, posterior, data}, err);
+    return save(folder, relative_name, field->comment, put_field, field, err);
 }
 
-hb_status hb_netcdf_write_field(hb_folder *folder, const char *relative_name, const char *comment,
-                                size_t axes, const size_t *points, const hb_frame *frame,
-                                const json_t *crs, hb_error *err)
+hb_status hb_netcdf_write_inference(hb_folder *folder, const char *relative_name,
+                                    const hb_netcdf_inference *inference, hb_error *err)
 {
-    return save(folder, relative_name, comment, put_field, &(field){axes, points, frame, crs}, err);
+    return save(folder, relative_name, inference->comment, put_inference, inference, err);
 }

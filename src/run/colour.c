@@ -12,6 +12,11 @@ typedef struct {
     hb_result *parts[HB_COLOURS], *lead;
 } channels;
 
+static bool is_density(const char *column)
+{
+    return g_str_equal(column, "log_density");
+}
+
 static bool is_standardised(const char *column)
 {
     return g_str_equal(column, "residual") || g_str_equal(column, "score");
@@ -22,7 +27,7 @@ static double *column_of(const channels *all, int c, const hb_named_table *table
 {
     const double *found = all->parts[c] ? hb_result_column(all->parts[c], table->name, name) : NULL;
     const double level = all->parts[c] ? NAN
-                         : g_str_has_suffix(name, "sd") || is_standardised(name)
+                         : g_str_has_suffix(name, "sd") || is_standardised(name) || is_density(name)
                              ? 0
                              : all->colours->least[c];
     double *values = g_new(double, table->frame.rows);
@@ -31,8 +36,8 @@ static double *column_of(const channels *all, int c, const hb_named_table *table
     return values;
 }
 
-/* The channels are independent. So sds add in quadrature, and so, nearly, do the distances from a
- * mean, `before` columns earlier, to the ends of its band. */
+/* The channels are independent. So log densities add, sds add in quadrature, and so, nearly, do the
+ * distances from a mean, `before` columns earlier, to the ends of its band. */
 static void find_luminance(const channels *all, hb_frame *frame, size_t j, size_t stride)
 {
     const char *name = frame->columns[j].name;
@@ -44,7 +49,7 @@ static void find_luminance(const channels *all, hb_frame *frame, size_t j, size_
         double sum = 0, squares = 0, norm = 0;
         for (int c = 0; c < HB_COLOURS; c++) {
             const hb_column *own = frame->columns + j + (c + 1) * stride;
-            const double weight = hb_luminance(c == 0, c == 1, c == 2);
+            const double weight = is_density(name) ? 1 : hb_luminance(c == 0, c == 1, c == 2);
             sum += weight * own->values[i];
             squares += pow(weight * (own->values[i] - (before ? (own - before)->values[i] : 0)), 2);
             norm += all->parts[c] ? weight * weight : 0;
@@ -127,6 +132,7 @@ static hb_result *merge(const channels *all)
 {
     hb_result *merged = hb_result_new(HB_OF_RUN);
     const hb_result *lead = all->lead;
+    g_assert(lead);
     merged->config = g_strdup(lead->config);
     g_autoptr(json_t) facts = json_deep_copy(lead->facts);
     json_object_update(merged->facts, facts);

@@ -118,6 +118,11 @@ void hb_find_parameters(hb_job *job, const hb_posterior *posterior)
     for (size_t i = 0; i < count; i++)
         summarise_parameter(job, posterior, sampled[i], &parameters[i]);
     hb_result_set_parameters(result, count, parameters);
+    for (int which = 0; count == 0 && which < HB_PRECISIONS; which++) {
+        const hb_precision_prior *prior = hb_hyperprior_of(job->setup.model->typical, which);
+        g_autofree char *key = g_strconcat("known.", prior->name, NULL);
+        hb_fact_set(result, key, hb_json_real(prior->law.a));
+    }
     hb_fact_set(result, "log_evidence", hb_json_optional(posterior->log_evidence));
     hb_fact_set(result, "interpolation_error", hb_json_optional(posterior->error));
     if (job->solver == &hb_solver_vecchia) {

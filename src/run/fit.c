@@ -92,8 +92,28 @@ static hb_status leave_one_out(hb_job *job, const hb_held_theta *theta, hb_error
                 json_pack("{s:o, s:o, s:o}", "rmse", hb_json_optional(scoring.rmse), "coverage",
                           hb_json_real(scoring.coverage), "elpd", hb_json_real(scoring.elpd)));
     job->scores = g_steal_pointer(&scoring.scores);
+    job->log_densities = g_steal_pointer(&scoring.log_densities);
     g_free(job->misses);
     job->misses = g_steal_pointer(&scoring.misses);
+    return HB_OK;
+}
+
+/* On a grid they serve only to compare models, as the checks have the residuals. */
+static hb_status add_scores(const hb_job *job, const hb_held_theta *theta, hb_frame *fit,
+                            hb_error *err)
+{
+    g_auto(hb_eta_laws) laws = {0};
+    g_auto(hb_scoring) own = {0};
+    if (!job->scores)
+        HB_TRY(hb_withhold_each_node(job, theta, &laws, err));
+    if (laws.means)
+        HB_TRY(hb_score_data(job, theta, &laws, &own, err));
+    if (!job->scores && own.count < fit->rows)
+        return HB_OK;
+    const size_t size = fit->rows * sizeof(double);
+    hb_frame_add(fit, "score", g_memdup2(job->scores ? job->scores : own.scores, size));
+    hb_frame_add(fit, "log_density",
+                 g_memdup2(job->scores ? job->log_densities : own.log_densities, size));
     return HB_OK;
 }
 
@@ -111,7 +131,6 @@ hb_status hb_find_fit(hb_job *job, const hb_posterior *posterior, const double *
     hb_frame_add(fit, "residual", residuals);
     if (job->sampler->latent)
         HB_TRY(leave_one_out(job, &theta, err));
-    if (job->scores)
-        hb_frame_add(fit, "score", g_memdup2(job->scores, fit->rows * sizeof *job->scores));
+    HB_TRY(add_scores(job, &theta, fit, err));
     return hb_validate(job, &theta, err);
 }

@@ -10,6 +10,8 @@
 #include "run/findings.h"
 #include "summary/residuals.h"
 
+enum { MOST_NODES = 4096 };
+
 static const hb_workload ONCE = {.moments = 1, .threads = 1};
 
 hb_eta_laws hb_eta_laws_new(size_t count)
@@ -108,17 +110,15 @@ hb_status hb_withhold(const hb_job *job, const hb_held_theta *theta, size_t keep
 
 /* A working value y of variance c has the whitened residual r and the leverage h. Without it, eta
  * has the mean y - r sqrt(c) / (1 - h) and the variance c h / (1 - h). */
-hb_status hb_withhold_each(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
-                           hb_error *err)
+static hb_status withhold_each(const hb_job *job, const hb_held_theta *theta, double seconds,
+                               hb_eta_laws *laws, hb_error *err)
 {
     const hb_model *model = job->setup.model;
-    if (hb_model_is_nonlinear(model) || hb_held_out_obstacle(job))
-        return HB_OK;
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_model_at(model, theta->ratios, false, &problem, err));
     problem->views[problem->view_count] = hb_view_copy(&problem->data, problem->flat_count);
     problem->views[problem->view_count++].is_data = true;
-    if (hb_held_out_solver(job, problem).estimate.seconds > 1 + job->seconds)
+    if (hb_held_out_solver(job, problem).estimate.seconds > seconds)
         return HB_OK;
     g_autofree double *r = NULL, *complements = NULL;
     const hb_status status = solve(job, theta, problem, &r, &complements, err);
@@ -133,6 +133,24 @@ hb_status hb_withhold_each(const hb_job *job, const hb_held_theta *theta, hb_eta
             hb_eta_laws_clear(laws);
     }
     return HB_OK;
+}
+
+hb_status hb_withhold_each(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
+                           hb_error *err)
+{
+    return hb_model_is_nonlinear(job->setup.model) || hb_held_out_obstacle(job)
+               ? HB_OK
+               : withhold_each(job, theta, 1 + job->seconds, laws, err);
+}
+
+hb_status hb_withhold_each_node(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
+                                hb_error *err)
+{
+    const hb_model *model = job->setup.model;
+    return model->data.count > MOST_NODES || !job->solver->moments ||
+                   hb_has_correlated_noise(job) || hb_problem_views_data(model->typical)
+               ? HB_OK
+               : withhold_each(job, theta, 0.005 + job->seconds / 20, laws, err);
 }
 
 /* Fitted to normal data, Student's law has about their variance times (nu + 0.2) / (nu + 2). */
@@ -158,7 +176,7 @@ hb_status hb_score_data(const hb_job *job, const hb_held_theta *theta, const hb_
     memcpy(at, theta->ratios, sizeof at);
     at[HB_SIGMA] = theta->sigma;
     g_auto(hb_observed) o = hb_observed_at(&model->likelihood, data, at, variances, NULL);
-    *s = (hb_scoring){g_new(double, data->count),
+    *s = (hb_scoring){g_new(double, data->count), .log_densities = g_new(double, data->count),
                       .misses = model->likelihood.distribution == &hb_student
                                     ? g_new(double, data->count)
                                     : NULL};
@@ -167,6 +185,7 @@ hb_status hb_score_data(const hb_job *job, const hb_held_theta *theta, const hb_
         const double eta = laws->means[i], chance = 0.005 + 0.99 * hb_rng_uniform(&rng);
         const hb_surprise surprise = hb_observed_surprise(&o, i, eta, laws->sds[i], chance);
         s->scores[i] = surprise.score;
+        s->log_densities[i] = surprise.log_density;
         if (s->misses)
             s->misses[i] = standard_miss(&o, i, eta, laws->sds[i]);
         if (isnan(surprise.score))
@@ -187,4 +206,5 @@ void hb_scoring_clear(hb_scoring *scoring)
 {
     g_clear_pointer(&scoring->scores, g_free);
     g_clear_pointer(&scoring->misses, g_free);
+    g_clear_pointer(&scoring->log_densities, g_free);
 }

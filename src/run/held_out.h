@@ -28,6 +28,10 @@ hb_status hb_withhold(const hb_job *job, const hb_held_theta *theta, size_t keep
  * cannot be had, or would take longer than the run. */
 hb_status hb_withhold_each(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
                            hb_error *err);
+/* The same for a Gaussian problem whose data fill a grid, if that adds next to nothing to the run.
+ */
+hb_status hb_withhold_each_node(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
+                                hb_error *err);
 
 /* The data against those laws. All is NaN for a datum that has none. */
 typedef struct {
@@ -35,7 +39,8 @@ typedef struct {
     /* Under Student's noise, each miss over the sd that it would have, were the noise the normal
      * one that it is fitted to; else NULL. */
     double *misses;
-    size_t count; /* Of the scores that are numbers. */
+    double *log_densities; /* Their sum is the elpd. */
+    size_t count;          /* Of the scores that are numbers. */
     double rmse, coverage, elpd;
 } hb_scoring;
 

@@ -264,6 +264,7 @@ void hb_job_free(hb_job *job)
     hb_ordering_release(job->ordering);
     g_free(job->scores);
     g_free(job->misses);
+    g_free(job->log_densities);
     hb_config_free(job->open_config);
     g_free(job->validation.level_of);
     if (!job->borrows)

@@ -30,7 +30,7 @@ typedef struct {
     /* Each datum's normal score, Phi^-1 of its place in its distribution given the other data; or
      * NULL. It is all that the checks of the fit need from a likelihood. */
     double *scores;
-    double *misses; /* As in hb_scoring. */
+    double *misses, *log_densities; /* As in hb_scoring. */
     hb_config
         *open_config; /* The config as it was given, if it leaves the noise open; else NULL. */
     int threads;

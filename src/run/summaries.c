@@ -178,17 +178,19 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
     }
     json_object_del(result->facts, "leave_one_out");
     g_clear_pointer(&job->scores, g_free);
+    g_clear_pointer(&job->log_densities, g_free);
     if (g.held_out && g.at.lost < most_lost) {
         const size_t count = job->setup.model->data.count;
         g_auto(hb_field_summary) predicted =
             hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
         hb_compare(result, "leave_one_out", &predicted, problem->values, count, NULL);
         job->scores = g_new(double, count);
+        job->log_densities = g_new(double, count);
         double elpd = 0;
         for (size_t i = 0; i < count; i++) {
             const double sd = predicted.columns[HB_SD][i];
             job->scores[i] = (problem->values[i] - predicted.columns[HB_MEAN][i]) / sd;
-            elpd -= pow(job->scores[i], 2) / 2 + log(sd * sqrt(2 * G_PI));
+            elpd += job->log_densities[i] = -pow(job->scores[i], 2) / 2 - log(sd * sqrt(2 * G_PI));
         }
         hb_fact_set(result, "leave_one_out.elpd", hb_json_real(elpd));
     }

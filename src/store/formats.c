@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "io/image.h"
-#include "io/netcdf_writer.h"
 #include "result/parameter.h"
+#include "store/netcdf.h"
 #include "summary/field.h"
 
 const hb_table_format *hb_table_format_of(const hb_result *result, const char *name)
@@ -105,27 +105,6 @@ static void complete_run(json_t *summary)
     add_shape(summary, "draws.csv", json_array_size(columns) > 2 ? total : 0, columns);
 }
 
-static const char *comment_on(const hb_result *result)
-{
-    return hb_fact_flag(result, "approximate") ? "approximate: from a Gaussian stand-in" : NULL;
-}
-
-static hb_status save_field(const hb_result *result, hb_folder *folder, hb_error *err)
-{
-    const json_t *list = hb_json_at(result->facts, "points");
-    size_t points[HB_MAX_DIMENSION];
-    for (size_t d = 0; d < json_array_size(list); d++)
-        points[d] = json_integer_value(json_array_get(list, d));
-    g_auto(GStrv) names = hb_result_headings(result, "field");
-    hb_frame field = *hb_result_table(result, "field");
-    g_autofree hb_column *columns = field.columns =
-        g_memdup2(field.columns, field.count * sizeof *columns);
-    for (size_t j = 0; j < field.count; j++)
-        columns[j].name = names[j];
-    return hb_netcdf_write_field(folder, "field.nc", comment_on(result), json_array_size(list),
-                                 points, &field, hb_json_at(result->facts, "crs"), err);
-}
-
 /* If the input is a picture, the field's statistics in its units; then the netCDF files. */
 static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *err)
 {
@@ -146,14 +125,7 @@ static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *
         HB_TRY(
             hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
     }
-    HB_TRY(save_field(result, folder, err));
-    const hb_frame *draws = hb_result_table(result, "draws");
-    hb_frame data = *hb_result_table(result, "data");
-    data.count = hb_coordinates_end(result, "data") + 1;
-    return hb_netcdf_write(folder, "posterior.nc", comment_on(result),
-                           hb_fact_count(result, "chains"), hb_fact_count(result, "draws"),
-                           &(hb_frame){draws->rows, draws->count - 2, draws->columns + 2}, &data,
-                           err);
+    return hb_save_netcdf(result, folder, err);
 }
 
 /* On S^d, x1 ... x(d+1) follow a point's coordinates. */
