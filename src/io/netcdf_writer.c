@@ -123,11 +123,13 @@ static int put_axis(int file, const hb_netcdf_field *f, size_t d, size_t stride,
     NC_TRY(put_text(file, variable, "long_name", wanted));
     if (f->axes > 1 && d < 2) {
         const bool degrees = json_is_true(hb_json_at(f->crs, "geographic"));
+        const bool is_y =
+            d != (degrees && g_ascii_strncasecmp(f->frame.columns[0].name, "lat", 3) == 0);
         const char *units = !degrees ? hb_json_string(f->crs, "units")
-                            : d      ? "degrees_north"
+                            : is_y   ? "degrees_north"
                                      : "degrees_east";
-        NC_TRY(put_text(file, variable, "axis", d ? "Y" : "X"));
-        NC_TRY(put_text(file, variable, "standard_name", names[degrees][d]));
+        NC_TRY(put_text(file, variable, "axis", is_y ? "Y" : "X"));
+        NC_TRY(put_text(file, variable, "standard_name", names[degrees][is_y]));
         if (*units)
             NC_TRY(put_text(file, variable, "units", units));
     }

@@ -45,7 +45,7 @@ static bool is_survey(hb_config *config, const hb_dataset *dataset)
 {
     size_t band;
     if (!dataset->plane.placed || !hb_prior_is_open(config) || hb_chosen_map(config) ||
-        hb_first_given(config, (const char *[]){"data.mask", "data.points", NULL}) ||
+        hb_first_given(config, (const char *[]){"data.mask", "data.points", "data.error", NULL}) ||
         find_band(config, dataset, &band, &(hb_error){0}) != HB_OK)
         return false;
     const hb_frame *frame = &dataset->content.table;

@@ -20,19 +20,21 @@ static void order_axes(GPtrArray *names)
  * unit vectors or else longitude and latitude, if the table has them among others. */
 static hb_value *default_terms(const hb_survey *survey)
 {
+    const hb_dataset *dataset = NULL; /* Already read. It may say which columns are its places. */
+    hb_config_dataset(survey->config, "design.candidates", &dataset, &(hb_error){0});
+    const size_t width = dataset && dataset->axes ? dataset->axes : hb_table_columns(survey->table);
     const char *const *all = hb_table_names(survey->table);
     const bool vectors = survey->on_sphere && g_strv_contains(all, "x1");
     const char *const *degrees =
         survey->on_sphere && !vectors ? hb_lon_and_lat(survey->table) : NULL;
     const char *wanted = vectors ? "^x[1-9][0-9]*$" : "^(?!(sample|candidate)$)";
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, TRUE);
-    for (size_t j = 0; degrees ? j < 2 : all[j] != NULL; j++)
+    for (size_t j = 0; j < (degrees ? 2 : width); j++)
         if (degrees || (g_regex_match_simple(wanted, all[j], 0, 0) &&
                         !hb_table_holds_labels(survey->table, j)))
             g_ptr_array_add(names, (char *)(degrees ? degrees : all)[j]);
     order_axes(names);
-    if (!vectors && !degrees && names->len > 0 &&
-        hb_table_columns(survey->table) > MIN(names->len, 2)) {
+    if (!vectors && !degrees && names->len > 0 && width > MIN(names->len, 2)) {
         g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
         hb_note(survey->result->notes,
                 "the candidates' coordinates are taken to be %s; "

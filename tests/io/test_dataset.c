@@ -190,6 +190,16 @@ START_TEST(polygons_give_their_rings)
 }
 END_TEST
 
+START_TEST(candidates_lie_at_their_geometry)
+{
+    write_features("", POINT(9, 0), POINT(9, 1));
+    scratch_file("a.cfg", "data.crs = \"EPSG:32632\"; output.plots = none;"
+                          "design = { method = uniform; count = 2; candidates = \"a.geojson\"; };");
+    run_hibis(0, "design a.cfg --out out");
+    assert_contains(scratch_text("out/points.csv"), "candidate,x,y\n");
+}
+END_TEST
+
 START_TEST(a_file_can_open_no_url_and_no_other_file)
 {
     const int server = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
@@ -321,6 +331,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, netcdf_is_placed_by_its_coordinates, 0, 2);
     tcase_add_loop_test(tests, features_are_rows_in_the_wanted_system, 0, 3);
     tcase_add_test(tests, polygons_give_their_rings);
+    tcase_add_test(tests, candidates_lie_at_their_geometry);
     tcase_add_test(tests, a_file_can_open_no_url_and_no_other_file);
     tcase_add_test(tests, a_sheet_reads_as_a_table_does);
     tcase_add_test(tests, npy_of_any_type_and_order);
