@@ -11,8 +11,9 @@
 
 /* The draws, their quadrature points, and the diagnostics' ranks and transforms. */
 enum { BYTES_A_DRAW = 160 };
-/* Of a chain. One that stops when it has enough has the most that fit in BUDGET seconds. */
-enum { USUAL_DRAWS = 1000, MOST_DRAWS = 25000, BUDGET = 1800 };
+/* Of a chain. One that stops when it has enough has the most that fit in BUDGET seconds, by
+ * estimate; more if more is asked of it, or if it is a Gibbs chain. */
+enum { USUAL_DRAWS = 1000, MOST_DRAWS = 25000, BUDGET = 60 };
 
 static double iterations(const hb_sampling *sampling)
 {
@@ -407,7 +408,10 @@ static void plan_stand_in(hb_job *job, const hb_estimate *chosen, bool counted)
                                        : (size_t)fmin(2 * kriging_over_moving, 12);
     const double dearer = targets_seconds(job, chosen) / fmax(chosen->seconds, 3e-4);
     const double total = (double)job->sampling.chains * job->sampling.draws;
-    const double most = counted ? total / fmax(2000, job->field_draws) : 2 * exact;
+    const double most = counted                        ? total / fmax(2000, job->field_draws)
+                        : !exact                       ? 1
+                        : hb_model_is_nonlinear(model) ? 6
+                                                       : 2;
     job->thinning = (size_t)fmax(fmin(dearer + 1, most) - 1, 0);
 }
 
@@ -424,19 +428,20 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
         return;
     }
     const hb_problem *problem = job->setup.model->typical;
+    const size_t size = problem->prior->kernel ? problem->data.sites.rows : job->setup.unknowns;
     if (!hb_config_has(config, "sampler.ess"))
-        hb_config_resolve(
-            config, "sampler.ess", "%d",
-            (problem->prior->kernel ? problem->data.sites.rows : job->setup.unknowns) > 5000 ? 100
-                                                                                             : 400);
+        hb_config_resolve(config, "sampler.ess", "%d",
+                          size > 5000 || hb_model_is_nonlinear(job->setup.model) ? 100 : 400);
     const double each = solving_seconds(job, chosen) / iterations(sampling),
                  stride = job->thinning + 1;
     sampling->ess = hb_config_real(config, "sampler.ess");
     hb_fact_set(job->result, "wanted_ess", json_real(sampling->ess));
     sampling->least_draws =
         (size_t)(stride * ceil(fmax(1.2 * sampling->ess, job->field_draws) / sampling->chains + 4));
-    sampling->draws = MAX(4 * sampling->least_draws,
-                          (size_t)CLAMP(BUDGET / each / sampling->chains, USUAL_DRAWS, MOST_DRAWS));
+    const double budget =
+        BUDGET * (job->sampler->latent ? pow(fmax(sampling->ess / HB_LEAST_ESS, 1), 2) : 30);
+    sampling->draws = MAX(4 * sampling->least_draws, (size_t)CLAMP(budget / each / sampling->chains,
+                                                                   USUAL_DRAWS / 2, MOST_DRAWS));
 }
 
 hb_status hb_job_plan(hb_job *job, hb_error *err)

@@ -14,6 +14,7 @@
 #include "sampler/dispersal.h"
 #include "sampler/evidence.h"
 #include "sampler/hamiltonian.h"
+#include "sampler/hidden.h"
 #include "sampler/proposal.h"
 #include "sampler/stand_in.h"
 #include "sampler/update.h"
@@ -228,6 +229,8 @@ static hb_status move_centred(const run *r, chain *c, hb_error *err)
                                              &held, 2 / sqrt(count), rng);
     theta[HB_DELTA] = hb_update_precision(&problem->delta, theta[HB_DELTA], now->coordinates->size,
                                           c->point.prior_squares, rng);
+    g_autofree double *v = g_memdup2(c->point.v, now->size * sizeof *v);
+    hb_rescale_hidden(now, v, &theta[HB_DELTA], rng);
     if (now->model->likelihood.degrees.entry)
         move_degrees(&held, rng);
     g_autofree double *weights = c->weights ? g_new(double, count) : NULL;
@@ -239,7 +242,7 @@ static hb_status move_centred(const run *r, chain *c, hb_error *err)
         return HB_OK;
     g_auto(hb_point) point = hb_point_new(transport);
     for (size_t j = 0; j < point.size; j++)
-        point.z[j] = c->point.v[j] - transport->mean[j];
+        point.z[j] = v[j] - transport->mean[j];
     hb_transport_invert(transport, point.z);
     HB_TRY(hb_point_evaluate(&point, transport, &c->forward, true, err));
     if (point.log_density == -INFINITY)

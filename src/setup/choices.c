@@ -74,11 +74,17 @@ bool hb_prior_has_files(hb_config *config)
     return hb_is_file(config, "prior.mean") || hb_is_file(config, "prior.scale");
 }
 
+bool hb_bounds_the_nodes(hb_config *config)
+{
+    return hb_config_flag(config, "prior.nonnegative") &&
+           (hb_chosen_map(config) || !hb_config_has(config, "data.coordinates"));
+}
+
 bool hb_prior_is_open(hb_config *config)
 {
     static const char *const stating[] = {"prior.kernel", "parameters.length", NULL};
     return hb_prior_is_kernel(config) && !hb_first_given(config, stating) &&
-           !hb_non_gaussian_key(config) &&
+           !hb_config_has(config, "prior.differences") && !hb_bounds_the_nodes(config) &&
            (hb_config_has(config, "data.file") ||
             (!hb_config_has(config, "design") &&
              g_strcmp0(hb_config_text(config, "data.truth"), "prior") != 0));

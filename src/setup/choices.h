@@ -25,6 +25,8 @@ bool hb_targets_in_domain(const hb_config *config);
 
 /* Each of these gives the setting that makes it so, or NULL. */
 const char *hb_non_gaussian_key(hb_config *config);
+/* Whether prior.nonnegative is set, and the data are not just values at scattered sites. */
+bool hb_bounds_the_nodes(hb_config *config);
 const char *hb_prior_matrix_key(const hb_config *config);
 const char *hb_own_rows_key(const hb_config *config); /* K has a row for each datum alone. */
 const char *hb_rays_key(const hb_config *config);

@@ -112,7 +112,7 @@ static hb_status find_mean(hb_setup *setup, hb_error *err)
     if (!hb_config_has(config, "prior.mean")) {
         const bool mapping = setup->table && hb_config_has(config, "data.coordinates") &&
                              !setup->named_by_design && !hb_chosen_map(config);
-        const bool level = (mapping || hb_prior_is_kernel(config)) && !prior->nonnegative;
+        const bool level = mapping || hb_prior_is_kernel(config);
         hb_config_resolve(config, "prior.mean", "%s", level ? "constant" : "0");
     }
     const char *mean = hb_config_text(config, "prior.mean");

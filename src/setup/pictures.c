@@ -48,8 +48,7 @@ hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
         fit_domain(config, &setup->picture);
     const bool imaging = plane || hb_rays_key(config);
     const bool open = hb_config_has(config, "forward.rays") && !plane && hb_prior_is_open(config);
-    const bool plain =
-        !stated && ((imaging && !open) || hb_config_flag(config, "prior.nonnegative"));
+    const bool plain = !stated && ((imaging && !open) || hb_bounds_the_nodes(config));
     if (imaging || plain)
         hb_default_edges(config, imaging);
     static const char *const binding[] = {"prior.tau", "prior.delta", "sampler.method",
