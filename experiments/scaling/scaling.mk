@@ -1,7 +1,7 @@
-# make scaling [SEED=1] [RESULTS=results]      mixing against N and the noise, with coarse data, and
-#                                              under a non-linear map
+# make scaling [SEED=1] [RESULTS=results]      mixing against N and the noise, with coarse data, with
+#                                              counts, and under a non-linear map
 
-SCALING := scaling-limits scaling-coarse scaling-diffusion
+SCALING := scaling-limits scaling-coarse scaling-counts scaling-diffusion
 
 .PHONY: scaling $(SCALING)
 

@@ -221,9 +221,10 @@ const hb_setting hb_settings[] = {
      .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
     {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},
-    {"sampler.ess", BETWEEN(9, 1e6), .otherwise = "400; 100 for over 10⁴ unknowns",
-     .meaning = "Without `sampler.draws`, chains run until every ESS reaches this; `exact`, "
-                "`standard` and `reparametrized` do not."},
+    {"sampler.ess", BETWEEN(9, 1e6),
+     .otherwise = "400; 100 for over 5,000 unknowns, or a model that is not linear",
+     .meaning = "Without `sampler.draws`, chains run until every ESS reaches this. Only "
+                "`hamiltonian` and `interwoven` do so by default."},
     {"sampler.burn_in", WHOLE(0, 1e9), .fallback = "1000",
      .meaning = "Iterations dropped before those; `hamiltonian` needs fewer, and takes 30 to 300."},
     {"sampler.start.sigma", POSITIVE, .alternatives = "first sigma", .otherwise = "dispersed",

@@ -423,7 +423,13 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
         plan_stand_in(job, chosen, counted);
     else if (!job->sampler->independent)
         sampling->burn_in = hb_config_integer(config, "sampler.burn_in");
-    if (counted || !(job->sampler->latent || job->sampler == &hb_sampler_interwoven)) {
+    const bool asked = !counted && hb_config_has(config, "sampler.ess");
+    if (asked && job->sampler->independent) /* Its estimate of the ESS varies about the count. */
+        hb_config_resolve(config, "sampler.draws", "%.0f",
+                          fmax(ceil(1.3 * hb_config_real(config, "sampler.ess") / sampling->chains),
+                               USUAL_DRAWS));
+    if (counted || job->sampler->independent ||
+        !(asked || job->sampler->latent || job->sampler == &hb_sampler_interwoven)) {
         sampling->draws = hb_config_integer(config, "sampler.draws");
         return;
     }

@@ -72,20 +72,19 @@ static void gather(const chains *run, hb_posterior *posterior)
 }
 
 /* The factor by which the chains fall short, in whatever has mixed worst. */
-static double shortfall(const chains *run, hb_posterior *posterior)
+static double shortfall(const hb_models *models, const hb_sampling *sampling,
+                        const hb_posterior *posterior)
 {
-    const hb_sampling *sampling = run->sampling;
-    const hb_problem *problem = run->models->problem;
-    gather(run, posterior);
+    const hb_problem *problem = models->problem;
     const size_t total = sampling->chains * posterior->length;
     g_autofree double *values = g_new(double, total);
     double worst = 0;
-    for (size_t k = 0; k < HB_PRECISIONS + run->models->count; k++) {
+    for (size_t k = 0; k < HB_PRECISIONS + models->count; k++) {
         if (k < HB_PRECISIONS && hb_precision_prior_known(hb_hyperprior_of(problem, (int)k)))
             continue;
         for (size_t i = 0; i < total; i++)
             values[i] = hb_reported_value(
-                run->models, k, posterior->draws[k][i],
+                models, k, posterior->draws[k][i],
                 (double[]){posterior->draws[HB_SIGMA][i], posterior->draws[HB_DELTA][i]});
         const hb_mixing mixing =
             hb_mixing_of(hb_diagnose(sampling->chains, posterior->length, values));
@@ -95,6 +94,20 @@ static double shortfall(const chains *run, hb_posterior *posterior)
         worst = fmax(worst, hb_mixing_shortfall(sampling->field.mixing(sampling->field.self),
                                                 sampling->ess, true));
     return worst;
+}
+
+size_t hb_first_goal(const hb_sampling *sampling)
+{
+    return sampling->ess > 0 ? sampling->least_draws : sampling->draws;
+}
+
+size_t hb_next_goal(const hb_models *models, const hb_sampling *sampling,
+                    const hb_posterior *posterior)
+{
+    const size_t length = posterior->length;
+    const double factor = length < sampling->draws ? shortfall(models, sampling, posterior) : 0;
+    return factor > 1 ? (size_t)fmin(ceil(length * CLAMP(factor, 1.1, 1.6)), sampling->draws)
+                      : length;
 }
 
 /* No round passes the end of a window of the burn-in, or the goal. */
@@ -125,10 +138,10 @@ static hb_status run_rounds(chains *run, hb_posterior *posterior, hb_error *err)
         at->done += run->round;
         if (at->done == stop && stop <= sampling->burn_in && run->transition->adapt)
             HB_TRY(run->transition->adapt(run->transition->self, stop, err));
-        const bool judged = at->done == sampling->burn_in + at->goal && at->goal < sampling->draws;
-        const double factor = judged ? shortfall(run, posterior) : 0;
-        if (factor > 1)
-            at->goal = (size_t)fmin(ceil(at->goal * CLAMP(factor, 1.1, 1.6)), sampling->draws);
+        if (at->done == sampling->burn_in + at->goal) {
+            gather(run, posterior);
+            at->goal = hb_next_goal(run->models, sampling, posterior);
+        }
         if (hb_seconds() < began + round_seconds)
             length =
                 MIN(2 * length, most ? most * sink->stride : sampling->burn_in + sampling->draws);
@@ -149,7 +162,7 @@ hb_status hb_run_chains(const hb_transition *transition, const hb_models *models
                                     (HB_PRECISIONS + models->count) * sampling->chains *
                                         sampling->draws * sizeof *run.draws);
     if (run.at->done == 0)
-        run.at->goal = sampling->ess > 0 ? sampling->least_draws : sampling->draws;
+        run.at->goal = hb_first_goal(sampling);
     HB_TRY(hb_in_parallel(sampling->chains, models->threads, begin, &run, err));
     return run_rounds(&run, posterior, err);
 }

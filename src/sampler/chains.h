@@ -18,6 +18,12 @@ typedef struct {
 
 enum { HB_WINDOWS = 4 };
 
+/* The length at which chains are first judged; and given their draws, the next, which is their own
+ * if they have enough. */
+size_t hb_first_goal(const hb_sampling *sampling);
+size_t hb_next_goal(const hb_models *models, const hb_sampling *sampling,
+                    const hb_posterior *posterior);
+
 /* Fills the posterior's draws and `length`. */
 hb_status hb_run_chains(const hb_transition *transition, const hb_models *models,
                         const hb_sampling *sampling, hb_checkpoint *checkpoint,

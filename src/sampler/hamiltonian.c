@@ -5,6 +5,8 @@
 #include <string.h>
 
 enum { MOST_STEPS = 512 };
+/* Longer steps would be accepted, but would stick in a tail that is wider than the stand-in's. */
+static const double longest_step = 0.8;
 static const double best_acceptance = 0.82, divergence = 1000;
 /* A posterior that needs a mass matrix has stiff corners too, in which longer steps would stick. */
 static const double wary_acceptance = 0.92;
@@ -103,10 +105,9 @@ hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_mass 
                               const hb_transport *transport, hb_forward *forward, bool tuning,
                               hb_rng *rng, hb_error *err)
 {
-    const size_t n = point->size;
     const bool rough = mass && mass->rank;
     if (h->paths++ == 0)
-        *h = (hb_hamiltonian){forward->model ? 0.2 : 2 / sqrt(1 + log(n)), G_PI, 1};
+        *h = (hb_hamiltonian){forward->model ? 0.2 : longest_step, G_PI, 1};
     if (tuning && forward->model && (size_t)h->paths % 4 == 0)
         HB_TRY(time_a_path(h, point, mass, transport, forward, rng, err));
     /* Some paths take short steps, so that none is shut out of a stiff region. */
@@ -125,7 +126,7 @@ hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_mass 
         h->step_size =
             fmin(h->step_size * exp((chance - (rough ? wary_acceptance : best_acceptance)) * 3 /
                                     sqrt(4 + 2 * (h->paths - h->retuned))),
-                 2);
+                 longest_step);
     else if (err->status == HB_BAD_INPUT)
         h->undefined++, h->obstacle = *err;
     else

@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "base/parallel.h"
+#include "sampler/chains.h"
 #include "sampler/proposal.h"
-#include "sampler/sampler.h"
 #include "sampler/target.h"
 
 enum { MOST = HB_MOST_COORDINATES, STARTS = 8, ROUNDS = 10, MOST_THINNING = 8 };
@@ -41,8 +41,8 @@ typedef struct {
     hb_proposal proposal;
     double peak; /* The log density at the highest mode. */
     chain *chains;
-    double *trails; /* Each chain's states so far: x, then log sigma. */
-    size_t round, thinning, done;
+    double *trails;                     /* Each chain's states so far: x, then log sigma. */
+    size_t round, thinning, done, goal; /* The last is a number of draws. */
     bool fits; /* Whether the last round accepted a third of the independent proposals. */
 } ensemble;
 
@@ -142,8 +142,7 @@ static hb_status jump(const ensemble *e, chain *c, double power, hb_error *err)
 /* How many states each chain has at the start of a round. */
 static size_t round_start(const ensemble *e, size_t round)
 {
-    return round > ROUNDS ? e->sampling->burn_in + e->sampling->draws
-                          : round * e->sampling->burn_in / ROUNDS;
+    return round > ROUNDS ? e->sampling->burn_in + e->goal : round * e->sampling->burn_in / ROUNDS;
 }
 
 /* One step in `cycle` is a random walk. All but the burn-in's last round see a flattened density,
@@ -219,11 +218,9 @@ static hb_status burn_in(ensemble *e, hb_error *err)
     return HB_OK;
 }
 
-static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
+static void gather(const ensemble *e, hb_posterior *posterior)
 {
-    const size_t draws = e->sampling->draws, count = e->models->count;
-    tally sum;
-    HB_TRY(advance(e, &sum, err));
+    const size_t draws = posterior->length = e->goal, count = e->models->count;
     for (size_t i = 0; i < e->sampling->chains * draws; i++) {
         const double *x = trail(e, i / draws, e->sampling->burn_in + i % draws);
         posterior->draws[HB_SIGMA][i] = x[count + 1];
@@ -231,6 +228,16 @@ static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
         for (size_t d = 0; d < count; d++)
             posterior->draws[HB_PRECISIONS + d][i] = hb_learned_value(&e->models->learned[d], x[d]);
     }
+}
+
+static hb_status keep_draws(ensemble *e, hb_posterior *posterior, hb_error *err)
+{
+    tally sum;
+    do {
+        HB_TRY(advance(e, &sum, err));
+        gather(e, posterior);
+        e->goal = hb_next_goal(e->models, e->sampling, posterior);
+    } while (e->goal > posterior->length);
     /* With this many effective importance samples, its standard error is under 0.1. */
     if (sum.weights * sum.weights > 100 * sum.squares)
         posterior->log_evidence = e->peak + log(sum.weights / sum.independent);
@@ -250,11 +257,17 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
                                  &search, err));
     posterior->unsearched = search.unsearched;
     g_autofree chain *chains = g_new(chain, sampling->chains);
-    ensemble e = {models, sampling, search, {.size = target.size}, .chains = chains, .thinning = 1};
+    ensemble e = {models,
+                  sampling,
+                  search,
+                  {.size = target.size},
+                  .chains = chains,
+                  .thinning = 1,
+                  .goal = hb_first_goal(sampling)};
     hb_checkpoint *kept = hb_progress_checkpoint(sampling->progress);
     g_autoptr(hb_checkpoint) own = kept ? NULL : hb_checkpoint_new();
     e.trails = hb_checkpoint_entry(kept ? kept : own, "marginal trails",
-                                   sampling->chains * round_start(&e, ROUNDS + 1) *
+                                   sampling->chains * (sampling->burn_in + sampling->draws) *
                                        (models->count + 2) * sizeof(double));
     HB_TRY(start_chains(&e, err));
     HB_TRY(burn_in(&e, err));

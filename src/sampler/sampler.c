@@ -91,7 +91,7 @@ static void find_quadrature(const hb_models *models, size_t total, hb_posterior 
 void hb_quadrature_from_draws(const hb_models *models, const hb_sampling *sampling,
                               hb_posterior *posterior)
 {
-    const size_t total = sampling->chains * sampling->draws;
+    const size_t total = sampling->chains * posterior->length;
     if (!models->fixed) {
         find_quadrature(models, total, posterior);
         return;

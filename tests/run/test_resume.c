@@ -1,4 +1,4 @@
-/* The exact and marginal samplers, and the summaries after them, stopped again and again. */
+/* Samplers, and the summaries after them, stopped again and again. */
 #include "run/job.h"
 #include "support/test.h"
 
@@ -61,7 +61,8 @@ static void assert_same(const hb_result *got, const hb_result *want)
 {
     static const char *const facts[] = {"log_evidence", "leave_one_out"};
     for (size_t k = 0; k < G_N_ELEMENTS(facts); k++)
-        ck_assert(json_equal(hb_json_at(got->facts, facts[k]), hb_json_at(want->facts, facts[k])));
+        ck_assert(!hb_json_at(want->facts, facts[k]) ||
+                  json_equal(hb_json_at(got->facts, facts[k]), hb_json_at(want->facts, facts[k])));
     for (size_t t = 0; t < want->tables->len; t++) {
         const hb_named_table *table = want->tables->pdata[t];
         const hb_frame *frame = hb_result_table(got, table->name);
@@ -111,8 +112,28 @@ START_TEST(a_run_stopped_in_any_stage_resumes_to_the_same_bits)
 }
 END_TEST
 
+/* With weights and a branch in the state, and a length that the ESS decides. */
+START_TEST(hamiltonian_chains_resume_to_the_same_bits)
+{
+    write_case("prior.kernel.nu = 0.5; noise.distribution = \"student\";"
+               "sampler = { ess = 40; burn_in = 40; }; output.predict = \"new.csv\";");
+    g_autoptr(GString) places = g_string_new("x\n");
+    for (int i = 0; i < 3000; i++)
+        g_string_append_printf(places, "%g\n", 1 + i / 300.0);
+    scratch_file("new.csv", places->str);
+    watcher all = {.stage = "sampling"};
+    g_autoptr(hb_result) whole = run(1, NULL, &all);
+    watcher most = {"sampling", .allowed = all.reports - all.reports / 4};
+    ck_assert_ptr_null(run(2, NULL, &most));
+    g_autoptr(GBytes) saved = most.saved;
+    g_autoptr(hb_result) resumed = run(2, saved, &(watcher){.stage = "sampling"});
+    assert_same(resumed, whole);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_run_stopped_in_any_stage_resumes_to_the_same_bits, 0,
                         G_N_ELEMENTS(cases));
+    tcase_add_test(tests, hamiltonian_chains_resume_to_the_same_bits);
 }

@@ -1,0 +1,212 @@
+/* The hamiltonian sampler against importance sampling from the prior, with GSL's densities. */
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_randist.h>
+#include <gsl/gsl_statistics_double.h>
+#include <math.h>
+
+#include "result/parameter.h"
+#include "support/test.h"
+#include "support/trial.h"
+
+enum { NODES = 4, DATA = 6, TAU = NODES, NOISE, QUANTITIES, PROPOSALS = 60000 };
+static const int node_of[DATA] = {0, 1, 1, 2, 2, 3};
+
+static double poisson(double y, double u, G_GNUC_UNUSED double sd)
+{
+    return gsl_ran_poisson_pdf((unsigned)y, exp(u));
+}
+
+static double binomial(double y, double u, G_GNUC_UNUSED double sd)
+{
+    return gsl_ran_binomial_pdf((unsigned)y, 1 / (1 + exp(-u)), 4);
+}
+
+static double negative_binomial(double y, double u, double sd)
+{
+    return gsl_ran_negative_binomial_pdf((unsigned)y, 1 / (1 + sd * sd * exp(u)), 1 / (sd * sd));
+}
+
+static double student(double y, double u, double sd)
+{
+    return gsl_ran_tdist_pdf((y - u) / sd, 3) / sd;
+}
+
+static double normal(double y, double u, double sd)
+{
+    return gsl_ran_gaussian_pdf(y - u, sd);
+}
+
+static double below_one(double y, double u, double sd)
+{
+    return y < 1 ? gsl_cdf_gaussian_P(1 - u, sd) : normal(y, u, sd);
+}
+
+static double cut(double w)
+{
+    return fmax(w, 0);
+}
+
+#define SD " noise.sd={distribution=\"lognormal\";meanlog=-0.3;sdlog=0.4;}"
+#define KERNEL " prior.kernel={type=\"matern\";nu=0.5;length=0.5;}"
+#define WHITE " prior.precision=0.25" /* Each node has the variance 1 / (0.25 times its width). */
+
+static const struct recipe {
+    const char *sets;
+    double (*density)(double y, double u, double sd);
+    double (*transform)(double w);
+} recipes[] = {
+    {"noise.distribution=poisson" KERNEL, poisson},
+    {"noise.distribution=poisson sampler.backend=vecchia" KERNEL, poisson},
+    {"noise.distribution=binomial data.trials=4 sampler.backend=sparse" WHITE, binomial},
+    {"noise.distribution=negative_binomial" SD KERNEL, negative_binomial},
+    {"noise.distribution=student noise.degrees=3" SD KERNEL, student},
+    {"data.value=limited" SD KERNEL, below_one},
+    {"prior.transform=exp(w) sampler.backend=vecchia" SD KERNEL, normal, exp},
+    {"prior.nonnegative=true forward.operator=1 sampler.backend=dense" SD WHITE, normal, cut},
+    {"prior.nonnegative=true forward.operator=1 sampler.backend=sparse" SD WHITE, normal, cut},
+    {"sampler.method=hamiltonian sampler.backend=spectral" SD WHITE, normal},
+};
+
+static const double values[DATA] = {0, 1, 0, 4, 2, 0};
+
+static const char *write_case(void)
+{
+    g_autoptr(GString) table = g_string_new("x,y,limited\n");
+    for (int i = 0; i < DATA; i++)
+        g_string_append_printf(table, "%g,%g,%s%g\n", (node_of[i] + 0.5) / NODES, values[i],
+                               values[i] < 1 ? "<" : "", fmax(values[i], 1));
+    scratch_file("data.csv", table->str);
+    return scratch_file("case.cfg",
+                        "domain = { points = 4; lower = 0; upper = 1; boundary = \"neumann\"; };\n"
+                        "prior = { mean = 0; tau = { distribution = \"lognormal\"; meanlog = -0.5; "
+                        "sdlog = 0.6; }; };\n"
+                        "data = { file = \"data.csv\"; coordinates = [\"x\"]; value = \"y\"; };\n");
+}
+
+/* The posterior's means and sds. Returns the effective number of proposals. */
+static double weigh_the_prior(const struct recipe *r, double *means, double *sds)
+{
+    const bool white = strstr(r->sets, WHITE);
+    const double rho = white ? 0 : exp(-1.0 / NODES / 0.5), size = white ? sqrt(NODES / 0.25) : 1;
+    gsl_rng *rng = gsl_rng_alloc(gsl_rng_mt19937);
+    double total = 0, squares = 0;
+    for (int k = 0; k < PROPOSALS; k++) {
+        double q[QUANTITIES] = {[TAU] = gsl_ran_lognormal(rng, -0.5, 0.6)}, w = 0, weight = 1;
+        q[NOISE] = gsl_ran_lognormal(rng, -0.3, 0.4);
+        for (int j = 0; j < NODES; j++) {
+            w = rho * w + gsl_ran_gaussian(rng, size * q[TAU] * (j ? sqrt(1 - rho * rho) : 1));
+            q[j] = r->transform ? r->transform(w) : w;
+        }
+        for (int i = 0; i < DATA; i++)
+            weight *= r->density(values[i], q[node_of[i]], q[NOISE]);
+        total += weight;
+        squares += weight * weight;
+        for (int j = 0; weight > 0 && j < QUANTITIES; j++) {
+            means[j] += weight * q[j];
+            sds[j] += weight * q[j] * q[j];
+        }
+    }
+    gsl_rng_free(rng);
+    for (int j = 0; j < QUANTITIES; j++) {
+        means[j] /= total;
+        sds[j] = sqrt(sds[j] / total - means[j] * means[j]);
+    }
+    return total * total / squares;
+}
+
+static const double *field(const hb_result *result, const char *name)
+{
+    return hb_frame_find(hb_result_table(result, "field"), name);
+}
+
+/* Four standard errors of the two methods together; those of an sd are wider, for long tails. */
+START_TEST(the_posterior_is_that_of_importance_sampling)
+{
+    const struct recipe *r = &recipes[_i];
+    double means[QUANTITIES] = {0}, sds[QUANTITIES] = {0};
+    const double effective = weigh_the_prior(r, means, sds), ess = SANITIZED ? 100 : 1500;
+    g_autoptr(hb_result) result = run_config(write_case(), "sampler.ess=%g %s", ess, r->sets);
+    const double tolerance = 4 * sqrt(1 / effective + 1 / ess);
+    ck_assert_double_gt(effective, 200);
+    ck_assert_str_eq(hb_fact_text(result, "method"), "hamiltonian");
+    ck_assert_double_ge(hb_fact(result, "field.ess"), ess);
+    for (int j = 0; j < NODES; j++) {
+        ck_assert_double_eq_tol(field(result, "mean")[j], means[j], tolerance * sds[j]);
+        assert_relative(field(result, "sd")[j], sds[j], 1.5 * tolerance);
+    }
+    for (size_t k = 0; k < hb_parameter_count(result); k++) {
+        const hb_parameter p = hb_parameter_at(result, k);
+        const int j = g_str_equal(p.name, "tau") ? TAU : NOISE;
+        ck_assert_double_ge(fmin(p.ess_bulk, p.ess_tail), ess);
+        ck_assert_double_eq_tol(p.mean, means[j], tolerance * sds[j]);
+    }
+}
+END_TEST
+
+static const char *write_counts(void)
+{
+    return scratch_file("counts.cfg", "prior = { precision = \"(4 + A / 9)^2\"; };\n"
+                                      "noise = { distribution = \"poisson\"; };\n"
+                                      "data = { truth = \"1 + sin(5 * x)\"; };\n"
+                                      "sampler = { chains = 2; draws = 300; burn_in = 100; };\n");
+}
+
+/* About 0.6 effective draws an iteration, where one parametrisation alone would give under 0.05. */
+START_TEST(mixing_holds_on_fine_grids_and_large_counts)
+{
+    static const char *const ways[] = {"domain.points=16", "domain.points=512",
+                                       "domain.points=64 data.exposure=1e6"};
+    g_autoptr(hb_result) result = run_config(write_counts(), "%s", ways[_i]);
+    ck_assert_double_gt(hb_parameter_at(result, 0).ess_bulk, 0.2 * 600);
+}
+END_TEST
+
+/* Far from the data, the nodes of a draw are as unlike as the kernel says. */
+START_TEST(kept_draws_are_whole_fields)
+{
+    g_autoptr(hb_result) result = run_config(
+        write_case(), "noise.distribution=poisson domain.points=200 domain.upper=50 prior.tau=1 "
+                      "sampler.draws=20 output.field_draws=8" KERNEL);
+    const hb_frame *draws = hb_result_table(result, "field_draws");
+    double squares = 0;
+    for (size_t k = 0; k < draws->count; k++)
+        for (size_t j = 100; j < 200; j++)
+            squares += pow(draws->columns[k].values[j] - draws->columns[k].values[j - 1], 2) / 800;
+    assert_relative(squares, 2 * (1 - exp(-0.25 / 0.5)), 4 * sqrt(2.0 / 800));
+}
+END_TEST
+
+START_TEST(the_stand_in_alone_is_near_the_posterior_of_large_counts)
+{
+    const char *sets = "domain.points=32 data.exposure=50";
+    g_autoptr(hb_result) exact = run_config(write_counts(), "%s", sets),
+                         near = run_config(write_counts(), "%s sampler.method=approximate", sets);
+    for (int j = 0; j < 32; j++) {
+        const double sd = field(exact, "sd")[j];
+        ck_assert_double_eq_tol(field(near, "mean")[j], field(exact, "mean")[j], 0.3 * sd);
+        assert_relative(field(near, "sd")[j], sd, 0.25);
+    }
+}
+END_TEST
+
+START_TEST(every_sampler_goes_on_to_the_ess_that_is_asked)
+{
+    static const char *const methods[] = {"exact", "marginal", "standard", "interwoven"};
+    g_autoptr(hb_result) result = run_config(
+        write_case(), "sampler.method=%s sampler.chains=2 sampler.ess=2500" SD WHITE, methods[_i]);
+    for (size_t k = 0; k < hb_parameter_count(result); k++)
+        ck_assert_double_ge(hb_parameter_at(result, k).ess_bulk, 2500);
+    ck_assert_double_lt(
+        fmin(hb_parameter_at(result, 0).ess_tail, hb_parameter_at(result, 1).ess_bulk), 2 * 2500);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, the_posterior_is_that_of_importance_sampling, 0,
+                        G_N_ELEMENTS(recipes));
+    tcase_add_loop_test(tests, mixing_holds_on_fine_grids_and_large_counts, 0, 3);
+    tcase_add_loop_test(tests, every_sampler_goes_on_to_the_ess_that_is_asked, 0, 4);
+    tcase_add_test(tests, kept_draws_are_whole_fields);
+    tcase_add_test(tests, the_stand_in_alone_is_near_the_posterior_of_large_counts);
+}
