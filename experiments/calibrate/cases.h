@@ -79,7 +79,7 @@ static double cut_at_zero(double w)
 
 DATUM(poisson_datum)
 {
-    return gsl_ran_poisson(rng, other * exp(eta));
+    return gsl_ran_poisson(rng, exp(eta));
 }
 
 DATUM(photon_datum)
@@ -154,9 +154,9 @@ static const model
     photons = {"exp(w), counted", "prior.precision=4+A prior.transform=exp(w) forward.response=5*v+1 noise.distribution=poisson",
                {[STRENGTH] = LOGNORMAL("prior.tau", 0.5, 0.3)},
                DIRICHLET, 8, .variance = screened, .transform = exp, .datum = photon_datum},
-    counts = {"Poisson, two parameters", MATERN "prior.mean=0 noise.distribution=poisson data.exposure=m",
-              {[STRENGTH] = LOGNORMAL("prior.tau", -0.3, 0.3), LEARNED_LENGTH(-1.5), LOGNORMAL("parameters.m", 2, 0.5)},
-              NEUMANN, 20, EVERY_OTHER_NODE, .kernel = matern, .datum = poisson_datum},
+    counts = {"Poisson, two parameters", MATERN "prior.mean=m noise.distribution=poisson",
+              {[STRENGTH] = LOGNORMAL("prior.tau", -0.3, 0.3), LEARNED_LENGTH(-1.5), LOGNORMAL("parameters.m", 0.4, 0.3)},
+              NEUMANN, 20, EVERY_OTHER_NODE, .kernel = matern, .has_mean = true, .datum = poisson_datum},
     successes = {"binomial", "prior.precision=4+A noise.distribution=binomial data.trials=3",
                  {[STRENGTH] = LOGNORMAL("prior.tau", 1, 0.4)},
                  DIRICHLET, 12, .variance = screened, .datum = binomial_datum},

@@ -36,6 +36,7 @@ typedef struct {
     double (*kernel)(double distance, double length);
     double (*difference)(gsl_rng *rng); /* Between neighbours on a Neumann line, at tau = 1. */
 
+    bool has_mean;                 /* Which is the other parameter. */
     double (*transform)(double w); /* NULL for none. */
     /* A datum given K u, the noise's sd and the other parameter; NULL for normal noise. */
     double (*datum)(double eta, double sd, double other, gsl_rng *rng);
@@ -205,7 +206,7 @@ static inline void simulate(const model *m, gsl_rng *rng, world *w)
         h[i] = m->laws[i].key ? draw_from(&m->laws[i], rng) : 0;
     draw_field(m, h[LENGTH], rng, w->u);
     for (size_t i = 0; i < m->nodes; i++)
-        w->u[i] *= as_scale(&m->laws[STRENGTH], h[STRENGTH]);
+        w->u[i] = w->u[i] * as_scale(&m->laws[STRENGTH], h[STRENGTH]) + m->has_mean * h[OTHER];
     for (size_t i = 0; m->transform && i < m->nodes; i++)
         w->u[i] = m->transform(w->u[i]);
 
