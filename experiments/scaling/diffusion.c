@@ -36,8 +36,8 @@ static hb_result *run_on(double side, const char *seed)
                           seed,
                           "sampler.ess=[]",
                           "sampler.chains=2",
-                          "sampler.burn_in=150",
-                          "sampler.draws=500",
+                          "sampler.burn_in=100",
+                          "sampler.draws=300",
                           NULL};
     g_autoptr(hb_config) config = NULL;
     g_autoptr(hb_job) job = NULL;

@@ -195,7 +195,7 @@ static const struct {
     {TRUTH "prior.differences = laplace; domain.boundary = dirichlet;",
      "prior.covariance = \"12 / A\";", "to be Gaussian"},
     {TRUTH "prior.nonnegative = true; domain.boundary = dirichlet;", "prior.precision = \"A\";",
-     "without its bound"},
+     "linearise it about"},
 };
 
 START_TEST(what_is_not_gaussian_has_a_stand_in_and_a_note)

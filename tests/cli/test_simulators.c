@@ -131,11 +131,10 @@ START_TEST(a_slow_model_is_told_its_calls_at_once)
     ck_assert_int_eq(run.status, 1);
 }
 
-/* It is slow only while it is being timed, and each process leaves its mark. */
+/* Each process that calls the model leaves its mark. */
 START_TEST(ranks_share_the_calls_and_change_nothing)
 {
-    compile("", "(calls < 3 ? usleep(5000), fputs(calls > 1 ? \"\" : \"<>\", stderr) : 0, u[0])",
-            "1");
+    compile("", "(usleep(2500), fputs(calls > 1 ? \"\" : \"<>\", stderr), u[0])", "1");
     write_case(CRESCENT);
 #define BRIEFLY "--set sampler.chains=2 --set sampler.burn_in=4 --set sampler.draws=4"
     const program_run run = run_hibis_after(MPIRUN, 0, RUN "--out shared " BRIEFLY);
