@@ -9,6 +9,7 @@
 
 enum { GRIDS = 4, PARAMETERS = 3, LINES = PARAMETERS + 1 };
 static const double sides[GRIDS] = {16, 32, 64, 128};
+static const int draws[GRIDS] = {1500, 1200, 600, 300}; /* Of each of two chains. */
 
 typedef struct {
     const char *names[LINES];
@@ -24,21 +25,17 @@ static void add_figure(hb_figures *figures, const void *context)
     for (int k = 0; k < LINES; k++)
         lines[k] = (hb_series){.count = GRIDS, .x = sides, .y = runs->ess[k]};
     hb_axis x = hb_axis_over("cells along a side", 0, NULL),
-            y = hb_axis_over("ESS for each 1,000 solves", 2, (double[]){0, 60});
+            y = hb_axis_over("ESS for each 1,000 solves", 2, (double[]){0, 20});
     x.log = true;
     hb_panel_lines(figure, &(hb_lines_panel){x, y, LINES, lines, runs->names, true});
 }
 
-static hb_result *run_on(double side, const char *seed)
+static hb_result *run_on(int grid, const char *seed)
 {
-    g_autofree char *points = g_strdup_printf("domain.points=[%g, %g]", side, side);
-    const char *sets[] = {points,
-                          seed,
-                          "sampler.ess=[]",
-                          "sampler.chains=2",
-                          "sampler.burn_in=100",
-                          "sampler.draws=300",
-                          NULL};
+    g_autofree char *points = g_strdup_printf("domain.points=[%g, %g]", sides[grid], sides[grid]),
+                    *kept = g_strdup_printf("sampler.draws=%d", draws[grid]),
+                    *dropped = g_strdup_printf("sampler.burn_in=%d", draws[grid] / 3);
+    const char *sets[] = {points, seed, kept, dropped, "sampler.ess=[]", "sampler.chains=2", NULL};
     g_autoptr(hb_config) config = NULL;
     g_autoptr(hb_job) job = NULL;
     hb_error err;
@@ -57,13 +54,13 @@ int main(int argc, char **argv)
          "| cells | solves | noise | τ | length | u | median noise | median τ | median length |\n"
          "|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
     for (int grid = 0; grid < GRIDS; grid++) {
-        g_autoptr(hb_result) result = run_on(sides[grid], argv[2]);
+        g_autoptr(hb_result) result = run_on(grid, argv[2]);
         const double solves = hb_fact(result, "solves");
         printf("| %g² | %.0f |", sides[grid], solves);
         for (int k = 0; k < LINES; k++) {
             const double ess =
                 k < PARAMETERS ? hb_parameter_at(result, k).ess_bulk : hb_fact(result, "field.ess");
-            printf(" %.0f |", runs.ess[k][grid] = 1000 * ess / solves);
+            printf(" %.1f |", runs.ess[k][grid] = 1000 * ess / solves);
         }
         for (int k = 0; k < PARAMETERS; k++)
             printf(" %.3g |", hb_parameter_at(result, k).q50);
