@@ -47,6 +47,10 @@ try:
 except OSError as error:
     raise ImportError(f"{error}; hibis needs the libraries that it was built on") from error
 
+# netCDF silences HDF5 only on the thread that first uses it. Were that one of ours, the user's own
+# reading of netCDF files would print pages of harmless errors.
+lib.nc_initialize()
+
 _OUT, _FAULT = POINTER(c_void_p), POINTER(_Fault)
 _SUPPLY = (c_void_p, c_char_p, c_size_t, c_size_t)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, then the arguments'.

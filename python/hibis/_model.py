@@ -44,6 +44,7 @@ def supply_model(
         raise Error("forward.function and forward.adjoint must be functions", hint=hint)
 
     def forward(_context: object, n: int, u: int, m: int, y: int) -> int:
+        assert function is not None
         return _give("forward.function", function(_take(u, n)), y, m)
 
     def back(_context: object, n: int, u: int, m: int, r: int, g: int) -> int:
@@ -52,7 +53,7 @@ def supply_model(
 
     callbacks = (
         Forward(stops.guard(forward, _FAILED)),
-        Adjoint() if adjoint is None else Adjoint(stops.guard(back, _FAILED)),
+        Adjoint(0) if adjoint is None else Adjoint(stops.guard(back, _FAILED)),
     )
     call(lib.hibis_job_supply_function, job, *callbacks, None, False)
     return callbacks

@@ -312,6 +312,15 @@ class Test(unittest.TestCase):
                 os._exit(1)
         self.assertEqual(os.waitpid(child, 0)[1], 0)
 
+    def test_xarray_stays_quiet_after_a_save(self) -> None:
+        code = (
+            "import hibis, xarray;"
+            f"hibis.run(**{SIMULATED}, output=dict(plots='none')).save('out');"
+            "xarray.load_dataset('out/field.nc')"
+        )
+        done = subprocess.run([sys.executable, "-c", code], cwd=self.scratch, capture_output=True)
+        self.assertEqual((done.returncode, b"HDF5" in done.stderr), (0, False))
+
     def test_numpy_works_if_hibis_is_imported_first(self) -> None:
         code = "import hibis, numpy; numpy.linalg.inv(numpy.eye(5) + 1)"
         subprocess.run([sys.executable, "-c", code], check=True)
