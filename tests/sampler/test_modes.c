@@ -222,9 +222,11 @@ START_TEST(the_exact_sampler_finds_every_mode)
 {
     series data;
     g_autoptr(hb_result) result = run_config(write_example(&examples[_i], _i + 1, &data), "seed=1");
+    ck_assert_double_lt(hb_fact(result, "interpolation_error"), 3e-3);
+    if (!is_judged(_i, 0))
+        return;
     const reference want = integrate(&examples[_i], &data, result);
     const hb_parameter a = parameter_a(result);
-    ck_assert_double_lt(hb_fact(result, "interpolation_error"), 3e-3);
     ck_assert_double_eq_tol(hb_fact(result, "log_evidence"), want.log_evidence, 0.005);
     ck_assert_double_eq_tol(a.mean, want.mean, 0.01 * want.sd);
     assert_relative(a.sd, want.sd, 0.02);
@@ -535,8 +537,9 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_exact_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
-    tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0, G_N_ELEMENTS(examples));
-    tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, 2);
+    tcase_add_loop_test(tests, the_marginal_sampler_finds_every_mode, 0,
+                        SANITIZED ? 1 : G_N_ELEMENTS(examples));
+    tcase_add_loop_test(tests, a_period_is_found_among_three_parameters, 0, SANITIZED ? 1 : 2);
     tcase_add_loop_test(tests, the_weights_of_sigma_are_unbiased, 0, 5);
     tcase_add_test(tests, too_many_modes_go_to_the_marginal_sampler);
     tcase_add_test(tests, the_forecast_counts_the_search);

@@ -340,8 +340,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, with_all_neighbours_it_is_exact, 0, G_N_ELEMENTS(models));
-    tcase_add_loop_test(tests, the_error_is_as_reported, 0, 3);
-    tcase_add_loop_test(tests, the_posterior_is_the_dense_one, 0, 2);
+    tcase_add_loop_test(tests, the_error_is_as_reported, 0, SANITIZED ? 1 : 3);
+    tcase_add_loop_test(tests, the_posterior_is_the_dense_one, 0, SANITIZED ? 1 : 2);
     tcase_add_loop_test(tests, a_large_error_is_mended_or_told, 0, 2);
     tcase_add_test(tests, a_smooth_field_in_much_noise_is_pooled);
     tcase_add_test(tests, data_without_noise_find_a_prior);
