@@ -1,6 +1,5 @@
-/* How often a fit raises an alarm, which is any warning or gross error: on data drawn from its own
- * model, and on the same data with a fault planted. The data go through a file, as a user's would.
- */
+/* How often a fit raises an alarm, which is any warning: on data drawn from its own model, and on
+ * the same data with a fault planted. The data go through a file, as a user's would. */
 #include <gsl/gsl_linalg.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
@@ -138,7 +137,9 @@ static hb_result *fit(const sample *s, const char *model, double outlier)
     static const char *const columns[] = {"", "coordinates = [\"x\"];",
                                           "coordinates = [\"x\", \"y\"];",
                                           "coordinates = [\"x\", \"y\", \"z\"];"};
-    g_autofree char *data = g_strdup_printf("data = { file = \"data.csv\"; %s };", columns[d]);
+    g_autofree char *data =
+        g_strdup_printf("data = { file = \"data.csv\"; %s }; %s", columns[d],
+                        strstr(model, "noise =") ? "" : "noise = { distribution = \"normal\"; };");
     g_autoptr(hb_config) config = NULL;
     g_autoptr(hb_job) job = prepare(s, model, data, &config);
     hb_error err;
@@ -182,11 +183,6 @@ static hb_result *fit_faulty(const sample *s, fault which, const hb_result *soun
     return fit(s, model->str, 0);
 }
 
-static bool raises_alarm(const hb_result *result)
-{
-    return result->warnings->len > 0 || hb_fact_count(result, "gross_errors.count") > 0;
-}
-
 /* Adds to how many fits of each fault were made, and how many raised an alarm. */
 static void try_sample(sample *s, hb_rng *rng, bool faults, int *made, int *alarmed)
 {
@@ -194,14 +190,14 @@ static void try_sample(sample *s, hb_rng *rng, bool faults, int *made, int *alar
     g_autofree char *model = model_of(s);
     g_autoptr(hb_result) sound = fit(s, model, 0);
     made[SOUND]++;
-    alarmed[SOUND] += raises_alarm(sound);
+    alarmed[SOUND] += sound->warnings->len > 0;
     if (sound->warnings->len)
         fprintf(stderr, "%s, %zu data: %s\n", s->family->name, s->count,
                 g_array_index(sound->warnings, hb_warning, 0).cause);
     for (fault f = OUTLIER; faults && f < FAULTS; f++) {
         g_autoptr(hb_result) faulty = fit_faulty(s, f, sound);
         made[f] += faulty != NULL;
-        alarmed[f] += faulty && raises_alarm(faulty);
+        alarmed[f] += faulty && faulty->warnings->len > 0;
     }
     g_free(s->sites);
     g_free(s->values);
