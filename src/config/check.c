@@ -189,7 +189,8 @@ static hb_status check_name(const char *key, hb_place place, hb_error *err)
         hb_reject(err, place, "%.200s cannot be written in a formula", key);
         return hb_hint(err, "a name of up to 64 letters, digits and _ that starts with a letter");
     }
-    if (g_strv_contains(taken, name) || hb_formula_reserves(name)) {
+    if (hb_key_inside(key, "parameters") &&
+        (g_strv_contains(taken, name) || hb_formula_reserves(name))) {
         hb_reject(err, place, "%s has a name that formulas or results already use", key);
         return hb_hint(err, "another name, such as %s_0", name);
     }

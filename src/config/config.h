@@ -77,6 +77,9 @@ hb_status hb_config_code(hb_config *config, const char *key, hb_code *code, hb_e
  * nothing used. */
 size_t hb_config_learned(const hb_config *config, const char ***names);
 
+/* The keys that are given within a section, in order. The caller unrefs the array. */
+GPtrArray *hb_config_keys_in(const hb_config *config, const char *section);
+
 /* Rejects the first of the `parameters` that nothing has used. Reading one's hyperprior or value
  * counts as a use, so call this first. */
 hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err);

@@ -15,6 +15,15 @@ size_t hb_config_learned(const hb_config *config, const char ***names)
     return count;
 }
 
+GPtrArray *hb_config_keys_in(const hb_config *config, const char *section)
+{
+    GPtrArray *keys = g_ptr_array_new();
+    for (size_t i = 0; i < hb_value_count(config->values); i++)
+        if (hb_key_inside(hb_value_item(config->values, i)->name, section))
+            g_ptr_array_add(keys, (char *)hb_value_item(config->values, i)->name);
+    return keys;
+}
+
 hb_status hb_config_check_parameters_used(const hb_config *config, hb_error *err)
 {
     g_autoptr(GPtrArray) unused = hb_config_unused(config);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/words.h"
+#include "summary/field.h"
 
 #define WHOLE(least, greatest) HB_SETTING_INTEGER, .low = (least), .high = (greatest)
 #define BETWEEN(below, above) HB_SETTING_REAL, .low = (below), .high = (above)
@@ -34,6 +35,9 @@ const hb_setting hb_settings[] = {
      .needs = HB_BOX, .meaning = "Where all axes start, or each."},
     {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
      .needs = HB_BOX, .meaning = "Where all axes end, or each."},
+    {"domain.region", HB_SETTING_PATH,
+     .meaning = "A table of a ring's corners, a file of polygons, or a mask: maps, quantities and "
+                "designs keep to it."},
     {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2, .otherwise = "at least the blur's reach",
      .meaning = "Pixels past each side of a blurred picture that are inferred but not reported."},
 
@@ -245,6 +249,11 @@ const hb_setting hb_settings[] = {
     {"output.field_draws", WHOLE(0, 1e6), .fallback = "0", .meaning = "Whole draws of u to keep."},
     {"output.predict", HB_SETTING_PATH,
      .meaning = "A table of sites to predict at, with the columns of `data.coordinates`."},
+    {"output.thresholds", ANY_NUMBER, .most = HB_MOST_THRESHOLDS,
+     .meaning = "Numbers T, for the probability `above_T` that the mapped quantity exceeds each."},
+    {"output.quantities.NAME", HB_SETTING_TEXT,
+     .meaning = "A `mean`, `integral`, `max` or `min` over the region, of a formula in `u`, `x`, "
+                "`y`, `z`."},
     {"output.validate_by", HB_SETTING_TEXT,
      .meaning = "A column of labels: cross-validation withholds whole levels of it."},
 

@@ -64,6 +64,9 @@ void hb_model_free(hb_model *model)
     hb_given_clear(&model->likelihood.covariance);
     hb_domain_free(model->likelihood.grid);
     hb_domain_free(model->domain);
+    hb_operator_release(model->sums.weights);
+    g_free(model->sums.offsets);
+    hb_frame_clear(&model->sums.places);
     hb_sites_clear(&model->data);
     hb_sites_clear(&model->targets);
     g_array_unref(model->groups);
@@ -205,6 +208,27 @@ static void want_centred(const posing *p)
     }
 }
 
+static hb_status want_sums(const posing *p)
+{
+    const hb_field_sums *sums = &p->model->sums;
+    const size_t rows = sums->weights->rows, flats = p->problem->flat_count;
+    g_auto(hb_view) field = {0};
+    HB_TRY(predict(p, NULL, sums->places.count ? &sums->places : &p->model->domain->nodes, NULL,
+                   &field));
+    hb_view *view = &p->problem->views[p->problem->view_count++];
+    *view = (hb_view){hb_operator_product(sums->weights, field.map), g_new(double, rows),
+                      g_new(double, flats *rows + 1), .sites = hb_frame_copy(&field.sites)};
+    if (field.Z)
+        view->Z = hb_operator_of_matrix(hb_matrix_sparse(rows, field.Z->columns, 0, NULL));
+    hb_operator_apply(sums->weights, false, 1, field.offset, view->offset);
+    for (size_t j = 0; j < flats; j++)
+        hb_operator_apply(sums->weights, false, 1, field.flat + j * field.map->rows,
+                          view->flat + j * rows);
+    for (size_t i = 0; i < rows; i++)
+        view->offset[i] += sums->offsets[i];
+    return HB_OK;
+}
+
 static hb_status add_wanted(const posing *p)
 {
     const hb_model *model = p->model;
@@ -226,6 +250,8 @@ static hb_status add_wanted(const posing *p)
     if (model->groups->len)
         problem->views[problem->view_count++] =
             hb_group_effects(model, p->context->theta, &problem->data);
+    if (model->sums.weights)
+        HB_TRY(want_sums(p));
     if (model->wants_fit) {
         problem->views[problem->view_count] = hb_view_copy(&problem->data, problem->flat_count);
         problem->views[problem->view_count++].is_data = true;
@@ -337,5 +363,19 @@ hb_status hb_model_renew_typical(hb_model *model, hb_error *err)
     typical->stand_in = fresh->stand_in;
     fresh->data = stale.data;
     fresh->noise = stale.noise;
+    return HB_OK;
+}
+
+hb_status hb_model_renew_views(hb_model *model, hb_error *err)
+{
+    g_autoptr(hb_problem) fresh = NULL;
+    HB_TRY(hb_model_at(model, NULL, true, &fresh, err));
+    hb_problem *typical = model->typical;
+    for (size_t v = 0; v < fresh->view_count; v++) {
+        hb_view_clear(&typical->views[v]);
+        typical->views[v] = fresh->views[v];
+        fresh->views[v] = (hb_view){0};
+    }
+    typical->view_count = fresh->view_count;
     return HB_OK;
 }

@@ -59,6 +59,13 @@ typedef struct {
     double spread, levels[2], units[2];
 } hb_stand_in;
 
+/* offsets + weights u, for u at the places or, if there are none, at the nodes. */
+typedef struct {
+    hb_operator *weights; /* NULL if none is wanted. */
+    double *offsets;
+    hb_frame places;
+} hb_field_sums;
+
 typedef struct {
     hb_domain *domain;
     hb_map map;
@@ -85,6 +92,7 @@ typedef struct {
     /* What is wanted beside the field: the same with the covariates at their means over the data,
      * u and new measurements at the targets, and the fit. */
     bool wants_centred, wants_field_at_targets, wants_data_at_targets, wants_fit;
+    hb_field_sums sums;
 
     /* At the priors' medians. Other problems share the parts of these that theta does not move. */
     hb_gaussian *law; /* Of w. */
@@ -115,6 +123,9 @@ hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
 
 /* Brings its data and noise up to date with the stand-in, if there is one yet. */
 hb_status hb_model_renew_typical(hb_model *model, hb_error *err);
+
+/* Brings the views of `typical` up to what is wanted. */
+hb_status hb_model_renew_views(hb_model *model, hb_error *err);
 
 /* Drops the prior, and all that was made from it, so that another can take its place. */
 void hb_model_forget_prior(hb_model *model);

@@ -34,7 +34,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_view, hb_view_clear)
 void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
                       double *out);
 
-enum { HB_MAX_VIEWS = 6, HB_MAX_FLAT = 1024 };
+enum { HB_MAX_VIEWS = 7, HB_MAX_FLAT = 1024 };
 
 typedef struct {
     hb_grid *grid; /* NULL without a domain. */

@@ -1,4 +1,5 @@
 #include <math.h>
+#include <string.h>
 
 #include "io/image.h"
 #include "page/focus.h"
@@ -268,6 +269,43 @@ static void add_slices(const hb_focus *run, const hb_places *data, hb_figures *f
             run, "truth");
 }
 
+static void draw_exceedance(hb_figure *figure, const hb_focus *run, const char *name, bool first)
+{
+    double level;
+    g_auto(hb_frame) slice = run->dimension == 3 ? slice_of(run, 2, &level) : (hb_frame){0};
+    const hb_places at = hb_places_of(slice.count ? &slice : &run->field, "mean", run->on_sphere);
+    const double *values = hb_frame_find(at.frame, name);
+    g_autofree char *label = g_strconcat("probability above ", name + strlen("above_"), NULL);
+    if (at.count != 2) {
+        hb_figure_layout(figure, (hb_layout){.columns = 1, .aspect = 0.25});
+        hb_panel_curve(figure, &(hb_curve_panel){hb_places_axis(&at), label,
+                                                 .mean = hb_places_series(&at, values, NULL)});
+        return;
+    }
+    g_autofree double *room = NULL;
+    const hb_map_panel plane = hb_focus_plane(run, &at, &room);
+    if (first)
+        hb_plane_rows(figure, &plane, 2);
+    hb_plane_draw(figure, plane, values, (hb_axis){.upper = 1}, label, "spread");
+}
+
+static void add_exceedances(const hb_focus *run, hb_figures *figures)
+{
+    hb_figure *figure = NULL;
+    for (size_t j = run->dimension; j < run->field.count; j++) {
+        const hb_column *column = &run->field.columns[j];
+        const bool first = !figure;
+        if (!g_str_has_prefix(column->name, "above_") || !column->values)
+            continue;
+        if (first)
+            figure = hb_figure_add(
+                figures, "thresholds", "Thresholds",
+                "The probability that the mapped quantity exceeds each of output.thresholds%s.%s",
+                run->dimension == 3 ? ", midway along the third axis" : "", hb_focus_caveat(run));
+        draw_exceedance(figure, run, column->name, first);
+    }
+}
+
 void hb_figures_field(const hb_focus *run, hb_figures *figures)
 {
     const hb_places field = hb_places_of(&run->field, "mean", run->on_sphere);
@@ -278,4 +316,5 @@ void hb_figures_field(const hb_focus *run, hb_figures *figures)
         (run->picture ? add_pictures : add_maps)(run, &field, &data, figures);
     else
         add_curve(run, &field, &data, figures);
+    add_exceedances(run, figures);
 }

@@ -23,8 +23,8 @@ static void tell_field(GString *page, const hb_result *result)
     double typical = 0, area = 0;
     for (size_t i = 0; i < rows; i++) {
         const double cell = run.on_sphere ? cos(run.field.columns[1].values[i] * G_PI / 180) : 1;
-        typical += cell * sd[i];
-        area += cell;
+        typical += isnan(sd[i]) ? 0 : cell * sd[i];
+        area += isnan(sd[i]) ? 0 : cell;
     }
     typical /= area;
     const bool varies = mean.lower < mean.upper;

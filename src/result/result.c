@@ -99,3 +99,10 @@ const char *hb_fact_text(const hb_result *result, const char *path)
 {
     return hb_json_string(result->facts, path);
 }
+
+void hb_result_remove(hb_result *result, const char *name)
+{
+    for (guint t = result->tables->len; t-- > 0;)
+        if (g_str_equal(((hb_named_table *)result->tables->pdata[t])->name, name))
+            g_ptr_array_remove_index(result->tables, t);
+}

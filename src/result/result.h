@@ -41,6 +41,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_result, hb_result_free)
 
 /* Takes over the frame as a new table, and returns where it now stays. */
 hb_frame *hb_result_add(hb_result *result, const char *name, hb_frame frame);
+void hb_result_remove(hb_result *result, const char *name); /* If there is such a table. */
 /* An empty frame, which must be left so, if there is no such table. */
 hb_frame *hb_result_table(const hb_result *result, const char *name);
 /* NULL if there is no such table, or column of numbers. */

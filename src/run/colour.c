@@ -38,7 +38,8 @@ static double *column_of(const channels *all, int c, const hb_named_table *table
 
 /* The channels are independent. So log densities add, sds add in quadrature, and so, nearly, do the
  * distances from a mean, `before` columns earlier, to the ends of its band. */
-static void find_luminance(const channels *all, hb_frame *frame, size_t j, size_t stride)
+static void find_luminance(const channels *all, hb_frame *frame, size_t j, size_t red,
+                           size_t stride)
 {
     const char *name = frame->columns[j].name;
     const size_t before = g_str_has_suffix(name, "lower")   ? HB_LOWER
@@ -48,7 +49,7 @@ static void find_luminance(const channels *all, hb_frame *frame, size_t j, size_
     for (size_t i = 0; i < frame->rows; i++) {
         double sum = 0, squares = 0, norm = 0;
         for (int c = 0; c < HB_COLOURS; c++) {
-            const hb_column *own = frame->columns + j + (c + 1) * stride;
+            const hb_column *own = frame->columns + red + c * stride;
             const double weight = is_density(name) ? 1 : hb_luminance(c == 0, c == 1, c == 2);
             sum += weight * own->values[i];
             squares += pow(weight * (own->values[i] - (before ? (own - before)->values[i] : 0)), 2);
@@ -66,7 +67,10 @@ static void find_luminance(const channels *all, hb_frame *frame, size_t j, size_
 static void merge_table(const channels *all, hb_named_table *table, size_t coordinates)
 {
     hb_frame *frame = &table->frame;
-    const size_t end = frame->count;
+    size_t end = frame->count;
+    while (end > coordinates && frame->columns[end - 1].texts)
+        end--;
+    const size_t stride = end - coordinates, added = frame->count;
     for (int c = 0; c < HB_COLOURS; c++) {
         for (size_t j = coordinates; j < end; j++) {
             g_autofree char *name =
@@ -75,8 +79,7 @@ static void merge_table(const channels *all, hb_named_table *table, size_t coord
         }
     }
     for (size_t j = coordinates; j < end; j++)
-        if (frame->columns[j].values)
-            find_luminance(all, frame, j, end - coordinates);
+        find_luminance(all, frame, j, added + j - coordinates, stride);
 }
 
 /* Chains that stopped at different lengths keep as many draws as the shortest. */

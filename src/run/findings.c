@@ -240,6 +240,57 @@ static void add_responses(const hb_job *job, hb_frame *frame, const char *prefix
         add_statistics(frame, prefix, summary, further_row(job->setup.model) + first);
 }
 
+static void add_exceedances(const hb_job *job, hb_frame *frame, const char *prefix,
+                            const hb_field_summary *summary, size_t first)
+{
+    for (size_t k = 0; k < job->thresholds.count; k++) {
+        g_autofree char *name = g_strconcat(
+            prefix, "above_",
+            hb_value_item(hb_config_get(job->setup.config, "output.thresholds"), k)->text, NULL);
+        hb_frame_add(frame, name,
+                     g_memdup2(summary->above[k] + first, frame->rows * sizeof(double)));
+    }
+}
+
+/* The row of what is mapped, for that of the field: under a link, its response. */
+static size_t mapped_row(const hb_model *model, size_t row)
+{
+    return row + (model->likelihood.link != &hb_link_identity ? further_row(model) : 0);
+}
+
+/* As texts, so that an ID such as 007 stays as it was. */
+static void keep_other_columns(const hb_table *table, hb_frame *frame)
+{
+    const size_t own = frame->count;
+    for (size_t j = 0; hb_table_has_header(table) && j < hb_table_columns(table); j++) {
+        g_autoptr(GString) name = g_string_new(hb_table_names(table)[j]);
+        bool placed = false;
+        for (size_t k = 0; k < own && !g_str_has_suffix(frame->columns[k].name, "mean"); k++)
+            placed |= g_ascii_strcasecmp(frame->columns[k].name, name->str) == 0;
+        if (placed || (g_str_equal(name->str, "value") && hb_frame_find(frame, "value")))
+            continue;
+        while (g_regex_match_simple("^(\\w+_)?(mean|sd|lower|upper|value|above_.*[^_])$", name->str,
+                                    0, 0))
+            g_string_append_c(name, '_');
+        char **texts = g_new0(char *, frame->rows + 1);
+        for (size_t i = 0; i < frame->rows; i++)
+            texts[i] = g_strdup(hb_table_label(table, i, j) ? hb_table_label(table, i, j) : "");
+        hb_frame_add_texts(frame, name->str, texts);
+    }
+}
+
+/* Leaves nothing but the coordinates at the nodes outside the region. */
+static void blank_outside(const hb_setup *setup, size_t count, const hb_column *columns)
+{
+    for (size_t node = 0, next = 0; setup->region && node < setup->unknowns; node++) {
+        const bool inside =
+            next < setup->region->len && g_array_index(setup->region, size_t, next) == node;
+        for (size_t j = 0; !inside && j < count; j++)
+            columns[j].values[node] = NAN;
+        next += inside;
+    }
+}
+
 /* New measurements were simulated. Their means are known better than that, and counts are whole. */
 static void sharpen_measurements(const hb_model *model, const hb_field_summary *summary,
                                  size_t first)
@@ -288,6 +339,7 @@ static size_t find_predictions(hb_job *job, const hb_field_summary *summary)
     if (model->wants_field_at_targets) {
         add_statistics(frame, "", summary, first);
         add_responses(job, frame, "response_", summary, first);
+        add_exceedances(job, frame, "", summary, mapped_row(model, first));
         first += frame->rows;
     }
     if (!model->wants_data_at_targets)
@@ -297,6 +349,7 @@ static size_t find_predictions(hb_job *job, const hb_field_summary *summary)
     add_statistics(frame, "data_", summary, first);
     if (model->targets.values)
         score_predictions(job, summary, first);
+    add_exceedances(job, frame, "data_", summary, first);
     return first + model->targets.count;
 }
 
@@ -386,6 +439,26 @@ static void add_data(hb_result *result, hb_sites *data)
             hb_frame_add(frame, names[k], g_steal_pointer(columns[k]));
 }
 
+/* The quantities may have needed more. Those that stay are spread through them. */
+static void keep_asked_draws(hb_job *job)
+{
+    const size_t asked = hb_config_integer(job->setup.config, "output.field_draws");
+    hb_frame *draws = hb_result_table(job->result, "field_draws");
+    for (size_t j = 0; j < asked; j++) {
+        hb_column *from = &draws->columns[j * draws->count / asked];
+        double *values = from->values;
+        from->values = draws->columns[j].values;
+        draws->columns[j].values = values;
+    }
+    for (; draws->count > asked; draws->count--) {
+        g_free(draws->columns[draws->count - 1].name);
+        g_free(draws->columns[draws->count - 1].values);
+    }
+    blank_outside(&job->setup, draws->count, draws->columns);
+    if (asked == 0)
+        hb_result_remove(job->result, "field_draws");
+}
+
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
                          hb_error *err)
 {
@@ -397,7 +470,14 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     hb_note_what_is_missing(job);
     hb_find_warnings(job, posterior, hb_check_fit(job));
     find_group_effects(job, summary, find_predictions(job, summary));
+    if (setup->target_table)
+        keep_other_columns(setup->target_table, hb_result_table(result, "predictions"));
     find_coefficients(job, summary, targets);
+    if (job->quantities)
+        hb_quantities_find(job->quantities, setup->model, summary, result);
+    keep_asked_draws(job);
+    blank_outside(setup, setup->truth != NULL, &(hb_column){.values = setup->truth});
+    const size_t axes = setup->model->domain->nodes.count;
     hb_frame *field = hb_result_add(result, "field", take_frame(&setup->model->domain->nodes));
     if (setup->truth)
         hb_compare(result, "field", summary, setup->truth, field->rows,
@@ -424,6 +504,9 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     if (link == &hb_link_log)
         note_long_tails(result, field);
     add_data(result, &setup->model->data);
+    add_exceedances(job, field, "", &all,
+                    mapped_row(setup->model, setup->model->wants_centred * field->rows));
+    blank_outside(setup, field->count - axes, field->columns + axes);
     return HB_OK;
 }
 

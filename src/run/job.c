@@ -95,6 +95,8 @@ static hb_status plan(hb_job *job, hb_error *err)
     job->models = (hb_models){.threads = 1, .build = build_solver, job, pose_problem};
     if (job->setup.open_keys)
         HB_TRY(hb_choose_default_prior(job, err));
+    if (!job->borrows)
+        HB_TRY(hb_quantities_new(&job->setup, &job->quantities, err));
     HB_TRY(hb_job_plan(job, err));
     HB_TRY(add_search_seconds(job, err));
     job->sampling.may_decline = !named;
@@ -266,6 +268,7 @@ void hb_job_free(hb_job *job)
     g_free(job->misses);
     g_free(job->log_densities);
     hb_config_free(job->open_config);
+    hb_quantities_free(job->quantities);
     g_free(job->validation.level_of);
     if (!job->borrows)
         hb_setup_clear(&job->setup);

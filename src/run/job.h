@@ -1,6 +1,7 @@
 /* One run: prepared and checked in full, then carried out. */
 #pragma once
 
+#include "run/quantities.h"
 #include "sampler/sampler.h"
 #include "setup/setup.h"
 #include "solver/choice.h"
@@ -26,6 +27,8 @@ typedef struct {
     hb_sampling sampling;
     double start_point[HB_MAX_THETA];
     size_t field_draws, thinning; /* As in hb_tally. */
+    hb_thresholds thresholds;
+    hb_quantities *quantities; /* May be NULL. */
     hb_validation validation;
     /* Each datum's normal score, Phi^-1 of its place in its distribution given the other data; or
      * NULL. It is all that the checks of the fit need from a likelihood. */

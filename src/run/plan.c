@@ -267,7 +267,8 @@ hb_tally hb_job_tally(const hb_job *job)
                       hb_config_real(job->setup.config, "output.credibility"),
                       job->field_draws,
                       job->threads,
-                      job->thinning};
+                      job->thinning,
+                      .thresholds = job->thresholds};
 }
 
 static json_t *record(hb_config *config, const char *key, const char *name)
@@ -450,6 +451,14 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
                                                                    USUAL_DRAWS / 2, MOST_DRAWS));
 }
 
+/* Those that are asked for, or more if the quantities need them. */
+static void count_field_draws(hb_job *job)
+{
+    const size_t asked = hb_config_integer(job->setup.config, "output.field_draws"),
+                 needed = hb_quantities_draws(job->quantities);
+    job->field_draws = MAX(asked, MIN(needed, job->sampling.chains * job->sampling.draws));
+}
+
 hb_status hb_job_plan(hb_job *job, hb_error *err)
 {
     hb_config *config = job->setup.config;
@@ -460,13 +469,22 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
                       .chains = hb_config_integer(config, "sampler.chains"),
                       .draws = counted ? hb_config_integer(config, "sampler.draws") : USUAL_DRAWS,
                       .start = {NAN, NAN}};
-    job->field_draws = hb_config_integer(config, "output.field_draws");
+    count_field_draws(job);
+    const hb_value *levels = job->borrows ? NULL : hb_config_get(config, "output.thresholds");
+    for (job->thresholds.count = 0; job->thresholds.count < hb_value_count(levels);
+         job->thresholds.count++)
+        job->thresholds.levels[job->thresholds.count] =
+            hb_value_item(levels, job->thresholds.count)->number;
     HB_TRY(afford(job, 0, err));
     const hb_choice choice = choose(job, hb_config_text(config, "sampler.method"),
                                     hb_config_text(config, "sampler.backend"));
     if (!choice.type)
         return refuse(job, &choice, err);
     hb_job_use_solver(job, choice.type);
+    if (job->quantities && choice.type->moments && choice.type != &hb_solver_vecchia) {
+        HB_TRY(hb_quantities_make_exact(job->quantities, job->setup.model, err));
+        count_field_draws(job);
+    }
     if (!hb_config_has(config, "sampler.method") && job->models.count && choice.type->moments &&
         !job->sampler->step)
         prefer_importance(job, &choice.estimate);

@@ -181,8 +181,8 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
     g_clear_pointer(&job->log_densities, g_free);
     if (g.held_out && g.at.lost < most_lost) {
         const size_t count = job->setup.model->data.count;
-        g_auto(hb_field_summary) predicted =
-            hb_field_mixture_summarise(g.held_out, hb_fact(result, "credibility"), job->threads);
+        g_auto(hb_field_summary) predicted = hb_field_mixture_summarise(
+            g.held_out, hb_fact(result, "credibility"), &(hb_thresholds){0}, job->threads);
         hb_compare(result, "leave_one_out", &predicted, problem->values, count, NULL);
         job->scores = g_new(double, count);
         job->log_densities = g_new(double, count);
@@ -194,7 +194,8 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
         }
         hb_fact_set(result, "leave_one_out.elpd", hb_json_real(elpd));
     }
-    *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"), job->threads);
+    *summary = hb_field_mixture_summarise(g.targets, hb_fact(result, "credibility"),
+                                          &job->thresholds, job->threads);
     *unresolved = g.at.unresolved;
     return HB_OK;
 }

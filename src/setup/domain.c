@@ -8,6 +8,7 @@
 #include "setup/points_table.h"
 #include "setup/rays.h"
 #include "setup/refusals.h"
+#include "setup/region.h"
 #include "setup/scattered.h"
 
 static const int default_degree = 32;
@@ -17,6 +18,12 @@ static const double default_nodes = 1e4, default_line = 2000, few_nodes = 2000;
 static bool is_scattered(const hb_setup *setup)
 {
     return setup->model->data.coordinates.count > 0 && hb_data_in_domain(setup->config);
+}
+
+/* Whether only domain.region says where the domain lies. */
+static bool is_outlined(const hb_setup *setup)
+{
+    return setup->outline.count && !hb_config_has(setup->config, "data.file");
 }
 
 /* Whether the prior is taken at the sites themselves, so that no boundary bends the field. */
@@ -42,9 +49,13 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
     *upper = -INFINITY;
     const bool wraps = d == 0 && hb_chosen_shape(setup->config) == &hb_domain_geographic;
     double middle = 0;
+    const hb_frame outline = {setup->outline.rows, MIN(setup->outline.count, 2),
+                              setup->outline.columns};
     const hb_frame *frames[] = {&setup->model->data.coordinates, &setup->model->targets.coordinates,
-                                &setup->candidates};
+                                &setup->candidates, &outline};
     for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
+        if (frames[f] == &outline && d < outline.count && at_sites(setup)) /* It alone is mapped. */
+            *lower = INFINITY, *upper = -INFINITY;
         for (size_t i = 0; d < frames[f]->count && i < frames[f]->rows; i++) {
             double x = frames[f]->columns[d].values[i];
             if (f > 0 && wraps && setup->model->data.count) /* The turn nearest to the data. */
@@ -113,7 +124,7 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
         hb_note(setup->result->notes, "the columns sample and candidate mark a design's points, so "
                                       "the domain is the design's, not the box around them");
     for (size_t d = 0; d < dimension; d++) {
-        if (fitted)
+        if (fitted || (d < 2 && is_outlined(setup)))
             bounding_box(setup, d, &lowers[d], &uppers[d]);
         axes[d] =
             (hb_grid_axis){HB_DIRICHLET, 0, lower ? hb_value_item(lower, d)->number : lowers[d],
@@ -174,7 +185,7 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
             axes[d].points = (size_t)hb_value_item(points, d)->number;
     } else if (dimension == 1 && setup->unknowns) {
         axes[0].points = setup->unknowns;
-    } else if (is_scattered(setup) && !setup->unknowns) {
+    } else if ((is_scattered(setup) || is_outlined(setup)) && !setup->unknowns) {
         default_points(dimension, count_nodes(setup, dimension), axes);
     } else if (setup->table && !setup->model->data.coordinates.count &&
                !hb_rays_key(setup->config) && !hb_config_has(setup->config, "data.points")) {
@@ -197,6 +208,8 @@ static hb_status make_box(hb_setup *setup, hb_error *err)
                        : setup->picture.depth
                            ? 2
                            : MAX(hb_value_count(hb_config_get(config, "domain.points")), 1);
+    if (is_outlined(setup) && !is_scattered(setup))
+        dimension = MAX(dimension, 2);
     if (hb_rays_key(config))
         HB_TRY(hb_rays_dimension(config, &dimension, err));
     if (dimension < 2 && hb_chosen_shape(config) == &hb_domain_geographic) {
@@ -317,7 +330,9 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
 {
     hb_model *model = setup->model;
     const bool scattered = is_scattered(setup);
+    HB_TRY(hb_read_outline(setup, err));
     HB_TRY(make_domain(setup, err));
+    HB_TRY(hb_setup_region(setup, err));
     hb_domain *domain = model->domain;
     domain->resolution = hb_config_quote(setup->config, "domain.points");
     setup->unknowns = domain->nodes.rows;
@@ -328,7 +343,7 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
         HB_TRY(hb_setup_admit(setup, setup->target_table, &model->targets, err));
     if (scattered && !at_sites(setup))
         hb_recognise_grid(setup);
-    else if (scattered && !domain->type->modes && model->data.count)
+    else if (scattered && !domain->type->modes && model->data.count && !setup->region)
         hb_remark_on_outsiders(setup);
     model->data.gridded = setup->data_grid != NULL;
     /* The nodes and the data share the names that the user gave, or else the domain's. */

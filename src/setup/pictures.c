@@ -39,6 +39,13 @@ static void fit_domain(hb_config *config, const hb_image *picture)
 hb_status hb_setup_imaging(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
+    const char *of_one =
+        hb_first_given(config, (const char *[]){"output.thresholds", "output.quantities", NULL});
+    if (of_one && setup->colours.count) {
+        hb_reject(err, hb_config_place(config, of_one),
+                  "%s is of one field, but the picture has three colours", of_one);
+        return hb_hint(err, "pick one in data.channel, or \"luminance\"");
+    }
     HB_TRY(find_picture(setup, err));
     const bool plane = setup->picture.depth || setup->picture.height > 1;
     const bool stated = !hb_prior_is_kernel(config) || hb_config_has(config, "prior.kernel");

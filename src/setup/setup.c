@@ -23,6 +23,8 @@ void hb_setup_clear(hb_setup *setup)
     hb_table_free(setup->table);
     hb_table_free(setup->target_table);
     hb_frame_clear(&setup->candidates);
+    hb_frame_clear(&setup->outline);
+    g_clear_pointer(&setup->region, g_array_unref);
     g_clear_pointer(&setup->factors, g_array_unref);
     g_clear_pointer(&setup->noise_factor.levels, g_ptr_array_unref);
     g_clear_pointer(&setup->matrices, g_ptr_array_unref);

@@ -35,6 +35,8 @@ typedef struct {
     bool named_by_design; /* Whether data.coordinates came from a points.csv's header. */
 
     hb_frame candidates;  /* A design's sites, which the default domain holds; may be empty. */
+    hb_frame outline;     /* The corners of domain.region, as setup/region.c lists them. */
+    GArray *region;       /* Of size_t: the nodes within it; or NULL. */
     bool wants_few_nodes; /* For a design whose work grows as the cube of their number. */
     size_t unknowns;      /* The nodes; until there is a domain, 0 unless a matrix tells. */
     hb_grid *data_grid;   /* The grid that the data lie on in order, gaps aside; else NULL. */

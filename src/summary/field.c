@@ -215,15 +215,28 @@ static void find_edge(const hb_field_mixture *m, const block *b, float sign, dou
     }
 }
 
+static void find_exceedance(const hb_field_mixture *m, const block *b, double level, double *above)
+{
+    float x[BLOCK] = {0}, tail[BLOCK], density[BLOCK];
+    for (size_t i = 0, at = b->first; i < b->count; i++, at++)
+        x[i] = (float)fmax(
+            fmin(((level - m->origin[at]) / m->unit[at] - b->mean[i]) / b->sd[i], 1e6), -1e6);
+    find_tails(m, b, 1, x, tail, density);
+    for (size_t i = 0; i < b->count; i++) /* Single precision tells no more. */
+        above[i] = b->sd[i] > 0 ? fmin(round(1e6 * tail[i]) / 1e6, 1) : x[i] < 0;
+}
+
 /* Overwrites the block's origin and unit with its mean and sd, and returns it. */
 static block summarise_block(const hb_field_mixture *m, size_t first, double credibility,
-                             hb_field_summary *summary)
+                             const hb_thresholds *thresholds, hb_field_summary *summary)
 {
     block b = {.first = first, .count = MIN(BLOCK, m->targets - first)};
     float below[BLOCK], above[BLOCK];
     find_moments(m, &b);
     find_edge(m, &b, -1, (1 - credibility) / 2, below);
     find_edge(m, &b, 1, (1 - credibility) / 2, above);
+    for (size_t k = 0; k < thresholds->count; k++)
+        find_exceedance(m, &b, thresholds->levels[k], summary->above[k] + first);
     for (size_t i = 0, at = first; i < b.count; i++, at++) {
         const double mean = m->origin[at] + m->unit[at] * b.mean[i], sd = m->unit[at] * b.sd[i];
         summary->columns[HB_MEAN][at] = mean;
@@ -235,14 +248,16 @@ static block summarise_block(const hb_field_mixture *m, size_t first, double cre
 }
 
 hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double credibility,
-                                            int threads)
+                                            const hb_thresholds *thresholds, int threads)
 {
     const size_t targets = mixture->targets;
     hb_field_summary summary = {.columns = {mixture->origin, mixture->unit, g_new(double, targets),
                                             g_new(double, targets)}};
+    for (size_t k = 0; k < thresholds->count; k++)
+        summary.above[k] = g_new(double, targets);
 #pragma omp parallel for schedule(dynamic, 8) num_threads(threads)
     for (size_t first = 0; first < targets; first += BLOCK) {
-        const block b = summarise_block(mixture, first, credibility, &summary);
+        const block b = summarise_block(mixture, first, credibility, thresholds, &summary);
 #pragma omp critical(separation)
         {
             summary.separation = fmax(summary.separation, b.separation);
@@ -257,4 +272,6 @@ void hb_field_summary_clear(hb_field_summary *summary)
 {
     for (int s = 0; s < HB_STATISTICS; s++)
         g_clear_pointer(&summary->columns[s], g_free);
+    for (int k = 0; k < HB_MOST_THRESHOLDS; k++)
+        g_clear_pointer(&summary->above[k], g_free);
 }

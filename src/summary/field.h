@@ -8,11 +8,19 @@ enum { HB_MEAN, HB_SD, HB_LOWER, HB_UPPER, HB_STATISTICS };
 
 extern const char *const hb_statistic_names[HB_STATISTICS];
 
+enum { HB_MOST_THRESHOLDS = 12 };
+
+typedef struct {
+    size_t count;
+    double levels[HB_MOST_THRESHOLDS];
+} hb_thresholds;
+
 typedef struct {
     double *columns[HB_STATISTICS]; /* An entry a target. */
     /* The most, over the targets, of the variance between components over that within them. */
     double separation;
-    double group_separation; /* Likewise, between and within groups of components. */
+    double group_separation;           /* Likewise, between and within groups of components. */
+    double *above[HB_MOST_THRESHOLDS]; /* The probabilities of exceeding each threshold. */
 } hb_field_summary;
 
 /* Every component's mean and sd at every target. */
@@ -35,6 +43,6 @@ void hb_field_mixture_add(hb_field_mixture *mixture, const hb_component *compone
 void hb_field_mixture_next_group(hb_field_mixture *mixture);
 /* Call it once. The band is equal-tailed and holds the mass `credibility`. */
 hb_field_summary hb_field_mixture_summarise(hb_field_mixture *mixture, double credibility,
-                                            int threads);
+                                            const hb_thresholds *thresholds, int threads);
 void hb_field_summary_clear(hb_field_summary *summary);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_field_summary, hb_field_summary_clear)

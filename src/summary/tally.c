@@ -97,6 +97,9 @@ static void add(void *self, size_t first, size_t count, const double *targets)
         record(t, k % chains, first + k / chains,
                targets + (k % chains * count + k / chains) * t->targets);
     *t->length = first + count;
+    for (size_t k = 0; k < t->thresholds.count; k++)
+        for (size_t i = 0; i < chains * count * t->targets; i++)
+            t->exceedances[k * t->targets + i % t->targets] += targets[i] > t->thresholds.levels[k];
 #pragma omp parallel for num_threads(t->threads) if (t->targets > MANY)
     for (size_t target = 0; target < t->targets; target++)
         for (size_t i = 0; i < count; i++)
@@ -113,6 +116,8 @@ hb_field_sink hb_tally_begin(hb_tally *t, hb_checkpoint *checkpoint)
         hb_checkpoint_entry(checkpoint, "field draws", t->field_draws * t->nodes * sizeof(double));
     t->traces =
         hb_checkpoint_entry(checkpoint, "field traces", watched(t->nodes) * total * sizeof(double));
+    t->exceedances = hb_checkpoint_entry(checkpoint, "field exceedances",
+                                         t->thresholds.count * t->targets * sizeof(double));
     t->sketches = hb_checkpoint_entry(checkpoint, "field sketches", t->targets * sizeof(hb_sketch));
     return (hb_field_sink){add, worst_mixing, t->field_draws ? keeps : NULL,
                            t,   t->targets,   t->thinning + 1};
@@ -129,6 +134,11 @@ hb_field_summary hb_tally_summarise(const hb_tally *t, double *rhat, double *ess
         hb_sketch_read(&t->sketches[target], total, t->credibility, statistics);
         for (int s = 0; s < HB_STATISTICS; s++)
             summary.columns[s][target] = statistics[s];
+    }
+    for (size_t k = 0; k < t->thresholds.count; k++) {
+        summary.above[k] = g_new(double, t->targets);
+        for (size_t target = 0; target < t->targets; target++)
+            summary.above[k][target] = t->exceedances[k * t->targets + target] / total;
     }
     const hb_mixing worst = worst_mixing(t);
     *rhat = worst.rhat;

@@ -11,10 +11,11 @@ typedef struct {
     size_t field_draws; /* Whole draws to keep: at most chains x draws. */
     int threads;
     size_t thinning; /* Draws that are passed over before each that it takes. */
+    hb_thresholds thresholds;
 
     /* Set by hb_tally_begin, and kept in the checkpoint. */
     double *kept; /* Those draws: a block, spread through the chains. */
-    double *traces;
+    double *traces, *exceedances;
     size_t *length; /* The draws taken of each chain. */
     struct hb_sketch *sketches;
 } hb_tally;

@@ -4,6 +4,7 @@
 #include "setup/parts.h"
 #include "setup/pictures.h"
 #include "setup/rays.h"
+#include "setup/region.h"
 #include "survey/survey.h"
 
 enum { EVEN_NODES = 4000 };
@@ -15,8 +16,8 @@ static bool is_gridless(const hb_survey *survey)
     const size_t d = survey->sphere_dimension;
     if (!survey->table || d == 2)
         return false;
-    const char *keys[] = {"domain.points", "domain.lower", "domain.upper", "forward",
-                          "data.file",     "data.truth",   "prior.scale",  NULL};
+    const char *keys[] = {"domain.points", "domain.lower", "domain.upper",  "forward", "data.file",
+                          "data.truth",    "prior.scale",  "domain.region", NULL};
     if (hb_first_given(config, keys))
         return false;
     const bool scores_a_set = survey->modelled && survey->method.kind == HB_GIVEN;
@@ -103,14 +104,19 @@ static hb_status make_measured_domain(hb_survey *survey, hb_error *err)
                                              : HB_OK;
 }
 
+static hb_frame places_at_nodes(const hb_survey *survey, const GArray *which)
+{
+    const hb_frame *all = &survey->setup.model->domain->nodes;
+    g_auto(hb_frame) nodes = {.rows = which ? which->len : all->rows};
+    hb_frame_gather(&nodes, all, 0, all->count, 0, which ? (size_t *)which->data : NULL);
+    return hb_survey_places_at(survey, &nodes);
+}
+
 /* Nobody wants to measure in the margin that the default domain has around the data. */
 static hb_frame candidate_nodes(const hb_survey *survey)
 {
-    g_autoptr(GArray) within = hb_nodes_within_margin(&survey->setup);
-    hb_frame nodes = {.rows = within ? within->len : survey->nodes.rows};
-    hb_frame_gather(&nodes, &survey->nodes, 0, survey->nodes.count, 0,
-                    within ? &g_array_index(within, size_t, 0) : NULL);
-    return nodes;
+    g_autoptr(GArray) within = hb_nodes_of_interest(&survey->setup);
+    return places_at_nodes(survey, within);
 }
 
 static hb_status make_nodes(hb_survey *survey, hb_error *err)
@@ -118,7 +124,7 @@ static hb_status make_nodes(hb_survey *survey, hb_error *err)
     hb_setup *setup = &survey->setup;
     HB_TRY(check_dimension(survey, err));
     HB_TRY(survey->measured ? make_measured_domain(survey, err) : make_domain(survey, err));
-    survey->nodes = hb_survey_places_at(survey, &setup->model->domain->nodes);
+    survey->nodes = places_at_nodes(survey, setup->region);
     if (!survey->table) {
         if (hb_rays_key(survey->config))
             HB_TRY(hb_setup_beams(setup, &survey->candidates, err));
@@ -141,6 +147,14 @@ hb_status hb_survey_read_domain(hb_survey *survey, hb_error *err)
 {
     hb_config *config = survey->config;
     hb_setup *setup = &survey->setup;
+    if (hb_config_has(config, "domain.region") &&
+        (survey->on_sphere || !hb_survey_has_candidates(survey))) {
+        hb_reject(err, hb_config_place(config, "domain.region"), "%s fills the whole domain",
+                  survey->on_sphere ? "a design on the sphere" : survey->method.name);
+        return hb_hint(err, "leave domain.region out; or %s",
+                       survey->on_sphere ? "take domain.shape = \"geographic\""
+                                         : "take a design.method that picks among candidates");
+    }
     setup->wants_few_nodes =
         hb_survey_is_cubic(survey) && !hb_config_has(config, "design.candidates");
     if (survey->measured)

@@ -65,7 +65,7 @@ hb_status hb_survey_pose(hb_survey *survey, hb_error *err)
 static bool are_nodes(const hb_survey *survey, const hb_frame *candidates)
 {
     return candidates == &survey->candidates && (survey->gridless || !survey->table) &&
-           candidates->rows == survey->nodes.rows && !hb_own_rows_key(survey->config);
+           candidates->rows == survey->setup.unknowns && !hb_own_rows_key(survey->config);
 }
 
 static hb_status listed_noise(const hb_survey *survey, const hb_frame *candidates,
@@ -172,17 +172,20 @@ hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidate
                                 hb_config_place(survey->config, "domain.degree"), err));
     g_auto(hb_view) observed = {0}, field = {0};
     HB_TRY(predict_candidates(survey, candidates, &observed, err));
+    const bool cropped = survey->nodes.rows < survey->setup.unknowns;
     if (on_s2 && !for_map)
         HB_TRY(predict_evenly(survey, &field, err));
-    else if (!are_nodes(survey, candidates) || hb_model_is_indirect(model) ||
-             model->data.covariates.count || model->groups->len)
-        HB_TRY(predict(survey, NULL, &model->domain->nodes, &field, err));
+    else if (!(cropped ? candidates == &survey->candidates && !survey->table
+                       : are_nodes(survey, candidates)) ||
+             hb_model_is_indirect(model) || model->data.covariates.count || model->groups->len)
+        HB_TRY(
+            predict(survey, NULL, cropped ? &survey->nodes : &model->domain->nodes, &field, err));
     g_autoptr(hb_gaussian) prior =
         model->groups->len && !kernel
             ? hb_gaussian_extended(problem->prior, hb_model_effects(model))
             : hb_gaussian_keep(problem->prior);
-    const bool needs_products =
-        survey->method.criterion == HB_A_OPTIMAL && !model->domain->type->embed && !field.map;
+    const bool needs_products = survey->method.criterion == HB_A_OPTIMAL &&
+                                !model->domain->type->embed && !field.map && !cropped;
     return (hb_survey_by_neighbours(survey) ? hb_conditional_by_neighbours : hb_conditional_new)(
         &(hb_design_problem){
             kernel ? hb_source_of_kernel : hb_source_of_root, prior, survey->prior_scale, &observed,

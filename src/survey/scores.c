@@ -104,8 +104,10 @@ static hb_status map_variance(hb_survey *survey, hb_design_score scores[2], hb_e
                                    &own, err));
     const hb_conditional *law = anew ? own : survey->law;
     g_autoptr(GPtrArray) sets = samples_between(survey, 0, 1, !survey->chosen);
-    hb_frame *map = hb_result_add(survey->result, "variance",
-                                  hb_frame_copy(&survey->setup.model->domain->nodes));
+    const hb_setup *setup = &survey->setup;
+    hb_frame *map =
+        hb_result_add(survey->result, "variance",
+                      hb_frame_copy(setup->region ? &survey->nodes : &setup->model->domain->nodes));
     for (int after = 0; after < 2; after++) {
         hb_frame_add(map, after ? "after" : "before", g_new(double, map->rows));
         HB_TRY(hb_score_design(law, after ? sets->pdata[0] : NULL,
