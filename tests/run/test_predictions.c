@@ -17,7 +17,7 @@ static const struct {
      "a,b,data_mean,"},
     {LINE "forward.operator = \"exp(-A / 99)\"; data.coordinates = [\"a\"];",
      "a,mean,sd,lower,upper,data_mean,"},
-    {PLANE "forward.rays = [\"0\", \"a\", \"1\", \"b\"];", "x,y,mean,sd,lower,upper\n"},
+    {PLANE "forward.rays = [\"0\", \"a\", \"1\", \"b\"];", "x,y,mean,sd,lower,upper,a,b\n"},
 };
 
 START_TEST(they_are_written_drawn_and_drawn_again)

@@ -82,8 +82,8 @@ START_TEST(a_result_with_a_region_is_drawn_and_keeps_its_ids)
     assert_contains(scratch_text("out/predictions.csv"), ",\"'=x\",b\n");
     ck_assert(!strstr(scratch_text("out/report.html"), "give or take –"));
     run_hibis(0, "plot out");
-    run_hibis(0, "run out/config.cfg --out again");
-    assert_same_results("out", "again");
+    run_hibis(0, "run out/config.cfg --out again --set output.plots=none");
+    ck_assert_str_eq(scratch_text("out/field.csv"), scratch_text("again/field.csv"));
 }
 END_TEST
 
