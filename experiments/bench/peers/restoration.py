@@ -25,7 +25,7 @@ def blur_of(kind: str) -> Array:
 
 
 def deblur(folder: Path, kind: str) -> tuple[Array, Array, float]:
-    truth, psf, pad = data.camera().astype(float), blur_of(kind), 32
+    truth, psf, pad = data.camera().astype(float), blur_of(kind), 256
     noise = np.random.default_rng(1).normal(0, 2, truth.shape)
     seen = np.clip(np.round(ndimage.convolve(truth, psf) + noise), 0, 255)
     io.imsave(folder / "seen.png", seen.astype(np.uint8))

@@ -1,7 +1,7 @@
 """Pictures under a Gaussian prior
 
 The whole process with default settings and no figures. scikit-image is charged its call alone, and
-gives no band. Its `unsupervised_wiener` gets the picture mirrored for 32 pixels, as the scene
+gives no band. Its `unsupervised_wiener` gets the picture mirrored to twice its size, as the scene
 itself is; back-projection gets a sinogram of its own with the same noise, and the best of four
 filters. Quality is the peak signal-to-noise ratio.
 """
