@@ -37,18 +37,18 @@ static bool *find_holes(const hb_grid *grid, size_t count, const size_t *nodes, 
     return deep;
 }
 
-/* Whether a hole runs on past the frame. */
+/* Whether holes run on past the frame, at more than a few nodes. */
 static bool meets_frame(const hb_grid *grid, size_t count, size_t outer, const size_t *nodes,
                         const bool *deep)
 {
     g_autofree bool *past = g_new0(bool, grid->size);
     for (size_t i = 0; i < outer; i++)
         past[nodes[i]] = true;
-    bool meets = false;
+    size_t links = 0;
     for (size_t i = outer; i < count; i++)
         for (size_t k = 0; deep[nodes[i]] && k < 9; k++)
-            meets |= past[beside(grid, nodes[i], 3, k)];
-    return meets;
+            links += past[beside(grid, nodes[i], 3, k)];
+    return links > (grid->axes[0].points + grid->axes[1].points) / 8;
 }
 
 /* Two successive powers of A that match 1 / signal on waves of about 100 and 8 nodes, as a matrix
