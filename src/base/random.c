@@ -156,13 +156,56 @@ HB_VECTORISED static void fill_batches(uint64_t *restrict lanes, size_t batches,
     }
 }
 
-void hb_rng_normals(hb_rng *rng, size_t count, double *out)
+HB_VECTORISED static void fill_uniforms(uint64_t *restrict lanes, size_t batches,
+                                        double *restrict out)
 {
-    fill_batches(rng->lanes, count / BATCH, out);
+    for (batches *= 2; batches > 0; batches--, out += HB_RNG_LANES)
+#pragma omp simd
+        for (size_t l = 0; l < HB_RNG_LANES; l++)
+            out[l] = to_uniform(next_bits(lanes + l, HB_RNG_LANES));
+}
+
+static void fill(void (*batches)(uint64_t *, size_t, double *), hb_rng *rng, size_t count,
+                 double *out)
+{
+    batches(rng->lanes, count / BATCH, out);
     const size_t rest = count % BATCH;
     if (rest > 0) {
         double last[BATCH];
-        fill_batches(rng->lanes, 1, last);
+        batches(rng->lanes, 1, last);
         memcpy(out + count - rest, last, rest * sizeof *out);
     }
+}
+
+void hb_rng_normals(hb_rng *rng, size_t count, double *out)
+{
+    fill(fill_batches, rng, count, out);
+}
+
+void hb_rng_uniforms(hb_rng *rng, size_t count, double *out)
+{
+    fill(fill_uniforms, rng, count, out);
+}
+
+HB_VECTORISED static void fill_gammas(hb_rng *rng, double shape, size_t count, double *out)
+{
+    if (shape == 1) {
+        hb_rng_uniforms(rng, count, out);
+#pragma omp simd
+        for (size_t k = 0; k < count; k++)
+            out[k] = -log_of_uniform(out[k]);
+    } else if (shape == 0.5) {
+        hb_rng_normals(rng, count, out);
+#pragma omp simd
+        for (size_t k = 0; k < count; k++)
+            out[k] *= out[k] / 2;
+    } else {
+        for (size_t k = 0; k < count; k++)
+            out[k] = hb_rng_gamma(rng, shape, 1);
+    }
+}
+
+void hb_rng_gammas(hb_rng *rng, double shape, size_t count, double *out)
+{
+    fill_gammas(rng, shape, count, out);
 }

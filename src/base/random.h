@@ -36,3 +36,6 @@ double hb_rng_gamma(hb_rng *rng, double shape, double rate);
 /* Fills out[0..count-1] with standard normals, whose tails reach 8.5. It makes 2 HB_RNG_LANES at
  * a time and drops those left over, so prefer few long calls to many short ones. */
 void hb_rng_normals(hb_rng *rng, size_t count, double *out);
+/* Likewise uniforms; and gammas of rate 1, which are as quick at the shapes 1/2 and 1. */
+void hb_rng_uniforms(hb_rng *rng, size_t count, double *out);
+void hb_rng_gammas(hb_rng *rng, double shape, size_t count, double *out);

@@ -37,7 +37,7 @@ HB_LIBMVEC double log(double), exp(double), sin(double), cos(double);
 HB_LIBMVEC float expf(float);
 #if __GLIBC_MINOR__ >= 35
 HB_LIBMVEC double log1p(double);
-HB_LIBMVEC float erfcf(float);
+HB_LIBMVEC float erfcf(float), log1pf(float);
 #endif
 
 #else

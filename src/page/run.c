@@ -91,8 +91,11 @@ static void tell_misses(GString *page, const hb_result *result)
 static bool describe_draws(GString *text, const hb_result *result)
 {
     if (hb_fact_flag(result, "approximate")) {
-        g_string_append(text, "The draws come from a normal law that stands in for the posterior; "
-                              "leave sampler.method out for exact ones.");
+        g_string_append(
+            text, hb_result_column(result, "field", "mode")
+                      ? "The draws come from one short chain; leave sampler.method out for enough."
+                      : "The draws come from a normal law that stands in for the posterior; "
+                        "leave sampler.method out for exact ones.");
         return false;
     }
     if (hb_parameter_count(result) == 0) {

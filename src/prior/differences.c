@@ -1,5 +1,8 @@
 #include "prior/differences.h"
 
+#include <cblas.h>
+#include <math.h>
+
 #include "prior/prior.h"
 
 static hb_matrix *differences(const hb_grid *grid)
@@ -38,7 +41,39 @@ hb_gaussian *hb_differences_prior(const hb_grid *grid, const hb_scale_mixture *l
     hb_gaussian *prior = hb_gaussian_from_modes(grid, variances);
     prior->law = law;
     prior->D = differences(grid);
+    size_t long_axes = 0;
+    for (size_t d = 0; d < grid->dimension; d++)
+        long_axes += grid->axes[d].points > 1;
+    prior->share = 1.0 / MAX(long_axes, 1);
     return prior;
+}
+
+void hb_differences_weights(const hb_gaussian *prior, const double *a, double *nu, hb_rng *rng,
+                            double *room, double *omega)
+{
+    const size_t edges = hb_gaussian_leading(prior)->D->rows;
+    prior->law->draw_weights(edges, a, prior->share, nu, rng, room, omega);
+    for (size_t e = edges; e < prior->D->rows; e++)
+        omega[e] = 1;
+}
+
+hb_differences hb_differences_reduce(const hb_gaussian *prior, double *differences,
+                                     const double *nu)
+{
+    const size_t edges = hb_gaussian_leading(prior)->D->rows;
+    const double *effects = differences + edges;
+    prior->law->reduce(edges, differences, nu);
+    return (hb_differences){prior, differences,
+                            cblas_ddot(prior->D->rows - edges, effects, 1, effects, 1)};
+}
+
+double hb_differences_log_density(const hb_differences *d, double log_delta)
+{
+    const hb_gaussian *prior = d->prior;
+    const double delta = exp(log_delta);
+    return (prior->rank * log_delta - delta * d->squares) / 2 +
+           prior->law->log_density(hb_gaussian_leading(prior)->D->rows, d->terms, prior->share,
+                                   delta);
 }
 
 static hb_status at(const hb_prior *prior, const hb_context *context, hb_gaussian **law,

@@ -173,8 +173,9 @@ hb_gaussian *hb_gaussian_extended(const hb_gaussian *gaussian, size_t count)
         size, gaussian->rank + count, gaussian->flat_count,
         g_new0(double, gaussian->flat_count *size), with_identity(gaussian->root, count),
         .precision = gaussian->precision ? extended_precision : NULL, .law = gaussian->law,
+        .share = gaussian->share,
         .D = gaussian->D ? extended_differences(gaussian->D, count) : NULL,
-        .nonnegative = gaussian->nonnegative, .leading = hb_gaussian_keep(gaussian)});
+        .leading = hb_gaussian_keep(gaussian)});
     for (size_t j = 0; j < g->flat_count; j++)
         cblas_dcopy(gaussian->size, gaussian->flat + j * gaussian->size, 1, g->flat + j * size, 1);
     return g;

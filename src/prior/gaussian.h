@@ -20,12 +20,11 @@ struct hb_gaussian {
     hb_kernel *kernel; /* In place of a root: see model/covariance.h. */
     hb_precision (*precision)(const hb_gaussian *gaussian);
 
-    /* What makes the prior other than this Gaussian. With a `law`, the Gaussian only stands in for
-     * a prior of the differences D w: see prior/differences.h. If `nonnegative`, it is conditioned
-     * on u >= 0; the mean is then 0, and its flat directions are the first flat coefficients. */
+    /* With a `law`, the Gaussian only stands in for a prior of the differences D w: see
+     * prior/differences.h. */
     const hb_scale_mixture *law;
     hb_matrix *D;
-    bool nonnegative;
+    double share;
 
     /* Private. */
     hb_precision factored;

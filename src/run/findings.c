@@ -5,7 +5,9 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "base/machine.h"
 #include "base/parallel.h"
+#include "edges/mode.h"
 #include "latent/targets.h"
 #include "model/groups.h"
 #include "model/stand_in.h"
@@ -37,10 +39,11 @@ void hb_find_description(hb_job *job)
     hb_fact_set(result, "omits_covariates", json_boolean(hb_fact_flag(result, "omits_covariates")));
     hb_fact_set(result, "distribution", json_string(setup->model->likelihood.distribution->name));
     hb_fact_set(result, "link", json_string(setup->model->likelihood.link->name));
-    if (job->sampler == &hb_sampler_approximate) {
+    if (job->sampler == &hb_sampler_approximate || job->sampler == &hb_sampler_mode) {
         hb_fact_set(result, "approximate", json_true());
-        hb_note(result->notes,
-                "every estimate is approximate, as it comes from the Gaussian stand-in alone");
+        hb_note(result->notes, "every estimate is approximate, as it comes from %s",
+                job->sampler->sweeps ? "one short chain; that matters least to the mode"
+                                     : "the Gaussian stand-in alone");
     }
     hb_fact_set(result, "on_sphere", json_boolean(hb_wants_sphere(setup->config)));
     const hb_grid *grid = setup->model->typical->grid;
@@ -181,6 +184,16 @@ static void add_field_draws(hb_job *job)
     }
 }
 
+/* As in the posterior's draws. */
+static void find_medians(const hb_job *job, const hb_posterior *posterior, double *medians)
+{
+    const size_t total = job->sampling.chains * job->sampling.draws;
+    for (size_t d = 0; d < HB_PRECISIONS + job->setup.model->learned_count; d++) {
+        g_autofree double *draws = g_memdup2(posterior->draws[d], total * sizeof *draws);
+        medians[d] = gsl_stats_median(draws, 1, total);
+    }
+}
+
 /* One path serves all the draws: that at the parameters' medians. */
 static hb_status find_path(hb_job *job, const hb_posterior *posterior, hb_ordering **path,
                            hb_error *err)
@@ -189,12 +202,8 @@ static hb_status find_path(hb_job *job, const hb_posterior *posterior, hb_orderi
     const bool noisy = job->solver == &hb_solver_vecchia;
     if (!job->field_draws || !(noisy || hb_simulation_pays(model->typical, model->learned_count)))
         return HB_OK;
-    const size_t total = job->sampling.chains * job->sampling.draws;
     double medians[HB_MAX_HYPERPARAMETERS] = {0};
-    for (size_t d = 0; d < HB_PRECISIONS + model->learned_count; d++) {
-        g_autofree double *draws = g_memdup2(posterior->draws[d], total * sizeof *draws);
-        medians[d] = gsl_stats_median(draws, 1, total);
-    }
+    find_medians(job, posterior, medians);
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_model_at_ratios(model, medians + HB_PRECISIONS, true, &problem, err));
     problem->ordering = job->ordering;
@@ -510,8 +519,41 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_su
     return HB_OK;
 }
 
-hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
-                             hb_error *err)
+/* Under a prior of differences: a new array, unless a sampler that solves has run and the map's
+ * columns would cost more than it did. The search is given as many sweeps as fit in a few seconds.
+ */
+static hb_status find_mode(hb_job *job, const hb_graph *graph, const hb_posterior *posterior,
+                           const double *means, double **mode, hb_error *err)
+{
+    const hb_model *model = job->setup.model;
+    const hb_problem *problem = model->typical;
+    const hb_estimate once = hb_solver_columns.estimate(problem, &(hb_workload){0}),
+                      with_sweep = hb_solver_columns.estimate(problem, &(hb_workload){.moves = 1});
+    if (!graph &&
+        (once.seconds > fmax(job->seconds, 10) || once.bytes > hb_memory_limit() - job->bytes)) {
+        hb_note(job->result->notes,
+                "there is no mode, as the forward operator has too many entries");
+        return HB_OK;
+    }
+    g_autoptr(hb_graph) own = NULL;
+    if (!graph)
+        HB_TRY(hb_graph_new(model, job->sampling.progress, &own, err));
+    double theta[HB_MAX_HYPERPARAMETERS] = {0};
+    find_medians(job, posterior, theta);
+    for (int which = 0; which < HB_PRECISIONS; which++)
+        theta[which] = exp(theta[which]);
+    bool settled;
+    *mode = g_memdup2(means, job->setup.unknowns * sizeof *means);
+    HB_TRY(hb_find_mode(graph ? graph : own, theta, means + hb_problem_targets(problem),
+                        (size_t)fmax(1000, 1 / (with_sweep.seconds - once.seconds)),
+                        job->sampling.progress, *mode, &settled, err));
+    if (!settled)
+        hb_note(job->result->notes, "the search for the mode had not quite settled when it ended");
+    return HB_OK;
+}
+
+hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_posterior *posterior,
+                             const hb_tally *tally, hb_error *err)
 {
     hb_result *result = job->result;
     double rhat, ess;
@@ -524,7 +566,13 @@ hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const h
     for (size_t j = 0; j < job->field_draws; j++)
         cblas_dcopy(job->setup.unknowns, tally->kept + j * job->setup.unknowns, 1,
                     hb_result_table(result, "field_draws")->columns[j].values, 1);
-    return hb_find_frames(job, posterior, &summary, err);
+    g_autofree double *mode = NULL;
+    if (job->setup.model->law->law)
+        HB_TRY(find_mode(job, models->graph, posterior, summary.columns[HB_MEAN], &mode, err));
+    HB_TRY(hb_find_frames(job, posterior, &summary, err));
+    if (mode)
+        hb_frame_add(hb_result_table(result, "field"), "mode", g_steal_pointer(&mode));
+    return HB_OK;
 }
 
 void hb_crop_to_picture(hb_job *job)

@@ -17,8 +17,8 @@ hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_pos
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
                          hb_error *err);
 /* The warnings, the draws of the field and those frames, from a tally. Needs the parameters. */
-hb_status hb_find_from_tally(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
-                             hb_error *err);
+hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_posterior *posterior,
+                             const hb_tally *tally, hb_error *err);
 /* Sets the facts KEY.rmse, the error of the first `count` means, and KEY.coverage, the share of
  * bands that hold the truth, if any truth is known. Given the latitudes of a grid's nodes, each
  * counts by its cell's area. */

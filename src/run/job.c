@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "edges/local.h"
 #include "run/colour.h"
 #include "run/default_noise.h"
 #include "run/default_prior.h"
@@ -26,7 +27,8 @@ static hb_status add_search_seconds(hb_job *job, hb_error *err)
     const hb_model *model = job->setup.model;
     const bool quick = job->ledger.seconds < 0.01 &&
                        (model->typical->prior->kernel || job->setup.unknowns < 50000);
-    if (!job->sampler->learn || job->sampler->seconds || model->learned_count == 0 || !quick)
+    if (!job->sampler->learn || job->sampler->sweeps || job->sampler->seconds ||
+        model->learned_count == 0 || !quick)
         return HB_OK;
     return hb_target_add_seconds(&job->models, job->sampler->independent, &job->seconds, err);
 }
@@ -198,7 +200,11 @@ static hb_status infer(hb_job *job, hb_error *err)
     g_autoptr(hb_solver) solver = NULL;
     HB_TRY(check_approximation(job, err));
     hb_models models = job->models;
-    if (models.count == 0 && !models.root)
+    g_autoptr(hb_graph) graph = NULL;
+    if (job->sampler->sweeps)
+        HB_TRY(hb_graph_new(job->setup.model, job->sampling.progress, &graph, err));
+    models.graph = graph;
+    if (models.count == 0 && !models.root && !graph)
         HB_TRY(
             hb_solver_new(models.problem, job->solver, HB_EVERYTHING, job->threads, &solver, err));
     models.fixed = solver;
@@ -230,7 +236,7 @@ static hb_status infer(hb_job *job, hb_error *err)
         HB_TRY(hb_find_field_draws(job, &models, &posterior, err));
         HB_TRY(hb_find_field(job, &models, &posterior, err));
     } else {
-        HB_TRY(hb_find_from_tally(job, &posterior, &tally, err));
+        HB_TRY(hb_find_from_tally(job, &models, &posterior, &tally, err));
     }
     lap(job, "seconds.summaries", &clock);
     return HB_OK;

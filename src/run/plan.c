@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/machine.h"
+#include "edges/local.h"
 #include "latent/targets.h"
 #include "model/stand_in.h"
 #include "setup/choices.h"
@@ -45,6 +46,13 @@ static hb_workload workload_of(const hb_job *job, const hb_sampler *sampler, boo
 {
     const bool learns = job->models.count > 0;
     const double steps = learns ? 1 : iterations(&job->sampling);
+    static const hb_solver_type *const by_columns[] = {&hb_solver_columns, NULL};
+    if (sampler->sweeps)
+        return (hb_workload){.moves = sampler->sweeps * iterations(&job->sampling),
+                             .chains = (int)job->sampling.chains,
+                             .learns = learns,
+                             .rehearsed = job->ledger.skipped,
+                             .types = by_columns};
     if (sampler->latent)
         return (hb_workload){.moves = hb_model_is_nonlinear(job->setup.model) ? 60 : 8,
                              .threads = 1,
@@ -75,16 +83,23 @@ static hb_choice solver_for(hb_job *job, const hb_sampler *sampler, bool open, c
                    sampler->most_learned, job->models.count);
         return none;
     }
-    if (!sampler->latent && !hb_model_is_gaussian(job->setup.model)) {
+    const char *remedy, *needed = hb_local_obstacle(job->setup.model, &remedy);
+    if (sampler->sweeps && needed) {
+        g_snprintf(none.reason, sizeof none.reason, "%s needs %s",
+                   problem->prior->law ? "prior.differences" : sampler->name, needed);
+        g_strlcpy(none.remedy, problem->prior->law ? remedy : "", sizeof none.remedy);
+        return none;
+    }
+    if (!sampler->latent && !sampler->sweeps && !hb_model_is_gaussian(job->setup.model)) {
         g_snprintf(none.reason, sizeof none.reason,
                    "%s needs data that are linear in the field, with normal noise", sampler->name);
         return none;
     }
-    if (!sampler->step && problem->prior->law) {
+    if (!sampler->step && !sampler->sweeps && problem->prior->law) {
         g_snprintf(none.reason, sizeof none.reason, "%s needs a Gaussian prior", sampler->name);
         return none;
     }
-    job->sampling.burn_in = sampler->independent || sampler->latent
+    job->sampling.burn_in = sampler->independent || sampler->latent || sampler->sweeps
                                 ? 0
                                 : hb_config_integer(job->setup.config, "sampler.burn_in");
     job->models.prior_varies =
@@ -93,9 +108,34 @@ static hb_choice solver_for(hb_job *job, const hb_sampler *sampler, bool open, c
     return hb_choose_solver(problem, &workload, backend, hb_memory_limit() - job->bytes);
 }
 
+/* Sweeps cross a line slowly, and move parameters only given the field. Elsewhere an iteration of
+ * either sampler is worth about as much, but for low noise, where solves are safer. */
+static hb_choice choose_for_edges(hb_job *job, const char *backend)
+{
+    job->sampler = &hb_sampler_single_site;
+    const hb_choice sweeps = solver_for(job, job->sampler, true, backend);
+    if (!hb_model_is_gaussian(job->setup.model))
+        return sweeps;
+    const bool line = job->setup.model->law->share == 1;
+    if (sweeps.type && !line && job->setup.unknowns > 4096) /* Factors are slow even to estimate. */
+        backend = backend ? backend : "iterative";
+    const hb_choice solves = solver_for(job, &hb_sampler_interwoven, true, backend);
+    const double steps = iterations(&job->sampling);
+    const double seconds = solves.estimate.seconds * (job->models.count ? steps : 1);
+    const double handicap = job->models.count && solves.type && solves.type->integrate ? 100 : 5;
+    if (sweeps.type && (!solves.type || (!line && handicap * sweeps.estimate.seconds < seconds)))
+        return sweeps;
+    job->sampler = &hb_sampler_interwoven;
+    return solves;
+}
+
 /* Sets the first sampler that has a solver, among those that are named if any are. */
 static hb_choice choose(hb_job *job, const char *method, const char *backend)
 {
+    if (job->setup.model->law->law && !method)
+        return choose_for_edges(job, backend);
+    if (job->setup.model->law->law && g_str_equal(method, hb_sampler_mode.name))
+        return solver_for(job, job->sampler = &hb_sampler_mode, false, backend);
     hb_choice choice = {0};
     for (const hb_sampler *const *sampler = hb_samplers; *sampler; sampler++) {
         if (method ? !g_str_equal(method, (*sampler)->name)
@@ -104,7 +144,8 @@ static hb_choice choose(hb_job *job, const char *method, const char *backend)
         if (!choice.type)
             choice = solver_for(job, *sampler, !method, backend);
         job->sampler = *sampler;
-        if ((*sampler)->step || (*sampler)->latent || (choice.type && choice.type->moments))
+        if ((*sampler)->step || (*sampler)->latent || (*sampler)->sweeps ||
+            (choice.type && choice.type->moments))
             break;
     }
     return choice;
@@ -170,6 +211,10 @@ static double solving_seconds(const hb_job *job, const hb_estimate *chosen)
     const hb_model *model = job->setup.model;
     const double mapping =
         model->map.type->cost ? 3 * model->map.type->cost(&model->map, model->domain).seconds : 0;
+    if (job->sampler->sweeps) {
+        const hb_workload workload = workload_of(job, job->sampler, false);
+        return type->estimate(problem, &workload).seconds + steps * learned * posing_seconds(job);
+    }
     if (type->root)
         return (steps + 100) * (chosen->seconds + mapping + learned * 3e-5) *
                    (hb_model_is_nonlinear(job->setup.model) ? 4 : 1) +
@@ -235,9 +280,9 @@ static hb_status read_start(hb_job *job, int which, hb_error *err)
 static hb_status afford_solvers(hb_job *job, const hb_estimate *chosen, hb_error *err)
 {
     const double chains = job->sampling.chains, at_once = fmin(job->threads, chains);
-    const double solvers = job->models.count == 0 ? 1
-                           : job->sampler->step   ? chains + at_once
-                                                  : job->threads;
+    const double solvers = job->models.count == 0 || job->sampler->sweeps ? 1
+                           : job->sampler->step                           ? chains + at_once
+                                                                          : job->threads;
     if (job->solver->moments) {
         job->bytes += solvers * chosen->bytes;
         return HB_OK;
@@ -416,12 +461,32 @@ static void plan_stand_in(hb_job *job, const hb_estimate *chosen, bool counted)
     job->thinning = (size_t)fmax(fmin(dearer + 1, most) - 1, 0);
 }
 
+/* For the mode alone, one short chain finds the hyperparameters. */
+static void plan_sweeps(hb_job *job)
+{
+    hb_config *config = job->setup.config;
+    const bool brief = job->sampler == &hb_sampler_mode;
+    const double longer = CLAMP(1e4 / job->setup.unknowns, 1, 10);
+    if (!hb_config_has(config, "sampler.burn_in"))
+        hb_config_resolve(config, "sampler.burn_in", "%.0f",
+                          (brief                              ? 24
+                           : job->setup.model->law->law->mode ? 40
+                                                              : 160) *
+                              round(longer));
+    if (brief && !hb_config_has(config, "sampler.draws"))
+        hb_config_resolve(config, "sampler.draws", "%.0f",
+                          fmax(8 * round(longer), job->field_draws));
+    job->sampling.burn_in = hb_config_integer(config, "sampler.burn_in");
+}
+
 static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
 {
     hb_config *config = job->setup.config;
     hb_sampling *sampling = &job->sampling;
     if (job->sampler->latent)
         plan_stand_in(job, chosen, counted);
+    else if (job->sampler->sweeps)
+        plan_sweeps(job);
     else if (!job->sampler->independent)
         sampling->burn_in = hb_config_integer(config, "sampler.burn_in");
     const bool asked = !counted && hb_config_has(config, "sampler.ess");
@@ -430,7 +495,8 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
                           fmax(ceil(1.3 * hb_config_real(config, "sampler.ess") / sampling->chains),
                                USUAL_DRAWS));
     if (counted || job->sampler->independent ||
-        !(asked || job->sampler->latent || job->sampler == &hb_sampler_interwoven)) {
+        !(asked || job->sampler->latent || job->sampler == &hb_sampler_interwoven ||
+          job->sampler == &hb_sampler_single_site)) {
         sampling->draws = hb_config_integer(config, "sampler.draws");
         return;
     }
@@ -464,6 +530,9 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
     hb_config *config = job->setup.config;
     const bool counted = hb_config_has(config, "sampler.draws");
     hb_job_use_solver(job, NULL);
+    if (job->setup.model->law->law && !hb_config_has(config, "sampler.chains") &&
+        g_strcmp0(hb_config_text(config, "sampler.method"), hb_sampler_mode.name) == 0)
+        hb_config_resolve(config, "sampler.chains", "1");
     job->sampling =
         (hb_sampling){.seed = hb_config_integer(config, "seed"),
                       .chains = hb_config_integer(config, "sampler.chains"),
@@ -495,7 +564,8 @@ hb_status hb_job_plan(hb_job *job, hb_error *err)
     HB_TRY(afford_solvers(job, &choice.estimate, err));
     /* These can take as long as a solver, so they wait until there is one. */
     HB_TRY(hb_setup_default_hyperpriors(&job->setup, err));
-    for (int which = 0; job->sampler->step && which < HB_PRECISIONS; which++)
+    for (int which = 0; (job->sampler->step || job->sampler->sweeps) && which < HB_PRECISIONS;
+         which++)
         HB_TRY(read_start(job, which, err));
     job->seconds = solving_seconds(job, &choice.estimate) + other_seconds(job);
     hb_fact_set(job->result, "method", record(config, "sampler.method", job->sampler->name));

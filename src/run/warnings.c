@@ -20,6 +20,8 @@ static const char *mixing_hint(const hb_job *job)
 static void check_chains(const hb_job *job, const char *name, double ess, double rhat, bool of_many)
 {
     const double wanted = job->sampling.ess > 0 ? job->sampling.ess : HB_LEAST_ESS;
+    if (job->sampler == &hb_sampler_mode)
+        return;
     if (isnan(ess))
         hb_result_warn(job->result, mixing_hint(job),
                        "the chains in %s are too short or too still to judge", name);
@@ -185,7 +187,7 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
 /* Whether the other data leave a flat direction free: its leverage is then 1 in their fit alone. */
 static bool one_datum_decides(const hb_problem *problem)
 {
-    hb_whitened data = hb_whitened_of(problem, 0);
+    hb_whitened data = hb_whitened_of(problem);
     double most = 0;
     for (size_t i = 0; i < data.rows; i++)
         most = fmax(most, cblas_dnrm2(data.flat_count, data.Q + i, data.rows));
@@ -228,6 +230,8 @@ static void note_what_a_stand_in_lacks(const hb_job *job)
 void hb_note_what_is_missing(const hb_job *job)
 {
     const hb_result *result = job->result;
+    if (job->sampler->sweeps)
+        return;
     if (job->sampler->latent) {
         note_what_a_stand_in_lacks(job);
         return;

@@ -3,10 +3,11 @@
 
 #include "sampler/chain.h"
 
-const hb_sampler *const hb_samplers[] = {
-    &hb_sampler_exact,      &hb_sampler_marginal,       &hb_sampler_importance,
-    &hb_sampler_interwoven, &hb_sampler_hamiltonian,    &hb_sampler_approximate,
-    &hb_sampler_standard,   &hb_sampler_reparametrized, NULL};
+const hb_sampler *const hb_samplers[] = {&hb_sampler_exact,          &hb_sampler_marginal,
+                                         &hb_sampler_importance,     &hb_sampler_interwoven,
+                                         &hb_sampler_hamiltonian,    &hb_sampler_approximate,
+                                         &hb_sampler_single_site,    &hb_sampler_standard,
+                                         &hb_sampler_reparametrized, NULL};
 
 const hb_sampler *hb_sampler_named(const char *name)
 {

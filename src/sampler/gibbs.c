@@ -1,3 +1,4 @@
+#include <cblas.h>
 #include <math.h>
 
 #include "sampler/chain.h"
@@ -23,7 +24,6 @@ static hb_status start(const gibbs *run, hb_chain *chain, hb_rng rng, hb_error *
     hb_state_set_delta(
         s, hb_starting_precision(&problem->delta, given[HB_DELTA], centre[HB_DELTA], &rng));
     s->rng = rng;
-    hb_solver_start(chain->solver, s);
     for (size_t e = 0; chain->weights && e < problem->prior->D->rows; e++)
         chain->weights[problem->prior->D->rows + e] = 0.5;
     return HB_OK;
@@ -55,16 +55,14 @@ static void update_weights(hb_chain *chain)
 {
     const hb_gaussian *prior = chain->solver->problem->prior;
     hb_state *s = chain->state;
-    double *omega = chain->weights, *nu = omega + prior->D->rows;
-    const size_t edges = hb_gaussian_leading(prior)->D->rows;
-    hb_matrix_apply(prior->D, false, 1, s->w, omega);
+    const size_t count = prior->D->rows;
+    g_autofree double *a = g_new(double, 2 * count);
+    hb_matrix_apply(prior->D, false, 1, s->w, a);
+    cblas_dscal(count, 1 / s->tau, a, 1);
+    hb_differences_weights(prior, a, chain->weights + count, &s->rng, a + count, chain->weights);
     s->sums.prior = 0;
-    for (size_t e = 0; e < prior->D->rows; e++) {
-        const double difference = omega[e];
-        omega[e] =
-            e < edges ? prior->law->draw_weight(fabs(difference / s->tau), nu + e, &s->rng) : 1;
-        s->sums.prior += omega[e] * difference * difference;
-    }
+    for (size_t e = 0; e < count; e++)
+        s->sums.prior += chain->weights[e] * a[e] * a[e] / s->delta;
 }
 
 static hb_status update(const gibbs *run, hb_chain *chain, size_t iteration, hb_error *err)
@@ -76,19 +74,13 @@ static hb_status update(const gibbs *run, hb_chain *chain, size_t iteration, hb_
     if (chain->metropolis && iteration > 0)
         HB_TRY(hb_metropolis_update(chain, run->models, iteration, tuning, err));
     const hb_solver *solver = chain->solver;
-    HB_TRY(hb_solver_update(solver, chain->thread, s, chain->weights, tuning, err));
+    HB_TRY(hb_solver_update(solver, chain->thread, s, chain->weights, err));
     /* sigma | y, u ~ Gamma(shape + M/2, rate + |y - Ku|^2 / 2) */
     s->sigma = hb_update_precision(&solver->problem->sigma, s->sigma, solver->residuals,
                                    s->sums.residual, &s->rng);
     if (solver->problem->delta.law.family != HB_KNOWN)
         run->sampler->step(chain);
-    if (isnormal(s->sigma) && isnormal(s->delta))
-        return HB_OK;
-    hb_fail(err, HB_NOWHERE, "a chain reached sigma = %g and delta = %g at iteration %zu", s->sigma,
-            s->delta, iteration + 1);
-    return hb_hint(
-        err,
-        "set sampler.start nearer the answer, narrow the hyperpriors, or leave sampler.method out");
+    return hb_check_precisions(s->sigma, s->delta, iteration, err);
 }
 
 static hb_status iterate(void *context, size_t index, int thread, size_t iteration, double *theta,

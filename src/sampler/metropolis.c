@@ -91,8 +91,7 @@ static hb_status log_density(const hb_chain *chain, const hb_models *models, ste
         hb_solver_data_sums(solver, w ? w : chain->state->w, &sums);
         likelihood = solver->log_constant +
                      (solver->freedom * log_sigma - exp(log_sigma) * sums.residual) / 2 +
-                     (w ? -log_delta * solver->data.held / 2
-                        : log_field_prior(chain, prior, models->prior_varies, log_delta));
+                     (w ? 0 : log_field_prior(chain, prior, models->prior_varies, log_delta));
     }
     *value = likelihood + hb_models_log_prior(models, solver->problem, x);
     return HB_OK;

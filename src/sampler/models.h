@@ -38,6 +38,8 @@ typedef struct hb_models {
     /* For a sampler that works through a stand-in, which it fits. */
     hb_model *model;
     const struct hb_root_type *root;
+
+    const struct hb_graph *graph; /* For a sampler that sweeps. */
 } hb_models;
 
 /* The log prior of the learned parameters' coordinates, then log sigma and log delta; the problem

@@ -18,24 +18,23 @@ void hb_chain_rescale(hb_chain *chain, double tau)
 }
 
 /* Every prior here is a scale family. Given v = u / tau, the likelihood of a new tau' is
- *     exp(sigma tau' <Kv, y> - sigma tau'^2 |Kv|^2 / 2),    <Ku, y> = |Ku|^2 + <Ku, y - Ku>,
- * times tau' for each flat direction that is held in u. */
+ *     exp(sigma tau' <Kv, y> - sigma tau'^2 |Kv|^2 / 2),    <Ku, y> = |Ku|^2 + <Ku, y - Ku>. */
 void hb_update_noncentred(hb_chain *chain, bool signed_tau)
 {
     const hb_precision_prior *prior = &chain->solver->problem->delta;
     hb_state *s = chain->state;
     const double linear_term = s->sigma * (s->sums.signal + s->sums.cross) / s->tau;
     const double precision = s->sigma * s->sums.signal * s->delta;
-    hb_chain_rescale(chain, signed_tau
-                                ? hb_update_scale(prior, s->tau, linear_term, precision, &s->rng)
-                                : hb_update_positive_scale(prior, s->tau, linear_term, precision,
-                                                           chain->solver->data.held, &s->rng));
+    hb_chain_rescale(
+        chain, signed_tau
+                   ? hb_update_scale(prior, s->tau, linear_term, precision, &s->rng)
+                   : hb_update_positive_scale(prior, s->tau, linear_term, precision, &s->rng));
 }
 
-/* A constraint on u, and the moves of learned parameters, need tau to be positive. */
+/* The moves of learned parameters need tau to be positive. */
 static void step(hb_chain *chain)
 {
-    hb_update_noncentred(chain, !chain->solver->problem->prior->nonnegative && !chain->metropolis);
+    hb_update_noncentred(chain, !chain->metropolis);
 }
 
 const hb_sampler hb_sampler_reparametrized = {

@@ -92,13 +92,16 @@ typedef struct {
     void (*step)(hb_chain *chain);
     /* Set where it finds no marginals: roughly how long it takes, summaries aside. */
     double (*seconds)(const hb_models *models, const hb_sampling *sampling);
-    bool latent; /* Whether it works through a stand-in, and so takes any likelihood and map. */
+    bool latent;   /* Whether it works through a stand-in, and so takes any likelihood and map. */
+    double sweeps; /* If it works on the models' graph: how many an iteration takes. */
     const char *advice; /* What to try if its chains mix poorly. */
 } hb_sampler;
 
 extern const hb_sampler hb_sampler_exact, hb_sampler_standard, hb_sampler_reparametrized,
     hb_sampler_marginal, hb_sampler_importance, hb_sampler_interwoven, hb_sampler_hamiltonian,
-    hb_sampler_approximate;
+    hb_sampler_approximate, hb_sampler_single_site;
+/* What `approximate` means under a prior of differences. */
+extern const hb_sampler hb_sampler_mode;
 extern const hb_sampler *const hb_samplers[]; /* NULL-terminated; the best first. */
 
 const hb_sampler *hb_sampler_named(const char *name); /* NULL if there is none, or no name. */

@@ -100,15 +100,15 @@ double hb_update_precision(const hb_precision_prior *prior, double precision, do
 static double scale_likelihood(const void *context, double x)
 {
     const double tau = exp(-x / 2), *terms = context;
-    return tau * (terms[0] - terms[1] * tau / 2) - terms[2] * x / 2;
+    return tau * (terms[0] - terms[1] * tau / 2);
 }
 
 double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double linear_term,
-                                double precision, double power, hb_rng *rng)
+                                double precision, hb_rng *rng)
 {
     if (hb_precision_prior_known(prior))
         return tau;
-    const conditional c = {prior, scale_likelihood, (double[]){linear_term, precision, power},
+    const conditional c = {prior, scale_likelihood, (double[]){linear_term, precision},
                            2 / fmax(1, linear_term / sqrt(precision)), NULL};
     return exp(-slice_step(&c, -2 * log(tau), rng) / 2);
 }
@@ -124,7 +124,23 @@ double hb_update_scale(const hb_precision_prior *prior, double tau, double linea
         return (law->a / (law->b * law->b) + linear_term) / total +
                hb_rng_normal(rng) / sqrt(total);
     }
-    return hb_update_positive_scale(prior, tau, linear_term, precision, 0, rng);
+    return hb_update_positive_scale(prior, tau, linear_term, precision, rng);
+}
+
+static double differences_likelihood(const void *context, double log_delta)
+{
+    return hb_differences_log_density(context, log_delta);
+}
+
+double hb_update_given_differences(const hb_precision_prior *prior, double delta,
+                                   const hb_differences *d, bool overrelaxed, hb_rng *rng)
+{
+    const hb_scale_mixture *law = d->prior->law;
+    const double width = 3 / sqrt(d->prior->rank);
+    if (!overrelaxed || !law->mode)
+        return hb_update_by_slice(prior, delta, differences_likelihood, d, width, rng);
+    return hb_update_by_reflection(prior, delta, differences_likelihood, d, width,
+                                   law->mode(d->terms, hb_gaussian_leading(d->prior)->rank), rng);
 }
 
 double hb_starting_precision(const hb_precision_prior *prior, double given, double centre,
@@ -138,4 +154,15 @@ double hb_starting_precision(const hb_precision_prior *prior, double given, doub
                hb_precision_prior_log_shape(prior, extent.centre) - deepest_start)
         x += (extent.centre - x) / 8;
     return exp(x);
+}
+
+hb_status hb_check_precisions(double sigma, double delta, size_t iteration, hb_error *err)
+{
+    if (isnormal(sigma) && isnormal(delta))
+        return HB_OK;
+    hb_fail(err, HB_NOWHERE, "a chain reached sigma = %g and delta = %g at iteration %zu", sigma,
+            delta, iteration + 1);
+    return hb_hint(
+        err,
+        "set sampler.start nearer the answer, narrow the hyperpriors, or leave sampler.method out");
 }

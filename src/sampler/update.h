@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "model/precision_prior.h"
+#include "prior/differences.h"
 
 /* A precision whose likelihood is precision^(count/2) exp(-precision squares/2). */
 double hb_update_precision(const hb_precision_prior *prior, double precision, double count,
@@ -11,9 +12,9 @@ double hb_update_precision(const hb_precision_prior *prior, double precision, do
 /* A scale tau, of either sign, whose likelihood is exp(linear_term tau - precision tau^2 / 2). */
 double hb_update_scale(const hb_precision_prior *prior, double tau, double linear_term,
                        double precision, hb_rng *rng);
-/* A positive scale tau whose likelihood is that times tau^power. */
+/* The same for a positive tau. */
 double hb_update_positive_scale(const hb_precision_prior *prior, double tau, double linear_term,
-                                double precision, double power, hb_rng *rng);
+                                double precision, hb_rng *rng);
 
 typedef double hb_log_likelihood(const void *context, double log_precision);
 
@@ -28,6 +29,13 @@ double hb_update_by_reflection(const hb_precision_prior *prior, double precision
                                hb_log_likelihood *log_likelihood, const void *context, double width,
                                double mirror, hb_rng *rng);
 
+/* delta given the field, under a prior of differences; if `overrelaxed`, reflected where it can be.
+ */
+double hb_update_given_differences(const hb_precision_prior *prior, double delta,
+                                   const hb_differences *d, bool overrelaxed, hb_rng *rng);
+
 /* Where a chain starts: at the log precision `given` or, if that is NaN, within 2 of `centre`. */
 double hb_starting_precision(const hb_precision_prior *prior, double given, double centre,
                              hb_rng *rng);
+/* Fails if a chain has run past what a double holds. */
+hb_status hb_check_precisions(double sigma, double delta, size_t iteration, hb_error *err);

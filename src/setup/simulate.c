@@ -126,10 +126,12 @@ static hb_status draw_data(hb_setup *setup, const hb_domain *finer, hb_error *er
     g_autoptr(hb_matrix) subsample =
         finer ? hb_interpolation_to(finer->grid, &unseen.coordinates) : NULL;
     const int64_t seed = hb_config_integer(setup->config, "seed");
+    /* A transform leaves a mean of 0 a little to either side. */
+    const double rounding = 1e-12 * cblas_dasum(unseen.count, model->data.values, 1) / unseen.count;
     for (size_t i = 0; i < unseen.count; i++) {
         hb_rng rng = hb_rng_stream(seed, HB_STREAM_NOISE,
                                    subsample ? hb_row_column(hb_matrix_row(subsample, i), 0) : i);
-        const double eta = model->data.values[i];
+        const double mean = model->data.values[i], eta = mean < 0 && mean > -rounding ? 0 : mean;
         hb_datum d = hb_observed_datum(&law, i);
         d.y = model->data.values[i] = hb_observed_draw(&law, i, eta, &rng);
         if (isfinite(d.y) && !(distribution->objection && distribution->objection(d)))

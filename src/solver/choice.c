@@ -13,20 +13,14 @@ static const hb_solver_type *const types[] = {&hb_solver_spectral,
                                               &hb_solver_weighted_dense,
                                               &hb_solver_weighted_sparse,
                                               &hb_solver_weighted_iterative,
-                                              &hb_solver_exact_hmc,
-                                              &hb_solver_hmc,
                                               NULL};
 
-static const char *const form_names[] = {[HB_KERNEL] = "a kernel prior",
-                                         [HB_DIFFERENCES] = "prior.differences",
-                                         [HB_TRUNCATED] = "prior.nonnegative"};
+static const char *const form_names[] = {
+    [HB_KERNEL] = "a kernel prior", [HB_DIFFERENCES] = "prior.differences"};
 
 static hb_prior_form form_of(const hb_gaussian *prior)
 {
-    return prior->law           ? HB_DIFFERENCES
-           : prior->nonnegative ? HB_TRUNCATED
-           : prior->kernel      ? HB_KERNEL
-                                : HB_GAUSSIAN;
+    return prior->law ? HB_DIFFERENCES : prior->kernel ? HB_KERNEL : HB_GAUSSIAN;
 }
 
 /* Without a determinant, parameters are learned given the field, and that mixes far worse. */
@@ -35,8 +29,6 @@ static hb_estimate estimate_of(const hb_solver_type *type, const hb_problem *pro
 {
     if (type->move && workload->moves == 0)
         return (hb_estimate){.obstacle = "it only draws the field, and so needs a Gibbs sampler"};
-    if (type->prior == HB_TRUNCATED && workload->prior_varies)
-        return (hb_estimate){.obstacle = "its normalising constant is unknown"};
     hb_estimate estimate = type->estimate(problem, workload);
     estimate.handicap += workload->learns && !type->integrate && !type->root ? 100 : 0;
     return estimate;

@@ -93,7 +93,7 @@ static double bound(const void *context, const double *r)
 }
 
 static hb_status move(const void *solver, hb_state *state, G_GNUC_UNUSED const double *weights,
-                      G_GNUC_UNUSED bool tuning, hb_error *err)
+                      hb_error *err)
 {
     const iterative *self = solver;
     const hb_operator *root = self->data->problem->prior->root;

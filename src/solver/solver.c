@@ -17,7 +17,7 @@ hb_status hb_solver_new(const hb_problem *problem, const hb_solver_type *type, h
                         int threads, hb_solver **created, hb_error *err)
 {
     const hb_gaussian *prior = problem->prior;
-    const hb_whitened data = hb_whitened_of(problem, prior->nonnegative ? prior->flat_count : 0);
+    const hb_whitened data = hb_whitened_of(problem);
     const size_t nrhs = data.flat_count + 1;
     g_autoptr(hb_solver) solver = g_new(hb_solver, 1);
     *solver = (hb_solver){problem,
@@ -249,12 +249,6 @@ hb_status hb_solver_centre(const hb_solver *solver, int thread, double centre[HB
     return HB_OK;
 }
 
-void hb_solver_start(const hb_solver *solver, hb_state *state)
-{
-    if (solver->type->start)
-        solver->type->start(solver->state, state);
-}
-
 void hb_solver_data_sums(const hb_solver *solver, const double *w, hb_sums *sums)
 {
     const hb_whitened *data = &solver->data;
@@ -273,10 +267,10 @@ void hb_solver_data_sums(const hb_solver *solver, const double *w, hb_sums *sums
 }
 
 hb_status hb_solver_update(const hb_solver *solver, int thread, hb_state *state,
-                           const double *weights, bool tuning, hb_error *err)
+                           const double *weights, hb_error *err)
 {
     if (solver->type->move) {
-        HB_TRY(solver->type->move(solver->state, state, weights, tuning, err));
+        HB_TRY(solver->type->move(solver->state, state, weights, err));
         hb_solver_data_sums(solver, state->w, &state->sums);
         return HB_OK;
     }

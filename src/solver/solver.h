@@ -59,12 +59,10 @@ hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, doub
 /* The log precisions at which signal and noise would each explain about half of the data. */
 hb_status hb_solver_centre(const hb_solver *solver, int thread, double centre[HB_PRECISIONS],
                            hb_error *err);
-/* Gives a state that has its precisions a first field. */
-void hb_solver_start(const hb_solver *solver, hb_state *state);
 /* Updates the field given the rest, and sets state->sums. The residual has solver->residuals
  * degrees of freedom. */
 hb_status hb_solver_update(const hb_solver *solver, int thread, hb_state *state,
-                           const double *weights, bool tuning, hb_error *err);
+                           const double *weights, hb_error *err);
 /* The sums of a field w, but for `prior`; and a draw of the targets given state->w. Both need
  * `move`. */
 void hb_solver_data_sums(const hb_solver *solver, const double *w, hb_sums *sums);

@@ -32,6 +32,7 @@ typedef struct {
     int chains;        /* That would move at once. */
     bool learns;       /* Whether there will be a solver for each value of some parameters. */
     bool prior_varies; /* With them. */
+    bool rehearsed;    /* Whether the map may be an hb_operator_stand_in. */
     /* The rows to choose among, NULL-terminated, if not the usual ones. */
     const struct hb_solver_type *const *types;
 } hb_workload;
@@ -60,14 +61,13 @@ typedef struct {
 typedef struct {
     hb_rng rng;
     double sigma, delta;
-    double tau;       /* delta^(-1/2), which the reparametrized sampler gives either sign. */
-    hb_sums sums;     /* Of the latest draw of the field. */
-    double step_size; /* Of a move that is tuned during the burn-in. */
-    double effort;    /* Steps of conjugate gradients, leapfrog steps or bounces so far. */
-    double w[];       /* Only for `move`: the field, and then the latent coordinates. */
+    double tau;    /* delta^(-1/2), which the reparametrized sampler gives either sign. */
+    hb_sums sums;  /* Of the latest draw of the field. */
+    double effort; /* Steps of conjugate gradients so far. */
+    double w[];    /* Only for `move`: the field, and then the latent coordinates. */
 } hb_state;
 
-typedef enum { HB_GAUSSIAN, HB_KERNEL, HB_DIFFERENCES, HB_TRUNCATED } hb_prior_form;
+typedef enum { HB_GAUSSIAN, HB_KERNEL, HB_DIFFERENCES } hb_prior_form;
 
 /* A row has either `moments`, `integrate`, `pass` and `draw`, or else `move` and perhaps
  * `integrate`. `weights` are the omega of a prior that is a scale mixture, given which it is
@@ -106,9 +106,7 @@ typedef struct hb_solver_type {
 
     /* Moves state->w so as to keep its law given sigma, delta and the weights, with the flat
      * coefficients integrated out. Sets state->sums.prior, unless there are weights. */
-    hb_status (*move)(const void *self, hb_state *state, const double *weights, bool tuning,
-                      hb_error *err);
-    void (*start)(const void *self, hb_state *state); /* NULL if zeros will do. */
+    hb_status (*move)(const void *self, hb_state *state, const double *weights, hb_error *err);
 
     /* Optional: `create` for a system that differs from the lender's only in its prior. The lender
      * outlives *self. */
@@ -121,4 +119,4 @@ typedef struct hb_solver_type {
 extern const hb_solver_type hb_solver_spectral, hb_solver_circulant, hb_solver_dense,
     hb_solver_sparse, hb_solver_krylov, hb_solver_iterative, hb_solver_dense_kernel,
     hb_solver_vecchia, hb_solver_weighted_dense, hb_solver_weighted_sparse,
-    hb_solver_weighted_iterative, hb_solver_exact_hmc, hb_solver_hmc;
+    hb_solver_weighted_iterative;

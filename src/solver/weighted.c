@@ -325,8 +325,7 @@ static void draw_from_factor(const equations *e, hb_rng *rng, double *w)
     hb_project_out(n, prior->flat_count, prior->flat, 1, w);
 }
 
-static hb_status move(const void *solver, hb_state *state, const double *omega,
-                      G_GNUC_UNUSED bool tuning, hb_error *err)
+static hb_status move(const void *solver, hb_state *state, const double *omega, hb_error *err)
 {
     const weighted *self = solver;
     const size_t n = self->D->columns, count = self->D->rows;

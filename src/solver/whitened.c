@@ -4,15 +4,15 @@
 #include <math.h>
 #include <string.h>
 
-hb_whitened hb_whitened_of(const hb_problem *problem, size_t held)
+hb_whitened hb_whitened_of(const hb_problem *problem)
 {
-    const size_t rows = problem->data.map->rows, p = problem->flat_count - held, nrhs = p + 1;
-    hb_whitened data = {problem, rows, rows - p, .held = held, .flat_count = p};
+    const size_t rows = problem->data.map->rows, p = problem->flat_count, nrhs = p + 1;
+    hb_whitened data = {problem, rows, rows - p, .flat_count = p};
     data.Q = g_new(double, (nrhs * rows));
     data.R = g_new(double, (nrhs * nrhs));
     data.d = data.Q + p * rows;
     g_autofree double *raw = hb_problem_rhs(problem);
-    hb_operator_apply(problem->noise->whiten, false, nrhs, raw + held * rows, data.Q);
+    hb_operator_apply(problem->noise->whiten, false, nrhs, raw, data.Q);
     hb_orthonormalise(rows, nrhs, data.Q, 0, data.R);
     cblas_dscal(rows, data.R[nrhs * nrhs - 1], data.d, 1);
     data.log_constant = (problem->flat_log_volume - problem->noise->log_determinant -
@@ -99,8 +99,6 @@ void hb_whitened_draw_flat(const hb_whitened *data, const double *w, double sigm
                            double *beta)
 {
     const size_t p = data->flat_count, rows = data->rows;
-    for (size_t j = 0; j < data->held; j++)
-        *beta++ = 0;
     if (p == 0)
         return;
     g_autofree double *image = g_new(double, rows);

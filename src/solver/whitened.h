@@ -17,15 +17,14 @@ typedef struct {
     double *d;
     double log_constant; /* Of that likelihood. */
 
-    /* The whitened X, less its first `held` columns, is Q R, and the whitened y - offset is Q c +
-     * d. d follows the vectors of Q, and c is a further column of R. */
-    size_t held, flat_count;
+    /* The whitened X is Q R, and the whitened y - offset is Q c + d. d follows the vectors of Q,
+     * and c is a further column of R. */
+    size_t flat_count;
     double *Q, *R;
     hb_operator *G, *B; /* As in model/problem.h, once they are added. */
 } hb_whitened;
 
-/* The first `held` flat coefficients are not integrated out but held at 0. */
-hb_whitened hb_whitened_of(const hb_problem *problem, size_t held);
+hb_whitened hb_whitened_of(const hb_problem *problem);
 void hb_whitened_add_maps(hb_whitened *data);
 void hb_whitened_clear(hb_whitened *data);
 

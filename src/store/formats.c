@@ -112,16 +112,17 @@ static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *
                       hb_fact_count(result, "picture.height"),
                       (int)hb_fact_count(result, "picture.depth"), .values = NULL};
     const bool fits = (double)image.width * image.height <= hb_result_table(result, "field")->rows;
-    for (int s = 0; image.depth && fits && s < HB_STATISTICS; s++) {
-        image.values = (double *)hb_result_column(result, "field", hb_statistic_names[s]);
+    for (int s = 0; image.depth && fits && s <= HB_STATISTICS; s++) {
+        const char *column = s < HB_STATISTICS ? hb_statistic_names[s] : "mode";
+        if (!(image.values = (double *)hb_result_column(result, "field", column)))
+            continue;
         for (int c = 0; c < HB_COLOURS; c++) {
-            g_autofree char *own =
-                g_strconcat(hb_channel_names[c], "_", hb_statistic_names[s], NULL);
+            g_autofree char *own = g_strconcat(hb_channel_names[c], "_", column, NULL);
             image.channels[c] = (double *)hb_result_column(result, "field", own);
         }
         g_autoptr(GBytes) png = NULL;
         HB_TRY(hb_image_encode(&image, &png, err));
-        g_autofree char *name = g_strconcat(hb_statistic_names[s], ".png", NULL);
+        g_autofree char *name = g_strconcat(column, ".png", NULL);
         HB_TRY(
             hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
     }

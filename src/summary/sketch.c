@@ -25,6 +25,8 @@ static double edge(const hb_sketch *s, size_t k)
 
 static double quantile(const hb_sketch *s, size_t count, double level)
 {
+    if (s->ties > 1 && level * count <= s->ties)
+        return s->least;
     if (count <= BINS) {
         float sorted[BINS];
         memcpy(sorted, s->bins, sizeof sorted);
@@ -59,7 +61,7 @@ static void lay_out(hb_sketch *s, size_t count, double credibility)
     const double tail = fmin((1 - credibility) / 2, 0.25);
     const double lower = quantile(s, count, tail), upper = quantile(s, count, 1 - tail);
     s->centre = (lower + upper) / 2;
-    s->scale = fmax((upper - lower) / 2, 1e-300);
+    s->scale = fmax(fmax((upper - lower) / 2, s->ties > 1 ? sqrt(s->squares / count) : 0), 1e-300);
     memset(s->bins, 0, sizeof s->bins);
     for (size_t k = 0; k < BINS; k++) {
         if (count == BINS)
@@ -84,6 +86,7 @@ void hb_sketch_add(hb_sketch *sketch, size_t count, double credibility, double x
         s->centre = s->least = s->most = x;
     if (count >= BINS && (count & (count - 1)) == 0)
         lay_out(s, count, credibility);
+    s->ties = x < s->least ? 1 : s->ties + (x == s->least);
     s->least = MIN(s->least, x);
     s->most = MAX(s->most, x);
     const double surprise = x - s->mean;

@@ -10,6 +10,7 @@ enum { HB_SKETCH_BINS = 64 };
 /* Plain bytes; all zeros at first. */
 typedef struct hb_sketch {
     double mean, squares, least, most;
+    double ties;          /* The draws that equal the least, as zeros of a nonnegative field do. */
     double centre, scale; /* Bins are even in asinh((x - centre) / scale). */
     float
         bins[HB_SKETCH_BINS]; /* Counts; until they are full, the draws as (x - centre) / scale. */

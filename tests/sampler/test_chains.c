@@ -1,6 +1,6 @@
 /* The Gibbs chains on a blurred 2 x 2 image, whose four edges form a loop, against importance
  * sampling of the posterior density as the headers write it. */
-#include <gsl/gsl_sf_expint.h>
+#include <gsl/gsl_sf_erf.h>
 
 #include "linalg/cg.h"
 #include "map/convolution.h"
@@ -19,12 +19,12 @@ static const double errors[M] = {1, 1, 2, 1, 0.7, 1, 1, 1.5};
 static const double covariate[M] = {1, -1, 0.5, 0, -1, 1, 0, 2};
 
 typedef struct {
-    const char *law; /* Of differences; or "normal", or "nonnegative". */
+    const char *law; /* Of differences; or "normal". */
     const hb_solver_type *solver;
     const hb_sampler *sampler;
     hb_boundary boundary;
     enum { AS_MATRIX, BY_TRANSFORMS } form;
-    enum { BY_MODES, BY_PRECISION, BY_COVARIANCE } prior;
+    enum { BY_MODES, BY_PRECISION } prior;
 } example;
 
 static const example examples[] = {
@@ -43,12 +43,6 @@ static const example examples[] = {
     {"cauchy", &hb_solver_weighted_sparse, &hb_sampler_interwoven, HB_NEUMANN, AS_MATRIX, BY_MODES},
     {"horseshoe", &hb_solver_weighted_dense, &hb_sampler_interwoven, HB_NEUMANN, AS_MATRIX,
      BY_MODES},
-    {"nonnegative", &hb_solver_exact_hmc, &hb_sampler_interwoven, HB_NEUMANN, AS_MATRIX, BY_MODES},
-    {"nonnegative", &hb_solver_exact_hmc, &hb_sampler_reparametrized, HB_NEUMANN, AS_MATRIX,
-     BY_MODES},
-    {"nonnegative", &hb_solver_exact_hmc, &hb_sampler_interwoven, HB_DIRICHLET, AS_MATRIX,
-     BY_COVARIANCE},
-    {"nonnegative", &hb_solver_hmc, &hb_sampler_interwoven, HB_NEUMANN, AS_MATRIX, BY_PRECISION},
 };
 
 static const hb_learned parameter = {"a", {HB_LOGNORMAL, 0, 0.5}};
@@ -67,12 +61,6 @@ static hb_problem *problem_of(const example *e, double a)
     problem->grid = hb_grid_new(2, (hb_grid_axis[]){axis, axis});
     if (e->prior == BY_MODES) {
         problem->prior = hb_differences_prior(problem->grid, hb_scale_mixture_named(e->law));
-    } else if (e->prior == BY_COVARIANCE) { /* Under Dirichlet. */
-        const double by_place[N] = {7.0 / 12, 2.0 / 12, 2.0 / 12, 1.0 / 12};
-        g_autoptr(hb_matrix) C = hb_matrix_dense(N, N);
-        for (int k = 0; k < N * N; k++)
-            C->value[k] = by_place[(k / N) ^ (k % N)];
-        assert_ok(hb_gaussian_from_covariance(C, HB_NOWHERE, &problem->prior, &err));
     } else { /* Under Neumann. */
         g_autoptr(hb_matrix) Q = hb_matrix_dense(N, N);
         for (int i = 0; i < N; i++) {
@@ -81,7 +69,6 @@ static hb_problem *problem_of(const example *e, double a)
         }
         assert_ok(hb_gaussian_from_precision(Q, HB_NOWHERE, &problem->prior, &err));
     }
-    problem->prior->nonnegative = g_str_equal(e->law, "nonnegative");
     double sds[M];
     for (int i = 0; i < M; i++)
         sds[i] = error_of(i, a);
@@ -114,8 +101,8 @@ static hb_problem *problem_of(const example *e, double a)
 static double log_phi(const char *law, double a)
 {
     return g_str_equal(law, "laplace")     ? -fabs(a)
-           : g_str_equal(law, "cauchy")    ? -log1p(a * a)
-           : g_str_equal(law, "horseshoe") ? log(gsl_sf_expint_E1_scaled(a * a / 2))
+           : g_str_equal(law, "cauchy")    ? -log1p(a * a) / 2
+           : g_str_equal(law, "horseshoe") ? a * a / 2 + gsl_sf_log_erfc(fabs(a) / G_SQRT2)
                                            : -a * a / 4;
 }
 
@@ -127,8 +114,6 @@ static double log_posterior(const example *e, const double *H, const double *x)
     double sum = (9 + M / 2.0) * x[LOG_SIGMA] - sigma - pow((log_tau + 0.7) / 0.5, 2) / 2 -
                  (walled ? N : N - 1) * log_tau;
     for (int j = 0; j < N; j++) {
-        if (x[j] < 0 && g_str_equal(e->law, "nonnegative"))
-            return -INFINITY;
         const int round_the_loop[N] = {1, 3, 0, 2};
         sum += log_phi(e->law, (x[j] - x[round_the_loop[j]]) / tau) +
                (walled ? 2 * log_phi(e->law, x[j] / tau) : 0);

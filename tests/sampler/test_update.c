@@ -46,7 +46,7 @@ START_TEST(a_chain_from_far_in_a_tail_stays_finite)
     hb_rng rng = hb_rng_stream(1, HB_STREAM_CHAIN, 0);
     for (int k = 0; k < 100; k++) {
         ck_assert_double_gt(hb_starting_precision(&prior, NAN, log(1e-8), &rng), 1 / 50.0);
-        ck_assert(isnormal(pow(hb_update_positive_scale(&prior, 1e4, 1, 1, 0, &rng), 2)));
+        ck_assert(isnormal(pow(hb_update_positive_scale(&prior, 1e4, 1, 1, &rng), 2)));
     }
 }
 END_TEST

@@ -5,7 +5,7 @@
 #include "summary/sketch.h"
 #include "support/test.h"
 
-enum { LAWS = 7 };
+enum { LAWS = 9 };
 
 static double draw(int law, size_t i, hb_rng *rng)
 {
@@ -18,6 +18,8 @@ static double draw(int law, size_t i, hb_rng *rng)
         v < 0.3 ? 6 + z : z,        /* Two modes. */
         i < 100 ? 5 + 0.01 * z : z, /* A misleading start. */
         3,
+        fmax(z, 0),                   /* Often exactly 0, */
+        i < 200 ? 0 : fmax(z - 1, 0), /* and at first always. */
     };
     return laws[law];
 }
@@ -41,6 +43,7 @@ START_TEST(a_sketch_agrees_with_the_sorted_draws)
     ck_assert_double_le(fabs(got[HB_MEAN] - gsl_stats_mean(x, 1, count)), 1e-4 * sd);
     ck_assert_double_le(fabs(got[HB_SD] - sd), 1e-4 * sd);
     ck_assert_double_le(fabs(got[HB_LOWER] - lower), tolerance);
+    ck_assert(lower != 0 || got[HB_LOWER] == 0);
     ck_assert_double_le(fabs(got[HB_UPPER] - upper), tolerance);
 }
 END_TEST

@@ -140,7 +140,8 @@ const exclusion exclusions[] = {
     {"radon volume", "has 2 axes"},
     {"integral predict covariates|factor sites", "nothing to predict"},
     {"noise_formula sites|gaps|" OWN_ROWS, "needs a datum at every node"},
-    {"edges nonnegative", "not available with prior.differences"},
+    {"edges nonnegative trend", "a known prior.mean|the trend"},
+    {"edges nonnegative dense|sparse", "cannot run"},
     {"edges drawn", "a truth cannot be drawn"},
     {"edges|nonnegative examine", "no covariance to examine|examines a Gaussian prior"},
     {"edges exact|marginal|importance|spectral", "cannot run"},
@@ -176,6 +177,7 @@ const exclusion exclusions[] = {
     {"!no_labels two exact", NULL}, /* Their sds are learned too, and `exact` takes two. */
     {"run permanental level|trend|intrinsic|edges", NULL}, /* Its count varies, and may be too few. */
     {"matrix k_dpp|dpp|projection_dpp", NULL}, /* Its rank may be under the count. */
+    {"edges nonnegative level", NULL}, /* It is refused unless the prior is flat along it. */
     {"volume integral " LEARNED, NULL}, /* Too slow: each value needs every cell integrated. */
     {"design no_design", NULL},
     {"examine !no_design", NULL},

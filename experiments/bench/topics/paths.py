@@ -259,11 +259,6 @@ def edges(bench: Bench, nodes: int) -> Case:
     )
 
 
-def nonnegative(bench: Bench, nodes: int) -> Case:
-    settings = {"domain.points": nodes, **chains(4, 100, 101)}
-    return Case(Path("configs/relaxometry.cfg"), settings, 804 * 3 * floor(bench, "dpotrf", nodes))
-
-
 def measure_samplers(bench: Bench) -> Iterator[Row]:
     yield from rows(
         bench, "exact, chains", "8 FFTs a chain and hyperparameter, to diagnose", exact, 3, 97, 997
@@ -277,9 +272,6 @@ def measure_samplers(bench: Bench) -> Iterator[Row]:
     )
     yield from rows(
         bench, "interwoven, horseshoe, N", "dpotrf and 6 FFTs a draw", edges, 13, 67, 673
-    )
-    yield from rows(
-        bench, "interwoven, nonnegative, N", "an inverse a draw", nonnegative, 13, 31, 311
     )
 
 
