@@ -186,6 +186,7 @@ HB_VECTORISED static void apply_in_lanes(const hb_matrix *a, bool transposed,
         const size_t first = a->start[i], end = a->start[i + 1];
         if (transposed) {
             const lanes x = in[i];
+            // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): to miss a -0 does no harm.
             const bool empty = memcmp(&x, &(lanes){0}, sizeof x) == 0;
             for (size_t k = first; !empty && k < end; k++) {
                 out[a->index[k]].low += a->value[k] * x.low;

@@ -151,6 +151,7 @@ hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
     const bool direct = !sites || !hb_model_is_indirect(model);
     HB_TRY(find_map(model, context, law->kernel, sites, places, like, predictor, err));
     HB_TRY(scale_map(model, context, direct ? places : NULL, predictor, err));
+    g_assert(predictor->map);
 
     const size_t rows = predictor->K->rows, trend = model->prior.trend_terms,
                  directions = model->direction_count;

@@ -514,7 +514,7 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
     const double budget =
         BUDGET * (job->sampler->latent ? pow(fmax(sampling->ess / HB_LEAST_ESS, 1), 2) : 30);
     sampling->draws = MAX(4 * sampling->least_draws, (size_t)CLAMP(budget / each / sampling->chains,
-                                                                   USUAL_DRAWS / 2, MOST_DRAWS));
+                                                                   USUAL_DRAWS / 2.0, MOST_DRAWS));
 }
 
 /* Those that are asked for, or more if the quantities need them. */
