@@ -9,7 +9,7 @@
 
 enum { GRIDS = 4, PARAMETERS = 3, LINES = PARAMETERS + 1 };
 static const double sides[GRIDS] = {16, 32, 64, 128};
-static const int draws[GRIDS] = {1500, 1200, 600, 300}; /* Of each of two chains. */
+static const int draws[GRIDS] = {1500, 1200, 300, 300}; /* Of each of two chains. */
 
 typedef struct {
     const char *names[LINES];

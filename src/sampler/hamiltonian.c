@@ -4,12 +4,15 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_STEPS = 512 };
+enum { MOST_STEPS = 512, MOST_BLIND_STEPS = 3 };
 /* Longer steps would be accepted, but would stick in a tail that is wider than the stand-in's. */
 static const double longest_step = 0.8;
 static const double best_acceptance = 0.82, divergence = 1000;
 /* A posterior that needs a mass matrix has stiff corners too, in which longer steps would stick. */
 static const double wary_acceptance = 0.92;
+/* Without an adjoint the kicks are the stand-in's. What a path then loses grows with its length,
+ * however short its steps, so it is the path that must be short. */
+static const double blind_acceptance = 0.5;
 
 /* A path, in the coordinates x of a mass matrix. */
 typedef struct {
@@ -106,14 +109,17 @@ hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_mass 
                               hb_rng *rng, hb_error *err)
 {
     const bool rough = mass && mass->rank;
+    const bool blind = forward->model && !hb_forward_has_adjoint(forward);
+    const double wanted = blind ? blind_acceptance : rough ? wary_acceptance : best_acceptance;
     if (h->paths++ == 0)
         *h = (hb_hamiltonian){forward->model ? 0.2 : longest_step, G_PI, 1};
-    if (tuning && forward->model && (size_t)h->paths % 4 == 0)
+    if (tuning && forward->model && !blind && (size_t)h->paths % 4 == 0)
         HB_TRY(time_a_path(h, point, mass, transport, forward, rng, err));
     /* Some paths take short steps, so that none is shut out of a stiff region. */
     const double time = h->half_period * (rough ? 1.2 : 1) * (0.35 + 0.3 * hb_rng_uniform(rng)),
                  longest = h->step_size * fmin(1, 0.1 + 6 * hb_rng_uniform(rng));
-    const double steps = fmin(ceil(time / longest), MOST_STEPS), size = fmin(time / steps, longest);
+    const double steps = fmin(ceil(time / longest), blind ? MOST_BLIND_STEPS : MOST_STEPS),
+                 size = fmin(time / steps, longest);
     g_auto(path) a = path_from(point, mass, transport, rng);
     double loss = 0;
     err->status = HB_OK;
@@ -124,8 +130,7 @@ hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_mass 
     const double chance = loss < divergence ? exp(fmin(-loss, 0)) : 0;
     if (tuning)
         h->step_size =
-            fmin(h->step_size * exp((chance - (rough ? wary_acceptance : best_acceptance)) * 3 /
-                                    sqrt(4 + 2 * (h->paths - h->retuned))),
+            fmin(h->step_size * exp((chance - wanted) * 3 / sqrt(4 + 2 * (h->paths - h->retuned))),
                  longest_step);
     else if (err->status == HB_BAD_INPUT)
         h->undefined++, h->obstacle = *err;

@@ -29,7 +29,7 @@ typedef struct {
     double moves, invalid;
     size_t fields;
     hb_error obstacle;
-    bool elsewhere; /* Whether it began in another mode than the stand-in's. */
+    bool differences; /* As in hb_forward. */
     double solves;
     double z[]; /* And then any weights. */
 } state;
@@ -95,8 +95,8 @@ static hb_status disperse(chain *c, hb_error *err)
     state *s = c->state;
     c->forward.differences = true;
     HB_TRY(hb_point_evaluate(&c->point, c->transport, &c->forward, true, err));
-    HB_TRY(hb_disperse(&c->point, c->transport, &c->forward, &s->rng, &s->elsewhere, err));
-    c->forward.differences = s->elsewhere;
+    HB_TRY(hb_disperse(&c->point, c->transport, &c->forward, &s->rng, &s->differences, err));
+    c->forward.differences = s->differences;
     memcpy(s->z, c->point.z, c->point.size * sizeof *s->z);
     return hb_point_evaluate(&c->point, c->transport, &c->forward, true, err);
 }
@@ -158,7 +158,7 @@ static hb_status begin(void *self, size_t index, G_GNUC_UNUSED int thread, bool 
         c->targets = hb_targets_new(model);
         if (hb_model_is_nonlinear(model))
             c->forward = hb_forward_of(model, &model->data);
-        c->forward.differences = c->state->elsewhere;
+        c->forward.differences = c->state->differences;
         if (c->state->theta[HB_SIGMA] > 0)
             HB_TRY(restore(r, c, err));
         c->forward.solves = 0;
@@ -338,7 +338,9 @@ static hb_status iterate(void *self, size_t index, G_GNUC_UNUSED int thread, siz
         HB_TRY(move_centred(r, c, err));
     /* Long paths pay for more moves of theta. */
     const double steps = s->hamiltonian.half_period / (2 * s->hamiltonian.step_size + 1e-9);
-    for (int k = 0; r->fit.size && k < (c->forward.model ? CLAMP(steps / 16, 1, 6) : 1); k++)
+    for (int k = 0;
+         r->fit.size && k < (hb_forward_has_adjoint(&c->forward) ? CLAMP(steps / 16, 1, 6) : 1);
+         k++)
         HB_TRY(move_theta(r, c, tuning, err));
     HB_TRY(move_field(r, c, tuning, err));
     if (tuning && r->mass)
@@ -354,7 +356,7 @@ static hb_status iterate(void *self, size_t index, G_GNUC_UNUSED int thread, siz
 
 /* The proposal is fitted to the later part of the burn-in, once that says more than the fit does.
  */
-static hb_status adapt(void *self, size_t done, G_GNUC_UNUSED hb_error *err)
+static hb_status adapt(void *self, size_t done, hb_error *err)
 {
     const run *r = self;
     const size_t chains = r->sampling->chains, first = done / 3 * chains,
@@ -366,11 +368,17 @@ static hb_status adapt(void *self, size_t done, G_GNUC_UNUSED hb_error *err)
     }
     if (rate < 0.4 || count > 150 * r->fit.size)
         hb_proposal_fit(r->proposal, count, r->visited + first * r->fit.size, 10);
-    /* Long steps show that the stand-in has the shape already. */
-    if (r->mass && done < r->sampling->burn_in && (r->mass->rank || step < log(0.35))) {
+    /* Unless long steps show that the stand-in will do, the paths get a mass matrix and true
+     * slopes. */
+    if (!r->mass || done == r->sampling->burn_in || !(r->mass->rank || step < log(0.35)))
+        return HB_OK;
+    if (hb_forward_has_adjoint(&r->chains->forward))
         hb_mass_fit(r->mass, done);
-        for (size_t index = 0; index < chains; index++)
-            hb_hamiltonian_retune(&r->chains[index].state->hamiltonian);
+    for (chain *c = r->chains; c < r->chains + chains; c++) {
+        hb_hamiltonian_retune(&c->state->hamiltonian);
+        c->forward.differences = c->state->differences = true;
+        HB_TRY(hb_point_evaluate(&c->point, c->transport, &c->forward, true, err));
+        c->forward.solves = 0;
     }
     return HB_OK;
 }

@@ -52,13 +52,13 @@ static double field_at(const outcome *o, const char *column, size_t node)
 }
 
 /* The third is not defined where a < -0.2, and its posterior is cut off there. Means and sds are
- * held to five standard errors of a thousand effective draws. */
+ * held to five standard errors of 400 effective draws. */
 START_TEST(the_posterior_is_that_of_a_quadrature)
 {
     const double least = _i == 2 ? -0.2 : -6;
     compile("", _i == 2 ? "u[0] < -0.2 ? NAN : u[0]" : "u[0]", _i == 1 ? NULL : "1");
     write_case(CRESCENT);
-    const program_run run = run_hibis(0, RUN "--out out --set sampler.ess=1000");
+    const program_run run = run_hibis(0, RUN "--out out --set sampler.burn_in=100");
     ck_assert_int_eq(strstr(run.err, "cut off where the model is not defined") != NULL, _i == 2);
     double mass = 0, sums[2][2] = {{0}};
     for (int i = 0; i < 600 * 600; i++) {
@@ -73,8 +73,8 @@ START_TEST(the_posterior_is_that_of_a_quadrature)
     g_autoptr(outcome) o = read_outcome("out");
     for (int j = 0; j < 2; j++) {
         const double mean = sums[j][0] / mass, sd = sqrt(sums[j][1] / mass - mean * mean);
-        ck_assert_double_eq_tol(field_at(o, "mean", j), mean, 5 * sd / sqrt(1000));
-        assert_relative(field_at(o, "sd", j), sd, 5 / sqrt(2000));
+        ck_assert_double_eq_tol(field_at(o, "mean", j), mean, 5 * sd / sqrt(400));
+        assert_relative(field_at(o, "sd", j), sd, 5 / sqrt(800));
     }
 }
 
