@@ -128,9 +128,12 @@ hb_status hb_hamiltonian_move(hb_hamiltonian *h, hb_point *point, const hb_mass 
         loss = energy_gained(&a);
     }
     const double chance = loss < divergence ? exp(fmin(-loss, 0)) : 0;
+    /* Under a simulator's steep walls, a divergence counts for several refusals. */
+    const double merit =
+        mass && !blind && !(loss < divergence) && err->status == HB_OK ? -3 : chance;
     if (tuning)
         h->step_size =
-            fmin(h->step_size * exp((chance - wanted) * 3 / sqrt(4 + 2 * (h->paths - h->retuned))),
+            fmin(h->step_size * exp((merit - wanted) * 3 / sqrt(4 + 2 * (h->paths - h->retuned))),
                  longest_step);
     else if (err->status == HB_BAD_INPUT)
         h->undefined++, h->obstacle = *err;
