@@ -31,4 +31,6 @@ def measure_benchmark(bench: Bench) -> Iterator[Row]:
 def measure_aquifer(bench: Bench) -> Iterator[Row]:
     seconds = bench.hibis(Path("configs/permeability.cfg"), NO_FIGURES, repeats=1).cpu
     least = min(bench.summary()["field"]["ess"], *map(bench.ess, ("noise_sd", "tau", "length")))
-    yield under(f"`permeability.cfg`, 64² cells, to an ESS of {number(least)}", seconds, 60, duration)
+    yield under(
+        f"`permeability.cfg`, 64² cells, to an ESS of {number(least)}", seconds, 60, duration
+    )
