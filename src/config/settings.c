@@ -227,7 +227,8 @@ const hb_setting hb_settings[] = {
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
     {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},
     {"sampler.ess", BETWEEN(9, 1e6),
-     .otherwise = "400; 100 for over 5,000 unknowns, or a model that is not linear",
+     .otherwise = "400; 100 for over 5,000 unknowns, or a model that is not linear, but for a "
+                  "library or diffusion of at most 100",
      .meaning = "Without `sampler.draws`, chains run until every ESS reaches this. Only "
                 "`hamiltonian`, `single_site` and `interwoven` do so by default."},
     {"sampler.burn_in", WHOLE(0, 1e9), .fallback = "1000",

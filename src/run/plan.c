@@ -15,6 +15,8 @@ enum { BYTES_A_DRAW = 160 };
 /* Of a chain. One that stops when it has enough has the most that fit in BUDGET seconds, by
  * estimate; more if more is asked of it, or if it is a Gibbs chain. */
 enum { USUAL_DRAWS = 1000, MOST_DRAWS = 25000, BUDGET = 60 };
+/* In place of that budget, under a simulator, whose measured speed must not shape the result. */
+enum { SIMULATED_DRAWS = 4000 };
 
 static double iterations(const hb_sampling *sampling)
 {
@@ -502,9 +504,10 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
     }
     const hb_problem *problem = job->setup.model->typical;
     const size_t size = problem->prior->kernel ? problem->data.sites.rows : job->setup.unknowns;
+    const bool simulated = job->setup.model->map.type->open;
+    const size_t few = simulated ? 100 : hb_model_is_nonlinear(job->setup.model) ? 0 : 5000;
     if (!hb_config_has(config, "sampler.ess"))
-        hb_config_resolve(config, "sampler.ess", "%d",
-                          size > 5000 || hb_model_is_nonlinear(job->setup.model) ? 100 : 400);
+        hb_config_resolve(config, "sampler.ess", "%d", size > few ? 100 : 400);
     const double each = solving_seconds(job, chosen) / iterations(sampling),
                  stride = job->thinning + 1;
     sampling->ess = hb_config_real(config, "sampler.ess");
@@ -513,8 +516,10 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
         (size_t)(stride * ceil(fmax(1.2 * sampling->ess, job->field_draws) / sampling->chains + 4));
     const double budget =
         BUDGET * (job->sampler->latent ? pow(fmax(sampling->ess / HB_LEAST_ESS, 1), 2) : 30);
-    sampling->draws = MAX(4 * sampling->least_draws, (size_t)CLAMP(budget / each / sampling->chains,
-                                                                   USUAL_DRAWS / 2.0, MOST_DRAWS));
+    const double most =
+        simulated ? SIMULATED_DRAWS * budget / BUDGET : budget / each / sampling->chains;
+    sampling->draws =
+        MAX(4 * sampling->least_draws, (size_t)CLAMP(most, USUAL_DRAWS / 2.0, MOST_DRAWS));
 }
 
 /* Those that are asked for, or more if the quantities need them. */
