@@ -250,6 +250,12 @@ void hb_tree_free(hb_tree *tree)
     g_free(tree);
 }
 
+uint32_t *hb_tree_order(size_t count, size_t dimension, const double *places)
+{
+    g_autoptr(hb_tree) tree = plant(count, dimension, places);
+    return g_steal_pointer(&tree->original);
+}
+
 /* The points met so far whose scores are below the bound. */
 typedef struct {
     size_t count;

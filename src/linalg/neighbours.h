@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdint.h>
 
-enum { HB_TREE_AXES = 4, HB_MOST_NEIGHBOURS = 255 };
+enum { HB_TREE_AXES = 4, HB_MOST_NEIGHBOURS = 511 };
 
 typedef struct {
     size_t count, dimension;
@@ -30,6 +30,9 @@ hb_tree *hb_tree_joined(const hb_tree *first, const hb_tree *second);
 hb_tree *hb_tree_moved(const hb_tree *tree, const double *places);
 void hb_tree_free(hb_tree *tree); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_tree, hb_tree_free)
+/* A new array: a tree's `original`, without the work of ranking. The first count / 2 lie to one
+ * side of the rest, and so on within each half, down to 32 points. */
+uint32_t *hb_tree_order(size_t count, size_t dimension, const double *places);
 
 /* Of the points ranked below `before`, the m <= HB_MOST_NEIGHBOURS least in
  *

@@ -6,7 +6,7 @@
 
 enum { CHUNK = 1024, SAMPLE = 384 };
 
-static const double negligible = 0.01, small = 0.07; /* Errors. */
+static const double negligible = HB_NEGLIGIBLE_ERROR, small = 0.07; /* Errors. */
 
 static void map_place(const hb_metric *metric, const hb_points *places, size_t i, double *place)
 {
@@ -29,6 +29,12 @@ hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places)
 {
     g_autofree double *mapped = map_places(metric, places);
     return hb_tree_new(places->count, places->dimension, mapped);
+}
+
+uint32_t *hb_metric_order(const hb_metric *metric, const hb_points *places)
+{
+    g_autofree double *mapped = map_places(metric, places);
+    return hb_tree_order(places->count, places->dimension, mapped);
 }
 
 static void plant_other(hb_ordering *o, const hb_kernel *kernel)

@@ -52,8 +52,10 @@ enum {
     HB_VERY_MANY_SITES = 6000
 };
 
-/* The greater of the data's and the targets', and the most that passes without more ado. */
+/* The greater of the data's and the targets'; one that is worth no more neighbours; and the most
+ * that passes without more ado. */
 double hb_ordering_error(const hb_ordering *ordering);
+#define HB_NEGLIGIBLE_ERROR 0.01
 #define HB_LARGE_ERROR 0.15
 
 /* New arrays: the diagonal of a view's map; the gains g, by which each whitened datum sees the
@@ -70,5 +72,6 @@ size_t hb_ordering_neighbours_for(const hb_ordering *ordering, size_t rows);
 /* Fills m neighbours among the sites for each place. */
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,
                         uint32_t *neighbours);
-/* The tree of some places under a metric. */
+/* The tree of some places under a metric, and their hb_tree_order. */
 hb_tree *hb_metric_tree(const hb_metric *metric, const hb_points *places);
+uint32_t *hb_metric_order(const hb_metric *metric, const hb_points *places);

@@ -5,7 +5,7 @@
  *
  *     D^T S^-1 D = contrasts^T contrasts + lambda e^T e,    log det S = sum log(sd^2 / noise).
  *
- * A target is conditioned on its own neighbours among the sites, so its variance is that of its
+ * A target is conditioned on neighbours among the sites alone, so its variance is that of its
  * mean's error, however few they are. */
 #include <cblas.h>
 #include <float.h>
@@ -16,6 +16,7 @@
 #include "base/sparse_algebra.h"
 #include "model/covariance.h"
 #include "solver/effects.h"
+#include "solver/kriging.h"
 #include "solver/simulation.h"
 #include "solver/type.h"
 
@@ -422,61 +423,93 @@ static void find_residuals(const vecchia *self, const request *r)
         take_effects(self, r);
 }
 
+/* Some views in a row that have the same sites, and the order in which those are taken. */
+typedef struct {
+    const hb_view *views;
+    size_t count;
+    double *scales[HB_MAX_VIEWS];
+    uint32_t *order;
+} batch;
+
 /* Some targets gain (Z - scale W Y) gamma, where W holds their weights. */
-static void give_effects(const request *r, const hb_view *view, size_t first, const double *scales,
-                         const hb_matrix *WY, size_t at)
+static void give_effects(const request *r, const hb_view *view, const size_t *rows,
+                         const double *scales, const hb_matrix *WY)
 {
-    size_t rows[CHUNK];
-    for (size_t k = 0; k < WY->rows; k++)
-        rows[k] = first + k;
     g_autoptr(hb_matrix) Z = hb_matrix_select_rows(hb_operator_matrix(view->Z), WY->rows, rows);
-    g_autoptr(hb_matrix) S = hb_sparse_diagonal(WY->rows, scales + first);
+    g_autoptr(hb_matrix) S = hb_sparse_diagonal(WY->rows, scales);
     g_autoptr(hb_matrix) explained = hb_sparse_product(S, WY);
     g_autoptr(hb_matrix) R = hb_sparse_sum(1, Z, -1, explained);
-    hb_effects_add(&r->factor->effects, R, 1, r->targets, r->means + at, r->variances + at);
+    hb_effects_add(&r->factor->effects, R, 1, r->targets, r->means, r->variances);
 }
 
-static void predict_some(const vecchia *self, const request *r, const hb_view *views, size_t count,
-                         double *const *scales, size_t first)
+static void predict_some(const vecchia *self, const request *r, const batch *b, size_t first,
+                         size_t count)
 {
-    const size_t rows = views->map->rows, m = hb_ordering_neighbours_for(self->ordering, rows),
-                 nrhs = self->nrhs;
-    const hb_evidence evidence = evidence_at(self, r->factor->lambda, m);
-    const double *axes[HB_TREE_AXES];
-    const hb_points places = hb_points_of(&views->sites, first, MIN(CHUNK, rows - first), axes);
-    g_autofree uint32_t *near = g_new(uint32_t, (places.count * m));
-    g_autofree double *weights = g_new(double, (places.count * m)), *mean = g_new(double, nrhs);
-    double variances[CHUNK];
-    size_t starts[CHUNK + 1] = {0};
-    hb_ordering_search(self->ordering, &places, m, near);
-    hb_conditionals(&evidence, &places, near, places.count, NULL, weights, variances);
-    for (size_t k = 0; k < places.count; k++) {
-        starts[k + 1] = starts[k] + m;
-        regress(self->values, nrhs, m, weights + k * m, near + k * m, mean);
-        for (size_t v = 0, i = first + k; v < count; v++, i += rows) {
-            const double scale = scales[v][first + k];
-            r->variances[i] = scale * scale * variances[k] / evidence.lambda;
+    const hb_frame *sites = &b->views->sites;
+    const size_t all = b->views->map->rows, nrhs = self->nrhs;
+    const hb_evidence evidence =
+        evidence_at(self, r->factor->lambda, hb_ordering_neighbours_for(self->ordering, all));
+    size_t rows[CHUNK];
+    double x[HB_TREE_AXES][CHUNK], doubts[CHUNK], scales[CHUNK], variances[CHUNK];
+    for (size_t k = 0; k < count; k++) {
+        rows[k] = b->order[first + k];
+        for (size_t d = 0; d < sites->count; d++)
+            x[d][k] = sites->columns[d].values[rows[k]];
+    }
+    const hb_points places = {count, sites->count, (const double *[]){x[0], x[1], x[2], x[3]}};
+    g_autoptr(hb_matrix) W = hb_krige(self->ordering, &evidence, &places, doubts);
+    g_autoptr(hb_matrix) WY = self->Y ? hb_sparse_product(W, self->Y) : NULL;
+    g_autofree double *kriged = g_new(double, (count * nrhs)),
+                      *means = g_new(double, (count * nrhs));
+    for (size_t k = 0; k < count; k++)
+        regress(self->values, nrhs, W->start[k + 1] - W->start[k], W->value + W->start[k],
+                (const uint32_t *)W->index + W->start[k], kriged + k * nrhs);
+    for (size_t v = 0; v < b->count; v++) {
+        for (size_t k = 0; k < count; k++) {
+            scales[k] = b->scales[v][rows[k]];
+            variances[k] = scales[k] * scales[k] * doubts[k] / evidence.lambda;
             for (size_t side = 0; side < nrhs; side++)
-                r->means[side * r->targets + i] = scale * mean[side];
+                means[side * count + k] = scales[k] * kriged[k * nrhs + side];
+        }
+        if (WY)
+            give_effects(&(request){r->factor, count, means, variances}, &b->views[v], rows, scales,
+                         WY);
+        for (size_t k = 0; k < count; k++) {
+            r->variances[v * all + rows[k]] = variances[k];
+            for (size_t side = 0; side < nrhs; side++)
+                r->means[side * r->targets + v * all + rows[k]] = means[side * count + k];
         }
     }
-    const hb_matrix W = {places.count, self->sites + 1, starts, (int *)near, weights};
-    g_autoptr(hb_matrix) WY = self->Y ? hb_sparse_product(&W, self->Y) : NULL;
-    for (size_t v = 0; WY && v < count; v++)
-        give_effects(r, &views[v], first, scales[v], WY, v * rows + first);
 }
 
-/* For `count` views in a row that have the same sites. */
+/* Halves them as their order does, so that those of a chunk lie together. */
+static void predict_halves(const vecchia *self, const request *r, const batch *b, size_t first,
+                           size_t count)
+{
+    if (count <= CHUNK) {
+#pragma omp task
+        predict_some(self, r, b, first, count);
+        return;
+    }
+    predict_halves(self, r, b, first, count / 2);
+    predict_halves(self, r, b, first + count / 2, count - count / 2);
+}
+
 static void predict(const vecchia *self, const request *r, const hb_view *views, size_t count)
 {
-    double *scales[HB_MAX_VIEWS];
+    const double *axes[HB_TREE_AXES];
+    const hb_points places = hb_points_of(&views->sites, 0, views->map->rows, axes);
+    if (places.count == 0)
+        return;
+    batch b = {views, count, .order = hb_metric_order(self->ordering->metrics, &places)};
     for (size_t v = 0; v < count; v++)
-        scales[v] = hb_view_scales(&views[v]);
-#pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
-    for (size_t first = 0; first < views->map->rows; first += CHUNK)
-        predict_some(self, r, views, count, scales, first);
+        b.scales[v] = hb_view_scales(&views[v]);
+#pragma omp parallel num_threads(self->system->threads)
+#pragma omp single
+    predict_halves(self, r, &b, 0, places.count);
     for (size_t v = 0; v < count; v++)
-        g_free(scales[v]);
+        g_free(b.scales[v]);
+    g_free(b.order);
 }
 
 static bool share_sites(const hb_view *a, const hb_view *b)

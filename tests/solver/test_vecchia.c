@@ -116,14 +116,56 @@ START_TEST(with_all_neighbours_it_is_exact)
 {
     g_auto(survey) s = survey_of(58, models[_i].data, models[_i].rest);
     s.problem->ordering = hb_ordering_new(s.problem, s.problem, NAN, 59, 1);
-    g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, 0.05, 1);
     g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, 0.05, 1);
-    assert_relative(got.f, want.f, 1e-10);
-    assert_relative(got.g, want.g, 1e-10);
-    for (size_t i = 0; i < 2 * got.count; i++) {
-        ck_assert_double_eq_tol(got.means[i], want.means[i], 1e-9);
-        ck_assert_double_eq_tol(got.variances[i], want.variances[i], 1e-8);
+    for (int patches = 0; patches < 2; patches++) {
+        s.problem->ordering->targets.error = patches;
+        g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, 0.05, 1);
+        assert_relative(got.f, want.f, 1e-10);
+        assert_relative(got.g, want.g, 1e-10);
+        for (size_t i = 0; i < 2 * got.count; i++) {
+            ck_assert_double_eq_tol(got.means[i], want.means[i], 1e-9);
+            ck_assert_double_eq_tol(got.variances[i], want.variances[i], 1e-8);
+        }
     }
+}
+END_TEST
+
+/* The long scale fills the gap, and only many data on its rim tell that from the short. An estimate
+ * whose variance is too large by the share e^2 is off by e sds, under the model. */
+START_TEST(a_gap_is_filled_as_by_all_the_data)
+{
+    enum { SIDE = 48 };
+    const double lambda = 0.01;
+    g_auto(survey) s =
+        survey_of(900, PLANE,
+                  "domain.points = [48, 48]; prior.mean = 0; prior.kernel = { sum = ("
+                  "{ type = matern; length = 0.01; },"
+                  "{ type = matern; length = 0.3; weight = 5; }); };");
+    hb_ordering *o = s.problem->ordering = hb_ordering_new(s.problem, s.problem, lambda, 0, 1);
+    g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, lambda, 1);
+    g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, lambda, 1);
+    g_auto(answer) threaded = answer_of(s.problem, &hb_solver_vecchia, lambda, 3);
+    ck_assert_mem_eq(threaded.means, got.means, got.count * sizeof(double));
+    o->targets.error = 0;
+    g_auto(answer) alone = answer_of(s.problem, &hb_solver_vecchia, lambda, 1);
+
+    const hb_column *nodes = s.problem->views[0].sites.columns;
+    double count = 0, excess[2] = {0}, shift[2] = {0};
+    for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
+        ck_assert_double_ge(got.variances[i], want.variances[i] * (1 - 1e-8));
+        ck_assert_double_le(got.variances[i], alone.variances[i] * (1 + 1e-8));
+        if (hypot(nodes[0].values[i] - 0.5, nodes[1].values[i] - 0.5) > 0.2)
+            continue;
+        count++;
+        for (int k = 0; k < 2; k++) {
+            const answer *a = k ? &alone : &got;
+            excess[k] += a->variances[i] / want.variances[i] - 1;
+            shift[k] += pow(a->means[i] - want.means[i], 2);
+        }
+    }
+    ck_assert_double_lt(sqrt(excess[0] / count), 0.05);
+    ck_assert_double_gt(sqrt(excess[1] / count), 0.1);
+    ck_assert_double_lt(sqrt(shift[0] / shift[1]), 0.5);
 }
 END_TEST
 
@@ -340,6 +382,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, with_all_neighbours_it_is_exact, 0, G_N_ELEMENTS(models));
+    tcase_add_test(tests, a_gap_is_filled_as_by_all_the_data);
     tcase_add_loop_test(tests, the_error_is_as_reported, 0, SANITIZED ? 1 : 3);
     tcase_add_loop_test(tests, the_posterior_is_the_dense_one, 0, SANITIZED ? 1 : 2);
     tcase_add_loop_test(tests, a_large_error_is_mended_or_told, 0, 2);
