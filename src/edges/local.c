@@ -75,7 +75,7 @@ static void link_edges(hb_graph *g, const hb_matrix *D)
         g->ends[0][e] = g->ends[1][e] = (int)g->unknowns;
         for (size_t k = 0; k < row.count; k++)
             if (row.value[k] != 0)
-                g->ends[row.value[k] < 0][e] = row.index[k];
+                g->ends[row.value[k] < 0][e] = (int)hb_row_column(row, k);
         for (int side = 0; side < 2; side++) {
             const size_t j = g->ends[side][e];
             if (j < g->unknowns)

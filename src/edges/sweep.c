@@ -59,7 +59,7 @@ HB_VECTORISED static double log_likelihood(size_t rows, const float *counts, dou
     }
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < rows; i++)
-        sum += counts[i] * log(at_least(t[i], tiny)) - t[i] - wall * at_least(-t[i], 0);
+        sum += counts[i] * log((double)at_least(t[i], tiny)) - t[i] - wall * at_least(-t[i], 0);
     return sum;
 }
 

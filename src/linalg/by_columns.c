@@ -36,7 +36,7 @@ static size_t items_of(hb_row column, size_t width)
 {
     size_t items = 0;
     for (size_t k = 0; k < column.count; k++)
-        items += k == 0 || column.index[k] / width != column.index[k - 1] / width;
+        items += k == 0 || hb_row_column(column, k) / width != hb_row_column(column, k - 1) / width;
     return rounded_up(items, HB_UNROLLED);
 }
 
@@ -79,12 +79,12 @@ static void set_column(hb_by_columns *columns, size_t j, hb_row column)
     const double largest =
         column.count ? fabs(column.value[cblas_idamax(column.count, column.value, 1)]) : 0;
     hb_column_of *c = &columns->of[j];
-    *c = (hb_column_of){.first = column.count ? (int)(column.index[0] / width * width) : 0,
+    *c = (hb_column_of){.first = column.count ? (int)(hb_row_column(column, 0) / width * width) : 0,
                         .count = (int)count,
                         .scale = largest > 0 ? largest : 1};
     size_t item = 0;
     for (size_t k = 0; k < column.count; k++) {
-        const size_t row = column.index[k] - c->first;
+        const size_t row = hb_row_column(column, k) - c->first;
         item += (int)(row / width * width) != rows[item];
         rows[item] = (int)(row / width * width);
         const double value = values[item * width + row % width] =

@@ -279,7 +279,7 @@ static const char *rectangles(void)
     g_autoptr(GString) psf = g_string_new("");
     for (int j = 0; j < 49; j++)
         g_string_append_printf(psf, "%g%c",
-                               exp(-(pow(j / 7 - 3, 2) + pow(j % 7 - 3, 2)) / 4) / 12.3,
+                               exp(-(pow(floor(j / 7.0) - 3, 2) + pow(j % 7 - 3, 2)) / 4) / 12.3,
                                j % 7 == 6 ? '\n' : ',');
     scratch_file("psf.csv", psf->str);
     return scratch_file(
