@@ -49,10 +49,11 @@ def blur(side: int, psf: Array) -> tuple[Map, Map]:
 def primal_dual(forward: Map, back: Map, y: Array, weight: float) -> Iterator[Array]:
     """The least |K u - y|^2 / 2 + weight |D u|_1 over u >= 0, by Pock and Chambolle (2011)."""
     u = ahead = np.zeros_like(back(y))
-    balance = 30 * weight  # The size of the duals beside u's: the quickest of 3, 10, 30 and 100.
+    balance = 30 * weight  # Roughly the size of the duals beside that of u.
     sums = forward(u + 1)
     gain = 4 * balance / back(np.ones_like(y)).mean()
-    data_step, step = gain / np.maximum(sums, 1e-12), 1 / (gain * back(np.ones_like(y)) + 4 * balance)
+    data_step = gain / np.maximum(sums, 1e-12)
+    step = 1 / (gain * back(np.ones_like(y)) + 4 * balance)
     p, q = np.zeros_like(y), [np.diff(u, axis=axis) for axis in (0, 1)]
     while True:
         p = (p + data_step * (forward(ahead) - y)) / (1 + data_step)

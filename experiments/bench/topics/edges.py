@@ -1,11 +1,11 @@
 """Edge priors on pictures
 
-CPU time of the whole process on one thread, under default settings, which at 128 × 128 and over run
-to an ESS of 100. The truth is the Shepp–Logan phantom, and the prior is nonnegative total
+CPU time of the whole process on one thread, under default settings, which from 128 × 128 up run
+to an ESS of 100. The truth is the Shepp-Logan phantom, and the prior is nonnegative total
 variation unless another is named. The noise's sd is 1% of the largest datum, and the blur is a
 9 × 9 Gaussian of sd 1.5 pixels. Quality is the PSNR. The peer, restore.py, is given the weight
-that hibis learned, and is charged for its primal–dual iterations until they come within 0.1 dB of
-their limit; it gives no band. Richardson–Lucy is stopped at its best iteration, by the truth.
+that hibis learned, and is charged for its primal-dual iterations until they come within 0.1 dB of
+their limit; it gives no band. Richardson-Lucy is stopped at its best iteration, by the truth.
 """
 
 import csv
@@ -54,7 +54,8 @@ def picture(bench: Bench, side: int, peak: float = 1) -> Path:
     return bench.write(
         "edges.cfg",
         [
-            f'domain = {{ points = [{side}, {side}]; lower = -1; upper = 1; boundary = "neumann"; }};',
+            f"domain = {{ points = [{side}, {side}]; lower = -1; upper = 1; }};",
+            'domain.boundary = "neumann";',
             'prior = { differences = "laplace"; nonnegative = true; }; data.truth = "truth.csv";',
         ],
     )
@@ -109,4 +110,4 @@ def measure_photons(bench: Bench) -> Iterator[Row]:
         cpu = bench.hibis(picture(bench, 64, 200), settings, repeats=1).cpu
         theirs = restore(bench, "richardson-lucy")[1]
         what = f"64 × 64, blur, up to 200 photons a pixel, `{law}`: mean, in {duration(cpu)}"
-        yield quality(what, psnr(bench, "mean"), theirs, f"Richardson–Lucy: {theirs:.1f} dB")
+        yield quality(what, psnr(bench, "mean"), theirs, f"Richardson-Lucy: {theirs:.1f} dB")
