@@ -208,7 +208,7 @@ void hb_quantities_find(const hb_quantities *q, const hb_model *model,
     const size_t end = hb_problem_targets(model->typical) - model->wants_fit * model->data.count;
     json_t *facts = hb_fact_set(result, "quantities", json_object());
     for (const quantity *item = q->items; item < q->items + q->count; item++) {
-        double statistics[HB_STATISTICS];
+        double statistics[HB_STATISTICS] = {0};
         for (int s = 0; item->row != SIZE_MAX && s < HB_STATISTICS; s++)
             statistics[s] = summary->columns[s][end - model->sums.weights->rows + item->row];
         if (item->row == SIZE_MAX) {

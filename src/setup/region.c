@@ -52,7 +52,7 @@ static hb_status read_rings(const hb_setup *setup, GArray *columns[3], hb_error 
     g_autoptr(hb_table) table = NULL;
     HB_TRY(hb_read_table(setup->config, key, &table, err));
     const size_t rows = hb_table_rows(table);
-    g_autofree double *x = g_new(double, rows), *y = g_new(double, rows);
+    g_autofree double *x = g_new0(double, rows), *y = g_new0(double, rows);
     HB_TRY(read_axis(setup, table, X, x, err));
     HB_TRY(read_axis(setup, table, Y, y, err));
     for (size_t first = 0, end = 0; first < rows; first = ++end) {
