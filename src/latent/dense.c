@@ -58,7 +58,7 @@ static hb_status analyse(hb_coordinates *c, G_GNUC_UNUSED const hb_coordinates *
     c->destroy = destroy_analysis;
     if (sees_kernel_itself(c->problem) && c->kernel->gram) {
         g_autoptr(hb_operator) D = hb_problem_whitened_map(c->problem);
-        g_autofree double *ones = g_new(double, 2 * n);
+        g_autofree double *ones = g_new0(double, 2 * n);
         for (size_t i = 0; i < n; i++)
             ones[i] = 1;
         hb_operator_apply(D, false, 1, ones, ones + n);
@@ -80,7 +80,7 @@ static hb_status factor(const hb_coordinates *c, double sigma, const double *gai
     const analysis *a = c->self;
     const size_t rows = c->G->rows, n = a->size;
     root *r = *created = g_new(root, 1);
-    *r = (root){c, 1 / sqrt(delta), g_new(double, rows), g_new(double, (n * n))};
+    *r = (root){c, 1 / sqrt(delta), g_new0(double, rows), g_new(double, (n * n))};
     for (size_t i = 0; i < rows; i++)
         r->gains[i] = sqrt(sigma * (gains ? gains[i] : 1) / delta);
     if (a->by_data || !gains) {

@@ -30,6 +30,7 @@ static uint8_t *find_slots(const hb_matrix *U)
 {
     const size_t m = hb_matrix_row(U, U->rows - 1).count - 1;
     uint8_t *slots = g_atomic_rc_box_alloc(U->rows * m * (m - 1) / 2 + 1), *next = slots;
+    g_assert(U->start);
     for (size_t i = U->rows; i-- > 0;) {
         const hb_row row = hb_matrix_row(U, i);
         for (size_t b = 0; b + 1 < row.count; b++) {
@@ -75,6 +76,7 @@ static hb_status factor(const hb_coordinates *c, double sigma, const double *gai
     const uint8_t *slot = an->slots;
     const double scale = sqrt(delta);
     *log_determinant = 0;
+    g_assert(U->start);
     for (size_t i = n; i-- > 0;) {
         const hb_row row = hb_matrix_row(U, i);
         const size_t m = row.count - 1;

@@ -28,18 +28,17 @@ typedef struct {
 hb_status hb_kernel_factor_new(const hb_problem *problem, bool conditional,
                                const hb_kernel_factor *like, hb_kernel_factor **factor,
                                hb_error *err);
-void hb_kernel_factor_free(hb_kernel_factor *factor); /* Accepts NULL. */
+void hb_kernel_factor_free(hb_kernel_factor *k); /* Accepts NULL. */
 
 /* The law of the field at the sites of some view, which has that number, given its values: the map
  * to its means, from those values or, in the exact form, from their white coordinates; and its sds
  * at delta = 1. */
-hb_operator *hb_kriging(const hb_kernel_factor *factor, const hb_frame *sites, size_t view,
-                        double *sds);
+hb_operator *hb_kriging(const hb_kernel_factor *k, const hb_frame *sites, size_t view, double *sds);
 
 /* x = U^-1 x or U^-T x, for a matrix of U's form. */
 void hb_triangular_solve(const hb_matrix *U, bool transposed, double *x);
 
 size_t hb_graph_neighbours(size_t sites);
-/* Roughly, for a factor and for hb_kriging at each place. */
-double hb_kernel_factor_seconds(double sites, bool conditional);
-double hb_kriging_seconds(double sites, bool conditional);
+/* Roughly, on n sites, for a factor and for hb_kriging at each place. */
+double hb_kernel_factor_seconds(double n, bool conditional);
+double hb_kriging_seconds(double n, bool conditional);

@@ -142,7 +142,7 @@ static void expand(expansion *e, const double *given_sds)
 {
     const hb_observed *o = &e->observed;
     const size_t count = e->count;
-    g_autofree double *values = g_new(double, 4 * count);
+    g_autofree double *values = g_new0(double, 4 * count);
     double *scores = values + count, *at = scores + count, *sds = at + count;
     for (size_t i = 0; i < count; i++)
         sds[i] = e->curvatures[i] = information(e, i, e->eta[i]);
@@ -304,7 +304,7 @@ hb_status hb_stand_in_start(hb_model *model, hb_error *err)
     hb_stand_in_clear(s);
     g_auto(expansion) e = {0};
     HB_TRY(begin(model, NULL, &e, err));
-    g_autofree double *eta = g_new(double, e.count);
+    g_autofree double *eta = g_new0(double, e.count);
     estimate_each(&e, eta);
     const double mean = gsl_stats_mean(eta, 1, e.count),
                  sd = gsl_stats_sd_with_fixed_mean(eta, 1, e.count, mean);
