@@ -298,7 +298,7 @@ void write_case_files(const test_case *c)
     scratch_file("case.cfg", config->str);
 
     write_table(&s, "data.csv", s.rows, true, holds(c, "gaps"));
-    write_table(&s, "places.csv", holds(c, "candidates") ? 16 : g_rand_int_range(random, 1, 5),
+    write_table(&s, "places.csv", holds(c, "candidates") ? 30 : g_rand_int_range(random, 1, 5),
                 false, false);
     write_table(&s, "withheld.csv", 5, true, holds(c, "gaps"));
     write_matrix(&s, "psf.csv", s.axes == 1 ? 1 : 2, 3);
