@@ -146,8 +146,8 @@ const exclusion exclusions[] = {
     {"edges|nonnegative examine", "no covariance to examine|examines a Gaussian prior"},
     {"edges exact|marginal|importance|spectral", "cannot run"},
     {"nonnegative exact|marginal|importance|standard|reparametrized|interwoven|iterative", "cannot run"},
-    {LAWS " edges", "Gaussian prior"},
-    {LAWS " exact|marginal|importance|standard|reparametrized|interwoven|iterative", "cannot run"},
+    {"student|gamma|limits|spread_counts|successes edges", "normal noise or Poisson counts"},
+    {LAWS " exact|marginal|importance|standard|reparametrized|interwoven|iterative !edges", "cannot run"},
     {LAWS " noise_formula|noise_matrix", "needs normal data"},
     {"counts|successes known_noise|known_scales|errors|noise_by", "sizes the noise"},
     {"three exact", "learns at most 2"},
@@ -170,7 +170,9 @@ const exclusion exclusions[] = {
     {"examine !usual_law", NULL},
     {"counts|successes hyperpriors|simulated|drawn|no_data", NULL},
     {"no_data !usual_law", NULL},
-    {"counts radon", NULL},
+    {"!usual_law edges !usual_sampler", NULL},
+    {"!usual_law edges !usual_backend", NULL},
+    {"counts radon|edges", NULL},
     {"gamma|limits|counts|spread_counts nonnegative", NULL}, /* A drawn truth may leave a mean at 0. */
     {"!usual_law spectral", NULL}, /* A stand-in's is only a root, and takes any problem. */
     {"!usual_law vecchia !direct", NULL},
