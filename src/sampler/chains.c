@@ -133,7 +133,7 @@ static hb_status run_rounds(chains *run, hb_posterior *posterior, hb_error *err)
         run->round = MIN(length, stop - at->done);
         run->handed = handed_before(run, at->done + run->round) - first;
         HB_TRY(hb_in_parallel(sampling->chains, run->models->threads, run_round, run, err));
-        if (run->handed)
+        if (sink->add && run->handed)
             sink->add(sink->self, first, run->handed, targets);
         at->done += run->round;
         if (at->done == stop && stop <= sampling->burn_in && run->transition->adapt)
