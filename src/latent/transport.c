@@ -162,25 +162,45 @@ void hb_transport_invert(const hb_transport *t, double *v)
     c->type->apply(t->root, true, v);
 }
 
-/* Flat coefficients that the data cannot bound would leave the posterior improper. So they have a
- * wide normal prior: on the change over two sds of each column (Gelman et al., 2008), or from 0 to
- * 1; and on the columns' mean effect, about `level`. */
+/* A new array: the diagonal of X (X^T X)^-1 X^T. */
+static double *leverages(size_t rows, size_t columns, const double *X)
+{
+    const size_t rank = MIN(rows, columns), room = 64 * columns;
+    g_autofree double *Q = g_memdup2(X, rows * columns * sizeof *X),
+                      *work = g_new(double, room + rank);
+    LAPACKE_dgeqrf_work(LAPACK_COL_MAJOR, rows, columns, Q, rows, work + room, work, room);
+    LAPACKE_dorgqr_work(LAPACK_COL_MAJOR, rows, rank, rank, Q, rows, work + room, work, room);
+    double *h = g_new0(double, rows);
+    for (size_t j = 0; j < rank; j++)
+        for (size_t i = 0; i < rows; i++)
+            h[i] += Q[j * rows + i] * Q[j * rows + i];
+    return h;
+}
+
+/* Flat coefficients that the data cannot bound would leave the posterior improper. So their effects
+ * e = X beta have a wide normal prior, which is the same however the columns are written:
+ *
+ *     -2 log p (width unit)^2 = (mean e - level)^2 + sum of leverage_i (e_i - mean e)^2.
+ *
+ * The leverages of a factor's level add up to 1, however rare it is. */
 static void bound(hb_transport *t, size_t first, size_t last, const hb_view *view, double unit,
                   double level)
 {
-    const size_t p = flat_count(t), rows = view->map->rows;
-    const double precision = pow(width * unit, -2);
-    g_autofree double *means = g_new0(double, p + 1);
+    const size_t p = flat_count(t), rows = view->map->rows, count = last - first;
+    if (count == 0)
+        return;
+    const double precision = pow(width * unit, -2), *X = view->flat + first * rows;
+    g_autofree double *h = leverages(rows, count, X), *terms = g_new(double, (rows + 1) * count);
     level -= gsl_stats_mean(view->offset, 1, rows);
-    for (size_t j = first; j < last; j++) {
-        const double *column = view->flat + j * rows;
-        means[j] = gsl_stats_mean(column, 1, rows);
-        const double variance = gsl_stats_variance_with_fixed_mean(column, 1, rows, means[j]);
-        const bool binary = variance > 0 && fabs(means[j] * (1 - means[j]) - variance) < 1e-12;
-        t->Lambda[j * p + j] = precision * (binary ? 1 : 4 * variance);
-        t->centre[j] = precision * means[j] * level;
+    for (size_t j = 0; j < count; j++) {
+        double *column = terms + j * (rows + 1);
+        const double mean = column[rows] = gsl_stats_mean(X + j * rows, 1, rows);
+        for (size_t i = 0; i < rows; i++)
+            column[i] = sqrt(h[i]) * (X[j * rows + i] - mean);
+        t->centre[first + j] = precision * mean * level;
     }
-    cblas_dger(CblasColMajor, p, p, precision, means, 1, means, 1, t->Lambda, p);
+    cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, count, rows + 1, precision, terms,
+                rows + 1, terms, rows + 1, 0, t->Lambda + first * (p + 1), p);
 }
 
 static void bound_coefficients(hb_transport *t)
