@@ -92,7 +92,7 @@ const hb_setting hb_settings[] = {
      .prior = &hb_prior_differences,
      .meaning = "A prior that keeps edges: the law of the differences between neighbours."},
     {"prior.nonnegative", HB_SETTING_FLAG, .otherwise = "false", .needs = HB_NODAL,
-     .meaning = "Conditions the prior on u ≥ 0."},
+     .meaning = "Takes u = max(w, 0), where w has the prior."},
     {"prior.transform", HB_SETTING_FORMULA, .otherwise = "`w`",
      .meaning = "u as a rising formula in `w`, such as `\"exp(w)\"`. The prior, its mean included, "
                 "is then that of w."},

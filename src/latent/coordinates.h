@@ -54,7 +54,8 @@ hb_operator *hb_whole_map(const hb_problem *problem, const hb_view *view);
 hb_status hb_no_root(hb_error *err);
 
 /* The back ends that have a root, NULL-terminated. Their estimates are of one factorisation and
- * of as many applications of it as the workload has `moves`. */
+ * of as many applications of it as the workload has `moves`. Any `draws` are taken from the root
+ * itself, uncorrected. */
 extern const hb_solver_type *const hb_latent_solvers[];
 extern const hb_solver_type hb_latent_dense, hb_latent_sparse, hb_latent_spectral,
     hb_latent_vecchia, hb_latent_vecchia_dense, hb_latent_vecchia_sparse;

@@ -62,6 +62,8 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const hb_operator *R = problem->prior->root;
     if (!R)
         return (hb_estimate){.obstacle = "the prior is a kernel"};
+    if (workload->draws)
+        return (hb_estimate){.obstacle = "only a chain can correct its diagonal root"};
     const double once = (problem->data.map->cost + R->cost) / HB_OPERATIONS_A_SECOND + 1e-6;
     return (hb_estimate){
         .seconds = once * (workload->learns * PROBES + ROUGHNESS * (workload->moves + 10)),

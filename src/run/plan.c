@@ -57,6 +57,7 @@ static hb_workload workload_of(const hb_job *job, const hb_sampler *sampler, boo
                              .types = by_columns};
     if (sampler->latent)
         return (hb_workload){.moves = hb_model_is_nonlinear(job->setup.model) ? 60 : 8,
+                             .draws = sampler == &hb_sampler_approximate,
                              .threads = 1,
                              .learns = learns,
                              .types = hb_latent_solvers};
@@ -455,8 +456,8 @@ static void plan_stand_in(hb_job *job, const hb_estimate *chosen, bool counted)
                                        ? 1
                                        : (size_t)fmin(2 * kriging_over_moving, 12);
     const double dearer = targets_seconds(job, chosen) / fmax(chosen->seconds, 3e-4);
-    const double total = (double)job->sampling.chains * job->sampling.draws;
-    const double most = counted                        ? total / fmax(2000, job->field_draws)
+    const double needed = ceil(fmax(2000, job->field_draws) / job->sampling.chains);
+    const double most = counted                        ? job->sampling.draws / needed
                         : !exact                       ? 1
                         : hb_model_is_nonlinear(model) ? 6
                                                        : 2;

@@ -140,6 +140,7 @@ static size_t unknowns(const run *r)
 static hb_status restore(const run *r, chain *c, hb_error *err)
 {
     bool moved;
+    c->forward.differences = c->state->differences;
     HB_TRY(try_theta(r, c, c->state->theta, c->state->z, -INFINITY, &moved, err));
     return moved ? HB_OK : hb_fail(err, HB_NOWHERE, "the model has changed since the checkpoint");
 }
@@ -158,7 +159,6 @@ static hb_status begin(void *self, size_t index, G_GNUC_UNUSED int thread, bool 
         c->targets = hb_targets_new(model);
         if (hb_model_is_nonlinear(model))
             c->forward = hb_forward_of(model, &model->data);
-        c->forward.differences = c->state->differences;
         if (c->state->theta[HB_SIGMA] > 0)
             HB_TRY(restore(r, c, err));
         c->forward.solves = 0;

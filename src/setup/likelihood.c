@@ -68,19 +68,32 @@ hb_status hb_setup_distribution(hb_setup *setup, hb_error *err)
     return HB_OK;
 }
 
-/* A response, or a field that is positive already, is the mean itself. */
-static const hb_link *find_link(hb_setup *setup)
+/* A response, or a field that is positive already, is the mean itself. But effects may be meant to
+ * add to the latter or to multiply it. */
+static hb_status find_link(hb_setup *setup, hb_error *err)
 {
     hb_config *config = setup->config;
-    const hb_model *model = setup->model;
+    hb_model *model = setup->model;
     const hb_link *own = model->likelihood.distribution->scale;
-    const bool positive = (model->prior.nonnegative || setup->transform_is_positive) &&
-                          !model->data.covariates.count && !model->groups->len;
-    const bool is_mean =
-        hb_config_has(config, "forward.response") || (positive && own == &hb_link_log);
-    if (own != &hb_link_identity && !hb_config_has(config, "noise.link"))
-        hb_config_resolve_text(config, "noise.link", (is_mean ? &hb_link_identity : own)->name);
-    return hb_chosen_link(config);
+    const bool open = own != &hb_link_identity && !hb_config_has(config, "noise.link"),
+               responds = hb_config_has(config, "forward.response"),
+               positive = own == &hb_link_log &&
+                          (model->prior.nonnegative || setup->transform_is_positive);
+    if (open && positive && !responds && (model->data.covariates.count || model->groups->len)) {
+        const char *key = model->prior.nonnegative ? "prior.nonnegative" : "prior.transform";
+        hb_reject(err, hb_config_place(config, key),
+                  "%s makes u a mean, and covariates or groups could add to that or multiply it",
+                  key);
+        return hb_hint(err,
+                       "noise.link = \"identity\" adds them; to multiply, leave %s out, and u is "
+                       "the mean's logarithm",
+                       key);
+    }
+    if (open)
+        hb_config_resolve_text(config, "noise.link",
+                               (responds || positive ? &hb_link_identity : own)->name);
+    model->likelihood.link = hb_chosen_link(config);
+    return HB_OK;
 }
 
 static hb_status find_covariance(hb_setup *setup, hb_error *err)
@@ -127,7 +140,7 @@ hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
     hb_model *model = setup->model;
     if (!hb_config_has(setup->config, "data.file"))
         HB_TRY(hb_setup_distribution(setup, err));
-    model->likelihood.link = find_link(setup);
+    HB_TRY(find_link(setup, err));
     fix_sigma(model);
     if (hb_config_has(setup->config, "noise.degrees"))
         model->likelihood.degrees.value =

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "result/parameter.h"
+#include "support/program.h"
 #include "support/test.h"
 #include "support/trial.h"
 
@@ -189,6 +190,41 @@ START_TEST(the_stand_in_alone_is_near_the_posterior_of_large_counts)
 }
 END_TEST
 
+/* The columns year and year^2 nearly cancel, so their coefficients are far larger than the data. */
+START_TEST(the_prior_of_coefficients_is_the_same_however_their_columns_are_written)
+{
+    g_autoptr(GString) table = g_string_new("x,year,y\n");
+    for (int i = 0; i < 21; i++)
+        g_string_append_printf(table, "%g,%d,%.0f\n", (i % NODES + 0.5) / NODES, 2000 + i,
+                               exp(7 - 0.03 * pow(i - 10, 2)));
+    const char *path = write_case();
+    scratch_file("data.csv", table->str);
+    g_autoptr(hb_result) result = run_config(
+        path, "noise.distribution=poisson prior.mean=constant sampler.draws=100 %s" KERNEL,
+        _i ? "data.covariates=[\"year\",\"year^2\"]"
+           : "data.covariates=[\"year-2010\",\"(year-2010)^2\"]");
+    const band curvature = coefficient_at(result, 2);
+    ck_assert_double_lt(curvature.sd, 0.001);
+    ck_assert_double_eq_tol(curvature.mean, -0.03, curvature.sd);
+}
+END_TEST
+
+START_TEST(the_stand_in_alone_refuses_what_it_would_get_wrong)
+{
+    static const char *const ways[][2] = {
+        {"--set sampler.backend=spectral", "only a chain can correct"},
+        {"--set 'noise.degrees={distribution=\"gamma\";shape=2;rate=0.1;}'",
+         "cannot learn noise.degrees"}};
+    write_case();
+    const program_run run =
+        run_hibis(2,
+                  "check case.cfg --set noise.distribution=student --set prior.precision=1 "
+                  "--set sampler.method=approximate %s",
+                  ways[_i][0]);
+    assert_contains(run.err, ways[_i][1]);
+}
+END_TEST
+
 START_TEST(every_sampler_goes_on_to_the_ess_that_is_asked)
 {
     static const char *const methods[] = {"exact", "marginal", "standard", "interwoven"};
@@ -207,6 +243,9 @@ void add_tests(TCase *tests)
                         G_N_ELEMENTS(recipes));
     tcase_add_loop_test(tests, mixing_holds_on_fine_grids_and_large_counts, 0, 3);
     tcase_add_loop_test(tests, every_sampler_goes_on_to_the_ess_that_is_asked, 0, 4);
+    tcase_add_loop_test(
+        tests, the_prior_of_coefficients_is_the_same_however_their_columns_are_written, 0, 2);
+    tcase_add_loop_test(tests, the_stand_in_alone_refuses_what_it_would_get_wrong, 0, 2);
     tcase_add_test(tests, kept_draws_are_whole_fields);
     tcase_add_test(tests, the_stand_in_alone_is_near_the_posterior_of_large_counts);
 }
