@@ -91,7 +91,7 @@ static double log_likelihood(const hb_transport *t, const hb_observed *observed,
     const hb_operator *whiten = t->coordinates->problem->noise->whiten;
     const size_t rows = whiten->rows;
     g_autofree double *values = g_new(double, 3 * rows);
-    if (hb_operator_is_diagonal(whiten))
+    if (!hb_likelihood_has_covariance(&t->model->likelihood))
         return hb_observed_log_density(observed, eta, values, scores);
     double *white = values + rows, *white_scores = white + rows;
     for (size_t i = 0; i < rows; i++)

@@ -151,7 +151,7 @@ static hb_status measure(hb_targets *t, const hb_transport *transport, const dou
     g_autofree double *variances = g_new(double, count);
     hb_noise own = *t->problem->noise;
     own.variances = transport->variances ? transport->variances : own.variances;
-    const bool alike = !transport->variances && hb_operator_is_diagonal(own.whiten);
+    const bool alike = !transport->variances && !hb_likelihood_has_covariance(&model->likelihood);
     double ratios[HB_MAX_THETA];
     memcpy(ratios, transport->theta, sizeof ratios);
     ratios[HB_SIGMA] = ratios[HB_DELTA] = 1;

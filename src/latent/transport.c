@@ -96,7 +96,7 @@ double hb_transport_log_evidence(const hb_transport *t)
     if (c->Q)
         hb_operator_apply(c->Q, false, 1, t->mean, g);
     double sum = -t->theta[HB_DELTA] * cblas_ddot(c->size, t->mean, 1, c->Q ? g : t->mean, 1);
-    if (hb_operator_is_diagonal(c->problem->noise->whiten))
+    if (!hb_likelihood_has_covariance(&t->model->likelihood))
         sum -= c->problem->noise->log_determinant;
     for (size_t i = 0; i < rows; i++) {
         const double weight = t->theta[HB_SIGMA] * (t->gains ? t->gains[i] : 1);
@@ -301,7 +301,7 @@ hb_status hb_transport_new(const hb_model *model, const hb_root_type *type, cons
     for (int pass = reference ? 1 : 2; pass > 0; pass--)
         climb(t, true, c->rhs + flat_count(t) * c->G->rows, 200, t->mean);
 
-    if (hb_operator_is_diagonal(c->problem->noise->whiten))
+    if (!hb_likelihood_has_covariance(&model->likelihood))
         HB_TRY(hb_model_variances(model, theta, &t->variances, err));
     else
         t->log_constant -= c->problem->noise->log_determinant / 2;

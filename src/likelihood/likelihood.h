@@ -26,6 +26,11 @@ hb_status hb_likelihood_noise(const hb_likelihood *likelihood, const hb_context 
 /* Whether these data are just eta plus normal noise. */
 bool hb_likelihood_is_gaussian(const hb_likelihood *likelihood, const hb_sites *sites);
 
+static inline bool hb_likelihood_has_covariance(const hb_likelihood *likelihood)
+{
+    return likelihood->covariance.matrix || likelihood->covariance.formula;
+}
+
 /* The law of some sites at one theta. Any number of threads may use it at once. */
 typedef struct {
     const hb_likelihood *likelihood;

@@ -7,8 +7,8 @@
 
 typedef struct {
     const hb_models *models;
-    /* theta's coordinates are those of the learned parameters and the logs of the unknown
-     * precisions; but Student's degrees are not among them. These are their entries in theta. */
+    /* theta's coordinates are those of the unknown precisions and the learned
+     * parameters; but Student's degrees are not among them. These are their entries in theta. */
     size_t size, entries[HB_MAX_THETA];
     hb_laplace laplace;
     hb_transport *reference; /* At its mode. */

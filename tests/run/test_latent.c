@@ -209,6 +209,31 @@ START_TEST(the_prior_of_coefficients_is_the_same_however_their_columns_are_writt
 }
 END_TEST
 
+/* In each way the model is linear and Gaussian in all but name, so `exact` has the answer. */
+START_TEST(limits_and_a_diagonal_covariance_are_taken_as_the_exact_sampler_takes_them)
+{
+    g_autofree char *matrix =
+        g_strconcat("prior.transform=1*w noise.sd=1 noise.covariance_matrix=",
+                    scratch_file("C.mtx", "%%MatrixMarket matrix coordinate real general\n6 6 6\n"
+                                          "1 1 0.01\n2 2 9\n3 3 9\n4 4 4\n5 5 0.04\n6 6 1\n"),
+                    NULL);
+    const char *ways[] = {"noise.sd=0.3 prior.tau={distribution=\"uniform\";lower=0.05;upper=0.1;}",
+                          "noise.sd={distribution=\"uniform\";lower=0;upper=0.2;}",
+                          "noise.sd={distribution=\"exponential\";lower=4;mean=1;}", matrix};
+    const double ess = SANITIZED ? 100 : 1000;
+    const char *path = write_case(), *gaussian = _i == 3 ? strchr(matrix, ' ') + 1 : ways[_i];
+    g_autoptr(hb_result) exact = run_config(path, "sampler.method=exact %s" WHITE, gaussian),
+                         chain =
+                             run_config(path, "sampler.method=hamiltonian sampler.ess=%g %s" WHITE,
+                                        ess, ways[_i]);
+    const hb_parameter wanted = hb_parameter_at(exact, 0), got = hb_parameter_at(chain, 0);
+    ck_assert_double_eq_tol(got.mean, wanted.mean, 4.5 / sqrt(ess) * wanted.sd);
+    for (int j = 0; j < NODES; j++)
+        ck_assert_double_eq_tol(field(chain, "mean")[j], field(exact, "mean")[j],
+                                4 / sqrt(ess) * field(exact, "sd")[j]);
+}
+END_TEST
+
 START_TEST(the_stand_in_alone_refuses_what_it_would_get_wrong)
 {
     static const char *const ways[][2] = {
@@ -216,11 +241,11 @@ START_TEST(the_stand_in_alone_refuses_what_it_would_get_wrong)
         {"--set 'noise.degrees={distribution=\"gamma\";shape=2;rate=0.1;}'",
          "cannot learn noise.degrees"}};
     write_case();
-    const program_run run =
-        run_hibis(2,
-                  "check case.cfg --set noise.distribution=student --set prior.precision=1 "
-                  "--set sampler.method=approximate %s",
-                  ways[_i][0]);
+    g_autofree char *command =
+        g_strconcat("check case.cfg --set noise.distribution=student --set prior.precision=1 "
+                    "--set sampler.method=approximate ",
+                    ways[_i][0], NULL);
+    const program_run run = run_hibis(2, command);
     assert_contains(run.err, ways[_i][1]);
 }
 END_TEST
@@ -246,6 +271,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(
         tests, the_prior_of_coefficients_is_the_same_however_their_columns_are_written, 0, 2);
     tcase_add_loop_test(tests, the_stand_in_alone_refuses_what_it_would_get_wrong, 0, 2);
+    tcase_add_loop_test(
+        tests, limits_and_a_diagonal_covariance_are_taken_as_the_exact_sampler_takes_them, 0, 4);
     tcase_add_test(tests, kept_draws_are_whole_fields);
     tcase_add_test(tests, the_stand_in_alone_is_near_the_posterior_of_large_counts);
 }
