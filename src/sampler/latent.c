@@ -122,7 +122,7 @@ static hb_status start(const run *r, chain *c, size_t index, hb_error *err)
         if (moved)
             return r->mass ? disperse(c, err) : HB_OK;
         cblas_dscal(reference->size, 0.5, s->z, 1);
-        const double share = tries < 8 ? 0.5 : 1; /* The mode may be at a limit. */
+        const double share = tries < 8 ? 0.5 : 1; /* The model may end at the mode. */
         cblas_daxpby(r->fit.size, share, mode, 1, 1 - share, x, 1);
     }
     g_autofree char *cause = g_strdup(err->status == HB_OK ? "its density is 0" : err->cause);

@@ -12,36 +12,31 @@ enum { MOST_ROUNDS = 30, MOST_STEPS = 12, FEW = 2000 };
 /* A mode at a hyperprior's limit would stop the climb and mislead the proposal. So the log l of a
  * precision that lies between L and U has a coordinate without limits, which is l far from both:
  *
- *     x = l + log(1 - e^(L - l)) - log(1 - e^(l - U)). */
-static hb_extent limits(const hb_fit *fit, size_t k)
+ *     x = l + log(1 - e^(L - l)) - log(1 - e^(l - U)).
+ *
+ * These are L and U, for an entry of theta. Those of a ratio move with its unit. */
+static hb_extent limits(const hb_models *models, const double *theta, size_t k)
 {
-    return hb_precision_prior_extent(&fit->models->model->precisions[k]);
-}
-
-static double precision_at(hb_extent e, double x)
-{
-    return (exp(x) + exp(e.lower)) / (1 + exp(x - e.upper));
-}
-
-static double unlimited(hb_extent e, double l)
-{
-    return l + log(-expm1(e.lower - l)) - log(-expm1(l - e.upper));
-}
-
-/* log dl / dx */
-static double log_jacobian(hb_extent e, double l)
-{
-    return l > e.lower && l < e.upper ? -log(1 / expm1(e.upper - l) - 1 / expm1(e.lower - l))
-                                      : -INFINITY;
+    if (k < HB_PRECISIONS)
+        return hb_precision_prior_extent(&models->model->precisions[k]);
+    const hb_learned *learned = &models->learned[k - HB_PRECISIONS];
+    if (!hb_learned_is_relative(learned))
+        return (hb_extent){-INFINITY, INFINITY};
+    const hb_extent own = hb_precision_prior_extent(
+        &(hb_precision_prior){.law = learned->law, .power = learned->power});
+    return (hb_extent){own.lower - log(theta[learned->unit]),
+                       own.upper - log(theta[learned->unit])};
 }
 
 void hb_fit_theta(const hb_fit *fit, const double *x, double *theta)
 {
     for (size_t j = 0; j < fit->size; j++) {
         const size_t k = fit->entries[j];
+        const hb_extent e = limits(fit->models, theta, k);
+        const double l = x[j] + log1p(exp(e.lower - x[j])) - log1p(exp(x[j] - e.upper));
         theta[k] = k < HB_PRECISIONS
-                       ? precision_at(limits(fit, k), x[j])
-                       : hb_learned_value(&fit->models->learned[k - HB_PRECISIONS], x[j]);
+                       ? exp(l)
+                       : hb_learned_value(&fit->models->learned[k - HB_PRECISIONS], l);
     }
 }
 
@@ -54,11 +49,24 @@ static double coordinate(const hb_models *models, const double *theta, size_t k)
 void hb_fit_coordinates(const hb_fit *fit, const double *theta, double *x)
 {
     for (size_t j = 0; j < fit->size; j++) {
-        const size_t k = fit->entries[j];
-        x[j] = coordinate(fit->models, theta, k);
-        if (k < HB_PRECISIONS)
-            x[j] = unlimited(limits(fit, k), x[j]);
+        const hb_extent e = limits(fit->models, theta, fit->entries[j]);
+        const double l = coordinate(fit->models, theta, fit->entries[j]);
+        x[j] = l + log(-expm1(e.lower - l)) - log(-expm1(l - e.upper));
     }
+}
+
+/* The sum of log dl / dx. */
+static double log_jacobian(const hb_fit *fit, const double *theta)
+{
+    double sum = 0;
+    for (size_t j = 0; j < fit->size; j++) {
+        const hb_extent e = limits(fit->models, theta, fit->entries[j]);
+        const double l = coordinate(fit->models, theta, fit->entries[j]);
+        if (!(l > e.lower && l < e.upper))
+            return -INFINITY;
+        sum -= log(1 / expm1(e.upper - l) - 1 / expm1(e.lower - l));
+    }
+    return sum;
 }
 
 hb_status hb_fit_transport(const hb_fit *fit, const double *theta, const double *weights,
@@ -76,9 +84,9 @@ hb_status hb_fit_transport(const hb_fit *fit, const double *theta, const double 
     const hb_status status = !finite ? HB_BAD_INPUT
                                      : hb_transport_new(models->model, models->root, theta, weights,
                                                         fit->reference, near, &made, err);
-    *log_prior = made ? hb_models_log_prior(models, made->coordinates->problem, x) : -INFINITY;
-    for (size_t j = 0; made && j < fit->size && fit->entries[j] < HB_PRECISIONS; j++)
-        *log_prior += log_jacobian(limits(fit, fit->entries[j]), log(theta[fit->entries[j]]));
+    *log_prior =
+        made ? hb_models_log_prior(models, made->coordinates->problem, x) + log_jacobian(fit, theta)
+             : -INFINITY;
     *transport = *log_prior > -INFINITY ? g_steal_pointer(&made) : NULL;
     return status == HB_BAD_INPUT ? HB_OK : status;
 }

@@ -72,10 +72,10 @@ static const double values[DATA] = {0, 1, 0, 4, 2, 0};
 
 static const char *write_case(void)
 {
-    g_autoptr(GString) table = g_string_new("x,y,limited\n");
+    g_autoptr(GString) table = g_string_new("x,y,limited,g\n");
     for (int i = 0; i < DATA; i++)
-        g_string_append_printf(table, "%g,%g,%s%g\n", (node_of[i] + 0.5) / NODES, values[i],
-                               values[i] < 1 ? "<" : "", fmax(values[i], 1));
+        g_string_append_printf(table, "%g,%g,%s%g,%c\n", (node_of[i] + 0.5) / NODES, values[i],
+                               values[i] < 1 ? "<" : "", fmax(values[i], 1), "abc"[i % 3]);
     scratch_file("data.csv", table->str);
     return scratch_file("case.cfg",
                         "domain = { points = 4; lower = 0; upper = 1; boundary = \"neumann\"; };\n"
@@ -217,17 +217,23 @@ START_TEST(limits_and_a_diagonal_covariance_are_taken_as_the_exact_sampler_takes
                     scratch_file("C.mtx", "%%MatrixMarket matrix coordinate real general\n6 6 6\n"
                                           "1 1 0.01\n2 2 9\n3 3 9\n4 4 4\n5 5 0.04\n6 6 1\n"),
                     NULL);
-    const char *ways[] = {"noise.sd=0.3 prior.tau={distribution=\"uniform\";lower=0.05;upper=0.1;}",
-                          "noise.sd={distribution=\"uniform\";lower=0;upper=0.2;}",
-                          "noise.sd={distribution=\"exponential\";lower=4;mean=1;}", matrix};
+    const char *ways[] = {
+        "noise.sd=0.3 prior.tau={distribution=\"uniform\";lower=0.05;upper=0.1;}",
+        "noise.sd={distribution=\"uniform\";lower=0;upper=0.2;}",
+        "noise.sd={distribution=\"exponential\";lower=4;mean=1;}",
+        "noise.sd=0.3 data.groups=g prior.group_sd={distribution=\"uniform\";lower=0;upper=0.3;}",
+        matrix};
     const double ess = SANITIZED ? 100 : 1000;
-    const char *path = write_case(), *gaussian = _i == 3 ? strchr(matrix, ' ') + 1 : ways[_i];
+    const char *path = write_case(),
+               *gaussian = ways[_i] == matrix ? strchr(matrix, ' ') + 1 : ways[_i];
     g_autoptr(hb_result) exact = run_config(path, "sampler.method=exact %s" WHITE, gaussian),
                          chain =
                              run_config(path, "sampler.method=hamiltonian sampler.ess=%g %s" WHITE,
                                         ess, ways[_i]);
-    const hb_parameter wanted = hb_parameter_at(exact, 0), got = hb_parameter_at(chain, 0);
-    ck_assert_double_eq_tol(got.mean, wanted.mean, 4.5 / sqrt(ess) * wanted.sd);
+    for (size_t k = 0; k < hb_parameter_count(exact); k++) {
+        const hb_parameter wanted = hb_parameter_at(exact, k), got = hb_parameter_at(chain, k);
+        ck_assert_double_eq_tol(got.mean, wanted.mean, 4.5 / sqrt(ess) * wanted.sd);
+    }
     for (int j = 0; j < NODES; j++)
         ck_assert_double_eq_tol(field(chain, "mean")[j], field(exact, "mean")[j],
                                 4 / sqrt(ess) * field(exact, "sd")[j]);
@@ -272,7 +278,7 @@ void add_tests(TCase *tests)
         tests, the_prior_of_coefficients_is_the_same_however_their_columns_are_written, 0, 2);
     tcase_add_loop_test(tests, the_stand_in_alone_refuses_what_it_would_get_wrong, 0, 2);
     tcase_add_loop_test(
-        tests, limits_and_a_diagonal_covariance_are_taken_as_the_exact_sampler_takes_them, 0, 4);
+        tests, limits_and_a_diagonal_covariance_are_taken_as_the_exact_sampler_takes_them, 0, 5);
     tcase_add_test(tests, kept_draws_are_whole_fields);
     tcase_add_test(tests, the_stand_in_alone_is_near_the_posterior_of_large_counts);
 }
