@@ -75,8 +75,9 @@ def richardson_lucy(forward: Map, back: Map, y: Array) -> Iterator[Array]:
 
 def main() -> None:
     method, result, folder = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
-    data = np.genfromtxt(result / "data.csv", delimiter=",", names=True)
-    truth = np.genfromtxt(result / "field.csv", delimiter=",", names=True)["truth"]
+    data: Array = np.genfromtxt(result / "data.csv", delimiter=",", names=True)
+    field: Array = np.genfromtxt(result / "field.csv", delimiter=",", names=True)
+    truth = field["truth"]
     side, y = round(truth.size**0.5), data["value"]
     if "angle" in (data.dtype.names or ()):
         forward, back = projector(side, data["offset"], data["angle"])

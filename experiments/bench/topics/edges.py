@@ -5,7 +5,8 @@ to an ESS of 100. The truth is the Shepp-Logan phantom, and the prior is nonnega
 variation unless another is named. The noise's sd is 1% of the largest datum, and the blur is a
 9 × 9 Gaussian of sd 1.5 pixels. Quality is the PSNR. The peer, restore.py, is given the weight
 that hibis learned, and is charged for its primal-dual iterations until they come within 0.1 dB of
-their limit; it gives no band. Richardson-Lucy is stopped at its best iteration, by the truth.
+their limit; it gives no band. Richardson-Lucy is stopped at its best iteration, by the truth;
+beside it run two chains of 100 + 300 iterations.
 """
 
 import csv
@@ -29,8 +30,10 @@ ELLIPSES = [
     (0.1, 0.023, 0.023, 0, -0.606, 0),
     (0.1, 0.023, 0.046, 0.06, -0.605, 0),
 ]
-BLUR = {"forward.psf": "psf.csv"}
-NOISY_BLUR = {**BLUR, "data.sigma": 0.01**-2}
+
+
+def blur(bench: Bench) -> dict[str, object]:
+    return {"forward.psf": bench.scratch / "psf.csv"}
 
 
 def beams(angles: int) -> dict[str, object]:
@@ -82,11 +85,14 @@ def restore(bench: Bench, method: str) -> tuple[float, float]:
 
 
 def measure_total_variation(bench: Bench) -> Iterator[Row]:
-    for name, side, settings, most in (
+    noisy_blur = blur(bench)
+    noisy_blur["data.sigma"] = 0.01**-2
+    jobs: list[tuple[str, int, dict[str, object], int]] = [
         ("30 angles", 128, beams(30), 15),
-        ("blur", 128, NOISY_BLUR, 15),
+        ("blur", 128, noisy_blur, 15),
         ("60 angles", 256, beams(60), 90),
-    ):
+    ]
+    for name, side, settings, most in jobs:
         config, what, small = picture(bench, side), f"{side} × {side}, {name}", side == 128
         used = bench.hibis(config, {**NO_FIGURES, **settings}, repeats=1)
         ess, mode = min(bench.ess("noise_sd"), bench.ess("tau")), psnr(bench, "mode")
@@ -105,9 +111,11 @@ def measure_total_variation(bench: Bench) -> Iterator[Row]:
 
 
 def measure_photons(bench: Bench) -> Iterator[Row]:
-    for law in ("laplace", "cauchy"):
-        settings = {**NO_FIGURES, **BLUR, "noise.distribution": "poisson", "prior.differences": law}
-        cpu = bench.hibis(picture(bench, 64, 200), settings, repeats=1).cpu
+    for side, law in ((64, "laplace"), (64, "cauchy"), (128, "laplace"), (128, "cauchy")):
+        settings: dict[str, object] = {"noise.distribution": "poisson", "prior.differences": law}
+        settings |= {"sampler.chains": 2, "sampler.burn_in": 100, "sampler.draws": 300}
+        config = picture(bench, side, 200)
+        cpu = bench.hibis(config, {**settings, **NO_FIGURES, **blur(bench)}, repeats=1).cpu
         theirs = restore(bench, "richardson-lucy")[1]
-        what = f"64 × 64, blur, up to 200 photons a pixel, `{law}`: mean, in {duration(cpu)}"
+        what = f"{side} × {side}, blur, up to 200 photons, `{law}`: mean, in {duration(cpu)}"
         yield quality(what, psnr(bench, "mean"), theirs, f"Richardson-Lucy: {theirs:.1f} dB")
