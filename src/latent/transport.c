@@ -249,6 +249,7 @@ static hb_status factor_coefficients(hb_transport *t, const hb_transport *refere
                 t->U, p);
     cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, p, p, n, t->theta[HB_DELTA], t->responses,
                 n, QM ? QM : t->responses, n, 1, t->U, p);
+    cblas_dscal(p, 1 + 1e-13, t->U, p + 1); /* Against rounding; any U leaves the density exact. */
     if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', p, t->U, p) != 0)
         return hb_no_root(err);
     for (size_t j = 0; j < p; j++)
