@@ -86,10 +86,10 @@ $(BUILD)/%.o: %.c | libraries
 $(SOURCES:%.c=$(BUILD)/%.o): LANGUAGE += -fPIC -fno-semantic-interposition
 
 # The inner loops of sampling fuse multiply-adds.
-$(addprefix $(BUILD)/src/,base/random.o edges/sweep.o kernel/lanes.o linalg/banded.o solver/conditionals.o solver/pass.o): LANGUAGE += -ffp-contract=fast
+$(addprefix $(BUILD)/src/,base/random.o edges/single_site.o kernel/lanes.o linalg/banded.o solver/conditionals.o solver/pass.o): LANGUAGE += -ffp-contract=fast
 
 # Without this, gcc does not vectorise a loop that chooses between two numbers.
-$(addprefix $(BUILD)/src/,edges/sweep.o prior/scale_mixture.o): LANGUAGE += -fno-trapping-math
+$(addprefix $(BUILD)/src/,edges/single_site.o prior/scale_mixture.o): LANGUAGE += -fno-trapping-math
 
 # The gnuplot scripts and the examples are compiled in.
 EXAMPLES := $(patsubst configs/%,%,$(sort $(wildcard configs/*.cfg configs/data/*)))

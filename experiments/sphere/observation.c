@@ -40,9 +40,12 @@ static double posterior_variance(const hb_gaussian *prior, hb_operator *at_point
     g_autoptr(hb_operator) coefficients = hb_operator_identity(prior->size);
     hb_design_score score;
     hb_error err;
-    const hb_design_problem problem = {
-        hb_source_of_root, prior, 1, &(hb_view){.map = at_points}, &(hb_view){.map = coefficients},
-        .noise = noise};
+    const hb_design_problem problem = {hb_source_of_root,
+                                       prior,
+                                       1,
+                                       &(hb_predictor){.map = at_points},
+                                       &(hb_predictor){.map = coefficients},
+                                       .noise = noise};
     hb_study_require(hb_conditional_new(&problem, &law, &err), &err);
     hb_study_require(hb_score_design(law, all, HB_NOWHERE, &score, NULL, &err), &err);
     return score.mean_variance * prior->size;

@@ -5,7 +5,7 @@
 #include "cli/sweep.h"
 #include "cli/terminal.h"
 #include "plot/labels.h"
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 
 static void print_domain(const hb_job *job)
 {

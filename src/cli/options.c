@@ -1,7 +1,7 @@
 #include "cli/options.h"
 
 #include "base/libraries.h"
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 
 enum { MOST_THREADS = 1024 };
 

@@ -8,7 +8,7 @@
 #include "cli/terminal.h"
 #include "page/show.h"
 #include "store/store.h"
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 
 static hb_status refuse_other_options(const hb_options *options, hb_error *err)
 {

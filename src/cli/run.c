@@ -6,7 +6,7 @@
 #include "cli/stopping.h"
 #include "cli/sweep.h"
 #include "io/netcdf_writer.h"
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 #include "sweep/remote_model.h"
 
 /* The seconds that a message to another rank and its answer take. */

@@ -9,7 +9,7 @@
 #include "cli/terminal.h"
 #include "plot/labels.h"
 #include "store/store.h"
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 #include "sweep/remote_model.h"
 #include "sweep/results.h"
 #include "sweep/schedule.h"

@@ -240,7 +240,7 @@ static hb_status condition(hb_conditional *law, const double *flat,
 /* A new block: the columns of X at all the sites. */
 static double *gather_flat(const hb_design_problem *problem, size_t total)
 {
-    const hb_view *predictors[] = {problem->candidates, problem->nodes, problem->data};
+    const hb_predictor *predictors[] = {problem->candidates, problem->nodes, problem->data};
     double *flat = g_new(double, problem->flat_count *total + 1), *next = flat;
     for (size_t a = 0; a < problem->flat_count; a++) {
         for (size_t g = 0; g < G_N_ELEMENTS(predictors); g++) {

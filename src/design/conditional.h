@@ -54,7 +54,7 @@ struct hb_design_problem {
     double scale; /* C = scale C0, so 1 / delta. */
     /* The predictors. `nodes` is NULL if the candidates are the nodes, and `data` if there are
      * none. */
-    const hb_view *candidates, *nodes, *data;
+    const hb_predictor *candidates, *nodes, *data;
     /* The columns of X span the prior's flat directions. The last of them are covariates, which do
      * not reach the nodes, and which the data must determine. */
     size_t flat_count, covariate_count;

@@ -176,11 +176,12 @@ static hb_operator *root_of(const hb_problem *problem, double lambda, const hb_p
     return hb_operator_new((hb_operator){&type, n, n, HB_NEIGHBOUR_COST * n, f, true});
 }
 
-/* The views' rows of X lose what the data predict of them. What the data tell of the coefficients,
- * X^T S^-1 X = V diag(e) V^T, is kept as p observations sqrt(e) V^T of those alone. */
+/* The predictors' rows of X lose what the data predict of them. What the data tell of the
+ * coefficients, X^T S^-1 X = V diag(e) V^T, is kept as p observations sqrt(e) V^T of those alone.
+ */
 static hb_status explain_flat(const hb_problem *problem, double lambda, double *seen, hb_error *err)
 {
-    const hb_view *views = problem->views;
+    const hb_predictor *predictors = problem->predictors;
     const size_t p = problem->flat_count, targets = hb_problem_targets(problem);
     g_autofree double *X = g_new(double, p * problem->data.map->rows), *V = g_new(double, (p * p)),
                       *e = g_new(double, p), *means = g_new(double, (p * targets)),
@@ -196,9 +197,9 @@ static hb_status explain_flat(const hb_problem *problem, double lambda, double *
         status = type->moments(solver, 1, &lambda, means, variances, err);
     type->destroy(solver);
     HB_TRY(status);
-    for (size_t v = 0, first = 0; v < problem->view_count; first += views[v++].map->rows)
-        for (size_t a = 0, rows = views[v].map->rows; a < p; a++)
-            cblas_daxpy(rows, -1, means + a * targets + first, 1, views[v].flat + a * rows, 1);
+    for (size_t v = 0, first = 0; v < problem->predictor_count; first += predictors[v++].map->rows)
+        for (size_t a = 0, rows = predictors[v].map->rows; a < p; a++)
+            cblas_daxpy(rows, -1, means + a * targets + first, 1, predictors[v].flat + a * rows, 1);
     /* Columns of unlike sizes are balanced first. */
     g_autofree double *sizes = g_new(double, p);
     for (size_t a = 0; a < p; a++)
@@ -212,38 +213,38 @@ static hb_status explain_flat(const hb_problem *problem, double lambda, double *
     return HB_OK;
 }
 
-/* A borrowed view, but for `flat`: the p columns of X and then the q of Z, which it loses. */
-static hb_view with_effects_flat(const hb_view *view, size_t p, size_t q)
+/* A borrowed predictor, but for `flat`: the p columns of X and then the q of Z, which it loses. */
+static hb_predictor with_effects_flat(const hb_predictor *predictor, size_t p, size_t q)
 {
-    const size_t rows = view->map->rows;
-    hb_view wide = *view;
+    const size_t rows = predictor->map->rows;
+    hb_predictor wide = *predictor;
     wide.Z = NULL;
     wide.flat = g_new(double, (p + q) * rows + 1);
-    cblas_dcopy(p * rows, view->flat, 1, wide.flat, 1);
+    cblas_dcopy(p * rows, predictor->flat, 1, wide.flat, 1);
     g_autofree double *units = hb_unit_vectors(q, 0, q);
     if (q > 0)
-        hb_operator_apply(view->Z, false, q, units, wide.flat + p * rows);
+        hb_operator_apply(predictor->Z, false, q, units, wide.flat + p * rows);
     return wide;
 }
 
 /* The reverse, with the effects as unknowns after those that `map` takes. It takes over both. */
-static hb_view with_effects_mapped(hb_matrix *map, double *flat, size_t p, size_t q)
+static hb_predictor with_effects_mapped(hb_matrix *map, double *flat, size_t p, size_t q)
 {
     const size_t rows = map->rows;
     g_autoptr(hb_operator) field = hb_operator_of_matrix(map);
     if (q == 0)
-        return (hb_view){hb_operator_keep(field), .flat = flat};
+        return (hb_predictor){hb_operator_keep(field), .flat = flat};
     hb_matrix *Z = hb_matrix_dense(rows, q);
     cblas_domatcopy(CblasColMajor, CblasTrans, rows, q, 1, flat + p * rows, rows, Z->value, q);
     g_autoptr(hb_operator) effects = hb_operator_of_matrix(Z);
-    return (hb_view){hb_operator_beside(field, effects), .flat = flat};
+    return (hb_predictor){hb_operator_beside(field, effects), .flat = flat};
 }
 
-/* The view's map from the ranked sites; its own begin at `first` among the tree's points. */
-static hb_matrix *selection(const hb_view *view, const hb_tree *tree, size_t first)
+/* The predictor's map from the ranked sites; its own begin at `first` among the tree's points. */
+static hb_matrix *selection(const hb_predictor *predictor, const hb_tree *tree, size_t first)
 {
-    const size_t rows = view->map->rows;
-    g_autofree double *scales = hb_view_scales(view);
+    const size_t rows = predictor->map->rows;
+    g_autofree double *scales = hb_predictor_scales(predictor);
     g_autofree hb_entry *entries = g_new(hb_entry, rows);
     for (size_t i = 0; i < tree->count; i++) {
         const size_t row = tree->original[i] - first;
@@ -264,8 +265,8 @@ hb_status hb_conditional_by_neighbours(const hb_design_problem *given, hb_condit
 {
     const size_t p = given->flat_count, q = given->data->Z ? given->data->Z->columns : 0, r = p + q;
     const double lambda = given->data_scale / given->scale;
-    const hb_view *candidates = given->candidates,
-                  *nodes = given->nodes ? given->nodes : candidates;
+    const hb_predictor *candidates = given->candidates,
+                       *nodes = given->nodes ? given->nodes : candidates;
     const size_t apart = nodes == candidates || (nodes->on_nodes && candidates->on_nodes)
                              ? 0
                              : candidates->sites.rows;
@@ -278,8 +279,8 @@ hb_status hb_conditional_by_neighbours(const hb_design_problem *given, hb_condit
         .noise = (hb_noise *)given->data_noise,
         .flat_count = r,
         .data = with_effects_flat(given->data, p, q),
-        .view_count = 2,
-        .views = {with_effects_flat(candidates, p, q), with_effects_flat(nodes, p, q)}};
+        .predictor_count = 2,
+        .predictors = {with_effects_flat(candidates, p, q), with_effects_flat(nodes, p, q)}};
     g_autoptr(hb_ordering) ordering = hb_ordering_new(&problem, &problem, lambda, 0, 1);
     problem.ordering = ordering;
 
@@ -298,11 +299,11 @@ hb_status hb_conditional_by_neighbours(const hb_design_problem *given, hb_condit
     double *seen = g_new0(double, (r * r + 1));
     const hb_status status = r ? explain_flat(&problem, lambda, seen, err) : HB_OK;
     g_free(problem.data.flat);
-    g_auto(hb_view) observed = with_effects_mapped(selection(candidates, tree, 0),
-                                                   problem.views[0].flat, p, q),
-                    field = with_effects_mapped(selection(nodes, tree, apart),
-                                                problem.views[1].flat, p, q),
-                    data = with_effects_mapped(hb_matrix_sparse(r, n, 0, NULL), seen, p, q);
+    g_auto(hb_predictor) observed = with_effects_mapped(selection(candidates, tree, 0),
+                                                        problem.predictors[0].flat, p, q),
+                         field = with_effects_mapped(selection(nodes, tree, apart),
+                                                     problem.predictors[1].flat, p, q),
+                         data = with_effects_mapped(hb_matrix_sparse(r, n, 0, NULL), seen, p, q);
     HB_TRY(status);
     if (!isfinite(cblas_dasum(n, ((factor *)R->self)->variances, 1)))
         return hb_design_reject_indefinite(given->place, err);

@@ -12,10 +12,10 @@ enum { GROUPS = 3 };
 typedef struct {
     hb_gaussian *prior;
     double scale;
-    hb_view groups[GROUPS];   /* The candidates, the nodes and the data; all zero if absent. */
-    size_t start[GROUPS + 1]; /* The first site of each. */
-    double *gram;             /* Of all the sites, if it had to be checked. */
-    hb_operator *by_lag[2];   /* On a grid: with the covariance, and with its square. */
+    hb_predictor groups[GROUPS]; /* The candidates, the nodes and the data; all zero if absent. */
+    size_t start[GROUPS + 1];    /* The first site of each. */
+    double *gram;                /* Of all the sites, if it had to be checked. */
+    hb_operator *by_lag[2];      /* On a grid: with the covariance, and with its square. */
 } source;
 
 static void destroy(void *self)
@@ -23,7 +23,7 @@ static void destroy(void *self)
     source *s = self;
     hb_gaussian_release(s->prior);
     for (size_t g = 0; g < GROUPS; g++)
-        hb_view_clear(&s->groups[g]);
+        hb_predictor_clear(&s->groups[g]);
     g_free(s->gram);
     hb_operator_release(s->by_lag[0]);
     hb_operator_release(s->by_lag[1]);
@@ -127,14 +127,14 @@ hb_status hb_source_of_kernel(const hb_design_problem *problem, hb_conditional *
     static const hb_source_type by_lag = {columns, product, squared_lengths, destroy};
     const hb_kernel *kernel = problem->prior->kernel;
     g_assert(problem->candidates);
-    const hb_view *given[GROUPS] = {problem->candidates, problem->nodes, problem->data};
+    const hb_predictor *given[GROUPS] = {problem->candidates, problem->nodes, problem->data};
     source *s = law->source = g_new(source, 1);
     *s = (source){hb_gaussian_keep(problem->prior), .scale = problem->scale};
     law->type = &plain;
     for (size_t g = 0; g < GROUPS; g++) {
         s->start[g + 1] = s->start[g] + (given[g] ? given[g]->map->rows : 0);
         if (given[g])
-            s->groups[g] = hb_view_copy(given[g], 0);
+            s->groups[g] = hb_predictor_copy(given[g], 0);
         if (given[g] && s->start[g] < law->size)
             hb_covariance_diagonal(kernel, given[g], variances + s->start[g]);
     }
@@ -157,7 +157,7 @@ hb_status hb_conditional_of_kernel(hb_kernel *kernel, const hb_frame *sites,
     HB_TRY(hb_kernel_admits(kernel, &points, err));
     g_autoptr(hb_operator) identity = hb_operator_identity(sites->rows);
     return hb_conditional_new(&(hb_design_problem){hb_source_of_kernel, prior, 1,
-                                                   &(hb_view){identity, .sites = *sites},
+                                                   &(hb_predictor){identity, .sites = *sites},
                                                    .place = hb_kernel_place(kernel)},
                               result, err);
 }

@@ -87,7 +87,7 @@ static void link_edges(hb_graph *g, const hb_matrix *D)
 /* A new array: what multiplies each w in u. */
 static double *scales_of(const hb_problem *problem)
 {
-    const hb_operator *map = problem->views[0].map;
+    const hb_operator *map = problem->predictors[0].map;
     g_autofree double *ones = g_new(double, map->columns);
     for (size_t j = 0; j < map->columns; j++)
         ones[j] = 1;
@@ -96,7 +96,7 @@ static double *scales_of(const hb_problem *problem)
     return scales;
 }
 
-static hb_operator *with_coefficients(const hb_model *model, const hb_view *data)
+static hb_operator *with_coefficients(const hb_model *model, const hb_predictor *data)
 {
     const size_t rows = data->map->rows, count = model->fixed_effects->len;
     if (count == 0)
@@ -127,7 +127,7 @@ static hb_status complete_local(hb_local *local, hb_error *err)
     local->floors = g_new(double, g->unknowns);
     for (size_t j = 0; j < g->unknowns; j++) {
         const bool cut = model->prior.nonnegative && j < model->law->size;
-        const double mean = cut ? problem->views[0].offset[j] : 0;
+        const double mean = cut ? problem->predictors[0].offset[j] : 0;
         local->floors[j] = cut && scales[j] > 0 ? -mean / scales[j] : -INFINITY;
         if (mean < 0 && scales[j] == 0)
             return hb_reject_quoted(
@@ -232,15 +232,17 @@ void hb_local_predict(const hb_local *local, const double *x, double *t)
     cblas_daxpy(local->G->rows, 1, local->origin, 1, t, 1);
 }
 
-/* Turns a view's linear predictor into new measurements, or into the data's means. */
-static void measure(const hb_graph *g, const hb_view *view, double sigma, hb_rng *rng, double *out)
+/* Turns a linear predictor into new measurements, or into the data's means. */
+static void measure(const hb_graph *g, const hb_predictor *predictor, double sigma, hb_rng *rng,
+                    double *out)
 {
-    const double *exposures = (view->is_data ? &g->model->data : &g->model->targets)->exposures;
-    for (size_t i = 0; i < view->map->rows; i++) {
+    const double *exposures =
+        (predictor->is_data ? &g->model->data : &g->model->targets)->exposures;
+    for (size_t i = 0; i < predictor->map->rows; i++) {
         out[i] *= exposures ? exposures[i] : 1;
-        if (view->noise)
+        if (predictor->noise)
             out[i] = g->counts ? hb_poisson.draw((hb_datum){0}, log(fmax(out[i], 1e-300)), rng)
-                               : out[i] + sqrt(view->noise[i] / sigma) * hb_rng_normal(rng);
+                               : out[i] + sqrt(predictor->noise[i] / sigma) * hb_rng_normal(rng);
     }
 }
 
@@ -253,14 +255,14 @@ void hb_local_targets(const hb_local *local, const double *x, double sigma, hb_r
     g_autofree double *cut = floored(local, x), *beta = g_new0(double, p + 1);
     for (size_t k = 0; k < model->fixed_effects->len; k++)
         beta[column_of_coefficient(model, k)] = x[problem->prior->size + k];
-    for (size_t v = 0; v < (rng ? problem->view_count : 1); v++) {
-        const hb_view *view = &problem->views[v];
-        hb_view_evaluate(view, cut, p, beta, out);
-        for (size_t j = 0; v == 0 && j < view->map->rows; j++)
+    for (size_t v = 0; v < (rng ? problem->predictor_count : 1); v++) {
+        const hb_predictor *predictor = &problem->predictors[v];
+        hb_predictor_evaluate(predictor, cut, p, beta, out);
+        for (size_t j = 0; v == 0 && j < predictor->map->rows; j++)
             out[j] = x[j] > local->floors[j] ? out[j] : 0; /* Whatever the rounding. */
-        if (view->noise || view->is_data)
-            measure(local->graph, view, sigma, rng, out);
-        out += view->map->rows;
+        if (predictor->noise || predictor->is_data)
+            measure(local->graph, predictor, sigma, rng, out);
+        out += predictor->map->rows;
     }
     if (rng)
         memcpy(out, beta, p * sizeof *beta);
@@ -269,7 +271,7 @@ void hb_local_targets(const hb_local *local, const double *x, double sigma, hb_r
 void hb_local_unknowns(const hb_local *local, const double *u, const double *beta, double *x)
 {
     const hb_model *model = local->graph->model;
-    const hb_view *field = &local->problem->views[0];
+    const hb_predictor *field = &local->problem->predictors[0];
     const size_t nodes = field->map->rows;
     g_autofree double *scales = scales_of(local->problem);
     memset(x, 0, local->graph->unknowns * sizeof *x);

@@ -6,7 +6,7 @@
  *     z = a + b, shrunk by psi'(|z|) / r,      b += a - z. */
 #include "edges/mode.h"
 
-#include "edges/sweep.h"
+#include "edges/single_site.h"
 
 /* r; and the root mean square of the last changes, in conditional standard deviations. */
 static const double penalty = 12, tolerance = 1e-3;

@@ -10,10 +10,10 @@ const hb_solver_type *const hb_latent_solvers[] = {&hb_latent_dense,
                                                    &hb_latent_spectral,
                                                    NULL};
 
-hb_operator *hb_whole_map(const hb_problem *problem, const hb_view *view)
+hb_operator *hb_whole_map(const hb_problem *problem, const hb_predictor *predictor)
 {
-    return problem->prior->kernel && view->Z ? hb_operator_beside(view->map, view->Z)
-                                             : hb_operator_keep(view->map);
+    return problem->prior->kernel && predictor->Z ? hb_operator_beside(predictor->map, predictor->Z)
+                                                  : hb_operator_keep(predictor->map);
 }
 
 hb_status hb_no_root(hb_error *err)

@@ -24,14 +24,14 @@ void hb_point_clear(hb_point *point)
     *point = (hb_point){0};
 }
 
-/* out += the view's columns from `first` to `last` of X times beta; or back, g += their transpose
- * times out. */
-static void add_flat(const hb_view *view, size_t first, size_t last, bool back, const double *in,
-                     double *out)
+/* out += the predictor's columns from `first` to `last` of X times beta; or back, g += their
+ * transpose times out. */
+static void add_flat(const hb_predictor *predictor, size_t first, size_t last, bool back,
+                     const double *in, double *out)
 {
-    const size_t rows = view->map->rows;
+    const size_t rows = predictor->map->rows;
     cblas_dgemv(CblasColMajor, back ? CblasTrans : CblasNoTrans, rows, last - first, 1,
-                view->flat + first * rows, rows, back ? in : in + first, 1, 1,
+                predictor->flat + first * rows, rows, back ? in : in + first, 1, 1,
                 back ? out + first : out, 1);
 }
 
@@ -40,7 +40,7 @@ void hb_linear_parts(const hb_transport *t, const double *v, bool offsets, doubl
 {
     const hb_coordinates *c = t->coordinates;
     const hb_problem *problem = c->problem;
-    const hb_view *data = &problem->data, *inner = &problem->inner;
+    const hb_predictor *data = &problem->data, *inner = &problem->inner;
     const size_t rows = data->map->rows, p = problem->flat_count;
     if (!inner->map) {
         hb_operator_apply(c->H, false, 1, v, effects);
@@ -65,7 +65,7 @@ static hb_status pull_back(const hb_transport *t, hb_forward *forward, const dou
 {
     const hb_coordinates *c = t->coordinates;
     const hb_problem *problem = c->problem;
-    const hb_view *data = &problem->data, *inner = &problem->inner;
+    const hb_predictor *data = &problem->data, *inner = &problem->inner;
     const size_t p = problem->flat_count;
     memset(g + c->size, 0, p * sizeof *g);
     if (!inner->map || !hb_forward_has_adjoint(forward)) {

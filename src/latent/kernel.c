@@ -18,7 +18,7 @@ struct hb_graph {
     double *axes[HB_TREE_AXES];
     uint32_t *neighbours; /* Ascending, so that those which are missing come last. */
     hb_operator *select;
-    uint32_t *of_views[HB_MAX_VIEWS]; /* Their sites' neighbours, once they are needed. */
+    uint32_t *of_predictors[HB_MAX_PREDICTORS]; /* Their sites' neighbours, once they are needed. */
 };
 
 size_t hb_graph_neighbours(size_t sites)
@@ -77,8 +77,8 @@ static void graph_clear(void *graph)
     hb_ordering_release(g->ordering);
     for (size_t d = 0; d < HB_TREE_AXES; d++)
         g_free(g->axes[d]);
-    for (size_t v = 0; v < HB_MAX_VIEWS; v++)
-        g_free(g->of_views[v]);
+    for (size_t v = 0; v < HB_MAX_PREDICTORS; v++)
+        g_free(g->of_predictors[v]);
     g_free(g->neighbours);
     hb_operator_release(g->select);
 }
@@ -231,22 +231,23 @@ void hb_kernel_factor_free(hb_kernel_factor *k)
     g_free(k);
 }
 
-static const uint32_t *neighbours_of(hb_graph *g, const hb_points *places, size_t view)
+static const uint32_t *neighbours_of(hb_graph *g, const hb_points *places, size_t predictor)
 {
     const size_t m = TARGET_NEIGHBOURS;
-    if (g_once_init_enter(&g->of_views[view])) {
+    if (g_once_init_enter(&g->of_predictors[predictor])) {
         g_autofree uint32_t *positions = g_new(uint32_t, (places->count * m));
         uint32_t *ranks = g_new(uint32_t, (places->count * m));
         hb_ordering_search(g->ordering, places, m, positions);
         for (size_t i = 0; i < places->count; i++)
             rank_and_sort(g->ordering->tree, m, positions + i * m, ranks + i * m);
-        g_once_init_leave(&g->of_views[view], ranks);
+        g_once_init_leave(&g->of_predictors[predictor], ranks);
     }
-    return g->of_views[view];
+    return g->of_predictors[predictor];
 }
 
 /* In the exact form, a place with the covariances c has the row L^-1 c. */
-hb_operator *hb_kriging(const hb_kernel_factor *k, const hb_frame *sites, size_t view, double *sds)
+hb_operator *hb_kriging(const hb_kernel_factor *k, const hb_frame *sites, size_t predictor,
+                        double *sds)
 {
     const hb_kernel *kernel = k->problem->prior->kernel;
     const size_t n = k->root->rows;
@@ -254,8 +255,8 @@ hb_operator *hb_kriging(const hb_kernel_factor *k, const hb_frame *sites, size_t
     const hb_points places = hb_points_of(sites, 0, sites->rows, axes[0]);
     hb_matrix *map;
     if (k->graph) {
-        map =
-            regress(k, &places, TARGET_NEIGHBOURS, neighbours_of(k->graph, &places, view), 0, sds);
+        map = regress(k, &places, TARGET_NEIGHBOURS, neighbours_of(k->graph, &places, predictor), 0,
+                      sds);
     } else {
         const hb_points data = hb_points_of(&k->problem->data.sites, 0, n, axes[1]);
         map = hb_matrix_dense(places.count, n);

@@ -30,10 +30,11 @@ hb_status hb_kernel_factor_new(const hb_problem *problem, bool conditional,
                                hb_error *err);
 void hb_kernel_factor_free(hb_kernel_factor *k); /* Accepts NULL. */
 
-/* The law of the field at the sites of some view, which has that number, given its values: the map
- * to its means, from those values or, in the exact form, from their white coordinates; and its sds
- * at delta = 1. */
-hb_operator *hb_kriging(const hb_kernel_factor *k, const hb_frame *sites, size_t view, double *sds);
+/* The law of the field at the sites of some predictor, which has that number, given its values: the
+ * map to its means, from those values or, in the exact form, from their white coordinates; and its
+ * sds at delta = 1. */
+hb_operator *hb_kriging(const hb_kernel_factor *k, const hb_frame *sites, size_t predictor,
+                        double *sds);
 
 /* x = U^-1 x or U^-T x, for a matrix of U's form. */
 void hb_triangular_solve(const hb_matrix *U, bool transposed, double *x);

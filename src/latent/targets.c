@@ -15,11 +15,12 @@ struct hb_targets {
     /* At the latest parameters. */
     hb_coordinates *coordinates;
     hb_problem *problem;
-    hb_operator *krigings[HB_MAX_VIEWS]; /* NULL where the sites are the data's, or those before. */
-    double *sds[HB_MAX_VIEWS];
+    hb_operator
+        *krigings[HB_MAX_PREDICTORS]; /* NULL where the sites are the data's, or those before. */
+    double *sds[HB_MAX_PREDICTORS];
 };
 
-static size_t field_views(const hb_model *model)
+static size_t field_predictors(const hb_model *model)
 {
     return 1 + model->wants_centred + model->wants_field_at_targets;
 }
@@ -27,8 +28,9 @@ static size_t field_views(const hb_model *model)
 hb_further_targets hb_further_targets_of(const hb_model *model)
 {
     hb_further_targets further = {0, model->wants_data_at_targets ? model->targets.count : 0};
-    for (size_t v = 0; model->likelihood.link != &hb_link_identity && v < field_views(model); v++)
-        further.responses += model->typical->views[v].map->rows;
+    for (size_t v = 0; model->likelihood.link != &hb_link_identity && v < field_predictors(model);
+         v++)
+        further.responses += model->typical->predictors[v].map->rows;
     return further;
 }
 
@@ -61,7 +63,7 @@ static void forget(hb_targets *t)
 {
     g_clear_pointer(&t->coordinates, hb_coordinates_release);
     g_clear_pointer(&t->problem, hb_problem_free);
-    for (size_t v = 0; v < HB_MAX_VIEWS; v++) {
+    for (size_t v = 0; v < HB_MAX_PREDICTORS; v++) {
         g_clear_pointer(&t->krigings[v], hb_operator_release);
         g_clear_pointer(&t->sds[v], g_free);
     }
@@ -76,7 +78,7 @@ void hb_targets_free(hb_targets *t)
     g_free(t);
 }
 
-static bool share_sites(const hb_view *a, const hb_view *b)
+static bool share_sites(const hb_predictor *a, const hb_predictor *b)
 {
     bool same = a->sites.rows == b->sites.rows;
     for (size_t d = 0; same && d < a->sites.count; d++)
@@ -92,17 +94,18 @@ static hb_status prepare(hb_targets *t, const hb_transport *transport, hb_error 
     forget(t);
     HB_TRY(hb_model_at_ratios(t->model, transport->theta + HB_PRECISIONS, true, &t->problem, err));
     const hb_coordinates *c = t->coordinates = hb_coordinates_keep(transport->coordinates);
-    for (size_t v = 0; c->kernel && v < t->problem->view_count; v++) {
-        const hb_view *view = &t->problem->views[v];
-        if (share_sites(view, &t->problem->data) || (v > 0 && share_sites(view, view - 1)))
+    for (size_t v = 0; c->kernel && v < t->problem->predictor_count; v++) {
+        const hb_predictor *predictor = &t->problem->predictors[v];
+        if (share_sites(predictor, &t->problem->data) ||
+            (v > 0 && share_sites(predictor, predictor - 1)))
             continue;
-        t->sds[v] = g_new(double, view->sites.rows);
-        t->krigings[v] = hb_kriging(c->kernel, &view->sites, v, t->sds[v]);
+        t->sds[v] = g_new(double, predictor->sites.rows);
+        t->krigings[v] = hb_kriging(c->kernel, &predictor->sites, v, t->sds[v]);
     }
     return HB_OK;
 }
 
-/* Each view's linear predictor, but for that of the data. */
+/* Each predictor's values, but for that of the data. */
 static hb_status predict(const hb_targets *t, const double *v, double delta, double deviate,
                          const hb_ordering *path, hb_rng *rng, double *out, hb_error *err)
 {
@@ -115,21 +118,23 @@ static hb_status predict(const hb_targets *t, const double *v, double delta, dou
         hb_operator_apply(c->kernel->root, false, 1, v, values = g_new(double, c->size));
         given = values;
     }
-    for (size_t k = 0; k < problem->view_count && !problem->views[k].is_data; k++) {
-        const hb_view *view = &problem->views[k];
-        const size_t rows = view->map->rows;
+    for (size_t k = 0; k < problem->predictor_count && !problem->predictors[k].is_data; k++) {
+        const hb_predictor *predictor = &problem->predictors[k];
+        const size_t rows = predictor->map->rows;
         if (t->krigings[k]) {
-            elsewhere = g_renew(double, elsewhere, view->sites.rows);
+            elsewhere = g_renew(double, elsewhere, predictor->sites.rows);
             hb_operator_apply(t->krigings[k], false, 1, given, elsewhere);
-            cblas_daxpy(view->sites.rows, deviate / sqrt(delta), t->sds[k], 1, elsewhere, 1);
+            cblas_daxpy(predictor->sites.rows, deviate / sqrt(delta), t->sds[k], 1, elsewhere, 1);
             if (path && k == 0)
                 HB_TRY(hb_simulate(path, problem, w, NULL, delta, rng, elsewhere, err));
         }
-        hb_view_evaluate(view, !c->kernel || share_sites(view, &problem->data) ? w : elsewhere,
-                         problem->flat_count, v + c->size, out);
-        if (c->kernel && view->Z) {
+        hb_predictor_evaluate(predictor,
+                              !c->kernel || share_sites(predictor, &problem->data) ? w : elsewhere,
+                              problem->flat_count, v + c->size, out);
+        if (c->kernel && predictor->Z) {
             g_autofree double *effects = g_new(double, rows);
-            hb_operator_apply(view->Z, false, 1, w + c->basis->rows - view->Z->columns, effects);
+            hb_operator_apply(predictor->Z, false, 1, w + c->basis->rows - predictor->Z->columns,
+                              effects);
             cblas_daxpy(rows, 1, effects, 1, out, 1);
         }
         out += rows;
@@ -166,7 +171,8 @@ static hb_status measure(hb_targets *t, const hb_transport *transport, const dou
     return HB_OK;
 }
 
-/* The centred view is the field's plus the covariates' share, which passes by the transform. */
+/* The centred predictor is the field's plus the covariates' share, which passes by the transform.
+ */
 static void transform(const hb_model *model, const double *theta, double *fields)
 {
     const size_t nodes = model->domain->nodes.rows;
@@ -189,10 +195,10 @@ hb_status hb_targets_draw(hb_targets *t, const hb_transport *transport, const hb
     const size_t p = t->problem->flat_count, count = model->data.count;
     double *beta = out + hb_problem_targets(t->problem), *responses = beta + p, *measured = out;
     memcpy(beta, point->v + point->size - p, p * sizeof *beta);
-    for (size_t i = 0; hb_problem_views_data(t->problem) && i < count; i++)
+    for (size_t i = 0; hb_problem_predicts_data(t->problem) && i < count; i++)
         (beta - count)[i] = hb_observed_mean(&transport->observed, i, point->eta[i]);
-    for (size_t v = 0; v < field_views(model); v++)
-        measured += t->problem->views[v].map->rows;
+    for (size_t v = 0; v < field_predictors(model); v++)
+        measured += t->problem->predictors[v].map->rows;
     if (further.means)
         HB_TRY(measure(t, transport, out, rng, measured, responses + further.responses, err));
     if (hb_model_is_nonlinear(model))

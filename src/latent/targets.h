@@ -1,6 +1,6 @@
-/* Draws of what is wanted, given a point. They are those of a solver, the problem's views and then
- * its coefficients, but the field's are of u, new measurements are drawn from the likelihood, and
- * the view of the data has their means. Then come those of hb_further_targets.
+/* Draws of what is wanted, given a point. They are those of a solver, the problem's predictors and
+ * then its coefficients, but the field's are of u, new measurements are drawn from the likelihood,
+ * and the predictor of the data has their means. Then come those of hb_further_targets.
  *
  * Where a kernel is taken beyond the data's sites, all places share one normal deviate. So each
  * has its own law and the summaries are smooth, but a draw is no field, unless
@@ -10,7 +10,7 @@
 #include "latent/density.h"
 
 typedef struct {
-    /* Under a link: the inverse link of each of the field's views, which come first. */
+    /* Under a link: the inverse link of each of the field's predictors, which come first. */
     size_t responses;
     size_t means; /* Of the new measurements, each given the point. */
 } hb_further_targets;

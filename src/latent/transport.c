@@ -183,15 +183,15 @@ static double *leverages(size_t rows, size_t columns, const double *X)
  *     -2 log p (width unit)^2 = (mean e - level)^2 + sum of leverage_i (e_i - mean e)^2.
  *
  * The leverages of a factor's level add up to 1, however rare it is. */
-static void bound(hb_transport *t, size_t first, size_t last, const hb_view *view, double unit,
-                  double level)
+static void bound(hb_transport *t, size_t first, size_t last, const hb_predictor *predictor,
+                  double unit, double level)
 {
-    const size_t p = flat_count(t), rows = view->map->rows, count = last - first;
+    const size_t p = flat_count(t), rows = predictor->map->rows, count = last - first;
     if (count == 0)
         return;
-    const double precision = pow(width * unit, -2), *X = view->flat + first * rows;
+    const double precision = pow(width * unit, -2), *X = predictor->flat + first * rows;
     g_autofree double *h = leverages(rows, count, X), *terms = g_new(double, (rows + 1) * count);
-    level -= gsl_stats_mean(view->offset, 1, rows);
+    level -= gsl_stats_mean(predictor->offset, 1, rows);
     for (size_t j = 0; j < count; j++) {
         double *column = terms + j * (rows + 1);
         const double mean = column[rows] = gsl_stats_mean(X + j * rows, 1, rows);

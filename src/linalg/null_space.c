@@ -21,7 +21,7 @@ enum { MAX_NULLITY = 500, MAX_BASIS_ENTRIES = 100000000, FIRST_BLOCK = 8, STEPS 
 typedef struct {
     hb_matrix *S;
     double *scale;
-    double *doubts; /* Rounding moves v^T S v by at most the sum of doubts[i] v_i^2. */
+    double *error_bounds; /* Rounding moves v^T S v by at most the sum of error_bounds[i] v_i^2. */
     double worst_doubt, finest_error, norm;
     hb_analysis *analysis;
     hb_cholesky *factor;
@@ -31,7 +31,7 @@ static void part_clear(part *p)
 {
     hb_matrix_free(p->S);
     g_free(p->scale);
-    g_free(p->doubts);
+    g_free(p->error_bounds);
     hb_analysis_free(p->analysis);
     hb_cholesky_free(p->factor);
 }
@@ -48,10 +48,10 @@ static hb_status part_init(part *p, hb_matrix *Q, hb_error *err)
         double norm = 0;
         for (size_t k = Q->start[i]; k < Q->start[i + 1]; k++) {
             Q->value[k] *= p->scale[i] * p->scale[Q->index[k]];
-            p->doubts[i] += 1.5 * errors[k] * fabs(Q->value[k]);
+            p->error_bounds[i] += 1.5 * errors[k] * fabs(Q->value[k]);
             norm += fabs(Q->value[k]);
         }
-        p->worst_doubt = fmax(p->worst_doubt, p->doubts[i]);
+        p->worst_doubt = fmax(p->worst_doubt, p->error_bounds[i]);
         p->norm = fmax(p->norm, norm);
     }
     return hb_analysis_new(Q, &p->analysis, err);
@@ -133,10 +133,10 @@ static void polish(const part *p, size_t count, double *V)
 static size_t count_doubtful(const part *p, size_t count, const double *values, const double *V)
 {
     for (size_t k = 0; k < count; k++) {
-        double doubt = 0;
+        double error_bound = 0;
         for (size_t i = 0; i < p->S->rows; i++, V++)
-            doubt += p->doubts[i] * *V * *V;
-        if (values[k] > doubt)
+            error_bound += p->error_bounds[i] * *V * *V;
+        if (values[k] > error_bound)
             return k;
     }
     return count;

@@ -85,10 +85,10 @@ static double from_pole(hb_cubature *c, size_t d, double pole, double end, int p
 static piece refine(hb_cubature *c, size_t d, double lower, double upper)
 {
     piece pieces[MOST_PIECES];
-    const bool split = c->suspect[d] > lower && c->suspect[d] < upper;
-    pieces[0] = measure(c, d, lower, split ? c->suspect[d] : upper);
+    const bool split = c->peak[d] > lower && c->peak[d] < upper;
+    pieces[0] = measure(c, d, lower, split ? c->peak[d] : upper);
     if (split)
-        pieces[1] = measure(c, d, c->suspect[d], upper);
+        pieces[1] = measure(c, d, c->peak[d], upper);
     for (size_t count = 1 + split; count < MOST_PIECES; count++) {
         double sum = 0, magnitude = 0, error = 0;
         piece *worst = pieces;

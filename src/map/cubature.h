@@ -12,7 +12,7 @@ typedef struct {
     void *context;
     size_t dimension;
     double lower[HB_MAX_DIMENSION], upper[HB_MAX_DIMENSION];
-    double suspect[HB_MAX_DIMENSION]; /* Where a peak may be too narrow to be seen; or NaN. */
+    double peak[HB_MAX_DIMENSION]; /* Where a peak may be too narrow to be seen; or NaN. */
     /* The error aimed at is tolerance times the integral of |f| + typical. */
     double tolerance, typical;
     double at[HB_MAX_DIMENSION]; /* Is set to the place of a failure. */

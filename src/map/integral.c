@@ -136,7 +136,7 @@ static hb_status integrate_row(table *t, size_t coordinates, double *row, hb_err
     for (size_t d = 0; d < grid->dimension; d++) {
         average_along(t, t->stride[d]);
         h[d] = hb_grid_step(&grid->axes[d]);
-        c.suspect[d] = d < coordinates ? *t->columns[S1 + d] : NAN;
+        c.peak[d] = d < coordinates ? *t->columns[S1 + d] : NAN;
     }
     bool zero = true, aliased = false;
     for (int pass = 0; pass < 2 && (zero || aliased); pass++) {
@@ -144,7 +144,7 @@ static hb_status integrate_row(table *t, size_t coordinates, double *row, hb_err
             const size_t i = t->inner[j];
             bool far = false;
             for (size_t d = 0; d < grid->dimension; d++)
-                far |= fabs(t->columns[X + d][i] - c.suspect[d]) > h[d];
+                far |= fabs(t->columns[X + d][i] - c.peak[d]) > h[d];
             row[j] = grid->volume * t->mean[i];
             const double allowed = tolerance * (c.typical + fabs(t->mean[i])) + DBL_MIN;
             const bool sample = j == grid->size / 3 || j == 2 * grid->size / 3;

@@ -15,10 +15,10 @@ bool hb_covariance_has_white(const hb_kernel *kernel, const hb_frame *sites)
     return alone > twice;
 }
 
-/* Some columns of the kernel between two views' sites. A site meets itself, which matters to a
- * white kernel, only within one view or among the nodes. */
-static void kernel_columns(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
-                           size_t first, size_t count, double *out)
+/* Some columns of the kernel between two predictors' sites. A site meets itself, which matters to a
+ * white kernel, only within one predictor or among the nodes. */
+static void kernel_columns(const hb_kernel *kernel, const hb_predictor *left,
+                           const hb_predictor *right, size_t first, size_t count, double *out)
 {
     g_autofree const double **axes = g_new(const double *, 2 * left->sites.count);
     const hb_points rows = hb_points_of(&left->sites, 0, left->sites.rows, axes);
@@ -31,9 +31,9 @@ static void kernel_columns(const hb_kernel *kernel, const hb_view *left, const h
     }
 }
 
-/* The kernel between the views' sites, times some rows of the right view's map. */
-static void kernel_product(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
-                           size_t first, size_t count, double *out)
+/* The kernel between the predictors' sites, times some rows of the right predictor's map. */
+static void kernel_product(const hb_kernel *kernel, const hb_predictor *left,
+                           const hb_predictor *right, size_t first, size_t count, double *out)
 {
     const size_t rows = left->sites.rows, inner = right->sites.rows;
     g_autofree double *units = hb_unit_vectors(right->map->rows, first, count);
@@ -49,8 +49,8 @@ static void kernel_product(const hb_kernel *kernel, const hb_view *left, const h
 }
 
 /* out += those columns of Z_left Z_right^T */
-static void add_groups(const hb_view *left, const hb_view *right, size_t first, size_t count,
-                       double *out)
+static void add_groups(const hb_predictor *left, const hb_predictor *right, size_t first,
+                       size_t count, double *out)
 {
     if (!left->Z)
         return;
@@ -69,8 +69,8 @@ static void add_groups(const hb_view *left, const hb_view *right, size_t first, 
     }
 }
 
-void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_view *right,
-                         size_t first, size_t count, double *out)
+void hb_covariance_block(const hb_kernel *kernel, const hb_predictor *left,
+                         const hb_predictor *right, size_t first, size_t count, double *out)
 {
     g_autofree double *at_sites =
         hb_operator_is_identity(left->map) ? NULL : g_new(double, count * left->sites.rows);
@@ -88,32 +88,32 @@ void hb_covariance_block(const hb_kernel *kernel, const hb_view *left, const hb_
     add_groups(left, right, first, count, out);
 }
 
-void hb_covariance_matrix(const hb_kernel *kernel, const hb_view *view, double *out)
+void hb_covariance_matrix(const hb_kernel *kernel, const hb_predictor *predictor, double *out)
 {
-    const size_t rows = view->map->rows;
-    g_autofree const double **axes = g_new(const double *, view->sites.count);
-    const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
-    if (hb_operator_is_identity(view->map)) {
+    const size_t rows = predictor->map->rows;
+    g_autofree const double **axes = g_new(const double *, predictor->sites.count);
+    const hb_points sites = hb_points_of(&predictor->sites, 0, predictor->sites.rows, axes);
+    if (hb_operator_is_identity(predictor->map)) {
         hb_kernel_gram(kernel, &sites, out);
-        add_groups(view, view, 0, rows, out);
+        add_groups(predictor, predictor, 0, rows, out);
         return;
     }
     for (size_t first = 0; first < rows; first += BLOCK)
-        hb_covariance_block(kernel, view, view, first, MIN(BLOCK, rows - first),
+        hb_covariance_block(kernel, predictor, predictor, first, MIN(BLOCK, rows - first),
                             out + first * rows);
 }
 
-void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double *out)
+void hb_covariance_diagonal(const hb_kernel *kernel, const hb_predictor *predictor, double *out)
 {
-    const size_t rows = view->map->rows;
-    g_autofree const double **axes = g_new(const double *, view->sites.count);
-    const hb_points sites = hb_points_of(&view->sites, 0, view->sites.rows, axes);
-    if (hb_operator_is_diagonal(view->map)) {
+    const size_t rows = predictor->map->rows;
+    g_autofree const double **axes = g_new(const double *, predictor->sites.count);
+    const hb_points sites = hb_points_of(&predictor->sites, 0, predictor->sites.rows, axes);
+    if (hb_operator_is_diagonal(predictor->map)) {
         g_autofree double *variances = g_new(double, rows);
         hb_kernel_diagonal(kernel, &sites, variances);
-        hb_operator_quick_row_squares(view->map, variances, out);
-        if (view->Z) {
-            hb_operator_row_squares(view->Z, variances);
+        hb_operator_quick_row_squares(predictor->map, variances, out);
+        if (predictor->Z) {
+            hb_operator_row_squares(predictor->Z, variances);
             cblas_daxpy(rows, 1, variances, 1, out, 1);
         }
         return;
@@ -121,12 +121,12 @@ void hb_covariance_diagonal(const hb_kernel *kernel, const hb_view *view, double
     g_autofree double *block = g_new(double, (BLOCK * rows));
     for (size_t first = 0; first < rows; first += BLOCK) {
         const size_t count = MIN(BLOCK, rows - first);
-        hb_covariance_block(kernel, view, view, first, count, block);
+        hb_covariance_block(kernel, predictor, predictor, first, count, block);
         cblas_dcopy(count, block + first, rows + 1, out + first, 1);
     }
 }
 
-double hb_covariance_cost(const hb_view *left, const hb_view *right)
+double hb_covariance_cost(const hb_predictor *left, const hb_predictor *right)
 {
     const double columns = right->map->rows, pairs = (double)left->sites.rows * right->sites.rows;
     const double mapping = hb_operator_is_identity(left->map) ? 0 : columns * left->map->cost;
@@ -136,8 +136,9 @@ double hb_covariance_cost(const hb_view *left, const hb_view *right)
            columns * right->map->cost + mapping;
 }
 
-double hb_covariance_diagonal_cost(const hb_view *view)
+double hb_covariance_diagonal_cost(const hb_predictor *predictor)
 {
-    return hb_operator_is_diagonal(view->map) ? (double)view->map->rows * HB_KERNEL_VALUE_COST
-                                              : hb_covariance_cost(view, view);
+    return hb_operator_is_diagonal(predictor->map)
+               ? (double)predictor->map->rows * HB_KERNEL_VALUE_COST
+               : hb_covariance_cost(predictor, predictor);
 }

@@ -98,7 +98,7 @@ static double gain_of(const hb_operator *map)
 
 /* The first of the p columns that leaves no mark on the data, beyond the earlier ones' and
  * rounding; p if there is none. */
-static size_t first_unseen(const hb_model *model, const hb_view *data, size_t p)
+static size_t first_unseen(const hb_model *model, const hb_predictor *data, size_t p)
 {
     const size_t rows = data->K->rows, size = data->K->columns;
     const bool mapped = !model->law->kernel || data->on_nodes;
@@ -115,7 +115,7 @@ static size_t first_unseen(const hb_model *model, const hb_view *data, size_t p)
     return p;
 }
 
-hb_status hb_model_check_identified(const hb_model *model, const hb_view *data, hb_error *err)
+hb_status hb_model_check_identified(const hb_model *model, const hb_predictor *data, hb_error *err)
 {
     const size_t p = model->direction_count + model->data.covariates.count, rows = data->K->rows;
     if (rows <= p) {

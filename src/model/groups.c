@@ -41,7 +41,8 @@ static hb_operator *incidence(const hb_model *model, const double *theta, size_t
 }
 
 /* Takes over Z. A kernel has no unknowns to put the effects after, so there Z stays apart. */
-static void attach(const hb_model *model, const double *theta, hb_operator *Z, hb_view *predictor)
+static void attach(const hb_model *model, const double *theta, hb_operator *Z,
+                   hb_predictor *predictor)
 {
     const double sd = 1 / sqrt(hb_ratio_at(model->field, theta, HB_DELTA));
     g_autoptr(hb_operator) map = hb_operator_times(predictor->map, sd);
@@ -51,16 +52,16 @@ static void attach(const hb_model *model, const double *theta, hb_operator *Z, h
 }
 
 void hb_add_group_effects(const hb_model *model, const double *theta, const hb_sites *sites,
-                          hb_view *predictor)
+                          hb_predictor *predictor)
 {
     attach(model, theta, incidence(model, theta, predictor->map->rows, sites, false), predictor);
 }
 
-hb_view hb_group_effects(const hb_model *model, const double *theta, const hb_view *data)
+hb_predictor hb_group_effects(const hb_model *model, const double *theta, const hb_predictor *data)
 {
     const size_t rows = hb_model_effects(model),
                  p = model->direction_count + model->data.covariates.count;
-    hb_view effects = {
+    hb_predictor effects = {
         .offset = g_new0(double, rows), .flat = g_new0(double, p *rows + 1), .sites.rows = 1};
     hb_frame_gather(&effects.sites, &data->sites, 0, data->sites.count, 0, NULL);
     effects.map = hb_operator_of_matrix(

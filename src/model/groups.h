@@ -9,6 +9,6 @@ size_t hb_group_size(const hb_factor *group);
 size_t hb_model_effects(const hb_model *model); /* The levels of all groups. */
 /* Adds their share to a predictor: of measurements at `sites`, or else of the field. */
 void hb_add_group_effects(const hb_model *model, const double *theta, const hb_sites *sites,
-                          hb_view *predictor);
+                          hb_predictor *predictor);
 /* The predictor of the effects themselves. */
-hb_view hb_group_effects(const hb_model *model, const double *theta, const hb_view *data);
+hb_predictor hb_group_effects(const hb_model *model, const double *theta, const hb_predictor *data);

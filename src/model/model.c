@@ -178,7 +178,7 @@ typedef struct {
 } posing;
 
 static hb_status predict(const posing *p, const hb_sites *sites, const hb_frame *places,
-                         const hb_view *like, hb_view *predictor)
+                         const hb_predictor *like, hb_predictor *predictor)
 {
     HB_TRY(
         hb_model_predictor(p->model, p->context, p->law, sites, places, like, predictor, p->err));
@@ -189,17 +189,18 @@ static hb_status predict(const posing *p, const hb_sites *sites, const hb_frame 
 
 static hb_status want(const posing *p, const hb_sites *sites, const hb_frame *places)
 {
-    const size_t v = p->problem->view_count++;
+    const size_t v = p->problem->predictor_count++;
     const hb_problem *typical = p->model->typical;
-    return predict(p, sites, places, typical ? &typical->views[v] : NULL, &p->problem->views[v]);
+    return predict(p, sites, places, typical ? &typical->predictors[v] : NULL,
+                   &p->problem->predictors[v]);
 }
 
 /* u + mean(X) beta, over the covariates' columns of X. */
 static void want_centred(const posing *p)
 {
     hb_problem *problem = p->problem;
-    hb_view *centred = &problem->views[problem->view_count++];
-    *centred = hb_view_copy(&problem->views[0], problem->flat_count);
+    hb_predictor *centred = &problem->predictors[problem->predictor_count++];
+    *centred = hb_predictor_copy(&problem->predictors[0], problem->flat_count);
     const size_t nodes = centred->map->rows, count = p->model->data.count;
     for (size_t j = p->model->direction_count; j < problem->flat_count; j++) {
         const double mean = gsl_stats_mean(problem->data.flat + j * count, 1, count);
@@ -212,20 +213,21 @@ static hb_status want_sums(const posing *p)
 {
     const hb_field_sums *sums = &p->model->sums;
     const size_t rows = sums->weights->rows, flats = p->problem->flat_count;
-    g_auto(hb_view) field = {0};
+    g_auto(hb_predictor) field = {0};
     HB_TRY(predict(p, NULL, sums->places.count ? &sums->places : &p->model->domain->nodes, NULL,
                    &field));
-    hb_view *view = &p->problem->views[p->problem->view_count++];
-    *view = (hb_view){hb_operator_product(sums->weights, field.map), g_new(double, rows),
-                      g_new(double, flats *rows + 1), .sites = hb_frame_copy(&field.sites)};
+    hb_predictor *predictor = &p->problem->predictors[p->problem->predictor_count++];
+    *predictor =
+        (hb_predictor){hb_operator_product(sums->weights, field.map), g_new(double, rows),
+                       g_new(double, flats *rows + 1), .sites = hb_frame_copy(&field.sites)};
     if (field.Z)
-        view->Z = hb_operator_of_matrix(hb_matrix_sparse(rows, field.Z->columns, 0, NULL));
-    hb_operator_apply(sums->weights, false, 1, field.offset, view->offset);
+        predictor->Z = hb_operator_of_matrix(hb_matrix_sparse(rows, field.Z->columns, 0, NULL));
+    hb_operator_apply(sums->weights, false, 1, field.offset, predictor->offset);
     for (size_t j = 0; j < flats; j++)
         hb_operator_apply(sums->weights, false, 1, field.flat + j * field.map->rows,
-                          view->flat + j * rows);
+                          predictor->flat + j * rows);
     for (size_t i = 0; i < rows; i++)
-        view->offset[i] += sums->offsets[i];
+        predictor->offset[i] += sums->offsets[i];
     return HB_OK;
 }
 
@@ -244,17 +246,19 @@ static hb_status add_wanted(const posing *p)
         HB_TRY(hb_model_new_noise(model, p->context->theta, problem->noise, targets, variances,
                                   p->err));
         HB_TRY(want(p, targets, &targets->coordinates));
-        if (!hb_model_is_nonlinear(model)) /* Else the view is only a term of a datum's mean. */
-            problem->views[problem->view_count - 1].noise = g_steal_pointer(&variances);
+        if (!hb_model_is_nonlinear(
+                model)) /* Else the predictor is only a term of a datum's mean. */
+            problem->predictors[problem->predictor_count - 1].noise = g_steal_pointer(&variances);
     }
     if (model->groups->len)
-        problem->views[problem->view_count++] =
+        problem->predictors[problem->predictor_count++] =
             hb_group_effects(model, p->context->theta, &problem->data);
     if (model->sums.weights)
         HB_TRY(want_sums(p));
     if (model->wants_fit) {
-        problem->views[problem->view_count] = hb_view_copy(&problem->data, problem->flat_count);
-        problem->views[problem->view_count++].is_data = true;
+        problem->predictors[problem->predictor_count] =
+            hb_predictor_copy(&problem->data, problem->flat_count);
+        problem->predictors[problem->predictor_count++].is_data = true;
     }
     return HB_OK;
 }
@@ -371,11 +375,11 @@ hb_status hb_model_renew_views(hb_model *model, hb_error *err)
     g_autoptr(hb_problem) fresh = NULL;
     HB_TRY(hb_model_at(model, NULL, true, &fresh, err));
     hb_problem *typical = model->typical;
-    for (size_t v = 0; v < fresh->view_count; v++) {
-        hb_view_clear(&typical->views[v]);
-        typical->views[v] = fresh->views[v];
-        fresh->views[v] = (hb_view){0};
+    for (size_t v = 0; v < fresh->predictor_count; v++) {
+        hb_predictor_clear(&typical->predictors[v]);
+        typical->predictors[v] = fresh->predictors[v];
+        fresh->predictors[v] = (hb_predictor){0};
     }
-    typical->view_count = fresh->view_count;
+    typical->predictor_count = fresh->predictor_count;
     return HB_OK;
 }

@@ -124,7 +124,7 @@ hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
 /* Brings its data and noise up to date with the stand-in, if there is one yet. */
 hb_status hb_model_renew_typical(hb_model *model, hb_error *err);
 
-/* Brings the views of `typical` up to what is wanted. */
+/* Brings the predictors of `typical` up to what is wanted. */
 hb_status hb_model_renew_views(hb_model *model, hb_error *err);
 
 /* Drops the prior, and all that was made from it, so that another can take its place. */

@@ -22,7 +22,7 @@ bool hb_model_is_scaled(const hb_model *model)
 }
 
 static hb_status place_kernel(const hb_domain *domain, const hb_kernel *kernel,
-                              const hb_frame *places, hb_view *predictor, hb_error *err)
+                              const hb_frame *places, hb_predictor *predictor, hb_error *err)
 {
     predictor->sites = hb_domain_embed(domain, places);
     predictor->on_nodes = places == &domain->nodes;
@@ -34,8 +34,8 @@ static hb_status place_kernel(const hb_domain *domain, const hb_kernel *kernel,
 /* A kernel is taken at the places themselves; but data on a grid see its white term at the nodes.
  */
 static hb_status find_map(const hb_model *model, const hb_context *context, const hb_kernel *kernel,
-                          const hb_sites *sites, const hb_frame *places, const hb_view *like,
-                          hb_view *predictor, hb_error *err)
+                          const hb_sites *sites, const hb_frame *places, const hb_predictor *like,
+                          hb_predictor *predictor, hb_error *err)
 {
     const hb_domain *domain = context->domain;
     const bool through_nodes =
@@ -61,7 +61,7 @@ static hb_status find_map(const hb_model *model, const hb_context *context, cons
 
 /* The map is S K, S holding the scale at the places, if those are given; else K S. */
 static hb_status scale_map(const hb_model *model, const hb_context *context, const hb_frame *places,
-                           hb_view *predictor, hb_error *err)
+                           hb_predictor *predictor, hb_error *err)
 {
     if (!hb_model_is_scaled(model)) {
         predictor->map = hb_operator_keep(predictor->K);
@@ -82,7 +82,7 @@ static hb_status scale_map(const hb_model *model, const hb_context *context, con
     return HB_OK;
 }
 
-static hb_status map_mean(const hb_model *model, const hb_context *context, hb_view *predictor,
+static hb_status map_mean(const hb_model *model, const hb_context *context, hb_predictor *predictor,
                           hb_error *err)
 {
     const hb_domain *domain = context->domain;
@@ -103,7 +103,7 @@ const hb_frame *hb_model_inner_places(const hb_model *model, const hb_sites *sit
 }
 
 static hb_status add_covariates(const hb_model *model, const hb_context *context,
-                                const hb_sites *sites, hb_view *predictor, hb_error *err)
+                                const hb_sites *sites, hb_predictor *predictor, hb_error *err)
 {
     double *X = predictor->flat + model->direction_count * predictor->map->rows;
     for (size_t j = 0; sites && j < sites->covariates.count; j++)
@@ -115,17 +115,17 @@ static hb_status add_covariates(const hb_model *model, const hb_context *context
  * response. */
 hb_status hb_model_linearise(const hb_model *model, const hb_context *context,
                              const hb_gaussian *law, const hb_sites *sites,
-                             const hb_operator *given, hb_view *predictor, hb_error *err)
+                             const hb_operator *given, hb_predictor *predictor, hb_error *err)
 {
     const bool are_data = sites == &model->data;
-    g_auto(hb_view) f = {0};
+    g_auto(hb_predictor) f = {0};
     HB_TRY(hb_model_predictor(model, context, law, NULL, hb_model_inner_places(model, sites),
                               are_data && model->typical ? &model->typical->inner : NULL, &f, err));
     const size_t rows = sites->count;
     g_autoptr(hb_operator) J =
         given || are_data ? hb_operator_keep(given ? given : model->stand_in.J)
                           : hb_operator_of_matrix(hb_matrix_sparse(rows, f.map->rows, 0, NULL));
-    *predictor = (hb_view){
+    *predictor = (hb_predictor){
         hb_operator_product(J, f.map),
         g_new(double, rows),
         g_new0(double, (model->direction_count + model->data.covariates.count) * rows + 1),
@@ -144,7 +144,7 @@ hb_status hb_model_linearise(const hb_model *model, const hb_context *context,
  * themselves, and so need not obey the boundary. */
 hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
                              const hb_gaussian *law, const hb_sites *sites, const hb_frame *places,
-                             const hb_view *like, hb_view *predictor, hb_error *err)
+                             const hb_predictor *like, hb_predictor *predictor, hb_error *err)
 {
     if (sites && hb_model_is_nonlinear(model))
         return hb_model_linearise(model, context, law, sites, NULL, predictor, err);

@@ -8,7 +8,7 @@
  * The caller clears *predictor, even after a failure. */
 hb_status hb_model_predictor(const hb_model *model, const hb_context *context,
                              const hb_gaussian *law, const hb_sites *sites, const hb_frame *places,
-                             const hb_view *like, hb_view *predictor, hb_error *err);
+                             const hb_predictor *like, hb_predictor *predictor, hb_error *err);
 /* Whether a forward map comes between the field and its measurements. */
 bool hb_model_is_indirect(const hb_model *model);
 bool hb_model_is_scaled(const hb_model *model);
@@ -19,4 +19,4 @@ const hb_frame *hb_model_inner_places(const hb_model *model, const hb_sites *sit
 /* The predictor of such a model's measurements, through the derivative J if one is `given`. */
 hb_status hb_model_linearise(const hb_model *model, const hb_context *context,
                              const hb_gaussian *law, const hb_sites *sites,
-                             const hb_operator *given, hb_view *predictor, hb_error *err);
+                             const hb_operator *given, hb_predictor *predictor, hb_error *err);

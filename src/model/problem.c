@@ -3,38 +3,38 @@
 #include <cblas.h>
 #include <string.h>
 
-hb_view hb_view_copy(const hb_view *view, size_t p)
+hb_predictor hb_predictor_copy(const hb_predictor *predictor, size_t p)
 {
-    const size_t rows = view->map->rows;
-    return (hb_view){hb_operator_keep(view->map),
-                     g_memdup2(view->offset, rows * sizeof(double)),
-                     g_memdup2(view->flat, (p * rows + 1) * sizeof(double)),
-                     .K = hb_operator_keep(view->K),
-                     .Z = hb_operator_keep(view->Z),
-                     .sites = hb_frame_copy(&view->sites),
-                     .on_nodes = view->on_nodes};
+    const size_t rows = predictor->map->rows;
+    return (hb_predictor){hb_operator_keep(predictor->map),
+                          g_memdup2(predictor->offset, rows * sizeof(double)),
+                          g_memdup2(predictor->flat, (p * rows + 1) * sizeof(double)),
+                          .K = hb_operator_keep(predictor->K),
+                          .Z = hb_operator_keep(predictor->Z),
+                          .sites = hb_frame_copy(&predictor->sites),
+                          .on_nodes = predictor->on_nodes};
 }
 
-void hb_view_clear(hb_view *view)
+void hb_predictor_clear(hb_predictor *predictor)
 {
-    hb_operator_release(view->K);
-    hb_operator_release(view->Z);
-    hb_operator_release(view->map);
-    g_free(view->offset);
-    g_free(view->flat);
-    g_free(view->noise);
-    hb_frame_clear(&view->sites);
-    *view = (hb_view){0};
+    hb_operator_release(predictor->K);
+    hb_operator_release(predictor->Z);
+    hb_operator_release(predictor->map);
+    g_free(predictor->offset);
+    g_free(predictor->flat);
+    g_free(predictor->noise);
+    hb_frame_clear(&predictor->sites);
+    *predictor = (hb_predictor){0};
 }
 
-void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
-                      double *out)
+void hb_predictor_evaluate(const hb_predictor *predictor, const double *w, size_t p,
+                           const double *beta, double *out)
 {
-    const size_t rows = view->map->rows;
-    hb_operator_apply(view->map, false, 1, w, out);
-    cblas_daxpy(rows, 1, view->offset, 1, out, 1);
+    const size_t rows = predictor->map->rows;
+    hb_operator_apply(predictor->map, false, 1, w, out);
+    cblas_daxpy(rows, 1, predictor->offset, 1, out, 1);
     for (size_t j = 0; j < p; j++)
-        cblas_daxpy(rows, beta[j], view->flat + j * rows, 1, out, 1);
+        cblas_daxpy(rows, beta[j], predictor->flat + j * rows, 1, out, 1);
 }
 
 void hb_problem_free(hb_problem *problem)
@@ -44,23 +44,23 @@ void hb_problem_free(hb_problem *problem)
     hb_grid_release(problem->grid);
     hb_gaussian_release(problem->prior);
     hb_noise_release(problem->noise);
-    hb_view_clear(&problem->data);
-    hb_view_clear(&problem->inner);
-    for (size_t v = 0; v < HB_MAX_VIEWS; v++)
-        hb_view_clear(&problem->views[v]);
+    hb_predictor_clear(&problem->data);
+    hb_predictor_clear(&problem->inner);
+    for (size_t v = 0; v < HB_MAX_PREDICTORS; v++)
+        hb_predictor_clear(&problem->predictors[v]);
     g_free(problem);
 }
 
-bool hb_problem_views_data(const hb_problem *problem)
+bool hb_problem_predicts_data(const hb_problem *problem)
 {
-    return problem->view_count && problem->views[problem->view_count - 1].is_data;
+    return problem->predictor_count && problem->predictors[problem->predictor_count - 1].is_data;
 }
 
 size_t hb_problem_targets(const hb_problem *problem)
 {
     size_t rows = 0;
-    for (size_t v = 0; v < problem->view_count; v++)
-        rows += problem->views[v].map->rows;
+    for (size_t v = 0; v < problem->predictor_count; v++)
+        rows += problem->predictors[v].map->rows;
     return rows;
 }
 

@@ -25,16 +25,16 @@ typedef struct {
     /* Under a kernel prior, `map` takes w at these sites. */
     hb_frame sites;
     bool on_nodes;
-} hb_view;
+} hb_predictor;
 
-hb_view hb_view_copy(const hb_view *view, size_t p); /* Without its noise. */
-void hb_view_clear(hb_view *view);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_view, hb_view_clear)
+hb_predictor hb_predictor_copy(const hb_predictor *predictor, size_t p); /* Without its noise. */
+void hb_predictor_clear(hb_predictor *predictor);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_predictor, hb_predictor_clear)
 /* out = offset + map w + flat beta */
-void hb_view_evaluate(const hb_view *view, const double *w, size_t p, const double *beta,
-                      double *out);
+void hb_predictor_evaluate(const hb_predictor *predictor, const double *w, size_t p,
+                           const double *beta, double *out);
 
-enum { HB_MAX_VIEWS = 7, HB_MAX_FLAT = 1024 };
+enum { HB_MAX_PREDICTORS = 7, HB_MAX_FLAT = 1024 };
 
 typedef struct {
     hb_grid *grid; /* NULL without a domain. */
@@ -45,16 +45,16 @@ typedef struct {
     size_t flat_count;      /* p */
     double flat_log_volume; /* log det F^T F, F holding the flat directions of the field. */
 
-    hb_view data;
+    hb_predictor data;
     const double *values; /* y, which is borrowed. */
 
     /* Of a stand-in: its version; and, if the model is not linear, f (see model/forward.h). */
     size_t stand_in;
-    hb_view inner;
+    hb_predictor inner;
 
-    /* What the posterior is wanted of. The first view is the field at its nodes. */
-    size_t view_count;
-    hb_view views[HB_MAX_VIEWS];
+    /* What the posterior is wanted of. The first predictor is the field at its nodes. */
+    size_t predictor_count;
+    hb_predictor predictors[HB_MAX_PREDICTORS];
 
     /* For Vecchia's approximation: a borrowed ordering, or NULL for the solver to find its own;
      * likewise a path for draws; and the share of hb_models. */
@@ -65,9 +65,9 @@ typedef struct {
 void hb_problem_free(hb_problem *problem); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_problem, hb_problem_free)
 
-/* Whether the data have a view among those wanted; it is then the last. */
-bool hb_problem_views_data(const hb_problem *problem);
-/* The rows of all views together. */
+/* Whether the data have a predictor among those wanted; it is then the last. */
+bool hb_problem_predicts_data(const hb_problem *problem);
+/* The rows of all predictors together. */
 size_t hb_problem_targets(const hb_problem *problem);
 /* G = whiten H, and B = G R for the prior's root R. */
 hb_operator *hb_problem_whitened_map(const hb_problem *problem);

@@ -7,7 +7,7 @@
 
 #include "base/machine.h"
 #include "model/stand_in.h"
-#include "run/plan.h"
+#include "run/method.h"
 #include "sampler/stand_in.h"
 #include "setup/choices.h"
 #include "setup/materns.h"

@@ -5,20 +5,20 @@
 
 #include "run/findings.h"
 
-/* The mean of the noiseless data: from their own view, or else from the field's. */
+/* The mean of the noiseless data: from their own predictor, or else from the field's. */
 static double *fitted_values(const hb_problem *problem, const double *means)
 {
-    const size_t rows = problem->data.map->rows, size = problem->views[0].map->rows,
+    const size_t rows = problem->data.map->rows, size = problem->predictors[0].map->rows,
                  p = problem->flat_count;
     const double *beta = means + hb_problem_targets(problem);
-    if (hb_problem_views_data(problem))
+    if (hb_problem_predicts_data(problem))
         return g_memdup2(beta - rows, rows * sizeof *beta);
     g_autofree double *w = g_memdup2(means, size * sizeof *w);
-    cblas_daxpy(size, -1, problem->views[0].offset, 1, w, 1);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, size, p, -1, problem->views[0].flat, size, beta, 1, 1,
-                w, 1);
+    cblas_daxpy(size, -1, problem->predictors[0].offset, 1, w, 1);
+    cblas_dgemv(CblasColMajor, CblasNoTrans, size, p, -1, problem->predictors[0].flat, size, beta,
+                1, 1, w, 1);
     double *fitted = g_new(double, rows);
-    hb_view_evaluate(&problem->data, w, p, beta, fitted);
+    hb_predictor_evaluate(&problem->data, w, p, beta, fitted);
     return fitted;
 }
 

@@ -45,7 +45,8 @@ static double sigma_of(const hb_job *job, const hb_held_theta *theta)
     return stand_in->shares ? stand_in->sigma : theta->sigma;
 }
 
-/* The moments of the problem's one view, as in hb_solver_moments; none if there is no solver. */
+/* The moments of the problem's one predictor, as in hb_solver_moments; none if there is no solver.
+ */
 static hb_status solve(const hb_job *job, const hb_held_theta *theta, const hb_problem *problem,
                        double **means, double **variances, hb_error *err)
 {
@@ -68,7 +69,7 @@ static hb_status pose(const hb_model *model, const double *theta, hb_problem **p
     g_autoptr(hb_gaussian) law = NULL;
     HB_TRY(hb_model_at(model, theta, false, posed, err));
     HB_TRY(hb_model_law(model, &context, &law, err));
-    hb_view *wanted = &(*posed)->views[(*posed)->view_count++];
+    hb_predictor *wanted = &(*posed)->predictors[(*posed)->predictor_count++];
     HB_TRY(hb_model_predictor(model, &context, law, out, &out->coordinates, NULL, wanted, err));
     if (model->groups->len)
         hb_add_group_effects(model, theta, out, wanted);
@@ -116,8 +117,9 @@ static hb_status withhold_each(const hb_job *job, const hb_held_theta *theta, do
     const hb_model *model = job->setup.model;
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_model_at(model, theta->ratios, false, &problem, err));
-    problem->views[problem->view_count] = hb_view_copy(&problem->data, problem->flat_count);
-    problem->views[problem->view_count++].is_data = true;
+    problem->predictors[problem->predictor_count] =
+        hb_predictor_copy(&problem->data, problem->flat_count);
+    problem->predictors[problem->predictor_count++].is_data = true;
     if (hb_held_out_solver(job, problem).estimate.seconds > seconds)
         return HB_OK;
     g_autofree double *r = NULL, *complements = NULL;
@@ -148,7 +150,7 @@ hb_status hb_withhold_each_node(const hb_job *job, const hb_held_theta *theta, h
 {
     const hb_model *model = job->setup.model;
     return model->data.count > MOST_NODES || !job->solver->moments ||
-                   hb_has_correlated_noise(job) || hb_problem_views_data(model->typical)
+                   hb_has_correlated_noise(job) || hb_problem_predicts_data(model->typical)
                ? HB_OK
                : withhold_each(job, theta, 0.005 + job->seconds / 20, laws, err);
 }

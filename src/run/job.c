@@ -8,7 +8,7 @@
 #include "run/default_noise.h"
 #include "run/default_prior.h"
 #include "run/findings.h"
-#include "run/plan.h"
+#include "run/method.h"
 #include "sampler/laplace.h"
 #include "setup/build.h"
 #include "solver/ordering.h"
@@ -99,7 +99,7 @@ static hb_status plan(hb_job *job, hb_error *err)
         HB_TRY(hb_choose_default_prior(job, err));
     if (!job->borrows)
         HB_TRY(hb_quantities_new(&job->setup, &job->quantities, err));
-    HB_TRY(hb_job_plan(job, err));
+    HB_TRY(hb_job_choose_method(job, err));
     HB_TRY(add_search_seconds(job, err));
     job->sampling.may_decline = !named;
     HB_TRY(hb_plan_validation(job, err));

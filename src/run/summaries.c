@@ -88,7 +88,7 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
                              GArray *mixture, double weight, hb_error *err)
 {
     const hb_problem *problem = solver->problem;
-    /* The data's own view, if there is one, is the last. */
+    /* The data's own predictor, if there is one, is the last. */
     const size_t n = solver->targets, data = n - problem->flat_count - solver->observations;
     const bool whole = g->job->setup.model->learned_count == 0;
     hb_component *components = (hb_component *)mixture->data;
@@ -107,7 +107,7 @@ static hb_status add_mixture(gathering *g, const hb_solver *solver, const GArray
             cblas_dscal(component->count, weight, component->weights, 1);
             if (g->held_out)
                 add_held_out(g, problem, component, means + j * n + data, variances + j * n + data);
-            if (hb_problem_views_data(problem))
+            if (hb_problem_predicts_data(problem))
                 residuals_to_fit(problem, means + j * n + data, variances + j * n + data);
             hb_field_mixture_add(g->targets, component, means + j * n, variances + j * n);
         }
@@ -163,9 +163,10 @@ static hb_status summarise(hb_job *job, const hb_models *models, const GArray *p
     hb_result *result = job->result;
     g_auto(gathering) g = {job,
                            hb_field_mixture_new(hb_problem_targets(problem) + problem->flat_count),
-                           .held_out = hb_problem_views_data(problem) && !hb_held_out_obstacle(job)
-                                           ? hb_field_mixture_new(job->setup.model->data.count)
-                                           : NULL,
+                           .held_out =
+                               hb_problem_predicts_data(problem) && !hb_held_out_obstacle(job)
+                                   ? hb_field_mixture_new(job->setup.model->data.count)
+                                   : NULL,
                            {job->sampling.progress, "summarising", 0},
                            .pass = finer};
     go_to_mark(&g);

@@ -206,7 +206,7 @@ const char *hb_held_out_obstacle(const hb_job *job)
     const hb_setup *setup = &job->setup;
     if (hb_has_correlated_noise(job))
         return "it needs independent noise";
-    if (!hb_problem_views_data(setup->model->typical))
+    if (!hb_problem_predicts_data(setup->model->typical))
         return "the sites are the nodes of the grid";
     return one_datum_decides(setup->model->typical)
                ? "one datum alone decides a trend or a coefficient"
@@ -242,7 +242,7 @@ void hb_note_what_is_missing(const hb_job *job)
         hb_note(result->notes, "there is no log evidence or leave-one-out, as the iterative back "
                                "end only draws the field");
     if (!job->solver->moments || !isnan(hb_fact(result, "leave_one_out.rmse")) ||
-        !(hb_problem_views_data(job->setup.model->typical) ||
+        !(hb_problem_predicts_data(job->setup.model->typical) ||
           hb_config_has(job->setup.config, "data.coordinates")))
         return;
     const char *obstacle = hb_held_out_obstacle(job);

@@ -16,7 +16,7 @@ typedef struct hb_models {
     hb_status (*build)(const struct hb_models *models, const double *values, hb_use use,
                        int threads, hb_solver **solver, hb_error *err);
     void *context;
-    /* That problem alone, without the views that are wanted of it. */
+    /* That problem alone, without the predictors that are wanted of it. */
     hb_status (*pose)(const struct hb_models *models, const double *values, hb_problem **problem,
                       hb_error *err);
     bool prior_varies; /* Whether the prior depends on them; set only for Gibbs samplers. */

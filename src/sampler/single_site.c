@@ -4,7 +4,7 @@
 #include <cblas.h>
 #include <math.h>
 
-#include "edges/sweep.h"
+#include "edges/single_site.h"
 #include "sampler/chains.h"
 #include "sampler/update.h"
 

@@ -53,7 +53,7 @@ static hb_status features(const void *context, const double *x, double *next, hb
 {
     g_autoptr(hb_problem) problem = NULL;
     HB_TRY(hb_models_problem(context, x, &problem, err));
-    const hb_view *data = &problem->data;
+    const hb_predictor *data = &problem->data;
     const hb_gaussian *prior = problem->prior;
     const size_t rows = data->map->rows;
     g_autofree double *column = g_new0(double, rows), *unit = g_new0(double, rows);

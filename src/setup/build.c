@@ -4,6 +4,7 @@
 #include "model/stand_in.h"
 #include "setup/choices.h"
 #include "setup/data.h"
+#include "setup/data_checks.h"
 #include "setup/datasets.h"
 #include "setup/domain.h"
 #include "setup/hyperpriors.h"
@@ -15,7 +16,6 @@
 #include "setup/refusals.h"
 #include "setup/simulate.h"
 #include "setup/simulators.h"
-#include "setup/suspects.h"
 
 /* Swaps a design's sites for the data that a simulation would otherwise have everywhere. */
 static void observe_only(hb_setup *setup, hb_sites *sites)
@@ -101,7 +101,7 @@ hb_status hb_setup_signal(hb_setup *setup, hb_error *err)
 
 hb_status hb_setup_complete(hb_setup *setup, hb_error *err)
 {
-    hb_setup_suspects(setup);
+    hb_setup_data_checks(setup);
     HB_TRY(choose_outputs(setup, err));
     HB_TRY(hb_model_complete(setup->model, setup->ledger, err));
     if (!hb_config_has(setup->config, "data.file"))

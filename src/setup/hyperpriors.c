@@ -177,7 +177,7 @@ static double spread_of_stand_in(const hb_setup *setup)
 static hb_status signal_trace(const hb_setup *setup, double *trace, hb_error *err)
 {
     const hb_model *model = setup->model;
-    g_auto(hb_view) data = {0};
+    g_auto(hb_predictor) data = {0};
     HB_TRY(hb_model_predictor(model, &(hb_context){.domain = model->domain}, model->law,
                               &model->data, &model->data.coordinates, &model->typical->data, &data,
                               err));

@@ -4,7 +4,7 @@
 
 #include "io/number.h"
 #include "setup/choices.h"
-#include "setup/suspects.h"
+#include "setup/data_checks.h"
 
 static const char *const multipliers[] = {"data.exposure", "data.trials"};
 

@@ -138,9 +138,9 @@ static size_t probe_steps(const framing *frame)
     return (size_t)fmin(36 + 4 / sqrt(frame->weight), MOST_STEPS);
 }
 
-static bool is_of_nodes(const hb_view *view)
+static bool is_of_nodes(const hb_predictor *predictor)
 {
-    return !view->is_data && hb_operator_is_identity(view->map);
+    return !predictor->is_data && hb_operator_is_identity(predictor->map);
 }
 
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
@@ -157,8 +157,9 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
         return (hb_estimate){.obstacle = "it serves the samplers that integrate the field out"};
     const double size = problem->prior->size, nrhs = problem->flat_count + 1;
     double each_moment = 2 * nrhs + DRAWS * !frame.even;
-    for (const hb_view *view = problem->views; view < problem->views + problem->view_count; view++)
-        each_moment += view->is_data || is_of_nodes(view) ? 0 : view->map->rows;
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count; predictor++)
+        each_moment += predictor->is_data || is_of_nodes(predictor) ? 0 : predictor->map->rows;
     const double strips = pow(frame.widths[0], 2) * problem->grid->axes[1].points +
                           pow(frame.widths[1], 2) * problem->grid->axes[0].points;
     const double solves =
@@ -549,18 +550,19 @@ static hb_status find_variances(const equations *e, double *variances, hb_error 
     spread(e, PRECISION, complement, complements);
     if (!self->frame.even)
         HB_TRY(add_draws(e, field, more, err));
-    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
-         variances += view++->map->rows) {
-        for (size_t i = 0; view->is_data && i < self->rows; i++) {
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count;
+         variances += predictor++->map->rows) {
+        for (size_t i = 0; predictor->is_data && i < self->rows; i++) {
             const size_t node = self->frame.nodes[i];
             const double weight = weight_of(self, i),
                          most = 1 - weight + weight * complements[node];
             variances[i] = fmax(most - weight * more[node], most / 20);
         }
-        if (is_of_nodes(view))
+        if (is_of_nodes(predictor))
             memcpy(variances, field, size * sizeof *field);
-        else if (!view->is_data)
-            HB_TRY(find_row_variances(e, view->map, variances, err));
+        else if (!predictor->is_data)
+            HB_TRY(find_row_variances(e, predictor->map, variances, err));
     }
     return HB_OK;
 }
@@ -573,10 +575,11 @@ static hb_status find_means(const equations *e, const double *d, double *means, 
     g_autofree double *slack = g_new(double, e->count + 1);
     HB_TRY(complete(e, d, slack, err));
     const double *w = apply(e, WIENER, e->plane);
-    for (const hb_view *view = problem->views;
-         view < problem->views + problem->view_count && !view->is_data; means += view++->map->rows)
-        hb_operator_apply(view->map, false, 1, w, means);
-    if (!hb_problem_views_data(problem))
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count && !predictor->is_data;
+         means += predictor++->map->rows)
+        hb_operator_apply(predictor->map, false, 1, w, means);
+    if (!hb_problem_predicts_data(problem))
         return HB_OK;
     const double *Px = apply(e, PRECISION, e->plane), *shaded = scatter(e, slack);
     for (size_t i = 0; i < self->rows; i++)

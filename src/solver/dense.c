@@ -157,18 +157,18 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     return HB_OK;
 }
 
-/* T R xi for a block of xi: each view fills its rows of every vector of `targets`. The views
- * share R xi, unless T R is cheaper than T. The data's rows are whitened. */
+/* T R xi for a block of xi: each predictor fills its rows of every vector of `targets`. The
+ * predictors share R xi, unless T R is cheaper than T. The data's rows are whitened. */
 static void to_targets(const dense *self, size_t count, const double *xi, double *targets)
 {
     const hb_problem *problem = self->system->problem;
     const size_t stride = hb_problem_targets(problem);
     g_autofree double *w = g_new(double, count * problem->prior->size);
     hb_operator_apply(problem->prior->root, false, count, xi, w);
-    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
-         view++) {
-        g_autoptr(hb_operator) T =
-            view->is_data ? hb_problem_whitened_map(problem) : hb_operator_keep(view->map);
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count; predictor++) {
+        g_autoptr(hb_operator) T = predictor->is_data ? hb_problem_whitened_map(problem)
+                                                      : hb_operator_keep(predictor->map);
         g_autoptr(hb_operator) TR = hb_operator_product(T, problem->prior->root);
         const bool fused = TR->cost < T->cost;
         g_autofree double *part =
@@ -233,9 +233,9 @@ static void find_variances(const dense *self, size_t count, const double *lambda
     memset(variances, 0, count * targets * sizeof *variances);
     if (self->in_data_space) {
         g_autofree double *prior = g_new(double, targets);
-        for (size_t v = 0, filled = 0; v < problem->view_count;
-             filled += problem->views[v++].map->rows)
-            hb_gaussian_variances(problem->prior, problem->views[v].map, prior + filled);
+        for (size_t v = 0, filled = 0; v < problem->predictor_count;
+             filled += problem->predictors[v++].map->rows)
+            hb_gaussian_variances(problem->prior, problem->predictors[v].map, prior + filled);
         for (size_t j = 0; j < count; j++)
             cblas_daxpy(targets, 1 / lambdas[j], prior, 1, variances + j * targets, 1);
     }
@@ -256,8 +256,8 @@ static void subtract_fit(const dense *self, double lambda, double *means, double
 {
     const size_t targets = hb_problem_targets(self->system->problem), n = self->modes.count;
     const size_t rows = self->other, first = targets - rows;
-    const double *s = self->modes.s, doubt = n ? 100 * DBL_EPSILON * s[n - 1] * s[n - 1] : 0;
-    const double least = lambda < doubt ? doubt / (s[0] * s[0] + lambda) : 0;
+    const double *s = self->modes.s, error_bound = n ? 100 * DBL_EPSILON * s[n - 1] * s[n - 1] : 0;
+    const double least = lambda < error_bound ? error_bound / (s[0] * s[0] + lambda) : 0;
     for (size_t i = first; i < targets; i++) {
         for (size_t j = 0; j < self->modes.nrhs; j++)
             means[j * targets + i] =
@@ -273,7 +273,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     const size_t targets = hb_problem_targets(self->system->problem);
     find_means(self, count, lambdas, means);
     find_variances(self, count, lambdas, variances);
-    if (!hb_problem_views_data(self->system->problem))
+    if (!hb_problem_predicts_data(self->system->problem))
         return HB_OK;
     if (self->in_data_space)
         hb_modes_residuals(&self->modes, self->system, self->vectors, count, lambdas, means,

@@ -15,7 +15,7 @@
 
 enum { BLOCK = 256, PANEL = 128 };
 
-/* The most by which a variance may be off, relative to itself, once the weakest modes are lumped.
+/* The most by which a variance may be off, relative to itself, once the weakest modes are pooled.
  */
 static const double variance_tolerance = 1e-3;
 
@@ -34,7 +34,8 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const double size = problem->data.map->rows, sites = problem->data.sites.rows;
     const bool simulates = workload->draws && hb_simulation_pays(problem, workload->learns);
     const double targets = hb_problem_targets(problem),
-                 nodes = simulates || problem->data.on_nodes ? 0 : problem->views[0].sites.rows,
+                 nodes =
+                     simulates || problem->data.on_nodes ? 0 : problem->predictors[0].sites.rows,
                  joint = workload->draws ? sites + nodes : 0;
     const double mapping =
         hb_operator_is_identity(problem->data.map) ? 0 : sites * sites * (2 * size + 80);
@@ -214,7 +215,7 @@ static void set_weights(const dense_kernel *self, const request *r)
 /* U is orthogonal, so the modes not yet met share what is left of |a|^2, and their weights lie
  * between those of s and of 0. If that pins every variance down, takes the middle and returns true.
  */
-static bool lump_rest(const request *r, size_t first, size_t count, double s, const double *whole,
+static bool pool_rest(const request *r, size_t first, size_t count, double s, const double *whole,
                       const double *left)
 {
     for (int apply = 0; apply < 2; apply++) {
@@ -223,10 +224,10 @@ static bool lump_rest(const request *r, size_t first, size_t count, double s, co
                          least = 1 / (lambda * (s * s + lambda));
             double *variances = r->variances + j * r->targets + first;
             for (size_t i = 0; i < count; i++) {
-                const double doubt = left[i] * (most - least) / 2 + 1e-13 * whole[i] * most;
+                const double error_bound = left[i] * (most - least) / 2 + 1e-13 * whole[i] * most;
                 if (apply)
                     variances[i] -= left[i] * (most + least) / 2;
-                else if (!(doubt <= variance_tolerance * (variances[i] - left[i] * most)))
+                else if (!(error_bound <= variance_tolerance * (variances[i] - left[i] * most)))
                     return false;
             }
         }
@@ -251,27 +252,28 @@ static void explain_variances(const dense_kernel *self, const request *r, size_t
             left[i] -= cblas_ddot(width, a + i * width, 1, a + i * width, 1);
         add_variances(self, r, first, count, from, to, a);
         to = from;
-        if (to > 0 && lump_rest(r, first, count, self->modes.s[to - 1], whole, left))
+        if (to > 0 && pool_rest(r, first, count, self->modes.s[to - 1], whole, left))
             return;
     }
 }
 
-static void moments_elsewhere(const dense_kernel *self, const request *r, const hb_view *view,
-                              size_t first)
+static void moments_elsewhere(const dense_kernel *self, const request *r,
+                              const hb_predictor *predictor, size_t first)
 {
-    const size_t rows = view->map->rows;
+    const size_t rows = predictor->map->rows;
     const size_t n = self->size, columns = r->count * self->modes.nrhs;
     g_autofree double *prior = g_new(double, rows), *on_data = g_new(double, (columns * n));
     cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, n, columns, self->modes.count, 1,
                 mode_vectors(self), n, r->mean_weights, self->modes.count, 0, on_data, n);
-    hb_covariance_diagonal(self->kernel, view, prior);
+    hb_covariance_diagonal(self->kernel, predictor, prior);
     for (size_t j = 0; j < r->count; j++)
         cblas_daxpy(rows, 1 / r->lambdas[j], prior, 1, r->variances + j * r->targets + first, 1);
 #pragma omp parallel for schedule(dynamic) num_threads(self->system->threads)
     for (size_t row = 0; row < rows; row += BLOCK) {
         const size_t count = MIN(BLOCK, rows - row);
         g_autofree double *cross = g_new(double, (count * n));
-        hb_covariance_block(self->kernel, &self->system->problem->data, view, row, count, cross);
+        hb_covariance_block(self->kernel, &self->system->problem->data, predictor, row, count,
+                            cross);
         whiten_block(self, false, count, cross);
         cblas_dgemm(CblasColMajor, CblasTrans, CblasNoTrans, count, columns, n, 1, cross, n,
                     on_data, n, 0, r->means + first + row, r->targets);
@@ -279,16 +281,17 @@ static void moments_elsewhere(const dense_kernel *self, const request *r, const 
     }
 }
 
-/* A new measurement of the field itself differs from the view before it only by what the solver
- * adds. */
-static bool repeats(const hb_view *view, const hb_view *before)
+/* A new measurement of the field itself differs from the predictor before it only by what the
+ * solver adds. */
+static bool repeats(const hb_predictor *predictor, const hb_predictor *before)
 {
-    bool same = !view->Z && hb_operator_is_identity(view->map) &&
-                hb_operator_is_identity(before->map) && view->sites.rows == before->sites.rows &&
-                view->on_nodes == before->on_nodes;
-    for (size_t d = 0; same && d < view->sites.count; d++)
-        same = memcmp(view->sites.columns[d].values, before->sites.columns[d].values,
-                      view->sites.rows * sizeof(double)) == 0;
+    bool same = !predictor->Z && hb_operator_is_identity(predictor->map) &&
+                hb_operator_is_identity(before->map) &&
+                predictor->sites.rows == before->sites.rows &&
+                predictor->on_nodes == before->on_nodes;
+    for (size_t d = 0; same && d < predictor->sites.count; d++)
+        same = memcmp(predictor->sites.columns[d].values, before->sites.columns[d].values,
+                      predictor->sites.rows * sizeof(double)) == 0;
     return same;
 }
 
@@ -312,15 +315,16 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     r.means = means;
     r.variances = memset(variances, 0, count * r.targets * sizeof *variances);
     set_weights(self, &r);
-    for (size_t v = 0, first = 0; v < problem->view_count; first += problem->views[v++].map->rows) {
-        const hb_view *view = &problem->views[v];
-        if (view->is_data)
+    for (size_t v = 0, first = 0; v < problem->predictor_count;
+         first += problem->predictors[v++].map->rows) {
+        const hb_predictor *predictor = &problem->predictors[v];
+        if (predictor->is_data)
             hb_modes_residuals(&self->modes, self->system, self->matrix, count, lambdas, means,
                                variances);
-        else if (v > 0 && repeats(view, view - 1))
-            repeat_moments(self, &r, first, view->map->rows);
+        else if (v > 0 && repeats(predictor, predictor - 1))
+            repeat_moments(self, &r, first, predictor->map->rows);
         else
-            moments_elsewhere(self, &r, view, first);
+            moments_elsewhere(self, &r, predictor, first);
     }
     return HB_OK;
 }
@@ -329,7 +333,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
  * are the same or are left to a path. */
 static hb_matrix *prior_root(const hb_problem *problem)
 {
-    const hb_frame *sites = &problem->data.sites, *nodes = &problem->views[0].sites;
+    const hb_frame *sites = &problem->data.sites, *nodes = &problem->predictors[0].sites;
     const bool joint = !problem->path && !problem->data.on_nodes &&
                        !hb_kernel_traits_of(problem->prior->kernel).nodes;
     const size_t n = sites->rows + joint * nodes->rows;
@@ -378,11 +382,11 @@ static hb_status draw(void *backend, G_GNUC_UNUSED int thread, double sigma, dou
 {
     dense_kernel *self = backend;
     const hb_problem *problem = self->system->problem;
-    const hb_view *data = &problem->data;
+    const hb_predictor *data = &problem->data;
     if (g_once_init_enter(&self->root))
         g_once_init_leave(&self->root, prior_root(problem));
     const hb_matrix *R = self->root;
-    const size_t n = self->size, nodes = problem->views[0].sites.rows;
+    const size_t n = self->size, nodes = problem->predictors[0].sites.rows;
     g_autofree double *xi = g_new(double, R->columns + 1), *prior = g_new0(double, R->rows),
                       *change = g_new0(double, R->rows), *misfit = g_new(double, n);
     hb_rng_normals(rng, R->columns, xi);

@@ -185,13 +185,14 @@ static void tally(const krylov *self, double *e, const double *w, double *square
 {
     const hb_problem *problem = self->system->problem;
     g_autoptr(hb_operator) G = hb_problem_whitened_map(problem);
-    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
-         squares += view++->map->rows) {
-        const size_t rows = view->map->rows;
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count;
+         squares += predictor++->map->rows) {
+        const size_t rows = predictor->map->rows;
         g_autofree double *image = g_new(double, (BLOCK * rows));
-        hb_operator_apply(view->is_data ? G : view->map, false, BLOCK, w, image);
-        add_squares(rows, image, view->is_data ? fits : squares);
-        if (view->is_data) {
+        hb_operator_apply(predictor->is_data ? G : predictor->map, false, BLOCK, w, image);
+        add_squares(rows, image, predictor->is_data ? fits : squares);
+        if (predictor->is_data) {
             cblas_daxpy(BLOCK * rows, -1, image, 1, e, 1);
             add_squares(rows, e, squares);
         }
@@ -202,7 +203,7 @@ static hb_status find_variances(const krylov *self, double lambda, double *varia
 {
     const hb_problem *problem = self->system->problem;
     const size_t rows = self->B->rows, targets = hb_problem_targets(problem),
-                 data = targets - rows * hb_problem_views_data(problem);
+                 data = targets - rows * hb_problem_predicts_data(problem);
     g_autofree double *fits = g_new0(double, rows);
     memset(variances, 0, targets * sizeof *variances);
     hb_status status = HB_OK;
@@ -235,12 +236,13 @@ static hb_status moments(void *solver, size_t count, const double *lambdas, doub
         HB_TRY(fit(self, lambdas[k], &xi, &residuals, NULL, err));
         for (size_t j = 0; j < self->system->nrhs; j++) {
             hb_operator_apply(problem->prior->root, false, 1, xi + j * n, w);
-            for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
-                 means += view++->map->rows) {
-                if (view->is_data)
+            for (const hb_predictor *predictor = problem->predictors;
+                 predictor < problem->predictors + problem->predictor_count;
+                 means += predictor++->map->rows) {
+                if (predictor->is_data)
                     memcpy(means, residuals + j * rows, rows * sizeof *means);
                 else
-                    hb_operator_apply(view->map, false, 1, w, means);
+                    hb_operator_apply(predictor->map, false, 1, w, means);
             }
         }
         HB_TRY(find_variances(self, lambdas[k], variances + k * hb_problem_targets(problem), err));

@@ -82,20 +82,20 @@ void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, si
         search(ordering, places, i, ordering->tree->count, m, guesses, neighbours + i * m);
 }
 
-double *hb_view_scales(const hb_view *view)
+double *hb_predictor_scales(const hb_predictor *predictor)
 {
-    g_autofree double *ones = g_new(double, view->map->columns);
-    double *scales = g_new(double, view->map->rows);
-    for (size_t i = 0; i < view->map->columns; i++)
+    g_autofree double *ones = g_new(double, predictor->map->columns);
+    double *scales = g_new(double, predictor->map->rows);
+    for (size_t i = 0; i < predictor->map->columns; i++)
         ones[i] = 1;
-    hb_operator_apply(view->map, false, 1, ones, scales);
+    hb_operator_apply(predictor->map, false, 1, ones, scales);
     return scales;
 }
 
 double *hb_data_gains(const hb_problem *problem)
 {
     const size_t count = problem->data.map->rows;
-    g_autofree double *scales = hb_view_scales(&problem->data);
+    g_autofree double *scales = hb_predictor_scales(&problem->data);
     if (!hb_operator_is_identity(problem->noise->whiten)) {
         g_autofree double *raw = g_memdup2(scales, count * sizeof *raw);
         hb_operator_apply(problem->noise->whiten, false, 1, raw, scales);
@@ -118,17 +118,17 @@ double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const doubl
     return noise;
 }
 
-double *hb_ordering_doubt(const hb_ordering *path, const hb_problem *problem, const double *noise)
+double *hb_ordering_nuggets(const hb_ordering *path, const hb_problem *problem, const double *noise)
 {
     const size_t count = path->sites.count;
-    double *doubt = g_new(double, count + 1);
-    hb_kernel_diagonal(problem->prior->kernel, &path->sites, doubt);
+    double *nuggets = g_new(double, count + 1);
+    hb_kernel_diagonal(problem->prior->kernel, &path->sites, nuggets);
     for (size_t s = 0; s < count; s++)
-        doubt[s] = 1e-12 * doubt[s] + 1 / HB_SILENCE;
+        nuggets[s] = 1e-12 * nuggets[s] + 1 / HB_SILENCE;
     for (size_t i = 0; noise && i < problem->data.sites.rows; i++)
-        doubt[path->site_of[i]] = MAX(doubt[path->site_of[i]], noise[i]);
-    doubt[count] = HB_SILENCE;
-    return doubt;
+        nuggets[path->site_of[i]] = MAX(nuggets[path->site_of[i]], noise[i]);
+    nuggets[count] = HB_SILENCE;
+    return nuggets;
 }
 
 /* The places `which`, and then the first once more. The caller frees the axes. */
@@ -301,11 +301,11 @@ static void settle_both(hb_ordering *o, const hb_problem *problem, const hb_prob
     o->data = settle(&s, &for_data);
 
     s = (sample){o, evidence};
-    for (size_t v = 0; v < MIN(wanted->view_count, 2); v++) {
+    for (size_t v = 0; v < MIN(wanted->predictor_count, 2); v++) {
         const double *axes[HB_TREE_AXES];
-        const hb_frame *at = &wanted->views[v].sites;
+        const hb_frame *at = &wanted->predictors[v].sites;
         const hb_points places = hb_points_of(at, 0, at->rows, axes);
-        if (wanted->views[v].is_data || at->rows != wanted->views[v].map->rows)
+        if (wanted->predictors[v].is_data || at->rows != wanted->predictors[v].map->rows)
             continue;
         for (size_t k = 0, count = MIN(at->rows, SAMPLE / 2); k < count; k++)
             add_place(&s, &places, spread(k, count, at->rows));
@@ -416,7 +416,7 @@ hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted
 
 static void join_nodes(hb_ordering *path, const hb_ordering *o, const hb_problem *problem)
 {
-    const hb_frame *nodes = &problem->views[0].sites;
+    const hb_frame *nodes = &problem->predictors[0].sites;
     const size_t sites = o->sites.count, data = problem->data.sites.rows;
     const double *axes[HB_TREE_AXES];
     const hb_points places = hb_points_of(nodes, 0, nodes->rows, axes);
@@ -444,7 +444,7 @@ static void join_nodes(hb_ordering *path, const hb_ordering *o, const hb_problem
 
 hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int threads)
 {
-    const size_t data = problem->data.sites.rows, nodes = problem->views[0].sites.rows;
+    const size_t data = problem->data.sites.rows, nodes = problem->predictors[0].sites.rows;
     const hb_ordering *given = lambda > 0 ? problem->ordering : NULL;
     g_autoptr(hb_ordering) o =
         given ? with_sites(problem, &given->sites, given->site_of) : find_sites(problem);
@@ -456,8 +456,8 @@ hb_ordering *hb_ordering_of_nodes(const hb_problem *problem, double lambda, int 
     g_autofree double *noise = gains ? hb_ordering_noise(o, data, gains) : NULL;
     for (size_t i = 0; gains && i < data; i++)
         gains[i] = lambda * noise[o->site_of[i]];
-    g_autofree double *doubt = hb_ordering_doubt(path, problem, gains);
-    sample s = {path, {problem->prior->kernel, path->sites, doubt, 1}, nodes};
+    g_autofree double *nuggets = hb_ordering_nuggets(path, problem, gains);
+    sample s = {path, {problem->prior->kernel, path->sites, nuggets, 1}, nodes};
     for (size_t k = 0, count = MIN(nodes, SAMPLE); k < count; k++)
         add_site(&s, path->steps[(size_t)(nodes * pow((double)k / count, 2))]);
     path->data = settle(&s, &for_draws);

@@ -30,7 +30,7 @@ typedef struct hb_ordering {
 
 /* Finds them under the problem's kernel, and raises each m until its error at lambda is small or
  * the next is too dear. With a lambda of NaN it takes usual numbers. An m above 0, one less than a
- * multiple of 4, is taken as it is. `wanted` has the views to be predicted. */
+ * multiple of 4, is taken as it is. `wanted` has the predictors to be predicted. */
 hb_ordering *hb_ordering_new(const hb_problem *problem, const hb_problem *wanted, double lambda,
                              size_t m, int threads);
 /* A path for solver/simulation.h. The problem's nodes join the sites, after all of them in rank and
@@ -58,16 +58,17 @@ double hb_ordering_error(const hb_ordering *ordering);
 #define HB_NEGLIGIBLE_ERROR 0.01
 #define HB_LARGE_ERROR 0.15
 
-/* New arrays: the diagonal of a view's map; the gains g, by which each whitened datum sees the
+/* New arrays: the diagonal of a predictor's map; the gains g, by which each whitened datum sees the
  * field; and each site's noise 1 / sum g^2. */
-double *hb_view_scales(const hb_view *view);
+double *hb_predictor_scales(const hb_predictor *predictor);
 double *hb_data_gains(const hb_problem *problem);
 double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const double *gains);
 /* Likewise along a path, from the noise of each datum's site, which may be NULL. None is quite 0,
  * so that a smooth kernel can be factorised. */
-double *hb_ordering_doubt(const hb_ordering *path, const hb_problem *problem, const double *noise);
+double *hb_ordering_nuggets(const hb_ordering *path, const hb_problem *problem,
+                            const double *noise);
 
-/* For a view of so many rows: targets.m, or more if they are so few that it costs little. */
+/* For a predictor of so many rows: targets.m, or more if they are so few that it costs little. */
 size_t hb_ordering_neighbours_for(const hb_ordering *ordering, size_t rows);
 /* Fills m neighbours among the sites for each place. */
 void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, size_t m,

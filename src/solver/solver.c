@@ -126,9 +126,9 @@ static double *flat_responses(const hb_solver *solver)
     double *responses = g_new0(double, p * solver->targets);
     for (size_t j = 0; j < p; j++) {
         double *next = responses + j * solver->targets;
-        for (size_t v = 0; v < problem->view_count && !problem->views[v].is_data; v++) {
-            const size_t rows = problem->views[v].map->rows;
-            next = mempcpy(next, problem->views[v].flat + j * rows, rows * sizeof *next);
+        for (size_t v = 0; v < problem->predictor_count && !problem->predictors[v].is_data; v++) {
+            const size_t rows = problem->predictors[v].map->rows;
+            next = mempcpy(next, problem->predictors[v].flat + j * rows, rows * sizeof *next);
         }
         responses[(j + 1) * solver->targets - p + j] = 1;
     }
@@ -153,7 +153,8 @@ static hb_status add_flat_part(const hb_solver *solver, double lambda, const dou
     cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, n, p, 1, gram,
                 nrhs, Z, n);
     cblas_dgemv(CblasColMajor, CblasNoTrans, n, p, 1, Z, n, gram + p * nrhs, 1, 1, mean, 1);
-    const size_t data = n - p - (hb_problem_views_data(solver->problem) ? solver->observations : 0);
+    const size_t data =
+        n - p - (hb_problem_predicts_data(solver->problem) ? solver->observations : 0);
     for (size_t j = 0; j < p; j++)
         for (size_t i = 0; i < n; i++)
             variance[i] += (i >= data && i < n - p ? -1 : 1) * Z[j * n + i] * Z[j * n + i];
@@ -162,11 +163,11 @@ static hb_status add_flat_part(const hb_solver *solver, double lambda, const dou
 
 static void add_offsets_and_noise(const hb_problem *problem, double *mean, double *variance)
 {
-    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
-         view++) {
-        for (size_t i = 0; i < view->map->rows; i++, mean++, variance++) {
-            *mean += view->is_data ? 0 : view->offset[i];
-            *variance = MAX(*variance, 0) + (view->noise ? view->noise[i] : 0);
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count; predictor++) {
+        for (size_t i = 0; i < predictor->map->rows; i++, mean++, variance++) {
+            *mean += predictor->is_data ? 0 : predictor->offset[i];
+            *variance = MAX(*variance, 0) + (predictor->noise ? predictor->noise[i] : 0);
         }
     }
 }
@@ -217,14 +218,14 @@ hb_status hb_solver_draw(const hb_solver *solver, int thread, double sigma, doub
     const hb_problem *problem = solver->problem;
     const size_t p = problem->flat_count;
     double combination[HB_MAX_FLAT + 1], beta[HB_MAX_FLAT + 1];
-    g_autofree double *w = g_new(double, problem->views[0].map->columns);
+    g_autofree double *w = g_new(double, problem->predictors[0].map->columns);
     HB_TRY(draw_combination(solver, thread, sigma, delta, rng, combination, err));
     HB_TRY(solver->type->draw(solver->state, thread, sigma, delta, combination, rng, w, err));
     for (size_t j = 0; j < p; j++)
         beta[j] = solver->data.R[p * (p + 1) + j] - combination[j];
     cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, p, solver->data.R, p + 1,
                 beta, 1);
-    hb_view_evaluate(&problem->views[0], w, p, beta, field);
+    hb_predictor_evaluate(&problem->predictors[0], w, p, beta, field);
     return HB_OK;
 }
 
@@ -286,11 +287,11 @@ void hb_solver_draw_targets(const hb_solver *solver, hb_state *state, double *ta
     const hb_problem *problem = solver->problem;
     double *beta = targets + solver->targets - problem->flat_count;
     hb_whitened_draw_flat(&solver->data, state->w, state->sigma, &state->rng, beta);
-    for (const hb_view *view = problem->views; view < problem->views + problem->view_count;
-         view++) {
-        hb_view_evaluate(view, state->w, problem->flat_count, beta, targets);
-        for (size_t i = 0; view->noise && i < view->map->rows; i++)
-            targets[i] += sqrt(view->noise[i] / state->sigma) * hb_rng_normal(&state->rng);
-        targets += view->map->rows;
+    for (const hb_predictor *predictor = problem->predictors;
+         predictor < problem->predictors + problem->predictor_count; predictor++) {
+        hb_predictor_evaluate(predictor, state->w, problem->flat_count, beta, targets);
+        for (size_t i = 0; predictor->noise && i < predictor->map->rows; i++)
+            targets[i] += sqrt(predictor->noise[i] / state->sigma) * hb_rng_normal(&state->rng);
+        targets += predictor->map->rows;
     }
 }

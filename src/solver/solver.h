@@ -14,7 +14,7 @@ typedef struct {
     size_t observations; /* M */
     size_t freedom;      /* m */
     size_t residuals; /* M after a pass, which draws the flat coefficients, and m after a move. */
-    size_t targets;   /* The rows of all views, then the p coefficients. */
+    size_t targets;   /* The rows of all predictors, then the p coefficients. */
     size_t carried;   /* The values in hb_state.w. */
     double log_constant;
     double f_limit; /* f as lambda grows; g falls to 0. */
@@ -46,7 +46,7 @@ hb_status hb_solver_integrate(const hb_solver *solver, int thread, double lambda
 hb_status hb_solver_log_likelihood(const hb_solver *solver, int thread, double sigma, double delta,
                                    const double *weights, double *value, hb_error *err);
 /* Blocks with a vector a lambda: the targets' posterior means, and their variances at sigma = 1.
- * A view of the data has their whitened residuals instead, and 1 - their leverages, which is 0
+ * A predictor of the data has their whitened residuals instead, and 1 - their leverages, which is 0
  * where rounding hides it. */
 hb_status hb_solver_moments(const hb_solver *solver, size_t count, const double *lambdas,
                             double *means, double *variances, hb_error *err);

@@ -257,22 +257,22 @@ static hb_status moments_at(void *context, size_t k, int thread, hb_error *err)
     g_autofree double *W = posterior_means(s, work);
     g_autofree double *R = g_new(double, nrhs * s->rows);
     find_gram(s, lambda, nrhs, s->system->data, W, R, s->kept_grams + k * nrhs * nrhs);
-    const size_t views = problem->view_count - hb_problem_views_data(problem);
-    for (size_t v = 0, first = 0; v < views; first += problem->views[v++].map->rows) {
-        const hb_operator *map = problem->views[v].map;
+    const size_t predictors = problem->predictor_count - hb_problem_predicts_data(problem);
+    for (size_t v = 0, first = 0; v < predictors; first += problem->predictors[v++].map->rows) {
+        const hb_operator *map = problem->predictors[v].map;
         for (size_t j = 0; j < nrhs; j++)
             hb_operator_apply(map, false, 1, W + j * s->size, means + j * targets + first);
-        if (!s->terms.views[v])
+        if (!s->terms.predictors[v])
             variances_by_solves(work->factor, map, variances + first);
     }
     work->lambda = 0;
     g_autoptr(hb_selected_inverse) inverse = hb_selected_inverse_new(work->factor);
-    for (size_t v = 0; v < views; variances += problem->views[v++].map->rows) {
-        const hb_matrix *T = s->terms.views[v];
+    for (size_t v = 0; v < predictors; variances += problem->predictors[v++].map->rows) {
+        const hb_matrix *T = s->terms.predictors[v];
         for (size_t i = 0; T && i < T->rows; i++)
             variances[i] = fmax(0, hb_selected_inverse_form(inverse, hb_matrix_row(T, i)));
     }
-    if (views == problem->view_count)
+    if (predictors == problem->predictor_count)
         return HB_OK;
     for (size_t j = 0; j < nrhs; j++)
         memcpy(means + (j + 1) * targets - s->rows, R + j * s->rows, s->rows * sizeof *R);

@@ -142,9 +142,9 @@ hb_estimate hb_sparse_estimate(const hb_problem *problem, const hb_workload *wor
     const double factor = factor_seconds(&o, fill);
     const double solve = 1e-9 * (fill.entries + o.entries) + 1e-8 * size;
     double variances = 2.5 * factor;
-    for (size_t v = 0; v < problem->view_count; v++)
-        variances +=
-            problem->views[v].map->rows * (hb_sparse_view_is_short(problem, v) ? 1e-7 : solve / 4);
+    for (size_t v = 0; v < problem->predictor_count; v++)
+        variances += problem->predictors[v].map->rows *
+                     (hb_sparse_view_is_short(problem, v) ? 1e-7 : solve / 4);
     /* An integral that prepares a pass or a draw shares its factor. */
     const double draws = workload->passes + workload->draws;
     const double factors = 1 + fmax(workload->integrals, draws) + workload->moments;

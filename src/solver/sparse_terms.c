@@ -25,10 +25,10 @@ const char *hb_sparse_obstacle(const hb_problem *problem)
 }
 
 /* Rows like those of an interpolation, or of the data's own map, add little to the factor. */
-bool hb_sparse_view_is_short(const hb_problem *problem, size_t view)
+bool hb_sparse_view_is_short(const hb_problem *problem, size_t predictor)
 {
     hb_sparsity own, of_data;
-    return hb_operator_sparsity(problem->views[view].map, &own) &&
+    return hb_operator_sparsity(problem->predictors[predictor].map, &own) &&
            hb_operator_sparsity(problem->data.map, &of_data) &&
            hb_sparsity_longest_row(&own) <=
                MAX(1 << HB_MAX_DIMENSION, hb_sparsity_longest_row(&of_data));
@@ -55,10 +55,10 @@ hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem)
     hb_sparse_terms terms = {.G = hb_operator_to_sparse(G, NULL)};
     set_prior(&terms, problem->prior);
     terms.data_term = hb_sparse_gram(terms.G);
-    for (size_t v = 0; v < problem->view_count; v++) {
-        if (!problem->views[v].is_data && hb_sparse_view_is_short(problem, v)) {
-            terms.views[v] = hb_operator_to_sparse(problem->views[v].map, NULL);
-            g_autoptr(hb_matrix) pairs = hb_sparse_gram(terms.views[v]);
+    for (size_t v = 0; v < problem->predictor_count; v++) {
+        if (!problem->predictors[v].is_data && hb_sparse_view_is_short(problem, v)) {
+            terms.predictors[v] = hb_operator_to_sparse(problem->predictors[v].map, NULL);
+            g_autoptr(hb_matrix) pairs = hb_sparse_gram(terms.predictors[v]);
             widen(&terms.data_term, pairs);
         }
     }
@@ -73,8 +73,8 @@ void hb_sparse_terms_clear(hb_sparse_terms *terms)
     hb_matrix_free(terms->G);
     hb_matrix_free(terms->Q);
     hb_matrix_free(terms->pinned);
-    for (size_t v = 0; v < HB_MAX_VIEWS; v++)
-        hb_matrix_free(terms->views[v]);
+    for (size_t v = 0; v < HB_MAX_PREDICTORS; v++)
+        hb_matrix_free(terms->predictors[v]);
     hb_matrix_free(terms->data_term);
     g_free(terms->prior_term);
 }

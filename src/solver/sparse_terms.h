@@ -11,17 +11,18 @@ typedef struct {
     hb_matrix *Q;           /* The prior's precision. */
     hb_matrix *pinned;      /* The same made definite, which is what the back end uses for it. */
     double log_determinant; /* Of `pinned`. */
-    /* The map of each view whose rows are short enough for selected inversion, or NULL. */
-    hb_matrix *views[HB_MAX_VIEWS];
-    /* G^T G and `pinned` on one pattern, which also links the columns in each row of `views`. */
+    /* The map of each predictor whose rows are short enough for selected inversion, or NULL. */
+    hb_matrix *predictors[HB_MAX_PREDICTORS];
+    /* G^T G and `pinned` on one pattern, which also links the columns in each row of `predictors`.
+     */
     hb_matrix *data_term;
     double *prior_term;
 } hb_sparse_terms;
 
 /* Why the problem has no such form, or NULL. */
 const char *hb_sparse_obstacle(const hb_problem *problem);
-/* Whether a view will be among `views`. */
-bool hb_sparse_view_is_short(const hb_problem *problem, size_t view);
+/* Whether a predictor will be among `predictors`. */
+bool hb_sparse_view_is_short(const hb_problem *problem, size_t predictor);
 
 /* The problem must have no obstacle. */
 hb_sparse_terms hb_sparse_terms_of(const hb_problem *problem);

@@ -104,15 +104,17 @@ static void moments_at(const spectral *self, double lambda, double *means, doubl
 {
     const hb_problem *problem = self->system->problem;
     const size_t targets = hb_problem_targets(problem), size = problem->prior->size;
-    const hb_view *end = problem->views + problem->view_count - hb_problem_views_data(problem);
-    if (hb_problem_views_data(problem))
+    const hb_predictor *end =
+        problem->predictors + problem->predictor_count - hb_problem_predicts_data(problem);
+    if (hb_problem_predicts_data(problem))
         find_residuals(self, lambda, means + targets - size, variances + targets - size);
     double *modal = g_new(double, size);
     for (size_t rhs = 0; rhs < self->modes.nrhs; rhs++) {
         mean_coefficients(self, lambda, self->modes.z + rhs * self->modes.count, modal);
         double *next = means + rhs * targets;
-        for (const hb_view *view = problem->views; view < end; next += view++->map->rows) {
-            g_autoptr(hb_operator) TR = hb_operator_product(view->map, problem->prior->root);
+        for (const hb_predictor *predictor = problem->predictors; predictor < end;
+             next += predictor++->map->rows) {
+            g_autoptr(hb_operator) TR = hb_operator_product(predictor->map, problem->prior->root);
             hb_operator_apply(TR, false, 1, modal, next);
         }
     }
@@ -122,8 +124,9 @@ static void moments_at(const spectral *self, double lambda, double *means, doubl
     }
     g_autoptr(hb_operator) root =
         hb_filter_new((hb_filter){self->root->grid, modal, .from_modes = true});
-    for (const hb_view *view = problem->views; view < end; variances += view++->map->rows)
-        hb_gaussian_variances(&(hb_gaussian){.root = root}, view->map, variances);
+    for (const hb_predictor *predictor = problem->predictors; predictor < end;
+         variances += predictor++->map->rows)
+        hb_gaussian_variances(&(hb_gaussian){.root = root}, predictor->map, variances);
 }
 
 static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,

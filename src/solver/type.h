@@ -88,11 +88,11 @@ typedef struct hb_solver_type {
      * its pointer is NULL. That may be off by a function of the weights alone. */
     hb_status (*integrate)(void *self, int thread, double lambda, const double *weights,
                            double *gram, double *log_determinant, hb_error *err);
-    /* Let T stack the maps of all views. For each lambda in turn, `means` gets the block of
+    /* Let T stack the maps of all predictors. For each lambda in turn, `means` gets the block of
      * T E[w | d] over the right-hand sides d, and `variances` the diagonal of T Cov[w | d] T^T at
-     * sigma = 1. The rows of a view of the data get the residuals S^-1 d instead, and the diagonal
-     * of S^-1, or 0 where rounding hides it: in small noise these cannot be had from the fit by
-     * subtraction. */
+     * sigma = 1. The rows of a predictor of the data get the residuals S^-1 d instead, and the
+     * diagonal of S^-1, or 0 where rounding hides it: in small noise these cannot be had from the
+     * fit by subtraction. */
     hb_status (*moments)(void *self, size_t count, const double *lambdas, double *means,
                          double *variances, hb_error *err);
     /* Draws w given d = D combination, and returns its sums: w^T C0^+ w, |d - G w|^2, |G w|^2 and

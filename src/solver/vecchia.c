@@ -49,8 +49,8 @@ static const char *obstacle_to(const hb_problem *problem, const hb_workload *wor
     if (problem->data.on_nodes &&
         hb_covariance_has_white(problem->prior->kernel, &problem->data.sites))
         return "the data and the nodes share a white term";
-    for (size_t v = 0; v < problem->view_count; v++)
-        if (problem->views[v].K && !hb_operator_is_diagonal(problem->views[v].map))
+    for (size_t v = 0; v < problem->predictor_count; v++)
+        if (problem->predictors[v].K && !hb_operator_is_diagonal(problem->predictors[v].map))
             return "the predictions are not values of the field at their sites";
     return workload->passes ? "the sampler is one of Gibbs's" : NULL;
 }
@@ -373,7 +373,7 @@ static hb_status integrate(void *backend, G_GNUC_UNUSED int thread, double lambd
     return HB_OK;
 }
 
-/* Where the moments of some views at one lambda go. */
+/* Where the moments of some predictors at one lambda go. */
 typedef struct {
     const factor *factor;
     size_t targets;
@@ -423,19 +423,20 @@ static void find_residuals(const vecchia *self, const request *r)
         take_effects(self, r);
 }
 
-/* Some views in a row that have the same sites, and the order in which those are taken. */
+/* Some predictors in a row that have the same sites, and the order in which those are taken. */
 typedef struct {
-    const hb_view *views;
+    const hb_predictor *predictors;
     size_t count;
-    double *scales[HB_MAX_VIEWS];
+    double *scales[HB_MAX_PREDICTORS];
     uint32_t *order;
 } batch;
 
 /* Some targets gain (Z - scale W Y) gamma, where W holds their weights. */
-static void give_effects(const request *r, const hb_view *view, const size_t *rows,
+static void give_effects(const request *r, const hb_predictor *predictor, const size_t *rows,
                          const double *scales, const hb_matrix *WY)
 {
-    g_autoptr(hb_matrix) Z = hb_matrix_select_rows(hb_operator_matrix(view->Z), WY->rows, rows);
+    g_autoptr(hb_matrix) Z =
+        hb_matrix_select_rows(hb_operator_matrix(predictor->Z), WY->rows, rows);
     g_autoptr(hb_matrix) S = hb_sparse_diagonal(WY->rows, scales);
     g_autoptr(hb_matrix) explained = hb_sparse_product(S, WY);
     g_autoptr(hb_matrix) R = hb_sparse_sum(1, Z, -1, explained);
@@ -445,19 +446,19 @@ static void give_effects(const request *r, const hb_view *view, const size_t *ro
 static void predict_some(const vecchia *self, const request *r, const batch *b, size_t first,
                          size_t count)
 {
-    const hb_frame *sites = &b->views->sites;
-    const size_t all = b->views->map->rows, nrhs = self->nrhs;
+    const hb_frame *sites = &b->predictors->sites;
+    const size_t all = b->predictors->map->rows, nrhs = self->nrhs;
     const hb_evidence evidence =
         evidence_at(self, r->factor->lambda, hb_ordering_neighbours_for(self->ordering, all));
     size_t rows[CHUNK];
-    double x[HB_TREE_AXES][CHUNK], doubts[CHUNK], scales[CHUNK], variances[CHUNK];
+    double x[HB_TREE_AXES][CHUNK], error_bounds[CHUNK], scales[CHUNK], variances[CHUNK];
     for (size_t k = 0; k < count; k++) {
         rows[k] = b->order[first + k];
         for (size_t d = 0; d < sites->count; d++)
             x[d][k] = sites->columns[d].values[rows[k]];
     }
     const hb_points places = {count, sites->count, (const double *[]){x[0], x[1], x[2], x[3]}};
-    g_autoptr(hb_matrix) W = hb_krige(self->ordering, &evidence, &places, doubts);
+    g_autoptr(hb_matrix) W = hb_krige(self->ordering, &evidence, &places, error_bounds);
     g_autoptr(hb_matrix) WY = self->Y ? hb_sparse_product(W, self->Y) : NULL;
     g_autofree double *kriged = g_new(double, (count * nrhs)),
                       *means = g_new(double, (count * nrhs));
@@ -467,13 +468,13 @@ static void predict_some(const vecchia *self, const request *r, const batch *b, 
     for (size_t v = 0; v < b->count; v++) {
         for (size_t k = 0; k < count; k++) {
             scales[k] = b->scales[v][rows[k]];
-            variances[k] = scales[k] * scales[k] * doubts[k] / evidence.lambda;
+            variances[k] = scales[k] * scales[k] * error_bounds[k] / evidence.lambda;
             for (size_t side = 0; side < nrhs; side++)
                 means[side * count + k] = scales[k] * kriged[k * nrhs + side];
         }
         if (WY)
-            give_effects(&(request){r->factor, count, means, variances}, &b->views[v], rows, scales,
-                         WY);
+            give_effects(&(request){r->factor, count, means, variances}, &b->predictors[v], rows,
+                         scales, WY);
         for (size_t k = 0; k < count; k++) {
             r->variances[v * all + rows[k]] = variances[k];
             for (size_t side = 0; side < nrhs; side++)
@@ -495,15 +496,16 @@ static void predict_halves(const vecchia *self, const request *r, const batch *b
     predict_halves(self, r, b, first + count / 2, count - count / 2);
 }
 
-static void predict(const vecchia *self, const request *r, const hb_view *views, size_t count)
+static void predict(const vecchia *self, const request *r, const hb_predictor *predictors,
+                    size_t count)
 {
     const double *axes[HB_TREE_AXES];
-    const hb_points places = hb_points_of(&views->sites, 0, views->map->rows, axes);
+    const hb_points places = hb_points_of(&predictors->sites, 0, predictors->map->rows, axes);
     if (places.count == 0)
         return;
-    batch b = {views, count, .order = hb_metric_order(self->ordering->metrics, &places)};
+    batch b = {predictors, count, .order = hb_metric_order(self->ordering->metrics, &places)};
     for (size_t v = 0; v < count; v++)
-        b.scales[v] = hb_view_scales(&views[v]);
+        b.scales[v] = hb_predictor_scales(&predictors[v]);
 #pragma omp parallel num_threads(self->system->threads)
 #pragma omp single
     predict_halves(self, r, &b, 0, places.count);
@@ -512,7 +514,7 @@ static void predict(const vecchia *self, const request *r, const hb_view *views,
     g_free(b.order);
 }
 
-static bool share_sites(const hb_view *a, const hb_view *b)
+static bool share_sites(const hb_predictor *a, const hb_predictor *b)
 {
     bool same =
         !b->is_data && b->K && a->sites.rows == b->sites.rows && a->map->rows == b->map->rows;
@@ -528,30 +530,30 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
     const vecchia *self = backend;
     const hb_problem *problem = self->system->problem;
     const size_t targets = hb_problem_targets(problem);
-    const hb_view *end = problem->views + problem->view_count;
+    const hb_predictor *end = problem->predictors + problem->predictor_count;
     memset(means, 0, count * self->nrhs * targets * sizeof *means);
     memset(variances, 0, count * targets * sizeof *variances);
     for (size_t j = 0; j < count; j++) {
         g_auto(factor) f = {lambdas[j]};
-        if (self->Y || hb_problem_views_data(problem))
+        if (self->Y || hb_problem_predicts_data(problem))
             HB_TRY(sweep(self, lambdas[j], true, &f, err));
         if (self->Y)
             hb_effects_invert(&f.effects);
         request r = {&f, targets, means + j * self->nrhs * targets, variances + j * targets};
-        for (const hb_view *view = problem->views; view < end;) {
+        for (const hb_predictor *predictor = problem->predictors; predictor < end;) {
             size_t alike = 1;
-            while (view + alike < end && share_sites(view, view + alike))
+            while (predictor + alike < end && share_sites(predictor, predictor + alike))
                 alike++;
-            if (view->is_data)
+            if (predictor->is_data)
                 find_residuals(self, &r);
-            else if (view->K)
-                predict(self, &r, view, alike);
+            else if (predictor->K)
+                predict(self, &r, predictor, alike);
             else /* The effects themselves. */
-                hb_effects_add(&f.effects, hb_operator_matrix(view->Z), 1, targets, r.means,
+                hb_effects_add(&f.effects, hb_operator_matrix(predictor->Z), 1, targets, r.means,
                                r.variances);
-            r.means += alike * view->map->rows;
-            r.variances += alike * view->map->rows;
-            view += alike;
+            r.means += alike * predictor->map->rows;
+            r.variances += alike * predictor->map->rows;
+            predictor += alike;
         }
     }
     return isfinite(cblas_dasum(count * targets, variances, 1)) ? HB_OK : hb_not_definite(err);

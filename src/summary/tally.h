@@ -24,6 +24,6 @@ typedef struct {
 double hb_tally_bytes(const hb_tally *tally, const hb_problem *problem);
 /* The tally and the checkpoint must outlive the sink. */
 hb_field_sink hb_tally_begin(hb_tally *tally, hb_checkpoint *checkpoint);
-/* Of the rows of all views, then the p coefficients. Also finds the worst R-hat, and ESS in bulk
- * or tail, over a spread of nodes; or NaN. */
+/* Of the rows of all predictors, then the p coefficients. Also finds the worst R-hat, and ESS in
+ * bulk or tail, over a spread of nodes; or NaN. */
 hb_field_summary hb_tally_summarise(const hb_tally *tally, double *rhat, double *ess);

@@ -26,7 +26,7 @@ static hb_context context_of(const hb_survey *survey)
 }
 
 static hb_status predict(const hb_survey *survey, const hb_sites *sites, const hb_frame *places,
-                         hb_view *predictor, hb_error *err)
+                         hb_predictor *predictor, hb_error *err)
 {
     const hb_model *model = survey->setup.model;
     const hb_context context = context_of(survey);
@@ -114,7 +114,7 @@ static hb_frame coordinates_of(const hb_survey *survey, const hb_frame *places)
 /* Unless their table says otherwise, candidates are in one new level of each group, and at the
  * data's mean covariates. */
 static hb_status predict_candidates(const hb_survey *survey, const hb_frame *candidates,
-                                    hb_view *predictor, hb_error *err)
+                                    hb_predictor *predictor, hb_error *err)
 {
     const hb_model *model = survey->setup.model;
     const size_t n = candidates->rows, m = model->data.count;
@@ -144,7 +144,7 @@ static hb_status predict_candidates(const hb_survey *survey, const hb_frame *can
 }
 
 /* On S^2, what weighs all areas alike: even places under a kernel, or else the harmonics. */
-static hb_status predict_evenly(const hb_survey *survey, hb_view *predictor, hb_error *err)
+static hb_status predict_evenly(const hb_survey *survey, hb_predictor *predictor, hb_error *err)
 {
     const hb_model *model = survey->setup.model;
     const hb_frame even = coordinates_of(survey, &survey->even_nodes);
@@ -170,7 +170,7 @@ hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidate
         HB_TRY(hb_design_afford((double)candidates->rows * problem->prior->size,
                                 "the harmonics at these points",
                                 hb_config_place(survey->config, "domain.degree"), err));
-    g_auto(hb_view) observed = {0}, field = {0};
+    g_auto(hb_predictor) observed = {0}, field = {0};
     HB_TRY(predict_candidates(survey, candidates, &observed, err));
     const bool cropped = survey->nodes.rows < survey->setup.unknowns;
     if (on_s2 && !for_map)

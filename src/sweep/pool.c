@@ -8,7 +8,7 @@
 
 #include "base/libraries.h"
 #include "base/machine.h"
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 
 /* A valid case's process is parked until its turn comes. Preparing it again instead makes a sweep
  * of small runs a tenth to a fifth slower, and one of kernels two thirds. So many may be parked, in

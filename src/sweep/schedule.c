@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 
 /* What any case costs beside its back end's estimate. */
 #define LEAST_SECONDS 0.01

@@ -66,9 +66,10 @@ static inline hb_conditional *law_of(column_sites sites, double noise)
     for (size_t i = 0; i < sites.candidates; i++)
         variances[i] = noise;
     const size_t rows[] = {sites.candidates, sites.nodes, sites.measured}, p = sites.trend_count;
-    hb_view parts[3];
+    hb_predictor parts[3];
     for (size_t g = 0, first = 0; g < 3; first += rows[g++]) {
-        parts[g] = (hb_view){hb_operator_identity(rows[g]), .flat = g_new(double, p *rows[g] + 1)};
+        parts[g] =
+            (hb_predictor){hb_operator_identity(rows[g]), .flat = g_new(double, p *rows[g] + 1)};
         for (size_t at = 0; at < p * rows[g]; at++)
             parts[g].flat[at] =
                 sites.trend[at / rows[g] * (rows[0] + rows[1] + rows[2]) + first + at % rows[g]];
@@ -82,7 +83,7 @@ static inline hb_conditional *law_of(column_sites sites, double noise)
     hb_conditional *law = NULL;
     assert_ok(hb_conditional_new(&given.problem, &law, &err));
     for (size_t g = 0; g < 3; g++)
-        hb_view_clear(&parts[g]);
+        hb_predictor_clear(&parts[g]);
     return law;
 }
 

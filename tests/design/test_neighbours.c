@@ -46,7 +46,7 @@ static void condition(size_t model, size_t data, size_t candidates, size_t side,
     assert_ok(hb_config_load(scratch_file("case.cfg", text), NULL, &config, &err));
     assert_ok(hb_job_prepare(config, 1, &job, &err));
     const hb_problem *run = job->setup.model->typical;
-    const hb_view *targets = run->views;
+    const hb_predictor *targets = run->predictors;
     while (!targets->noise)
         targets++;
     ck_assert(hb_neighbours_can_condition(run));
@@ -54,7 +54,7 @@ static void condition(size_t model, size_t data, size_t candidates, size_t side,
                                        run->prior,
                                        4,
                                        targets,
-                                       run->views,
+                                       run->predictors,
                                        &run->data,
                                        run->flat_count,
                                        job->setup.model->data.covariates.count,

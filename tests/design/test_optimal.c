@@ -94,8 +94,8 @@ START_TEST(six_points_give_the_reference_designs)
     g_autoptr(hb_conditional) averaged = NULL;
     g_autoptr(hb_operator) identity = hb_operator_identity(6);
     assert_ok(hb_conditional_new(
-        &(hb_design_problem){hb_source_of_root, prior, 1, &(hb_view){.map = K},
-                             &(hb_view){.map = identity},
+        &(hb_design_problem){hb_source_of_root, prior, 1, &(hb_predictor){.map = K},
+                             &(hb_predictor){.map = identity},
                              .noise = (double[]){0.01, 0.01, 0.01, 0.01, 0.01, 0.01}},
         &averaged, &err));
     assert_references(averaged, true);
@@ -160,9 +160,9 @@ static scene scene_of(int seed, size_t wide, double tau, size_t candidates, size
     }
     hb_error err;
     g_autoptr(hb_operator) identity = hb_operator_identity(NODES);
-    const hb_view observed = {s.candidates, .flat = flat},
-                  field = {identity, .flat = s.prior->flat};
-    const hb_view data = {s.measured, .flat = flat + p * candidates};
+    const hb_predictor observed = {s.candidates, .flat = flat},
+                       field = {identity, .flat = s.prior->flat};
+    const hb_predictor data = {s.measured, .flat = flat + p * candidates};
     assert_ok(hb_conditional_new(&(hb_design_problem){hb_source_of_root, s.prior, 3, &observed,
                                                       &field, measured ? &data : NULL, p,
                                                       .noise = variances, s.noise, 4},

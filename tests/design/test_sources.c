@@ -19,11 +19,12 @@ static hb_operator *selection(size_t first, size_t count)
 
 /* The field at some points of the plane. The caller clears it. */
 // NOLINTNEXTLINE(readability-non-const-parameter): a column's values are not const.
-static hb_view at_points(size_t count, double *x, double *y, const double *flat)
+static hb_predictor at_points(size_t count, double *x, double *y, const double *flat)
 {
     const hb_frame sites = {count, 2, (hb_column[]){{"x", .values = x}, {"y", .values = y}}};
-    return (hb_view){hb_operator_identity(count), .flat = g_memdup2(flat, 3 * count * sizeof *flat),
-                     .sites = hb_frame_copy(&sites)};
+    return (hb_predictor){hb_operator_identity(count),
+                          .flat = g_memdup2(flat, 3 * count * sizeof *flat),
+                          .sites = hb_frame_copy(&sites)};
 }
 
 static hb_kernel *copy_of(const specimen *s)
@@ -82,9 +83,9 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
     double at_candidates[3 * NODES], at_data[3 * MEASURED];
     hb_operator_apply(K, false, 3, trend[0], at_candidates);
     hb_operator_apply(H, false, 3, trend[0], at_data);
-    g_auto(hb_view) observed = at_points(K->rows, x, y, at_candidates),
-                    field = at_points(NODES, x, y, trend[0]),
-                    data = at_points(MEASURED, x + last, y + last, at_data);
+    g_auto(hb_predictor) observed = at_points(K->rows, x, y, at_candidates),
+                         field = at_points(NODES, x, y, trend[0]),
+                         data = at_points(MEASURED, x + last, y + last, at_data);
     g_autoptr(hb_gaussian) kernel = hb_gaussian_from_kernel(copy_of(&s));
     g_autoptr(hb_conditional) a = NULL, b = NULL;
     hb_design_problem problem = {
@@ -93,8 +94,8 @@ START_TEST(a_kernel_gives_the_designs_of_its_matrix)
     assert_ok(hb_conditional_new(&problem, &a, &err));
     problem.source = hb_source_of_root;
     problem.prior = prior;
-    problem.candidates = &(hb_view){K, .flat = at_candidates};
-    problem.data = &(hb_view){H, .flat = at_data};
+    problem.candidates = &(hb_predictor){K, .flat = at_candidates};
+    problem.data = &(hb_predictor){H, .flat = at_data};
     assert_ok(hb_conditional_new(&problem, &b, &err));
     for (int criterion = 0; criterion < 3; criterion++)
         assert_alike(a, b, criterion);
@@ -120,8 +121,8 @@ START_TEST(convolutions_give_the_designs_of_the_stored_kernel)
     double ones[3 * NODES];
     for (size_t i = 0; i < G_N_ELEMENTS(ones); i++)
         ones[i] = 1;
-    g_auto(hb_view) nodes = at_points(NODES, x, y, ones),
-                    data = at_points(2, (double[]){3.2, 4.1}, (double[]){0.3, 0.6}, ones);
+    g_auto(hb_predictor) nodes = at_points(NODES, x, y, ones),
+                         data = at_points(2, (double[]){3.2, 4.1}, (double[]){0.3, 0.6}, ones);
     g_autoptr(hb_gaussian) prior = hb_gaussian_from_kernel(copy_of(&s));
     g_autoptr(hb_noise) noise = hb_noise_independent(2, (double[]){1, 2});
     hb_design_problem problem = {hb_source_of_kernel, prior, 2.5, &nodes, NULL, &data, 1,
@@ -149,8 +150,8 @@ static hb_status on_two_points(const specimen *s, const double *noise, hb_condit
 {
     g_autoptr(hb_gaussian) prior = hb_gaussian_from_kernel(copy_of(s));
     g_autoptr(hb_operator) identity = hb_operator_identity(2);
-    const hb_view points = {identity,
-                            .sites = {2, 1, &(hb_column){"x", .values = (double[]){1, 2}}}};
+    const hb_predictor points = {identity,
+                                 .sites = {2, 1, &(hb_column){"x", .values = (double[]){1, 2}}}};
     return hb_conditional_new(
         &(hb_design_problem){hb_source_of_kernel, prior, 1, &points, .noise = noise}, law, err);
 }
@@ -198,8 +199,8 @@ START_TEST(a_direction_that_no_candidate_sees_stays_open)
     hb_operator_apply(K, false, 1, prior->flat, seen);
     g_autoptr(hb_operator) identity = hb_operator_identity(23);
     assert_ok(hb_conditional_new(
-        &(hb_design_problem){hb_source_of_root, prior, 1, &(hb_view){K, .flat = seen},
-                             &(hb_view){identity, .flat = prior->flat}, .flat_count = 1},
+        &(hb_design_problem){hb_source_of_root, prior, 1, &(hb_predictor){K, .flat = seen},
+                             &(hb_predictor){identity, .flat = prior->flat}, .flat_count = 1},
         &law, &err));
     GArray *design = NULL;
     ck_assert_int_eq(hb_optimal_design(law, HB_D_OPTIMAL, 3, true, NULL, HB_NOWHERE, &design, &err),

@@ -82,15 +82,15 @@ static hb_problem *problem_of(const example *e, double a)
         twice[i] = (hb_entry){i, i % N, 1};
     const hb_psf psf = {{2, 2, 1}, (double[]){0.05, 0.4 * a, 0.1, 0.8}};
     const size_t flats = problem->prior->flat_count, p = problem->flat_count = flats + 1;
-    problem->data = (hb_view){
+    problem->data = (hb_predictor){
         times(hb_operator_of_matrix(hb_matrix_sparse(M, N, M, twice)),
               e->form == AS_MATRIX ? hb_operator_of_matrix(hb_psf_matrix(&psf, problem->grid, NULL))
                                    : hb_convolution(&psf, problem->grid)),
         g_new0(double, M), g_new0(double, (p * M)), .noise = NULL};
-    problem->views[problem->view_count++] = (hb_view){hb_operator_identity(N), g_new0(double, N),
-                                                      g_new0(double, (p * N)), .noise = NULL};
+    problem->predictors[problem->predictor_count++] = (hb_predictor){
+        hb_operator_identity(N), g_new0(double, N), g_new0(double, (p * N)), .noise = NULL};
     if (flats) {
-        memcpy(problem->views[0].flat, problem->prior->flat, N * sizeof(double));
+        memcpy(problem->predictors[0].flat, problem->prior->flat, N * sizeof(double));
         hb_operator_apply(problem->data.map, false, 1, problem->prior->flat, problem->data.flat);
     }
     for (int i = 0; i < M; i++)
@@ -276,14 +276,14 @@ START_TEST(threads_and_stops_change_no_bit)
 }
 END_TEST
 
-/* The two views differ by noise of variance 3 / sigma. */
+/* The two predictors differ by noise of variance 3 / sigma. */
 START_TEST(a_new_measurement_has_its_noise)
 {
     g_autoptr(hb_problem) problem = problem_of(&examples[2], 1);
     problem->sigma.law = (hb_hyperprior){HB_KNOWN, 4, 0};
-    problem->views[problem->view_count++] =
-        (hb_view){hb_operator_identity(N), g_new0(double, N), g_new0(double, N),
-                  .noise = g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
+    problem->predictors[problem->predictor_count++] =
+        (hb_predictor){hb_operator_identity(N), g_new0(double, N), g_new0(double, N),
+                       .noise = g_memdup2((double[]){3, 3, 3, 3}, N * sizeof(double))};
     hb_error err = {0};
     g_auto(findings) found = {0};
     assert_ok(sample(&examples[2], problem, false, 1,

@@ -54,7 +54,7 @@ static hb_problem *plain_problem(hb_grid *grid, double shift, double power, hb_m
     problem->prior = hb_gaussian_from_modes(grid, variances);
     problem->data.map = matrix ? hb_operator_of_matrix(matrix) : hb_operator_identity(grid->size);
     problem->noise = hb_noise_independent(problem->data.map->rows, NULL);
-    problem->views[problem->view_count++].map = hb_operator_identity(grid->size);
+    problem->predictors[problem->predictor_count++].map = hb_operator_identity(grid->size);
     return problem;
 }
 
@@ -93,10 +93,11 @@ static hb_problem *random_problem(int c, bool tiny, GRand *random)
         hb_noise_release(problem->noise);
         problem->noise = hb_noise_independent(problem->data.map->rows, sd);
     }
-    problem->views[problem->view_count++].map =
+    problem->predictors[problem->predictor_count++].map =
         times(hb_operator_of_matrix(scattered(grid, random, 20)),
               filter(grid, on_spectrum(grid, 1, (double[]){0, 1, -0.5, 0}[c % 4])));
-    problem->views[problem->view_count++].map = hb_operator_of_matrix(full(random, 2, size));
+    problem->predictors[problem->predictor_count++].map =
+        hb_operator_of_matrix(full(random, 2, size));
     return problem;
 }
 
@@ -175,8 +176,10 @@ static pair *pair_new(int c, bool tiny)
     hb_operator_apply(problem->data.map, false, N, identity, H);
     hb_operator_apply(problem->noise->whiten, false, N, H, p->G);
     for (size_t j = 0, filled = 0; j < (size_t)N; j++)
-        for (size_t v = 0; v < problem->view_count; filled += problem->views[v++].map->rows)
-            hb_operator_apply(problem->views[v].map, false, 1, identity + j * N, p->T + filled);
+        for (size_t v = 0; v < problem->predictor_count;
+             filled += problem->predictors[v++].map->rows)
+            hb_operator_apply(problem->predictors[v].map, false, 1, identity + j * N,
+                              p->T + filled);
     set_dense_prior(p, identity);
     return p;
 }

@@ -149,7 +149,7 @@ START_TEST(a_gap_is_filled_as_by_all_the_data)
     o->targets.error = 0;
     g_auto(answer) alone = answer_of(s.problem, &hb_solver_vecchia, lambda, 1);
 
-    const hb_column *nodes = s.problem->views[0].sites.columns;
+    const hb_column *nodes = s.problem->predictors[0].sites.columns;
     double count = 0, excess[2] = {0}, shift[2] = {0};
     for (size_t i = 0; i < (size_t)SIDE * SIDE; i++) {
         ck_assert_double_ge(got.variances[i], want.variances[i] * (1 - 1e-8));
@@ -183,7 +183,7 @@ START_TEST(the_error_is_as_reported)
         hb_ordering_new(s.problem, s.problem, lambda, 0, 1);
     g_auto(answer) got = answer_of(s.problem, &hb_solver_vecchia, lambda, 1);
     g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, lambda, 1);
-    const size_t nodes = s.problem->views[0].map->rows;
+    const size_t nodes = s.problem->predictors[0].map->rows;
     double excess = 0;
     for (size_t i = 0; i < nodes; i++)
         excess += log(got.variances[i] / want.variances[i]) / nodes;
@@ -337,7 +337,7 @@ static answer drawn_by(const hb_problem *problem, const hb_solver_type *type, hb
     hb_error err;
     g_autoptr(hb_solver) solver = NULL;
     assert_ok(hb_solver_new(problem, type, use, 1, &solver, &err));
-    const size_t n = problem->views[0].map->rows;
+    const size_t n = problem->predictors[0].map->rows;
     answer a = {2 * n - 1, .means = g_new0(double, 2 * n), g_new0(double, 2 * n)};
     g_autofree double *u = g_new(double, n);
     hb_rng rng = hb_rng_stream(1, HB_STREAM_FIELD, 2 * use + !problem->path);
@@ -359,7 +359,7 @@ START_TEST(draws_have_the_posterior_law)
     g_auto(survey) s = survey_of(40, models[_i].data, models[_i].rest);
     g_auto(answer) want = answer_of(s.problem, &hb_solver_dense_kernel, 0.05, 1);
     g_auto(answer) exact = drawn_by(s.problem, &hb_solver_dense_kernel, HB_EVERYTHING);
-    for (size_t i = 0; i < s.problem->views[0].map->rows; i++) {
+    for (size_t i = 0; i < s.problem->predictors[0].map->rows; i++) {
         const double variance = want.variances[i] / 4;
         ck_assert_double_eq_tol(exact.means[i], want.means[i], 0.15 * sqrt(variance));
         ck_assert_double_eq_tol(log(exact.variances[i] / variance), 0, 0.2);

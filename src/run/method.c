@@ -1,4 +1,4 @@
-#include "run/plan.h"
+#include "run/method.h"
 
 #include <math.h>
 
@@ -531,7 +531,7 @@ static void count_field_draws(hb_job *job)
     job->field_draws = MAX(asked, MIN(needed, job->sampling.chains * job->sampling.draws));
 }
 
-hb_status hb_job_plan(hb_job *job, hb_error *err)
+hb_status hb_job_choose_method(hb_job *job, hb_error *err)
 {
     hb_config *config = job->setup.config;
     const bool counted = hb_config_has(config, "sampler.draws");

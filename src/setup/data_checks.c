@@ -2,8 +2,8 @@
 #include <math.h>
 
 #include "setup/choices.h"
+#include "setup/data_checks.h"
 #include "setup/missing.h"
-#include "setup/suspects.h"
 
 /* The rows of a picture's data are the nodes of a grid that has a margin around it. */
 hb_place hb_datum_place(const hb_setup *setup, size_t i)
@@ -97,7 +97,7 @@ static void warn_of_crowding(const hb_setup *setup)
             span, step);
 }
 
-void hb_setup_suspects(const hb_setup *setup)
+void hb_setup_data_checks(const hb_setup *setup)
 {
     if (!setup->table)
         return;

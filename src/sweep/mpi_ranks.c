@@ -1,4 +1,4 @@
-#include "sweep/ranks.h"
+#include "sweep/mpi_ranks.h"
 
 #include <fcntl.h>
 #include <sched.h>

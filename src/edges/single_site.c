@@ -1,4 +1,4 @@
-#include "edges/sweep.h"
+#include "edges/single_site.h"
 
 #include <cblas.h>
 
