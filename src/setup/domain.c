@@ -150,9 +150,9 @@ static double count_nodes(const hb_setup *setup, size_t dimension)
 {
     static const double most[] = {1 << 20, 1 << 18, 1 << 15};
     const double needed = hb_prior_is_kernel(setup->config) ? 0 : 4.0 * setup->model->data.count;
-    return setup->wants_few_nodes
-               ? few_nodes
-               : CLAMP(needed, dimension > 1 ? default_nodes : default_line, most[dimension - 1]);
+    return setup->wants_few_nodes ? few_nodes
+                                  : CLAMP(needed, dimension > 1 ? default_nodes : default_line,
+                                          most[CLAMP(dimension, 1, 3) - 1]);
 }
 
 /* Cells as near square as leaves every axis 12 points. */
