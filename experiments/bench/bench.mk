@@ -1,4 +1,4 @@
-# make bench [ONLY="gibbs exact"] [PYTHON=...] [CMDSTAN=...] [SURVEYS=...] [WRITE=docs/speed.md]
+# make bench [ONLY="gibbs exact"] [PYTHON=...] [CMDSTAN=...] [SURVEYS=...]
 
 PYTHON ?= python3
 
@@ -8,4 +8,4 @@ bench:
 	@tools/install-packages run bench
 	@$(AGAIN) -s all >&2
 	@$(PYTHON) -B experiments/bench/bench.py --build "$(BUILD)" --cmdstan "$(CMDSTAN)" \
-	    $(if $(WRITE),--write "$(WRITE)") $(ONLY)
+	    $(ONLY)

@@ -42,34 +42,19 @@ def section(name: str, bench: Bench) -> Iterator[str]:
     yield f"\n`make bench ONLY={name}` on {processor()}; load average {load:.1f} at the start.\n"
 
 
-def update(page: Path, name: str, text: str) -> None:
-    """Replaces the topic's section of the page, or appends it."""
-    opening, closing = f"<!-- bench {name} -->\n", f"<!-- end {name} -->\n"
-    before, found, rest = page.read_text().partition(opening)
-    after = rest.partition(closing)[2]
-    page.write_text(before + ("" if found else "\n") + opening + text + closing + after)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("topics", nargs="*", help=f"any of {', '.join(TOPICS)} (all)")
     parser.add_argument("--build", type=Path, default=Path("build"))
     parser.add_argument("--cmdstan", default="", help="CmdStan's folder")
-    parser.add_argument("--write", type=Path, help="a Markdown page to put the sections in")
     options = parser.parse_args()
     names = " ".join(options.topics).replace(",", " ").split() or TOPICS
     for name in set(names) - set(TOPICS):
         sys.exit(f"There is no topic {name!r}. Try one of: {', '.join(TOPICS)}")
-    if options.write and not options.write.is_file():
-        sys.exit(f"There is no page {options.write} to write into.")
     for name in names:
-        text = ""
         with tempfile.TemporaryDirectory(prefix="bench-", dir=options.build) as scratch:
             for line in section(name, Bench(options.build, Path(scratch), options.cmdstan)):
                 print(line, flush=True)
-                text += line + "\n"
-        if options.write:
-            update(options.write, name, text)
 
 
 if __name__ == "__main__":

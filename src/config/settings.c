@@ -85,7 +85,7 @@ const hb_setting hb_settings[] = {
     {"prior.precision_matrix", HB_SETTING_PATH, .alternatives = "C0",
      .prior = &hb_prior_precision_matrix,
      .meaning = "The inverse of C₀ as a matrix, which may be singular."},
-    {"prior.kernel", HB_SETTING_KERNEL, .alternatives = "C0", .otherwise = "Matérn 3/2",
+    {"prior.kernel", HB_SETTING_KERNEL, .alternatives = "C0", .otherwise = "chosen by evidence",
      .prior = &hb_prior_kernel,
      .meaning = "C₀ as a covariance function: see [Kernels](kernels.md)."},
     {"prior.differences", ONE_OF("laplace", "cauchy", "horseshoe"), .alternatives = "C0",

@@ -4,18 +4,6 @@
 #include "io/json.h"
 #include "io/text.h"
 
-hb_status hb_gdal_crs(hb_place place, const char *text, hb_gdal_srs **srs, hb_error *err)
-{
-    enum { LONGITUDE_FIRST = 0 };
-    *srs = hb_gdal.OSRNewSpatialReference(NULL);
-    hb_gdal.OSRSetAxisMappingStrategy(*srs, LONGITUDE_FIRST);
-    if (hb_gdal.OSRSetFromUserInput(*srs, text) == 0)
-        return HB_OK;
-    g_autofree char *shown = hb_text_excerpt(text);
-    hb_reject(err, place, "\"%s\" is no reference system that GDAL knows", shown);
-    return hb_hint(err, "give its code, such as \"EPSG:32632\", or its WKT");
-}
-
 static char *wkt_of(hb_gdal_srs *srs)
 {
     char *its = NULL;

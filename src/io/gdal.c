@@ -188,3 +188,15 @@ hb_status hb_gdal_read(const hb_source *source, hb_gdal_reader *read, hb_dataset
 {
     return begin(&(session){source->place, source, read, .context = dataset}, err);
 }
+
+hb_status hb_gdal_crs(hb_place place, const char *text, hb_gdal_srs **srs, hb_error *err)
+{
+    enum { LONGITUDE_FIRST = 0 };
+    *srs = hb_gdal.OSRNewSpatialReference(NULL);
+    hb_gdal.OSRSetAxisMappingStrategy(*srs, LONGITUDE_FIRST);
+    if (hb_gdal.OSRSetFromUserInput(*srs, text) == 0)
+        return HB_OK;
+    g_autofree char *shown = hb_text_excerpt(text);
+    hb_reject(err, place, "\"%s\" is no reference system that GDAL knows", shown);
+    return hb_hint(err, "give its code, such as \"EPSG:32632\", or its WKT");
+}

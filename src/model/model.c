@@ -7,7 +7,6 @@
 #include "model/fixed_effects.h"
 #include "model/groups.h"
 #include "model/predictor.h"
-#include "model/stand_in.h"
 
 static void clear_factor(void *factor)
 {
@@ -346,8 +345,6 @@ hb_status hb_model_kernel_at_ratios(const hb_model *model, const double *learned
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err)
 {
     g_autoptr(hb_problem) typical = NULL;
-    if (!hb_model_is_gaussian(model) && !model->stand_in.values)
-        HB_TRY(hb_stand_in_start(model, err));
     HB_TRY(pose(model, &(hb_context){model->domain, .ledger = ledger}, true, &typical, err));
     model->typical = g_steal_pointer(&typical);
     return HB_OK;
@@ -382,4 +379,29 @@ hb_status hb_model_renew_views(hb_model *model, hb_error *err)
     }
     typical->predictor_count = fresh->predictor_count;
     return HB_OK;
+}
+
+bool hb_model_is_gaussian(const hb_model *model)
+{
+    return hb_likelihood_is_gaussian(&model->likelihood, &model->data) &&
+           !hb_model_is_nonlinear(model);
+}
+
+void hb_working_point_clear(hb_working_point *point)
+{
+    g_free(point->f);
+    g_free(point->f_sds);
+    g_free(point->effects);
+    g_free(point->eta_sds);
+    *point = (hb_working_point){0};
+}
+
+void hb_stand_in_clear(hb_stand_in *s)
+{
+    hb_working_point_clear(&s->point);
+    hb_operator_release(s->J);
+    double *arrays[] = {s->values, s->sds, s->weights, s->shares, s->intercept};
+    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++)
+        g_free(arrays[k]);
+    *s = (hb_stand_in){s->version};
 }

@@ -59,6 +59,8 @@ typedef struct {
     double spread, levels[2], units[2];
 } hb_stand_in;
 
+void hb_stand_in_clear(hb_stand_in *stand_in);
+
 /* offsets + weights u, for u at the places or, if there are none, at the nodes. */
 typedef struct {
     hb_operator *weights; /* NULL if none is wanted. */
@@ -118,7 +120,8 @@ hb_status hb_model_at_ratios(const hb_model *model, const double *learned, bool 
 bool hb_model_only_law_varies(const hb_model *model);
 hb_status hb_model_kernel_at_ratios(const hb_model *model, const double *learned, hb_gaussian **law,
                                     hb_error *err);
-/* Sets `typical`, for a model that has its law and its fixed effects. */
+bool hb_model_is_gaussian(const hb_model *model); /* And linear: it needs no stand-in. */
+/* Sets `typical`, for a model that has its law, its fixed effects and any stand-in. */
 hb_status hb_model_complete(hb_model *model, hb_ledger *ledger, hb_error *err);
 
 /* Brings its data and noise up to date with the stand-in, if there is one yet. */

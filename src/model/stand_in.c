@@ -14,31 +14,6 @@ static const double nodes[] = {-2.856970013872806, -1.355626179974266, 0, 1.3556
                     masses[] = {0.01125741132772069, 0.2220759220056126, 0.5333333333333333,
                                 0.2220759220056126, 0.01125741132772069};
 
-bool hb_model_is_gaussian(const hb_model *model)
-{
-    return hb_likelihood_is_gaussian(&model->likelihood, &model->data) &&
-           !hb_model_is_nonlinear(model);
-}
-
-void hb_working_point_clear(hb_working_point *point)
-{
-    g_free(point->f);
-    g_free(point->f_sds);
-    g_free(point->effects);
-    g_free(point->eta_sds);
-    *point = (hb_working_point){0};
-}
-
-void hb_stand_in_clear(hb_stand_in *s)
-{
-    hb_working_point_clear(&s->point);
-    hb_operator_release(s->J);
-    double *arrays[] = {s->values, s->sds, s->weights, s->shares, s->intercept};
-    for (size_t k = 0; k < G_N_ELEMENTS(arrays); k++)
-        g_free(arrays[k]);
-    *s = (hb_stand_in){s->version};
-}
-
 static void replace(double **array, const double *values, size_t count)
 {
     if (values)

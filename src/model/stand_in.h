@@ -8,16 +8,12 @@
 
 #include "model/model.h"
 
-/* Whether the model needs none. */
-bool hb_model_is_gaussian(const hb_model *model);
-
 /* Sets it from the data alone, which may still be to come. */
 hb_status hb_stand_in_start(hb_model *model, hb_error *err);
 /* Moves it towards a point, as far as its own law is a guide, and sets *distance to the squared
  * length of the whole way there, in the data's sds. No other thread may be using the model. */
 hb_status hb_stand_in_advance(hb_model *model, const double *theta, const hb_working_point *to,
                               double *distance, hb_error *err);
-void hb_stand_in_clear(hb_stand_in *stand_in);
 
 /* A new array: each datum's precision, over what the problem gives it; or NULL if all are 1.
  * `weights` are Student's, or NULL. */

@@ -157,7 +157,7 @@ static const char *verdict_on(const hb_result *result, bool drawn_well, GString 
                                (const char *)failed->pdata[i]);
     g_string_append_c(reason, '.');
     *sound = failed->len == 0 && drawn_well && result->warnings->len == 0;
-    return failed->len                           ? "Doubt this answer."
+    return failed->len                           ? "Do not rely on this answer."
            : hb_fact_flag(result, "approximate") ? "This answer is approximate."
            : !*sound                             ? "Treat this answer with care."
            : json_object_size(checks)            ? "The model fits the data."

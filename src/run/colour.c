@@ -170,7 +170,7 @@ hb_status hb_add_other_channels(hb_job *job, hb_config *config, const hb_colours
         hb_checkpoint_turn_to(hb_progress_checkpoint(progress), hb_channel_names[c]);
         g_autoptr(hb_job) other = NULL;
         status = hb_job_prepare(config, job->threads, &other, err);
-        if (status == HB_OK && (status = hb_job_run(other, progress, err)) == HB_OK)
+        if (status == HB_OK && (status = hb_job_infer(other, progress, err)) == HB_OK)
             all.parts[c] = g_steal_pointer(&other->result);
     }
     hb_config_resolve(config, "data.channel", "[]");

@@ -8,26 +8,6 @@
 /* Under normal noise a gross error spoils the others' predictions, and so stands out less. */
 static const double hidden = 0.75;
 
-/* A pipe cannot be read again. */
-static bool can_be_reread(const hb_config *config)
-{
-    g_autoptr(GPtrArray) paths = hb_config_files(config);
-    for (guint k = 0; k < paths->len; k++)
-        if (g_file_test(paths->pdata[k], G_FILE_TEST_EXISTS) &&
-            !g_file_test(paths->pdata[k], G_FILE_TEST_IS_REGULAR))
-            return false;
-    return true;
-}
-
-void hb_note_open_noise(hb_job *job)
-{
-    const hb_config *config = job->setup.config;
-    if (hb_config_has(config, "data.file") &&
-        !hb_first_given(config, (const char *[]){"noise", "sampler.method", NULL}) &&
-        can_be_reread(config))
-        job->open_config = hb_config_copy(config);
-}
-
 /* A picture's edges would pass for gross errors. */
 bool hb_suspects_gross_errors(const hb_job *job)
 {
@@ -97,7 +77,7 @@ static hb_status try_student(hb_job *job, hb_error *err)
     hb_note(robust->result->notes,
             "the data have gross errors, so the noise is taken to be Student's; "
             "noise.distribution = \"normal\" would give them their full weight");
-    HB_TRY(hb_job_run(robust, job->sampling.progress, err));
+    HB_TRY(hb_job_infer(robust, job->sampling.progress, err));
     const hb_result normal = *job->result;
     *job->result = *robust->result;
     *robust->result = normal;

@@ -3,8 +3,6 @@
 
 #include "run/job.h"
 
-/* Before the job resolves anything in its config: keeps a copy, if the noise is open. */
-void hb_note_open_noise(hb_job *job);
 /* After a run under normal noise, whether its misses may hide gross errors that matter. */
 bool hb_suspects_gross_errors(const hb_job *job);
 /* Runs the job again under Student's noise, for that result, if a robust fit bears them out. */

@@ -4,8 +4,6 @@
 
 #include "base/machine.h"
 #include "edges/local.h"
-#include "run/colour.h"
-#include "run/default_noise.h"
 #include "run/default_prior.h"
 #include "run/findings.h"
 #include "run/method.h"
@@ -90,6 +88,27 @@ static hb_status build_solver(const hb_models *models, const double *values, hb_
     return status == HB_OK ? hb_solver_under(job->lender, law, threads, solver, err) : status;
 }
 
+/* A pipe cannot be read again. */
+static bool can_be_reread(const hb_config *config)
+{
+    g_autoptr(GPtrArray) paths = hb_config_files(config);
+    for (guint k = 0; k < paths->len; k++)
+        if (g_file_test(paths->pdata[k], G_FILE_TEST_EXISTS) &&
+            !g_file_test(paths->pdata[k], G_FILE_TEST_IS_REGULAR))
+            return false;
+    return true;
+}
+
+/* Before anything is resolved in the config: keeps a copy, if the noise is open. */
+static void note_open_noise(hb_job *job)
+{
+    const hb_config *config = job->setup.config;
+    if (hb_config_has(config, "data.file") &&
+        !hb_first_given(config, (const char *[]){"noise", "sampler.method", NULL}) &&
+        can_be_reread(config))
+        job->open_config = hb_config_copy(config);
+}
+
 static hb_status plan(hb_job *job, hb_error *err)
 {
     const bool named = hb_config_has(job->setup.config, "sampler.method");
@@ -117,7 +136,7 @@ static hb_status prepare(hb_config *config, int threads, bool rehearsal, hb_job 
     job->result = hb_result_new(HB_OF_RUN);
     job->ledger.rehearsal = rehearsal;
     job->setup = hb_setup_new(config, job->result, &job->ledger, threads);
-    hb_note_open_noise(job);
+    note_open_noise(job);
     g_auto(hb_sites) designed = {0};
     HB_TRY(hb_setup_begin(&job->setup, err));
     HB_TRY(hb_survey_sites(&job->setup, &designed, err));
@@ -242,28 +261,6 @@ static hb_status infer(hb_job *job, hb_error *err)
     return HB_OK;
 }
 
-hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err)
-{
-    const hb_code *code = &job->setup.model->map.code;
-    if (code->forward && !code->thread_safe)
-        job->threads = 1;
-    job->sampling.progress = progress;
-    const hb_status status = infer(job, err);
-    if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
-        hb_crop_to_picture(job);
-    if (job->borrows)
-        return status;
-    hb_config *config = job->setup.config;
-    const hb_colours colours = job->setup.colours;
-    const bool suspects = status == HB_OK && hb_suspects_gross_errors(job);
-    hb_setup_clear(&job->setup);
-    if (suspects)
-        return hb_resist_gross_errors(job, err);
-    return status == HB_OK && colours.count
-               ? hb_add_other_channels(job, config, &colours, progress, err)
-               : status;
-}
-
 void hb_job_free(hb_job *job)
 {
     if (!job)
@@ -280,4 +277,16 @@ void hb_job_free(hb_job *job)
         hb_setup_clear(&job->setup);
     hb_result_free(job->result);
     g_free(job);
+}
+
+hb_status hb_job_infer(hb_job *job, const hb_progress *progress, hb_error *err)
+{
+    const hb_code *code = &job->setup.model->map.code;
+    if (code->forward && !code->thread_safe)
+        job->threads = 1;
+    job->sampling.progress = progress;
+    const hb_status status = infer(job, err);
+    if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
+        hb_crop_to_picture(job);
+    return status;
 }

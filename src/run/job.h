@@ -52,5 +52,7 @@ hb_status hb_job_rehearse(hb_config *config, int threads, hb_job **rehearsed, hb
 hb_status hb_job_on(const hb_setup *setup, hb_job **prepared, hb_error *err);
 /* Fills job->result and frees the problem; call it once. `progress` may be NULL. */
 hb_status hb_job_run(hb_job *job, const hb_progress *progress, hb_error *err);
+/* The first step of that: the model as it was prepared, and no other. */
+hb_status hb_job_infer(hb_job *job, const hb_progress *progress, hb_error *err);
 void hb_job_free(hb_job *job); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_job, hb_job_free)

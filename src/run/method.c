@@ -517,8 +517,11 @@ static void plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
         (size_t)(stride * ceil(fmax(1.2 * sampling->ess, job->field_draws) / sampling->chains + 4));
     const double budget =
         BUDGET * (job->sampler->latent ? pow(fmax(sampling->ess / HB_LEAST_ESS, 1), 2) : 30);
+    /* Non-linear chains that get so far are those whose paths are longer than usual. */
+    const double longest =
+        each * (job->sampler->latent && hb_model_is_nonlinear(job->setup.model) ? 2.5 : 1);
     const double most =
-        simulated ? SIMULATED_DRAWS * budget / BUDGET : budget / each / sampling->chains;
+        simulated ? SIMULATED_DRAWS * budget / BUDGET : budget / longest / sampling->chains;
     sampling->draws =
         MAX(4 * sampling->least_draws, (size_t)CLAMP(most, USUAL_DRAWS / 2.0, MOST_DRAWS));
 }

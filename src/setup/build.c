@@ -103,6 +103,8 @@ hb_status hb_setup_complete(hb_setup *setup, hb_error *err)
 {
     hb_setup_data_checks(setup);
     HB_TRY(choose_outputs(setup, err));
+    if (!hb_model_is_gaussian(setup->model) && !setup->model->stand_in.values)
+        HB_TRY(hb_stand_in_start(setup->model, err));
     HB_TRY(hb_model_complete(setup->model, setup->ledger, err));
     if (!hb_config_has(setup->config, "data.file"))
         HB_TRY(hb_setup_simulation(setup, err));

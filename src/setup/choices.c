@@ -165,3 +165,11 @@ void hb_default_edges(hb_config *config, bool imaging)
     if (!hb_config_has(config, "domain.boundary"))
         hb_config_resolve_text(config, "domain.boundary", zero ? "dirichlet" : "neumann");
 }
+
+hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
+                           hb_given *given, hb_error *err)
+{
+    given->quote = hb_config_quote(config, key);
+    return hb_config_formula(config, key, hb_config_get(config, key), variables, &given->formula,
+                             err);
+}

@@ -34,3 +34,7 @@ const char *hb_rays_key(const hb_config *config);
 /* Resolves domain.boundary. It must come before a default prior in A is resolved, as zero edges go
  * only with the user's own, and then not when `imaging`. */
 void hb_default_edges(hb_config *config, bool imaging);
+
+/* The setting, as a formula in these variables. The caller clears *given. */
+hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
+                           hb_given *given, hb_error *err);

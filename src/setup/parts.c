@@ -9,14 +9,6 @@
 #include "setup/pictures.h"
 #include "setup/simulators.h"
 
-hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
-                           hb_given *given, hb_error *err)
-{
-    given->quote = hb_config_quote(config, key);
-    return hb_config_formula(config, key, hb_config_get(config, key), variables, &given->formula,
-                             err);
-}
-
 hb_status hb_given_symmetric(hb_config *config, const char *key, hb_given *given, hb_error *err)
 {
     *given = (hb_given){hb_config_quote(config, key), .file = hb_file_of(config, key)};

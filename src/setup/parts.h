@@ -10,7 +10,4 @@ hb_status hb_setup_map(hb_setup *setup, hb_error *err);
 hb_status hb_setup_prior(hb_setup *setup, hb_error *err);
 hb_status hb_setup_law(hb_setup *setup, hb_error *err); /* Only that step of the prior's. */
 
-/* The setting, as a formula in these variables. The caller clears *given. */
-hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
-                           hb_given *given, hb_error *err);
 hb_status hb_given_symmetric(hb_config *config, const char *key, hb_given *given, hb_error *err);

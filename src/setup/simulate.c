@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "model/forward.h"
 #include "model/predictor.h"
+#include "setup/choices.h"
 #include "setup/files.h"
 #include "setup/parts.h"
 #include "setup/simulate.h"

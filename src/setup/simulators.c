@@ -5,7 +5,6 @@
 #include "base/machine.h"
 #include "model/forward.h"
 #include "setup/choices.h"
-#include "setup/parts.h"
 
 /* Loose enough for a model in single precision. */
 static const double adjoint_tolerance = 2e-3;

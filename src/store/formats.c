@@ -4,7 +4,6 @@
 
 #include "io/image.h"
 #include "result/parameter.h"
-#include "store/netcdf.h"
 #include "summary/field.h"
 
 const hb_table_format *hb_table_format_of(const hb_result *result, const char *name)
@@ -126,7 +125,7 @@ static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *
         HB_TRY(
             hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
     }
-    return hb_save_netcdf(result, folder, err);
+    return HB_OK;
 }
 
 /* On S^d, x1 ... x(d+1) follow a point's coordinates. */
@@ -224,3 +223,19 @@ const hb_format hb_formats[HB_RESULT_KINDS] = {
                       kernel_misfit,
                       complete_kernel},
 };
+
+char **hb_result_headings(const hb_result *result, const char *table)
+{
+    const hb_frame *frame = hb_result_table(result, table);
+    g_auto(GStrv) reserved = g_strsplit(hb_formats[result->kind].reserved, " ", -1);
+    char **names = g_new0(char *, frame->count + 1);
+    const int end = hb_coordinates_end(result, table);
+    for (int j = (int)frame->count - 1; j >= 0; j--) {
+        const char *name = frame->columns[j].name;
+        const bool clashes = j < end && j >= (int)hb_table_format_of(result, table)->lead &&
+                             (g_strv_contains((const char *const *)reserved, name) ||
+                              g_strv_contains((const char *const *)names + end, name));
+        names[j] = g_strconcat(name, clashes ? "_" : "", NULL);
+    }
+    return names;
+}

@@ -4,26 +4,11 @@
 #include "base/version.h"
 #include "io/csv_writer.h"
 #include "store/formats.h"
+#include "store/netcdf.h"
 
 const char *hb_result_marker(hb_result_kind kind)
 {
     return hb_formats[kind].marker;
-}
-
-char **hb_result_headings(const hb_result *result, const char *table)
-{
-    const hb_frame *frame = hb_result_table(result, table);
-    g_auto(GStrv) reserved = g_strsplit(hb_formats[result->kind].reserved, " ", -1);
-    char **names = g_new0(char *, frame->count + 1);
-    const int end = hb_coordinates_end(result, table);
-    for (int j = (int)frame->count - 1; j >= 0; j--) {
-        const char *name = frame->columns[j].name;
-        const bool clashes = j < end && j >= (int)hb_table_format_of(result, table)->lead &&
-                             (g_strv_contains((const char *const *)reserved, name) ||
-                              g_strv_contains((const char *const *)names + end, name));
-        names[j] = g_strconcat(name, clashes ? "_" : "", NULL);
-    }
-    return names;
 }
 
 static json_t *shape_of(const hb_frame *frame)
@@ -79,6 +64,8 @@ hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_e
     }
     if (format->save_more)
         HB_TRY(format->save_more(result, folder, err));
+    if (result->kind == HB_OF_RUN)
+        HB_TRY(hb_save_netcdf(result, folder, err));
     hb_fact_set(result, "seconds.output",
                 hb_json_optional(hb_fact(result, "seconds.output") + hb_seconds() - start));
     g_autofree char *summary = hb_result_summary(result);

@@ -159,7 +159,7 @@ static void add_verdict(GString *page, const hb_sweep_results *results)
     if (warned)
         g_string_append_printf(reason, "%zu of %zu gave warnings:", warned, count);
     hb_page_verdict(page, results->overall, sound,
-                    sound ? "No case raises a doubt." : "Treat some cases with care.", reason->str);
+                    sound ? "No case has a warning." : "Treat some cases with care.", reason->str);
 }
 
 hb_status hb_sweep_write_page(const hb_sweep_results *results, const char *format, int threads,

@@ -194,7 +194,7 @@ END_TEST
 START_TEST(the_verdict_leads_the_terminal_and_the_page)
 {
     write_survey(&(survey){.noise = 0.1, .outlier = _i}, GRID(8) KERNEL NORMAL);
-    const char *verdict = _i ? "Doubt this answer." : "The model fits the data.";
+    const char *verdict = _i ? "Do not rely on this answer." : "The model fits the data.";
     ck_assert(g_str_has_prefix(run_hibis(0, "run case.cfg --out out --set output.plots=none").out,
                                verdict));
     run_hibis_after("PATH=/none", 0, "plot out");
