@@ -5,6 +5,7 @@
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "setup/domain.h"
 #include "setup/region.h"
 
 /* A sum under a kernel costs the square of its nodes, at each value of the parameters. */

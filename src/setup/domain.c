@@ -353,3 +353,14 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
         hb_frame_rename(&model->data.coordinates, &domain->nodes);
     return HB_OK;
 }
+
+GArray *hb_nodes_of_interest(const hb_setup *setup)
+{
+    GArray *nodes = setup->region ? g_array_copy(setup->region) : hb_nodes_within_margin(setup);
+    if (nodes)
+        return nodes;
+    nodes = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (size_t i = 0; i < setup->model->domain->nodes.rows; i++)
+        g_array_append_vals(nodes, &i, hb_is_in_frame(setup, i));
+    return nodes;
+}

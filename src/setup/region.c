@@ -4,7 +4,6 @@
 
 #include "setup/choices.h"
 #include "setup/columns.h"
-#include "setup/domain.h"
 #include "setup/files.h"
 
 static const char key[] = "domain.region";
@@ -138,7 +137,7 @@ static hb_status fill_plane(const hb_setup *setup, int *plane, hb_error *err)
     return hb_check_placed(setup, key, &mask, grid, err);
 }
 
-static bool is_in_frame(const hb_setup *setup, size_t node)
+bool hb_is_in_frame(const hb_setup *setup, size_t node)
 {
     const hb_grid *grid = setup->model->domain->grid;
     size_t at[HB_MAX_DIMENSION];
@@ -166,7 +165,7 @@ hb_status hb_setup_region(hb_setup *setup, hb_error *err)
     HB_TRY(fill_plane(setup, plane, err));
     setup->region = g_array_new(FALSE, FALSE, sizeof(size_t));
     for (size_t i = 0; i < grid->size; i++)
-        g_array_append_vals(setup->region, &i, plane[i % area] > 0 && is_in_frame(setup, i));
+        g_array_append_vals(setup->region, &i, plane[i % area] > 0 && hb_is_in_frame(setup, i));
     if (setup->region->len == 0) {
         hb_reject(err, hb_file_of(setup->config, key),
                   "this region holds no node of the domain, which runs from (%g, %g) to (%g, %g)",
@@ -178,15 +177,4 @@ hb_status hb_setup_region(hb_setup *setup, hb_error *err)
             grid->size,
             setup->region->len < FEW ? "; more domain.points would outline it better" : "");
     return HB_OK;
-}
-
-GArray *hb_nodes_of_interest(const hb_setup *setup)
-{
-    GArray *nodes = setup->region ? g_array_copy(setup->region) : hb_nodes_within_margin(setup);
-    if (nodes)
-        return nodes;
-    nodes = g_array_new(FALSE, FALSE, sizeof(size_t));
-    for (size_t i = 0; i < setup->model->domain->nodes.rows; i++)
-        g_array_append_vals(nodes, &i, is_in_frame(setup, i));
-    return nodes;
 }

@@ -7,5 +7,4 @@
 hb_status hb_read_outline(hb_setup *setup, hb_error *err);
 /* Afterwards: sets setup->region. */
 hb_status hb_setup_region(hb_setup *setup, hb_error *err);
-/* A new array of the nodes that are of interest: the region's, or else all but any margin's. */
-GArray *hb_nodes_of_interest(const hb_setup *setup);
+bool hb_is_in_frame(const hb_setup *setup, size_t node); /* And not in a picture's margin. */

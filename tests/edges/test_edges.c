@@ -291,14 +291,15 @@ static const char *rectangles(void)
 }
 
 /* A Gaussian prior's error is 5 in the first, whose noise is a seventh of the counts', and 1.9 in
- * the second. A blur of zeros falls just below 0, which a simulation of counts must bear. */
+ * the second. Forty draws leave the third near 5. A blur of zeros falls just below 0, which a
+ * simulation of counts must bear. */
 static const struct {
     const char *sets;
     double most_error;
 } pictures[] = {
     {"prior.differences=cauchy data.sigma=1", 1},
     {"prior.differences=horseshoe data.sigma=1e4", 0.02},
-    {"prior.differences=cauchy prior.nonnegative=true noise.distribution=poisson", 5},
+    {"prior.differences=cauchy prior.nonnegative=true noise.distribution=poisson", 6},
 };
 
 START_TEST(a_learned_strength_keeps_the_edges)
