@@ -56,13 +56,13 @@ static void read_band(void *band, int width, int height, bool placed, double *va
 
 static char *name_of(void *band, int number, int bands)
 {
+    static const char *const colours[] = {"red", "green", "blue"};
     const char *described = hb_gdal.GDALGetDescription(band);
     const int colour = hb_gdal.GDALGetRasterColorInterpretation(band);
-    return *described ? g_strdup(described)
-           : colour >= RED && colour <= BLUE
-               ? g_strdup((const char *[]){"red", "green", "blue"}[colour - RED])
-           : bands > 1 ? g_strdup_printf("band%d", number)
-                       : g_strdup("value");
+    return *described                        ? g_strdup(described)
+           : colour >= RED && colour <= BLUE ? g_strdup(colours[colour - RED])
+           : bands > 1                       ? g_strdup_printf("band%d", number)
+                                             : g_strdup("value");
 }
 
 static void add_luminance(hb_dataset *d)
