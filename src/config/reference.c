@@ -9,9 +9,7 @@ static const char introduction[] =
     "\n"
     "<!-- Generated from src/config/settings.c and reference.c. -->\n"
     "\n"
-    "A config file describes the model y = Ku + noise, where u has covariance C₀/δ and the noise\n"
-    "has covariance C₁/σ. `hibis check FILE` validates one. Each result holds a `config.cfg` with\n"
-    "every setting as it was resolved; running that repeats the result.\n"
+    "A config file describes [a problem](problems.md). `hibis check FILE` validates one.\n"
     "\n"
     "## Syntax\n"
     "\n"
@@ -27,8 +25,8 @@ static const char introduction[] =
     "  single words without quotes are accepted too.\n"
     "- Formulas and paths go in straight double quotes. Outside lists, strings side by side are\n"
     "  joined. The escapes are `\\\"`, `\\\\` and `\\xHH`.\n"
-    "- Numbers take a decimal point. `1000`, `1000.0` and `1e3` are the same number.\n"
-    "- Paths have `/` between folders and start from the config file's folder, or from `~/`.\n"
+    "- Numbers take a decimal point; `1000` and `1e3` are the same.\n"
+    "- Paths start from the config file's folder, or from `~/`.\n"
     "\n"
     "`--set key=value` changes one setting, and can be repeated:\n"
     "\n"
@@ -37,14 +35,14 @@ static const char introduction[] =
     "| `--set sampler.method=standard` | text needs no quotes |\n"
     "| `--set 'domain.points=[64, 64]'` | a list |\n"
     "| `--set data.file=new.csv` | a path, from the working directory; replaces `data.truth` |\n"
-    "| `--set prior.delta.rate=2` | changes one number of a hyperprior |\n"
-    "| `--set prior.kernel.nu=2.5` | changes one key of a kernel |\n"
+    "| `--set prior.delta.rate=2` | changes one key of a hyperprior or kernel |\n"
+
     "| `--set 'data.error=[]'` | an empty list removes the setting |\n"
     "\n"
     "## All settings\n"
     "\n"
-    "A file can hold only one of a set of alternatives. One from `--set` or a sweep replaces the\n"
-    "others.\n"
+    "A range such as 1 to 100 is of whole numbers. A value marked ×3 may also be a list of up to "
+    "three.\n"
     "\n"
     "| key | value | default | meaning |\n"
     "|---|---|---|---|\n";
@@ -100,31 +98,48 @@ static const char sweeps[] =
     ");\n"
     "```\n"
     "\n"
-    "This runs six cases, in folders from `points-32_exact` to `points-512_gibbs`. An axis varies\n"
-    "any one key, such as `prior.delta` or `prior.delta.rate`, or lists named cases that each lay\n"
-    "settings over the file. Two axes cannot vary the same setting.\n"
+    "This runs [six cases](sweeps.md). An axis varies any one key, such as `prior.delta.rate`, or\n"
+    "lists named cases that each lay settings over the file. Two axes cannot vary the same "
+    "setting.\n"
     "\n"
-    "`--set domain.points=64` pins that axis to one value. A `--set` of something that named "
+    "`--set domain.points=64` pins that axis. A `--set` of something that named "
     "cases\n"
     "set is refused. `--set 'sweep=[]'` runs the file without its sweep.\n";
 
 static void append_setting(GString *page, const hb_setting *s)
 {
-    g_autofree char *value = hb_setting_describe(s);
+    g_autoptr(GRegex) filler = g_regex_new("\\b(a whole number from|one of|a) ", 0, 0, NULL);
+    g_autofree char *phrase = hb_setting_describe(s),
+                    *value = g_regex_replace_literal(filler, phrase, -1, 0, "", 0, NULL);
     g_string_append_printf(page, "| `%s` | %s", s->key, value);
     if (s->most > 0)
-        g_string_append_printf(page, ", or a list of up to %zu", s->most);
+        g_string_append_printf(page, " ×%zu", s->most);
     if (s->fallback)
-        g_string_append_printf(page, " | `%s` | %s", s->fallback, s->meaning);
+        g_string_append_printf(page, " | `%s` | %s |\n", s->fallback, s->meaning);
     else
-        g_string_append_printf(page, " | %s | %s", s->otherwise ? s->otherwise : "", s->meaning);
-    const char *before = " Alternatives: ";
-    for (const hb_setting *other = hb_settings; other < hb_settings + hb_setting_count; other++)
-        if (hb_settings_exclude(s, other)) {
-            g_string_append_printf(page, "%s`%s`", before, hb_key_leaf(other->key));
-            before = ", ";
-        }
-    g_string_append(page, *before == ',' ? ". |\n" : " |\n");
+        g_string_append_printf(page, " | %s | %s |\n", s->otherwise ? s->otherwise : "",
+                               s->meaning);
+}
+
+/* Each set is listed once, at its first member. */
+static void append_alternatives(GString *page)
+{
+    g_string_append(page,
+                    "\nA file can hold only one setting from each line below. One from `--set` "
+                    "or a sweep replaces the others.\n\n");
+    const hb_setting *const end = hb_settings + hb_setting_count;
+    for (const hb_setting *s = hb_settings; s < end; s++) {
+        const hb_setting *other = hb_settings;
+        while (other < end && !hb_settings_exclude(s, other))
+            other++;
+        if (other < s || other == end)
+            continue;
+        g_string_append_printf(page, "- `%s`", s->key);
+        for (; other < end; other++)
+            if (hb_settings_exclude(s, other))
+                g_string_append_printf(page, ", `%s`", other->key);
+        g_string_append_c(page, '\n');
+    }
 }
 
 static void append_limits(GString *page)
@@ -152,6 +167,7 @@ char *hb_settings_reference(void)
     GString *page = g_string_new(introduction);
     for (size_t i = 0; i < hb_setting_count; i++)
         append_setting(page, &hb_settings[i]);
+    append_alternatives(page);
     g_string_append(page, hyperpriors);
     for (hb_family f = HB_KNOWN + 1; f < HB_FAMILY_COUNT; f++)
         g_string_append_printf(page, "| `\"%s\"` | `%s`, `%s` | %s |\n", hb_families[f].name,

@@ -18,10 +18,8 @@ const hb_setting hb_settings[] = {
 
     {"domain.shape", ONE_OF("grid", "sphere", "geographic"), .fallback = "\"grid\"",
      .domains = {&hb_domain_box, &hb_domain_sphere, &hb_domain_geographic},
-     .meaning =
-         "A box with a regular grid, or the sphere, in degrees of longitude and latitude; or a box "
-         "of those degrees and perhaps time, in which a kernel's distances are km. The default "
-         "prior takes that for columns named `lon` and `lat`."},
+     .meaning = "A box; the sphere; or a box of longitude, latitude and perhaps time, with "
+                "distances in km."},
     {"domain.degree", WHOLE(0, 200), .otherwise = "32",
      .meaning = "The sphere's highest harmonic degree, under a prior in `A`."},
     {"domain.dimension", WHOLE(1, 32), .otherwise = "2",
@@ -29,15 +27,14 @@ const hb_setting hb_settings[] = {
     {"domain.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "from the data",
      .needs = HB_LAPLACIAN, .meaning = "Nodes along each axis of the grid."},
     {"domain.boundary", ONE_OF("dirichlet", "neumann", "periodic"), .most = HB_MOST_AXES,
-     .otherwise = "zero under your own prior in `A`, but for pictures and rays; else level",
+     .otherwise = "see [The grid](problems.md#the-grid)",
      .meaning = "Whether u is zero, level or wrapped at the ends, for all axes or for each."},
     {"domain.lower", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "0, or from the sites",
      .needs = HB_BOX, .meaning = "Where all axes start, or each."},
     {"domain.upper", ANY_NUMBER, .most = HB_MOST_AXES, .otherwise = "1, or from the sites",
      .needs = HB_BOX, .meaning = "Where all axes end, or each."},
     {"domain.region", HB_SETTING_PATH,
-     .meaning = "A table of a ring's corners, a file of polygons, or a mask: maps, quantities and "
-                "designs keep to it."},
+     .meaning = "The [region](regions.md) for maps, quantities and designs."},
     {"domain.margin", WHOLE(0, HB_MOST_MARGIN), .most = 2, .otherwise = "at least the blur's reach",
      .meaning = "Pixels past each side of a blurred picture that are inferred but not reported."},
 
@@ -59,18 +56,15 @@ const hb_setting hb_settings[] = {
     {"forward.radon.detectors", WHOLE(1, 1e5), .otherwise = "one a cell",
      .meaning = "The beams at each angle."},
     {"forward.diffusion.source", HB_SETTING_FORMULA, .alternatives = "K", .map = &hb_map_diffusion,
-     .meaning = "The data observe p, where −div(u grad p) is this formula in `x`, `y`, `z`: see "
-                "[Non-linear maps](simulators.md)."},
+     .meaning = "The source of a [diffusion equation](simulators.md#diffusion), in `x`, `y`, `z`."},
     {"forward.diffusion.edge", HB_SETTING_FORMULA, .otherwise = "0", .map = &hb_map_diffusion,
-     .meaning = "p on the boundary. Given alone, it has no source."},
+     .meaning = "That equation's solution on the boundary."},
     {"forward.diffusion.insulated", ONE_OF("left", "right", "bottom", "top", "front", "back"),
-     .most = 2 * HB_MOST_AXES,
-     .meaning = "The sides that nothing flows through: the lower and upper ends of x, y and z."},
+     .most = 2 * HB_MOST_AXES, .meaning = "The sides that nothing flows through."},
     {"forward.diffusion.elements", WHOLE(1, 1000), .otherwise = "1",
      .meaning = "Finite elements along each side of a cell."},
     {"forward.library", HB_SETTING_PATH, .alternatives = "K", .map = &hb_map_code,
-     .meaning = "[Your own model](simulators.md), as a shared library. It is loaded only under "
-                "`--allow-code`."},
+     .meaning = "[Your own model](simulators.md), as a shared library; it needs `--allow-code`."},
     {"forward.outputs", WHOLE(1, HB_MOST_NODES), .otherwise = "one a row of the data",
      .meaning = "How many values that model gives."},
     {"forward.response", HB_SETTING_FORMULA, .otherwise = "`v`",
@@ -86,8 +80,7 @@ const hb_setting hb_settings[] = {
      .prior = &hb_prior_precision_matrix,
      .meaning = "The inverse of C₀ as a matrix, which may be singular."},
     {"prior.kernel", HB_SETTING_KERNEL, .alternatives = "C0", .otherwise = "chosen by evidence",
-     .prior = &hb_prior_kernel,
-     .meaning = "C₀ as a covariance function: see [Kernels](kernels.md)."},
+     .prior = &hb_prior_kernel, .meaning = "C₀ as a [covariance function](kernels.md)."},
     {"prior.differences", ONE_OF("laplace", "cauchy", "horseshoe"), .alternatives = "C0",
      .prior = &hb_prior_differences,
      .meaning = "A prior that keeps edges: the law of the differences between neighbours."},
@@ -118,9 +111,7 @@ const hb_setting hb_settings[] = {
      .otherwise = "from the data", .meaning = "The law of a datum about its mean."},
     {"noise.link", ONE_OF("identity", "log", "logit"),
      .links = {&hb_link_identity, &hb_link_log, &hb_link_logit},
-     .otherwise = "logit for binomial; log for lognormal, gamma and counts, unless u is positive "
-                  "by construction; "
-                  "else, and under `forward.response`, identity",
+     .otherwise = "the distribution's [usual one](distributions.md)",
      .meaning = "The function of the data's mean that equals Ku plus the covariates and groups."},
     {"noise.degrees", HB_SETTING_HYPERPRIOR, .otherwise = "4",
      .meaning = "Student's degrees of freedom."},
@@ -134,8 +125,7 @@ const hb_setting hb_settings[] = {
      .meaning = "The noise precision σ."},
     {"noise.sd", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
      .otherwise = "exponential, scaled to the data",
-     .meaning = "The noise scale 1/√σ: also Student's scale, the sd of a lognormal's logarithm, "
-                "and the coefficient of variation of a gamma or of a negative binomial's rate."},
+     .meaning = "The noise scale 1/√σ; see [Distributions](distributions.md)."},
 
     {"parameters.NAME", HB_SETTING_PARAMETER,
      .meaning = "A number that formulas and kernels can use by name. Given a distribution, it is "
@@ -145,16 +135,15 @@ const hb_setting hb_settings[] = {
      .meaning =
          "The measurements: a table, a picture, or a [raster, array or vector file](formats.md)."},
     {"data.truth", HB_SETTING_FORMULA_OR_PATH, .alternatives = "y",
-     .meaning =
-         "Simulates data from this u: a formula in `x`, `y`, `z`, a table or PNG (by its ending, "
-         "such as `.csv`), or `\"prior\"` for a draw."},
+     .meaning = "Simulates data from this u: a formula in `x`, `y`, `z`, a file with an ending "
+                "such as `.csv`, or `\"prior\"` for a draw."},
     {"data.value", HB_SETTING_FORMULA, .otherwise = "the last column",
      .meaning = "The measurement: a column's name, or a formula in the columns."},
     {"data.coordinates", HB_SETTING_FORMULA, .most = HB_MOST_AXES,
      .otherwise = "rows in the order of the grid or of K",
      .meaning = "The site of a measurement: a column or formula for each axis."},
     {"data.channel", ONE_OF("luminance", "red", "green", "blue"), .otherwise = "each in turn",
-     .meaning = "The one channel of a colour picture to take."},
+     .meaning = "One channel of a colour picture."},
     {"data.error", HB_SETTING_FORMULA_OR_PATH,
      .meaning = "A column, a formula, or a picture of the data's size, for the relative sd: the "
                 "variance is error²/σ."},
@@ -163,27 +152,25 @@ const hb_setting hb_settings[] = {
     {"data.trials", HB_SETTING_FORMULA, .otherwise = "1",
      .meaning = "A column or formula for the binomial's number of trials."},
     {"data.censored", HB_SETTING_FORMULA,
-     .meaning = "A column or formula: −1 where the truth is below the value, 1 where it is above, "
-                "else 0. A value typed `<0.5` or `>90` says so itself."},
+     .meaning = "A column or formula for the side of a [limit of "
+                "detection](tables.md#limits-of-detection)."},
     {"data.covariates", HB_SETTING_FORMULA, .most = 100,
-     .meaning = "Columns or formulas added to Ku with unknown coefficients; `\"1\"` is an offset. "
-                "A column of text, or `"
-                "factor(COLUMN)`, has one for each level but the first."},
+     .meaning = "Columns, formulas or [labels](groups.md) added to Ku with unknown coefficients; "
+                "`\"1\"` is an offset."},
     {"data.groups", HB_SETTING_TEXT, .most = HB_MAX_LEARNED,
      .meaning = "Columns of labels, each of which adds a normal effect of a learned sd."},
     {"data.mask", HB_SETTING_PATH, .needs = HB_NODAL,
      .meaning = "An image of the data's size, 0 where they were not observed."},
     {"data.missing", ANY_NUMBER, .choices = {"none"}, .most = 100,
      .otherwise = "stop at a likely code",
-     .meaning = "Numbers that stand for no value in the tables, such as `[-999]`; or `\"none\"`, "
-                "if every number is meant."},
-    {"data.crs", HB_SETTING_TEXT, .otherwise = "that of `data.file`, if it has one",
-     .meaning = "The coordinates' reference system, such as `\"EPSG:32632\"`. Vector files are "
-                "moved into it, and `field.nc` records it."},
+     .meaning =
+         "[Codes for a missing value](tables.md#codes-for-a-missing-value), such as `[-999]`."},
+    {"data.crs", HB_SETTING_TEXT, .otherwise = "that of `data.file`",
+     .meaning = "The coordinates' [reference system](formats.md#reference-systems)."},
     {"data.dates", HB_SETTING_TEXT, .otherwise = "ISO 8601",
-     .meaning = "The `strptime` format of dates, which are read as years."},
+     .meaning = "The `strptime` format of dates."},
     {"data.decimal", ONE_OF("point", "comma"), .otherwise = "from the table",
-     .meaning = "The decimal mark, for a table that could be read either way."},
+     .meaning = "The tables' decimal mark."},
     {"data.sigma", POSITIVE, .meaning = "The true σ of simulated data."},
     {"data.points", WHOLE(1, HB_MOST_NODES), .most = HB_MOST_AXES, .otherwise = "`domain.points`",
      .needs = HB_BOX,
@@ -194,7 +181,7 @@ const hb_setting hb_settings[] = {
      ONE_OF("uniform", "d_optimal", "a_optimal", "mutual_information", "dpp", "k_dpp",
             "projection_dpp", "permanental", "poisson", "jittered", "ginibre", "fibonacci",
             "spherical_ensemble", "elliptic_zeros", "harmonic_ensemble", "t_design", "file"),
-     .meaning = "How points are chosen: see [Designs](designs.md)."},
+     .meaning = "How [points are chosen](designs.md#methods)."},
     {"design.count", WHOLE(1, 1e7),
      .meaning = "How many points; their mean number, where that is random."},
     {"design.samples", WHOLE(1, 1e6), .otherwise = "1", .meaning = "How many designs to draw."},
@@ -218,8 +205,7 @@ const hb_setting hb_settings[] = {
     {"sampler.method",
      ONE_OF("exact", "standard", "reparametrized", "marginal", "importance", "interwoven",
             "hamiltonian", "approximate", "single_site"),
-     .otherwise = "the best that applies",
-     .meaning = "How the hyperparameters are drawn: see [Method](method.md)."},
+     .otherwise = "the best that applies", .meaning = "The [sampler](method.md#samplers)."},
     {"sampler.backend",
      ONE_OF("spectral", "circulant", "dense", "sparse", "krylov", "iterative", "vecchia",
             "columns"),
@@ -227,10 +213,9 @@ const hb_setting hb_settings[] = {
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
     {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},
     {"sampler.ess", BETWEEN(9, 1e6),
-     .otherwise = "400; 100 for over 5,000 unknowns, or a model that is not linear, but for a "
-                  "library or diffusion of at most 100",
-     .meaning = "Without `sampler.draws`, chains run until every ESS reaches this. Only "
-                "`hamiltonian`, `single_site` and `interwoven` do so by default."},
+     .otherwise = "400; 100 for a non-linear model or over 5,000 unknowns, but 400 for a library "
+                  "or diffusion of at most 100",
+     .meaning = "The effective sample size at which [chains stop](method.md#samplers)."},
     {"sampler.burn_in", WHOLE(0, 1e9), .fallback = "1000",
      .meaning =
          "Iterations dropped before those; `hamiltonian` and `single_site` choose their own."},
@@ -251,17 +236,15 @@ const hb_setting hb_settings[] = {
      .meaning = "The format of the figures."},
     {"output.field_draws", WHOLE(0, 1e6), .fallback = "0", .meaning = "Whole draws of u to keep."},
     {"output.predict", HB_SETTING_PATH,
-     .meaning = "A table of sites to predict at, with the columns of `data.coordinates`."},
+     .meaning = "A table of [sites to predict at](problems.md#predictions)."},
     {"output.thresholds", ANY_NUMBER, .most = HB_MOST_THRESHOLDS,
-     .meaning = "Numbers T, for the probability `above_T` that the mapped quantity exceeds each."},
+     .meaning = "Levels whose [probability of being exceeded](regions.md#thresholds) is mapped."},
     {"output.quantities.NAME", HB_SETTING_TEXT,
-     .meaning = "A `mean`, `integral`, `max` or `min` over the region, of a formula in `u`, `x`, "
-                "`y`, `z`."},
+     .meaning = "A [summary over the region](regions.md#quantities), such as `\"mean(u)\"`."},
     {"output.validate_by", HB_SETTING_TEXT,
      .meaning = "A column of labels: cross-validation withholds whole levels of it."},
 
-    {"sweep", HB_SETTING_SWEEP,
-     .meaning = "Runs a case for each combination: see [Sweeps](#sweeps)."},
+    {"sweep", HB_SETTING_SWEEP, .meaning = "Runs [a case for each combination](#sweeps)."},
 };
 
 const size_t hb_setting_count = G_N_ELEMENTS(hb_settings);
