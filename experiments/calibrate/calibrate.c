@@ -1,7 +1,8 @@
 /* calibrate SEED ROUNDS [DIR]      simulation-based calibration (Talts et al., 2018)
  *
  * If hyperparameters, field and data are drawn from the model, the truth is itself a draw from the
- * posterior, so its rank among hibis's draws is uniform. Exits with 1 if the verdict is against. */
+ * posterior, so its rank among hibis's draws is uniform. Exits with 1 if the verdict is against.
+ * At 1,000 rounds, a bias of about 0.17 sd in a normal posterior is caught half the time. */
 #include <gsl/gsl_cdf.h>
 #include <stdio.h>
 #include <sys/mman.h>

@@ -1,5 +1,5 @@
-/* Numbers that may stand for no value, though data.missing does not list them. docs/tables.md gives
- * the rules. The checks pass everything if data.missing is "none". */
+/* Numbers that may stand for no value, though data.missing does not list them. docs/tables.md says
+ * which. The checks pass everything if data.missing is "none". */
 #pragma once
 
 #include "base/frame.h"

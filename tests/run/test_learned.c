@@ -1,5 +1,5 @@
 /* Kernel priors and learned parameters against the oracle, which is summed over a regular grid of
- * the parameters. The tolerances are those that docs/learning.md promises. */
+ * the parameters. The tolerances are those that docs/method.md promises. */
 #include <gsl/gsl_sf_expint.h>
 
 #include "result/parameter.h"
