@@ -126,6 +126,9 @@ const hb_setting hb_settings[] = {
     {"noise.sd", HB_SETTING_HYPERPRIOR, .alternatives = "sigma",
      .otherwise = "exponential, scaled to the data",
      .meaning = "The noise scale 1/√σ; see [Distributions](distributions.md)."},
+    {"noise.flat_patches", HB_SETTING_FLAG,
+     .otherwise = "true for an [uneven, unblurred picture](images.md#noise-alone)",
+     .meaning = "Measures the noise's sd in a picture's flattest patches."},
 
     {"parameters.NAME", HB_SETTING_PARAMETER,
      .meaning = "A number that formulas and kernels can use by name. Given a distribution, it is "

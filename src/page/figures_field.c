@@ -182,10 +182,12 @@ static void add_pictures(const hb_focus *run, const hb_places *field, const hb_p
                          hb_figures *figures)
 {
     const bool shown = share_axes(run, field, data), alike = shown && fit_follows_mean(run);
-    hb_figure *figure = hb_figure_add(
-        figures, "field", "The picture",
-        "The posterior mean of the unknown picture u, the data%s, and the standard deviation of u.",
-        alike ? " on the same scale" : "");
+    const bool has_mode = hb_column_after(&run->field, "upper", "mode");
+    hb_figure *figure =
+        hb_figure_add(figures, "field", "The picture",
+                      "The posterior mean%s of the unknown picture u, the data%s, and the standard "
+                      "deviation of u.",
+                      has_mode ? " and mode" : "", alike ? " on the same scale" : "");
     g_autofree double *room = NULL;
     const hb_map_panel plane = hb_focus_plane(run, field, &room);
     hb_layout layout = hb_plane_layout(&plane);
@@ -194,6 +196,8 @@ static void add_pictures(const hb_focus *run, const hb_places *field, const hb_p
     hb_figure_layout(figure, layout);
     const hb_axis scale = picture_scale(run);
     draw_picture(figure, run, field, "mean", scale, "posterior mean");
+    if (has_mode)
+        draw_picture(figure, run, field, "mode", scale, "posterior mode");
     if (shown)
         draw_picture(figure, run, data, "value",
                      alike ? scale : hb_axis_over_column(&run->data, "value"), "data");

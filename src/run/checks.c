@@ -100,7 +100,8 @@ static double largest(const misfit *m)
 
 /* Bonferroni's test at 1%, from 4.5 sd on. An outlier swells a noise that is learned, under which
  * t = z sqrt((m - 1) / (m - z^2)) is Student's, m being the degrees of freedom. Among many data one
- * counts only from 7 sd, or if it has a hundredth of the squares. */
+ * counts if it has a hundredth of the squares, or from 7 sd; but an unblurred scene's own edges
+ * reach that. */
 static void check_outliers(const misfit *m, finding *f)
 {
     if (m->job->misses) /* Student's noise expects them. */
@@ -110,7 +111,9 @@ static void check_outliers(const misfit *m, finding *f)
     const double spread = hb_residual_spread(m->count, m->z),
                  unit = m->even && !m->held_out ? CLAMP(spread, 0.01, 1) : 1;
     f->value = largest(m) / unit;
-    f->limit = fmax(rare, fmin(sqrt(m->count / 100.0), 7)) * fmax(spread, 1);
+    const hb_setup *setup = &m->job->setup;
+    const bool sharp = setup->data_picture.height > 1 && !hb_model_is_indirect(setup->model);
+    f->limit = fmax(rare, fmin(sqrt(m->count / 100.0), sharp ? INFINITY : 7)) * fmax(spread, 1);
     blame_beyond(m, unit * f->limit, f);
     const bool one = f->rows->len == 1;
     g_string_printf(f->cause, "%u of the %zu data %s far from the %s, by %s%.1f sd: most likely %s",

@@ -12,6 +12,7 @@
 #include "setup/margin.h"
 #include "setup/parameters.h"
 #include "setup/parts.h"
+#include "setup/patches.h"
 #include "setup/pictures.h"
 #include "setup/refusals.h"
 #include "setup/simulate.h"
@@ -118,6 +119,7 @@ hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_margin(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
+    HB_TRY(hb_setup_flat_patches(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
     if (designed->count)
         observe_only(setup, designed);

@@ -43,6 +43,8 @@ void hb_setup_given_hyperpriors(hb_setup *setup)
 {
     hb_precision_prior *precisions = setup->model->precisions;
     precisions[HB_SIGMA] = given(setup->config, "noise.sigma", "noise.sd", "sigma", "noise_sd");
+    if (setup->measured_noise > 0)
+        precisions[HB_SIGMA].law = (hb_hyperprior){HB_KNOWN, setup->measured_noise, 0};
     precisions[HB_DELTA] = given(setup->config, "prior.delta", "prior.tau", "delta", "tau");
     const hb_precision_prior *delta = &precisions[HB_DELTA];
     GArray *groups = setup->model->groups;

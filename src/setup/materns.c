@@ -188,19 +188,23 @@ static void append_spectrum(recorder *r, hb_materns *family, const hb_frame *pla
                            2 * power - places->count, power);
 }
 
-/* A is taken in steps of the grid, so that tau hardly depends on the power. The median
- * power is not whole, or the typical problem would pass for a sparse one. */
+/* A is taken in steps of the grid, so that tau hardly depends on the power. The median power is
+ * not whole, or the typical problem would pass for a sparse one.
+ *
+ * A learned power has the factor exp(A h^2 / 6). At wavenumber k, a pixel's average keeps about
+ * exp(-(k h)^2 / 12) of the scene's variance, and A falls short of k^2 by as much again. Without
+ * it, noise passes for the finest detail. */
 static void append_power(recorder *r, hb_materns *family, GString *text)
 {
-    if (family->learns_power)
+    const double unit = pow(hb_grid_step(r->setup->model->domain->grid->axes), -2);
+    if (family->learns_power) {
         learn(r, "smoothness", (hb_hyperprior){HB_LOGNORMAL, 0.2, 0.7}, &family->power);
-    if (!family->learns_power && family->power <= 1) {
+        g_string_append_printf(text, "(A / %.6g)^smoothness * exp(A / %.6g)", unit, 6 * unit);
+    } else if (family->power > 1) {
+        g_string_append_printf(text, "(A / %.6g)^%g", unit, family->power);
+    } else {
         g_string_append(text, "A");
-        return;
     }
-    g_string_append_printf(text, "(A / %.6g)^",
-                           pow(hb_grid_step(r->setup->model->domain->grid->axes), -2));
-    g_string_append_printf(text, family->learns_power ? "smoothness" : "%g", family->power);
 }
 
 static void record(recorder *r, hb_materns *family)

@@ -107,6 +107,11 @@ hb_status hb_refuse_clashes(hb_config *config, hb_error *err)
          reads(config, "sampler.method", "approximate") && !is_known(config, "noise.degrees"),
          "the approximate sampler cannot learn noise.degrees",
          "give it a number, or leave sampler.method out"},
+        {"noise.flat_patches",
+         correlated || is_on(config, "data.error") || is_on(config, "noise.sd") ||
+             is_on(config, "noise.sigma") || hb_chosen_distribution(config) != &hb_normal,
+         "noise.flat_patches measures white normal noise, but the noise is stated otherwise",
+         "keep one of the two"},
         {"noise.by", !tabulated, "noise.by names a column, but the data are not a table",
          "leave it out, or name a table in data.file"},
         {"noise.by", is_known(config, "noise.sd") || is_known(config, "noise.sigma"),

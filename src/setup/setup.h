@@ -46,7 +46,8 @@ typedef struct {
     hb_image picture; /* The same, if a picture showed the field. */
     bool on_pixels;   /* Whether the domain is a raster's, whose centres the nodes must keep to. */
     hb_colours colours;
-    size_t margin[2]; /* Nodes of the grid past each side of it, along x and y. */
+    double measured_noise; /* The sd that noise.flat_patches found, or 0. */
+    size_t margin[2];      /* Nodes of the grid past each side of it, along x and y. */
 
     /* Of a simulation: u at the nodes, else NULL; and theta, with NaN where it has no truth. */
     double *truth, true_values[HB_MAX_THETA];

@@ -1,5 +1,6 @@
 /* Pictures, rays and walks, from the files that a user would write. */
 #include "io/image.h"
+#include "result/parameter.h"
 #include "run/job.h"
 #include "support/program.h"
 #include "support/trial.h"
@@ -100,6 +101,49 @@ START_TEST(colour_goes_channel_by_channel)
         assert_relative(column(all, "sd")[i], sd, 1e-12);
         assert_relative(column(all, "upper")[i] - column(all, "lower")[i], 3.29 * sd, 0.01);
     }
+}
+END_TEST
+
+enum { PAGE = 128 };
+
+/* Fine print above a smooth slope, and a clipped corner; or, if `even`, the slope alone. */
+static double printed(int i, bool even)
+{
+    const int x = i % PAGE, y = i / PAGE;
+    if (even || (y < 48 && x >= 32))
+        return 90 + 0.3 * x + 0.2 * y;
+    return y < 48 ? 300 : (x * x / 7 + y * y / 5) % 3 ? 190 : 60;
+}
+
+static void add_noise(double sd, bool even, hb_rng *rng, double *values)
+{
+    for (int i = 0; i < PAGE * PAGE; i++)
+        values[i] = printed(i, even) + sd * hb_rng_normal(rng);
+}
+
+/* The sd comes from 336 values, so its error is 4%; the band's coverage follows it. */
+START_TEST(flat_patches_tell_noise_from_detail)
+{
+    static double planes[HB_COLOURS][PAGE * PAGE];
+    const double sds[] = {4, 8, 2};
+    hb_rng rng = hb_rng_stream(5, HB_STREAM_CHAIN, 0);
+    for (int c = 0; c < HB_COLOURS; c++)
+        add_noise(sds[c], false, &rng, planes[c]);
+    write_png("y.png", &(hb_image){PAGE, PAGE, 8, .channels = {planes[0], planes[1], planes[2]}});
+    g_autoptr(hb_result) result = run_config(picture_config(), "sampler.draws=100");
+    assert_contains(result->config, "flat_patches = true");
+    for (int c = 0; c < HB_COLOURS; c++) {
+        g_autofree char *name = g_strconcat(hb_channel_names[c], "_sd", NULL);
+        assert_relative(column(result, name)[PAGE * PAGE / 2], sds[c], 0.15);
+    }
+    run_hibis(0, "run a.cfg --out out --set data.channel=red");
+    run_hibis(0, "run out/config.cfg --out again");
+    ck_assert_str_eq(scratch_text("out/field.csv"), scratch_text("again/field.csv"));
+
+    add_noise(4, true, &rng, planes[0]);
+    write_png("y.png", &(hb_image){PAGE, PAGE, 8, planes[0]});
+    g_autoptr(hb_result) even = run_config(picture_config(), "sampler.draws=100");
+    assert_relative(hb_parameter_at(even, 0).q50, 4.0, 0.03);
 }
 END_TEST
 
@@ -500,6 +544,9 @@ static const struct {
     {a_picture, "domain.margin=2 forward.psf=psf.csv noise.covariance=1+A", "for the frame alone"},
     {a_picture, "forward.psf=psf.csv domain.points=[14,10]", "gives 14 x 10 nodes"},
     {a_picture, "domain.points=20", "the picture has 12 x 8 pixels"},
+    {a_picture, "noise.flat_patches=true", "a picture with 32 noisy patches"},
+    {line_config, "noise.flat_patches=true", "a picture with 32 noisy patches"},
+    {a_picture, "noise.flat_patches=true noise.sd=1", "the noise is stated otherwise"},
     {a_picture, "data.value=v", "data.file is a PNG"},
     {a_picture, "domain.shape=sphere", "needs a grid"},
     {a_picture, "data.truth=y.png data.sigma=1 domain.points=12", "the picture has 12 x 8"},
@@ -552,6 +599,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
     tcase_add_test(tests, colour_goes_channel_by_channel);
+    tcase_add_test(tests, flat_patches_tell_noise_from_detail);
     tcase_add_test(tests, errors_may_be_a_picture);
     tcase_add_test(tests, angles_may_be_listed);
     tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
