@@ -220,6 +220,48 @@ class Test(unittest.TestCase):
                 warnings.simplefilter("ignore", RuntimeWarning)
                 self.assertEqual(list(arviz.summary(posterior).index), ["noise_sd", "tau"])
 
+    @needs_arviz
+    def test_arviz_leaves_one_out_under_any_noise_and_sampler(self) -> None:
+        """The same closed form. From 1,000 draws, each density has an error of about 0.02."""
+        import arviz
+
+        rng = np.random.default_rng(4)
+        K, lags = rng.normal(size=(30, 2)), abs(np.arange(30)[:, None] - np.arange(30))
+        maps: dict[str, tuple[dict[str, Any], dict[str, Any], float]] = {
+            "exact": ({"matrix": K}, {}, 0.01),
+            "iterative": ({"matrix": K}, {"backend": "iterative", "draws": 300}, 0.15),
+            "non-linear": ({"matrix": K, "response": "v + 1e-9 * v^3"}, {"draws": 300}, 0.15),
+        }
+        for correlation in 0, 0.6:
+            C = correlation**lags * 1.0
+            P = np.linalg.inv(K @ K.T + C / 4)
+            y = np.linalg.solve(np.linalg.cholesky(P).T, rng.normal(size=30))
+            density = (np.log(np.diag(P) / 2 / np.pi) - (P @ y) ** 2 / np.diag(P)) / 2
+            for name, (forward, sampler, tolerance) in maps.items():
+                with self.subTest(name, correlation=correlation):
+                    result = hibis.run(
+                        data={"file": y},
+                        forward=forward,
+                        prior={"covariance_matrix": np.eye(2), "tau": 1},
+                        noise={"sd": 0.5} | ({"covariance_matrix": C} if correlation else {}),
+                        sampler=sampler,
+                        output={"plots": "none", "log_likelihood": "always"},
+                    )
+                    loo = arviz.loo(result.to_arviz(), pointwise=True, reff=1)
+                    assert_allclose(loo.elpd_i, density, atol=tolerance)
+
+    @needs_arviz
+    def test_arviz_finds_the_quantities(self) -> None:
+        quantities = {"level": "mean(u)", "peak": "max(u)"}
+        output = {"plots": "none", "quantities": quantities, "field_draws": 400}
+        result = hibis.run(**SIMULATED | {"output": output})
+        tree = result.to_arviz()
+        u, draws = tree["posterior_field"]["u"], tree["posterior_quantities"]
+        assert_allclose(draws["level"], u.mean("x"), atol=1e-12)
+        assert_array_equal(draws["peak"], u.max("x"))
+        for name, statistics in result.summary["quantities"].items():
+            self.assertEqual(tree["quantities"][name].to_series().to_dict(), statistics)
+
     def test_xarray_finds_each_value_at_its_place(self) -> None:
         result = hibis.run(
             domain={"points": [5, 4, 3], "upper": [1, 2, 3]},

@@ -244,6 +244,8 @@ const hb_setting hb_settings[] = {
      .meaning = "Levels whose [probability of being exceeded](regions.md#thresholds) is mapped."},
     {"output.quantities.NAME", HB_SETTING_TEXT,
      .meaning = "A [summary over the region](regions.md#quantities), such as `\"mean(u)\"`."},
+    {"output.log_likelihood", ONE_OF("if_cheap", "always"), .fallback = "\"if_cheap\"",
+     .meaning = "When `posterior.nc` holds what [`az.loo`](results.md#arviz) needs."},
     {"output.validate_by", HB_SETTING_TEXT,
      .meaning = "A column of labels: cross-validation withholds whole levels of it."},
 

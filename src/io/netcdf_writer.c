@@ -75,14 +75,37 @@ static int put_group(int file, const char *name, size_t chains, size_t draws, in
     return put_counter(*group, "draw", draws, &dimensions[1]);
 }
 
-static int put_posterior(int file, const hb_netcdf_inference *c)
+static int put_draws(int file, const char *name, size_t chains, const hb_frame *draws)
 {
     int group, dimensions[2];
-    NC_TRY(put_group(file, "posterior", c->chains, c->draws, &group, dimensions));
+    NC_TRY(put_group(file, name, chains, draws->rows / chains, &group, dimensions));
     NC_TRY(put_text(group, NC_GLOBAL, "inference_library", "hibis"));
     NC_TRY(put_text(group, NC_GLOBAL, "inference_library_version", HB_VERSION));
-    for (size_t j = 0; j < c->posterior.count; j++)
-        NC_TRY(put_column(group, 2, dimensions, c->posterior.columns[j], NULL));
+    for (size_t j = 0; j < draws->count; j++)
+        NC_TRY(put_column(group, 2, dimensions, draws->columns[j], NULL));
+    return NC_NOERR;
+}
+
+/* A variable for each quantity, over the names of its statistics. */
+static int put_quantities(int file, json_t *quantities)
+{
+    const char *name, *statistic;
+    json_t *value, *first = json_object_iter_value(json_object_iter(quantities));
+    int group, dimension, variable;
+    size_t count = 0;
+    NC_TRY(nc_def_grp(file, "quantities", &group));
+    NC_TRY(nc_def_dim(group, "statistic", json_object_size(first), &dimension));
+    NC_TRY(nc_def_var(group, "statistic", NC_STRING, 1, &dimension, &variable));
+    g_autofree const char **statistics = g_new(const char *, json_object_size(first));
+    json_object_foreach (first, statistic, value)
+        statistics[count++] = statistic;
+    NC_TRY(nc_put_var_string(group, variable, statistics));
+    g_autofree double *values = g_new(double, count);
+    json_object_foreach (quantities, name, value) {
+        for (size_t s = 0; s < count; s++)
+            values[s] = hb_json_number(value, statistics[s]);
+        NC_TRY(put_column(group, 1, &dimension, (hb_column){(char *)name, .values = values}, NULL));
+    }
     return NC_NOERR;
 }
 
@@ -200,7 +223,10 @@ static int put_field_draws(int file, const hb_netcdf_inference *c)
 static int put_inference(int file, const void *content)
 {
     const hb_netcdf_inference *c = content;
-    NC_TRY(put_posterior(file, c));
+    NC_TRY(put_draws(file, "posterior", c->chains, &c->posterior));
+    NC_TRY(json_object_size(c->quantities) ? put_quantities(file, c->quantities) : NC_NOERR);
+    NC_TRY(c->quantity_draws.count ? put_draws(file, "posterior_quantities", 1, &c->quantity_draws)
+                                   : NC_NOERR);
     NC_TRY(put_data(file, &c->data));
     NC_TRY(c->log_likelihood ? put_log_likelihood(file, c) : NC_NOERR);
     return c->field_draws.count ? put_field_draws(file, c) : NC_NOERR;

@@ -26,7 +26,9 @@ typedef struct {
     const float *log_likelihood;  /* each of which has a value a datum; or NULL. */
     hb_frame field_draws;         /* A column for each, if there are any, */
     const hb_netcdf_field *field; /* on this grid. */
-    const char *comment;          /* On the whole file, or NULL. */
+    json_t *quantities;      /* An object of numbers for each, all with the same keys; or NULL. */
+    hb_frame quantity_draws; /* A column for each, if there are any. */
+    const char *comment;     /* On the whole file, or NULL. */
 } hb_netcdf_inference;
 
 hb_status hb_netcdf_write_inference(hb_folder *folder, const char *relative_name,

@@ -1,5 +1,6 @@
 #include "likelihood/noise.h"
 
+#include <cblas.h>
 #include <float.h>
 #include <gsl/gsl_statistics_double.h>
 #include <lapacke.h>
@@ -30,14 +31,18 @@ hb_noise *hb_noise_from_modes(const hb_grid *grid, const double *variances)
     hb_noise *noise = g_atomic_rc_box_new(hb_noise);
     *noise = (hb_noise){hb_filter_new((hb_filter){(hb_grid *)grid, .gains = sd}),
                         hb_filter_new((hb_filter){(hb_grid *)grid, .gains = inverse}),
-                        g_new(double, size), 0};
+                        g_new(double, size), 0, g_new(double, size)};
     g_auto(hb_grid_entries) entries = hb_grid_entries_of(grid, variances);
     for (size_t k = 0; k < size; k++) {
         sd[k] = sqrt(variances[k]);
         inverse[k] = 1 / sd[k];
         noise->variances[k] = hb_grid_entry(&entries, k, k);
         noise->log_determinant += log(variances[k]);
+        noise->precisions[k] = 1 / variances[k];
     }
+    g_auto(hb_grid_entries) of_inverse = hb_grid_entries_of(grid, noise->precisions);
+    for (size_t k = 0; k < size; k++)
+        noise->precisions[k] = hb_grid_entry(&of_inverse, k, k);
     return noise;
 }
 
@@ -71,10 +76,13 @@ hb_status hb_noise_from_covariance(const hb_matrix *covariance, hb_place place, 
     }
     hb_matrix *inverse = hb_matrix_to_dense(factor);
     LAPACKE_dtrtri(LAPACK_COL_MAJOR, 'U', 'N', size, inverse->value, size);
+    double *precisions = g_new(double, size);
+    for (size_t j = 0; j < size; j++)
+        precisions[j] = cblas_ddot(size, inverse->value + j, size, inverse->value + j, size);
     *noise = g_atomic_rc_box_new(hb_noise);
     **noise =
         (hb_noise){hb_operator_of_matrix(g_steal_pointer(&factor)), hb_operator_of_matrix(inverse),
-                   g_steal_pointer(&variances), log_determinant};
+                   g_steal_pointer(&variances), log_determinant, precisions};
     return HB_OK;
 }
 
@@ -88,7 +96,16 @@ hb_noise *hb_noise_scaled(const hb_noise *noise, const double *sd)
     scaled->log_determinant += noise->log_determinant;
     for (size_t i = 0; i < size; i++)
         scaled->variances[i] *= noise->variances[i];
+    scaled->precisions = g_memdup2(noise->precisions, size * sizeof(double));
+    for (size_t i = 0; scaled->precisions && i < size; i++)
+        scaled->precisions[i] /= sd[i] * sd[i];
     return scaled;
+}
+
+hb_operator *hb_noise_precision(const hb_noise *noise)
+{
+    g_autoptr(hb_operator) transposed = hb_operator_transposed(noise->whiten);
+    return hb_operator_product(transposed, noise->whiten);
 }
 
 double hb_usual_variance(size_t size, const double *variances)
@@ -122,6 +139,7 @@ static void destroy(void *box)
     hb_operator_release(noise->colour);
     hb_operator_release(noise->whiten);
     g_free(noise->variances);
+    g_free(noise->precisions);
 }
 
 void hb_noise_release(hb_noise *noise)

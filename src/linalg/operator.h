@@ -52,6 +52,7 @@ hb_operator *hb_operator_diagonal(size_t size, const double *values);
 /* For a rehearsal: it has the shape and cost of a dense matrix, and arbitrary positive entries. */
 hb_operator *hb_operator_stand_in(size_t rows, size_t columns);
 hb_operator *hb_operator_times(const hb_operator *op, double factor);
+hb_operator *hb_operator_transposed(const hb_operator *op);
 /* A B, [A B] and [A 0; 0 B]. */
 hb_operator *hb_operator_product(const hb_operator *a, const hb_operator *b);
 hb_operator *hb_operator_beside(const hb_operator *a, const hb_operator *b);

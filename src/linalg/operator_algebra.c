@@ -1,4 +1,4 @@
-/* Operators that are made of two others. */
+/* Operators that are made of others. */
 #include <cblas.h>
 
 #include "base/sparse_algebra.h"
@@ -53,6 +53,20 @@ hb_operator *hb_operator_times(const hb_operator *op, double factor)
         factors[i] = factor;
     g_autoptr(hb_operator) diagonal = hb_operator_diagonal(op->rows, factors);
     return hb_operator_product(diagonal, op);
+}
+
+static void apply_transposed(const hb_operator *op, bool transposed, size_t count, const double *in,
+                             double *out)
+{
+    hb_operator_apply(((const pair *)op->self)->a, !transposed, count, in, out);
+}
+
+hb_operator *hb_operator_transposed(const hb_operator *op)
+{
+    static const hb_operator_type type = {apply_transposed, destroy};
+    const pair one = {hb_operator_keep(op)};
+    return hb_operator_new((hb_operator){&type, op->columns, op->rows, op->cost,
+                                         g_memdup2(&one, sizeof one), op->blocked});
 }
 
 const hb_operator *hb_operator_last_factor(const hb_operator *op, const hb_operator **rest)

@@ -211,20 +211,14 @@ static void want_centred(const posing *p)
 static hb_status want_sums(const posing *p)
 {
     const hb_field_sums *sums = &p->model->sums;
-    const size_t rows = sums->weights->rows, flats = p->problem->flat_count;
+    const size_t rows = sums->weights->rows;
     g_auto(hb_predictor) field = {0};
     HB_TRY(predict(p, NULL, sums->places.count ? &sums->places : &p->model->domain->nodes, NULL,
                    &field));
     hb_predictor *predictor = &p->problem->predictors[p->problem->predictor_count++];
-    *predictor =
-        (hb_predictor){hb_operator_product(sums->weights, field.map), g_new(double, rows),
-                       g_new(double, flats *rows + 1), .sites = hb_frame_copy(&field.sites)};
+    *predictor = hb_predictor_through(sums->weights, &field, p->problem->flat_count);
     if (field.Z)
         predictor->Z = hb_operator_of_matrix(hb_matrix_sparse(rows, field.Z->columns, 0, NULL));
-    hb_operator_apply(sums->weights, false, 1, field.offset, predictor->offset);
-    for (size_t j = 0; j < flats; j++)
-        hb_operator_apply(sums->weights, false, 1, field.flat + j * field.map->rows,
-                          predictor->flat + j * rows);
     for (size_t i = 0; i < rows; i++)
         predictor->offset[i] += sums->offsets[i];
     return HB_OK;

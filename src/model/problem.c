@@ -15,6 +15,17 @@ hb_predictor hb_predictor_copy(const hb_predictor *predictor, size_t p)
                           .on_nodes = predictor->on_nodes};
 }
 
+hb_predictor hb_predictor_through(const hb_operator *L, const hb_predictor *predictor, size_t p)
+{
+    hb_predictor image = {hb_operator_product(L, predictor->map), g_new(double, L->rows),
+                          g_new(double, (p * L->rows + 1)),
+                          .sites = hb_frame_copy(&predictor->sites)};
+    hb_operator_apply(L, false, 1, predictor->offset, image.offset);
+    for (size_t j = 0; j < p; j++)
+        hb_operator_apply(L, false, 1, predictor->flat + j * L->columns, image.flat + j * L->rows);
+    return image;
+}
+
 void hb_predictor_clear(hb_predictor *predictor)
 {
     hb_operator_release(predictor->K);

@@ -28,6 +28,8 @@ typedef struct {
 } hb_predictor;
 
 hb_predictor hb_predictor_copy(const hb_predictor *predictor, size_t p); /* Without its noise. */
+/* The quantities L times those of a predictor, without its noise or its Z. */
+hb_predictor hb_predictor_through(const hb_operator *L, const hb_predictor *predictor, size_t p);
 void hb_predictor_clear(hb_predictor *predictor);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_predictor, hb_predictor_clear)
 /* out = offset + map w + flat beta */

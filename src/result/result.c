@@ -38,6 +38,7 @@ void hb_result_free(hb_result *result)
     g_ptr_array_unref(result->tables);
     g_array_unref(result->warnings);
     g_ptr_array_unref(result->notes);
+    g_free(result->log_likelihood.values);
     g_free(result);
 }
 

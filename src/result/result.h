@@ -24,14 +24,21 @@ typedef struct {
     char *cause, *hint;
 } hb_warning;
 
+/* A value for each datum, in each of the draws of one chain after another. */
+typedef struct {
+    size_t draws; /* Of a chain. */
+    float *values;
+} hb_pointwise;
+
 typedef struct {
     hb_result_kind kind;
     char *config; /* The text of config.cfg. */
     /* The summary's keys. An object of objects, as "coefficients" is, is shown as a table. */
     json_t *facts;
-    GPtrArray *tables; /* Of hb_named_table. */
-    GArray *warnings;  /* Of hb_warning. */
-    GPtrArray *notes;  /* Of strings: what the user should know, such as rows left out. */
+    GPtrArray *tables;           /* Of hb_named_table. */
+    GArray *warnings;            /* Of hb_warning. */
+    GPtrArray *notes;            /* Of strings: what the user should know, such as rows left out. */
+    hb_pointwise log_likelihood; /* Of a run, if its chains give it. It is saved, but not loaded. */
 } hb_result;
 
 /* An empty result, which owns all that is put into it. */

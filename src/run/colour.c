@@ -146,7 +146,7 @@ static hb_result *merge(const channels *all)
         const hb_named_table *table = lead->tables->pdata[t];
         const bool placed =
             !g_strv_contains((const char *[]){"fit", "field_draws", NULL}, table->name);
-        if (g_str_equal(table->name, "draws"))
+        if (g_strv_contains((const char *[]){"draws", "quantities", NULL}, table->name))
             continue;
         hb_result_add(merged, table->name, hb_frame_copy(&table->frame));
         merge_table(all, merged->tables->pdata[merged->tables->len - 1], placed ? 2 : 0);

@@ -61,6 +61,7 @@ void hb_find_description(hb_job *job)
                 json_pack("{s:f, s:f, s:f, s:f}", "setup", 0.0, "sampling", 0.0, "summaries", 0.0,
                           "output", 0.0));
     hb_config_get(setup->config, "output.plots"); /* The caller's to act on, but not unused. */
+    hb_config_get(setup->config, "output.log_likelihood");
     result->config = hb_config_format(setup->config);
 }
 
@@ -468,14 +469,16 @@ static void keep_asked_draws(hb_job *job)
         hb_result_remove(job->result, "field_draws");
 }
 
-hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
-                         hb_error *err)
+hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
+                         hb_field_summary *summary, hb_error *err)
 {
     hb_result *result = job->result;
     hb_setup *setup = &job->setup;
     const size_t targets =
         hb_problem_targets(setup->model->typical) + setup->model->typical->flat_count;
     HB_TRY(hb_find_fit(job, posterior, summary->columns[HB_MEAN], err));
+    if (tally && !job->scores)
+        HB_TRY(hb_find_log_likelihood(job, posterior, tally, err));
     hb_note_what_is_missing(job);
     hb_find_warnings(job, posterior, hb_check_fit(job));
     find_group_effects(job, summary, find_predictions(job, summary));
@@ -569,7 +572,7 @@ hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_post
     g_autofree double *mode = NULL;
     if (job->setup.model->law->law)
         HB_TRY(find_mode(job, models->graph, posterior, summary.columns[HB_MEAN], &mode, err));
-    HB_TRY(hb_find_frames(job, posterior, &summary, err));
+    HB_TRY(hb_find_frames(job, posterior, tally, &summary, err));
     if (mode)
         hb_frame_add(hb_result_table(result, "field"), "mode", g_steal_pointer(&mode));
     return HB_OK;

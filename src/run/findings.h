@@ -13,9 +13,9 @@ hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_pos
                               hb_error *err);
 /* The field, predictions, coefficients, data and fit, from a summary of the problem's views and
  * then its flat coefficients. Takes that summary's columns, and the setup's coordinates and truth.
- */
-hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, hb_field_summary *summary,
-                         hb_error *err);
+ * `tally` is where the summary came from, or NULL. */
+hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
+                         hb_field_summary *summary, hb_error *err);
 /* The warnings, the draws of the field and those frames, from a tally. Needs the parameters. */
 hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                              const hb_tally *tally, hb_error *err);
@@ -39,6 +39,11 @@ hb_status hb_validate(const hb_job *job, const hb_held_theta *theta, hb_error *e
 /* fit.c: the table "fit" from the summary's means, and what it takes to check it. */
 hb_status hb_find_fit(hb_job *job, const hb_posterior *posterior, const double *means,
                       hb_error *err);
+double hb_eta_of_mean(const hb_model *model, size_t datum, double mean); /* It is finite. */
+
+/* pointwise.c: result->log_likelihood from a tally's draws of the fit, if it has any. */
+hb_status hb_find_log_likelihood(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
+                                 hb_error *err);
 
 /* checks.c: sets the fact "checks", warns of those that fail, and returns whether none does. Needs
  * the parameters, the fit and any validation. */

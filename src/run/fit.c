@@ -57,17 +57,22 @@ static hb_status whiten_misses(const hb_job *job, const hb_held_theta *theta, co
     return HB_OK;
 }
 
+double hb_eta_of_mean(const hb_model *model, size_t i, double mean)
+{
+    const hb_link *link = model->likelihood.link;
+    const double eta = link->of(mean / hb_sites_multiplier(&model->data, i));
+    return link == &hb_link_identity ? eta : CLAMP(eta, -700, 700);
+}
+
 /* Quantile residuals: each datum's normal score, were its mean the fitted one. */
 static hb_status score_misses(hb_job *job, const hb_held_theta *theta, const double *fitted,
                               double **residuals, hb_error *err)
 {
     const hb_model *model = job->setup.model;
     const hb_sites *data = &model->data;
-    const hb_link *link = model->likelihood.link;
     g_auto(hb_eta_laws) laws = hb_eta_laws_new(data->count);
     for (size_t i = 0; i < data->count; i++) {
-        const double eta = link->of(fitted[i] / hb_sites_multiplier(data, i));
-        laws.means[i] = link == &hb_link_identity ? eta : CLAMP(eta, -700, 700);
+        laws.means[i] = hb_eta_of_mean(model, i, fitted[i]);
         laws.sds[i] = 0;
     }
     g_auto(hb_scoring) scoring = {0};
@@ -98,16 +103,13 @@ static hb_status leave_one_out(hb_job *job, const hb_held_theta *theta, hb_error
     return HB_OK;
 }
 
-/* On a grid they serve only to compare models, as the checks have the residuals. */
+/* Those that are found here serve only to compare models, as the checks have the residuals. */
 static hb_status add_scores(const hb_job *job, const hb_held_theta *theta, hb_frame *fit,
                             hb_error *err)
 {
-    g_auto(hb_eta_laws) laws = {0};
     g_auto(hb_scoring) own = {0};
     if (!job->scores)
-        HB_TRY(hb_withhold_each_node(job, theta, &laws, err));
-    if (laws.means)
-        HB_TRY(hb_score_data(job, theta, &laws, &own, err));
+        HB_TRY(hb_score_each(job, theta, &own, err));
     if (!job->scores && own.count < fit->rows)
         return HB_OK;
     const size_t size = fit->rows * sizeof(double);

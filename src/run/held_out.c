@@ -8,9 +8,8 @@
 #include "model/groups.h"
 #include "model/predictor.h"
 #include "run/findings.h"
+#include "setup/choices.h"
 #include "summary/residuals.h"
-
-enum { MOST_NODES = 4096 };
 
 static const hb_workload ONCE = {.moments = 1, .threads = 1};
 
@@ -145,14 +144,50 @@ hb_status hb_withhold_each(const hb_job *job, const hb_held_theta *theta, hb_eta
                : withhold_each(job, theta, 1 + job->seconds, laws, err);
 }
 
-hb_status hb_withhold_each_node(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
-                                hb_error *err)
+/* With Q = C1^-1, the data's precision at sigma = 1 is P = Q - cov(Q eta | y), and their distance
+ * from the prior's mean, times P, is g = Q y - E(Q eta | y). Given the others, datum i misses by
+ * g_i / P_ii, with the variance 1 / P_ii. Sundararajan and Keerthi (2001). */
+static hb_status score_correlated(const hb_job *job, const hb_held_theta *theta, double seconds,
+                                  hb_scoring *s, hb_error *err)
 {
-    const hb_model *model = job->setup.model;
-    return model->data.count > MOST_NODES || !job->solver->moments ||
-                   hb_has_correlated_noise(job) || hb_problem_predicts_data(model->typical)
-               ? HB_OK
-               : withhold_each(job, theta, 0.005 + job->seconds / 20, laws, err);
+    const size_t count = job->setup.model->data.count;
+    g_autoptr(hb_problem) problem = NULL;
+    HB_TRY(hb_model_at(job->setup.model, theta->ratios, false, &problem, err));
+    g_autoptr(hb_operator) Q = hb_noise_precision(problem->noise);
+    problem->predictors[problem->predictor_count++] =
+        hb_predictor_through(Q, &problem->data, problem->flat_count);
+    if ((problem->prior->kernel && problem->data.Z) ||
+        hb_held_out_solver(job, problem).estimate.seconds > seconds)
+        return HB_OK;
+    g_autofree double *means = NULL, *variances = NULL, *Qy = g_new(double, count);
+    const hb_status status = solve(job, theta, problem, &means, &variances, err);
+    if (status != HB_OK || !means)
+        return status == HB_BAD_INPUT ? HB_OK : status;
+    hb_operator_apply(Q, false, 1, problem->values, Qy);
+    *s = (hb_scoring){g_new(double, count), .log_densities = g_new(double, count)};
+    for (size_t i = 0; i < count; i++) {
+        const double P = problem->noise->precisions[i] - variances[i];
+        s->scores[i] = (Qy[i] - means[i]) * sqrt(theta->sigma / P);
+        s->log_densities[i] = (log(theta->sigma * P / (2 * G_PI)) - pow(s->scores[i], 2)) / 2;
+        s->count += P > 1e-9 * variances[i]; /* Else rounding hides it. */
+    }
+    return HB_OK;
+}
+
+hb_status hb_score_each(const hb_job *job, const hb_held_theta *theta, hb_scoring *scoring,
+                        hb_error *err)
+{
+    if (!job->solver->moments ||
+        !hb_affords_likelihood(job->setup.config, job->setup.model->data.count))
+        return HB_OK;
+    const double seconds =
+        hb_always_wants_likelihood(job->setup.config) ? INFINITY : 0.02 + job->seconds / 20;
+    if (hb_has_correlated_noise(job))
+        return score_correlated(job, theta, seconds, scoring, err);
+    g_auto(hb_eta_laws) laws = {0};
+    if (!hb_problem_predicts_data(job->setup.model->typical))
+        HB_TRY(withhold_each(job, theta, seconds, &laws, err));
+    return laws.means ? hb_score_data(job, theta, &laws, scoring, err) : HB_OK;
 }
 
 /* Fitted to normal data, Student's law has about their variance times (nu + 0.2) / (nu + 2). */

@@ -28,10 +28,6 @@ hb_status hb_withhold(const hb_job *job, const hb_held_theta *theta, size_t keep
  * cannot be had, or would take longer than the run. */
 hb_status hb_withhold_each(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
                            hb_error *err);
-/* The same for a Gaussian problem whose data fill a grid, if that adds next to nothing to the run.
- */
-hb_status hb_withhold_each_node(const hb_job *job, const hb_held_theta *theta, hb_eta_laws *laws,
-                                hb_error *err);
 
 /* The data against those laws. All is NaN for a datum that has none. */
 typedef struct {
@@ -46,5 +42,10 @@ typedef struct {
 
 hb_status hb_score_data(const hb_job *job, const hb_held_theta *theta, const hb_eta_laws *laws,
                         hb_scoring *scoring, hb_error *err);
+/* Each datum against its law given the others, for a Gaussian problem whose summary did not find
+ * that: its data fill a grid, or their noise is correlated. Leaves *scoring all zeros if that
+ * cannot be had, or is too dear. */
+hb_status hb_score_each(const hb_job *job, const hb_held_theta *theta, hb_scoring *scoring,
+                        hb_error *err);
 void hb_scoring_clear(hb_scoring *scoring);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_scoring, hb_scoring_clear)

@@ -308,6 +308,9 @@ hb_tally hb_job_tally(const hb_job *job)
     const hb_problem *problem = job->setup.model->typical;
     const hb_further_targets further =
         job->solver->root ? hb_further_targets_of(job->setup.model) : (hb_further_targets){0};
+    const size_t rows = problem->data.map->rows,
+                 data = rows * (hb_problem_predicts_data(problem) &&
+                                hb_affords_likelihood(job->setup.config, rows));
     return (hb_tally){job->sampling,
                       job->setup.unknowns,
                       hb_problem_targets(problem) + problem->flat_count + further.responses +
@@ -316,7 +319,9 @@ hb_tally hb_job_tally(const hb_job *job)
                       job->field_draws,
                       job->threads,
                       job->thinning,
-                      .thresholds = job->thresholds};
+                      .thresholds = job->thresholds,
+                      .first_datum = hb_problem_targets(problem) - data,
+                      .data = data};
 }
 
 static json_t *record(hb_config *config, const char *key, const char *name)

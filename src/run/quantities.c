@@ -174,14 +174,14 @@ size_t hb_quantities_draws(const hb_quantities *q)
     return 0;
 }
 
-static hb_status summarise_draws(const hb_quantities *q, const quantity *item, hb_result *result,
-                                 double statistics[HB_STATISTICS], hb_error *err)
+/* Its value in each draw of the field. */
+static hb_status evaluate(const hb_quantities *q, const quantity *item, const hb_frame *draws,
+                          double *values, hb_error *err)
 {
-    const hb_frame *draws = hb_result_table(result, "field_draws");
-    const size_t n = q->nodes->len, count = draws->count;
-    g_autofree double *u = g_new(double, 2 * n), *values = g_new(double, count);
+    const size_t n = q->nodes->len;
+    g_autofree double *u = g_new(double, 2 * n);
     double *terms = u + n;
-    for (size_t j = 0; j < count; j++) {
+    for (size_t j = 0; j < draws->count; j++) {
         for (size_t i = 0; i < n; i++)
             u[i] = draws->columns[j].values[g_array_index(q->nodes, size_t, i)];
         find_terms(q, item, u, terms);
@@ -193,13 +193,19 @@ static hb_status summarise_draws(const hb_quantities *q, const quantity *item, h
             return hb_hint(err, "guard the formula, as in u > 0 ? log(u) : 0");
         }
     }
+    return HB_OK;
+}
+
+static void summarise(size_t count, const double *draws, double credibility,
+                      double statistics[HB_STATISTICS])
+{
+    g_autofree double *values = g_memdup2(draws, count * sizeof *draws);
     gsl_sort(values, 1, count);
-    const double tail = (1 - hb_fact(result, "credibility")) / 2;
+    const double tail = (1 - credibility) / 2;
     statistics[HB_MEAN] = gsl_stats_mean(values, 1, count);
     statistics[HB_SD] = gsl_stats_sd(values, 1, count);
     statistics[HB_LOWER] = gsl_stats_quantile_from_sorted_data(values, 1, count, tail);
     statistics[HB_UPPER] = gsl_stats_quantile_from_sorted_data(values, 1, count, 1 - tail);
-    return HB_OK;
 }
 
 /* The sums are the last view but for the data's. */
@@ -208,21 +214,28 @@ void hb_quantities_find(const hb_quantities *q, const hb_model *model,
 {
     const size_t end = hb_problem_targets(model->typical) - model->wants_fit * model->data.count;
     json_t *facts = hb_fact_set(result, "quantities", json_object());
+    const hb_frame *fields = hb_result_table(result, "field_draws");
+    g_auto(hb_frame) draws = {.rows = fields->count};
     for (const quantity *item = q->items; item < q->items + q->count; item++) {
+        g_autofree double *values = g_new(double, draws.rows);
+        hb_error fault; /* The rest of the run is worth keeping. */
+        if (evaluate(q, item, fields, values, &fault) != HB_OK) {
+            hb_result_warn(result, fault.hint, "%s", fault.cause);
+            continue;
+        }
         double statistics[HB_STATISTICS] = {0};
         for (int s = 0; item->row != SIZE_MAX && s < HB_STATISTICS; s++)
             statistics[s] = summary->columns[s][end - model->sums.weights->rows + item->row];
         if (item->row == SIZE_MAX) {
-            hb_error fault; /* The rest of the run is worth keeping. */
-            if (summarise_draws(q, item, result, statistics, &fault) != HB_OK) {
-                hb_result_warn(result, fault.hint, "%s", fault.cause);
-                continue;
-            }
+            summarise(draws.rows, values, hb_fact(result, "credibility"), statistics);
             hb_note(result->notes, "the quantity %s is from %zu draws of the field", item->name,
-                    hb_result_table(result, "field_draws")->count);
+                    draws.rows);
         }
         json_t *record = hb_json_add(facts, item->name, json_object());
         for (int s = 0; s < HB_STATISTICS; s++)
             hb_json_put(record, hb_statistic_names[s], hb_json_real(statistics[s]));
+        hb_frame_add(&draws, item->name, g_steal_pointer(&values));
     }
+    if (draws.rows && draws.count)
+        hb_result_add(result, "quantities", hb_frame_copy(&draws));
 }

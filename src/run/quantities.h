@@ -14,6 +14,7 @@ void hb_quantities_free(hb_quantities *quantities); /* Accepts NULL. */
 hb_status hb_quantities_make_exact(hb_quantities *quantities, hb_model *model, hb_error *err);
 /* How many draws of the field the rest need. Accepts NULL. */
 size_t hb_quantities_draws(const hb_quantities *quantities);
-/* Sets the fact "quantities", from the summary of the model's targets and the table of draws. */
+/* Sets the fact "quantities", from the summary of the model's targets and the field's draws; and,
+ * if there are any of those, the table of that name. */
 void hb_quantities_find(const hb_quantities *quantities, const hb_model *model,
                         const hb_field_summary *summary, hb_result *result);

@@ -219,5 +219,5 @@ hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *post
                          &unresolved, err));
     }
     HB_TRY(hb_check_resolution(job, unresolved, err));
-    return hb_find_frames(job, posterior, &summary, err);
+    return hb_find_frames(job, posterior, NULL, &summary, err);
 }

@@ -72,7 +72,9 @@ static hb_status choose_outputs(const hb_setup *setup, hb_error *err)
     g_autofree const char **learned = NULL;
     model->wants_fit = !hb_model_is_gaussian(model) || hb_config_learned(config, &learned) ||
                        scattered || model->law->kernel || !hb_domain_can(model->domain, HB_NODAL) ||
-                       model->groups->len || setup->noise_factor.name || hb_model_is_scaled(model);
+                       model->groups->len || setup->noise_factor.name ||
+                       hb_model_is_scaled(model) || hb_always_wants_likelihood(config) ||
+                       (model->law->law && hb_affords_likelihood(config, model->data.count));
     return model->targets.count ? choose_predictions(setup, err) : HB_OK;
 }
 

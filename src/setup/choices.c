@@ -173,3 +173,14 @@ hb_status hb_given_formula(hb_config *config, const char *key, const char *const
     return hb_config_formula(config, key, hb_config_get(config, key), variables, &given->formula,
                              err);
 }
+
+bool hb_always_wants_likelihood(hb_config *config)
+{
+    return g_str_equal(hb_config_text(config, "output.log_likelihood"), "always");
+}
+
+bool hb_affords_likelihood(hb_config *config, size_t data)
+{
+    enum { FEW = 4096 };
+    return hb_always_wants_likelihood(config) || data <= FEW;
+}

@@ -38,3 +38,6 @@ void hb_default_edges(hb_config *config, bool imaging);
 /* The setting, as a formula in these variables. The caller clears *given. */
 hb_status hb_given_formula(hb_config *config, const char *key, const char *const *variables,
                            hb_given *given, hb_error *err);
+/* Whether each datum's log-likelihood is wanted, whatever it costs. */
+bool hb_always_wants_likelihood(hb_config *config);
+bool hb_affords_likelihood(hb_config *config, size_t data); /* Or the data are few. */

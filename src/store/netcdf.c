@@ -6,8 +6,8 @@
 #include "io/netcdf_writer.h"
 #include "store/formats.h"
 
-/* Past these, posterior.nc leaves out the log-likelihood, and the draws of the field. */
-enum { MOST_DATA = 10000, MOST_FIELD_VALUES = 1 << 25 };
+/* Past this, posterior.nc leaves out the draws of the field. */
+enum { MOST_FIELD_VALUES = 1 << 25 };
 
 /* ArviZ takes the harmonic mean of p(y | z) over the posterior of z for p(y | the other data),
  * which holds for any z. With z the noise-free datum it has no variance once the leverage h passes
@@ -21,7 +21,7 @@ static float *draw_log_likelihood(const hb_result *result, size_t draws)
     const double *density = hb_result_column(result, "fit", "log_density"),
                  *t = hb_result_column(result, "fit", "score"),
                  *residual = hb_result_column(result, "fit", "residual");
-    if (!density || !t || count > MOST_DATA)
+    if (!density || !t)
         return NULL;
     g_autofree double *level = g_new(double, count), *centre = g_new(double, count),
                       *spread = g_new(double, count);
@@ -81,11 +81,13 @@ hb_status hb_save_netcdf(const hb_result *result, hb_folder *folder, hb_error *e
                                {draws->rows, draws->count - 2, draws->columns + 2},
                                *hb_result_table(result, "data"),
                                .field = &field,
+                               .quantities = hb_json_at(result->facts, "quantities"),
                                .comment = field.comment};
     all.data.count = hb_coordinates_end(result, "data") + 1;
     g_auto(hb_frame) known = {0};
     if (all.posterior.count == 0) {
-        all.chains = 4, all.draws = 100;
+        all.draws = 100;
+        all.chains = result->log_likelihood.values ? all.chains : 4;
         all.posterior = known = known_values(result, all.chains * all.draws);
     }
     while (fields->rows == field.frame.rows && all.field_draws.count < fields->count &&
@@ -94,9 +96,10 @@ hb_status hb_save_netcdf(const hb_result *result, hb_folder *folder, hb_error *e
            g_str_has_prefix(fields->columns[all.field_draws.count].name, "draw_"))
         all.field_draws = (hb_frame){fields->rows, all.field_draws.count + 1, fields->columns};
     /* ArviZ fits a tail of a length that falls as the posterior's draws outnumber these. */
-    all.likelihood_draws = MAX(100, all.draws / 50);
-    g_autofree float *log_likelihood =
-        draw_log_likelihood(result, all.chains * all.likelihood_draws);
-    all.log_likelihood = log_likelihood;
+    const hb_pointwise *sampled = &result->log_likelihood;
+    all.likelihood_draws = sampled->values ? sampled->draws : MAX(100, all.draws / 50);
+    g_autofree float *made = draw_log_likelihood(result, all.chains * all.likelihood_draws);
+    all.log_likelihood = sampled->values ? sampled->values : made;
+    all.quantity_draws = *hb_result_table(result, "quantities");
     return hb_netcdf_write_inference(folder, "posterior.nc", &all, err);
 }

@@ -7,8 +7,8 @@
 #include "summary/sketch.h"
 
 /* Traces are kept of all nodes if they are FEW, and else of WATCHED. Threads share the work on more
- * than MANY targets. */
-enum { FEW = 100, WATCHED = 16, MANY = 1 << 12 };
+ * than MANY targets. Each chain keeps up to FITS draws of the fit. */
+enum { FEW = 100, WATCHED = 16, MANY = 1 << 12, FITS = 250 };
 
 static size_t watched(size_t nodes)
 {
@@ -20,7 +20,8 @@ double hb_tally_bytes(const hb_tally *t, const hb_problem *problem)
     const double nodes = problem->prior->size, rows = problem->data.map->rows,
                  chains = t->plan.chains;
     const double vectors =
-        chains * (5 * nodes + t->targets + t->plan.draws * (watched(t->nodes) + 14.0)) +
+        chains * (5 * nodes + t->targets + t->plan.draws * (watched(t->nodes) + 14.0) +
+                  2.0 * FITS * t->data) +
         fmin(t->threads, chains) * (10 * nodes + 4 * rows) + (double)t->nodes * t->field_draws +
         rows * (problem->flat_count + 2) + HB_STATISTICS * t->targets;
     return sizeof(double) * vectors + sizeof(hb_sketch) * t->targets;
@@ -37,6 +38,12 @@ static size_t room(const hb_tally *t)
     return t->plan.draws / (t->thinning + 1);
 }
 
+/* Where a sample of any size puts the next of `seen` items, if that is below its size. */
+static size_t reservoir_slot(size_t seen, size_t size)
+{
+    return seen < size ? seen : (size_t)((seen + 1) * fmod(seen * 0.618033988749895, 1));
+}
+
 /* Where a draw is kept, if that is below field_draws. Chains of a set length give evenly spaced
  * ones, and others a reservoir sample. */
 static size_t slot_of(const hb_tally *t, size_t chain, size_t draw)
@@ -44,8 +51,7 @@ static size_t slot_of(const hb_tally *t, size_t chain, size_t draw)
     const size_t chains = t->plan.chains, total = chains * room(t), at = chain * room(t) + draw,
                  seen = draw * chains + chain, slot = at * t->field_draws / total;
     if (t->plan.ess > 0)
-        return seen < t->field_draws ? seen
-                                     : (size_t)((seen + 1) * fmod(seen * 0.618033988749895, 1));
+        return reservoir_slot(seen, t->field_draws);
     return (at + 1) * t->field_draws / total > slot ? slot : t->field_draws;
 }
 
@@ -60,6 +66,12 @@ static double *trace(const hb_tally *t, size_t node, size_t chain)
     return t->traces + (node * t->plan.chains + chain) * room(t);
 }
 
+/* The number of the draw, and then its values. */
+static double *fit(const hb_tally *t, size_t chain, size_t slot)
+{
+    return t->fits + (chain * FITS + slot) * (1 + t->data);
+}
+
 static void record(const hb_tally *t, size_t chain, size_t draw, const double *field)
 {
     for (size_t j = 0; j < watched(t->nodes); j++)
@@ -67,6 +79,11 @@ static void record(const hb_tally *t, size_t chain, size_t draw, const double *f
     const size_t slot = slot_of(t, chain, draw);
     if (slot < t->field_draws)
         memcpy(t->kept + slot * t->nodes, field, t->nodes * sizeof *field);
+    if (t->data && reservoir_slot(draw, FITS) < FITS) {
+        double *kept = fit(t, chain, reservoir_slot(draw, FITS));
+        kept[0] = draw;
+        memcpy(kept + 1, field + t->first_datum, t->data * sizeof *field);
+    }
 }
 
 /* A node that hardly ever leaves one value, as under prior.nonnegative, cannot be judged. */
@@ -118,6 +135,8 @@ hb_field_sink hb_tally_begin(hb_tally *t, hb_checkpoint *checkpoint)
         hb_checkpoint_entry(checkpoint, "field traces", watched(t->nodes) * total * sizeof(double));
     t->exceedances = hb_checkpoint_entry(checkpoint, "field exceedances",
                                          t->thresholds.count * t->targets * sizeof(double));
+    t->fits = hb_checkpoint_entry(checkpoint, "fit draws",
+                                  t->plan.chains * FITS * (1 + t->data) * sizeof(double));
     t->sketches = hb_checkpoint_entry(checkpoint, "field sketches", t->targets * sizeof(hb_sketch));
     return (hb_field_sink){add, worst_mixing, t->field_draws ? keeps : NULL,
                            t,   t->targets,   t->thinning + 1};
@@ -144,4 +163,16 @@ hb_field_summary hb_tally_summarise(const hb_tally *t, double *rhat, double *ess
     *rhat = worst.rhat;
     *ess = worst.ess;
     return summary;
+}
+
+size_t hb_tally_fits(const hb_tally *t)
+{
+    return t->data ? MIN(*t->length, FITS) : 0;
+}
+
+const double *hb_tally_fit(const hb_tally *t, size_t chain, size_t slot, size_t *iteration)
+{
+    const double *kept = fit(t, chain, slot);
+    *iteration = ((size_t)kept[0] + 1) * (t->thinning + 1) - 1;
+    return kept + 1;
 }
