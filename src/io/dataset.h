@@ -23,7 +23,7 @@ typedef struct {
     /* If the rows are a regular plane's pixels, x varying fastest: its shape, without values. */
     hb_image plane;
     bool descends[2]; /* Whether they run towards lower x, and y. */
-    GArray *rings;    /* Of hb_ring: those of all its polygons. */
+    GArray *rings;    /* Of hb_ring: its closed lines, and those of its polygons. */
 } hb_dataset;
 
 /* *dataset is NULL, and that is no fault, if `path` is no regular file in one of these formats.

@@ -6,8 +6,8 @@
 #include "io/gdal.h"
 #include "io/sample.h"
 
-enum { POINT = 1, POLYGON = 3 }; /* GDAL's geometries, */
-enum { INTEGER = 0, REAL = 2 };  /* and fields. */
+enum { POINT = 1, LINE, POLYGON }; /* GDAL's geometries, */
+enum { INTEGER = 0, REAL = 2 };    /* and fields. */
 
 static bool has_number(void *feature)
 {
@@ -84,22 +84,27 @@ static void add_attributes(const GPtrArray *features, hb_dataset *d)
     }
 }
 
-static void add_rings(void *geometry, GArray *rings)
+/* Passes over a line that is not closed. */
+static void add_ring(void *line, bool is_hole, GArray *rings)
 {
-    const bool polygon = hb_gdal.OGR_GT_Flatten(hb_gdal.OGR_G_GetGeometryType(geometry)) == POLYGON;
-    for (int k = 0; k < hb_gdal.OGR_G_GetGeometryCount(geometry); k++) {
-        void *part = hb_gdal.OGR_G_GetGeometryRef(geometry, k);
-        if (!polygon) {
-            add_rings(part, rings);
-            continue;
-        }
-        hb_ring ring = {{.rows = hb_gdal.OGR_G_GetPointCount(part)}, k > 0};
-        double *x = g_new(double, ring.corners.rows), *y = g_new(double, ring.corners.rows);
-        hb_gdal.OGR_G_GetPoints(part, x, sizeof *x, y, sizeof *y, NULL, 0);
-        hb_frame_add(&ring.corners, "x", x);
-        hb_frame_add(&ring.corners, "y", y);
-        g_array_append_val(rings, ring);
-    }
+    const size_t count = hb_gdal.OGR_G_GetPointCount(line);
+    g_autofree double *x = g_new(double, count), *y = g_new(double, count);
+    hb_gdal.OGR_G_GetPoints(line, x, sizeof *x, y, sizeof *y, NULL, 0);
+    if (count < 4 || x[0] != x[count - 1] || y[0] != y[count - 1])
+        return;
+    hb_ring ring = {{.rows = count}, is_hole};
+    hb_frame_add(&ring.corners, "x", g_steal_pointer(&x));
+    hb_frame_add(&ring.corners, "y", g_steal_pointer(&y));
+    g_array_append_val(rings, ring);
+}
+
+static void add_rings(void *geometry, bool is_hole, GArray *rings)
+{
+    const int type = hb_gdal.OGR_GT_Flatten(hb_gdal.OGR_G_GetGeometryType(geometry));
+    if (type == LINE)
+        add_ring(geometry, is_hole, rings);
+    for (int k = 0; k < hb_gdal.OGR_G_GetGeometryCount(geometry); k++)
+        add_rings(hb_gdal.OGR_G_GetGeometryRef(geometry, k), type == POLYGON && k > 0, rings);
 }
 
 /* Fills row i of the first three columns; false if it cannot be moved. */
@@ -111,7 +116,7 @@ static bool add_geometry(void *given, void *move, size_t i, hb_dataset *d)
     if (moved) {
         const bool point = hb_gdal.OGR_GT_Flatten(hb_gdal.OGR_G_GetGeometryType(geometry)) == POINT;
         hb_gdal.OGR_G_CloseRings(geometry);
-        add_rings(geometry, d->rings);
+        add_rings(geometry, false, d->rings);
         if (!point)
             d->remark = "lines and polygons are taken at their centroids";
         const hb_column *c = d->content.table.columns;

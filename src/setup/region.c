@@ -1,5 +1,6 @@
 #include "setup/region.h"
 
+#include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
 #include "setup/choices.h"
@@ -67,25 +68,66 @@ static hb_status read_rings(const hb_setup *setup, GArray *columns[3], hb_error 
     return HB_OK;
 }
 
+/* Data in degrees that name no system are taken to be in WGS 84. */
+static hb_status read_features(hb_config *config, GArray *columns[3], hb_error *err)
+{
+    const hb_dataset *dataset;
+    g_autoptr(hb_dataset) moved = NULL;
+    HB_TRY(hb_config_dataset(config, key, &dataset, err));
+    if (!dataset)
+        return HB_OK;
+    if (dataset->remark && dataset->rings->len == 0) {
+        hb_reject(err, hb_file_of(config, key), "this file has no polygon, and no closed line");
+        return hb_hint(err, "join its lines into polygons, as QGIS's Polygonize does");
+    }
+    if (dataset->crs && !hb_config_has(config, "data.crs") &&
+        hb_chosen_shape(config) != &hb_domain_box)
+        HB_TRY(hb_dataset_read(hb_config_text(config, key), "EPSG:4326", &moved, err));
+    const GArray *rings = (moved ? moved : dataset)->rings;
+    for (guint r = 0; r < rings->len; r++) {
+        const hb_ring *ring = &g_array_index(rings, hb_ring, r);
+        add_ring(columns, ring->corners.rows, ring->corners.columns[X].values,
+                 ring->corners.columns[Y].values, ring->is_hole);
+    }
+    return HB_OK;
+}
+
+/* The default domain follows the region, so nothing else would show that it is in other units. */
+static void check_overlap(const hb_setup *setup)
+{
+    const hb_frame *sites = &setup->model->data.coordinates, *outline = &setup->outline;
+    if (!hb_data_in_domain(setup->config) || sites->count < 2 || sites->rows == 0)
+        return;
+    for (int d = hb_chosen_shape(setup->config) == &hb_domain_box ? X : Y; d <= Y; d++) {
+        double own[2], theirs[2];
+        gsl_stats_minmax(own, own + 1, outline->columns[d].values, 1, outline->rows);
+        gsl_stats_minmax(theirs, theirs + 1, sites->columns[d].values, 1, sites->rows);
+        if (own[0] > theirs[1] || own[1] < theirs[0]) {
+            hb_result_warn(setup->result,
+                           "check its units; given data.crs, a vector file is moved into that",
+                           "no datum is in %s, where %s runs from %g to %g, and not from %g to %g",
+                           key, sites->columns[d].name, own[0], own[1], theirs[0], theirs[1]);
+            return;
+        }
+    }
+}
+
 hb_status hb_read_outline(hb_setup *setup, hb_error *err)
 {
     if (!hb_config_has(setup->config, key) || hb_names_picture(setup->config, key) ||
         setup->outline.count)
         return HB_OK;
-    const hb_dataset *dataset;
-    HB_TRY(hb_config_dataset(setup->config, key, &dataset, err));
     GArray *columns[3];
     for (size_t k = 0; k < G_N_ELEMENTS(columns); k++)
         columns[k] = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint r = 0; dataset && r < dataset->rings->len; r++) {
-        const hb_ring *ring = &g_array_index(dataset->rings, hb_ring, r);
-        add_ring(columns, ring->corners.rows, ring->corners.columns[X].values,
-                 ring->corners.columns[Y].values, ring->is_hole);
-    }
-    const hb_status status = columns[X]->len ? HB_OK : read_rings(setup, columns, err);
+    hb_status status = read_features(setup->config, columns, err);
+    if (status == HB_OK && columns[X]->len == 0)
+        status = read_rings(setup, columns, err);
     setup->outline.rows = columns[X]->len;
     for (size_t k = 0; k < G_N_ELEMENTS(columns); k++)
         hb_frame_add(&setup->outline, "", (double *)g_array_free(columns[k], FALSE));
+    if (status == HB_OK && setup->outline.rows)
+        check_overlap(setup);
     return status;
 }
 

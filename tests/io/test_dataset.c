@@ -190,6 +190,42 @@ START_TEST(polygons_give_their_rings)
 }
 END_TEST
 
+#define SQUARE(a, b) \
+    "[[" #a "," #a "],[" #b "," #a "],[" #b "," #b "],[" #a "," #b "],[" #a "," #a "]]"
+
+/* Of the nodes at 0.5, 1.5, ... 9.5 degrees, the ring holds 6 x 6 and its hole 2 x 2. */
+START_TEST(a_region_is_a_vector_file_in_any_system)
+{
+    const char *const cases[][3] = {
+        {"a.geojson", "true", "32 of 100"},
+        {"b.gpkg", "ogr2ogr -t_srs EPSG:3857 b.gpkg a.geojson", "32 of 100"},
+        {"b.shp", "ogr2ogr -t_srs EPSG:32631 b.shp a.geojson", "32 of 100"},
+        {"b.shp", "ogr2ogr -nlt MULTILINESTRING b.shp a.geojson", "36 of 100"}};
+    write_features("",
+                   "{\"type\": \"Polygon\", \"coordinates\": [" SQUARE(2, 8) "," SQUARE(4, 6) "]}",
+                   "null");
+    shell(cases[_i][1]);
+    scratch_file("y.csv", "lat,lon,v\n1,2,3\n4,3,1\n7,8,2\n5,6,4\n");
+    scratch_file("a.cfg", "data = { file = \"y.csv\"; coordinates = [\"lat\", \"lon\"]; };"
+                          "domain = { points = 10; lower = 0; upper = 10; };");
+    g_autofree char *command = g_strconcat("check a.cfg --set domain.region=", cases[_i][0], NULL);
+    assert_contains(run_hibis(0, command).err, cases[_i][2]);
+}
+END_TEST
+
+START_TEST(a_region_that_is_open_or_far_away_is_reported)
+{
+    scratch_file("y.csv", "x,y,v\n100,200,3\n400,300,1\n700,800,2\n500,600,4\n");
+    scratch_file("a.cfg", "data = { file = \"y.csv\"; coordinates = [\"x\", \"y\"]; };"
+                          "domain.region = \"a.geojson\";");
+    write_features("", "{\"type\": \"LineString\", \"coordinates\": " SQUARE(2, 8) "}", "null");
+    assert_contains(run_hibis(0, "check a.cfg").err, "x runs from 2 to 8, and not from 100 to 700");
+    write_features("", "{\"type\": \"LineString\", \"coordinates\": [[0,0],[9,0],[9,9],[0,9]]}",
+                   "null");
+    assert_contains(run_hibis(2, "check a.cfg").err, "no closed line");
+}
+END_TEST
+
 START_TEST(candidates_lie_at_their_geometry)
 {
     write_features("", POINT(9, 0), POINT(9, 1));
@@ -331,6 +367,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, netcdf_is_placed_by_its_coordinates, 0, 2);
     tcase_add_loop_test(tests, features_are_rows_in_the_wanted_system, 0, 3);
     tcase_add_test(tests, polygons_give_their_rings);
+    tcase_add_loop_test(tests, a_region_is_a_vector_file_in_any_system, 0, 4);
+    tcase_add_test(tests, a_region_that_is_open_or_far_away_is_reported);
     tcase_add_test(tests, candidates_lie_at_their_geometry);
     tcase_add_test(tests, a_file_can_open_no_url_and_no_other_file);
     tcase_add_test(tests, a_sheet_reads_as_a_table_does);
