@@ -1,4 +1,5 @@
 /* draw DIR      draws figures 4.6 to 4.10 from the runs in DIR */
+#include <gsl/gsl_statistics_double.h>
 #include <stdio.h>
 
 #include "sampler/diagnostics.h"
@@ -44,13 +45,21 @@ static void add_fields(hb_figures *figures, hb_result *const *results)
     }
 }
 
+/* It is logarithmic where a spike would flatten the rest. */
+static hb_axis trace_axis(const char *label, const double *values)
+{
+    hb_axis axis = hb_axis_over(label, ITERATIONS, values);
+    axis.log = axis.upper > 15 * gsl_stats_mean(values, 1, ITERATIONS);
+    return axis;
+}
+
 static void add_traces(hb_figure *figure, const chain *drawn, int sampler, const char *heading)
 {
     for (int which = 0; which < 2; which++) {
         const hb_series trace = {.count = ITERATIONS, .y = drawn->values[which]};
         hb_figure_text(figure, "heading", heading);
         hb_panel_lines(figure, &(hb_lines_panel){hb_axis_over("iteration", 1, (double[]){0}),
-                                                 hb_axis_over(SYMBOLS[sampler][which], 0, NULL),
+                                                 trace_axis(SYMBOLS[sampler][which], trace.y),
                                                  .count = 1, .lines = &trace});
     }
 }
