@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "io/netcdf_classic.h"
 #include "io/sealed.h"
 #include "io/source.h"
 
@@ -26,7 +27,7 @@ typedef struct {
 typedef struct {
     const hb_source *source;
     hb_dataset *dataset;
-    int file, twin; /* See open_padded; else they are the same. */
+    int file;
     GArray *variables;
     variable shape; /* The chosen one's dimensions that are longer than 1, x first. */
 } reading;
@@ -165,11 +166,6 @@ static hb_status read_numbers(const reading *r, const variable *v, double *value
                                        [NC_DOUBLE] = NC_FILL_DOUBLE,
                                        [NC_STRING] = 0};
     NC_TRY(nc_get_var_double(r->file, v->id, values));
-    if (r->twin != r->file) {
-        g_autofree double *again = g_new(double, (size_t)v->size);
-        NC_TRY(nc_get_var_double(r->twin, v->id, again));
-        NC_TRY(memcmp((char *)values, (char *)again, v->size * sizeof *values) ? EPERM : NC_NOERR);
-    }
     double codes[] = {unwritten[v->type] ? unwritten[v->type] : NAN, NAN, NAN, NAN, NAN};
     double valid[] = {-INFINITY, INFINITY}, scale = 1, offset = 0;
     numbers_of(r, v->id, "_FillValue", 1, codes);
@@ -323,12 +319,11 @@ static hb_status read_file(reading *r, hb_error *err)
     return hb_dataset_choose(r->source, "variables of numbers", d, err);
 }
 
-/* The library reads a classic header in blocks, which may reach past the end of a small file. So
- * that is opened twice, with different bytes after it: a value that differs was cut off. */
-static int open_padded(const hb_source *source, int filler, char **bytes, int *file)
+/* The library reads a classic header in blocks, which may reach past the end of a small file. */
+static int open_padded(const hb_source *source, char **bytes, int *file)
 {
     const size_t size = source->size + (1 << 16);
-    *bytes = memcpy(memset(g_malloc(size), filler, size), source->bytes, source->size);
+    *bytes = memcpy(g_malloc0(size), source->bytes, source->size);
     return nc_open_mem("input.nc", NC_NOWRITE, size, *bytes, file);
 }
 
@@ -341,21 +336,21 @@ static hb_status open_and_read(void *context, hb_error *err)
     if ((*(void **)&report_to = dlsym(RTLD_DEFAULT, "H5Eset_auto2")))
         report_to(0, NULL, NULL);
     HB_TRY(hb_seal(err));
-    g_autofree char *padded = NULL, *again = NULL;
-    int opened = nc_open_mem("input.nc", NC_NOWRITE, r->source->size, r->source->bytes, &r->file);
-    NC_TRY(opened == EPERM ? open_padded(r->source, 0, &padded, &r->file) : opened);
-    r->twin = r->file;
-    opened = padded ? open_padded(r->source, 1, &again, &r->twin) : NC_NOERR;
-    const hb_status status =
-        opened == NC_NOERR ? read_file(r, err) : hb_source_damaged(r->source, explain(EPERM), err);
-    if (padded && opened == NC_NOERR)
-        nc_close(r->twin);
+    g_autofree char *padded = NULL;
+    const int opened =
+        nc_open_mem("input.nc", NC_NOWRITE, r->source->size, r->source->bytes, &r->file);
+    NC_TRY(opened == EPERM ? open_padded(r->source, &padded, &r->file) : opened);
+    const hb_status status = read_file(r, err);
     nc_close(r->file);
     return status;
 }
 
 hb_status hb_netcdf_read(const hb_source *source, hb_dataset *dataset, hb_error *err)
 {
+    const char *fault =
+        *source->bytes == 'C' ? hb_netcdf_classic_fault(source->bytes, source->size) : NULL;
+    if (fault)
+        return hb_source_damaged(source, fault, err);
     g_autoptr(GArray) variables = g_array_new(false, false, sizeof(variable));
     hb_status status;
 #pragma omp critical(netcdf)

@@ -144,6 +144,30 @@ START_TEST(netcdf_is_placed_by_its_coordinates)
 }
 END_TEST
 
+/* In each version, with one or two variables along the records. Then a header with a name too long,
+ * or with more dimensions than bytes, for which the library would make room. */
+START_TEST(classic_netcdf_is_whole_or_refused)
+{
+    int file, time, v;
+    nc_create(scratch_path("a.nc"), (int[]){0, NC_64BIT_OFFSET, NC_64BIT_DATA}[_i / 2], &file);
+    nc_def_dim(file, "time", NC_UNLIMITED, &time);
+    for (int k = 0; k <= _i % 2; k++)
+        nc_def_var(file, k ? "b" : "a", k ? NC_INT : NC_SHORT, 1, &time, &v);
+    nc_enddef(file);
+    nc_put_vara_double(file, v, &(size_t){0}, &(size_t){4}, (double[]){1, 2, 3, 4});
+    ck_assert_int_eq(nc_close(file), NC_NOERR);
+    g_autoptr(hb_dataset) d = read_in("a.nc", NULL);
+    assert_values(hb_frame_find(&d->content.table, v ? "b" : "a"), 4, (double[]){1, 2, 3, 4}, 0);
+    assert_cut_is_refused("a.nc", 1);
+
+    char header[1024] = "CDF\1\0\0\0\0\0\0\0\n\0\0\0\1\0\0\2\0";
+    memset(header + 20, 'x', 512);
+    header[12] = _i % 2 ? 0x7F : 0;
+    g_file_set_contents(scratch_path("a.nc"), header, sizeof header, NULL);
+    assert_refused("a.nc", NULL, "its header is damaged");
+}
+END_TEST
+
 static void write_features(const char *before, const char *first, const char *second)
 {
     g_autofree char *text = g_strdup_printf(
@@ -365,6 +389,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, pictures_stand_upright, 0, 2);
     tcase_add_test(tests, a_band_is_chosen_and_unpacked);
     tcase_add_loop_test(tests, netcdf_is_placed_by_its_coordinates, 0, 2);
+    tcase_add_loop_test(tests, classic_netcdf_is_whole_or_refused, 0, 6);
     tcase_add_loop_test(tests, features_are_rows_in_the_wanted_system, 0, 3);
     tcase_add_test(tests, polygons_give_their_rings);
     tcase_add_loop_test(tests, a_region_is_a_vector_file_in_any_system, 0, 4);
