@@ -61,10 +61,11 @@ struct hb_design_problem {
     const double *noise; /* The variance of each candidate's independent noise; NULL means 1. */
     const hb_noise *data_noise;
     double data_scale; /* Their noise has the covariance data_scale C1, so 1 / sigma. */
-    /* Optional: the grid whose nodes the candidates are. A kernel of x - y alone then has products
-     * by Fourier transforms, and an A-optimal design stores no matrix. */
+    /* Optional: the grid among whose nodes the candidates and the nodes are. A kernel of x - y
+     * alone then has products by Fourier transforms, and an A-optimal design stores no matrix. */
     const hb_grid *grid;
-    hb_place place; /* For refusals. */
+    const GArray *candidates_on_grid, *nodes_on_grid; /* Which they are; NULL for all. */
+    hb_place place;                                   /* For refusals. */
 };
 
 /* Keeps no pointer into the problem. Refuses a noise variance that is not positive, and data whose

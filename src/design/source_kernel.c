@@ -66,10 +66,32 @@ static void squared_lengths(const hb_conditional *law, double *out)
     hb_operator_apply(((const source *)law->source)->by_lag[1], false, 1, ones, out);
 }
 
+/* Takes those nodes from the grid's. */
+static hb_operator *selection(const hb_grid *grid, const GArray *nodes)
+{
+    if (!nodes || nodes->len == grid->size)
+        return hb_operator_identity(grid->size);
+    g_autofree hb_entry *entries = g_new(hb_entry, nodes->len);
+    for (guint i = 0; i < nodes->len; i++)
+        entries[i] = (hb_entry){(int)i, (int)g_array_index(nodes, size_t, i), 1};
+    return hb_operator_of_matrix(hb_matrix_sparse(nodes->len, grid->size, nodes->len, entries));
+}
+
+/* From the nodes to the candidates. */
+static hb_operator *convolution(const hb_design_problem *problem, const hb_psf *psf, hb_grid *box)
+{
+    g_autoptr(hb_operator) candidates = selection(box, problem->candidates_on_grid),
+                           nodes = selection(box, problem->nodes_on_grid),
+                           spread = hb_operator_transposed(nodes), whole = hb_convolution(psf, box),
+                           taken = hb_operator_product(candidates, whole);
+    return hb_operator_product(taken, spread);
+}
+
 /* The covariance at every lag between nodes is a point-spread function, with zeros past the grid.
  */
-static void prepare_convolutions(source *s, const hb_grid *grid, double variance)
+static void prepare_convolutions(source *s, const hb_design_problem *problem, double variance)
 {
+    const hb_grid *grid = problem->grid;
     const size_t dimension = grid->dimension;
     hb_grid_axis bounded[HB_MAX_DIMENSION];
     hb_psf psf = {.points = {1, 1, 1}};
@@ -92,10 +114,10 @@ static void prepare_convolutions(source *s, const hb_grid *grid, double variance
     cblas_dscal(count, s->scale, values, 1);
     psf.values = values;
     g_autoptr(hb_grid) box = hb_grid_new(dimension, bounded);
-    s->by_lag[0] = hb_convolution(&psf, box);
+    s->by_lag[0] = convolution(problem, &psf, box);
     for (size_t i = 0; i < count; i++)
         values[i] *= values[i];
-    s->by_lag[1] = hb_convolution(&psf, box);
+    s->by_lag[1] = convolution(problem, &psf, box);
 }
 
 static hb_status check(source *s, double *variances, hb_place place, hb_error *err)
@@ -140,8 +162,9 @@ hb_status hb_source_of_kernel(const hb_design_problem *problem, hb_conditional *
     }
     HB_TRY(check(s, variances, problem->place, err));
     if (problem->grid && !s->gram && !hb_kernel_traits_of(kernel).drifts &&
-        hb_operator_is_identity(problem->candidates->map)) {
-        prepare_convolutions(s, problem->grid, variances[0]);
+        hb_operator_is_identity(problem->candidates->map) &&
+        !(problem->nodes && hb_covariance_has_white(kernel, &problem->nodes->sites))) {
+        prepare_convolutions(s, problem, variances[0]);
         law->type = &by_lag;
     }
     cblas_dscal(law->size, s->scale, variances, 1);

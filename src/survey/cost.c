@@ -206,8 +206,7 @@ static sizes sizes_of(const hb_survey *survey)
     }
     if (prior->kernel) {
         z.value = HB_KERNEL_VALUE_COST;
-        z.tabulates = z.sites > z.n || hb_config_has(config, "prior.scale") || survey->gridless ||
-                      model->domain->type == &hb_domain_geographic ||
+        z.tabulates = !hb_survey_is_on_grid(survey) || hb_config_has(config, "prior.scale") ||
                       hb_kernel_traits_of(prior->kernel).drifts;
         return z;
     }

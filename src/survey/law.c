@@ -4,6 +4,7 @@
 #include "model/fixed_effects.h"
 #include "model/groups.h"
 #include "model/predictor.h"
+#include "setup/domain.h"
 #include "setup/files.h"
 #include "setup/kernel.h"
 #include "survey/survey.h"
@@ -160,6 +161,13 @@ static hb_status predict_evenly(const hb_survey *survey, hb_predictor *predictor
     return HB_OK;
 }
 
+bool hb_survey_is_on_grid(const hb_survey *survey)
+{
+    const hb_model *model = survey->setup.model;
+    return !survey->table && !model->domain->type->embed && !hb_model_is_indirect(model) &&
+           !model->groups->len;
+}
+
 hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidates, bool for_map,
                               hb_conditional **law, hb_error *err)
 {
@@ -185,13 +193,15 @@ hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidate
             ? hb_gaussian_extended(problem->prior, hb_model_effects(model))
             : hb_gaussian_keep(problem->prior);
     const bool needs_products = survey->method.criterion == HB_A_OPTIMAL &&
-                                !model->domain->type->embed && !field.map && !cropped;
+                                candidates == &survey->candidates && hb_survey_is_on_grid(survey);
+    g_autoptr(GArray) within = needs_products ? hb_nodes_of_interest(&survey->setup) : NULL;
     return (hb_survey_by_neighbours(survey) ? hb_conditional_by_neighbours : hb_conditional_new)(
         &(hb_design_problem){
             kernel ? hb_source_of_kernel : hb_source_of_root, prior, survey->prior_scale, &observed,
             field.map ? &field : NULL, survey->measured ? &problem->data : NULL,
             problem->flat_count, model->data.covariates.count, observed.noise, problem->noise,
-            survey->noise_scale, needs_products ? model->domain->grid : NULL,
+            survey->noise_scale, needs_products ? model->domain->grid : NULL, within,
+            field.map ? survey->setup.region : within,
             hb_config_place(survey->config, kernel ? "prior.kernel" : "design.method")},
         law, err);
 }

@@ -141,6 +141,8 @@ hb_status hb_survey_derivative(const hb_survey *survey, const hb_sites *sites, h
  * alike, and their mean variance times hb_survey_variance_factor is that over the sphere. */
 hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidates, bool for_map,
                               hb_conditional **law, hb_error *err);
+/* Whether the candidates measure the field alone, at nodes of a flat grid. */
+bool hb_survey_is_on_grid(const hb_survey *survey);
 double hb_survey_variance_factor(const hb_survey *survey);
 /* The places' columns that a kernel takes, borrowed. */
 hb_frame hb_survey_kernel_sites(const hb_survey *survey, const hb_frame *places);

@@ -145,6 +145,43 @@ START_TEST(convolutions_give_the_designs_of_the_stored_kernel)
 }
 END_TEST
 
+/* Every third node is a candidate; the field is wanted there, or at every second. */
+START_TEST(convolutions_keep_to_some_of_the_nodes)
+{
+    g_autoptr(hb_grid) grid =
+        hb_grid_new(2, (hb_grid_axis[]){{HB_NEUMANN, 6, 3, 4.5}, {HB_NEUMANN, 4, 0, 1}});
+    g_autofree double *x = hb_grid_coordinates(grid, 0), *y = hb_grid_coordinates(grid, 1);
+    g_autoptr(GArray) thirds = g_array_new(false, false, sizeof(size_t)),
+                      halves = g_array_copy(thirds);
+    double places[4][NODES], zeros[3 * NODES] = {0};
+    for (size_t i = 0; i < NODES; i++) {
+        places[0][thirds->len] = places[2][halves->len] = x[i];
+        places[1][thirds->len] = places[3][halves->len] = y[i];
+        g_array_append_vals(thirds, &i, i % 3 == 2);
+        g_array_append_vals(halves, &i, i % 2 == 1);
+    }
+    g_auto(hb_predictor) candidates = at_points(thirds->len, places[0], places[1], zeros),
+                         nodes = at_points(halves->len, places[2], places[3], zeros);
+    g_auto(specimen) s = make_kernel(on_grids[0].kernel, 2);
+    g_autoptr(hb_gaussian) prior = hb_gaussian_from_kernel(copy_of(&s));
+    hb_error err;
+    g_autoptr(hb_conditional) law = NULL;
+    assert_ok(hb_conditional_new(&(hb_design_problem){hb_source_of_kernel, prior, 2.5, &candidates,
+                                                      _i ? &nodes : NULL, .grid = grid, thirds,
+                                                      _i ? halves : thirds},
+                                 &law, &err));
+    double lengths[NODES], image[NODES], column[NODES];
+    hb_conditional_squared_lengths(law, lengths);
+    hb_conditional_product(law, 1, x, image);
+    for (size_t i = 0; i < thirds->len; i++) {
+        hb_conditional_column_range(law, i, 1, law->size, column);
+        const double *f = column + law->first_node;
+        assert_relative(lengths[i], cblas_ddot(law->nodes, f, 1, f, 1), 1e-10);
+        assert_relative(image[i], cblas_ddot(law->nodes, f, 1, x, 1), 1e-10);
+    }
+}
+END_TEST
+
 static hb_status on_two_points(const specimen *s, const double *noise, hb_conditional **law,
                                hb_error *err)
 {
@@ -215,6 +252,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_kernel_gives_the_designs_of_its_matrix, 0, 6);
+    tcase_add_loop_test(tests, convolutions_keep_to_some_of_the_nodes, 0, 2);
     tcase_add_loop_test(tests, convolutions_give_the_designs_of_the_stored_kernel, 0,
                         G_N_ELEMENTS(on_grids));
     tcase_add_loop_test(tests, white_parts_and_repairs_reach_the_law, 0, 2);
