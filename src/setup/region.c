@@ -46,7 +46,7 @@ static hb_status read_axis(const hb_setup *setup, const hb_table *table, size_t 
     return hb_table_numbers(table, column, values, err);
 }
 
-/* A row that lacks a number ends a ring, as in R and MATLAB. */
+/* A row that lacks both numbers ends a ring, as in R and MATLAB. */
 static hb_status read_rings(const hb_setup *setup, GArray *columns[3], hb_error *err)
 {
     g_autoptr(hb_table) table = NULL;
@@ -58,6 +58,10 @@ static hb_status read_rings(const hb_setup *setup, GArray *columns[3], hb_error 
     for (size_t first = 0, end = 0; first < rows; first = ++end) {
         while (end < rows && !isnan(x[end] + y[end]))
             end++;
+        if (end < rows && !(isnan(x[end]) && isnan(y[end]))) {
+            hb_reject(err, hb_table_place(table, end), "this corner lacks one of its coordinates");
+            return hb_hint(err, "give both, or NA for both to start another ring");
+        }
         if (end > first && end < first + 3) {
             hb_reject(err, hb_table_place(table, first), "the ring that starts here has %zu %s",
                       end - first, end - first > 1 ? "corners" : "corner");

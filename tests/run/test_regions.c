@@ -117,6 +117,7 @@ END_TEST
 
 static const char *const faults[][3] = {
     {"x,y\n0,0\n1,1\n", "seed=1", "shore.csv:2: error: the ring that starts here has 2 corners"},
+    {"x,y\n0,0\n1,0\n1,1\nNA,1\n", "seed=1", "shore.csv:5: error: this corner lacks"},
     {"x,y\n5,5\n6,5\n6,6\n", "seed=1", "holds no node"},
     {"a,b,c\n0,0,0\n1,0,0\n1,1,0\n", "seed=1", "names of the coordinates"},
     {"x,y\n0,0\n1,0\n1,1\n", "'output.quantities.q=mean(u) - min(u)'", "one mean, integral"},
