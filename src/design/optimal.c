@@ -142,9 +142,9 @@ static hb_status refine(searcher *s, const hb_progress *progress, hb_error *err)
             shift(s, position, -1);
             settled++;
         }
-        hb_progress_report(progress, "exchanging points", visit / (visit + 10.0 * k));
+        HB_TRY(hb_progress_check(progress, "exchanging points", visit / (visit + 10.0 * k), err));
     }
-    hb_progress_report(progress, "exchanging points", 1);
+    HB_TRY(hb_progress_check(progress, "exchanging points", 1, err));
     return HB_OK;
 }
 
@@ -171,7 +171,7 @@ static hb_status search_among(const hb_conditional *law, const hb_criterion_type
         if (!given)
             HB_TRY(find_best(&s, position, &best, err));
         pick(&s, position, best);
-        hb_progress_report(progress, "picking points", (position + 1.0) / count);
+        HB_TRY(hb_progress_check(progress, "picking points", (position + 1.0) / count, err));
     }
     return exchange ? refine(&s, progress, err) : HB_OK;
 }
@@ -186,7 +186,7 @@ static hb_status refine_by_shortlists(const hb_conditional *law, GArray *design,
     g_autofree size_t *chosen = g_new(size_t, k);
     bool improves = true;
     for (size_t round = 0; improves && round < HB_MAX_SWEEPS; round++) {
-        hb_progress_report(progress, "exchanging points", round / (round + 3.0));
+        HB_TRY(hb_progress_check(progress, "exchanging points", round / (round + 3.0), err));
         g_autoptr(GArray) list = NULL;
         HB_TRY(hb_shortlist(law, design, SHORTLISTED, HB_TIE, room, place, &list, &improves, err));
         if (!improves)
@@ -200,7 +200,7 @@ static hb_status refine_by_shortlists(const hb_conditional *law, GArray *design,
             g_array_index(design, size_t, j) = kept[chosen[j]];
         }
     }
-    hb_progress_report(progress, "exchanging points", 1);
+    HB_TRY(hb_progress_check(progress, "exchanging points", 1, err));
     return HB_OK;
 }
 

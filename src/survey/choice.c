@@ -16,7 +16,7 @@ static hb_status draw(void *context, size_t d, G_GNUC_UNUSED int thread, hb_erro
     const hb_survey *survey = w->survey;
     const hb_design_method *method = &survey->method;
     hb_rng rng = hb_rng_stream(w->seed, HB_STREAM_DESIGN, d);
-    hb_progress_report(w->progress, "drawing points", (double)d / w->sets->len);
+    HB_TRY(hb_progress_check(w->progress, "drawing points", (double)d / w->sets->len, err));
     GArray *picks = NULL;
     hb_matrix *points = NULL;
     switch (method->kind) {

@@ -79,7 +79,7 @@ static hb_status score_posterior(hb_survey *survey, const hb_design_score mapped
         scores[0] = mapped[1];
     }
     for (size_t from = 0, to = 1; from < samples && !scored; from = to++) {
-        hb_progress_report(progress, "scoring", (double)from / samples);
+        HB_TRY(hb_progress_check(progress, "scoring", (double)from / samples, err));
         while (to < samples && survey->first[to] - survey->first[from] < batch)
             to++;
         HB_TRY(score_between(survey, from, to, threads, scores, err));
@@ -147,7 +147,8 @@ static hb_status score_on_sphere(void *context, size_t d, G_GNUC_UNUSED int thre
 {
     const sphere_work *w = context;
     const hb_survey *survey = w->survey;
-    hb_progress_report(w->progress, "scoring on the sphere", (double)d / survey->samples);
+    HB_TRY(
+        hb_progress_check(w->progress, "scoring on the sphere", (double)d / survey->samples, err));
     g_autoptr(hb_matrix) points = hb_survey_vectors(survey, &survey->points, survey->first[d],
                                                     survey->first[d + 1] - survey->first[d]);
     hb_sphere_scores s = {INFINITY, INFINITY, 0, 0, INFINITY};

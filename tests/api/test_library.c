@@ -299,6 +299,21 @@ START_TEST(any_report_of_progress_can_cancel)
     }
 }
 
+/* Left to go on, it would make thousands of passes over 60 MB. */
+START_TEST(a_cancelled_design_stops_at_once)
+{
+    g_autoptr(hibis_job) job =
+        job_of("domain.points = [200, 200]; prior = { covariance = \"1 / (1 + A)\"; tau = 1; };"
+               "noise.sd = 0.1; design = { method = \"a_optimal\"; count = 200; };");
+    hibis_result *result;
+    hibis_job_set_threads(job, 1);
+    hibis_job_set_progress(job, count_down, &(countdown){0, 3});
+    const clock_t start = clock();
+    ck_assert_int_eq(hibis_run(job, HIBIS_DESIGN, &result, &error), HIBIS_CANCELLED);
+    ck_assert_double_lt((double)(clock() - start) / CLOCKS_PER_SEC, 3);
+}
+END_TEST
+
 /* A formula in a learned parameter is compiled again by each thread. */
 #define LEARNED                                        \
     SIMULATED                                          \
@@ -388,6 +403,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, notes_and_warnings_are_listed);
     tcase_add_test(tests, bad_input_is_described);
     tcase_add_loop_test(tests, any_report_of_progress_can_cancel, 0, 3);
+    tcase_add_test(tests, a_cancelled_design_stops_at_once);
     tcase_add_test(tests, the_hosts_locale_streams_and_signals_are_left_alone);
     tcase_add_test(tests, jobs_run_at_once_on_the_hosts_threads);
 }
