@@ -251,6 +251,34 @@ class Test(unittest.TestCase):
                     assert_allclose(loo.elpd_i, density, atol=tolerance)
 
     @needs_arviz
+    def test_an_edge_prior_gives_each_datums_log_likelihood(self) -> None:
+        """Its mean follows from the field's two moments, here to about 0.03 in 1,000 draws."""
+        y = np.repeat([0.0, 2.0], 8) + np.random.default_rng(5).normal(0, 0.5, 16)
+        result = hibis.run(
+            data={"file": y},
+            prior={"differences": "laplace"},
+            noise={"sd": 0.5},
+            output={"plots": "none"},
+        )
+        squares = (y - result.field["mean"]) ** 2 + result.field["sd"] ** 2
+        found = result.to_arviz()["log_likelihood"]["value"].mean(["chain", "draw"])
+        assert_allclose(found, -2 * squares - np.log(np.pi / 2) / 2, atol=0.15)
+
+    @needs_arviz
+    def test_many_data_have_a_log_likelihood_only_if_asked(self) -> None:
+        x = np.random.default_rng(6).uniform(size=10001)
+        for when in "if_cheap", "always":
+            result = hibis.run(
+                data={"file": {"x": x, "v": np.sin(x)}, "coordinates": "x"},
+                domain={"points": 8},
+                prior={"precision": "A", "tau": 1},
+                noise={"sd": 0.5},
+                output={"plots": "none", "log_likelihood": when},
+            )
+            self.assertIn("log_density", result.fit)
+            self.assertEqual("log_likelihood" in result.to_arviz(), when == "always")
+
+    @needs_arviz
     def test_arviz_finds_the_quantities(self) -> None:
         quantities = {"level": "mean(u)", "peak": "max(u)"}
         output = {"plots": "none", "quantities": quantities, "field_draws": 400}

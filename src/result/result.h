@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     size_t draws; /* Of a chain. */
     float *values;
+    bool at_any_size; /* Whether it is to be saved however many the data are. */
 } hb_pointwise;
 
 typedef struct {

@@ -137,6 +137,7 @@ static hb_result *merge(const channels *all)
     const hb_result *lead = all->lead;
     g_assert(lead);
     merged->config = g_strdup(lead->config);
+    merged->log_likelihood.at_any_size = lead->log_likelihood.at_any_size;
     g_autoptr(json_t) facts = json_deep_copy(lead->facts);
     json_object_update(merged->facts, facts);
     for (guint k = 0; k < lead->notes->len; k++)

@@ -61,7 +61,7 @@ void hb_find_description(hb_job *job)
                 json_pack("{s:f, s:f, s:f, s:f}", "setup", 0.0, "sampling", 0.0, "summaries", 0.0,
                           "output", 0.0));
     hb_config_get(setup->config, "output.plots"); /* The caller's to act on, but not unused. */
-    hb_config_get(setup->config, "output.log_likelihood");
+    result->log_likelihood.at_any_size = hb_always_wants_likelihood(setup->config);
     result->config = hb_config_format(setup->config);
 }
 

@@ -62,6 +62,7 @@ hb_status hb_find_log_likelihood(hb_job *job, const hb_posterior *posterior, con
         for (size_t i = 0; i < count; i++)
             values[s * count + i] = (float)one[i];
     }
-    job->result->log_likelihood = (hb_pointwise){draws, g_steal_pointer(&values)};
+    job->result->log_likelihood.draws = draws;
+    job->result->log_likelihood.values = g_steal_pointer(&values);
     return HB_OK;
 }

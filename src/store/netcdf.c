@@ -6,8 +6,8 @@
 #include "io/netcdf_writer.h"
 #include "store/formats.h"
 
-/* Past this, posterior.nc leaves out the draws of the field. */
-enum { MOST_FIELD_VALUES = 1 << 25 };
+/* Past these, posterior.nc leaves out the log-likelihood, and the draws of the field. */
+enum { MOST_DATA = 10000, MOST_FIELD_VALUES = 1 << 25 };
 
 /* ArviZ takes the harmonic mean of p(y | z) over the posterior of z for p(y | the other data),
  * which holds for any z. With z the noise-free datum it has no variance once the leverage h passes
@@ -21,7 +21,7 @@ static float *draw_log_likelihood(const hb_result *result, size_t draws)
     const double *density = hb_result_column(result, "fit", "log_density"),
                  *t = hb_result_column(result, "fit", "score"),
                  *residual = hb_result_column(result, "fit", "residual");
-    if (!density || !t)
+    if (!density || !t || (count > MOST_DATA && !result->log_likelihood.at_any_size))
         return NULL;
     g_autofree double *level = g_new(double, count), *centre = g_new(double, count),
                       *spread = g_new(double, count);
