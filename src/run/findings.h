@@ -39,7 +39,7 @@ hb_status hb_validate(const hb_job *job, const hb_held_theta *theta, hb_error *e
 /* fit.c: the table "fit" from the summary's means, and what it takes to check it. */
 hb_status hb_find_fit(hb_job *job, const hb_posterior *posterior, const double *means,
                       hb_error *err);
-double hb_eta_of_mean(const hb_model *model, size_t datum, double mean); /* It is finite. */
+double hb_eta_of_mean(const hb_model *model, size_t i, double mean); /* Of datum i; finite. */
 
 /* pointwise.c: result->log_likelihood from a tally's draws of the fit, if it has any. */
 hb_status hb_find_log_likelihood(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,

@@ -148,7 +148,7 @@ END_TEST
  * or with more dimensions than bytes, for which the library would make room. */
 START_TEST(classic_netcdf_is_whole_or_refused)
 {
-    int file, time, v;
+    int file, time, v = 0;
     nc_create(scratch_path("a.nc"), (int[]){0, NC_64BIT_OFFSET, NC_64BIT_DATA}[_i / 2], &file);
     nc_def_dim(file, "time", NC_UNLIMITED, &time);
     for (int k = 0; k <= _i % 2; k++)
