@@ -178,11 +178,17 @@ void hb_graph_free(hb_graph *g)
     g_free(g);
 }
 
+HB_VECTORISED static void differences(size_t edges, const int *to, const int *from, double factor,
+                                      const double *x, double *out)
+{
+#pragma omp simd
+    for (size_t e = 0; e < edges; e++)
+        out[e] = factor * (x[to[e]] - x[from[e]]);
+}
+
 void hb_graph_differences(const hb_graph *graph, double factor, const double *x, double *out)
 {
-    const int *to = graph->ends[0], *from = graph->ends[1];
-    for (size_t e = 0; e < graph->edges; e++)
-        out[e] = factor * (x[to[e]] - x[from[e]]);
+    differences(graph->edges, graph->ends[0], graph->ends[1], factor, x, out);
 }
 
 hb_status hb_local_new(const hb_graph *graph, const double *learned, hb_local **local,

@@ -256,11 +256,15 @@ HB_INLINE void update(hb_sweeper *s, size_t j, double place, const double *refer
     move(s, j, to, change);
 }
 
+/* Two halves take turns, so that an update seldom waits for the one before it. */
 HB_VECTORISED static void sweep(hb_sweeper *s, bool overrelaxed, const double *reference,
                                 hb_rng *rng)
 {
-    for (size_t j = 0; j < s->local->graph->unknowns; j++)
+    const size_t n = s->local->graph->unknowns, half = (n + 1) / 2;
+    for (size_t k = 0; k < n; k++) {
+        const size_t j = k / 2 + k % 2 * half;
         update(s, j, overrelaxed ? -1 : s->places[j], reference, rng);
+    }
 }
 
 void hb_sweep(hb_sweeper *s, bool overrelaxed, const double *reference, hb_rng *rng)

@@ -1,6 +1,6 @@
 /* The single-site sampler, for a prior of differences. Given the weights, it sweeps over the
  * unknowns, mostly by overrelaxation; nothing is solved. The field pins tau down, so they also move
- * together: x is stretched about a reference, its floored mean late in the burn-in. */
+ * together: x is stretched about a reference, its mean above the floor late in the burn-in. */
 #include <cblas.h>
 #include <math.h>
 
@@ -10,7 +10,7 @@
 
 /* An iteration has ROUNDS of weights, SWEEPS and hyperparameters. The burn-in's first few are
  * COOLING: overrelaxation would turn the start's misfit into ripples, so they go uphill instead. */
-enum { ROUNDS = 3, SWEEPS = 4, COOLING = 4 };
+enum { ROUNDS = 6, SWEEPS = 2, COOLING = 4 };
 
 /* In the checkpoint. */
 typedef struct {
@@ -171,7 +171,7 @@ static double stretch_likelihood(const void *context, double log_delta)
 }
 
 /* While x still drifts from the reference, the data would have tau grow only to hasten that. */
-static void update_by_stretch(chain *c, workspace *b, bool may_grow)
+static void update_by_stretch(chain *c, workspace *b, bool may_grow, bool overrelaxed)
 {
     const hb_local *local = b->sweeper.local;
     const hb_graph *g = local->graph;
@@ -183,15 +183,24 @@ static void update_by_stretch(chain *c, workspace *b, bool may_grow)
     hb_sweeper_add(&b->sweeper, b->nodes, b->direction);
     hb_graph_differences(g, 1, c->reference, b->edges + g->edges);
     hb_graph_differences(g, 1, c->x, b->edges + 2 * g->edges);
-    const double delta =
-        hb_update_by_slice(&local->problem->delta, c->state->delta, stretch_likelihood, &s,
-                           4 / sqrt(s.size), &c->state->rng);
-    if (!may_grow && delta < c->state->delta)
+    const double delta = (overrelaxed ? hb_update_by_overrelaxation : hb_update_by_slice)(
+        &local->problem->delta, c->state->delta, stretch_likelihood, &s, 4 / sqrt(s.size),
+        &c->state->rng);
+    if (delta == c->state->delta || (!may_grow && delta < c->state->delta))
         return;
     stretch_likelihood(&s, log(delta));
     cblas_scopy(rows, b->moved, 1, b->sweeper.t, 1);
     mix(s.size, c->reference, c->x, sqrt(c->state->delta / delta), c->x);
     c->state->delta = delta;
+}
+
+/* A stretch about the mean of x above its floor leaves the mean of max(x, floor) as it is, so the
+ * data resist it least. Until x has `settled`, the reference follows it down to the floor too. */
+static void update_reference(chain *c, const hb_local *local, bool settled, double gain)
+{
+    for (size_t j = 0; j < local->graph->unknowns; j++)
+        if (!settled || c->x[j] > local->floors[j])
+            c->reference[j] += gain * (MAX(c->x[j], local->floors[j]) - c->reference[j]);
 }
 
 static void update_field(chain *c, workspace *b, bool fresh, bool cooling)
@@ -291,15 +300,14 @@ static hb_status iterate(void *context, size_t index, int thread, size_t iterati
                             : INFINITY;
     b->sweeper.sigma = fmin(s->sigma, most);
     hb_sweeper_start(&b->sweeper, local, c->x);
-    const bool cooling = iteration < MIN(COOLING, burn_in / 2);
+    const bool cooling = iteration < MIN(COOLING, burn_in / 2), settled = iteration >= burn_in / 4;
     for (int round = 0; round < ROUNDS; round++) {
         update_field(c, b, round == 0, cooling);
         b->sweeper.sigma = fmin(s->sigma, most);
-        for (size_t j = 0; iteration < burn_in && j < r->graph->unknowns; j++)
-            c->reference[j] +=
-                (MAX(c->x[j], local->floors[j]) - c->reference[j]) / (2 + ROUNDS * iteration / 2.0);
+        if (iteration < burn_in)
+            update_reference(c, local, settled, 1 / (2 + ROUNDS * iteration / 2.0));
         if (!cooling && !hb_precision_prior_known(&local->problem->delta))
-            update_by_stretch(c, b, iteration >= burn_in / 4);
+            update_by_stretch(c, b, settled, settled && round > 0);
     }
     theta[HB_SIGMA] = log(s->sigma);
     theta[HB_DELTA] = log(s->delta);

@@ -80,6 +80,47 @@ double hb_update_by_reflection(const hb_precision_prior *prior, double precision
     return exp(slice_step(&c, log(precision), rng));
 }
 
+/* The normal law that matches the log density at x and `width` to either side. */
+typedef struct {
+    double log_density, mean, variance;
+} osculating;
+
+static osculating osculate(const conditional *c, const hb_extent *extent, double x)
+{
+    const double below = log_density(c, extent, x - c->width),
+                 above = log_density(c, extent, x + c->width), own = log_density(c, extent, x),
+                 bend = 2 * own - below - above;
+    return (osculating){own, x + c->width * (above - below) / (2 * bend),
+                        c->width * c->width / bend};
+}
+
+/* Adler's step, x' ~ N(mean + alpha (x - mean), (1 - alpha^2) variance), as a proposal. */
+static const double alpha = -0.9;
+
+static double log_proposal(osculating law, double from, double to)
+{
+    const double miss = to - law.mean - alpha * (from - law.mean);
+    return -(log(law.variance) + miss * miss / ((1 - alpha * alpha) * law.variance)) / 2;
+}
+
+double hb_update_by_overrelaxation(const hb_precision_prior *prior, double precision,
+                                   hb_log_likelihood *log_likelihood, const void *context,
+                                   double width, hb_rng *rng)
+{
+    const hb_extent extent = hb_precision_prior_extent(prior);
+    const conditional c = {prior, log_likelihood, context, width, NULL};
+    const double x = log(precision);
+    const osculating here = osculate(&c, &extent, x);
+    const double y = here.mean + alpha * (x - here.mean) +
+                     sqrt((1 - alpha * alpha) * here.variance) * hb_rng_normal(rng);
+    if (!(fabs(y - x) < longest_step))
+        return precision;
+    const osculating there = osculate(&c, &extent, y);
+    const double ratio =
+        there.log_density + log_proposal(there, y, x) - here.log_density - log_proposal(here, x, y);
+    return log(hb_rng_uniform(rng)) < ratio ? exp(y) : precision;
+}
+
 static double precision_likelihood(const void *context, double x)
 {
     const double *count_and_squares = context;

@@ -28,6 +28,11 @@ double hb_update_by_slice(const hb_precision_prior *prior, double precision,
 double hb_update_by_reflection(const hb_precision_prior *prior, double precision,
                                hb_log_likelihood *log_likelihood, const void *context, double width,
                                double mirror, hb_rng *rng);
+/* A Metropolis step to about the other side of the mode, for a precision that is not known. It
+ * needs no mirror, but moves only where the log density is concave. */
+double hb_update_by_overrelaxation(const hb_precision_prior *prior, double precision,
+                                   hb_log_likelihood *log_likelihood, const void *context,
+                                   double width, hb_rng *rng);
 
 /* delta given the field, under a prior of differences; if `overrelaxed`, reflected where it can be.
  */

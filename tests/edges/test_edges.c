@@ -1,5 +1,6 @@
 /* The single-site sampler and the mode on a 2 x 2 picture, whose four edges form a loop, against
  * the posterior density as the manual writes it; and on larger ones, against their truths. */
+#include <gsl/gsl_pow_int.h>
 #include <gsl/gsl_sf_erf.h>
 
 #include "base/random.h"
@@ -124,12 +125,13 @@ static const char *write_example(int k)
     return scratch_file("a.cfg", text->str);
 }
 
-/* Importance sampling by logistic proposals, in asinh w as w can sink far. It improves the moments
- * of those coordinates, and finds them with u in place of w. Returns the ESS. */
-static double weigh(int k, size_t count, double moments[2][2][UNKNOWNS])
+/* Importance sampling by logistic proposals, in asinh w as w can sink far. It improves the mean,
+ * sd and fourth moment of those coordinates, and finds them with u in place of w. Returns the ESS.
+ */
+static double weigh(int k, size_t count, double moments[2][3][UNKNOWNS])
 {
     hb_rng rng = hb_rng_stream(1, HB_STREAM_TRUTH, count);
-    double total = 0, squares = 0, sums[2][2][UNKNOWNS] = {0};
+    double total = 0, squares = 0, sums[2][3][UNKNOWNS] = {0};
     for (size_t i = 0; i < count; i++) {
         double x[UNKNOWNS], density = 1;
         for (int d = 0; d < UNKNOWNS; d++) {
@@ -151,11 +153,13 @@ static double weigh(int k, size_t count, double moments[2][2][UNKNOWNS])
                                          : asinh(x[j]);
             sums[d % 2][0][j] += weight * value;
             sums[d % 2][1][j] += weight * value * value;
+            sums[d % 2][2][j] += weight * gsl_pow_4(value - moments[d % 2][0][j]);
         }
     }
     for (int d = 0; d < 2 * UNKNOWNS; d++) {
         const double mean = moments[d % 2][0][d / 2] = sums[d % 2][0][d / 2] / total;
         moments[d % 2][1][d / 2] = sqrt(sums[d % 2][1][d / 2] / total - mean * mean);
+        moments[d % 2][2][d / 2] = sums[d % 2][2][d / 2] / total;
     }
     return total * total / squares;
 }
@@ -189,7 +193,7 @@ static double moments_of(const hb_result *result, int d, double *mean, double *s
 START_TEST(chains_follow_the_posterior)
 {
     const int has = examples[_i].has;
-    double moments[2][2][UNKNOWNS] = {{{0.5, 0.5, 0.5, 0.5, 0, -1, log(typical_tau(has)), 0},
+    double moments[2][3][UNKNOWNS] = {{{0.5, 0.5, 0.5, 0.5, 0, -1, log(typical_tau(has)), 0},
                                        {0.6, 0.6, 0.6, 0.6, has & COVARIATE ? 0.5 : 0,
                                         has & COUNTS ? 0 : 0.5, 0.5, has & LEARNS ? 0.5 : 0}}};
     for (size_t count = 10000; count <= 30000; count += 10000)
@@ -203,12 +207,15 @@ START_TEST(chains_follow_the_posterior)
         if (!(want_sd > 1e-4))
             continue;
         double mean, sd;
-        /* Four standard errors of the difference; an sd's are larger, as zeros make tails heavy. */
+        /* Four standard errors of the difference; an sd's grow with the kurtosis, which zeros
+         * raise. */
         const double ess = moments_of(result, d, &mean, &sd),
                      tolerance = 4 * sqrt(1 / ess + 1 / weighed);
         ck_assert_msg(tolerance < 0.2, "ESS %g and %g", ess, weighed);
         ck_assert_double_eq_tol(mean, want_mean, tolerance * want_sd);
-        ck_assert_double_eq_tol(sd, want_sd, 1.5 * tolerance * want_sd);
+        const double kurtosis = moments[1][2][d] / gsl_pow_4(want_sd);
+        ck_assert_double_eq_tol(sd, want_sd,
+                                fmax(1.5, sqrt(kurtosis - 1) / 2) * tolerance * want_sd);
     }
 }
 END_TEST
