@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <stdio.h>
+
 #include "base/libraries.h"
 #include "sweep/mpi_ranks.h"
 
@@ -47,6 +49,12 @@ static hb_status find_command(char **words, const hb_command *commands, hb_optio
     return HB_OK;
 }
 
+/* GLib's own handler would turn what is not ASCII into question marks. */
+static void print_help(const char *text)
+{
+    fputs(text, stdout);
+}
+
 hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *options,
                            hb_error *err)
 {
@@ -73,6 +81,7 @@ hb_status hb_options_parse(char **argv, const hb_command *commands, hb_options *
         {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &words, NULL, NULL},
         {0}};
     g_set_prgname("hibis");
+    g_set_print_handler(print_help);
     g_autoptr(GOptionContext) context = g_option_context_new("COMMAND ARGUMENT");
     g_autofree char *summary = list_commands(commands);
     g_option_context_set_summary(context, summary);

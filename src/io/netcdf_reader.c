@@ -1,7 +1,6 @@
 /* netCDF by the CF conventions: a row for each entry of one variable, and a column for each of its
  * dimensions and of the variables on them. GDAL would take only planes, and place only those whose
  * axes carry attributes that xarray does not write. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <math.h>
 #include <netcdf.h>
@@ -10,6 +9,7 @@
 #include <string.h>
 
 #include "io/netcdf_classic.h"
+#include "io/netcdf_start.h"
 #include "io/sealed.h"
 #include "io/source.h"
 
@@ -330,11 +330,7 @@ static int open_padded(const hb_source *source, char **bytes, int *file)
 static hb_status open_and_read(void *context, hb_error *err)
 {
     reading *r = context;
-    NC_TRY(nc_initialize());
-    /* HDF5 prints its errors, but for the thread on which netCDF began. */
-    int (*report_to)(int64_t, void *, void *);
-    if ((*(void **)&report_to = dlsym(RTLD_DEFAULT, "H5Eset_auto2")))
-        report_to(0, NULL, NULL);
+    NC_TRY(hb_netcdf_start());
     HB_TRY(hb_seal(err));
     g_autofree char *padded = NULL;
     const int opened =

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/version.h"
+#include "io/netcdf_start.h"
 
 #define NC_TRY(call)                \
     do {                            \
@@ -237,6 +238,7 @@ typedef int filler(int file, const void *content);
 static int build(const char *comment, filler *fill, const void *content, NC_memio *image)
 {
     int file;
+    NC_TRY(hb_netcdf_start());
     NC_TRY(nc_create_mem("result.nc", NC_NETCDF4, 0, &file));
     int outcome = nc_set_fill(file, NC_NOFILL, NULL);
     if (outcome == NC_NOERR && comment)

@@ -43,7 +43,7 @@ void hb_find_description(hb_job *job)
         hb_fact_set(result, "approximate", json_true());
         hb_note(result->notes, "every estimate is approximate, as it comes from %s",
                 job->sampler->sweeps ? "one short chain; that matters least to the mode"
-                                     : "the Gaussian stand-in alone");
+                                     : "the Gaussian approximation alone");
     }
     hb_fact_set(result, "on_sphere", json_boolean(hb_wants_sphere(setup->config)));
     const hb_grid *grid = setup->model->typical->grid;

@@ -222,7 +222,7 @@ static void note_what_a_stand_in_lacks(const hb_job *job)
                 obstacle ? obstacle : "no back end finds it both quickly and free of rounding");
     if (isnan(hb_fact(job->result, "log_evidence")))
         hb_note(job->result->notes, "there is no log evidence, as %s%s",
-                job->sampler == &hb_sampler_approximate ? "the stand-in's is not the model's"
+                job->sampler == &hb_sampler_approximate ? "the approximation's is not the model's"
                                                         : "the draws fix it too loosely",
                 job->scores ? "; compare models by leave_one_out.elpd" : "");
 }

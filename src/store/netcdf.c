@@ -64,7 +64,7 @@ hb_status hb_save_netcdf(const hb_result *result, hb_folder *folder, hb_error *e
     hb_netcdf_field field = {json_array_size(list), .frame = *hb_result_table(result, "field"),
                              .crs = hb_json_at(result->facts, "crs")};
     if (hb_fact_flag(result, "approximate"))
-        field.comment = "approximate: from a Gaussian stand-in";
+        field.comment = "every estimate is approximate";
     for (size_t d = 0; d < field.axes; d++)
         field.points[d] = json_integer_value(json_array_get(list, d));
     g_auto(GStrv) names = hb_result_headings(result, "field");

@@ -57,7 +57,7 @@ static void note_stand_ins(const hb_survey *survey)
     if (survey->measured && !hb_likelihood_is_gaussian(&model->likelihood, &model->data))
         hb_note(notes,
                 "the design and its scores are approximate, and on the link's scale: each %s datum "
-                "has its weight in the Gaussian stand-in, and a new one has their usual weight",
+                "has its weight in the Gaussian approximation, and a new one their usual weight",
                 model->likelihood.distribution->name);
     if (!survey->measured && hb_chosen_distribution(survey->config) != &hb_normal)
         hb_note(notes, "without data to weigh them by, the design takes measurements to be normal "

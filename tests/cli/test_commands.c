@@ -35,6 +35,7 @@ START_TEST(misuse_gives_status_2_and_writes_nothing)
 START_TEST(help_version_and_check_only_print)
 {
     assert_contains(run_hibis(0, "--help").out, "plot DIR");
+    assert_contains(run_hibis(0, "--help").out, "[OPTION…]");
     assert_contains(run_hibis(0, "--version").out, "hibis " HB_VERSION);
     assert_contains(run_hibis(0, "check small.cfg").out, "unknowns   32");
     ck_assert(!scratch_has("results"));

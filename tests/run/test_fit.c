@@ -135,8 +135,8 @@ START_TEST(an_approximate_answer_says_so_and_is_shown_as_a_rate)
     ck_assert(g_str_has_prefix(run.out, "This answer is approximate."));
     assert_contains(run.err, "no log evidence");
     assert_contains(scratch_text("out/summary.json"), "\"approximate\": true");
-    run_hibis_after("grep -q stand-in out/field.nc && grep -q stand-in out/posterior.nc &&", 0,
-                    "example");
+    run_hibis_after("grep -q approximate out/field.nc && grep -q approximate out/posterior.nc &&",
+                    0, "example");
     assert_contains(scratch_text("out/report.html"), "the rate ranges from");
     ck_assert(g_str_has_prefix(scratch_text("out/data.csv"), "x,value,exposure\n"));
 }
@@ -154,7 +154,7 @@ START_TEST(a_design_goes_where_the_counts_weigh_least)
     assert_contains(run_hibis(0, "design case.cfg --out out --set data.exposure=n --set "
                                  "prior.tau=1 --set output.plots=none")
                         .err,
-                    "Gaussian stand-in");
+                    "Gaussian approximation");
     g_auto(GStrv) cells = g_strsplit_set(scratch_text("out/points.csv"), ",\n", 0);
     size_t x = 0;
     while (!g_str_equal(cells[x], "x"))
