@@ -490,9 +490,10 @@ static const hb_value *offered(const hb_setup *setup, hb_columns *columns, const
     return terms;
 }
 
-hb_status hb_setup_terms(hb_setup *setup, hb_columns *columns, const hb_value *error,
-                         hb_sites *sites, hb_error *err)
+hb_status hb_setup_terms(hb_setup *setup, hb_columns *columns, hb_sites *sites, hb_error *err)
 {
+    const hb_value *error =
+        error_term(setup->config) ? offered(setup, columns, "data.error") : NULL;
     HB_TRY(
         read_terms(setup, columns, offered(setup, columns, "data.covariates"), error, sites, err));
     for (size_t i = 0; i < sites->count; i++) {
@@ -527,9 +528,7 @@ hb_status hb_setup_targets(hb_setup *setup, size_t dimension, hb_error *err)
     hb_table_remark(table, notes);
     note_day_numbers(&sites->coordinates, notes);
     HB_TRY(hb_read_observations(setup, &columns, sites, err));
-    HB_TRY(hb_setup_terms(setup, &columns,
-                          error_term(config) ? offered(setup, &columns, "data.error") : NULL, sites,
-                          err));
+    HB_TRY(hb_setup_terms(setup, &columns, sites, err));
     const hb_value *value = offered(setup, &columns, "data.value");
     hb_error not_values; /* The predictions do not need them. */
     if (value &&

@@ -71,7 +71,9 @@ static void bounding_box(const hb_setup *setup, size_t d, double *lower, double 
     *upper += pad;
 }
 
-GArray *hb_nodes_within_margin(const hb_setup *setup)
+/* If the domain is the default one around scattered sites, with a margin that only keeps the
+ * boundary away: a new array of the other nodes (size_t). Else NULL. */
+static GArray *nodes_within_margin(const hb_setup *setup)
 {
     const hb_grid *grid = setup->model->domain->grid;
     if (!grid || !is_scattered(setup) || at_sites(setup))
@@ -356,7 +358,7 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err)
 
 GArray *hb_nodes_of_interest(const hb_setup *setup)
 {
-    GArray *nodes = setup->region ? g_array_copy(setup->region) : hb_nodes_within_margin(setup);
+    GArray *nodes = setup->region ? g_array_copy(setup->region) : nodes_within_margin(setup);
     if (nodes)
         return nodes;
     nodes = g_array_new(FALSE, FALSE, sizeof(size_t));

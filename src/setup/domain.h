@@ -8,8 +8,5 @@ hb_status hb_setup_domain(hb_setup *setup, hb_error *err);
 /* Refuses sites that are no places of the domain, if the model needs them to be. */
 hb_status hb_setup_admit(const hb_setup *setup, const hb_table *table, const hb_sites *sites,
                          hb_error *err);
-/* If the domain is the default one around scattered sites, with a margin that only keeps the
- * boundary away: a new array of the other nodes (size_t). Else NULL. */
-GArray *hb_nodes_within_margin(const hb_setup *setup);
 /* A new array of the nodes that are of interest: the region's, or else all but any margin's. */
 GArray *hb_nodes_of_interest(const hb_setup *setup);

@@ -131,7 +131,7 @@ hb_status hb_survey_read_candidates(hb_survey *survey, hb_error *err)
     g_auto(hb_columns) all = hb_columns_new(survey->config, survey->table);
     survey->terms.count = survey->terms.listed = columns.rows;
     if (survey->measured)
-        HB_TRY(hb_setup_terms(&survey->setup, &all, NULL, &survey->terms, err));
+        HB_TRY(hb_setup_terms(&survey->setup, &all, &survey->terms, err));
     if (survey->sphere_dimension)
         return place_on_sphere(survey, &columns, err);
     survey->axes = columns.count;

@@ -40,7 +40,7 @@ typedef struct {
 
     hb_table *table;     /* Of design.candidates, or NULL. */
     hb_frame candidates; /* Places: that table's, else the nodes or the rows of forward.matrix. */
-    hb_sites terms;      /* The data's covariates and labels, as far as that table has them. */
+    hb_sites terms;      /* The data's covariates, errors and labels, if that table has them. */
 
     bool modelled, measured; /* Whether there is a prior, and data.file. */
     bool gridless;           /* The table's rows are the nodes, and the prior a kernel. */

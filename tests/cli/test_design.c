@@ -376,6 +376,17 @@ START_TEST(the_next_sites_keep_out_of_the_default_margin)
 }
 END_TEST
 
+/* Of two instruments at one site, the one whose error is less. */
+START_TEST(candidates_have_their_own_errors)
+{
+    scratch_file("y.csv", "t,y,e\n0,1,1\n1,2,2\n2,4,1\n5,2,3\n");
+    scratch_file("c.csv", _i ? "t,e\n3.5,0.5\n3.5,9\n" : "t,e\n3.5,9\n3.5,0.5\n");
+    design(KNOWN MEASURED, "--set design.candidates=c.csv --set design.count=1 --set data.error=e "
+                           "--set data.value=y");
+    ck_assert_double_eq(cell("a/points.csv", "candidate", 0), 2 - _i);
+}
+END_TEST
+
 START_TEST(only_settings_that_play_no_part_are_called_unused)
 {
     scratch_file("d.cfg", KNOWN "design.exchange = false;");
@@ -538,6 +549,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_column_that_is_left_out_is_noted);
     tcase_add_test(tests, check_looks_at_the_next_sites_too);
     tcase_add_test(tests, the_next_sites_keep_out_of_the_default_margin);
+    tcase_add_loop_test(tests, candidates_have_their_own_errors, 0, 2);
     tcase_add_test(tests, only_settings_that_play_no_part_are_called_unused);
     tcase_add_test(tests, unknown_hyperparameters_are_medians);
     tcase_add_test(tests, sphere_scores_lie_beside_their_expectations);
