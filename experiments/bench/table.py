@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-HEADER = "| what | ours | peer or floor | ratio | target | met |\n|---|--:|--:|--:|--:|---|"
+HEADER = "| what | ours | beside | ratio | target | met |\n|---|--:|--:|--:|--:|---|"
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ def at_most(what: str, ours: str, floor: str, ratio: float, target: float) -> Ro
 def faster(what: str, ours: float, peer_name: str, peer: float, target: float) -> Row:
     """Our seconds against a peer's, which should be at least `target` times as many."""
     return at_least(what, duration(ours), f"{peer_name}: {duration(peer)}", peer / ours, target)
+
+
+def speed_up(what: str, one: float, two: float, target: float = 1.7) -> Row:
+    """From the wall-clock seconds on one thread and on two."""
+    alone = f"one thread: {duration(one)}"
+    return at_least(f"{what} on two threads", duration(two), alone, one / two, target)
 
 
 def within(what: str, ours: float, floor_name: str, floor: float, target: float) -> Row:

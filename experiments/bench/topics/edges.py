@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import NO_FIGURES, THEIRS, Bench, python_peer, run
-from table import Row, duration, megabytes, number, under
+from table import Row, duration, megabytes, number, speed_up, under
 
 # Each has a value, two semi-axes, a centre and a turn in degrees.
 ELLIPSES = [
@@ -99,14 +99,16 @@ def measure_total_variation(bench: Bench) -> Iterator[Row]:
         seconds, theirs = restore(bench, "primal-dual")
         peer = f"NumPy, the mode: {duration(seconds)}"
         ours = f"{duration(used.cpu)} (ESS {number(ess)})"
-        yield Row(what, ours, peer, used.cpu / seconds, f"≤ {most} s", used.cpu <= most)
+        yield Row(what, ours, peer, seconds / used.cpu, f"≤ {most} s", used.cpu <= most)
         yield quality("its mean", psnr(bench, "mean"), 27 if small else None)
         yield quality("its mode", mode, 31 if small else None, f"NumPy: {theirs:.1f} dB")
+        two = bench.hibis(config, {**NO_FIGURES, **settings}, repeats=1, threads=2)
+        yield speed_up("the same", used.wall, two.wall)
         if not small:
             yield under("its peak memory", used.peak, 1e9, megabytes)
             continue
         cpu = bench.hibis(config, {**NO_FIGURES, **settings, "sampler.method": "approximate"}).cpu
-        yield Row("under `approximate`", duration(cpu), peer, cpu / seconds, "≤ 1 s", cpu <= 1)
+        yield Row("under `approximate`", duration(cpu), peer, seconds / cpu, "≤ 1 s", cpu <= 1)
         yield quality("its mode", psnr(bench, "mode"), mode - 1)
 
 

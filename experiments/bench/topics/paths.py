@@ -45,7 +45,7 @@ from math import isqrt, prod
 from pathlib import Path
 
 from harness import NO_FIGURES, REFERENCE, Bench, Usage, run, self_timed
-from table import Row, at_least, at_most, duration
+from table import Row, at_most, duration, speed_up
 from topics.images import EDGES, chains, picture
 from topics.problems import surface
 
@@ -155,10 +155,7 @@ def rows(
         before, two = digests(bench), case.usage(bench, threads=2)
         if digests(bench) != before:
             raise SystemExit(f"{what}: the results on two threads differ from those on one.")
-        alone = f"one thread: {duration(one.wall)}"
-        yield at_least(
-            "the last on two threads", duration(two.wall), alone, one.wall / two.wall, 1.6
-        )
+        yield speed_up("the last", one.wall, two.wall, 1.6)
 
 
 def clustered(bench: Bench, count: int, width: float = 1) -> Path:

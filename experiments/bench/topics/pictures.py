@@ -11,7 +11,7 @@ import math
 from collections.abc import Iterator
 
 from harness import NO_FIGURES, THEIRS, Bench, python_peer, run
-from table import Row, duration, megabytes, under
+from table import Row, duration, megabytes, speed_up, under
 
 NOISE = 0.0016  # Of a line integral: about 1% of a usual one.
 
@@ -26,13 +26,15 @@ def decibels(bench: Bench, peak: float) -> float:
 def compare(bench: Bench, what: str, case: list[object], config: str) -> Iterator[Row]:
     peer = python_peer("restoration.py", "numpy", "scipy", "skimage")
     seconds, theirs = map(float, run([*peer, bench.scratch, *case], env=THEIRS).stdout.split())
-    used = bench.hibis(bench.write("case.cfg", [config]), NO_FIGURES, repeats=1)
+    file = bench.write("case.cfg", [config])
+    used, two = (bench.hibis(file, NO_FIGURES, repeats=1, threads=count) for count in (1, 2))
     peak, most_seconds, most_bytes = (1, 60, 1e9) if "phantom" in case else (255, 20, 5e8)
     ours, met = decibels(bench, peak), used.cpu <= most_seconds
     timed = f"scikit-image: {duration(seconds)}"
     yield Row(what, duration(used.cpu), timed, seconds / used.cpu, f"≤ {most_seconds} s", met)
     yield Row("its quality", f"{ours:.1f} dB", f"{theirs:.1f} dB", None, "above", ours > theirs)
     yield under("its peak memory", used.peak, most_bytes, megabytes)
+    yield speed_up("the same", used.wall, two.wall)
 
 
 def measure_blurs(bench: Bench) -> Iterator[Row]:

@@ -22,7 +22,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import PEERS, THEIRS, Bench, MissingPeerError, run
-from table import Row, at_least, duration, faster, megabytes, under, within
+from table import Row, faster, megabytes, speed_up, under, within
 
 
 @dataclass(frozen=True)
@@ -102,8 +102,7 @@ def simulate(bench: Bench, count: int) -> Path:
 def measure_growth(bench: Bench) -> Iterator[Row]:
     config = simulate(bench, 10**5)
     one, two = (bench.hibis(config, {}, repeats=1, threads=threads) for threads in (1, 2))
-    alone = f"one thread: {duration(one.wall)}"
-    yield at_least("10⁵ sites on two threads", duration(two.wall), alone, one.wall / two.wall, 1.7)
+    yield speed_up("10⁵ sites", one.wall, two.wall)
     million = bench.hibis(simulate(bench, 10**6), {}, repeats=1)
     yield within("10⁶ sites", million.cpu, "10⁵ sites", one.cpu, 13)
     yield under("its peak memory", million.peak, 2e9, megabytes)
