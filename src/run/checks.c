@@ -7,6 +7,7 @@
 
 #include "model/predictor.h"
 #include "run/findings.h"
+#include "setup/data_checks.h"
 #include "summary/gross.h"
 #include "summary/residuals.h"
 
@@ -263,8 +264,7 @@ static void name_rows(const hb_setup *setup, const finding *f, json_t *record)
                                          : g_strdup("the result's data.csv");
     for (guint k = 0; k < MIN(f->rows->len, MOST_LISTED); k++) {
         const size_t i = g_array_index(f->rows, size_t, k);
-        const long line =
-            setup->table ? hb_site_place(setup->table, &setup->model->data, i).line : (long)i + 2;
+        const long line = setup->table ? hb_datum_place(setup, i).line : (long)i + 2;
         json_array_append_new(lines, json_integer(line));
         if (k == 0)
             g_string_append(f->cause, f->rows->len > 1 ? "; see lines" : "; see line");

@@ -113,6 +113,23 @@ START_TEST(a_fault_fails_its_check_and_is_named)
 }
 END_TEST
 
+/* The blur puts a margin around the data, which then are not the grid's first nodes. */
+START_TEST(an_outlier_in_a_blurred_list_is_named_by_its_line)
+{
+    g_autoptr(GString) table = g_string_new("v\n");
+    hb_rng rng = hb_rng_stream(1, HB_STREAM_NOISE, 0);
+    for (int i = 0; i < SITES; i++)
+        g_string_append_printf(table, "%g\n",
+                               sin(i / 9.0) + 0.1 * hb_rng_normal(&rng) + 2 * (i == PLANTED));
+    scratch_file("y.csv", table->str);
+    scratch_file("psf.csv", "0.1,0.2,0.4,0.2,0.1\n");
+    g_autoptr(hb_result) result = run_config(
+        scratch_file("case.cfg", "data.file = \"y.csv\"; forward.psf = \"psf.csv\";" NORMAL),
+        "seed=1");
+    assert_contains(warning_of(result, "gross error")->cause, "see line 42 of y.csv");
+}
+END_TEST
+
 /* At a true rate of 2%, more than 5 alarms in 60 have a probability of 0.001. */
 START_TEST(sound_fits_seldom_raise_an_alarm)
 {
@@ -273,6 +290,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, a_fault_fails_its_check_and_is_named, 0, G_N_ELEMENTS(FAULTS));
+    tcase_add_test(tests, an_outlier_in_a_blurred_list_is_named_by_its_line);
     tcase_add_test(tests, sound_fits_seldom_raise_an_alarm);
     tcase_add_loop_test(tests, among_many_data_only_a_misfit_that_matters_is_a_fault, 0, 2);
     tcase_add_test(tests, a_score_is_the_miss_of_a_run_without_the_datum);
