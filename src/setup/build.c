@@ -121,8 +121,8 @@ hb_status hb_setup_model(hb_setup *setup, hb_sites *designed, hb_error *err)
     HB_TRY(hb_setup_matrices(setup, err));
     HB_TRY(hb_setup_margin(setup, err));
     HB_TRY(hb_setup_imaging(setup, err));
-    HB_TRY(hb_setup_flat_patches(setup, err));
     HB_TRY(hb_setup_domain(setup, err));
+    HB_TRY(hb_setup_flat_patches(setup, err));
     if (designed->count)
         observe_only(setup, designed);
     HB_TRY(hb_setup_signal(setup, err));

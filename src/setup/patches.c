@@ -45,9 +45,10 @@ typedef struct {
     bool uneven; /* Whether those of all patches are larger, beyond chance. */
 } patch_noise;
 
-static patch_noise measure(const hb_sites *data, size_t width, size_t height)
+static patch_noise measure(const hb_sites *data, const hb_image *picture, const size_t *margin)
 {
-    const size_t across = width / SIDE, patches = across * (height / SIDE);
+    const size_t across = picture->width / SIDE, patches = across * (picture->height / SIDE);
+    const size_t width = picture->width + 2 * margin[0], height = picture->height + 2 * margin[1];
     if (patches == 0)
         return (patch_noise){0};
     g_autofree double *values = g_new(double, (width * height));
@@ -64,7 +65,8 @@ static patch_noise measure(const hb_sites *data, size_t width, size_t height)
     g_autofree double *coarse = g_new(double, patches), *fine = g_new(double, patches);
     size_t count = 0;
     for (size_t p = 0; p < patches; p++) {
-        const double *corner = values + SIDE * (p / across * width + p % across);
+        const double *corner =
+            values + (margin[1] + p / across * SIDE) * width + margin[0] + p % across * SIDE;
         const energy e = energy_of(cosines, corner, width);
         if (!isfinite(e.coarse + e.fine) || is_clipped(corner, width, least, most))
             continue;
@@ -93,8 +95,7 @@ hb_status hb_setup_flat_patches(hb_setup *setup, hb_error *err)
                       !hb_first_given(config, (const char *[]){"noise", "data.error", NULL});
     if (!open && !hb_config_flag(config, key))
         return HB_OK;
-    const patch_noise noise =
-        measure(&setup->model->data, setup->data_picture.width, setup->data_picture.height);
+    const patch_noise noise = measure(&setup->model->data, &setup->data_picture, setup->margin);
     if (open && !(noise.uneven && noise.sd > 0))
         return HB_OK;
     if (noise.sd == 0) {

@@ -5,5 +5,5 @@
 
 #include "setup/setup.h"
 
-/* Settles noise.flat_patches and, under it, the noise. */
+/* Once the data lie on their grid: settles noise.flat_patches and, under it, the noise. */
 hb_status hb_setup_flat_patches(hb_setup *setup, hb_error *err);

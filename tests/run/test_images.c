@@ -147,6 +147,26 @@ START_TEST(flat_patches_tell_noise_from_detail)
 }
 END_TEST
 
+/* A part of the slope has been painted over, without noise. */
+START_TEST(flat_patches_leave_out_what_the_mask_hides)
+{
+    static double values[PAGE * PAGE], mask[PAGE * PAGE];
+    hb_rng rng = hb_rng_stream(5, HB_STREAM_CHAIN, 0);
+    add_noise(4, false, &rng, values);
+    for (int i = 0; i < PAGE * PAGE; i++) {
+        mask[i] = i / PAGE < 48 && i % PAGE >= 96 ? 0 : 255;
+        values[i] = mask[i] ? values[i] : printed(i, true);
+    }
+    write_png("y.png", &(hb_image){PAGE, PAGE, 8, values});
+    write_png("mask.png", &(hb_image){PAGE, PAGE, 8, mask});
+    g_autoptr(hb_result) result = run_config(
+        picture_config(),
+        "prior.precision=A prior.tau=9 noise.flat_patches=true domain.margin=3 data.mask=%s",
+        scratch_path("mask.png"));
+    assert_relative(hb_fact(result, "known.noise_sd"), 4.0, 0.15);
+}
+END_TEST
+
 START_TEST(errors_may_be_a_picture)
 {
     double errors[PIXELS];
@@ -600,6 +620,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_picture_comes_back_as_it_went_in, 0, 2);
     tcase_add_test(tests, colour_goes_channel_by_channel);
     tcase_add_test(tests, flat_patches_tell_noise_from_detail);
+    tcase_add_test(tests, flat_patches_leave_out_what_the_mask_hides);
     tcase_add_test(tests, errors_may_be_a_picture);
     tcase_add_test(tests, angles_may_be_listed);
     tcase_add_test(tests, a_margin_takes_up_what_lies_past_the_frame);
