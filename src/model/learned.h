@@ -15,6 +15,7 @@ typedef struct {
     double power; /* 0 for any other parameter. */
     int unit;
     double centre;
+    const char *key; /* The setting that gives the law. */
 } hb_learned;
 
 bool hb_learned_is_relative(const hb_learned *parameter);

@@ -15,6 +15,7 @@ typedef struct {
     hb_hyperprior law;
     double power; /* That value is precision^power: 1 or -1/2. */
 
+    const char *key; /* The setting that gives the law. */
     size_t tie_count;
     hb_tie ties[HB_MAX_LEARNED];
     double tied_constant, tied_lower, tied_upper;

@@ -38,15 +38,6 @@ static void check_mixing(const hb_job *job, const hb_parameter *p)
         check_chains(job, p->name, fmin(p->ess_bulk, p->ess_tail), p->rhat, false);
 }
 
-static const char *setting_of(const hb_precision_prior *prior, int which)
-{
-    if (which == HB_SIGMA)
-        return prior->power == 1 ? "noise.sigma" : "noise.sd";
-    return prior->power == 1                 ? "prior.delta"
-           : g_str_equal(prior->name, "tau") ? "prior.tau"
-                                             : "prior.group_sd";
-}
-
 /* How much the log hyperprior varies over the posterior. It is near 0 where the data decide, and
  * from 0.7 up where the hyperprior shapes the posterior or fights the data. */
 static double prior_influence(const hb_precision_prior *prior, const double *draws, size_t total)
@@ -105,10 +96,10 @@ static bool is_chosen(const hb_job *job, const char *key)
            g_ptr_array_find_with_equal_func(job->setup.open_keys, key, g_str_equal, NULL);
 }
 
-static void check_hyperprior(const hb_job *job, const hb_precision_prior *prior, int which,
+static void check_hyperprior(const hb_job *job, const hb_precision_prior *prior,
                              const hb_parameter *p)
 {
-    const char *key = setting_of(prior, which);
+    const char *key = prior->key;
     if (is_chosen(job, key))
         return;
     const hb_extent limits = hb_hyperprior_extent(&prior->law);
@@ -135,7 +126,7 @@ static void check_hyperprior(const hb_job *job, const hb_precision_prior *prior,
  * are often known only loosely, and do no harm by it. */
 static void check_learned(const hb_job *job, const hb_learned *learned, const hb_parameter *p)
 {
-    g_autofree char *key = g_strconcat("parameters.", p->name, NULL);
+    const char *key = learned->key;
     if (is_chosen(job, key))
         return;
     const hb_hyperprior *law = &learned->law;
@@ -162,7 +153,7 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
     if (mass < 0.01)
         return HB_OK;
     if (hb_precision_prior_extent(sigma).lower > -INFINITY) {
-        hb_reject(err, hb_config_place(job->setup.config, setting_of(sigma, HB_SIGMA)),
+        hb_reject(err, hb_config_place(job->setup.config, sigma->key),
                   "noise this small beside the signal is lost in the %s back end's rounding",
                   job->solver->name);
         return hb_hint(err, "allow more noise, or leave its hyperprior out");
@@ -273,15 +264,16 @@ void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits)
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
         if (fits)
-            check_hyperprior(job, prior, which, &parameter);
+            check_hyperprior(job, prior, &parameter);
     }
     for (size_t d = 0; d < job->setup.model->learned_count; d++) {
         const hb_parameter parameter = hb_parameter_at(job->result, i++);
         check_mixing(job, &parameter);
         const hb_learned *l = &job->setup.model->learned[d];
         if (fits && hb_learned_is_relative(l))
-            check_hyperprior(job, &(hb_precision_prior){l->name, l->law, .power = l->power},
-                             l->unit, &parameter);
+            check_hyperprior(
+                job, &(hb_precision_prior){l->name, l->law, .power = l->power, .key = l->key},
+                &parameter);
         else if (fits)
             check_learned(job, l, &parameter);
     }

@@ -20,12 +20,12 @@ static hb_precision_prior given(hb_config *config, const char *on_precision, con
 {
     if (hb_config_has(config, on_precision))
         return (hb_precision_prior){precision_name, hb_config_hyperprior(config, on_precision),
-                                    .power = 1};
+                                    .power = 1, .key = on_precision};
 
     return (hb_precision_prior){
         scale_name,
         hb_config_has(config, on_scale) ? hb_config_hyperprior(config, on_scale) : unset,
-        .power = -0.5};
+        .power = -0.5, .key = on_scale};
 }
 
 bool hb_hyperprior_is_unset(hb_hyperprior law)
@@ -89,7 +89,7 @@ static hb_status learn_ratio(hb_setup *setup, const char *key, hb_precision_prio
     }
     *ratio = (hb_ratio){HB_PRECISIONS + model->learned_count, 1};
     model->learned[model->learned_count++] =
-        (hb_learned){prior.name, prior.law, prior.power, .unit = unit};
+        (hb_learned){prior.name, prior.law, prior.power, .unit = unit, .key = prior.key};
     return HB_OK;
 }
 
@@ -105,7 +105,7 @@ static hb_status learn_noise_levels(hb_setup *setup, hb_error *err)
     for (guint l = 1; l < levels->len; l++)
         HB_TRY(learn_ratio(setup, "noise.by",
                            (hb_precision_prior){parameter_name(model, sigma.name, levels->pdata[l]),
-                                                sigma.law, .power = sigma.power},
+                                                sigma.law, .power = sigma.power, .key = sigma.key},
                            HB_SIGMA, &model->noise_levels[l], err));
     return HB_OK;
 }
@@ -115,18 +115,17 @@ static hb_status learn_noise_levels(hb_setup *setup, hb_error *err)
 static hb_status learn_groups(hb_setup *setup, hb_error *err)
 {
     hb_model *model = setup->model;
-    const hb_hyperprior law = group_law(setup->config);
+    hb_precision_prior sd = {"group_sd", group_law(setup->config), .power = -0.5,
+                             .key = "prior.group_sd"};
     hb_precision_prior *delta = &model->precisions[HB_DELTA];
-    if (law.family == HB_KNOWN && !hb_precision_prior_known(delta)) {
-        HB_TRY(learn_ratio(setup, "prior.group_sd", *delta, HB_DELTA, &model->field, err));
-        *delta = (hb_precision_prior){"group_sd", law, .power = -0.5};
+    if (hb_precision_prior_known(&sd) && !hb_precision_prior_known(delta)) {
+        HB_TRY(learn_ratio(setup, sd.key, *delta, HB_DELTA, &model->field, err));
+        *delta = sd;
     }
-    for (guint g = 0; g < model->groups->len && law.family != HB_KNOWN; g++) {
+    for (guint g = 0; g < model->groups->len && !hb_precision_prior_known(&sd); g++) {
         hb_factor *group = &g_array_index(model->groups, hb_factor, g);
-        HB_TRY(learn_ratio(
-            setup, "data.groups",
-            (hb_precision_prior){parameter_name(model, group->name, "sd"), law, .power = -0.5},
-            HB_DELTA, &group->ratio, err));
+        sd.name = parameter_name(model, group->name, "sd");
+        HB_TRY(learn_ratio(setup, "data.groups", sd, HB_DELTA, &group->ratio, err));
     }
     return HB_OK;
 }

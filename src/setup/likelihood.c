@@ -131,7 +131,8 @@ static hb_status find_covariance(hb_setup *setup, hb_error *err)
 static void fix_sigma(hb_model *model)
 {
     if (!model->likelihood.distribution->dispersed)
-        model->precisions[HB_SIGMA] = (hb_precision_prior){"sigma", {HB_KNOWN, 1, 0}, .power = 1};
+        model->precisions[HB_SIGMA] =
+            (hb_precision_prior){"sigma", {HB_KNOWN, 1, 0}, .power = 1, .key = "noise.sigma"};
 }
 
 hb_status hb_setup_likelihood(hb_setup *setup, hb_error *err)
@@ -180,6 +181,7 @@ hb_status hb_setup_dispersion(hb_setup *setup, hb_error *err)
     degrees->entry = HB_PRECISIONS + model->learned_count;
     if (setup->truth)
         setup->true_values[degrees->entry] = degrees->value;
-    model->learned[model->learned_count++] = (hb_learned){degrees->name, .law = law};
+    model->learned[model->learned_count++] =
+        (hb_learned){degrees->name, .law = law, .key = "noise.degrees"};
     return HB_OK;
 }

@@ -73,7 +73,8 @@ hb_status hb_setup_learned(hb_setup *setup, hb_error *err)
         }
         if (setup->truth)
             setup->true_values[HB_PRECISIONS + model->learned_count] = hb_hyperprior_median(law);
-        model->learned[model->learned_count++] = (hb_learned){*name, .law = law};
+        model->learned[model->learned_count++] =
+            (hb_learned){*name, .law = law, .key = g_intern_string(key)};
     }
     return hb_setup_dispersion(setup, err);
 }

@@ -256,6 +256,17 @@ START_TEST(the_stand_in_alone_refuses_what_it_would_get_wrong)
 }
 END_TEST
 
+START_TEST(doubt_about_the_degrees_names_their_setting)
+{
+    write_case();
+    const program_run run =
+        run_hibis(0, "run case.cfg --out out --set output.plots=none --set prior.precision=1 "
+                     "--set noise.distribution=student --set noise.sd=1 "
+                     "--set 'noise.degrees={distribution=\"uniform\";lower=20;upper=30;}'");
+    assert_contains(run.err, "say what you know in noise.degrees");
+}
+END_TEST
+
 START_TEST(every_sampler_goes_on_to_the_ess_that_is_asked)
 {
     static const char *const methods[] = {"exact", "marginal", "standard", "interwoven"};
@@ -281,4 +292,5 @@ void add_tests(TCase *tests)
         tests, limits_and_a_diagonal_covariance_are_taken_as_the_exact_sampler_takes_them, 0, 5);
     tcase_add_test(tests, kept_draws_are_whole_fields);
     tcase_add_test(tests, the_stand_in_alone_is_near_the_posterior_of_large_counts);
+    tcase_add_test(tests, doubt_about_the_degrees_names_their_setting);
 }
