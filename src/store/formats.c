@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-#include "io/image.h"
 #include "result/parameter.h"
-#include "summary/field.h"
 
 const hb_table_format *hb_table_format_of(const hb_result *result, const char *name)
 {
@@ -104,30 +102,6 @@ static void complete_run(json_t *summary)
     add_shape(summary, "draws.csv", json_array_size(columns) > 2 ? total : 0, columns);
 }
 
-/* If the input is a picture, the field's statistics in its units; then the netCDF files. */
-static hb_status save_run(const hb_result *result, hb_folder *folder, hb_error *err)
-{
-    hb_image image = {hb_fact_count(result, "picture.width"),
-                      hb_fact_count(result, "picture.height"),
-                      (int)hb_fact_count(result, "picture.depth"), .values = NULL};
-    const bool fits = (double)image.width * image.height <= hb_result_table(result, "field")->rows;
-    for (int s = 0; image.depth && fits && s <= HB_STATISTICS; s++) {
-        const char *column = s < HB_STATISTICS ? hb_statistic_names[s] : "mode";
-        if (!(image.values = (double *)hb_result_column(result, "field", column)))
-            continue;
-        for (int c = 0; c < HB_COLOURS; c++) {
-            g_autofree char *own = g_strconcat(hb_channel_names[c], "_", column, NULL);
-            image.channels[c] = (double *)hb_result_column(result, "field", own);
-        }
-        g_autoptr(GBytes) png = NULL;
-        HB_TRY(hb_image_encode(&image, &png, err));
-        g_autofree char *name = g_strconcat(column, ".png", NULL);
-        HB_TRY(
-            hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
-    }
-    return HB_OK;
-}
-
 /* On S^d, x1 ... x(d+1) follow a point's coordinates. */
 static const char *design_misfit(const hb_result *result)
 {
@@ -195,8 +169,7 @@ const hb_format hb_formats[HB_RESULT_KINDS] = {
                     {"predictions", "mean sd lower upper", .optional = true,
                      .or_else = "data_mean data_sd data_lower data_upper"}},
                    run_misfit,
-                   complete_run,
-                   save_run},
+                   complete_run},
     [HB_OF_DESIGN] = {"design.json",
                       .texts = "name method",
                       .counts = "count samples candidates axes sphere_dimension",

@@ -23,9 +23,8 @@ typedef struct {
     hb_table_format tables[10]; /* Ended by one without a name. */
     /* NULL, or a fact or table that does not fit the rest. */
     const char *(*misfit)(const hb_result *result);
-    /* These may be NULL. The first adds to a summary the "tables" that version 0.1.0 left out. */
+    /* Unless it is NULL, adds to a summary the "tables" that version 0.1.0 left out. */
     void (*complete)(json_t *summary);
-    hb_status (*save_more)(const hb_result *result, hb_folder *folder, hb_error *err);
 } hb_format;
 
 extern const hb_format hb_formats[HB_RESULT_KINDS];

@@ -3,8 +3,8 @@
 #include "base/machine.h"
 #include "base/version.h"
 #include "io/csv_writer.h"
+#include "store/exports.h"
 #include "store/formats.h"
-#include "store/netcdf.h"
 
 const char *hb_result_marker(hb_result_kind kind)
 {
@@ -53,7 +53,6 @@ char *hb_result_summary(const hb_result *result)
 hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_error *err)
 {
     const double start = hb_seconds();
-    const hb_format *format = &hb_formats[result->kind];
     HB_TRY(hb_folder_write(folder, "config.cfg", result->config, strlen(result->config), err));
     for (guint t = 0; t < result->tables->len; t++) {
         const hb_named_table *table = result->tables->pdata[t];
@@ -62,12 +61,11 @@ hb_status hb_result_save(hb_result *result, hb_folder *folder, int threads, hb_e
         g_autofree char *file = g_strconcat(table->name, ".csv", NULL);
         HB_TRY(hb_csv_write(folder, file, header, &table->frame, threads, err));
     }
-    if (format->save_more)
-        HB_TRY(format->save_more(result, folder, err));
     if (result->kind == HB_OF_RUN)
-        HB_TRY(hb_save_netcdf(result, folder, err));
+        HB_TRY(hb_save_exports(result, folder, err));
     hb_fact_set(result, "seconds.output",
                 hb_json_optional(hb_fact(result, "seconds.output") + hb_seconds() - start));
     g_autofree char *summary = hb_result_summary(result);
-    return hb_folder_write_marker(folder, format->marker, summary, strlen(summary), err);
+    return hb_folder_write_marker(folder, hb_result_marker(result->kind), summary, strlen(summary),
+                                  err);
 }

@@ -1,10 +1,12 @@
-#include "store/netcdf.h"
+#include "store/exports.h"
 
 #include <gsl/gsl_cdf.h>
 #include <math.h>
 
+#include "io/image.h"
 #include "io/netcdf_writer.h"
 #include "store/formats.h"
+#include "summary/field.h"
 
 /* Past these, posterior.nc leaves out the log-likelihood, and the draws of the field. */
 enum { MOST_DATA = 10000, MOST_FIELD_VALUES = 1 << 25 };
@@ -58,7 +60,7 @@ static hb_frame known_values(const hb_result *result, size_t draws)
     return frame;
 }
 
-hb_status hb_save_netcdf(const hb_result *result, hb_folder *folder, hb_error *err)
+static hb_status save_netcdf(const hb_result *result, hb_folder *folder, hb_error *err)
 {
     const json_t *list = hb_json_at(result->facts, "points");
     hb_netcdf_field field = {json_array_size(list), .frame = *hb_result_table(result, "field"),
@@ -102,4 +104,34 @@ hb_status hb_save_netcdf(const hb_result *result, hb_folder *folder, hb_error *e
     all.log_likelihood = sampled->values ? sampled->values : made;
     all.quantity_draws = *hb_result_table(result, "quantities");
     return hb_netcdf_write_inference(folder, "posterior.nc", &all, err);
+}
+
+/* If the input is a picture, the field's statistics in its units. */
+static hb_status save_pictures(const hb_result *result, hb_folder *folder, hb_error *err)
+{
+    hb_image image = {hb_fact_count(result, "picture.width"),
+                      hb_fact_count(result, "picture.height"),
+                      (int)hb_fact_count(result, "picture.depth"), .values = NULL};
+    const bool fits = (double)image.width * image.height <= hb_result_table(result, "field")->rows;
+    for (int s = 0; image.depth && fits && s <= HB_STATISTICS; s++) {
+        const char *column = s < HB_STATISTICS ? hb_statistic_names[s] : "mode";
+        if (!(image.values = (double *)hb_result_column(result, "field", column)))
+            continue;
+        for (int c = 0; c < HB_COLOURS; c++) {
+            g_autofree char *own = g_strconcat(hb_channel_names[c], "_", column, NULL);
+            image.channels[c] = (double *)hb_result_column(result, "field", own);
+        }
+        g_autoptr(GBytes) png = NULL;
+        HB_TRY(hb_image_encode(&image, &png, err));
+        g_autofree char *name = g_strconcat(column, ".png", NULL);
+        HB_TRY(
+            hb_folder_write(folder, name, g_bytes_get_data(png, NULL), g_bytes_get_size(png), err));
+    }
+    return HB_OK;
+}
+
+hb_status hb_save_exports(const hb_result *result, hb_folder *folder, hb_error *err)
+{
+    HB_TRY(save_pictures(result, folder, err));
+    return save_netcdf(result, folder, err);
 }
