@@ -57,9 +57,8 @@ hb_status hb_work_run(hb_work *work, const hb_progress *progress, hb_error *err)
 
 hb_result *hb_work_take_result(hb_work *work)
 {
-    hb_result *taken = hb_result_new(work->kind), empty = *taken;
-    *taken = *work->result;
-    *work->result = empty;
+    hb_result *taken = hb_result_new(work->kind);
+    hb_result_swap(taken, work->result);
     return taken;
 }
 

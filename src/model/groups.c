@@ -12,12 +12,18 @@ size_t hb_group_size(const hb_factor *group)
     return group->levels->len + group->has_new;
 }
 
-size_t hb_model_effects(const hb_model *model)
+static size_t count_effects(const hb_model *model)
 {
     size_t count = 0;
     for (size_t g = 0; g < model->groups->len; g++)
         count += hb_group_size(&g_array_index(model->groups, hb_factor, g));
     return count;
+}
+
+hb_gaussian *hb_law_with_effects(const hb_model *model, const hb_gaussian *law)
+{
+    return model->groups->len && !law->kernel ? hb_gaussian_extended(law, count_effects(model))
+                                              : hb_gaussian_keep(law);
 }
 
 /* Z for some sites; or for the effects, a row each; or zeros. */
@@ -54,12 +60,14 @@ static void attach(const hb_model *model, const double *theta, hb_operator *Z,
 void hb_add_group_effects(const hb_model *model, const double *theta, const hb_sites *sites,
                           hb_predictor *predictor)
 {
-    attach(model, theta, incidence(model, theta, predictor->map->rows, sites, false), predictor);
+    if (model->groups->len)
+        attach(model, theta, incidence(model, theta, predictor->map->rows, sites, false),
+               predictor);
 }
 
 hb_predictor hb_group_effects(const hb_model *model, const double *theta, const hb_predictor *data)
 {
-    const size_t rows = hb_model_effects(model),
+    const size_t rows = count_effects(model),
                  p = model->direction_count + model->data.covariates.count;
     hb_predictor effects = {
         .offset = g_new0(double, rows), .flat = g_new0(double, p *rows + 1), .sites.rows = 1};

@@ -92,8 +92,8 @@ hb_status hb_model_law(const hb_model *model, const hb_context *context, hb_gaus
     return hb_hint(err, "narrow that parameter's hyperprior");
 }
 
-/* A new array, or NULL if they are all 1: the sites' errors, each times the sd of its level. */
-/* Without theta the levels are alike, but the noise must not pass for white: a solver is chosen by
+/* A new array, or NULL if they are all 1: the sites' errors, each times the sd of its level.
+ * Without theta the levels are alike, but the noise must not pass for white: a solver is chosen by
  * it. */
 static hb_status find_errors(const hb_model *model, const double *theta, const hb_sites *sites,
                              double **errors, hb_error *err)
@@ -181,8 +181,7 @@ static hb_status predict(const posing *p, const hb_sites *sites, const hb_frame 
 {
     HB_TRY(
         hb_model_predictor(p->model, p->context, p->law, sites, places, like, predictor, p->err));
-    if (p->model->groups->len)
-        hb_add_group_effects(p->model, p->context->theta, sites, predictor);
+    hb_add_group_effects(p->model, p->context->theta, sites, predictor);
     return HB_OK;
 }
 
@@ -293,9 +292,7 @@ static hb_status pose(const hb_model *model, const hb_context *context, bool who
     }
     g_autoptr(hb_gaussian) law = NULL;
     HB_TRY(hb_model_law(model, context, &law, err));
-    problem->prior = model->groups->len && !law->kernel
-                         ? hb_gaussian_extended(law, hb_model_effects(model))
-                         : hb_gaussian_keep(law);
+    problem->prior = hb_law_with_effects(model, law);
     HB_TRY(hb_model_noise(model, context, &problem->noise, err));
     const posing p = {model, context, law, problem, err};
     if (hb_model_is_nonlinear(model))

@@ -42,6 +42,13 @@ void hb_result_free(hb_result *result)
     g_free(result);
 }
 
+void hb_result_swap(hb_result *a, hb_result *b)
+{
+    const hb_result was = *a;
+    *a = *b;
+    *b = was;
+}
+
 hb_frame *hb_result_add(hb_result *result, const char *name, hb_frame frame)
 {
     hb_named_table *table = g_new(hb_named_table, 1);

@@ -46,6 +46,8 @@ typedef struct {
 hb_result *hb_result_new(hb_result_kind kind);
 void hb_result_free(hb_result *result); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_result, hb_result_free)
+void hb_result_swap(hb_result *a,
+                    hb_result *b); /* Their contents, as callers hold the addresses. */
 
 /* Takes over the frame as a new table, and returns where it now stays. */
 hb_frame *hb_result_add(hb_result *result, const char *name, hb_frame frame);

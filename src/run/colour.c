@@ -176,11 +176,9 @@ hb_status hb_add_other_channels(hb_job *job, hb_config *config, const hb_colours
     }
     hb_config_resolve(config, "data.channel", "[]");
     hb_checkpoint_turn_to(hb_progress_checkpoint(progress), NULL);
-    if (status == HB_OK) { /* Callers hold the result's address. */
+    if (status == HB_OK) {
         g_autoptr(hb_result) merged = merge(&all);
-        const hb_result lead = *all.lead;
-        *all.lead = *merged;
-        *merged = lead;
+        hb_result_swap(all.lead, merged);
     }
     for (int c = 0; c < HB_COLOURS; c++)
         if (all.parts[c] != all.lead)

@@ -78,9 +78,7 @@ static hb_status try_student(hb_job *job, hb_error *err)
             "the data have gross errors, so the noise is taken to be Student's; "
             "noise.distribution = \"normal\" would give them their full weight");
     HB_TRY(hb_job_infer(robust, job->sampling.progress, err));
-    const hb_result normal = *job->result;
-    *job->result = *robust->result;
-    *robust->result = normal;
+    hb_result_swap(job->result, robust->result);
     return HB_OK;
 }
 

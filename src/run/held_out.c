@@ -70,8 +70,7 @@ static hb_status pose(const hb_model *model, const double *theta, hb_problem **p
     HB_TRY(hb_model_law(model, &context, &law, err));
     hb_predictor *wanted = &(*posed)->predictors[(*posed)->predictor_count++];
     HB_TRY(hb_model_predictor(model, &context, law, out, &out->coordinates, NULL, wanted, err));
-    if (model->groups->len)
-        hb_add_group_effects(model, theta, out, wanted);
+    hb_add_group_effects(model, theta, out, wanted);
     return HB_OK;
 }
 

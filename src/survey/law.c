@@ -37,8 +37,7 @@ static hb_status predict(const hb_survey *survey, const hb_sites *sites, const h
         HB_TRY(hb_survey_derivative(survey, sites, &J, err));
     HB_TRY(J ? hb_model_linearise(model, &context, prior, sites, J, predictor, err)
              : hb_model_predictor(model, &context, prior, sites, places, NULL, predictor, err));
-    if (model->groups->len)
-        hb_add_group_effects(model, survey->theta, sites, predictor);
+    hb_add_group_effects(model, survey->theta, sites, predictor);
     return HB_OK;
 }
 
@@ -156,8 +155,7 @@ static hb_status predict_evenly(const hb_survey *survey, hb_predictor *predictor
     predictor->flat = g_new0(double, survey->problem->flat_count *size + 1);
     for (size_t i = 0; i < model->direction_count * size; i++)
         predictor->flat[i] = model->directions[i];
-    if (model->groups->len)
-        hb_add_group_effects(model, survey->theta, NULL, predictor);
+    hb_add_group_effects(model, survey->theta, NULL, predictor);
     return HB_OK;
 }
 
@@ -188,10 +186,7 @@ hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidate
              hb_model_is_indirect(model) || model->data.covariates.count || model->groups->len)
         HB_TRY(
             predict(survey, NULL, cropped ? &survey->nodes : &model->domain->nodes, &field, err));
-    g_autoptr(hb_gaussian) prior =
-        model->groups->len && !kernel
-            ? hb_gaussian_extended(problem->prior, hb_model_effects(model))
-            : hb_gaussian_keep(problem->prior);
+    g_autoptr(hb_gaussian) prior = hb_law_with_effects(model, problem->prior);
     const bool needs_products = survey->method.criterion == HB_A_OPTIMAL &&
                                 candidates == &survey->candidates && hb_survey_is_on_grid(survey);
     g_autoptr(GArray) within = needs_products ? hb_nodes_of_interest(&survey->setup) : NULL;
