@@ -15,13 +15,6 @@
 #include "setup/choices.h"
 #include "solver/simulation.h"
 
-static void set_points(hb_result *result, size_t dimension, const size_t *points)
-{
-    json_t *list = hb_fact_set(result, "points", json_array());
-    for (size_t d = 0; d < dimension; d++)
-        json_array_append_new(list, json_integer(points[d]));
-}
-
 void hb_find_description(hb_job *job)
 {
     hb_result *result = job->result;
@@ -47,10 +40,9 @@ void hb_find_description(hb_job *job)
     }
     hb_fact_set(result, "on_sphere", json_boolean(hb_wants_sphere(setup->config)));
     const hb_grid *grid = setup->model->typical->grid;
-    size_t points[HB_MAX_DIMENSION] = {setup->unknowns};
-    for (size_t d = 0; grid && d < grid->dimension; d++)
-        points[d] = grid->axes[d].points;
-    set_points(result, grid ? grid->dimension : 1, points);
+    json_t *points = hb_fact_set(result, "points", json_array());
+    for (size_t d = 0; d < (grid ? grid->dimension : 1); d++)
+        json_array_append_new(points, json_integer(grid ? grid->axes[d].points : setup->unknowns));
     if ((setup->picture.depth || setup->picture.height > 1) && !setup->on_pixels)
         hb_fact_set(result, "picture",
                     json_pack("{s:i, s:i, s:i, s:b}", "width", (int)setup->picture.width, "height",
@@ -289,18 +281,6 @@ static void keep_other_columns(const hb_table *table, hb_frame *frame)
     }
 }
 
-/* Leaves nothing but the coordinates at the nodes outside the region. */
-static void blank_outside(const hb_setup *setup, size_t count, const hb_column *columns)
-{
-    for (size_t node = 0, next = 0; setup->region && node < setup->unknowns; node++) {
-        const bool inside =
-            next < setup->region->len && g_array_index(setup->region, size_t, next) == node;
-        for (size_t j = 0; !inside && j < count; j++)
-            columns[j].values[node] = NAN;
-        next += inside;
-    }
-}
-
 /* New measurements were simulated. Their means are known better than that, and counts are whole. */
 static void sharpen_measurements(const hb_model *model, const hb_field_summary *summary,
                                  size_t first)
@@ -449,26 +429,6 @@ static void add_data(hb_result *result, hb_sites *data)
             hb_frame_add(frame, names[k], g_steal_pointer(columns[k]));
 }
 
-/* The quantities may have needed more. Those that stay are spread through them. */
-static void keep_asked_draws(hb_job *job)
-{
-    const size_t asked = hb_config_integer(job->setup.config, "output.field_draws");
-    hb_frame *draws = hb_result_table(job->result, "field_draws");
-    for (size_t j = 0; j < asked; j++) {
-        hb_column *from = &draws->columns[j * draws->count / asked];
-        double *values = from->values;
-        from->values = draws->columns[j].values;
-        draws->columns[j].values = values;
-    }
-    for (; draws->count > asked; draws->count--) {
-        g_free(draws->columns[draws->count - 1].name);
-        g_free(draws->columns[draws->count - 1].values);
-    }
-    blank_outside(&job->setup, draws->count, draws->columns);
-    if (asked == 0)
-        hb_result_remove(job->result, "field_draws");
-}
-
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
                          hb_field_summary *summary, hb_error *err)
 {
@@ -487,9 +447,7 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, const hb_ta
     find_coefficients(job, summary, targets);
     if (job->quantities)
         hb_quantities_find(job->quantities, setup->model, summary, result);
-    keep_asked_draws(job);
-    blank_outside(setup, setup->truth != NULL, &(hb_column){.values = setup->truth});
-    const size_t axes = setup->model->domain->nodes.count;
+    hb_blank_outside(setup, setup->truth != NULL, &(hb_column){.values = setup->truth});
     hb_frame *field = hb_result_add(result, "field", take_frame(&setup->model->domain->nodes));
     if (setup->truth)
         hb_compare(result, "field", summary, setup->truth, field->rows,
@@ -518,7 +476,6 @@ hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, const hb_ta
     add_data(result, &setup->model->data);
     add_exceedances(job, field, "", &all,
                     mapped_row(setup->model, setup->model->wants_centred * field->rows));
-    blank_outside(setup, field->count - axes, field->columns + axes);
     return HB_OK;
 }
 
@@ -576,24 +533,4 @@ hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_post
     if (mode)
         hb_frame_add(hb_result_table(result, "field"), "mode", g_steal_pointer(&mode));
     return HB_OK;
-}
-
-void hb_crop_to_picture(hb_job *job)
-{
-    const hb_image *picture = &job->setup.picture;
-    const hb_grid_axis *axes = job->setup.model->typical->grid->axes;
-    const size_t pixels = picture->width * picture->height;
-    hb_frame *frames[] = {hb_result_table(job->result, "field"),
-                          hb_result_table(job->result, "field_draws")};
-    for (size_t f = 0; f < G_N_ELEMENTS(frames); f++) {
-        for (size_t j = 0; j < frames[f]->count; j++) {
-            double *values = frames[f]->columns[j].values;
-            frames[f]->rows = pixels;
-            for (size_t i = 0; i < pixels; i++)
-                values[i] = values[hb_image_node(picture, axes[0].points, axes[1].points, i)];
-        }
-    }
-    hb_fact_set(job->result, "unknowns", json_integer(pixels));
-    set_points(job->result, MIN(job->setup.model->domain->grid->dimension, 2),
-               (size_t[]){picture->width, picture->height});
 }

@@ -24,8 +24,12 @@ hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_post
  * counts by its cell's area. */
 void hb_compare(hb_result *result, const char *key, const hb_field_summary *summary,
                 const double *truth, size_t count, const double *latitudes);
-/* Cuts the field down to the picture in the middle of its grid. */
-void hb_crop_to_picture(hb_job *job);
+
+/* trim.c: keeps the draws that were asked for, blanks what lies outside the region, and cuts off a
+ * picture's margin. It comes last. */
+void hb_trim_field(hb_job *job);
+/* Makes these columns NaN at the nodes outside any region. */
+void hb_blank_outside(const hb_setup *setup, size_t count, const hb_column *columns);
 
 /* summaries.c: makes that summary, and ends with hb_find_frames. Reorders the posterior's points.
  */

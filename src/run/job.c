@@ -257,6 +257,7 @@ static hb_status infer(hb_job *job, hb_error *err)
     } else {
         HB_TRY(hb_find_from_tally(job, &models, &posterior, &tally, err));
     }
+    hb_trim_field(job);
     lap(job, "seconds.summaries", &clock);
     return HB_OK;
 }
@@ -285,8 +286,5 @@ hb_status hb_job_infer(hb_job *job, const hb_progress *progress, hb_error *err)
     if (code->forward && !code->thread_safe)
         job->threads = 1;
     job->sampling.progress = progress;
-    const hb_status status = infer(job, err);
-    if (status == HB_OK && job->setup.margin[0] + job->setup.margin[1] > 0)
-        hb_crop_to_picture(job);
-    return status;
+    return infer(job, err);
 }

@@ -70,6 +70,17 @@ START_TEST(quantities_and_thresholds_follow_the_posterior)
 }
 END_TEST
 
+START_TEST(the_mode_keeps_to_the_region)
+{
+    g_autoptr(hb_result) result =
+        run_config(survey(), "prior.differences=laplace sampler.draws=20");
+    const hb_column *field = hb_result_table(result, "field")->columns;
+    const double *mode = hb_result_column(result, "field", "mode");
+    for (int i = 0; i < NODES; i++)
+        ck_assert(is_inside(field[0].values[i], field[1].values[i]) == !isnan(mode[i]));
+}
+END_TEST
+
 START_TEST(a_result_with_a_region_is_drawn_and_keeps_its_ids)
 {
     survey();
@@ -138,6 +149,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, quantities_and_thresholds_follow_the_posterior, 0,
                         G_N_ELEMENTS(models));
+    tcase_add_test(tests, the_mode_keeps_to_the_region);
     tcase_add_test(tests, a_result_with_a_region_is_drawn_and_keeps_its_ids);
     tcase_add_test(tests, a_design_keeps_to_the_region);
     tcase_add_loop_test(tests, faults_are_refused, 0, G_N_ELEMENTS(faults));
