@@ -3,22 +3,29 @@
 
 #include "result/parameter.h"
 #include "run/held_out.h"
+#include "solver/ordering.h"
 #include "summary/field.h"
 
-/* findings.c */
-/* The facts that are known before sampling, and the config. */
+/* description.c: the facts that are known before sampling, and the config. */
 void hb_find_description(hb_job *job);
+
+/* parameters.c */
 void hb_find_parameters(hb_job *job, const hb_posterior *posterior);
+/* Of each entry of theta, in the form that the posterior's draws have it. */
+void hb_find_medians(const hb_job *job, const hb_posterior *posterior, double *medians);
+void hb_report_neighbours(hb_job *job, const char *use, hb_neighbourhood found);
+
+/* field_draws.c: the table of that name, without its values; and with them, from a solver. */
+void hb_add_field_draws(hb_job *job);
 hb_status hb_find_field_draws(hb_job *job, const hb_models *models, const hb_posterior *posterior,
                               hb_error *err);
+
+/* frames.c */
 /* The field, predictions, coefficients, data and fit, from a summary of the problem's views and
  * then its flat coefficients. Takes that summary's columns, and the setup's coordinates and truth.
  * `tally` is where the summary came from, or NULL. */
 hb_status hb_find_frames(hb_job *job, const hb_posterior *posterior, const hb_tally *tally,
                          hb_field_summary *summary, hb_error *err);
-/* The warnings, the draws of the field and those frames, from a tally. Needs the parameters. */
-hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_posterior *posterior,
-                             const hb_tally *tally, hb_error *err);
 /* Sets the facts KEY.rmse, the error of the first `count` means, and KEY.coverage, the share of
  * bands that hold the truth, if any truth is known. Given the latitudes of a grid's nodes, each
  * counts by its cell's area. */
@@ -35,6 +42,10 @@ void hb_blank_outside(const hb_setup *setup, size_t count, const hb_column *colu
  */
 hb_status hb_find_field(hb_job *job, const hb_models *models, hb_posterior *posterior,
                         hb_error *err);
+
+/* tallied.c: the same from a tally, with the draws of the field and any mode. */
+hb_status hb_find_from_tally(hb_job *job, const hb_models *models, const hb_posterior *posterior,
+                             const hb_tally *tally, hb_error *err);
 
 /* validation.c */
 hb_status hb_plan_validation(hb_job *job, hb_error *err); /* Needs the rest of the plan. */
@@ -61,9 +72,6 @@ hb_frame hb_data_places(const hb_setup *setup);
 void hb_find_warnings(hb_job *job, const hb_posterior *posterior, bool fits);
 /* Whether it is the default's exponential law on an sd, which starts a little above 0. */
 bool hb_has_usual_hyperprior(const hb_precision_prior *prior);
-bool hb_has_correlated_noise(const hb_job *job);
-/* Why no datum can be predicted from the others, whatever the back end; or NULL. */
-const char *hb_held_out_obstacle(const hb_job *job);
 /* Says why the result lacks leave-one-out or the evidence, where one might look for them. */
 void hb_note_what_is_missing(const hb_job *job);
 /* Given the mass beside the least lambda that the back end resolves, warns or fails. */

@@ -1,5 +1,6 @@
 #include "run/held_out.h"
 
+#include <cblas.h>
 #include <math.h>
 #include <string.h>
 
@@ -7,7 +8,6 @@
 #include "likelihood/predictive.h"
 #include "model/groups.h"
 #include "model/predictor.h"
-#include "run/findings.h"
 #include "setup/choices.h"
 #include "summary/residuals.h"
 
@@ -25,6 +25,35 @@ void hb_eta_laws_clear(hb_eta_laws *laws)
 {
     g_clear_pointer(&laws->means, g_free);
     g_clear_pointer(&laws->sds, g_free);
+}
+
+/* Whether the other data leave a flat direction free: its leverage is then 1 in their fit alone. */
+static bool one_datum_decides(const hb_problem *problem)
+{
+    hb_whitened data = hb_whitened_of(problem);
+    double most = 0;
+    for (size_t i = 0; i < data.rows; i++)
+        most = fmax(most, cblas_dnrm2(data.flat_count, data.Q + i, data.rows));
+    hb_whitened_clear(&data);
+    return most > 1 - 1e-10;
+}
+
+bool hb_has_correlated_noise(const hb_job *job)
+{
+    return hb_config_has(job->setup.config, "noise.covariance") ||
+           hb_config_has(job->setup.config, "noise.covariance_matrix");
+}
+
+const char *hb_held_out_obstacle(const hb_job *job)
+{
+    const hb_setup *setup = &job->setup;
+    if (hb_has_correlated_noise(job))
+        return "it needs independent noise";
+    if (!hb_problem_predicts_data(setup->model->typical))
+        return "the sites are the nodes of the grid";
+    return one_datum_decides(setup->model->typical)
+               ? "one datum alone decides a trend or a coefficient"
+               : NULL;
 }
 
 hb_choice hb_held_out_solver(const hb_job *job, const hb_problem *problem)

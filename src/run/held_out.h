@@ -18,6 +18,9 @@ hb_eta_laws hb_eta_laws_new(size_t count);
 void hb_eta_laws_clear(hb_eta_laws *laws);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(hb_eta_laws, hb_eta_laws_clear)
 
+bool hb_has_correlated_noise(const hb_job *job);
+/* Why no datum can be predicted from the others, whatever the back end; or NULL. */
+const char *hb_held_out_obstacle(const hb_job *job);
 /* Of the solvers that have moments, that for one problem at one theta; and what it will take. */
 hb_choice hb_held_out_solver(const hb_job *job, const hb_problem *problem);
 /* Sets the laws of the data out[0..outs-1], given those that are kept, if they can be solved. */

@@ -1,4 +1,3 @@
-#include <cblas.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -173,35 +172,6 @@ hb_status hb_check_resolution(const hb_job *job, double mass, hb_error *err)
                    "were computed, smoothed or interpolated",
                    job->solver->name);
     return HB_OK;
-}
-
-/* Whether the other data leave a flat direction free: its leverage is then 1 in their fit alone. */
-static bool one_datum_decides(const hb_problem *problem)
-{
-    hb_whitened data = hb_whitened_of(problem);
-    double most = 0;
-    for (size_t i = 0; i < data.rows; i++)
-        most = fmax(most, cblas_dnrm2(data.flat_count, data.Q + i, data.rows));
-    hb_whitened_clear(&data);
-    return most > 1 - 1e-10;
-}
-
-bool hb_has_correlated_noise(const hb_job *job)
-{
-    return hb_config_has(job->setup.config, "noise.covariance") ||
-           hb_config_has(job->setup.config, "noise.covariance_matrix");
-}
-
-const char *hb_held_out_obstacle(const hb_job *job)
-{
-    const hb_setup *setup = &job->setup;
-    if (hb_has_correlated_noise(job))
-        return "it needs independent noise";
-    if (!hb_problem_predicts_data(setup->model->typical))
-        return "the sites are the nodes of the grid";
-    return one_datum_decides(setup->model->typical)
-               ? "one datum alone decides a trend or a coefficient"
-               : NULL;
 }
 
 static void note_what_a_stand_in_lacks(const hb_job *job)
