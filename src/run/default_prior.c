@@ -7,7 +7,7 @@
 
 #include "base/machine.h"
 #include "model/stand_in.h"
-#include "run/method.h"
+#include "run/models.h"
 #include "sampler/stand_in.h"
 #include "setup/choices.h"
 #include "setup/materns.h"

@@ -4,20 +4,15 @@
 
 #include "base/machine.h"
 #include "edges/local.h"
+#include "run/cost.h"
 #include "run/default_prior.h"
 #include "run/findings.h"
 #include "run/method.h"
+#include "run/models.h"
 #include "sampler/laplace.h"
 #include "setup/build.h"
 #include "solver/ordering.h"
 #include "survey/survey.h"
-
-static hb_status pose_problem(const hb_models *models, const double *values, hb_problem **problem,
-                              hb_error *err)
-{
-    return hb_model_at_ratios(((hb_job *)models->context)->setup.model, values, false, problem,
-                              err);
-}
 
 /* A model that is slow to set up is not posed again just to see whether it oscillates. */
 static hb_status add_search_seconds(hb_job *job, hb_error *err)
@@ -34,13 +29,9 @@ static hb_status add_search_seconds(hb_job *job, hb_error *err)
 /* The result's config names the sampler and the back end that ran. */
 static void record_plan(hb_job *job)
 {
-    hb_config *config = job->setup.config;
-    hb_config_resolve_text(config, "sampler.method", job->sampler->name);
-    hb_config_resolve_text(config, "sampler.backend", job->solver->name);
-    hb_fact_set(job->result, "method", json_string(job->sampler->name));
-    hb_fact_set(job->result, "backend", json_string(job->solver->name));
+    hb_job_record_method(job);
     g_free(job->result->config);
-    job->result->config = hb_config_format(config);
+    job->result->config = hb_config_format(job->setup.config);
 }
 
 static void turn_to_marginal(hb_job *job)
@@ -51,41 +42,6 @@ static void turn_to_marginal(hb_job *job)
     job->sampler = &hb_sampler_marginal;
     job->sampling.burn_in = hb_config_integer(job->setup.config, "sampler.burn_in");
     record_plan(job);
-}
-
-static hb_status new_solver(const hb_models *models, const double *values, hb_use use, int threads,
-                            hb_solver **solver, hb_error *err)
-{
-    hb_job *job = models->context;
-    g_autoptr(hb_problem) problem = NULL;
-    HB_TRY(hb_model_at_ratios(job->setup.model, values, use >= HB_ONE_DRAW, &problem, err));
-    problem->ordering = job->ordering;
-    problem->path = job->setup.model->typical->path;
-    problem->share = models->share;
-    HB_TRY(hb_solver_new(problem, job->solver, use, threads, solver, err));
-    (*solver)->owned = g_steal_pointer(&problem);
-    return HB_OK;
-}
-
-/* On a share of the data, posing them anew would cost more than the solver's own work. */
-static hb_status build_solver(const hb_models *models, const double *values, hb_use use,
-                              int threads, hb_solver **solver, hb_error *err)
-{
-    hb_job *job = models->context;
-    const hb_model *model = job->setup.model;
-    if (use != HB_ONE_LAMBDA || !job->solver->borrow || !hb_model_only_law_varies(model))
-        return new_solver(models, values, use, threads, solver, err);
-    g_autoptr(hb_gaussian) law = NULL;
-    HB_TRY(hb_model_kernel_at_ratios(model, values, &law, err));
-    hb_status status = HB_OK;
-#pragma omp critical(lender)
-    {
-        if (job->lender && job->lender->problem->share != models->share)
-            g_clear_pointer(&job->lender, hb_solver_free);
-        if (!job->lender)
-            status = new_solver(models, values, use, threads, &job->lender, err);
-    }
-    return status == HB_OK ? hb_solver_under(job->lender, law, threads, solver, err) : status;
 }
 
 /* A pipe cannot be read again. */
@@ -113,7 +69,6 @@ static hb_status plan(hb_job *job, hb_error *err)
 {
     const bool named = hb_config_has(job->setup.config, "sampler.method");
     job->names_backend = hb_config_has(job->setup.config, "sampler.backend");
-    job->models = (hb_models){.threads = 1, .build = build_solver, job, pose_problem};
     if (job->setup.open_keys)
         HB_TRY(hb_choose_default_prior(job, err));
     if (!job->borrows)
