@@ -91,18 +91,12 @@ hb_status hb_read_dataset_picture(hb_config *config, const hb_dataset *dataset, 
     return hb_check_pixel_codes(config, picture, err);
 }
 
-static void default_pair(hb_config *config, const char *key, const double *pair)
-{
-    if (!hb_config_has(config, key))
-        hb_config_resolve(config, key, "[%.17g, %.17g]", pair[0], pair[1]);
-}
-
 void hb_default_to_pixels(hb_setup *setup, const hb_image *picture)
 {
     setup->on_pixels = true;
-    default_pair(setup->config, "domain.points", (double[]){picture->width, picture->height});
-    default_pair(setup->config, "domain.lower", picture->lower);
-    default_pair(setup->config, "domain.upper", picture->upper);
+    hb_default_axes(setup->config, "domain.points", 2, (double[]){picture->width, picture->height});
+    hb_default_axes(setup->config, "domain.lower", 2, picture->lower);
+    hb_default_axes(setup->config, "domain.upper", 2, picture->upper);
 }
 
 /* Whether data.coordinates starts with its two own, by their names or as x and y. */

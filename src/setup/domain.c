@@ -34,15 +34,6 @@ static bool at_sites(const hb_setup *setup)
             !hb_kernel_needs_nodes(setup->config));
 }
 
-static void resolve_axes(hb_config *config, const char *key, size_t dimension, const double *values)
-{
-    g_autoptr(GString) list = g_string_new("");
-    for (size_t d = 0; d < dimension; d++)
-        g_string_append_printf(list, "%s%.17g", d ? ", " : "", values[d]);
-    if (!hb_config_has(config, key))
-        hb_config_resolve(config, key, dimension > 1 ? "[%s]" : "%s", list->str);
-}
-
 static void bounding_box(const hb_setup *setup, size_t d, double *lower, double *upper)
 {
     *lower = INFINITY;
@@ -141,8 +132,8 @@ static hb_status find_extents(hb_setup *setup, size_t dimension, hb_grid_axis *a
             return hb_hint(err, "put domain.upper above domain.lower, by between 1e-50 and 1e50");
         }
     }
-    resolve_axes(setup->config, "domain.lower", dimension, lowers);
-    resolve_axes(setup->config, "domain.upper", dimension, uppers);
+    hb_default_axes(setup->config, "domain.lower", dimension, lowers);
+    hb_default_axes(setup->config, "domain.upper", dimension, uppers);
     return HB_OK;
 }
 
@@ -199,7 +190,7 @@ static hb_status find_points(hb_setup *setup, size_t dimension, hb_grid_axis *ax
     double counts[HB_MAX_DIMENSION];
     for (size_t d = 0; d < dimension; d++)
         counts[d] = axes[d].points;
-    resolve_axes(setup->config, "domain.points", dimension, counts);
+    hb_default_axes(setup->config, "domain.points", dimension, counts);
     return HB_OK;
 }
 
@@ -271,7 +262,7 @@ static hb_status make_curved(hb_setup *setup, const hb_domain_type *shape, hb_er
     double counts[HB_MAX_DIMENSION] = {0};
     for (size_t d = 0; d < dimension; d++)
         counts[d] = shape->points(degree, d);
-    resolve_axes(config, "domain.points", dimension, counts);
+    hb_default_axes(config, "domain.points", dimension, counts);
     const hb_value *points = hb_config_get(config, "domain.points");
     if (hb_value_count(points) != dimension) {
         hb_value_reject(err, "domain.points", points, "the %s's map needs %zu numbers", shape->name,

@@ -84,7 +84,8 @@ static size_t find_code(hb_config *config, const char *key, size_t count, const 
     return count;
 }
 
-size_t hb_find_stray(const hb_frame *sites)
+/* The first site that a 0 in place of a coordinate puts far from the others, or sites->rows. */
+static size_t find_stray(const hb_frame *sites)
 {
     size_t first = sites->rows;
     for (size_t d = 0; d < sites->count; d++) {
@@ -155,7 +156,7 @@ hb_status hb_check_codes(hb_config *config, const char *key, const hb_table *tab
 hb_status hb_check_strays(hb_config *config, const hb_table *table, const hb_frame *sites,
                           hb_error *err)
 {
-    const size_t i = hb_nothing_is_missing(config) ? sites->rows : hb_find_stray(sites);
+    const size_t i = hb_nothing_is_missing(config) ? sites->rows : find_stray(sites);
     if (i == sites->rows)
         return HB_OK;
     hb_reject(err, hb_table_place(table, i),

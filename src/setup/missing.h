@@ -8,9 +8,6 @@
 
 /* Whether the number is one of the usual codes, such as -999. */
 bool hb_is_usual_code(double value);
-/* The first site that a 0 in place of a coordinate puts far from the others, or sites->rows. */
-size_t hb_find_stray(const hb_frame *sites);
-
 /* Counts and amounts are skewed: one may be as large as the square of the others' most. */
 bool hb_may_be_tail(hb_config *config, double value, double most);
 bool hb_nothing_is_missing(hb_config *config);

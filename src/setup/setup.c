@@ -78,6 +78,15 @@ hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, cons
     return hb_hint(err, "give one entry for each axis of domain.points and of data.coordinates");
 }
 
+void hb_default_axes(hb_config *config, const char *key, size_t dimension, const double *values)
+{
+    g_autoptr(GString) list = g_string_new("");
+    for (size_t d = 0; d < dimension; d++)
+        g_string_append_printf(list, "%s%.17g", d ? ", " : "", values[d]);
+    if (!hb_config_has(config, key))
+        hb_config_resolve(config, key, dimension > 1 ? "[%s]" : "%s", list->str);
+}
+
 hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension,
                         const hb_grid_axis *axes, hb_grid **grid, hb_error *err)
 {

@@ -76,6 +76,8 @@ hb_place hb_site_place(const hb_table *table, const hb_sites *sites, size_t i);
 /* A setting with one entry, or one an axis. */
 hb_status hb_per_axis(hb_config *config, const char *key, size_t dimension, const hb_value **value,
                       hb_error *err);
+/* Gives such a setting these numbers, unless it is given. */
+void hb_default_axes(hb_config *config, const char *key, size_t dimension, const double *values);
 /* A new grid, refused at `key` if it would not fit in memory. */
 hb_status hb_setup_grid(const hb_setup *setup, const char *key, size_t dimension,
                         const hb_grid_axis *axes, hb_grid **grid, hb_error *err);

@@ -130,13 +130,14 @@ bool hb_survey_must_infer(const hb_survey *survey);
 /* Settles the hyperparameters and learned parameters, and records where each came from. */
 hb_status hb_survey_assume(hb_survey *survey, const hb_result *inferred, hb_error *err);
 
+/* derivative.c, of a model that is not linear: from its field f to measurements at the sites. */
+hb_status hb_survey_derivative(const hb_survey *survey, const hb_sites *sites, hb_operator **J,
+                               hb_error *err);
+
 /* law.c */
 
 /* Sets survey->problem, at survey->theta. */
 hb_status hb_survey_pose(hb_survey *survey, hb_error *err);
-/* Of a model that is not linear: from its field f to measurements at the sites. */
-hb_status hb_survey_derivative(const hb_survey *survey, const hb_sites *sites, hb_operator **J,
-                               hb_error *err);
 /* On S^2 a law's "nodes" are those of the map only if `for_map`. Otherwise they weigh all areas
  * alike, and their mean variance times hb_survey_variance_factor is that over the sphere. */
 hb_status hb_survey_condition(const hb_survey *survey, const hb_frame *candidates, bool for_map,
@@ -172,7 +173,7 @@ hb_estimate hb_survey_scoring_cost(const hb_survey *survey); /* And writing. */
 hb_status hb_survey_choose(hb_survey *survey, size_t samples, int threads,
                            const hb_progress *progress, hb_error *err);
 
-/* scores.c: fills the result's scores, and its frames `by_sample` and `variance`. */
+/* scores.c: fills the result's scores, and its tables "scores" and "variance". */
 hb_status hb_survey_evaluate(hb_survey *survey, int threads, const hb_progress *progress,
                              hb_error *err);
 
