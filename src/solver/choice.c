@@ -15,8 +15,9 @@ static const hb_solver_type *const types[] = {&hb_solver_spectral,
                                               &hb_solver_weighted_iterative,
                                               NULL};
 
-static const char *const form_names[] = {
-    [HB_KERNEL] = "a kernel prior", [HB_DIFFERENCES] = "prior.differences"};
+static const char *const form_names[] = {[HB_GAUSSIAN] = "a prior given as a formula or a matrix",
+                                         [HB_KERNEL] = "a kernel prior",
+                                         [HB_DIFFERENCES] = "prior.differences"};
 
 static hb_prior_form form_of(const hb_gaussian *prior)
 {
