@@ -107,7 +107,6 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
         return (hb_estimate){.obstacle = "the prior is a kernel"};
     hb_estimate many = hb_sparse_estimate(problem, &(hb_workload){.integrals = 100, .threads = 1});
     many.seconds *= (1 + 2 * workload->learns + workload->moves / 10) / 100;
-    many.decisive = NULL;
     return many;
 }
 

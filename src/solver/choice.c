@@ -31,6 +31,8 @@ static hb_estimate estimate_of(const hb_solver_type *type, const hb_problem *pro
     if (type->move && workload->moves == 0)
         return (hb_estimate){.obstacle = "it only draws the field, and so needs a Gibbs sampler"};
     hb_estimate estimate = type->estimate(problem, workload);
+    if (!estimate.obstacle && workload->passes && type->moments && !type->pass)
+        return (hb_estimate){.obstacle = "it serves the samplers that integrate the field out"};
     estimate.handicap += workload->learns && !type->integrate && !type->root ? 100 : 0;
     return estimate;
 }

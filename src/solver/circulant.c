@@ -153,8 +153,6 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
         return (hb_estimate){.obstacle = "the prior is not a formula in A"};
     if (!hb_operator_is_diagonal(problem->noise->whiten))
         return (hb_estimate){.obstacle = "the noise is correlated"};
-    if (workload->passes)
-        return (hb_estimate){.obstacle = "it serves the samplers that integrate the field out"};
     const double size = problem->prior->size, nrhs = problem->flat_count + 1;
     double each_moment = 2 * nrhs + DRAWS * !frame.even;
     for (const hb_predictor *predictor = problem->predictors;

@@ -131,7 +131,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     const size_t rows = system->problem->data.map->rows,
                  columns = system->problem->prior->root->columns;
     const size_t n = MIN(rows, columns);
-    dense *self = g_new(dense, 1);
+    dense *self = *created = g_new(dense, 1);
     *self = (dense){.system = system,
                     .B = hb_problem_whitened_root(system->problem),
                     .in_data_space = rows < columns,
@@ -139,10 +139,7 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
                     .other = MAX(rows, columns),
                     .vectors = g_new(double, (n * n))};
     g_autofree double *s = g_new(double, n);
-    if (diagonalise(self, s, err) != HB_OK) {
-        destroy(self);
-        return err->status;
-    }
+    HB_TRY(diagonalise(self, s, err));
     /* Eigenvalues within rounding of zero are zero; a lambda as small could tell the difference. */
     const double rounding = 2 * fmax(DBL_EPSILON * s[n - 1], -s[0]);
     traits->lowest = s[0] > rounding ? 0 : rounding;
@@ -153,7 +150,6 @@ static hb_status create(const hb_system *system, void **created, hb_traits *trai
     hb_modes_init(&self->modes, system, n, g_steal_pointer(&s), z, traits);
     if (!self->in_data_space)
         find_rest(self);
-    *created = self;
     return HB_OK;
 }
 

@@ -30,8 +30,6 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
 {
     if (!hb_filter_of(problem->prior->root))
         return (hb_estimate){.obstacle = "the prior is not a formula in A"};
-    if (workload->passes)
-        return (hb_estimate){.obstacle = "it serves the samplers that integrate the field out"};
     const hb_operator *H = problem->data.map;
     const bool long_rows = H->cost > 10 * H->rows * sqrt(H->columns);
     const double nrhs = problem->flat_count + 1,

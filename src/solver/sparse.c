@@ -49,7 +49,6 @@ static void destroy(void *self)
     hb_sparse_terms_clear(&s->terms);
     g_free(s);
 }
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sparse, destroy)
 
 static hb_status factor_at(const sparse *s, workspace *work, double lambda, hb_error *err)
 {
@@ -125,7 +124,7 @@ static hb_status find_traits(const sparse *s, hb_traits *traits, hb_error *err)
 static hb_status create(const hb_system *system, void **self, hb_traits *traits, hb_error *err)
 {
     const hb_operator *H = system->problem->data.map;
-    g_autoptr(sparse) s = g_new(sparse, 1);
+    sparse *s = *self = g_new(sparse, 1);
     *s = (sparse){system,
                   H->columns,
                   H->rows,
@@ -134,9 +133,7 @@ static hb_status create(const hb_system *system, void **self, hb_traits *traits,
                   .threads = g_new0(workspace, system->threads)};
     hb_matrix_apply(s->terms.G, true, system->nrhs, system->data, s->pulled_back);
     HB_TRY(hb_analysis_new(s->terms.data_term, &s->analysis, err));
-    HB_TRY(find_traits(s, traits, err));
-    *self = g_steal_pointer(&s);
-    return HB_OK;
+    return find_traits(s, traits, err);
 }
 
 /* A new block: E[w | d] for each right-hand side d. */

@@ -69,7 +69,7 @@ typedef struct {
 
 typedef enum { HB_GAUSSIAN, HB_KERNEL, HB_DIFFERENCES } hb_prior_form;
 
-/* A row has either `moments`, `integrate`, `pass` and `draw`, or else `move` and perhaps
+/* A row has either `moments`, `integrate`, `draw` and perhaps `pass`, or else `move` and perhaps
  * `integrate`. `weights` are the omega of a prior that is a scale mixture, given which it is
  * Gaussian; else NULL.
  *
@@ -80,7 +80,7 @@ typedef struct hb_solver_type {
     hb_prior_form prior; /* The one that it takes. */
     /* Quick, and allocates little: it runs before the problem is known to fit in memory. */
     hb_estimate (*estimate)(const hb_problem *problem, const hb_workload *workload);
-    /* The system outlives *self. */
+    /* The system outlives *self, which the caller destroys even after a failure. */
     hb_status (*create)(const hb_system *system, void **self, hb_traits *traits, hb_error *err);
     void (*destroy)(void *self);
 

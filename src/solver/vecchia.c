@@ -38,7 +38,7 @@ typedef struct {
     bool borrows; /* All of that but the system. */
 } vecchia;
 
-static const char *obstacle_to(const hb_problem *problem, const hb_workload *workload)
+static const char *obstacle_to(const hb_problem *problem)
 {
     if (!hb_operator_is_diagonal(problem->data.map))
         return "the data are not values of the field at their sites";
@@ -52,7 +52,7 @@ static const char *obstacle_to(const hb_problem *problem, const hb_workload *wor
     for (size_t v = 0; v < problem->predictor_count; v++)
         if (problem->predictors[v].K && !hb_operator_is_diagonal(problem->predictors[v].map))
             return "the predictions are not values of the field at their sites";
-    return workload->passes ? "the sampler is one of Gibbs's" : NULL;
+    return NULL;
 }
 
 static hb_estimate estimate(const hb_problem *problem, const hb_workload *workload)
@@ -68,7 +68,7 @@ static hb_estimate estimate(const hb_problem *problem, const hb_workload *worklo
     const double moments = 2 * sweep + fmax(targets, 0) * 2 * dearer *
                                            hb_conditional_seconds(HB_USUAL_TARGET_NEIGHBOURS);
     return (hb_estimate){
-        .obstacle = obstacle_to(problem, workload),
+        .obstacle = obstacle_to(problem),
         .seconds =
             workload->integrals * sweep + MIN(workload->moments, 1) * moments +
             (workload->draws ? workload->draws * (sweep + 2 * hb_simulation_seconds(problem)) : 0),

@@ -602,6 +602,8 @@ static const struct {
     {line_config, "prior.differences=laplace sampler.backend=spectral sampler.method=exact",
      "leave sampler.method and sampler.backend out"},
     {line_config, "sampler.backend=iterative", "does not apply to a kernel prior"},
+    {line_config, "prior.precision=A sampler.backend=krylov sampler.method=standard",
+     "integrate the field out"},
     {line_config, "prior.precision=A sampler.backend=vecchia",
      "vecchia does not apply to a prior given as a formula"},
     {line_config, "domain.shape=sphere domain.points=[16,8] prior.differences=laplace", "sphere"},
