@@ -244,7 +244,7 @@ static hb_predictor with_effects_mapped(hb_matrix *map, double *flat, size_t p, 
 static hb_matrix *selection(const hb_predictor *predictor, const hb_tree *tree, size_t first)
 {
     const size_t rows = predictor->map->rows;
-    g_autofree double *scales = hb_predictor_scales(predictor);
+    g_autofree double *scales = hb_operator_sums(predictor->map, false);
     g_autofree hb_entry *entries = g_new(hb_entry, rows);
     for (size_t i = 0; i < tree->count; i++) {
         const size_t row = tree->original[i] - first;
@@ -293,8 +293,7 @@ hb_status hb_conditional_by_neighbours(const hb_design_problem *given, hb_condit
     const hb_points places = {n, dimension, axes};
     g_autoptr(hb_tree) tree = hb_metric_tree(ordering->metrics, &places);
     g_autoptr(hb_operator) R = root_of(&problem, lambda, &places, tree),
-                           identity = hb_operator_identity(q);
-    g_autoptr(hb_operator) root = q ? hb_operator_block_diagonal(R, identity) : hb_operator_keep(R);
+                           root = hb_operator_extended(R, q);
 
     double *seen = g_new0(double, (r * r + 1));
     const hb_status status = r ? explain_flat(&problem, lambda, seen, err) : HB_OK;

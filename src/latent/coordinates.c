@@ -10,26 +10,10 @@ const hb_solver_type *const hb_latent_solvers[] = {&hb_latent_dense,
                                                    &hb_latent_spectral,
                                                    NULL};
 
-hb_operator *hb_whole_map(const hb_problem *problem, const hb_predictor *predictor)
-{
-    return problem->prior->kernel && predictor->Z ? hb_operator_beside(predictor->map, predictor->Z)
-                                                  : hb_operator_keep(predictor->map);
-}
-
 hb_status hb_no_root(hb_error *err)
 {
     hb_reject(err, HB_NOWHERE, "rounding leaves the posterior precision without a factor");
     return hb_hint(err, "keep the noise away from 0 with its hyperprior");
-}
-
-/* Takes over an operator on the field, and lets the effects pass beside it. */
-static hb_operator *with_effects(const hb_problem *problem, hb_operator *of_field)
-{
-    if (!problem->data.Z)
-        return of_field;
-    g_autoptr(hb_operator) taken = of_field,
-                           identity = hb_operator_identity(problem->data.Z->columns);
-    return hb_operator_block_diagonal(taken, identity);
 }
 
 static hb_status from_kernel(hb_coordinates *c, const hb_coordinates *like, hb_error *err)
@@ -37,10 +21,12 @@ static hb_status from_kernel(hb_coordinates *c, const hb_coordinates *like, hb_e
     HB_TRY(hb_kernel_factor_new(c->problem, c->type->conditional, like ? like->kernel : NULL,
                                 &c->kernel, err));
     const hb_kernel_factor *k = c->kernel;
-    c->basis = with_effects(c->problem, c->type->white ? hb_operator_product(k->select, k->root)
-                                                       : hb_operator_keep(k->select));
+    const size_t effects = c->problem->data.Z ? c->problem->data.Z->columns : 0;
+    g_autoptr(hb_operator) field =
+        c->type->white ? hb_operator_product(k->select, k->root) : hb_operator_keep(k->select);
+    c->basis = hb_operator_extended(field, effects);
     if (!c->type->white) {
-        c->Q = with_effects(c->problem, hb_operator_keep(k->precision));
+        c->Q = hb_operator_extended(k->precision, effects);
         c->log_determinant = k->log_determinant;
     }
     return HB_OK;
@@ -75,7 +61,9 @@ hb_status hb_coordinates_new(const hb_root_type *type, hb_problem *problem,
     else
         from_precision(c, like);
     c->size = c->basis->columns;
-    g_autoptr(hb_operator) map = hb_whole_map(problem, &problem->data);
+    const hb_predictor *data = &problem->data;
+    g_autoptr(hb_operator) map =
+        c->kernel && data->Z ? hb_operator_beside(data->map, data->Z) : hb_operator_keep(data->map);
     c->H = hb_operator_product(map, c->basis);
     c->G = hb_operator_product(problem->noise->whiten, c->H);
     g_autofree double *rhs = hb_problem_rhs(problem);

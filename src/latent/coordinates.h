@@ -48,8 +48,6 @@ hb_coordinates *hb_coordinates_keep(const hb_coordinates *coordinates);
 void hb_coordinates_release(hb_coordinates *coordinates); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_coordinates, hb_coordinates_release)
 
-/* A predictor's map of the whole of w. */
-hb_operator *hb_whole_map(const hb_problem *problem, const hb_predictor *predictor);
 /* Rejects a posterior precision that rounding has left without a factor. */
 hb_status hb_no_root(hb_error *err);
 

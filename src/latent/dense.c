@@ -58,12 +58,9 @@ static hb_status analyse(hb_coordinates *c, G_GNUC_UNUSED const hb_coordinates *
     c->destroy = destroy_analysis;
     if (sees_kernel_itself(c->problem) && c->kernel->gram) {
         g_autoptr(hb_operator) D = hb_problem_whitened_map(c->problem);
-        g_autofree double *ones = g_new0(double, 2 * n);
-        for (size_t i = 0; i < n; i++)
-            ones[i] = 1;
-        hb_operator_apply(D, false, 1, ones, ones + n);
+        g_autofree double *diagonal = hb_operator_sums(D, false);
         a->gram = g_steal_pointer(&c->kernel->gram);
-        scale_both_ways(n, ones + n, a->gram, a->gram);
+        scale_both_ways(n, diagonal, a->gram, a->gram);
         return HB_OK;
     }
     g_autofree double *units = hb_unit_vectors(n, 0, n), *block = g_new(double, (n * other));

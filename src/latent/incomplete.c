@@ -48,14 +48,10 @@ static uint8_t *find_slots(const hb_matrix *U)
 static hb_status analyse(hb_coordinates *c, const hb_coordinates *like, G_GNUC_UNUSED hb_error *err)
 {
     analysis *a = c->self = g_new(analysis, 1);
-    *a = (analysis){g_new(double, c->G->rows), hb_operator_matrix(c->kernel->select)->index,
+    *a = (analysis){hb_operator_sums(c->G, false), hb_operator_matrix(c->kernel->select)->index,
                     like ? g_atomic_rc_box_acquire(((analysis *)like->self)->slots)
                          : find_slots(c->kernel->U)};
     c->destroy = destroy_analysis;
-    g_autofree double *ones = g_new(double, c->size);
-    for (size_t s = 0; s < c->size; s++)
-        ones[s] = 1;
-    hb_operator_apply(c->G, false, 1, ones, a->seen);
     for (size_t i = 0; i < c->G->rows; i++)
         a->seen[i] *= a->seen[i];
     return HB_OK;

@@ -36,9 +36,7 @@ static void destroy_terms(void *self)
 static hb_matrix *conditional_precision(const hb_coordinates *c)
 {
     g_autoptr(hb_operator) field = hb_operator_of_matrix(hb_sparse_gram(c->kernel->U));
-    g_autoptr(hb_operator) effects = hb_operator_identity(c->size - field->rows);
-    g_autoptr(hb_operator) Q =
-        effects->rows ? hb_operator_block_diagonal(field, effects) : hb_operator_keep(field);
+    g_autoptr(hb_operator) Q = hb_operator_extended(field, c->size - field->rows);
     return hb_operator_to_sparse(Q, NULL);
 }
 

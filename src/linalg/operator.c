@@ -41,6 +41,17 @@ void hb_operator_apply(const hb_operator *op, bool transposed, size_t count, con
         op->type->apply(op, transposed, step, in + j * from, out + j * to);
 }
 
+double *hb_operator_sums(const hb_operator *op, bool transposed)
+{
+    const size_t from = transposed ? op->rows : op->columns;
+    g_autofree double *ones = g_new(double, from);
+    for (size_t i = 0; i < from; i++)
+        ones[i] = 1;
+    double *sums = g_new(double, op->rows + op->columns - from);
+    hb_operator_apply(op, transposed, 1, ones, sums);
+    return sums;
+}
+
 bool hb_operator_sparsity(const hb_operator *op, hb_sparsity *shape)
 {
     *shape = (hb_sparsity){.points = 1};

@@ -53,10 +53,10 @@ hb_operator *hb_operator_diagonal(size_t size, const double *values);
 hb_operator *hb_operator_stand_in(size_t rows, size_t columns);
 hb_operator *hb_operator_times(const hb_operator *op, double factor);
 hb_operator *hb_operator_transposed(const hb_operator *op);
-/* A B, [A B] and [A 0; 0 B]. */
+/* A B, [A B] and [A 0; 0 I], with an I of that size. */
 hb_operator *hb_operator_product(const hb_operator *a, const hb_operator *b);
 hb_operator *hb_operator_beside(const hb_operator *a, const hb_operator *b);
-hb_operator *hb_operator_block_diagonal(const hb_operator *a, const hb_operator *b);
+hb_operator *hb_operator_extended(const hb_operator *a, size_t size);
 
 bool hb_operator_is_identity(const hb_operator *op);
 bool hb_operator_is_diagonal(const hb_operator *op);
@@ -67,6 +67,8 @@ const hb_operator *hb_operator_last_factor(const hb_operator *op, const hb_opera
 /* out = H in, or H^T in, for blocks that do not overlap. */
 void hb_operator_apply(const hb_operator *op, bool transposed, size_t count, const double *in,
                        double *out);
+/* A new array: the sums along H's rows, or H^T's. Of a diagonal H, that is its diagonal. */
+double *hb_operator_sums(const hb_operator *op, bool transposed);
 /* Whether H has a sparse matrix; its shape; and the matrix, as `to_sparse` gives it. */
 bool hb_operator_sparsity(const hb_operator *op, hb_sparsity *shape);
 hb_matrix *hb_operator_to_sparse(const hb_operator *op, const hb_matrix *needed);

@@ -173,15 +173,14 @@ static bool beside_row_squares(const hb_operator *outer, const hb_operator *op,
     return true;
 }
 
-/* [A B] [C 0; 0 D] = [AC BD] */
+/* [A B] [C 0; 0 I] = [AC B] */
 static hb_operator *fuse_blocks(const hb_operator *outer, const hb_operator *op)
 {
     const pair *left = outer->self, *right = op->self;
     if (outer->type != &beside || left->a->columns != right->a->rows)
         return NULL;
-    g_autoptr(hb_operator) a = hb_operator_product(left->a, right->a),
-                           b = hb_operator_product(left->b, right->b);
-    return hb_operator_beside(a, b);
+    g_autoptr(hb_operator) a = hb_operator_product(left->a, right->a);
+    return hb_operator_beside(a, left->b);
 }
 
 static const hb_operator_type beside = {apply_blocks, destroy, sparsity, sparse_blocks,
@@ -195,7 +194,9 @@ hb_operator *hb_operator_beside(const hb_operator *a, const hb_operator *b)
     return join(&beside, a->rows, a->columns + b->columns, a, b);
 }
 
-hb_operator *hb_operator_block_diagonal(const hb_operator *a, const hb_operator *b)
+hb_operator *hb_operator_extended(const hb_operator *a, size_t size)
 {
-    return join(&block_diagonal, a->rows + b->rows, a->columns + b->columns, a, b);
+    g_autoptr(hb_operator) identity = hb_operator_identity(size);
+    return size ? join(&block_diagonal, a->rows + size, a->columns + size, a, identity)
+                : hb_operator_keep(a);
 }

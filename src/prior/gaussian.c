@@ -140,24 +140,18 @@ hb_status hb_gaussian_from_precision(const hb_matrix *precision, hb_place place,
     return HB_OK;
 }
 
-static hb_operator *with_identity(const hb_operator *op, size_t count)
-{
-    g_autoptr(hb_operator) identity = hb_operator_identity(count);
-    return hb_operator_block_diagonal(op, identity);
-}
-
 static hb_precision extended_precision(const hb_gaussian *g)
 {
     hb_precision precision = g->leading->precision(g->leading);
     g_autoptr(hb_operator) Q = precision.Q;
-    precision.Q = with_identity(Q, g->size - g->leading->size);
+    precision.Q = hb_operator_extended(Q, g->size - g->leading->size);
     return precision;
 }
 
 static hb_matrix *extended_differences(const hb_matrix *D, size_t count)
 {
     g_autoptr(hb_operator) leading = hb_operator_of_matrix(hb_matrix_to_sparse(D));
-    g_autoptr(hb_operator) all = with_identity(leading, count);
+    g_autoptr(hb_operator) all = hb_operator_extended(leading, count);
     return hb_operator_to_sparse(all, NULL);
 }
 
@@ -171,7 +165,7 @@ hb_gaussian *hb_gaussian_extended(const hb_gaussian *gaussian, size_t count)
     const size_t size = gaussian->size + count;
     hb_gaussian *g = new_gaussian((hb_gaussian){
         size, gaussian->rank + count, gaussian->flat_count,
-        g_new0(double, gaussian->flat_count *size), with_identity(gaussian->root, count),
+        g_new0(double, gaussian->flat_count *size), hb_operator_extended(gaussian->root, count),
         .precision = gaussian->precision ? extended_precision : NULL, .law = gaussian->law,
         .share = gaussian->share,
         .D = gaussian->D ? extended_differences(gaussian->D, count) : NULL,

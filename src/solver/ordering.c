@@ -82,20 +82,10 @@ void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, si
         search(ordering, places, i, ordering->tree->count, m, guesses, neighbours + i * m);
 }
 
-double *hb_predictor_scales(const hb_predictor *predictor)
-{
-    g_autofree double *ones = g_new(double, predictor->map->columns);
-    double *scales = g_new(double, predictor->map->rows);
-    for (size_t i = 0; i < predictor->map->columns; i++)
-        ones[i] = 1;
-    hb_operator_apply(predictor->map, false, 1, ones, scales);
-    return scales;
-}
-
 double *hb_data_gains(const hb_problem *problem)
 {
     const size_t count = problem->data.map->rows;
-    g_autofree double *scales = hb_predictor_scales(&problem->data);
+    g_autofree double *scales = hb_operator_sums(problem->data.map, false);
     if (!hb_operator_is_identity(problem->noise->whiten)) {
         g_autofree double *raw = g_memdup2(scales, count * sizeof *raw);
         hb_operator_apply(problem->noise->whiten, false, 1, raw, scales);

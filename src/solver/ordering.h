@@ -58,9 +58,8 @@ double hb_ordering_error(const hb_ordering *ordering);
 #define HB_NEGLIGIBLE_ERROR 0.01
 #define HB_LARGE_ERROR 0.15
 
-/* New arrays: the diagonal of a predictor's map; the gains g, by which each whitened datum sees the
- * field; and each site's noise 1 / sum g^2. */
-double *hb_predictor_scales(const hb_predictor *predictor);
+/* New arrays: the gains g, by which each whitened datum sees the field; and each site's noise 1 /
+ * sum g^2. */
 double *hb_data_gains(const hb_problem *problem);
 double *hb_ordering_noise(const hb_ordering *ordering, size_t count, const double *gains);
 /* Likewise along a path, from the noise of each datum's site, which may be NULL. None is quite 0,

@@ -28,10 +28,7 @@ static hb_matrix *find_border(const hb_problem *problem, size_t *links)
     const size_t length = hb_sparsity_longest_row(&shape);
     if (length > LONGEST * shape.points || hb_sparse_obstacle(problem))
         return NULL;
-    g_autofree double *ones = g_new(double, H->rows), *seen = g_new(double, n);
-    for (size_t i = 0; i < H->rows; i++)
-        ones[i] = 1;
-    hb_operator_apply(H, true, 1, ones, seen);
+    g_autofree double *seen = hb_operator_sums(H, true);
     g_autofree double *shuffled = g_memdup2(seen, n * sizeof *seen);
     const double usual = gsl_stats_median(shuffled, 1, n);
     g_autofree hb_entry *entries = g_new(hb_entry, n);

@@ -505,7 +505,7 @@ static void predict(const vecchia *self, const request *r, const hb_predictor *p
         return;
     batch b = {predictors, count, .order = hb_metric_order(self->ordering->metrics, &places)};
     for (size_t v = 0; v < count; v++)
-        b.scales[v] = hb_predictor_scales(&predictors[v]);
+        b.scales[v] = hb_operator_sums(predictors[v].map, false);
 #pragma omp parallel num_threads(self->system->threads)
 #pragma omp single
     predict_halves(self, r, &b, 0, places.count);

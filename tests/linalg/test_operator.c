@@ -102,16 +102,16 @@ START_TEST(composed_operators_match_their_matrices)
         g_autoptr(hb_grid) grid =
             hb_grid_new(1, &(hb_grid_axis){trial % HB_BOUNDARY_COUNT, SIZE, 0, SIZE});
         g_autoptr(hb_operator) a = tree(grid, trial % DEPTH, &rng), b = leaf(grid, &rng),
-                               c = leaf(grid, &rng), d = leaf(grid, &rng);
+                               c = leaf(grid, &rng);
         g_autoptr(hb_operator) row = hb_operator_beside(a, b),
-                               blocks = hb_operator_block_diagonal(c, d);
+                               blocks = hb_operator_extended(c, SIZE);
         g_autofree double *left = columns_of(a), *right = columns_of(b);
         double both[2 * SIZE * SIZE];
         cblas_dcopy(SIZE * SIZE, left, 1, both, 1);
         cblas_dcopy(SIZE * SIZE, right, 1, both + (size_t)SIZE * SIZE, 1);
         assert_is(row, both);
         g_autoptr(hb_operator) fused = checked_product(row, blocks);
-        hb_operator_release(checked_product(d, fused));
+        hb_operator_release(checked_product(b, fused));
     }
 }
 END_TEST
