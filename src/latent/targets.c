@@ -78,15 +78,6 @@ void hb_targets_free(hb_targets *t)
     g_free(t);
 }
 
-static bool share_sites(const hb_predictor *a, const hb_predictor *b)
-{
-    bool same = a->sites.rows == b->sites.rows;
-    for (size_t d = 0; same && d < a->sites.count; d++)
-        same = memcmp(a->sites.columns[d].values, b->sites.columns[d].values,
-                      a->sites.rows * sizeof(double)) == 0;
-    return same;
-}
-
 static hb_status prepare(hb_targets *t, const hb_transport *transport, hb_error *err)
 {
     if (t->coordinates == transport->coordinates)
@@ -96,8 +87,8 @@ static hb_status prepare(hb_targets *t, const hb_transport *transport, hb_error 
     const hb_coordinates *c = t->coordinates = hb_coordinates_keep(transport->coordinates);
     for (size_t v = 0; c->kernel && v < t->problem->predictor_count; v++) {
         const hb_predictor *predictor = &t->problem->predictors[v];
-        if (share_sites(predictor, &t->problem->data) ||
-            (v > 0 && share_sites(predictor, predictor - 1)))
+        if (hb_share_sites(predictor, &t->problem->data) ||
+            (v > 0 && hb_share_sites(predictor, predictor - 1)))
             continue;
         t->sds[v] = g_new(double, predictor->sites.rows);
         t->krigings[v] = hb_kriging(c->kernel, &predictor->sites, v, t->sds[v]);
@@ -128,9 +119,9 @@ static hb_status predict(const hb_targets *t, const double *v, double delta, dou
             if (path && k == 0)
                 HB_TRY(hb_simulate(path, problem, w, NULL, delta, rng, elsewhere, err));
         }
-        hb_predictor_evaluate(predictor,
-                              !c->kernel || share_sites(predictor, &problem->data) ? w : elsewhere,
-                              problem->flat_count, v + c->size, out);
+        hb_predictor_evaluate(
+            predictor, !c->kernel || hb_share_sites(predictor, &problem->data) ? w : elsewhere,
+            problem->flat_count, v + c->size, out);
         if (c->kernel && predictor->Z) {
             g_autofree double *effects = g_new(double, rows);
             hb_operator_apply(predictor->Z, false, 1, w + c->basis->rows - predictor->Z->columns,

@@ -285,14 +285,9 @@ static void moments_elsewhere(const dense_kernel *self, const request *r,
  * solver adds. */
 static bool repeats(const hb_predictor *predictor, const hb_predictor *before)
 {
-    bool same = !predictor->Z && hb_operator_is_identity(predictor->map) &&
-                hb_operator_is_identity(before->map) &&
-                predictor->sites.rows == before->sites.rows &&
-                predictor->on_nodes == before->on_nodes;
-    for (size_t d = 0; same && d < predictor->sites.count; d++)
-        same = memcmp(predictor->sites.columns[d].values, before->sites.columns[d].values,
-                      predictor->sites.rows * sizeof(double)) == 0;
-    return same;
+    return !predictor->Z && hb_operator_is_identity(predictor->map) &&
+           hb_operator_is_identity(before->map) && predictor->on_nodes == before->on_nodes &&
+           hb_share_sites(predictor, before);
 }
 
 static void repeat_moments(const dense_kernel *self, const request *r, size_t first, size_t rows)

@@ -1,6 +1,7 @@
 #include "solver/ordering.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/covariance.h"
 
@@ -80,6 +81,15 @@ void hb_ordering_search(const hb_ordering *ordering, const hb_points *places, si
     double guesses[2] = {0};
     for (size_t i = 0; i < places->count; i++)
         search(ordering, places, i, ordering->tree->count, m, guesses, neighbours + i * m);
+}
+
+bool hb_share_sites(const hb_predictor *a, const hb_predictor *b)
+{
+    bool same = a->sites.rows == b->sites.rows;
+    for (size_t d = 0; same && d < a->sites.count; d++)
+        same = memcmp(a->sites.columns[d].values, b->sites.columns[d].values,
+                      a->sites.rows * sizeof(double)) == 0;
+    return same;
 }
 
 double *hb_data_gains(const hb_problem *problem)

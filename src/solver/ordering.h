@@ -58,6 +58,8 @@ double hb_ordering_error(const hb_ordering *ordering);
 #define HB_NEGLIGIBLE_ERROR 0.01
 #define HB_LARGE_ERROR 0.15
 
+bool hb_share_sites(const hb_predictor *a, const hb_predictor *b);
+
 /* New arrays: the gains g, by which each whitened datum sees the field; and each site's noise 1 /
  * sum g^2. */
 double *hb_data_gains(const hb_problem *problem);

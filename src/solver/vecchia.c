@@ -514,14 +514,9 @@ static void predict(const vecchia *self, const request *r, const hb_predictor *p
     g_free(b.order);
 }
 
-static bool share_sites(const hb_predictor *a, const hb_predictor *b)
+static bool are_alike(const hb_predictor *a, const hb_predictor *b)
 {
-    bool same =
-        !b->is_data && b->K && a->sites.rows == b->sites.rows && a->map->rows == b->map->rows;
-    for (size_t d = 0; same && d < a->sites.count; d++)
-        same = memcmp(a->sites.columns[d].values, b->sites.columns[d].values,
-                      a->sites.rows * sizeof(double)) == 0;
-    return same;
+    return !b->is_data && b->K && a->map->rows == b->map->rows && hb_share_sites(a, b);
 }
 
 static hb_status moments(void *backend, size_t count, const double *lambdas, double *means,
@@ -542,7 +537,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
         request r = {&f, targets, means + j * self->nrhs * targets, variances + j * targets};
         for (const hb_predictor *predictor = problem->predictors; predictor < end;) {
             size_t alike = 1;
-            while (predictor + alike < end && share_sites(predictor, predictor + alike))
+            while (predictor + alike < end && are_alike(predictor, predictor + alike))
                 alike++;
             if (predictor->is_data)
                 find_residuals(self, &r);
