@@ -29,9 +29,10 @@ hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb
                        .error = NAN};
     for (size_t k = 0; k < HB_PRECISIONS + models->count; k++)
         posterior->draws[k] = g_new(double, sampling->chains * sampling->draws);
-    if (sampler->step)
-        return hb_gibbs_run(sampler, models, sampling, posterior, err);
-    if (models->fixed && sampler->fill)
-        return sampler->fill(models->fixed, sampling, posterior, err);
-    return sampler->learn(models, sampling, posterior, err);
+    hb_checkpoint *given = hb_progress_checkpoint(sampling->progress);
+    g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
+    hb_sampling kept = *sampling;
+    kept.checkpoint = given ? given : own;
+    return sampler->step ? hb_gibbs_run(sampler, models, &kept, posterior, err)
+                         : sampler->learn(models, &kept, posterior, err);
 }

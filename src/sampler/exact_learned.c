@@ -200,6 +200,8 @@ static void find_quadrature(const hb_surface *surface, fineness wanted, GArray *
 static hb_status learn(const hb_models *models, const hb_sampling *sampling,
                        hb_posterior *posterior, hb_error *err)
 {
+    if (models->fixed)
+        return hb_exact_fill(models->fixed, sampling, posterior, err);
     g_autoptr(hb_lattice) lattice = NULL;
     HB_TRY(hb_explore(models, sampling, &lattice, posterior, err));
     if (posterior->declined)
@@ -218,4 +220,4 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
 }
 
 const hb_sampler hb_sampler_exact = {
-    .name = "exact", .independent = true, .fill = hb_exact_fill, .most_learned = 2, .learn = learn};
+    .name = "exact", .independent = true, .most_learned = 2, .learn = learn};

@@ -9,7 +9,6 @@ typedef struct {
     const hb_sampler *sampler;
     const hb_models *models;
     const hb_sampling *sampling;
-    hb_checkpoint *checkpoint;
     hb_chain *chains;
 } gibbs;
 
@@ -33,6 +32,7 @@ static hb_status begin(void *context, size_t index, int thread, bool fresh, hb_e
 {
     const gibbs *run = context;
     const hb_gaussian *prior = run->models->problem->prior;
+    hb_checkpoint *checkpoint = run->sampling->checkpoint;
     hb_chain *chain = &run->chains[index];
     *chain = (hb_chain){run->models->fixed, .thread = run->models->fixed ? thread : 0};
     hb_rng rng = hb_rng_stream(run->sampling->seed, HB_STREAM_CHAIN, index);
@@ -40,13 +40,13 @@ static hb_status begin(void *context, size_t index, int thread, bool fresh, hb_e
                     *weights = g_strdup_printf("gibbs weights %zu", index),
                     *parameters = g_strdup_printf("gibbs parameters %zu", index);
     if (!chain->solver)
-        HB_TRY(hb_metropolis_begin(chain, run->models, run->checkpoint, parameters,
-                                   fresh ? &rng : NULL, err));
-    chain->state = hb_checkpoint_entry(run->checkpoint, state,
+        HB_TRY(hb_metropolis_begin(chain, run->models, checkpoint, parameters, fresh ? &rng : NULL,
+                                   err));
+    chain->state = hb_checkpoint_entry(checkpoint, state,
                                        sizeof(hb_state) + chain->solver->carried * sizeof(double));
     if (prior->law)
         chain->weights =
-            hb_checkpoint_entry(run->checkpoint, weights, 2 * prior->D->rows * sizeof(double));
+            hb_checkpoint_entry(checkpoint, weights, 2 * prior->D->rows * sizeof(double));
     return fresh ? start(run, chain, rng, err) : HB_OK;
 }
 
@@ -101,25 +101,22 @@ static hb_status iterate(void *context, size_t index, int thread, size_t iterati
 
 static void report(const gibbs *run, hb_posterior *posterior)
 {
-    hb_sampling ran = *run->sampling;
-    ran.draws = posterior->length;
-    for (const hb_chain *chain = run->chains; chain < run->chains + ran.chains; chain++) {
-        posterior->effort += chain->state->effort / ran.chains / (ran.burn_in + ran.draws);
+    const hb_sampling *s = run->sampling;
+    for (const hb_chain *chain = run->chains; chain < run->chains + s->chains; chain++) {
+        posterior->effort += chain->state->effort / s->chains / (s->burn_in + posterior->length);
         if (chain->metropolis)
             hb_metropolis_find_obstacle(chain->metropolis, &posterior->obstacle);
     }
-    hb_quadrature_from_draws(run->models, &ran, posterior);
+    hb_quadrature_from_draws(run->models, s, posterior);
 }
 
 hb_status hb_gibbs_run(const hb_sampler *sampler, const hb_models *models,
                        const hb_sampling *sampling, hb_posterior *posterior, hb_error *err)
 {
-    hb_checkpoint *given = hb_progress_checkpoint(sampling->progress);
-    g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
     g_autofree hb_chain *chains = g_new0(hb_chain, sampling->chains);
-    gibbs run = {sampler, models, sampling, given ? given : own, chains};
+    gibbs run = {sampler, models, sampling, chains};
     const hb_status status = hb_run_chains(&(hb_transition){&run, begin, iterate}, models, sampling,
-                                           run.checkpoint, posterior, err);
+                                           sampling->checkpoint, posterior, err);
     if (status == HB_OK)
         report(&run, posterior);
     for (size_t index = 0; index < sampling->chains; index++)

@@ -20,7 +20,7 @@ static double solver_seconds(const hb_models *models)
 
 hb_laplace hb_laplace_rough(const hb_models *models, const hb_progress *progress)
 {
-    hb_laplace fit = {*models, progress, hb_target_of(models, progress).size,
+    hb_laplace fit = {*models, progress, hb_target_of(models, progress).size, hb_target_solve,
                       .mode.log_density = -INFINITY};
     const double data = models->problem->data.map->rows,
                  conditionals = CLAMP(data * rough_seconds / models->integral_seconds,
@@ -50,8 +50,8 @@ static hb_status evaluate_one(void *context, size_t i, G_GNUC_UNUSED int thread,
     HB_TRY(hb_progress_check(b->fit->progress, b->seed ? "sampling" : "climbing", 0, err));
     hb_rng rng = hb_rng_stream(b->seed ? *b->seed : 0, HB_STREAM_CHAIN, 1 + b->first + i);
     state->log_density = -INFINITY;
-    const hb_status status = (b->fit->solve ? b->fit->solve : hb_target_solve)(
-        models, state->x, b->seed ? &rng : NULL, &state->log_density, &state->log_sigma, err);
+    const hb_status status = b->fit->solve(models, state->x, b->seed ? &rng : NULL,
+                                           &state->log_density, &state->log_sigma, err);
     if (status == HB_OK)
         hb_progress_remember(b->fit->progress, memo);
     if (status == HB_BAD_INPUT && i == 0)

@@ -13,7 +13,7 @@ typedef struct {
     hb_models models;
     const hb_progress *progress;
     size_t size;
-    /* As hb_target_solve, which NULL stands for. */
+    /* hb_target_solve, or the like. */
     hb_status (*solve)(const hb_models *models, double *x, hb_rng *rng, double *log_density,
                        double *log_sigma, hb_error *err);
     hb_hyperstate mode;

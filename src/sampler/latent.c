@@ -47,7 +47,6 @@ typedef struct {
 typedef struct {
     hb_fit fit;
     const hb_sampling *sampling;
-    hb_checkpoint *checkpoint;
     /* Where new parameters make the targets dear, each chain has a branch after these. That leaves
      * it at times, and draws several fields under the parameters that it had then. */
     chain *chains;
@@ -58,6 +57,20 @@ typedef struct {
     hb_mass *mass;   /* Under a map that is not linear; else NULL. */
     double *visited; /* theta's coordinates through the burn-in, the chains interleaved. */
 } run;
+
+static void run_clear(run *r)
+{
+    for (chain *c = r->chains; c < r->chains + 2 * r->sampling->chains; c++) {
+        hb_targets_free(c->targets);
+        hb_transport_free(c->transport);
+        hb_point_clear(&c->point);
+        hb_forward_clear(&c->forward);
+    }
+    g_free(r->chains);
+    hb_ordering_release(r->path);
+    hb_fit_clear(&r->fit);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(run, run_clear)
 
 /* Takes over a transport, and the point under it. */
 static void go_to(chain *c, hb_transport **transport, double log_prior, hb_point *point)
@@ -154,8 +167,8 @@ static hb_status begin(void *self, size_t index, G_GNUC_UNUSED int thread, bool 
     for (size_t k = index; k < (1 + r->branches) * r->sampling->chains; k += r->sampling->chains) {
         g_autofree char *name = g_strdup_printf("latent state %zu", k);
         chain *c = &r->chains[k];
-        c->state =
-            hb_checkpoint_entry(r->checkpoint, name, sizeof(state) + unknowns(r) * sizeof(double));
+        c->state = hb_checkpoint_entry(r->sampling->checkpoint, name,
+                                       sizeof(state) + unknowns(r) * sizeof(double));
         c->weights = model->stand_in.weights ? c->state->z + r->fit.reference->size : NULL;
         c->targets = hb_targets_new(model);
         if (hb_model_is_nonlinear(model))
@@ -322,8 +335,7 @@ static hb_status report(const run *r, size_t index, const double *theta, double 
     }
     const hb_field_sink *sink = &r->sampling->field;
     const bool whole = r->path && sink->keeps(sink->self, index, s->fields);
-    const double place =
-        fmod((index + 0.5) / r->sampling->chains + s->fields++ * 0.6180339887498949, 1);
+    const double place = fmod((index + 0.5) / r->sampling->chains + s->fields++ * HB_GOLDEN, 1);
     return hb_targets_draw(c->targets, c->transport, &c->point, gsl_cdf_ugaussian_Pinv(place),
                            whole ? r->path : NULL, &s->rng, targets, err);
 }
@@ -401,11 +413,8 @@ static hb_status draw_from_fit(void *self, size_t index, G_GNUC_UNUSED int threa
     g_auto(hb_point) point = hb_point_new(c->transport);
     hb_rng_normals(&s->rng, point.size, point.z);
     HB_TRY(hb_point_evaluate(&point, c->transport, &c->forward, false, err));
-    if (point.log_density > -INFINITY) {
-        const hb_point left = c->point;
-        c->point = point;
-        point = left;
-    }
+    if (point.log_density > -INFINITY)
+        hb_point_swap(&c->point, &point);
     memcpy(s->z, c->point.z, c->point.size * sizeof *s->z);
     return report(r, index, theta, draw, targets, err);
 }
@@ -439,60 +448,47 @@ static hb_status find_path(run *r, hb_error *err)
     return HB_OK;
 }
 
-static hb_status sample(bool exact, const hb_models *models, const hb_sampling *sampling,
-                        hb_posterior *posterior, hb_error *err)
+static run run_of(const hb_sampling *sampling)
 {
-    hb_checkpoint *given = hb_progress_checkpoint(sampling->progress);
-    g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
-    g_autofree chain *chains = g_new0(chain, 2 * sampling->chains);
-    run r = {.sampling = sampling,
-             .checkpoint = given ? given : own,
-             .chains = chains,
-             .branches = exact && sampling->fields_a_theta > 1};
-    hb_status status =
-        hb_fit_stand_in(models, sampling->start_point, sampling->progress, &r.fit, err);
-    if (status == HB_OK)
-        status = find_path(&r, err);
-    if (status == HB_OK) {
-        r.proposal = hb_checkpoint_entry(r.checkpoint, "latent proposal", sizeof *r.proposal);
-        r.visited = hb_checkpoint_entry(r.checkpoint, "latent burn-in",
-                                        sampling->burn_in * sampling->chains * r.fit.size *
-                                            sizeof *r.visited);
-        if (exact && models->model->map.type->open)
-            r.mass = hb_mass_in(r.checkpoint, r.fit.reference->size, sampling->chains,
-                                sampling->burn_in * (HB_WINDOWS - 1) / HB_WINDOWS);
-        if (r.proposal->count == 0)
-            *r.proposal =
-                hb_proposal_about(r.fit.size, r.fit.laplace.mode.x, r.fit.laplace.axes[0]);
-        status = hb_run_chains(
-            &(hb_transition){&r, begin, exact ? iterate : draw_from_fit, exact ? adapt : NULL},
-            models, sampling, r.checkpoint, posterior, err);
-    }
-    if (status == HB_OK)
-        conclude(&r, posterior);
-    if (status == HB_OK && exact)
-        status = hb_fit_evidence(&r.fit, r.proposal, sampling, posterior, err);
-    for (chain *c = chains; c < chains + 2 * sampling->chains; c++) {
-        hb_targets_free(c->targets);
-        hb_transport_free(c->transport);
-        hb_point_clear(&c->point);
-        hb_forward_clear(&c->forward);
-    }
-    hb_ordering_release(r.path);
-    hb_fit_clear(&r.fit);
-    return status;
+    return (run){.sampling = sampling, .chains = g_new0(chain, 2 * sampling->chains)};
+}
+
+static hb_status prepare(run *r, const hb_models *models, hb_error *err)
+{
+    const hb_sampling *sampling = r->sampling;
+    HB_TRY(hb_fit_stand_in(models, sampling->start_point, sampling->progress, &r->fit, err));
+    r->proposal = hb_checkpoint_entry(sampling->checkpoint, "latent proposal", sizeof *r->proposal);
+    if (r->proposal->count == 0)
+        *r->proposal =
+            hb_proposal_about(r->fit.size, r->fit.laplace.mode.x, r->fit.laplace.axes[0]);
+    return find_path(r, err);
 }
 
 static hb_status sample_exactly(const hb_models *models, const hb_sampling *sampling,
                                 hb_posterior *posterior, hb_error *err)
 {
-    return sample(true, models, sampling, posterior, err);
+    g_auto(run) r = run_of(sampling);
+    HB_TRY(prepare(&r, models, err));
+    r.branches = sampling->fields_a_theta > 1;
+    r.visited =
+        hb_checkpoint_entry(sampling->checkpoint, "latent burn-in",
+                            sampling->burn_in * sampling->chains * r.fit.size * sizeof *r.visited);
+    if (models->model->map.type->open)
+        r.mass = hb_mass_in(sampling->checkpoint, r.fit.reference->size, sampling->chains,
+                            sampling->burn_in * (HB_WINDOWS - 1) / HB_WINDOWS);
+    HB_TRY(hb_run_chains(&(hb_transition){&r, begin, iterate, adapt}, models, sampling,
+                         sampling->checkpoint, posterior, err));
+    conclude(&r, posterior);
+    return hb_fit_evidence(&r.fit, r.proposal, sampling, posterior, err);
 }
 
 static hb_status sample_stand_in(const hb_models *models, const hb_sampling *sampling,
                                  hb_posterior *posterior, hb_error *err)
 {
-    return sample(false, models, sampling, posterior, err);
+    g_auto(run) r = run_of(sampling);
+    HB_TRY(prepare(&r, models, err));
+    return hb_run_chains(&(hb_transition){&r, begin, draw_from_fit}, models, sampling,
+                         sampling->checkpoint, posterior, err);
 }
 
 const hb_sampler hb_sampler_hamiltonian = {"hamiltonian", .most_learned = HB_MAX_LEARNED,

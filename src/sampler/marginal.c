@@ -264,9 +264,7 @@ static hb_status learn(const hb_models *models, const hb_sampling *sampling,
                   .chains = chains,
                   .thinning = 1,
                   .goal = hb_first_goal(sampling)};
-    hb_checkpoint *kept = hb_progress_checkpoint(sampling->progress);
-    g_autoptr(hb_checkpoint) own = kept ? NULL : hb_checkpoint_new();
-    e.trails = hb_checkpoint_entry(kept ? kept : own, "marginal trails",
+    e.trails = hb_checkpoint_entry(sampling->checkpoint, "marginal trails",
                                    sampling->chains * (sampling->burn_in + sampling->draws) *
                                        (models->count + 2) * sizeof(double));
     HB_TRY(start_chains(&e, err));

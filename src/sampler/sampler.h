@@ -32,6 +32,8 @@ typedef struct {
     const hb_progress *progress;
     const double *start_point; /* For a climb: a point of target.h; or NULL. */
     hb_field_sink field;       /* Zeros if there is none. */
+    hb_checkpoint *
+        checkpoint; /* Where chains are kept. hb_sample sets it, to the progress's if it has one. */
 } hb_sampling;
 
 /* A point of a discrete law of the hyperparameters. */
@@ -82,13 +84,11 @@ typedef struct hb_chain hb_chain;
 typedef struct {
     const char *name;
     bool independent; /* Its draws are, so it has no use for a start or a burn-in. */
-    hb_status (*fill)(const hb_solver *solver, const hb_sampling *sampling, hb_posterior *posterior,
-                      hb_error *err);
-    /* For up to `most_learned` parameters; and for none, if there is no `fill`. */
     size_t most_learned;
+    /* Fills the posterior, whether or not any parameter is learned. */
     hb_status (*learn)(const hb_models *models, const hb_sampling *sampling,
                        hb_posterior *posterior, hb_error *err);
-    /* In place of those two, a Gibbs sampler has its update of delta, and runs on any solver. */
+    /* In its place, a Gibbs sampler has its update of delta, and runs on any solver. */
     void (*step)(hb_chain *chain);
     /* Set where it finds no marginals: roughly how long it takes, summaries aside. */
     double (*seconds)(const hb_models *models, const hb_sampling *sampling);
