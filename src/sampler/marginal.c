@@ -123,6 +123,24 @@ static hb_status step(const ensemble *e, chain *c, bool independent, double powe
     return HB_OK;
 }
 
+/* The mixture of uniform laws over a search's cells, by their shares. */
+static double draw_from_cells(const GArray *cells, hb_rng *rng)
+{
+    const hb_cell *cell = (const hb_cell *)cells->data, *last = cell + cells->len - 1;
+    for (double left = hb_rng_uniform(rng); left > cell->share && cell < last; cell++)
+        left -= cell->share;
+    return cell->z + cell->width * (2 * hb_rng_uniform(rng) - 1);
+}
+
+static double cells_density(const GArray *cells, double z)
+{
+    const hb_cell *cell = (const hb_cell *)cells->data;
+    double density = 0;
+    for (size_t i = 0; i < cells->len; i++)
+        density += fabs(z - cell[i].z) <= cell[i].width ? cell[i].share / (2 * cell[i].width) : 0;
+    return density;
+}
+
 /* Redraws each scanned coordinate from its cells, as there may be more modes than components. */
 static hb_status jump(const ensemble *e, chain *c, double power, hb_error *err)
 {
@@ -131,10 +149,10 @@ static hb_status jump(const ensemble *e, chain *c, double power, hb_error *err)
         if (!cells)
             continue;
         state next = c->now;
-        next.x[d] = hb_cells_draw(cells, &c->rng);
+        next.x[d] = draw_from_cells(cells, &c->rng);
         HB_TRY(evaluate(e, c, &next, err));
         accept(c, &next, power,
-               log(hb_cells_density(cells, next.x[d]) / hb_cells_density(cells, c->now.x[d])));
+               log(cells_density(cells, next.x[d]) / cells_density(cells, c->now.x[d])));
     }
     return HB_OK;
 }

@@ -42,6 +42,7 @@ typedef struct hb_models {
     const struct hb_graph *graph; /* For a sampler that sweeps. */
 } hb_models;
 
+const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which);
 /* The log prior of the learned parameters' coordinates, then log sigma and log delta; the problem
  * is that at those parameters. */
 double hb_models_log_prior(const hb_models *models, const hb_problem *problem, const double *x);

@@ -203,20 +203,3 @@ void hb_proposal_walk(const hb_proposal *proposal, hb_rng *rng, double *x)
     const double scale = 2.38 / sqrt(MAX(proposal->size, 1)) * exp(0.5 - 1.5 * hb_rng_uniform(rng));
     scatter(component, proposal->size, scale, rng, x);
 }
-
-double hb_cells_draw(const GArray *cells, hb_rng *rng)
-{
-    const hb_cell *cell = (const hb_cell *)cells->data, *last = cell + cells->len - 1;
-    for (double left = hb_rng_uniform(rng); left > cell->share && cell < last; cell++)
-        left -= cell->share;
-    return cell->z + cell->width * (2 * hb_rng_uniform(rng) - 1);
-}
-
-double hb_cells_density(const GArray *cells, double z)
-{
-    const hb_cell *cell = (const hb_cell *)cells->data;
-    double density = 0;
-    for (size_t i = 0; i < cells->len; i++)
-        density += fabs(z - cell[i].z) <= cell[i].width ? cell[i].share / (2 * cell[i].width) : 0;
-    return density;
-}

@@ -32,7 +32,3 @@ double hb_proposal_log_density(const hb_proposal *proposal, const double *x);
 void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x);
 /* Adds to x a symmetric step in the shape of one of the components. */
 void hb_proposal_walk(const hb_proposal *proposal, hb_rng *rng, double *x);
-
-/* The mixture of uniform laws over a search's cells, by their shares. */
-double hb_cells_draw(const GArray *cells, hb_rng *rng);
-double hb_cells_density(const GArray *cells, double z);

@@ -110,7 +110,6 @@ const hb_sampler *hb_sampler_named(const char *name); /* NULL if there is none, 
 hb_status hb_sample(const hb_sampler *sampler, const hb_models *models, const hb_sampling *sampling,
                     hb_posterior *posterior, hb_error *err);
 
-const hb_precision_prior *hb_hyperprior_of(const hb_problem *problem, int which);
 /* The value that carries a hyperprior, from its entry x in a draw of hb_posterior. */
 double hb_reported_value(const hb_models *models, size_t which, double x,
                          const double log_precisions[HB_PRECISIONS]);
