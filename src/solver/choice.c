@@ -84,10 +84,14 @@ hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workloa
     const hb_prior_form form = form_of(problem->prior);
     g_autoptr(GString) survey = g_string_new("");
     hb_choice choice = {0};
+    const char *misfit = "this sampler";
     for (const hb_solver_type *const *row = workload->types ? workload->types : types;
          *row && !choice.estimate.decisive; row++) {
         const hb_solver_type *type = *row;
-        if ((type->prior != form && !type->root) || (wanted && !g_str_equal(wanted, type->name)))
+        if (wanted && !g_str_equal(wanted, type->name))
+            continue;
+        misfit = form_names[form];
+        if (type->prior != form && !type->root)
             continue;
         const hb_estimate estimate = estimate_of(type, problem, workload);
         describe(survey, type, &estimate, memory);
@@ -102,8 +106,7 @@ hb_choice hb_choose_solver(const hb_problem *problem, const hb_workload *workloa
     if (choice.type && workload->learns)
         g_string_append(survey, "; all for each value of the parameters");
     if (survey->len == 0)
-        g_string_printf(survey, "%s does not apply to %s", wanted,
-                        workload->types ? "this sampler" : form_names[form]);
+        g_string_printf(survey, "%s does not apply to %s", wanted, misfit);
     if (!choice.type && form == HB_KERNEL)
         suggest_sparse_match(problem, &choice);
     g_strlcpy(choice.reason,

@@ -602,6 +602,8 @@ static const struct {
     {line_config, "prior.differences=laplace sampler.backend=spectral sampler.method=exact",
      "leave sampler.method and sampler.backend out"},
     {line_config, "sampler.backend=iterative", "does not apply to a kernel prior"},
+    {line_config, "prior.differences=laplace sampler.method=interwoven sampler.backend=columns",
+     "columns does not apply to this sampler"},
     {line_config, "prior.precision=A sampler.backend=krylov sampler.method=standard",
      "integrate the field out"},
     {line_config, "prior.precision=A sampler.backend=vecchia",
