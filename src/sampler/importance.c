@@ -5,14 +5,14 @@
  * On very many data only a few solvers can be afforded, and the posterior is nearly normal. The
  * draws then come from Laplace's approximation, and those few measure its error. */
 #include <cblas.h>
-#include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
 #include "sampler/laplace.h"
+#include "sampler/proposal.h"
 #include "sampler/sampler.h"
 
-enum { MOST = HB_MOST_COORDINATES, FREEDOM = 6, CHECKS = 6, ROUND = 100, MOST_ROUNDS = 12 };
+enum { MOST = HB_MOST_COORDINATES, CHECKS = 6, ROUND = 100, MOST_ROUNDS = 12 };
 
 /* For each draw that is asked for: the effective points that are wanted, and the time allowed. */
 static const double points_a_draw = 0.1, seconds_a_draw = 4e-4;
@@ -24,16 +24,11 @@ static const double few_points = 40, fallback_seconds = 120;
 static const double least_yield = 0.06;
 
 typedef struct {
-    double centre[MOST], root[MOST][MOST]; /* Lower triangular. */
-    size_t points;
-} proposal;
-
-typedef struct {
     hb_laplace fit;
     const hb_sampling *sampling;
     hb_rng rng;
-    size_t rounds, count;
-    proposal proposals[MOST_ROUNDS];
+    size_t count;
+    hb_proposal proposals; /* One for each round, whose weight is its number of points. */
     hb_hyperstate *points, mean;
     double *weights; /* They sum to 1. */
     double effective, log_evidence;
@@ -93,11 +88,11 @@ static hb_status measure_error(population *p, size_t count, double *error, hb_er
 }
 
 /* The moments so far, drawn towards Laplace's while there are few effective points. */
-static proposal fit_proposal(const population *p)
+static void add_proposal(population *p, size_t points)
 {
     const size_t n = p->fit.size;
     const double trust = p->effective / (p->effective + 2.0 * n);
-    proposal q = {0};
+    hb_student_component q = {points};
     for (size_t j = 0; j < n; j++) {
         q.centre[j] = trust * p->mean.x[j] + (1 - trust) * p->fit.mode.x[j];
         cblas_dsyr(CblasRowMajor, CblasLower, n, 1.2 * (1 - trust), p->fit.axes[j], 1, q.root[0],
@@ -109,35 +104,18 @@ static proposal fit_proposal(const population *p)
         cblas_dsyr(CblasRowMajor, CblasLower, n, trust * p->weights[i], offset.x, 1, q.root[0],
                    MOST);
     }
-    LAPACKE_dpotrf(LAPACK_COL_MAJOR, 'U', n, q.root[0], MOST);
-    return q;
-}
-
-static double proposal_density(const proposal *q, size_t n, hb_hyperstate at)
-{
-    double volume =
-        pow(FREEDOM * G_PI, n / 2.0) * tgamma(FREEDOM / 2.0) / tgamma((FREEDOM + n) / 2.0);
-    for (size_t j = 0; j < n; j++) {
-        at.x[j] -= q->centre[j];
-        volume *= q->root[j][j];
-    }
-    cblas_dtrsv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, q->root[0], MOST, at.x,
-                1);
-    return pow(1 + cblas_ddot(n, at.x, 1, at.x, 1) / FREEDOM, -(FREEDOM + n / 1.0) / 2) / volume;
+    p->proposals.size = n;
+    hb_proposal_add(&p->proposals, &q);
 }
 
 static void weigh(population *p)
 {
-    const size_t n = p->fit.size;
     double top = p->fit.mode.log_density, total = 0;
     for (size_t i = 0; i < p->count; i++)
         top = fmax(top, p->points[i].log_density);
-    for (size_t i = 0; i < p->count; i++) {
-        double mixture = 0;
-        for (const proposal *q = p->proposals; q < p->proposals + p->rounds; q++)
-            mixture += q->points * proposal_density(q, n, p->points[i]);
-        total += p->weights[i] = exp(p->points[i].log_density - top) / mixture;
-    }
+    for (size_t i = 0; i < p->count; i++)
+        total += p->weights[i] = exp(p->points[i].log_density - top -
+                                     hb_proposal_log_density(&p->proposals, p->points[i].x));
     if (total == 0)
         return;
     cblas_dscal(p->count, 1 / total, p->weights, 1);
@@ -152,17 +130,11 @@ static void weigh(population *p)
 
 static hb_status add_round(population *p, size_t more, hb_error *err)
 {
-    const size_t n = p->fit.size;
-    proposal *q = &p->proposals[p->rounds++];
-    *q = fit_proposal(p);
-    q->points = more;
+    add_proposal(p, more);
+    const hb_student_component *latest = &p->proposals.components[p->proposals.count - 1];
     for (hb_hyperstate *s = p->points + p->count; s < p->points + p->count + more; s++) {
         *s = p->fit.mode;
-        hb_rng_normals(&p->rng, n, s->x);
-        cblas_dscal(n, 1 / sqrt(hb_rng_gamma(&p->rng, FREEDOM / 2.0, FREEDOM / 2.0)), s->x, 1);
-        cblas_dtrmv(CblasRowMajor, CblasLower, CblasNoTrans, CblasNonUnit, n, q->root[0], MOST,
-                    s->x, 1);
-        cblas_daxpy(n, 1, q->centre, 1, s->x, 1);
+        hb_student_draw(latest, p->fit.size, &p->rng, s->x);
     }
     HB_TRY(hb_laplace_evaluate(&p->fit, more, p->points + p->count, &p->sampling->seed, p->count,
                                err));
@@ -268,7 +240,8 @@ static size_t affordable_points(const hb_models *models, const hb_sampling *samp
 /* Each round aims at what is lacking, but at most doubles the points. */
 static hb_status populate(population *p, double wanted, size_t most, hb_error *err)
 {
-    while (p->effective < wanted && p->count + ROUND / 4 <= most && p->rounds < MOST_ROUNDS) {
+    while (p->effective < wanted && p->count + ROUND / 4 <= most &&
+           p->proposals.count < MOST_ROUNDS) {
         const double lacking =
             p->count ? (wanted / fmax(p->effective, 1) - 1) * p->count + 30 : ROUND;
         HB_TRY(

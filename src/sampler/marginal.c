@@ -77,13 +77,21 @@ static hb_status start_chains(ensemble *e, hb_error *err)
     const GArray *found = e->search.modes;
     const hb_mode *modes = (const hb_mode *)found->data;
     e->peak = modes[0].log_density;
-    for (size_t k = 0; k < MIN(found->len, HB_MOST_ANCHORS) && modes[k].log_density > e->peak - 12;
-         k++)
-        hb_proposal_anchor(&e->proposal, modes[k].x, modes[k].scales);
+    size_t count = 1;
+    while (count < MIN(found->len, HB_MOST_ANCHORS) && modes[count].log_density > e->peak - 12)
+        count++;
+    for (const hb_mode *mode = modes; mode < modes + count; mode++) {
+        hb_student_component anchor = {1.0 / count};
+        for (size_t d = 0; d < e->proposal.size; d++) {
+            anchor.centre[d] = mode->x[d];
+            anchor.root[d][d] = mode->scales[d] * mode->scales[d];
+        }
+        hb_proposal_add(&e->proposal, &anchor);
+    }
     for (size_t k = 0; k < e->sampling->chains; k++) {
         chain *c = &e->chains[k];
         *c = (chain){.rng = hb_rng_stream(e->sampling->seed, HB_STREAM_CHAIN, k)};
-        memcpy(c->now.x, modes[k * e->proposal.anchors / e->sampling->chains].x, sizeof c->now.x);
+        memcpy(c->now.x, modes[k * count / e->sampling->chains].x, sizeof c->now.x);
         if (!hb_progress_recall(e->sampling->progress, memo_of(c, &(double){k})))
             HB_TRY(evaluate(e, c, &c->now, err));
         e->done += c->done;

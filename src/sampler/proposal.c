@@ -19,32 +19,33 @@ static double half_power(double base, size_t n)
     return gsl_pow_uint(base, n / 2) * (n % 2 ? sqrt(base) : 1);
 }
 
-void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales)
+static void find_volume(hb_student_component *component, size_t size)
 {
-    hb_student_component *component = &proposal->components[proposal->anchors++];
-    *component = (hb_student_component){.volume = 1};
-    for (size_t d = 0; d < proposal->size; d++) {
-        component->centre[d] = centre[d];
-        component->volume *= component->root[d][d] = scales[d];
-    }
-    proposal->count = proposal->anchors;
-    proposal->log_constant = log(tgamma(0.5 * (FREEDOM + proposal->size)) / tgamma(0.5 * FREEDOM) /
-                                 half_power(FREEDOM * G_PI, proposal->size));
-    for (size_t k = 0; k < proposal->count; k++)
-        proposal->components[k].weight = 1.0 / proposal->count;
+    component->volume = 1;
+    for (size_t d = 0; d < size; d++)
+        component->volume *= component->root[d][d];
+}
+
+void hb_proposal_add(hb_proposal *proposal, const hb_student_component *squared)
+{
+    const size_t size = proposal->size;
+    hb_student_component *added = &proposal->components[proposal->anchors];
+    *added = *squared;
+    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, added->root[0], MOST);
+    find_volume(added, size);
+    proposal->count = ++proposal->anchors;
+    proposal->log_constant = log(tgamma(0.5 * (FREEDOM + size)) / tgamma(0.5 * FREEDOM) /
+                                 half_power(FREEDOM * G_PI, size));
 }
 
 hb_proposal hb_proposal_about(size_t size, const double *centre, const double *axes)
 {
     hb_proposal proposal = {size};
-    hb_proposal_anchor(&proposal, centre, centre);
-    hb_student_component *anchor = proposal.components;
-    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, size, 1, axes, MOST, 0,
-                anchor->root[0], MOST);
-    LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, anchor->root[0], MOST);
-    anchor->volume = 1;
-    for (size_t d = 0; d < size; d++)
-        anchor->volume *= anchor->root[d][d];
+    hb_student_component anchor = {1};
+    memcpy(anchor.centre, centre, size * sizeof *centre);
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, size, size, 1, axes, MOST, 0, anchor.root[0],
+                MOST);
+    hb_proposal_add(&proposal, &anchor);
     return proposal;
 }
 
@@ -132,9 +133,7 @@ static void refit(const hb_proposal *proposal, hb_student_component *components,
         if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', size, next.root[0], MOST) == 0)
             components[k] = next;
         components[k].weight = s[k].mass / rows;
-        components[k].volume = 1;
-        for (size_t i = 0; i < size; i++)
-            components[k].volume *= components[k].root[i][i];
+        find_volume(&components[k], size);
     }
 }
 
@@ -188,12 +187,15 @@ static void scatter(const hb_student_component *component, size_t size, double s
     }
 }
 
+void hb_student_draw(const hb_student_component *component, size_t size, hb_rng *rng, double *x)
+{
+    memcpy(x, component->centre, size * sizeof *x);
+    scatter(component, size, 1 / sqrt(hb_rng_gamma(rng, FREEDOM / 2.0, FREEDOM / 2.0)), rng, x);
+}
+
 void hb_proposal_draw(const hb_proposal *proposal, hb_rng *rng, double *x)
 {
-    const hb_student_component *component = pick(proposal, rng);
-    memcpy(x, component->centre, proposal->size * sizeof *x);
-    scatter(component, proposal->size, 1 / sqrt(hb_rng_gamma(rng, FREEDOM / 2.0, FREEDOM / 2.0)),
-            rng, x);
+    hb_student_draw(pick(proposal, rng), proposal->size, rng, x);
 }
 
 /* The scale 2.38 / sqrt(size) is best for a normal law, and here the component may not fit yet. */

@@ -13,6 +13,8 @@ typedef struct {
     double volume;                                         /* det root */
 } hb_student_component;
 
+void hb_student_draw(const hb_student_component *component, size_t size, hb_rng *rng, double *x);
+
 /* The first components are anchors, which keep a small share of the weight whatever is fitted, so
  * that no mode is forgotten. Start from {size} and add at least one. */
 typedef struct {
@@ -21,7 +23,8 @@ typedef struct {
     hb_student_component components[HB_MOST_ANCHORS + 1 + HB_MOST_FITTED];
 } hb_proposal;
 
-void hb_proposal_anchor(hb_proposal *proposal, const double *centre, const double *scales);
+/* Adds an anchor, from a weight, a centre and in `root` the lower triangle of root root^T. */
+void hb_proposal_add(hb_proposal *proposal, const hb_student_component *squared);
 /* One whose only anchor is about a normal law, with the axes of laplace.h. */
 hb_proposal hb_proposal_about(size_t size, const double *centre, const double *axes);
 /* Replaces all components but the anchors, by so many steps of expectation-maximisation, unless
