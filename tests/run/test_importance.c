@@ -38,7 +38,8 @@ START_TEST(laplaces_draws_stand_in_on_many_data)
 }
 END_TEST
 
-/* The data fix a^2 + b^2 + c^2 alone, so the posterior is a thin shell. */
+/* The data fix a^2 + b^2 + c^2 alone, so the posterior is a thin shell. Few points are allowed, as
+ * many may settle on a patch of it and weigh well there. */
 START_TEST(poor_weights_give_way_to_the_marginal_sampler)
 {
 #define NORMAL " = { distribution = \"normal\"; mean = 0.1; sd = 1; };"
@@ -46,7 +47,7 @@ START_TEST(poor_weights_give_way_to_the_marginal_sampler)
         write_field(20, rough,
                     "prior.kernel.length = 0.01; prior.mean = \"30 * (a^2 + b^2 + c^2 - 2)\";\n"
                     "parameters = { a" NORMAL "b" NORMAL "c" NORMAL "};");
-    g_autoptr(hb_result) result = run_at_cost(path, 0.002, "sampler.draws=250");
+    g_autoptr(hb_result) result = run_at_cost(path, 0.016, "sampler.draws=250");
     ck_assert_str_eq(hb_fact_text(result, "method"), "marginal");
     assert_contains(result->config, "method = \"marginal\"");
 }
