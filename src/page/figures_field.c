@@ -98,10 +98,12 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
 {
     const hb_frame *frame = &run->field;
     const double *truth = truth_of(frame), *value = hb_frame_find(&run->data, "value");
+    const double *mode = hb_column_after(frame, "upper", "mode");
     const bool same_axes = share_axes(run, field, data);
     hb_figure *figure = hb_figure_add(
         figures, "field", "The field",
-        "The posterior mean of the %s, its standard deviation, and the data.%s%s%s", run->subject,
+        "The posterior mean%s of the %s, its standard deviation, and the data.%s%s%s",
+        mode ? " and mode" : "", run->subject,
         truth ? " The truth is drawn on the mean's colour scale." : "", hb_focus_caveat(run),
         run->omits_covariates ? " Each datum has its own: to map their effect too, give "
                                 "output.predict a table of sites that has them."
@@ -133,6 +135,8 @@ static void add_maps(const hb_focus *run, const hb_places *field, const hb_place
     hb_plane_draw(figure, plane, hb_frame_find(frame, "mean"), scale, label, "value");
     if (leads)
         hb_plane_rows(figure, &plane, 2);
+    if (mode)
+        hb_plane_draw(figure, plane, mode, scale, "posterior mode", "value");
     hb_plane_draw(figure, with_sites, hb_frame_find(frame, "sd"), hb_axis_over_column(frame, "sd"),
                   "posterior sd", "spread");
     if (truth)
