@@ -125,8 +125,9 @@ static void check_outliers(const misfit *m, finding *f)
                                       : "they are gross errors, or the noise has heavy tails");
     g_string_printf(
         f->hint, "correct or remove a value that is wrong; or %s",
-        m->normal ? "take noise.distribution = \"student\", or \"lognormal\" for skewed values"
-                  : wider_law(m));
+        setup->model->law->law ? "raise domain.points, if a finer grid would follow an edge there"
+        : m->normal ? "take noise.distribution = \"student\", or \"lognormal\" for skewed values"
+                    : wider_law(m));
 }
 
 /* The residuals' covariance is I - H, for the hat matrix H. Where the field is measured directly,

@@ -340,8 +340,23 @@ START_TEST(a_picture_gets_its_mode_alone)
 }
 END_TEST
 
+START_TEST(an_outlier_brings_no_advice_that_would_be_refused)
+{
+    g_autoptr(GString) text = g_string_new("t,v\n");
+    for (int i = 0; i < 200; i++)
+        g_string_append_printf(text, "%d,%g\n", i, (i > 99) + sin(i * i) / 20 + 3 * (i == 50));
+    scratch_file("y.csv", text->str);
+    scratch_file("a.cfg", "data = { file = \"y.csv\"; coordinates = t; }; domain.points = 20;"
+                          "prior.differences = laplace; output.plots = none; sampler.draws = 100;");
+    const program_run run = run_hibis(0, "run a.cfg --out out");
+    assert_contains(run.err, "gross error");
+    ck_assert(!strstr(run.err, "student"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, an_outlier_brings_no_advice_that_would_be_refused);
     tcase_add_loop_test(tests, chains_follow_the_posterior, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, the_mode_is_a_maximum, 0, G_N_ELEMENTS(examples));
     tcase_add_loop_test(tests, threads_and_stops_change_no_bit, 2, 5);
