@@ -214,7 +214,8 @@ const hb_setting hb_settings[] = {
             "columns"),
      .otherwise = "the fastest that applies", .meaning = "How the linear algebra is done."},
     {"sampler.chains", WHOLE(1, 1000), .fallback = "4", .meaning = "How many chains run."},
-    {"sampler.draws", WHOLE(1, 1e8), .fallback = "1000", .meaning = "Draws kept from each chain."},
+    {"sampler.draws", WHOLE(1, 1e8), .otherwise = "1000, or until `sampler.ess`",
+     .meaning = "Draws kept from each chain."},
     {"sampler.ess", BETWEEN(9, 1e6),
      .otherwise = "400; 100 for a non-linear model or over 5,000 unknowns, but 400 for a library "
                   "or diffusion of at most 100",

@@ -75,6 +75,8 @@ void hb_plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
     if (counted || job->sampler->independent ||
         !(asked || job->sampler->latent || job->sampler == &hb_sampler_interwoven ||
           job->sampler == &hb_sampler_single_site)) {
+        if (!hb_config_has(config, "sampler.draws"))
+            hb_config_resolve(config, "sampler.draws", "%d", HB_USUAL_DRAWS);
         sampling->draws = hb_config_integer(config, "sampler.draws");
         return;
     }

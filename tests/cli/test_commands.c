@@ -80,12 +80,18 @@ START_TEST(force_replaces_a_result_and_spares_other_files)
     ck_assert_str_eq(scratch_text("out/mine.txt"), "mine");
 }
 
-static const char *const methods[] = {"exact", "standard"};
+/* The last three stop when they have draws enough. */
+static const char *const methods[] = {
+    "sampler = { method = exact; draws = 300; };", "sampler = { method = standard; draws = 300; };",
+    "sampler = { method = standard; ess = 20; };", "sampler = { method = hamiltonian; ess = 20; };",
+    "sampler = { method = single_site; ess = 20; }; prior.differences = laplace;"};
 
 START_TEST(threads_and_a_rerun_change_no_byte)
 {
-    g_autofree char *config =
-        g_strdup_printf(SMALL_PROBLEM "sampler.method = \"%s\";", methods[_i]);
+    g_autofree char *config = g_strconcat(
+        "domain.points = 32; forward.operator = \"1 / (1 + A / 1000)\"; output.plots = none;"
+        "data = { truth = \"sin(2 * pi * x)\"; sigma = 400; };",
+        methods[_i], NULL);
     scratch_file("config.cfg", config);
     run_hibis(0, "run config.cfg --out one --threads 1");
     run_hibis(0, "run config.cfg --out three --threads 3");
