@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/machine.h"
+#include "base/norm.h"
 
 enum { BLOCK = 64 };
 
@@ -194,8 +195,8 @@ static void set_spread(hb_conditional *law, const double *variances, size_t p, c
     *spread = hb_spread_new(size, p);
     memcpy(spread->variances, variances, size * sizeof *variances);
     law->largest = fabs(variances[cblas_idamax(n, variances, 1)]);
-    const double observed = cblas_dasum(n, variances, 1);
-    const double total = cblas_dasum(law->nodes, variances + law->first_node, 1);
+    const double observed = hb_norm1(n, variances, 1);
+    const double total = hb_norm1(law->nodes, variances + law->first_node, 1);
     for (size_t a = 0; a < p; a++) {
         double *x = memcpy(spread->flat + a * size, flat + a * stride, size * sizeof *flat);
         /* An operator that annihilates a direction leaves rounding, small beside its usual gain. */

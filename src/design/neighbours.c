@@ -8,6 +8,7 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "base/norm.h"
 #include "base/simd.h"
 #include "design/conditional.h"
 #include "kernel/validity.h"
@@ -304,7 +305,7 @@ hb_status hb_conditional_by_neighbours(const hb_design_problem *given, hb_condit
                                                      problem.predictors[1].flat, p, q),
                          data = with_effects_mapped(hb_matrix_sparse(r, n, 0, NULL), seen, p, q);
     HB_TRY(status);
-    if (!isfinite(cblas_dasum(n, ((factor *)R->self)->variances, 1)))
+    if (!isfinite(hb_norm1(n, ((factor *)R->self)->variances, 1)))
         return hb_design_reject_indefinite(given->place, err);
     g_autoptr(hb_noise) white = hb_noise_independent(r, NULL);
     return hb_conditional_new(&(hb_design_problem){hb_source_of_root, &(hb_gaussian){.root = root},

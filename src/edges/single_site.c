@@ -1,6 +1,6 @@
 #include "edges/single_site.h"
 
-#include <cblas.h>
+#include "base/norm.h"
 
 /* A count's mean is taken as at least `tiny`, and below 0 its log density falls by `wall` a unit.
  */
@@ -29,7 +29,7 @@ void hb_sweeper_start(hb_sweeper *s, const hb_local *local, double *x)
     const size_t rows = local->G->rows;
     g_autofree double *t = g_new(double, rows);
     hb_local_predict(local, x, t);
-    const double size = cblas_dasum(rows, t, 1) / rows;
+    const double size = hb_norm1(rows, t, 1) / rows;
     s->local = local;
     s->x = x;
     s->unit = local->graph->counts ? 1 : size > 0 ? size : 1 / sqrt(s->sigma);

@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <string.h>
 
+#include "base/norm.h"
 #include "base/random.h"
 #include "base/sparse_algebra.h"
 
@@ -169,7 +170,7 @@ double hb_operator_squared_norm(const hb_operator *op)
             return probed_norm(op);
         hb_operator_row_squares(op, squares);
     }
-    return cblas_dasum(op->rows, squares, 1);
+    return hb_norm1(op->rows, squares, 1);
 }
 
 double hb_operator_squared_norm_cost(const hb_operator *op)

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/cholesky.h"
+#include "base/norm.h"
 #include "base/sparse_algebra.h"
 #include "linalg/null_space.h"
 
@@ -15,7 +16,7 @@ hb_matrix *hb_pinned(const hb_matrix *Q, size_t count, const double *F, double *
 {
     const size_t size = Q->rows;
     g_autofree double *stiffness = hb_sparse_diagonal_of(Q), *R = g_new(double, (count * size));
-    const double mean = cblas_dasum(size, stiffness, 1) / size;
+    const double mean = hb_norm1(size, stiffness, 1) / size;
     for (size_t i = 0; i < size; i++) {
         stiffness[i] = stiffness[i] > 0 ? stiffness[i] : mean;
         for (size_t j = 0; j < count; j++)

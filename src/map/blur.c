@@ -1,6 +1,7 @@
 /* Convolution with the user's point-spread function, observed at the sites. */
 #include <cblas.h>
 
+#include "base/norm.h"
 #include "base/sparse_algebra.h"
 #include "map/convolution.h"
 #include "map/map.h"
@@ -21,7 +22,7 @@ static hb_status at(const hb_map *map, const hb_context *context, const hb_sites
     const hb_psf psf = {{line ? size : table->columns, line ? 1 : table->rows, 1}, table->value};
     HB_TRY(hb_psf_check(&psf, grid, map->given.file, err));
     if (map->given.is_picture)
-        cblas_dscal(size, 1 / cblas_dasum(size, table->value, 1), table->value, 1);
+        cblas_dscal(size, 1 / hb_norm1(size, table->value, 1), table->value, 1);
 
     if (sites->on_nodes && (*K = hb_convolution_filter(&psf, grid)))
         return HB_OK;

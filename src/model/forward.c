@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/norm.h"
 #include "model/predictor.h"
 
 /* Derivatives only steer the sampler, so differences of this relative size will do. */
@@ -23,7 +24,7 @@ static void differentiate(const hb_formula *formula, const double *theta, const 
     if (!slopes)
         return;
     columns[others->count] = slopes;
-    const double size = cblas_dasum(count, at, 1) / count;
+    const double size = hb_norm1(count, at, 1) / count;
     /* If x is all but 0, a step in proportion is lost in the rounding of the formula's values. */
     double step = difference * (size > 1e-100 ? size : 1);
     for (;;) {
@@ -33,7 +34,7 @@ static void differentiate(const hb_formula *formula, const double *theta, const 
         for (size_t i = 0; i < count; i++)
             slopes[i] = (slopes[i] - out[i]) / step;
         if (!(step < difference) ||
-            cblas_dasum(count, slopes, 1) * step > 1e-11 * cblas_dasum(count, out, 1))
+            hb_norm1(count, slopes, 1) * step > 1e-11 * hb_norm1(count, out, 1))
             break;
         step = fmin(1e3 * step, difference);
     }
@@ -113,7 +114,7 @@ hb_status hb_forward_apply(hb_forward *forward, const double *theta, const doubl
         average_cut(forward->size, f, sds, forward->u, forward->slopes);
     else
         hb_model_transform(forward->model, theta, forward->size, f, forward->u, forward->slopes);
-    if (prior->transform.formula && !isfinite(cblas_dasum(forward->size, forward->u, 1)))
+    if (prior->transform.formula && !isfinite(hb_norm1(forward->size, forward->u, 1)))
         return hb_reject_quoted(err, &prior->transform.quote, "that is not finite for some w");
     forward->solves++;
     HB_TRY(forward->simulator.apply(forward->simulator.self, forward->u, out, err));
@@ -123,7 +124,7 @@ hb_status hb_forward_apply(hb_forward *forward, const double *theta, const doubl
         return HB_OK;
     differentiate(sites->response, theta, &sites->columns, sites->count, out, out,
                   forward->response_slopes);
-    if (isfinite(cblas_dasum(sites->count, out, 1)))
+    if (isfinite(hb_norm1(sites->count, out, 1)))
         return HB_OK;
     return hb_reject_quoted(err, hb_formula_quote(sites->response),
                             "that is not finite for some v");
@@ -135,7 +136,7 @@ static hb_status find_columns(hb_forward *forward, hb_matrix *K, hb_error *err)
     const hb_simulator *F = &forward->simulator;
     g_autofree double *v = g_new(double, 2 * K->rows);
     double *moved = v + K->rows, *u = forward->u;
-    const double size = cblas_dasum(K->columns, u, 1) / K->columns;
+    const double size = hb_norm1(K->columns, u, 1) / K->columns;
     forward->solves += 1 + K->columns;
     HB_TRY(F->apply(F->self, u, v, err));
     for (size_t j = 0; j < K->columns; j++) {

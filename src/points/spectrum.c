@@ -5,6 +5,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/norm.h"
+
 enum { PANEL = 48, MOST_DIAGONALISED = 16384 };
 
 hb_status hb_spectrum_check_rough(size_t candidates, hb_place place, hb_error *err)
@@ -104,7 +106,7 @@ static hb_status factorise(const hb_conditional *law, factor *f, bool *complete,
         f->Z = g_renew(double, f->Z, (n * (f->rank + count + spare)));
         fetch_panel(law, f, count, sites, panel);
         const double allowed = tolerance(law, f->largest);
-        if (cblas_dasum(n, f->left, 1) <= allowed) {
+        if (hb_norm1(n, f->left, 1) <= allowed) {
             *complete = fabs(panel[cblas_idamax(count * n, panel, 1)]) <= allowed;
             break;
         }

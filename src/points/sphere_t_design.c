@@ -7,6 +7,7 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "points/sphere_cells.h"
 #include "points/sphere_zonal.h"
 
@@ -99,7 +100,7 @@ static void linearise(linearisation *s, const hb_matrix *points)
 static bool take_step(linearisation *s, double damping, const hb_matrix *points, hb_matrix *trial)
 {
     const size_t n = s->unknowns, d = s->d;
-    const double shift = damping * cblas_dasum(n, s->diagonal, 1) / n;
+    const double shift = damping * hb_norm1(n, s->diagonal, 1) / n;
     for (size_t k = 0; k < n; k++) {
         cblas_dcopy(k, s->J + k * n, 1, s->J + k, n);
         s->J[k * n + k] = s->diagonal[k] + shift;

@@ -5,11 +5,11 @@
  * Under a share of 1 the law of omega need not be proper, as only that of the whole field must. */
 #include "prior/scale_mixture.h"
 
-#include <cblas.h>
 #include <glib.h>
 #include <gsl/gsl_sf_hyperg.h>
 #include <stdbool.h>
 
+#include "base/norm.h"
 #include "base/simd.h"
 
 /* omega | a ~ InverseGaussian(mean 1 / |a|, shape 1), by the method of Michael, Schucany and Haas
@@ -33,7 +33,7 @@ HB_VECTORISED static void laplace_weights(size_t count, const double *a, G_GNUC_
 /* The one term is sum |a|. */
 static void laplace_reduce(size_t count, double *a, G_GNUC_UNUSED const double *nu)
 {
-    a[0] = cblas_dasum(count, a, 1);
+    a[0] = hb_norm1(count, a, 1);
 }
 
 static double laplace_log_density(G_GNUC_UNUSED size_t count, const double *terms,

@@ -1,10 +1,10 @@
 #include "run/quantities.h"
 
-#include <cblas.h>
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "setup/domain.h"
 #include "setup/region.h"
 
@@ -137,7 +137,7 @@ static bool is_linear(const hb_quantities *q, const quantity *item, double *slop
     *offset = 0;
     for (size_t i = 0; i < n; i++)
         *offset += at_zero[i];
-    return linear && cblas_dasum(n, slopes, 1) > 0;
+    return linear && hb_norm1(n, slopes, 1) > 0;
 }
 
 hb_status hb_quantities_make_exact(hb_quantities *q, hb_model *model, hb_error *err)

@@ -2,6 +2,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "run/findings.h"
 #include "sampler/exact.h"
 #include "summary/field.h"
@@ -62,7 +63,7 @@ static void add_held_out(gathering *g, const hb_problem *problem, const hb_compo
     g_autofree double *means = g_new(double, rows), *variances = g_new(double, rows);
     for (size_t i = 0; i < rows; i++) {
         if (complements[i] == 0) {
-            g->at.lost += cblas_dasum(component->count, component->weights, 1);
+            g->at.lost += hb_norm1(component->count, component->weights, 1);
             return;
         }
         means[i] = problem->values[i] - r[i] * sqrt(c[i]) / complements[i];

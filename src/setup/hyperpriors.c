@@ -2,6 +2,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "domain/filter.h"
 #include "map/convolution.h"
 #include "model/covariance.h"
@@ -166,7 +167,7 @@ static double spread_of_stand_in(const hb_setup *setup)
     const hb_model *model = setup->model;
     const hb_sites *data = &model->data;
     const double cut =
-        data->censoring ? cblas_dasum(data->count, data->censoring, 1) / (data->count + 1) : 0;
+        data->censoring ? hb_norm1(data->count, data->censoring, 1) / (data->count + 1) : 0;
     const double s = spread_of_data(setup) / pow(1 - cut, 0.75);
     return model->likelihood.link != &hb_link_identity &&
                    (model->likelihood.distribution->whole || cut > 0.5)
@@ -205,7 +206,7 @@ static hb_status signal_trace(const hb_setup *setup, double *trace, hb_error *er
         }
         hb_covariance_diagonal(model->law->kernel, &data, variances);
     }
-    *trace = cblas_dasum(rows, variances, 1);
+    *trace = hb_norm1(rows, variances, 1);
     return HB_OK;
 }
 
@@ -260,7 +261,7 @@ hb_status hb_setup_default_hyperpriors(hb_setup *setup, hb_error *err)
     }
     if (hb_hyperprior_is_unset(sigma->law)) {
         const double mean = s / sqrt(hb_noise_usual_variance(problem->noise));
-        const double of_all = s / sqrt(cblas_dasum(rows, problem->noise->variances, 1) / rows);
+        const double of_all = s / sqrt(hb_norm1(rows, problem->noise->variances, 1) / rows);
         sigma->law = (hb_hyperprior){HB_EXPONENTIAL, mean, noise_floor * of_all};
         hb_config_resolve_hyperprior(setup->config, "noise.sd", &sigma->law);
     }

@@ -4,6 +4,7 @@
 #include <cblas.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "base/random.h"
 #include "model/forward.h"
 #include "model/predictor.h"
@@ -128,7 +129,7 @@ static hb_status draw_data(hb_setup *setup, const hb_domain *finer, hb_error *er
         finer ? hb_interpolation_to(finer->grid, &unseen.coordinates) : NULL;
     const int64_t seed = hb_config_integer(setup->config, "seed");
     /* A transform leaves a mean of 0 a little to either side. */
-    const double rounding = 1e-12 * cblas_dasum(unseen.count, model->data.values, 1) / unseen.count;
+    const double rounding = 1e-12 * hb_norm1(unseen.count, model->data.values, 1) / unseen.count;
     for (size_t i = 0; i < unseen.count; i++) {
         hb_rng rng = hb_rng_stream(seed, HB_STREAM_NOISE,
                                    subsample ? hb_row_column(hb_matrix_row(subsample, i), 0) : i);
@@ -199,7 +200,7 @@ hb_status hb_setup_simulation(hb_setup *setup, hb_error *err)
         HB_TRY(find_signal(setup, &source, err));
     if (model->data.response)
         respond(&model->data);
-    if (!isfinite(cblas_dasum(model->data.count, model->data.values, 1))) {
+    if (!isfinite(hb_norm1(model->data.count, model->data.values, 1))) {
         hb_reject(err, hb_config_place(config, "data.truth"),
                   "the truth gives data that are not finite");
         return hb_hint(err,

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/norm.h"
 #include "linalg/band.h"
 #include "model/covariance.h"
 #include "solver/modes.h"
@@ -93,7 +94,7 @@ static hb_status factorise(dense_kernel *self, hb_traits *traits, hb_error *err)
         cblas_dimatcopy(CblasColMajor, CblasTrans, n, n, 1, self->matrix, n, n);
         whiten_block(self, false, n, self->matrix);
     }
-    *traits = (hb_traits){.rank = n, .typical = cblas_dasum(n, self->matrix, n + 1) / n};
+    *traits = (hb_traits){.rank = n, .typical = hb_norm1(n, self->matrix, n + 1) / n};
     if (!(traits->typical > 0 && isfinite(traits->typical)))
         return hb_not_definite(err);
     if (has_one_lambda(system))

@@ -12,6 +12,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/norm.h"
 #include "base/simd.h"
 #include "base/sparse_algebra.h"
 #include "model/covariance.h"
@@ -551,7 +552,7 @@ static hb_status moments(void *backend, size_t count, const double *lambdas, dou
             predictor += alike;
         }
     }
-    return isfinite(cblas_dasum(count * targets, variances, 1)) ? HB_OK : hb_not_definite(err);
+    return isfinite(hb_norm1(count * targets, variances, 1)) ? HB_OK : hb_not_definite(err);
 }
 
 static hb_status draw(void *backend, G_GNUC_UNUSED int thread, double sigma, double delta,

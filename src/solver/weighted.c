@@ -12,6 +12,7 @@
 #include <string.h>
 
 #include "base/cholesky.h"
+#include "base/norm.h"
 #include "base/sparse_algebra.h"
 #include "domain/filter.h"
 #include "linalg/cg.h"
@@ -64,7 +65,7 @@ static hb_matrix *dense_gram(const hb_whitened *data)
         hb_operator_apply(data->G, true, count, images, gram->value + first * n);
     }
     if (prior->flat_count)
-        cblas_dger(CblasColMajor, n, n, cblas_dasum(n, gram->value, n + 1) / n, prior->flat, 1,
+        cblas_dger(CblasColMajor, n, n, hb_norm1(n, gram->value, n + 1) / n, prior->flat, 1,
                    prior->flat, 1, gram->value, n);
     return gram;
 }
@@ -301,8 +302,8 @@ static double factor_error(const equations *e)
     const hb_whitened *data = e->self->data;
     const hb_gaussian *prior = data->problem->prior;
     const size_t n = prior->size, count = e->self->D->rows;
-    const double seen = e->sigma * cblas_dasum(n, e->self->gram->value, n + 1);
-    const double trace = seen + 2 * cblas_dasum(count, e->weights, 1);
+    const double seen = e->sigma * hb_norm1(n, e->self->gram->value, n + 1);
+    const double trace = seen + 2 * hb_norm1(count, e->weights, 1);
     const hb_gaussian *field = hb_gaussian_leading(prior);
     const double sd = fmax(gsl_stats_max(hb_filter_of(field->root)->gains, 1, field->size),
                            (field != prior) * G_SQRT2);

@@ -1,6 +1,6 @@
-#include <cblas.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "model/predictor.h"
 #include "model/stand_in.h"
 #include "setup/build.h"
@@ -158,7 +158,7 @@ static hb_status default_noise_scale(hb_survey *survey, hb_error *err)
     survey->noise_scale = 1;
     HB_TRY(hb_survey_condition(survey, &survey->candidates, false, &law, err));
     const size_t n = law->candidates;
-    const double sd = default_noise * sqrt(cblas_dasum(n, law->spread.variances, 1) / n);
+    const double sd = default_noise * sqrt(hb_norm1(n, law->spread.variances, 1) / n);
     survey->noise_scale = pow(assume(survey, "noise_sd", sd > 0 ? sd : 1, "default"), 2);
     hb_note(survey->result->notes,
             "nothing gives the noise's size, so the design takes a tenth of the "
