@@ -84,18 +84,6 @@ static void link_edges(hb_graph *g, const hb_matrix *D)
     }
 }
 
-/* A new array: what multiplies each w in u. */
-static double *scales_of(const hb_problem *problem)
-{
-    const hb_operator *map = problem->predictors[0].map;
-    g_autofree double *ones = g_new(double, map->columns);
-    for (size_t j = 0; j < map->columns; j++)
-        ones[j] = 1;
-    double *scales = g_new(double, map->rows);
-    hb_operator_apply(map, false, 1, ones, scales);
-    return scales;
-}
-
 static hb_operator *with_coefficients(const hb_model *model, const hb_predictor *data)
 {
     const size_t rows = data->map->rows, count = model->fixed_effects->len;
@@ -123,7 +111,7 @@ static hb_status complete_local(hb_local *local, hb_error *err)
     g_autofree double *offset = g_memdup2(problem->data.offset, rows * sizeof *offset);
     cblas_daxpy(rows, g->counts ? 0 : -1, problem->values, 1, offset, 1);
     hb_operator_apply(outer, false, 1, offset, local->origin = g_new(double, rows));
-    g_autofree double *scales = scales_of(problem);
+    g_autofree double *scales = hb_operator_sums(problem->predictors[0].map, false);
     local->floors = g_new(double, g->unknowns);
     for (size_t j = 0; j < g->unknowns; j++) {
         const bool cut = model->prior.nonnegative && j < model->law->size;
@@ -279,7 +267,7 @@ void hb_local_unknowns(const hb_local *local, const double *u, const double *bet
     const hb_model *model = local->graph->model;
     const hb_predictor *field = &local->problem->predictors[0];
     const size_t nodes = field->map->rows;
-    g_autofree double *scales = scales_of(local->problem);
+    g_autofree double *scales = hb_operator_sums(local->problem->predictors[0].map, false);
     memset(x, 0, local->graph->unknowns * sizeof *x);
     memcpy(x, u, nodes * sizeof *x);
     for (size_t k = 0; k < model->fixed_effects->len; k++) {

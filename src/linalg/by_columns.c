@@ -3,6 +3,7 @@
 #include <cblas.h>
 #include <float.h>
 
+#include "base/golden.h"
 #include "base/sparse_algebra.h"
 
 /* A sparse matrix is made so many entries at a time; other columns, so many at a time. */
@@ -51,7 +52,7 @@ hb_by_columns_size hb_by_columns_size_of(const hb_operator *op)
     g_autofree int *rows = g_new(int, op->rows);
     double entries = 0, blocks = 0;
     for (int k = 0; k < PROBES; k++) {
-        const size_t j = (size_t)(op->columns * fmod(0.45 + k * 0.618033988749895, 1));
+        const size_t j = hb_golden_pick(op->columns, 0.45, k);
         g_autofree double *unit = hb_unit_vectors(op->columns, j, 1);
         hb_operator_apply(op, false, 1, unit, values);
         const hb_row column = compress(op->rows, values, rows);

@@ -1,6 +1,7 @@
 /* A covariance function. */
 #include <math.h>
 
+#include "base/golden.h"
 #include "kernel/validity.h"
 #include "prior/prior.h"
 
@@ -26,13 +27,13 @@ hb_status hb_prior_check_kernel(const hb_kernel *kernel, const hb_domain *domain
 }
 
 /* A smooth kernel shows its whole rank at a sample of the nodes; any other is taken to have full
- * rank. Steps of the golden ratio spread the sample along every axis. */
+ * rank. */
 static hb_status guess_rank(const hb_kernel *kernel, const hb_frame *nodes, size_t *rank,
                             hb_error *err)
 {
     size_t chosen[RANK_SAMPLE];
     for (size_t i = 0; i < RANK_SAMPLE; i++)
-        chosen[i] = (size_t)(fmod(i * 0.6180339887498949, 1) * nodes->rows);
+        chosen[i] = hb_golden_pick(nodes->rows, 0, i);
     g_auto(hb_frame) sample = {.rows = RANK_SAMPLE};
     hb_frame_gather(&sample, nodes, 0, nodes->count, 0, chosen);
     g_autofree double *gram = NULL;

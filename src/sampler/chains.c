@@ -153,12 +153,11 @@ static hb_status run_rounds(chains *run, hb_posterior *posterior, hb_error *err)
 }
 
 hb_status hb_run_chains(const hb_transition *transition, const hb_models *models,
-                        const hb_sampling *sampling, hb_checkpoint *checkpoint,
-                        hb_posterior *posterior, hb_error *err)
+                        const hb_sampling *sampling, hb_posterior *posterior, hb_error *err)
 {
     chains run = {transition, models, sampling};
-    run.at = hb_checkpoint_entry(checkpoint, "chains' position", sizeof *run.at);
-    run.draws = hb_checkpoint_entry(checkpoint, "chains' draws",
+    run.at = hb_checkpoint_entry(sampling->checkpoint, "chains' position", sizeof *run.at);
+    run.draws = hb_checkpoint_entry(sampling->checkpoint, "chains' draws",
                                     (HB_PRECISIONS + models->count) * sampling->chains *
                                         sampling->draws * sizeof *run.draws);
     if (run.at->done == 0)

@@ -26,5 +26,4 @@ size_t hb_next_goal(const hb_models *models, const hb_sampling *sampling,
 
 /* Fills the posterior's draws and `length`. */
 hb_status hb_run_chains(const hb_transition *transition, const hb_models *models,
-                        const hb_sampling *sampling, hb_checkpoint *checkpoint,
-                        hb_posterior *posterior, hb_error *err);
+                        const hb_sampling *sampling, hb_posterior *posterior, hb_error *err);

@@ -115,8 +115,8 @@ hb_status hb_gibbs_run(const hb_sampler *sampler, const hb_models *models,
 {
     g_autofree hb_chain *chains = g_new0(hb_chain, sampling->chains);
     gibbs run = {sampler, models, sampling, chains};
-    const hb_status status = hb_run_chains(&(hb_transition){&run, begin, iterate}, models, sampling,
-                                           sampling->checkpoint, posterior, err);
+    const hb_status status =
+        hb_run_chains(&(hb_transition){&run, begin, iterate}, models, sampling, posterior, err);
     if (status == HB_OK)
         report(&run, posterior);
     for (size_t index = 0; index < sampling->chains; index++)

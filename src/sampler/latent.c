@@ -9,6 +9,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/golden.h"
 #include "latent/targets.h"
 #include "sampler/chains.h"
 #include "sampler/dispersal.h"
@@ -476,8 +477,8 @@ static hb_status sample_exactly(const hb_models *models, const hb_sampling *samp
     if (models->model->map.type->open)
         r.mass = hb_mass_in(sampling->checkpoint, r.fit.reference->size, sampling->chains,
                             sampling->burn_in * (HB_WINDOWS - 1) / HB_WINDOWS);
-    HB_TRY(hb_run_chains(&(hb_transition){&r, begin, iterate, adapt}, models, sampling,
-                         sampling->checkpoint, posterior, err));
+    HB_TRY(hb_run_chains(&(hb_transition){&r, begin, iterate, adapt}, models, sampling, posterior,
+                         err));
     conclude(&r, posterior);
     return hb_fit_evidence(&r.fit, r.proposal, sampling, posterior, err);
 }
@@ -487,8 +488,8 @@ static hb_status sample_stand_in(const hb_models *models, const hb_sampling *sam
 {
     g_auto(run) r = run_of(sampling);
     HB_TRY(prepare(&r, models, err));
-    return hb_run_chains(&(hb_transition){&r, begin, draw_from_fit}, models, sampling,
-                         sampling->checkpoint, posterior, err);
+    return hb_run_chains(&(hb_transition){&r, begin, draw_from_fit}, models, sampling, posterior,
+                         err);
 }
 
 const hb_sampler hb_sampler_hamiltonian = {"hamiltonian", .most_learned = HB_MAX_LEARNED,

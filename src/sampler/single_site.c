@@ -39,7 +39,6 @@ typedef struct {
 typedef struct {
     const hb_models *models;
     const hb_sampling *sampling;
-    hb_checkpoint *checkpoint;
     const hb_graph *graph;
     chain *chains;
     workspace *workspaces;
@@ -96,7 +95,7 @@ static hb_status begin(void *context, size_t index, G_GNUC_UNUSED int thread, bo
     const run *r = context;
     const size_t n = r->graph->unknowns + 1;
     g_autofree char *name = g_strdup_printf("single-site chain %zu", index);
-    state *s = hb_checkpoint_entry(r->checkpoint, name,
+    state *s = hb_checkpoint_entry(r->sampling->checkpoint, name,
                                    sizeof *s + (2 * n + r->graph->edges) * sizeof(double));
     chain *c = &r->chains[index];
     *c = (chain){s, s->values, s->values + n, s->values + 2 * n};
@@ -321,13 +320,11 @@ static hb_status iterate(void *context, size_t index, int thread, size_t iterati
 static hb_status sample(const hb_models *models, const hb_sampling *sampling,
                         hb_posterior *posterior, hb_error *err)
 {
-    hb_checkpoint *given = hb_progress_checkpoint(sampling->progress);
-    g_autoptr(hb_checkpoint) own = given ? NULL : hb_checkpoint_new();
     g_autofree chain *chains = g_new0(chain, sampling->chains);
     g_autofree workspace *workspaces = g_new0(workspace, models->threads);
-    run r = {models, sampling, given ? given : own, models->graph, chains, workspaces};
-    const hb_status status = hb_run_chains(&(hb_transition){&r, begin, iterate}, models, sampling,
-                                           r.checkpoint, posterior, err);
+    run r = {models, sampling, models->graph, chains, workspaces};
+    const hb_status status =
+        hb_run_chains(&(hb_transition){&r, begin, iterate}, models, sampling, posterior, err);
     for (chain *c = chains; c < chains + sampling->chains; c++) {
         if (c->state && c->state->invalid > c->state->proposed / 10)
             posterior->obstacle = c->state->obstacle;

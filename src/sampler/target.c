@@ -3,6 +3,7 @@
 #include <math.h>
 #include <omp.h>
 
+#include "base/golden.h"
 #include "model/covariance.h"
 #include "sampler/exact.h"
 
@@ -39,11 +40,11 @@ static hb_status log_density(const void *models, double *x, double *value, hb_er
     return hb_target_solve(models, x, NULL, value, &(double){0}, err);
 }
 
-/* Appends up to ROWS of the values, by steps of the golden ratio, which no grid falls in with. */
+/* Appends up to ROWS of the values. */
 static double *append_sample(double *next, size_t count, const double *values)
 {
     for (size_t i = 0; i < MIN(count, ROWS); i++)
-        next[i] = values[count <= ROWS ? i : (size_t)(count * fmod(i * 0.618033988749895, 1))];
+        next[i] = values[count <= ROWS ? i : hb_golden_pick(count, 0, i)];
     return next + ROWS;
 }
 

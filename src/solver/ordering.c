@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/golden.h"
 #include "model/covariance.h"
 
 enum { CHUNK = 1024, SAMPLE = 384 };
@@ -236,7 +237,7 @@ static void add_site(sample *s, size_t i)
 /* The k-th of `count` that are spread over a population. */
 static size_t spread(size_t k, size_t count, size_t population)
 {
-    return count == population ? k : (size_t)(fmod(k * HB_GOLDEN, 1) * population);
+    return count == population ? k : hb_golden_pick(population, 0, k);
 }
 
 /* If more neighbours lower a variance by the factor e^x, they move the mean by sqrt(x) sds. */

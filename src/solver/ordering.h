@@ -41,9 +41,6 @@ hb_ordering *hb_ordering_keep(const hb_ordering *ordering);
 void hb_ordering_release(hb_ordering *ordering); /* Accepts NULL. */
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(hb_ordering, hb_ordering_release)
 
-/* Its multiples are spread evenly modulo 1. */
-#define HB_GOLDEN 0.6180339887498949
-
 /* Past so many sites the usual number is the lesser one, and a rough climb sees no more. */
 enum {
     HB_USUAL_NEIGHBOURS = 23,

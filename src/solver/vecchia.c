@@ -12,6 +12,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/golden.h"
 #include "base/norm.h"
 #include "base/simd.h"
 #include "base/sparse_algebra.h"

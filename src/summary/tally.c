@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/golden.h"
 #include "sampler/diagnostics.h"
 #include "summary/sketch.h"
 
@@ -27,10 +28,9 @@ double hb_tally_bytes(const hb_tally *t, const hb_problem *problem)
     return sizeof(double) * vectors + sizeof(hb_sketch) * t->targets;
 }
 
-/* Steps of the golden ratio fall in line with no axis of a grid. */
 static size_t watched_node(size_t nodes, size_t j)
 {
-    return nodes <= FEW ? j : (size_t)(nodes * fmod(0.5 + j * 0.618033988749895, 1));
+    return nodes <= FEW ? j : hb_golden_pick(nodes, 0.5, j);
 }
 
 static size_t room(const hb_tally *t)
@@ -41,7 +41,7 @@ static size_t room(const hb_tally *t)
 /* Where a sample of any size puts the next of `seen` items, if that is below its size. */
 static size_t reservoir_slot(size_t seen, size_t size)
 {
-    return seen < size ? seen : (size_t)((seen + 1) * fmod(seen * 0.618033988749895, 1));
+    return seen < size ? seen : hb_golden_pick(seen + 1, 0, seen);
 }
 
 /* Where a draw is kept, if that is below field_draws. Chains of a set length give evenly spaced

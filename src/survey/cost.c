@@ -5,6 +5,7 @@
 #include <lapacke.h>
 #include <math.h>
 
+#include "base/golden.h"
 #include "design/score.h"
 #include "domain/filter.h"
 #include "kernel/validity.h"
@@ -42,11 +43,11 @@ static hb_status rank_at(const hb_survey *survey, const hb_kernel *kernel, const
     return HB_OK;
 }
 
-/* SAMPLE of 0 to count - 1, which steps of the golden ratio spread along every axis of a grid. */
+/* SAMPLE of 0 to count - 1. */
 static void spread_out(size_t count, size_t *chosen)
 {
     for (size_t i = 0; i < SAMPLE; i++)
-        chosen[i] = count == SAMPLE ? i : (size_t)(fmod((i + 1) * 0.6180339887498949, 1) * count);
+        chosen[i] = count == SAMPLE ? i : hb_golden_pick(count, 0, i + 1);
 }
 
 /* A sample of the `count` places nearest to one of them. */
