@@ -391,7 +391,10 @@ static hb_status complete(const equations *e, const double *d, double *slack, hb
     const circulant *self = e->self;
     const size_t size = self->grid->size;
     g_autofree double *x = g_new(double, size), *r = g_new(double, e->count + 1);
-    const double mean = gsl_stats_mean(d, 1, self->rows) / sqrt(self->frame.weight);
+    double sum = 0;
+    for (size_t i = 0; i < self->rows; i++)
+        sum += d[i];
+    const double mean = sum / self->rows / sqrt(self->frame.weight);
     for (size_t i = 0; i < size; i++)
         x[i] = mean;
     for (size_t i = 0; i < self->rows; i++)
