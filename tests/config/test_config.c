@@ -18,11 +18,11 @@ START_TEST(values_are_given_or_default_or_absent)
     ck_assert_uint_eq(hb_value_count(points), 2);
     ck_assert_double_eq(hb_value_item(points, 1)->number, 4);
     ck_assert_str_eq(hb_value_item(hb_config_get(config, "domain.shape"), 2)->text, "grid");
-    ck_assert_int_eq(hb_config_integer(config, "sampler.draws"), 1000);
+    ck_assert_int_eq(hb_config_integer(config, "sampler.chains"), 4);
     ck_assert_double_eq(hb_config_real(config, "output.credibility"), 0.9);
     ck_assert_ptr_null(hb_config_text(config, "forward.operator"));
     ck_assert(hb_config_has(config, "prior") && hb_config_has(config, "prior.delta"));
-    ck_assert(!hb_config_has(config, "noise") && !hb_config_has(config, "sampler.draws"));
+    ck_assert(!hb_config_has(config, "noise") && !hb_config_has(config, "sampler.chains"));
 }
 END_TEST
 

@@ -248,7 +248,7 @@ START_TEST(the_mode_is_a_maximum)
             best[move > 0] = fmax(best[move > 0], log_posterior(_i, moved));
         }
     }
-    ck_assert_double_eq_tol(best[1], best[0], 1e-4);
+    ck_assert_double_eq_tol(best[1], best[0], 1e-3); /* What 0.045 sd from the top costs. */
 }
 END_TEST
 

@@ -1,3 +1,4 @@
+#include "base/golden.h"
 #include "result/parameter.h"
 #include "run/job.h"
 #include "solver/ordering.h"
