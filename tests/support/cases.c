@@ -262,7 +262,8 @@ static void fill_words(GString *config, const sizes *s)
     fill(config, "COORDINATES", "[%.*s]", holds(s->c, "sphere") ? 12 : 4 * n,
          holds(s->c, "sphere") ? "\"lon\",\"lat\"," : "\"a\",\"b\",\"c\",");
     fill(config, "RAYS", "[%.*s%.*s]", 4 * n, "\"x\",\"y\",\"z\",", 4 * n, "\"f\",\"g\",\"h\",");
-    fill(config, "DISTANCE", "%s", distances[n - 1]);
+    /* A kernel that the grid does not resolve is slow to integrate over many axes. */
+    fill(config, "DISTANCE", "%d * (%s)", 30 / (n * n * n), distances[n - 1]);
     fill(config, "PLACE", "%s", holds(s->c, "indices") ? "index / 9" : "x");
     fill(config, "NOISE", "%g", s->unit * s->noise);
     fill(config, "RATE", "%g", 4 / (s->unit * s->noise));

@@ -27,7 +27,7 @@ const choice choices[] = {
     {"forward", "direct", "no `forward`", ""},
     {"forward", "polynomial", "a polynomial `forward.operator`", "forward.operator = \"1 + $ * A / 900\";"},
     {"forward", "blur", "a non-polynomial `forward.operator`", "forward.operator = \"1 / sqrt(1 + $ * A / 90)\";"},
-    {"forward", "integral", "`forward.integral`", "forward.integral = \"exp(-$ * 30 * (DISTANCE))\";"},
+    {"forward", "integral", "`forward.integral`", "forward.integral = \"exp(-$ * DISTANCE)\";"},
     {"forward", "matrix", "`forward.matrix`", "forward.matrix = \"forward.mtx\";"},
     {"forward", "psf", "`forward.psf`", "forward.psf = \"psf.csv\";"},
     {"forward", "rays", "`forward.rays`", "forward.rays = RAYS;"},
