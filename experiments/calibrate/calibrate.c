@@ -269,7 +269,8 @@ static void add_figures(hb_figures *figures, const void *context)
     hb_figure_layout(some, (hb_layout){.columns = 3, .aspect = 0.8});
     for (int i = 0; i < CASES; i++) {
         add_panel(all, context, i);
-        if (i == 0 || cases[i].model == &horseshoe || i == CASES - 1)
+        if (i == 0 || i == CASES - 1 ||
+            (cases[i].model == &horseshoe && g_str_equal(cases[i].method, "interwoven")))
             add_panel(some, context, i);
     }
 }

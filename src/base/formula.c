@@ -12,6 +12,7 @@ typedef struct {
     muParserHandle_t handle;
     double *values;  /* Where it reads each variable, and then each constant. */
     double *numbers; /* Likewise each number, at its offset in the text. */
+    int busy;        /* Atomic. It shows ThreadSanitizer the handover, as GLib's lock does not. */
 } parser;
 
 struct hb_formula {
@@ -291,6 +292,7 @@ static hb_status add_parser(const hb_formula *f, hb_constant *constants, bool *a
     HB_TRY(parse(&c, text)); /* So that a message quotes what the user wrote. */
     g_autofree char *hidden = hide_numbers(p, text);
     HB_TRY(parse(&c, hidden));
+    g_atomic_int_set(&p->busy, 0);
     g_async_queue_push(f->idle, g_steal_pointer(&p));
     return HB_OK;
 }
@@ -377,6 +379,7 @@ static parser *take_parser(const hb_formula *f)
         if (add_parser(f, constants, appears, &err) != HB_OK)
             g_error("%s", err.cause); /* It was compiled once already. */
     }
+    g_atomic_int_inc(&p->busy);
     return p;
 }
 
@@ -392,5 +395,6 @@ void hb_formula_evaluate(const hb_formula *formula, const double *theta, size_t 
             p->values[formula->used[k]] = columns[formula->used[k]][i];
         out[i] = mupEval(p->handle);
     }
+    g_atomic_int_add(&p->busy, -1);
     g_async_queue_push(formula->idle, p);
 }
