@@ -12,7 +12,6 @@ typedef struct {
     muParserHandle_t handle;
     double *values;  /* Where it reads each variable, and then each constant. */
     double *numbers; /* Likewise each number, at its offset in the text. */
-    int busy;        /* Atomic. It shows ThreadSanitizer the handover, as GLib's lock does not. */
 } parser;
 
 struct hb_formula {
@@ -23,7 +22,7 @@ struct hb_formula {
     size_t variable_count;
     size_t *used; /* The variables that appear. */
     size_t used_count;
-    GAsyncQueue *idle; /* Parsers that no thread is using. */
+    GPtrArray *idle; /* Parsers that no thread is using. */
 };
 
 /* The remainder with the sign of b, so that mod(x, 1) is periodic through 0. */
@@ -270,6 +269,21 @@ static size_t count_constants(const hb_constant *constants)
     return count;
 }
 
+static void put_idle(const hb_formula *f, parser *p)
+{
+#pragma omp critical(idle_parsers)
+    g_ptr_array_add(f->idle, p);
+}
+
+/* NULL if there is none. */
+static parser *take_idle(const hb_formula *f)
+{
+    parser *p;
+#pragma omp critical(idle_parsers)
+    p = f->idle->len ? g_ptr_array_steal_index_fast(f->idle, f->idle->len - 1) : NULL;
+    return p;
+}
+
 /* Adds an idle parser, and marks the constants and variables that appear. */
 // NOLINTNEXTLINE(readability-non-const-parameter): the compiler writes to it.
 static hb_status add_parser(const hb_formula *f, hb_constant *constants, bool *appears,
@@ -292,8 +306,7 @@ static hb_status add_parser(const hb_formula *f, hb_constant *constants, bool *a
     HB_TRY(parse(&c, text)); /* So that a message quotes what the user wrote. */
     g_autofree char *hidden = hide_numbers(p, text);
     HB_TRY(parse(&c, hidden));
-    g_atomic_int_set(&p->busy, 0);
-    g_async_queue_push(f->idle, g_steal_pointer(&p));
+    put_idle(f, g_steal_pointer(&p));
     return HB_OK;
 }
 
@@ -317,7 +330,7 @@ hb_status hb_formula_new(const char *text, const hb_quote *quote, const char *co
                       g_strdupv((char **)variables),
                       .variable_count = count,
                       .used = g_new(size_t, count),
-                      .idle = g_async_queue_new_full((GDestroyNotify)free_parser)};
+                      .idle = g_ptr_array_new_with_free_func((GDestroyNotify)free_parser)};
     g_autofree bool *appears = g_new0(bool, count + 1);
     HB_TRY(add_parser(f, constants, appears, err));
     f->constants = copy_constants(constants);
@@ -336,7 +349,7 @@ hb_formula *hb_formula_keep(const hb_formula *formula)
 static void destroy(void *box)
 {
     hb_formula *f = box;
-    g_async_queue_unref(f->idle);
+    g_ptr_array_unref(f->idle);
     g_free(f->used);
     g_strfreev(f->variables);
     g_free(f->constants);
@@ -372,14 +385,13 @@ const char *hb_formula_learned(const hb_formula *formula)
 static parser *take_parser(const hb_formula *f)
 {
     parser *p;
-    while (!(p = g_async_queue_try_pop(f->idle))) {
+    while (!(p = take_idle(f))) {
         g_autofree hb_constant *constants = copy_constants(f->constants);
         g_autofree bool *appears = g_new(bool, f->variable_count + 1);
         hb_error err;
         if (add_parser(f, constants, appears, &err) != HB_OK)
             g_error("%s", err.cause); /* It was compiled once already. */
     }
-    g_atomic_int_inc(&p->busy);
     return p;
 }
 
@@ -395,6 +407,5 @@ void hb_formula_evaluate(const hb_formula *formula, const double *theta, size_t 
             p->values[formula->used[k]] = columns[formula->used[k]][i];
         out[i] = mupEval(p->handle);
     }
-    g_atomic_int_add(&p->busy, -1);
-    g_async_queue_push(formula->idle, p);
+    put_idle(formula, p);
 }
