@@ -63,11 +63,17 @@ static hb_status analyse(hb_coordinates *c, G_GNUC_UNUSED const hb_coordinates *
         scale_both_ways(n, diagonal, a->gram, a->gram);
         return HB_OK;
     }
-    g_autofree double *units = hb_unit_vectors(n, 0, n), *block = g_new(double, (n * other));
-    hb_operator_apply(c->G, a->by_data, n, units, block);
-    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, n, other, 1, block, other, 0, units, n);
-    a->gram = g_steal_pointer(&units);
-    a->columns = a->by_data ? NULL : g_steal_pointer(&block);
+    g_autoptr(hb_matrix) block = hb_matrix_dense(n, other);
+    a->gram = hb_unit_vectors(n, 0, n);
+    hb_operator_apply(c->G, a->by_data, n, a->gram, block->value);
+    cblas_dsyrk(CblasColMajor, CblasLower, CblasTrans, n, other, 1, block->value, other, 0, a->gram,
+                n);
+    if (!a->by_data) {
+        a->columns = g_steal_pointer(&block->value);
+    } else if (2.0 * n * other < c->G->cost) { /* Each step takes four products with G. */
+        hb_operator_release(c->G);
+        c->G = hb_operator_of_matrix(g_steal_pointer(&block));
+    }
     return HB_OK;
 }
 

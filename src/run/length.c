@@ -94,11 +94,11 @@ void hb_plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
         (size_t)(stride * ceil(fmax(1.2 * sampling->ess, job->field_draws) / sampling->chains + 4));
     const double budget =
         BUDGET * (job->sampler->latent ? pow(fmax(sampling->ess / HB_LEAST_ESS, 1), 2) : 30);
-    /* Non-linear chains that get so far are those whose paths are longer than usual. */
-    const double longest =
-        each * (job->sampler->latent && hb_model_is_nonlinear(job->setup.model) ? 2.5 : 1);
     const double most =
-        simulated ? SIMULATED_DRAWS * budget / BUDGET : budget / longest / sampling->chains;
-    sampling->draws =
-        MAX(4 * sampling->least_draws, (size_t)CLAMP(most, HB_USUAL_DRAWS / 2.0, MOST_DRAWS));
+        simulated ? SIMULATED_DRAWS * budget / BUDGET : budget / each / sampling->chains;
+    sampling->assured_draws = MAX(4 * sampling->least_draws, HB_USUAL_DRAWS / 2);
+    sampling->draws = MAX(sampling->assured_draws, (size_t)fmin(most, MOST_DRAWS));
+    /* A stiff posterior has far longer paths than the estimate's, which leaves out half a step. */
+    const double step = 2 * chosen->seconds / hb_job_workload(job, job->sampler, false).moves;
+    sampling->most_steps = simulated ? 0 : budget / step;
 }

@@ -120,6 +120,17 @@ static size_t next_stop(const chains *run)
     return done < burn_in ? window * burn_in / HB_WINDOWS : burn_in + run->at->goal;
 }
 
+/* The draws that the steps allow, at the rate so far; never fewer than there are. */
+static double affordable_draws(const chains *run)
+{
+    const hb_sampling *s = run->sampling;
+    const hb_transition *t = run->transition;
+    if (!t->steps || s->most_steps == 0)
+        return INFINITY;
+    const double iterations = run->at->done * fmax(s->most_steps / t->steps(t->self), 1);
+    return fmax(iterations - s->burn_in, s->assured_draws);
+}
+
 static hb_status run_rounds(chains *run, hb_posterior *posterior, hb_error *err)
 {
     const hb_sampling *sampling = run->sampling;
@@ -140,7 +151,8 @@ static hb_status run_rounds(chains *run, hb_posterior *posterior, hb_error *err)
             HB_TRY(run->transition->adapt(run->transition->self, stop, err));
         if (at->done == sampling->burn_in + at->goal) {
             gather(run, posterior);
-            at->goal = hb_next_goal(run->models, sampling, posterior);
+            at->goal =
+                (size_t)fmin(hb_next_goal(run->models, sampling, posterior), affordable_draws(run));
         }
         if (hb_seconds() < began + round_seconds)
             length =

@@ -14,6 +14,8 @@ typedef struct {
     /* After each of HB_WINDOWS equal parts of the burn-in, when all chains stand still. May be
      * NULL. */
     hb_status (*adapt)(void *self, size_t done, hb_error *err);
+    /* Of all chains' paths so far. May be NULL. */
+    double (*steps)(const void *self);
 } hb_transition;
 
 enum { HB_WINDOWS = 4 };

@@ -397,6 +397,15 @@ static hb_status adapt(void *self, size_t done, hb_error *err)
     return HB_OK;
 }
 
+static double count_steps(const void *self)
+{
+    const run *r = self;
+    double steps = 0;
+    for (const chain *c = r->chains; c < r->chains + r->sampling->chains; c++)
+        steps += c->state->hamiltonian.steps;
+    return steps;
+}
+
 static hb_status draw_from_fit(void *self, size_t index, G_GNUC_UNUSED int thread, size_t iteration,
                                double *draw, double *targets, hb_error *err)
 {
@@ -477,8 +486,8 @@ static hb_status sample_exactly(const hb_models *models, const hb_sampling *samp
     if (models->model->map.type->open)
         r.mass = hb_mass_in(sampling->checkpoint, r.fit.reference->size, sampling->chains,
                             sampling->burn_in * (HB_WINDOWS - 1) / HB_WINDOWS);
-    HB_TRY(hb_run_chains(&(hb_transition){&r, begin, iterate, adapt}, models, sampling, posterior,
-                         err));
+    HB_TRY(hb_run_chains(&(hb_transition){&r, begin, iterate, adapt, count_steps}, models, sampling,
+                         posterior, err));
     conclude(&r, posterior);
     return hb_fit_evidence(&r.fit, r.proposal, sampling, posterior, err);
 }

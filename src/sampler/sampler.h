@@ -25,6 +25,9 @@ typedef struct {
     /* If this is not 0, chains stop once every ESS reaches it, after `least_draws` to `draws`. */
     double ess;
     size_t least_draws;
+    /* Past `assured_draws`, they also stop before their paths have this many steps, if not 0. */
+    double most_steps;
+    size_t assured_draws;
     size_t
         fields_a_theta; /* How many draws of a stand-in's targets share the learned parameters. */
     bool may_decline;   /* Whether another sampler stands by. */

@@ -40,14 +40,16 @@ static hb_estimate estimate_of(const hb_solver_type *type, const hb_problem *pro
 static void describe(GString *text, const hb_solver_type *type, const hb_estimate *estimate,
                      double memory)
 {
-    g_string_append_printf(text, "%s%s", text->len ? "; " : "", type->name);
+    g_autoptr(GString) clause = g_string_new(type->name);
     if (estimate->obstacle)
-        g_string_append_printf(text, " does not apply, as %s", estimate->obstacle);
+        g_string_append_printf(clause, " does not apply, as %s", estimate->obstacle);
     else if (estimate->bytes > memory)
-        g_string_append_printf(text, " needs %.3g GB of memory, and %.3g GB are left",
+        g_string_append_printf(clause, " needs %.3g GB of memory, and %.3g GB are left",
                                estimate->bytes / 1e9, MAX(memory, 0) / 1e9);
     else
-        g_string_append_printf(text, " takes about %.2g s", estimate->seconds);
+        g_string_append_printf(clause, " takes about %.2g s", estimate->seconds);
+    if (!g_str_has_suffix(text->str, clause->str)) /* Several rows may share a name. */
+        g_string_append_printf(text, "%s%s", text->len ? "; " : "", clause->str);
 }
 
 /* A solver that only moves the field needs little memory, so the time of a rival with moments

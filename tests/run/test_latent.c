@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "result/parameter.h"
+#include "run/job.h"
 #include "support/program.h"
 #include "support/test.h"
 #include "support/trial.h"
@@ -279,8 +280,38 @@ START_TEST(every_sampler_goes_on_to_the_ess_that_is_asked)
 }
 END_TEST
 
+static hb_result *run_for_steps(double steps)
+{
+    hb_error err;
+    g_autoptr(hb_config) config = NULL;
+    g_autoptr(hb_job) job = NULL;
+    const char *path =
+        scratch_file("a.cfg", "domain.points = 8; data.truth = \"1 + x\";"
+                              "prior.precision = \"A\"; noise.distribution = poisson;"
+                              "sampler = { chains = 1; burn_in = 20; ess = 1e5; };");
+    assert_ok(hb_config_load(path, (const char *[]){NULL}, &config, &err));
+    assert_ok(hb_job_prepare(config, 1, &job, &err));
+    ck_assert_double_gt(job->sampling.most_steps, steps);
+    job->sampling.least_draws = 20, job->sampling.assured_draws = 30, job->sampling.draws = 5000;
+    job->sampling.most_steps = steps;
+    assert_ok(hb_job_run(job, NULL, &err));
+    return g_steal_pointer(&job->result);
+}
+
+/* A path has from 2 to 30 steps. */
+START_TEST(chains_that_would_not_end_give_up_by_their_steps)
+{
+    g_autoptr(hb_result) at_once = run_for_steps(1), later = run_for_steps(3000);
+    ck_assert_double_eq(hb_fact(at_once, "draws"), 30);
+    ck_assert(hb_fact(later, "draws") > 80 && hb_fact(later, "draws") < 1500);
+    ck_assert(
+        !g_regex_match_simple("(vecchia [^;]*); \\1", hb_fact_text(later, "backend_reason"), 0, 0));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, chains_that_would_not_end_give_up_by_their_steps);
     tcase_add_loop_test(tests, the_posterior_is_that_of_importance_sampling, 0,
                         G_N_ELEMENTS(recipes));
     tcase_add_loop_test(tests, mixing_holds_on_fine_grids_and_large_counts, 0, 3);
