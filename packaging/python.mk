@@ -1,5 +1,5 @@
 # make wheel          $(BUILD)/wheel/hibis-*.whl
-# make check-python   lints the package, installs that wheel, and tests it
+# make check-python   lints the package and the benchmarks, installs that wheel, and tests it
 # Both work in the environment PYTHON_ENV: conda-forge's if there is a CONDA, and else one over
 # Debian's packages, among which are neither ArviZ nor ruff.
 
@@ -27,8 +27,9 @@ wheel: library python-environment
 
 check-python: all wheel
 ifdef WITH_ARVIZ
-	$(PYTHON_BIN)/ruff check --quiet python setup.py
-	$(PYTHON_BIN)/ruff format --quiet --diff python setup.py
+	$(PYTHON_BIN)/ruff check --quiet python setup.py experiments/bench
+	$(PYTHON_BIN)/ruff format --quiet --diff python setup.py experiments/bench
+	cd experiments/bench && $(PYTHON_BIN)/python -m mypy
 else
 	@echo "There is no micromamba, mamba or conda, so what needs ruff or ArviZ is skipped." >&2
 endif

@@ -85,7 +85,7 @@ def sample(density: Density, budget: float) -> Array:
                 p += h / 2 * scale * g
                 if not (gain := v - p @ p / 2 - start) > -100:
                     break
-            chance = np.exp(min(gain, 0)) if gain > -100 else 0
+            chance = np.exp(min(float(gain), 0.0)) if gain > -100 else 0
             if rng.random() < chance:
                 w, value, gradient = x, v, g
             draws.append(w)

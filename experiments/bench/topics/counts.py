@@ -3,7 +3,7 @@
 Whole processes without figures. The Rongelap survey (Diggle, Tawn and Moyeed, 1998) is not shipped:
 `SURVEYS=DIR` names a folder with `rongelap.csv`. Its figure is the least bulk ESS of τ and the
 length a second, with a map of 128 nodes. The simulated sites have a Matérn 3/2 field, whose length
-is learned, a map of 10⁴ nodes and 2,000 predictions, of which the RMSE and coverage are those of the
+is learned, a map of 10⁴ nodes and 2,000 predictions, whose RMSE and coverage are against the
 true field. The peers are quoted from a separate trial on a two-core AMD EPYC: Stan's NUTS on the
 centred model, and TMB's point estimate by Laplace's approximation on a 128² lattice.
 """
@@ -91,7 +91,9 @@ def measure_sites(bench: Bench) -> Iterator[Row]:
         for method, target in (("approximate", 2), ("hamiltonian", 0.25)):
             cpu, accuracy = fit(bench, truth, distribution, method)
             seconds[distribution] = cpu
-            yield faster(f"10⁴ sites, {distribution}, {method}", cpu, "TMB, quoted", TMB_SECONDS, target)
+            yield faster(
+                f"10⁴ sites, {distribution}, {method}", cpu, "TMB, quoted", TMB_SECONDS, target
+            )
             yield accuracy
     cpu, accuracy = fit(bench, simulate(bench, 100_000), "poisson", "hamiltonian")
     few = seconds["poisson"]

@@ -17,7 +17,7 @@ are wall time, so they need an idle machine.
 | spectral in 3-D | each node's variance sums eight mirror images, at each λ |
 | few sites, dense or kernel | the hyperparameters are uncertain, so more values are visited |
 | `exact`, many chains | R̂ and the ESS sort all the draws |
-| `marginal` | small cases take two steps a draw, and a short column of the kernel fills few vectors |
+| `marginal` | small cases take two steps a draw, and a short column fills few vectors |
 | D-optimal design | each pick reads all earlier columns, at the speed of memory |
 | a sweep | each case is a process and a folder of its own, so that a crash loses no other |
 | `check` | it builds the model as well as reading the data |

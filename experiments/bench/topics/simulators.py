@@ -18,7 +18,7 @@ PROBLEM = Path("configs/poisson64.cfg")
 
 def measure_benchmark(bench: Bench) -> Iterator[Row]:
     draws = {"sampler.draws": 2500, "output.field_draws": 10000}
-    seconds = bench.hibis(PROBLEM, NO_FIGURES | draws, repeats=1).cpu
+    seconds = bench.hibis(PROBLEM, {**NO_FIGURES, **draws}, repeats=1).cpu
     summary = bench.summary()
     yield Row("a step, with its solve and adjoint", duration(seconds / summary["solves"]))
     yield Row("`field.ess` a second", rate(summary["field"]["ess"] / seconds))
