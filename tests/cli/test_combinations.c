@@ -6,7 +6,7 @@
 #include "support/outcome.h"
 
 /* Sanitizers take every so many cases. */
-enum { STRIDE = SANITIZED ? 6 : 1 };
+enum { STRIDE = SANITIZED ? 12 : 1 };
 
 #define BRIEFLY                                                                    \
     "--set output.plots=none --set sampler.chains=2 --set sampler.draws=12 --set " \

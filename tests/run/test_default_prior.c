@@ -141,7 +141,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_evidence_finds_the_kind_of_field, 0, G_N_ELEMENTS(kinds));
-    tcase_add_loop_test(tests, the_recorded_config_repeats_the_answer, 0, 2);
+    tcase_add_loop_test(tests, the_recorded_config_repeats_the_answer, 0, SANITIZED ? 1 : 2);
     tcase_add_test(tests, an_exact_function_is_advised_a_smoother_prior);
     tcase_add_test(tests, a_rivals_score_is_its_evidence);
     tcase_add_loop_test(tests, an_axis_in_other_units_has_its_own_length, 0, 2);

@@ -390,5 +390,5 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_smooth_field_in_much_noise_is_pooled);
     tcase_add_test(tests, data_without_noise_find_a_prior);
     tcase_add_loop_test(tests, a_borrowing_solver_is_as_a_new_one, 0, 6);
-    tcase_add_loop_test(tests, draws_have_the_posterior_law, 2, 5);
+    tcase_add_loop_test(tests, draws_have_the_posterior_law, SANITIZED ? 3 : 2, 5);
 }
