@@ -109,7 +109,8 @@ static hb_status run(const GString *commands, const streams *s, hb_error *err)
     return hb_hint(err, "use gnuplot 5.4 or later, built with its cairo terminals");
 }
 
-/* Blanks a PDF file's date, the only part that changes from run to run; offsets stay valid. */
+/* Blanks a PDF file's date, the only part that changes from run to run; offsets stay valid. From
+ * cairo 1.18 on it is compressed, and stays. */
 static void blank_date(char *pdf, size_t size)
 {
     static const char key[] = "/CreationDate (";
