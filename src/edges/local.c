@@ -267,7 +267,7 @@ void hb_local_unknowns(const hb_local *local, const double *u, const double *bet
     const hb_model *model = local->graph->model;
     const hb_predictor *field = &local->problem->predictors[0];
     const size_t nodes = field->map->rows;
-    g_autofree double *scales = hb_operator_sums(local->problem->predictors[0].map, false);
+    g_autofree double *scales = hb_operator_sums(field->map, false);
     memset(x, 0, local->graph->unknowns * sizeof *x);
     memcpy(x, u, nodes * sizeof *x);
     for (size_t k = 0; k < model->fixed_effects->len; k++) {

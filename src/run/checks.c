@@ -333,11 +333,9 @@ static size_t count_reached(const hb_setup *setup)
         return 0;
     if (!direct || !hb_domain_can(domain, HB_BOX))
         return domain->size;
-    g_autoptr(hb_matrix) weights = hb_interpolation_to(domain->grid, &model->data.coordinates);
-    g_autofree double *ones = g_new(double, model->data.count), *sums = g_new(double, domain->size);
-    for (size_t i = 0; i < model->data.count; i++)
-        ones[i] = 1;
-    hb_matrix_apply(weights, true, 1, ones, sums);
+    g_autoptr(hb_operator) weights =
+        hb_operator_of_matrix(hb_interpolation_to(domain->grid, &model->data.coordinates));
+    g_autofree double *sums = hb_operator_sums(weights, true);
     size_t reached = 0;
     for (size_t j = 0; j < domain->size; j++)
         reached += sums[j] > 0.25;

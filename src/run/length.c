@@ -68,15 +68,14 @@ void hb_plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
     else if (!job->sampler->independent)
         sampling->burn_in = hb_config_integer(config, "sampler.burn_in");
     const bool asked = !counted && hb_config_has(config, "sampler.ess");
-    if (asked && job->sampler->independent) /* Its estimate of the ESS varies about the count. */
-        hb_config_resolve(config, "sampler.draws", "%.0f",
-                          fmax(ceil(1.3 * hb_config_real(config, "sampler.ess") / sampling->chains),
-                               HB_USUAL_DRAWS));
     if (counted || job->sampler->independent ||
         !(asked || job->sampler->latent || job->sampler == &hb_sampler_interwoven ||
           job->sampler == &hb_sampler_single_site)) {
+        /* The estimated ESS of independent draws varies about their count. */
+        const double needed = asked ? 1.3 * hb_config_real(config, "sampler.ess") : 0;
         if (!hb_config_has(config, "sampler.draws"))
-            hb_config_resolve(config, "sampler.draws", "%d", HB_USUAL_DRAWS);
+            hb_config_resolve(config, "sampler.draws", "%.0f",
+                              fmax(ceil(needed / sampling->chains), HB_USUAL_DRAWS));
         sampling->draws = hb_config_integer(config, "sampler.draws");
         return;
     }
@@ -98,7 +97,7 @@ void hb_plan_length(hb_job *job, const hb_estimate *chosen, bool counted)
         simulated ? SIMULATED_DRAWS * budget / BUDGET : budget / each / sampling->chains;
     sampling->assured_draws = MAX(4 * sampling->least_draws, HB_USUAL_DRAWS / 2);
     sampling->draws = MAX(sampling->assured_draws, (size_t)fmin(most, MOST_DRAWS));
-    /* A stiff posterior has far longer paths than the estimate's, which leaves out half a step. */
+    /* A stiff posterior has far longer paths than usual. A step costs about twice its estimate. */
     const double step = 2 * chosen->seconds / hb_job_workload(job, job->sampler, false).moves;
     sampling->most_steps = simulated ? 0 : budget / step;
 }
